@@ -1,0 +1,3 @@
+api: vectr run api
+watcher: vectr run watcher
+worker: vectr run worker

@@ -1,0 +1,46 @@
+"""MCP over HTTP: one message for each POST, with plain JSON replies."""
+
+import secrets
+from functools import partial
+
+import falcon
+
+from ...pipeline.index.replica import Replica
+from ..operations.operation import ArgumentError
+from ..rest import read_object, send
+from .protocol import CAPABILITIES, answer, server_info
+from .tools import call_tool, list_tools
+
+
+class McpRoute:
+    def __init__(self, replica: Replica) -> None:
+        self._call_tool = partial(call_tool, replica)
+
+    def on_post(self, request: falcon.Request, response: falcon.Response) -> None:
+        reply = answer(request.bounded_stream.read(), self._call_tool, request.get_header)
+        response.status = reply.http_status
+        if reply.body is not None:
+            send(response, reply.body, reply.http_status)
+        if reply.opens_session:
+            # No call depends on it, so an editor's session outlives a restart.
+            response.set_header("Mcp-Session-Id", secrets.token_hex(16))
+
+    def on_get(self, request: falcon.Request, response: falcon.Response) -> None:
+        if "text/event-stream" in request.accept:  # An open stream would pin a request thread.
+            raise falcon.HTTPMethodNotAllowed(["POST"])
+        send(response, server_info() | {"capabilities": CAPABILITIES})
+
+    def on_post_list(self, _: falcon.Request, response: falcon.Response) -> None:
+        send(response, {"tools": list_tools()})
+
+    def on_post_call(self, request: falcon.Request, response: falcon.Response) -> None:
+        body = read_object(request)
+        name, arguments = (
+            body.get("name") or body.get("tool"),
+            body.get("arguments") or body.get("input") or {},
+        )
+        if not isinstance(name, str):
+            raise ArgumentError("name", "expected the name of a tool")
+        if not isinstance(arguments, dict):
+            raise ArgumentError("arguments", "expected an object")
+        send(response, self._call_tool(name, arguments))

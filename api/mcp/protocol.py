@@ -1,0 +1,165 @@
+"""JSON-RPC messages in both of MCP's eras: the handshake (to 2025-11-25) and stateless (2026-07-28)."""
+
+import base64
+import binascii
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..operations import TOOLS
+from ..operations.status import product_version
+from ..wire import BadJsonError, parse_json
+from .tools import list_tools, unknown_tool
+
+HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+STATELESS_VERSION = "2026-07-28"
+CAPABILITIES: dict[str, Any] = {"tools": {}}
+
+PARSE_ERROR, INVALID_REQUEST, UNKNOWN_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
+HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
+
+_META = "io.modelcontextprotocol/"
+_LARGEST_BATCH = 50
+_CACHING = {"ttlMs": 300_000, "cacheScope": "private"}
+_INSTRUCTIONS = (
+    "Vectr keeps a live index of this workspace. To find code by what it does or by name, call vectr_search "
+    "before grep or reading files: it returns whole functions. vectr_fetch returns any line range."
+)
+
+ToolCaller = Callable[[str, dict[str, Any]], dict[str, Any]]
+HeaderReader = Callable[[str], str | None]
+
+
+class Answer(NamedTuple):
+    body: Any  # None when nothing is to be sent.
+    http_status: int = 200
+    opens_session: bool = False
+
+
+class _RpcError(Exception):
+    def __init__(self, code: int, message: str, http_status: int = 400, data: Any = None) -> None:
+        self.error = {"code": code, "message": message} | ({"data": data} if data else {})
+        self.http_status = http_status
+
+    def answer(self, request_id: Any = None) -> Answer:
+        return Answer({"jsonrpc": "2.0", "id": request_id, "error": self.error}, self.http_status)
+
+
+def server_info() -> dict[str, str]:
+    return {"name": "vectr", "version": product_version()}
+
+
+def answer(data: bytes, call_tool: ToolCaller, header: HeaderReader | None = None) -> Answer:
+    """`header` reads the HTTP request's headers; stdio has none."""
+    try:
+        message = parse_json(data)
+    except BadJsonError as error:
+        return _RpcError(PARSE_ERROR, f"Parse error: {error}").answer()
+    if isinstance(message, list) and 0 < len(message) <= _LARGEST_BATCH:
+        bodies = [body for each in message if (body := _answer_one(each, call_tool, header).body)]
+        return Answer(bodies) if bodies else Answer(None, 202)
+    return _answer_one(message, call_tool, header)
+
+
+def _answer_one(message: Any, call_tool: ToolCaller, header: HeaderReader | None) -> Answer:
+    if not isinstance(message, dict):
+        return _RpcError(INVALID_REQUEST, "Expected a JSON-RPC message").answer()
+    method, params = message.get("method"), message.get("params")
+    request_id = message.get("id") if type(message.get("id")) in (int, float, str) else None
+    is_reply = method is None and ("result" in message or "error" in message)
+    if is_reply or (isinstance(method, str) and "id" not in message):
+        return Answer(None, 202)
+    try:
+        if not isinstance(method, str) or request_id is None or message.get("jsonrpc", "2.0") != "2.0":
+            raise _RpcError(INVALID_REQUEST, 'A request has jsonrpc "2.0", a method, and a string or number as id')
+        if not isinstance(params := {} if params is None else params, dict):
+            raise _RpcError(INVALID_PARAMS, "params must be an object")
+        meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
+        header_version = header and header("MCP-Protocol-Version")
+        if _META + "protocolVersion" in meta or header_version == STATELESS_VERSION:
+            _check_stateless(method, params, meta, header)
+            result = _stateless_result(method, params, call_tool)
+        elif header_version and header_version not in HANDSHAKE_VERSIONS and method != "initialize":
+            raise _unsupported(header_version)
+        else:
+            result = _handshake_result(method, params, call_tool)
+    except _RpcError as error:
+        return error.answer(request_id)
+    return Answer({"jsonrpc": "2.0", "id": request_id, "result": result}, opens_session=method == "initialize")
+
+
+def _handshake_result(method: str, params: dict[str, Any], call_tool: ToolCaller) -> dict[str, Any]:
+    match method:
+        case "initialize":
+            asked = params.get("protocolVersion", HANDSHAKE_VERSIONS[-1])
+            return {
+                "protocolVersion": asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0],
+                "capabilities": CAPABILITIES,
+                "serverInfo": server_info(),
+                "instructions": _INSTRUCTIONS,
+            }
+        case "ping":
+            return {}
+        case "tools/list":
+            return {"tools": list_tools()}
+        case "tools/call":
+            return call_tool(*_tool_call(params, http_status=200))
+    # In this era a 404 would mean that the session is lost.
+    raise _RpcError(UNKNOWN_METHOD, f"Method not found: {method[:100]}", http_status=200)
+
+
+def _stateless_result(method: str, params: dict[str, Any], call_tool: ToolCaller) -> dict[str, Any]:
+    match method:
+        case "server/discover":
+            versions = [STATELESS_VERSION, *HANDSHAKE_VERSIONS]
+            result = {
+                "supportedVersions": versions,
+                "capabilities": CAPABILITIES,
+                "instructions": _INSTRUCTIONS,
+            }
+            result |= _CACHING
+        case "tools/list":
+            result = {"tools": list_tools(), **_CACHING}
+        case "tools/call":
+            name, arguments = _tool_call(params, http_status=400)
+            if name not in TOOLS:
+                raise _RpcError(INVALID_PARAMS, unknown_tool(name))
+            result = call_tool(name, arguments)
+        case _:
+            raise _RpcError(UNKNOWN_METHOD, f"Method not found: {method[:100]}", http_status=404)
+    return result | {"resultType": "complete", "_meta": {_META + "serverInfo": server_info()}}
+
+
+def _tool_call(params: dict[str, Any], http_status: int) -> tuple[str, dict[str, Any]]:
+    name, arguments = params.get("name"), params.get("arguments")
+    if not name or not isinstance(name, str) or not isinstance(arguments, dict | None):
+        raise _RpcError(INVALID_PARAMS, "tools/call takes a name, and arguments as an object", http_status)
+    return name, arguments or {}
+
+
+def _check_stateless(method: str, params: dict[str, Any], meta: dict[str, Any], header: HeaderReader | None) -> None:
+    version = meta.get(_META + "protocolVersion")
+    if not isinstance(version, str) or not isinstance(meta.get(_META + "clientCapabilities"), dict):
+        raise _RpcError(INVALID_PARAMS, f"_meta needs {_META}protocolVersion and {_META}clientCapabilities")
+    if header is not None:
+        expected = {"MCP-Protocol-Version": version, "Mcp-Method": method}
+        if method == "tools/call":
+            expected["Mcp-Name"] = params.get("name", "")
+        for name, value in expected.items():
+            if _decoded(header(name)) != value:
+                raise _RpcError(HEADER_MISMATCH, f"The {name} header is missing or differs from the body")
+    if version != STATELESS_VERSION:
+        raise _unsupported(version)
+
+
+def _decoded(header: str | None) -> str | None:
+    encoded = re.fullmatch(r"=\?base64\?(.*)\?=", header or "")
+    try:
+        return base64.b64decode(encoded[1], validate=True).decode() if encoded else header
+    except (binascii.Error, ValueError):
+        return None
+
+
+def _unsupported(version: str) -> _RpcError:
+    data = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": version[:100]}
+    return _RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version", data=data)

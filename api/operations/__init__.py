@@ -1,0 +1,13 @@
+"""Each thing that a caller can ask for.
+
+These modules import the index only when an operation runs, so that the CLI and the stdio server
+can read the declarations and still start quickly.
+"""
+
+from .fetch import FETCH
+from .index import INDEX
+from .search import SEARCH
+from .status import HEALTH, SKIPPED, STATUS
+
+OPERATIONS = (SEARCH, FETCH, STATUS, HEALTH, SKIPPED, INDEX)
+TOOLS = {f"vectr_{operation.name}": operation for operation in OPERATIONS if operation.render}

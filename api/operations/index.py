@@ -1,0 +1,77 @@
+"""Bring the index up to date: the one operation that waits for the indexers."""
+
+import os
+import threading
+import time
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+from msgspec import Meta
+
+from ...pipeline.index import backlog
+from ...pipeline.index.notices import Topic, read_notices
+from ...pipeline.index.progress import read_progress
+from .operation import ArgumentError, Operation, RefusedError
+
+if TYPE_CHECKING:
+    from ...pipeline.index.replica import Replica
+
+MOST_WAITING = 8
+_FAILING_SECONDS = 15
+
+_waiting = threading.Semaphore(MOST_WAITING)
+
+
+class IndexArguments(msgspec.Struct):
+    path: Annotated[str, Meta(description="With `force`, the one file to parse again.")] = "."
+    force: Annotated[bool, Meta(description="Parse files again even if they have not changed.")] = False
+    wait: Annotated[bool, Meta(description="Answer only once every file is searchable.")] = True
+
+
+class IndexReply(msgspec.Struct):
+    indexed_files: int
+    total_chunks: int
+
+
+def _index(replica: "Replica", arguments: IndexArguments) -> IndexReply:
+    only_file = _file_named(replica, arguments.path)
+    # Long calls must never take the last request threads.
+    if not _waiting.acquire(blocking=False):
+        raise RefusedError(429, "busy", f"{MOST_WAITING} calls are already waiting for the index.")
+    try:
+        with closing(replica.index.connect()) as db:
+            backlog.request_scan(db)
+            if arguments.force:
+                backlog.request_parsing_again(db, only_file)
+        return _when_published(replica, arguments.wait)
+    finally:
+        _waiting.release()
+
+
+def _file_named(replica: "Replica", path: str) -> str | None:
+    if "\0" in path:
+        raise ArgumentError("path", "is not a valid path")
+    absolute = os.path.realpath(path if os.path.isabs(path) else replica.workspace.absolute(path))
+    index_path = replica.workspace.index_path(absolute)
+    if index_path is None:
+        raise ArgumentError("path", "is outside the workspace")
+    return index_path if os.path.isfile(absolute) else None
+
+
+def _when_published(replica: "Replica", wait: bool) -> IndexReply:
+    last_healthy = time.monotonic()
+    while True:
+        with replica.catalog() as db:
+            progress = read_progress(db)
+            if not wait or (progress.scanned and not backlog.owes_files(db)):
+                return IndexReply(progress.files, progress.chunks)
+            failure = read_notices(db).get(Topic.JOB_ERROR)
+        if failure is None:
+            last_healthy = time.monotonic()
+        elif time.monotonic() - last_healthy > _FAILING_SECONDS:
+            raise RefusedError(500, "index_failed", failure)
+        time.sleep(0.05)
+
+
+INDEX = Operation("index", "POST", "Scan the workspace now, and answer once it is searchable.", IndexArguments, _index)

@@ -1,0 +1,218 @@
+"""Health, status, and the list of skipped files."""
+
+import time
+from functools import cache
+from sqlite3 import Connection
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from ...pipeline.index import backlog, progress
+from ...pipeline.index.notices import Topic, read_notices
+from ...pipeline.parsing.languages import LANGUAGES
+from ...pipeline.search.weights import MEANING_SHARE
+from ...pipeline.workspace.skips import EXPLANATIONS, Skip
+from .operation import NoArguments, Operation
+
+if TYPE_CHECKING:
+    from ...pipeline.index.replica import Replica
+
+_PARSED = {language.name for language in LANGUAGES if language.queries}
+_WARNINGS = (Topic.JOB_ERROR, Topic.POLLING, Topic.IGNORE_RULES)
+_NAMED_FALLBACKS = 10
+
+
+class Health(msgspec.Struct):
+    status: str
+    embed_model: str
+    last_indexed: str
+
+
+class LanguageCount(msgspec.Struct):
+    language: str
+    files: int
+    chunks: int
+    symbols: bool
+
+
+class Status(msgspec.Struct, kw_only=True):
+    workspace_root: str
+    extra_roots: list[str]
+    mode: str = "full"
+    version_stamp: str
+    searchable: bool
+    fully_ready: bool
+    indexed_files: int
+    total_chunks: int
+    symbol_count: int
+    languages: list[LanguageCount]
+    skipped: dict[str, int]
+    last_indexed: str
+    files_parsed: int
+    watcher_pending_files: int
+    reindex_in_progress: bool
+    embed_model: str
+    embedder_ready: bool
+    vectors_done: int
+    vectors_total: int
+    vectors_computed: int
+    model_progress: str | None
+    model_error: str | None
+    indexing_error: str | None
+    warnings: list[str]
+    semantic_weight: float = round(MEANING_SHARE, 2)
+    bm25_weight: float = round(1 - MEANING_SHARE, 2)
+    strategy_rationale: str = "Words, names and paths are searchable at once; meaning joins as vectors arrive."
+    recommended_embed_model: str
+
+    # Programs written for Vectr 1.12 read these. They describe parts that this product does not have.
+    notes_count: int = 0
+    episodes_count: int = 0
+    arcs_pending_distill: int = 0
+    stale_task_count: int = 0
+    stale_task_oldest_id: int | None = None
+    notes_embed_model_mismatch: str | None = None
+    symbol_graph_failed_files: int = 0
+    symbol_graph_complete: bool = False
+    symbol_graph_stale: bool = False
+    symbol_graph_rebuild_in_progress: bool = False
+    graph_first: bool = False
+    watcher_last_batch_duration_ms: int = 0
+    watcher_burst_mode: bool = False
+    watcher_batch_running: bool = False
+    total_purpose_chunks: int = 0
+    purpose_backfill_pending_files: int = 0
+    purpose_vectors_pending: bool = False
+    proactive_enabled: bool = False
+    hook_injection_counts: dict[str, int] = {}
+    proactive_injection_counts: dict[str, int] = {}
+    artifact_cache: dict[str, int] | None = None
+
+
+class SkippedFile(msgspec.Struct):
+    path: str
+    reason: str
+    explanation: str
+
+
+class SkippedFiles(msgspec.Struct):
+    files: list[SkippedFile]
+
+
+@cache
+def product_version() -> str:
+    from importlib.metadata import version
+
+    return version("vectr-daemon")
+
+
+def _last_indexed(db: Connection) -> str:
+    moment = progress.run_counters(db)[2]
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment)) if moment else "never"
+
+
+def _health(replica: "Replica", _: NoArguments) -> Health:
+    with replica.catalog() as db:
+        return Health("ok", replica.index.model.name, _last_indexed(db))
+
+
+def _status(replica: "Replica", _: NoArguments) -> Status:
+    with replica.catalog() as db:
+        done = progress.read_progress(db)
+        pending = progress.pending_files(db)
+        notices = read_notices(db)
+        files_parsed, vectors_computed, _moment = progress.run_counters(db)
+        warnings = [notices[topic] for topic in _WARNINGS if topic in notices]
+        warnings += [
+            f"{path} is indexed by lines: {why}." for path, why in progress.files_cut_by_lines(db, _NAMED_FALLBACKS)
+        ]
+        is_loaded = not done.vectors_total or (done.searchable and replica.holds_every_vector(db))
+        is_owed = pending or done.vectors_done < done.vectors_total or backlog.shards_needing_a_base(db)
+        return Status(
+            workspace_root=str(replica.workspace.root),
+            extra_roots=[str(root) for root in replica.workspace.roots[1:]],
+            version_stamp=product_version(),
+            searchable=done.searchable,
+            fully_ready=done.searchable and is_loaded and not is_owed,
+            indexed_files=done.files,
+            total_chunks=done.chunks,
+            symbol_count=done.symbols,
+            languages=[LanguageCount(*row, symbols=row[0] in _PARSED) for row in progress.language_tallies(db)],
+            skipped=progress.skip_tallies(db),
+            last_indexed=_last_indexed(db),
+            files_parsed=files_parsed,
+            watcher_pending_files=pending,
+            reindex_in_progress=not done.searchable,
+            embed_model=replica.index.model.name,
+            recommended_embed_model=replica.index.model.name,
+            embedder_ready=replica.vectors is not None,
+            vectors_done=done.vectors_done,
+            vectors_total=done.vectors_total,
+            vectors_computed=vectors_computed,
+            model_progress=notices.get(Topic.MODEL_PROGRESS),
+            model_error=notices.get(Topic.MODEL_ERROR),
+            indexing_error=notices.get(Topic.JOB_ERROR),
+            warnings=warnings,
+        )
+
+
+def _skipped(replica: "Replica", _: NoArguments) -> SkippedFiles:
+    with replica.catalog() as db:
+        rows = progress.skipped_files(db)
+    return SkippedFiles([SkippedFile(path, reason, EXPLANATIONS[Skip(reason)]) for path, reason in rows])
+
+
+def _state(status: Status) -> str:
+    if not status.searchable:
+        waiting = f"{status.watcher_pending_files:,} files to go" if status.watcher_pending_files else "scanning"
+        return f"indexing ({waiting}); searches answer from what is done"
+    if not status.indexed_files:
+        return "nothing to index"
+    if status.fully_ready:
+        return "fully ready"
+    return "searchable by words" if status.model_error else "searchable; vectors are being added"
+
+
+def _vectors(status: Status) -> str:
+    counted = f"{status.vectors_done:,} of {status.vectors_total:,}"
+    if status.model_error:
+        return f"{counted}; the rest are missing: {status.model_error}"
+    return f"{counted}; {status.model_progress}" if status.model_progress else counted
+
+
+def status_rows(status: Status) -> list[tuple[str, str]]:
+    skipped = ", ".join(f"{count:,} {reason}" for reason, count in status.skipped.items())
+    return [
+        ("Mode", status.mode),
+        ("State", _state(status)),
+        ("Indexed files", str(status.indexed_files)),
+        ("Total chunks", str(status.total_chunks)),
+        ("Symbols indexed", str(status.symbol_count)),
+        ("Vectors", _vectors(status)),
+        ("Skipped", skipped or "none"),
+        ("Last indexed", status.last_indexed),
+        ("Embed model", status.embed_model),
+        ("Workspace", ", ".join([status.workspace_root, *status.extra_roots])),
+        (
+            "Languages",
+            ", ".join(f"{each.language} ({each.files:,})" for each in status.languages[:10]) or "none",
+        ),
+        ("Retrieval", f"meaning {status.semantic_weight:.0%}, words {status.bm25_weight:.0%}"),
+        *(("Warning", warning) for warning in status.warnings),
+    ]
+
+
+def _render(status: Status, _: "Replica") -> str:
+    return "\n".join(["Vectr status", *(f"{label:<15} : {value}" for label, value in status_rows(status))])
+
+
+HEALTH = Operation("health", "GET", "Whether the API is alive.", NoArguments, _health)
+STATUS = Operation(
+    "status",
+    "GET",
+    "How far the index has come, what it holds, and what it skipped.",
+    NoArguments,
+    _status,
+    _render,
+)
+SKIPPED = Operation("skipped", "GET", "Each skipped file, with the reason.", NoArguments, _skipped)

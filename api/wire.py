@@ -1,0 +1,22 @@
+"""JSON as it arrives, and the names that the server and its clients share."""
+
+from typing import Any
+
+import msgspec
+
+LARGEST_BODY_BYTES = 4 * 2**20
+# Our own clients name the workspace that they mean, so that no other can answer for it.
+WORKSPACE_HEADER = "X-Vectr-Workspace"
+
+
+class BadJsonError(Exception):
+    pass
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"))
+    except RecursionError:
+        raise BadJsonError("JSON is nested too deeply") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise BadJsonError(str(error)) from None

@@ -1,0 +1,110 @@
+"""start, restart and stop."""
+
+import contextlib
+import shlex
+from argparse import Namespace
+
+from ...api.client import Client, UnreachableError
+from ...pipeline.errors import VectrError
+from ...pipeline.workspace import settings
+from ...workers import instance as instances
+from ...workers.instance import HOST, Instance, Launch
+from ...workers.launcher import STARTUP_SECONDS, ensure_running
+from ...workers.ports import DEFAULT_PORT, is_free, kept_port
+from ..locating import find_instance, named_roots, running_instances, workspace_roots
+from ..output import notify, print_json, print_rows, print_styled
+from .set_up import add_exclusions, configure_editors, mcp_url
+
+
+def start(arguments: Namespace) -> int:
+    try:
+        launch = _launch(arguments)
+        add_exclusions(launch.workspace, arguments.exclude)
+        instance, is_new = ensure_running(launch, replace=arguments.command == "restart")
+    except (VectrError, OSError) as error:
+        if arguments.json:
+            print_json({"status": "failed", "error": str(error)})
+        raise
+    workspace = instance.launch.workspace
+    if not is_new and not set(launch.roots) <= set(instance.launch.roots):
+        notify("It is running with other roots. To change them, give the same paths to `vectr restart`.")
+    if instance.port:
+        configure_editors(workspace, instance.port, arguments)
+    state = "not_ready"
+    with contextlib.suppress(UnreachableError):
+        Client(instance.port, workspace.state.key).request("/v1/health", timeout=STARTUP_SECONDS)
+        state = "ready" if is_new else "already_running"
+    (_print_json if arguments.json else _print_text)(instance, state)
+    return 0
+
+
+def _launch(arguments: Namespace) -> Launch:
+    if arguments.host not in (HOST, "localhost"):
+        raise VectrError(f"Vectr listens only on {HOST}, not on {arguments.host}.")
+    is_restart = arguments.command == "restart"
+    previous = find_instance(arguments) if is_restart and len(named_roots(arguments)) < 2 else None
+    roots = previous.launch.roots if previous else workspace_roots(arguments, remembered=is_restart)
+    is_fast = arguments.foreground_fast or settings.foreground_fast() or bool(previous and previous.launch.fast)
+    launch = Launch(roots, arguments.port, fast=is_fast)
+    if arguments.strict_port:
+        state = launch.workspace.state
+        launch.port = arguments.port or settings.port() or kept_port(state) or DEFAULT_PORT
+        current = instances.running(state)
+        if not (current and current.port == launch.port) and not is_free(launch.port):
+            raise VectrError(f"Port {launch.port} is taken.")
+    return launch
+
+
+def _print_json(instance: Instance, state: str) -> None:
+    facts = {
+        "status": state,
+        "port": instance.port,
+        "pid": instance.pid,
+        "workspace": instance.launch.roots[0],
+        "extra_roots": instance.launch.roots[1:],
+        "mode": "full",
+        "mcp_url": instance.port and mcp_url(instance.port),
+        "host": HOST,
+    }
+    print_json(facts if state == "already_running" else facts | {"logs": str(instance.launch.workspace.state.log)})
+
+
+def _print_text(instance: Instance, state: str) -> None:
+    headlines = {
+        "ready": "Vectr is running, and indexing in the background.",
+        "already_running": "Vectr is already running.",
+        "not_ready": "Vectr has started but does not answer yet. Its log may say why.",
+    }
+    workspace = instance.launch.workspace
+    print_styled((headlines[state], "bold yellow" if state == "not_ready" else "bold green"))
+    is_here = find_instance(Namespace(path=[], port=None)) == instance
+    where = "" if is_here else f" --path {shlex.quote(str(workspace.root))}"
+    print_rows(
+        [
+            ("Workspace", ", ".join(instance.launch.roots)),
+            ("MCP", mcp_url(instance.port) if instance.port else "not listening yet"),
+            ("Log", str(workspace.state.log)),
+            ("Search it", f'vectr search "where are errors handled"{where}'),
+            ("Progress", f"vectr status{where}"),
+            ("Stop it", f"vectr stop{where}"),
+        ]
+    )
+
+
+def stop(arguments: Namespace) -> int:
+    if arguments.all:
+        chosen = running_instances()
+    elif arguments.port and not (arguments.path or arguments.workspace):
+        chosen = [each for each in running_instances() if each.port == arguments.port]
+        if not chosen:
+            raise VectrError(f"No Vectr daemon has port {arguments.port}.")
+    else:
+        chosen = list(filter(None, [find_instance(arguments)]))
+    for instance in chosen:
+        instances.stop(instance)
+    stopped = [instance.launch.roots[0] for instance in chosen]
+    if arguments.json:
+        print_json({"stopped": stopped})
+    else:
+        print("\n".join(f"Stopped Vectr for {root}." for root in stopped) or "Vectr is not running.")
+    return 0

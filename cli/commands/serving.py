@@ -1,0 +1,122 @@
+"""mcp-stdio, and run: the processes that an instance is made of."""
+
+import logging
+import os
+import threading
+import time
+from argparse import Namespace
+
+from ...pipeline.errors import VectrError
+from ...pipeline.workspace import settings
+from ...pipeline.workspace.state import StateFolder
+from ...workers.children import exit_with_parent
+from ...workers.instance import Instance, Launch, last_launch, owning, running, save_instance, save_launch
+from ..locating import workspace_roots
+
+_WAIT_FOR_API_SECONDS = 60
+# Each process gets one core's worth of threads, and the allocator few arenas: both default to many.
+_FRUGAL = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "MALLOC_ARENA_MAX": "2",
+}
+
+
+def _log_as(role: str) -> None:
+    logging.basicConfig(level=logging.WARNING, format=f"%(asctime)s {role}[%(process)d] %(message)s")
+    logging.getLogger("vectr").setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+
+
+def mcp_stdio(arguments: Namespace) -> int:
+    from ...api.client import JoinedClient
+    from ...api.mcp.stdio import serve_stdio
+    from ...workers.launcher import keeping_alive
+
+    _log_as("mcp-stdio")
+    client = JoinedClient(workspace_roots(arguments))
+    with keeping_alive(client.state):
+        serve_stdio(client)
+    return 0
+
+
+def run(arguments: Namespace) -> int:
+    _log_as(arguments.role)
+    os.environ.update(_FRUGAL, HF_HUB_DISABLE_PROGRESS_BARS="1")
+    if arguments.supervised:
+        _run_supervised(arguments.role, StateFolder.of(arguments.path[0]))
+        return 0
+
+    launch = Launch(workspace_roots(arguments, remembered=False), arguments.port, fast=settings.foreground_fast())
+    if arguments.role == "api":
+        with owning(launch) as instance:
+            save_launch(launch)
+            _run_role("api", instance)
+    elif arguments.role == "worker":
+        from ...workers.supervisor import worker_pool
+
+        # Workers crash and are recycled, which a process manager would take as the signal to stop everything.
+        with worker_pool(_await_instance(launch).launch.workspace):
+            threading.Event().wait()
+    elif arguments.role == "watcher":
+        _run_role("watcher", _await_instance(launch))
+    else:
+        raise VectrError("The roles are api, watcher and worker.")
+    return 0
+
+
+def _run_supervised(role: str, state: StateFolder) -> None:
+    if role == "supervisor" and (launch := last_launch(state)):
+        from ...workers.supervisor import supervise
+
+        supervise(launch)
+    elif instance := running(state):
+        exit_with_parent()
+        _run_role(role, instance)
+    else:
+        raise VectrError(f"The {role} has no instance to join.")
+
+
+def _await_instance(launch: Launch) -> Instance:
+    deadline = time.monotonic() + _WAIT_FOR_API_SECONDS
+    while (instance := running(launch.workspace.state)) is None:
+        if time.monotonic() > deadline:
+            raise VectrError(f"No `vectr run api` is running for {launch.roots[0]}.")
+        time.sleep(0.1)
+    return instance
+
+
+def _run_role(role: str, instance: Instance) -> None:
+    workspace = instance.launch.workspace
+    if role == "api":
+        _run_api(instance)
+    elif role == "watcher":
+        from ...workers.watcher import run_watcher
+
+        run_watcher(workspace)
+    elif role == "worker":
+        from ...workers.worker import run_worker
+
+        run_worker(instance.launch)
+    else:
+        from ...workers.model_builder import build_model
+
+        build_model(workspace)
+
+
+def _run_api(instance: Instance) -> None:
+    from ...workers.ports import listen, listen_and_keep
+
+    # Listening comes before the slow imports, so that early callers wait instead of being refused.
+    launch = instance.launch
+    if launch.temporary:
+        listener = listen(filter(None, [instance.port]))
+    else:
+        listener = listen_and_keep(launch.workspace.state, instance.port or launch.port)
+    instance.port = listener.getsockname()[1]
+    save_instance(instance)
+    logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], *listener.getsockname())
+    from ...api.server import serve
+
+    serve(launch.workspace, listener)

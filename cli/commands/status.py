@@ -1,0 +1,62 @@
+"""status."""
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+import msgspec
+
+from ...api.client import Client, UnreachableError
+from ...api.operations.status import Status, status_rows
+from ...workers.instance import Instance
+from ..locating import find_instance, not_running, running_instances
+from ..output import notify, print_json, print_rows, print_styled
+
+
+def status(arguments: Namespace) -> int:
+    if not arguments.all:
+        instance = find_instance(arguments)
+        if instance is None:
+            raise not_running(arguments)
+        report = _report(instance, arguments.skipped)
+        (print_json if arguments.json else _print)(report)
+        return 0
+
+    reports = []
+    for instance in running_instances():
+        try:
+            reports.append(_report(instance, arguments.skipped))
+        except UnreachableError as error:
+            notify(f"{instance.launch.roots[0]}: {error}")
+    if arguments.json:
+        print_json(reports)
+    elif not reports:
+        print("Vectr is not running.")
+    for number, report in enumerate([] if arguments.json else reports):
+        sys.stdout.write("\n" if number else "")
+        _print(report)
+    return 0
+
+
+def _report(instance: Instance, with_skipped: bool) -> dict[str, Any]:
+    client = Client(instance.port, instance.launch.workspace.state.key)
+    report = client.request("/v1/status") | {"port": instance.port, "pid": instance.pid}
+    return report | {"skipped_files": client.request("/v1/skipped")["files"]} if with_skipped else report
+
+
+def _print(report: dict[str, Any]) -> None:
+    if "skipped_files" not in report:
+        print_rows(
+            [
+                *status_rows(msgspec.convert(report, Status)),
+                ("Port", str(report["port"])),
+                ("PID", str(report["pid"])),
+            ]
+        )
+        return
+    for file in report["skipped_files"]:
+        print_styled((file["path"], "cyan"), (f"  {file['reason']}", "yellow"), (f": {file['explanation']}", "dim"))
+    if not report["skipped_files"]:
+        notify("No file is skipped.")
+    if not report["searchable"]:
+        notify("Indexing is still going on, so this list is partial.")

@@ -1,0 +1,1 @@
+"""Vectr's entry in editors' MCP configuration."""

@@ -1,0 +1,72 @@
+"""SQLite as every part uses it: write-ahead log, explicit transactions, patient writers."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_PATIENCE_SECONDS = 60
+# In SQL, `x IN {LISTED}` takes the one parameter that `listed` makes.
+LISTED = "(SELECT value FROM json_each(?))"
+
+
+def listed(values: Iterable[int | str]) -> str:
+    return json.dumps(list(values))
+
+
+def connect(path: Path, read_only: bool = False) -> sqlite3.Connection:
+    """Open a database that exists."""
+    connection = sqlite3.connect(
+        f"{path.as_uri()}?mode=rw",
+        uri=True,
+        timeout=_PATIENCE_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+    connection.execute("PRAGMA query_only = ON" if read_only else "PRAGMA synchronous = NORMAL")
+    return connection
+
+
+def create(path: Path, schema: str) -> None:
+    """Make the database if it is missing. It appears whole or not at all."""
+    from filelock import FileLock
+
+    with FileLock(path.with_suffix(".lock")):
+        if path.exists():
+            return
+        draft = path.with_suffix(".draft")
+        draft.unlink(missing_ok=True)
+        connection = sqlite3.connect(draft, isolation_level=None)
+        connection.executescript(f"PRAGMA page_size = 8192; BEGIN; {schema}; COMMIT; PRAGMA journal_mode = WAL")
+        connection.close()
+        draft.replace(path)
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    """Take the write lock at once, and commit or roll back at the end."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    # SQLite's own waiting backs off to 100 ms a try, which an edit would feel.
+    connection.execute("PRAGMA busy_timeout = 5")
+    try:
+        while True:
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                break
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+    with connection:
+        yield connection
+
+
+@contextmanager
+def snapshot(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    """Every read inside sees the same commit."""
+    connection.execute("BEGIN")
+    with connection:
+        yield connection

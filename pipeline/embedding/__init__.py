@@ -1,0 +1,7 @@
+"""The model: getting it, running it, and never running it twice on one text."""
+
+import os
+
+# Both libraries report usage by default, and read these when they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -1,0 +1,59 @@
+"""Running the model."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Encoding, Tokenizer
+
+from ..errors import VectrError
+from .model_folder import ModelFolder
+
+HEAD_TOKENS = 64
+# About a tenth of a second: between batches, a worker looks for waiting edits.
+_BATCH_TOKENS = 256
+
+
+class Embedder:
+    def __init__(self, model: ModelFolder, max_tokens: int = HEAD_TOKENS, graph: Path | None = None) -> None:
+        manifest = model.manifest()
+        if manifest is None:
+            raise VectrError(f"The model {model.name} is not built yet.")
+        self.manifest = manifest
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(graph or model.graph, options, ["CPUExecutionProvider"])
+        self._input_names = [each.name for each in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(model.tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(max_tokens)
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """One float32 row of unit length for each text."""
+        rows = {index: row for indices, batch in self.batches(texts) for index, row in zip(indices, batch, strict=True)}
+        return np.stack([rows[index] for index in range(len(texts))])
+
+    def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], np.ndarray]]:
+        """The texts' positions and vectors, a few at a time, grouped by length to spare padding."""
+        encodings = [self.tokenize(text) for text in texts]
+        waiting = sorted(range(len(texts)), key=lambda index: -len(encodings[index]))
+        while waiting:
+            count = max(1, _BATCH_TOKENS // len(encodings[waiting[0]]))
+            indices, waiting = waiting[:count], waiting[count:]
+            yield indices, self._run([encodings[index] for index in indices])
+
+    def tokenize(self, text: str) -> Encoding:
+        return self._tokenizer.encode(text)
+
+    def _run(self, encodings: list[Encoding]) -> np.ndarray:
+        ids = np.full((len(encodings), len(encodings[0])), self.manifest.pad_id, np.int64)
+        mask = np.zeros_like(ids)
+        for row, encoding in enumerate(encodings):
+            ids[row, : len(encoding)] = encoding.ids
+            mask[row, : len(encoding)] = 1
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        hidden = np.asarray(self._session.run(None, {name: inputs[name] for name in self._input_names})[0])
+        pooled = hidden[:, 0] if self.manifest.pooling == "cls" else (hidden * mask[..., None]).sum(axis=1)
+        return (pooled / np.linalg.norm(pooled, axis=1, keepdims=True)).astype(np.float32)

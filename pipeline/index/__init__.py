@@ -1,0 +1,1 @@
+"""The catalog, the shards that workers write, and the replica that reads them."""

@@ -1,0 +1,80 @@
+"""Everything that the index keeps of one file's text."""
+
+import logging
+import zlib
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ..parsing.chunking import Chunk, chunk_definitions, chunk_lines
+from ..parsing.languages import Language, language_of
+from ..parsing.outline import outline
+from ..parsing.syntax import TooSlowError
+from ..parsing.terms import terms_of_bytes
+from ..workspace.roles import needs_vectors
+from ..workspace.text import split_lines
+from .chunk_ids import assign_ids
+from .contents import compress
+
+# A syntax tree takes twenty times its source, and more.
+MAX_PARSED_BYTES = 3 * 2**20
+
+log = logging.getLogger(__name__)
+
+
+class Fallback(StrEnum):
+    """Why a file in a language that we parse was cut into line windows."""
+
+    CRASHED = "the parser crashed or hung on it"
+    TOO_SLOW = "parsing took too long"
+    TOO_LARGE = f"larger than {MAX_PARSED_BYTES >> 20} MiB"
+    FAILED = "its syntax tree could not be read"
+
+
+@dataclass(slots=True)
+class ParsedFile:
+    language: str
+    fallback: Fallback | None
+    wants_vectors: bool
+    compressed_text: bytes
+    chunks: list[Chunk]
+    chunk_ids: list[int]
+    content_keys: list[int]
+
+
+def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) -> tuple[ParsedFile, list[str]]:
+    """The file, and the terms of each of its chunks."""
+    language = language_of(path, text)
+    source = text.encode()
+    chunks, fallback = _chunks(language, path, source, split_lines(text), crashes_parser)
+    lines = source.split(b"\n")
+    bodies = [b"\n".join(lines[chunk.first - 1 : chunk.last]) for chunk in chunks]
+    parsed = ParsedFile(
+        language.name,
+        fallback,
+        needs_vectors(path, text),
+        compress(source),
+        chunks,
+        assign_ids(file, (chunk.symbol for chunk in chunks)),
+        list(map(zlib.crc32, bodies)),
+    )
+    return parsed, list(map(terms_of_bytes, bodies))
+
+
+def _chunks(
+    language: Language, path: str, source: bytes, lines: list[str], crashes_parser: bool
+) -> tuple[list[Chunk], Fallback | None]:
+    if not language.queries or not lines:
+        fallback = None
+    elif crashes_parser:
+        fallback = Fallback.CRASHED
+    elif len(source) > MAX_PARSED_BYTES:
+        fallback = Fallback.TOO_LARGE
+    else:
+        try:
+            return chunk_definitions(lines, outline(language, source, lines)), None
+        except TooSlowError:
+            fallback = Fallback.TOO_SLOW
+        except Exception:  # No file may stop the pipeline.
+            log.warning("Indexing %s by lines.", path, exc_info=True)
+            fallback = Fallback.FAILED
+    return chunk_lines(lines), fallback

@@ -1,0 +1,116 @@
+"""What workers have published, as the API reads it. A request never waits for an indexer."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from sqlite3 import Connection
+from typing import TYPE_CHECKING
+
+from ..database import snapshot
+from ..workspace.roots import Workspace
+from . import backlog
+from .folder import IndexFolder
+from .progress import read_progress
+from .word_reader import WordShard
+
+if TYPE_CHECKING:
+    from .vector_replica import VectorReplica
+
+_IDLE_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class View:
+    """One consistent reading of the catalog, with word shards that are at least as new."""
+
+    db: Connection
+    workspace: Workspace
+    chunk_shards: list[WordShard]
+    file_shards: list[WordShard]
+    vectors: "VectorReplica | None"
+    report_stale: Callable[[int], None]
+
+
+class Replica:
+    def __init__(self, workspace: Workspace, index: IndexFolder) -> None:
+        self.workspace = workspace
+        self.index = index
+        self.vectors: VectorReplica | None = None
+        self._spare_connections: SimpleQueue[Connection] = SimpleQueue()
+        self._word_shards: dict[int, tuple[int, WordShard, WordShard]] = {}
+        self._reopening = threading.Lock()
+        self._stale_files: SimpleQueue[int] = SimpleQueue()
+        self._wake = threading.Event()
+
+    @contextmanager
+    def catalog(self) -> Iterator[Connection]:
+        try:
+            db = self._spare_connections.get_nowait()
+        except Empty:
+            db = self.index.connect(read_only=True)
+        try:
+            with snapshot(db):
+                yield db
+        finally:
+            self._spare_connections.put(db)
+
+    @contextmanager
+    def view(self) -> Iterator[View]:
+        with self.catalog() as db:
+            published = db.execute("SELECT id, generation FROM shards WHERE generation > 0").fetchall()
+            shards = [self._word_shard(number, generation) for number, generation in published]
+            chunk_shards, file_shards = [each[1] for each in shards], [each[2] for each in shards]
+            yield View(db, self.workspace, chunk_shards, file_shards, self.vectors, self._report_stale)
+
+    def _word_shard(self, number: int, generation: int) -> tuple[int, WordShard, WordShard]:
+        with self._reopening:
+            if number not in self._word_shards or self._word_shards[number][0] < generation:
+                folder = self.index.shard(number)
+                self._word_shards[number] = (
+                    generation,
+                    WordShard(folder, "chunks"),
+                    WordShard(folder, "files"),
+                )
+            return self._word_shards[number]
+
+    def _report_stale(self, file: int) -> None:
+        """Have the file queued, off the request's path."""
+        self._stale_files.put(file)
+        self._wake.set()
+
+    def holds_every_vector(self, db: Connection) -> bool:
+        """Whether the copy has caught up with the catalog. If not, it starts to."""
+        if self.vectors is None or self.vectors.behind(db):
+            self._wake.set()
+            return False
+        return True
+
+    def keep_up(self) -> None:
+        """Run for ever, in a thread of its own."""
+        while True:
+            try:
+                self.catch_up()
+            except Exception:
+                log.exception("The replica could not catch up; trying again.")
+            self._wake.wait(_IDLE_SECONDS)
+            self._wake.clear()
+
+    def catch_up(self) -> None:
+        if stale := [self._stale_files.get() for _ in range(self._stale_files.qsize())]:
+            with closing(self.index.connect()) as db:
+                backlog.mark_edited(db, stale)
+        if self.vectors is None:
+            with self.catalog() as db:
+                progress = read_progress(db)
+            # Loading the model takes a second of CPU, which the first tier needs more.
+            if not (progress.searchable and progress.vectors_total and self.index.model.manifest()):
+                return
+            from .vector_replica import VectorReplica
+
+            self.vectors = VectorReplica(self.index)
+        self.vectors.catch_up()

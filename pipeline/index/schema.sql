@@ -1,0 +1,106 @@
+-- One row. `scans_*` count the full scans that were asked for and those that are done.
+CREATE TABLE run (
+    scans_wanted INTEGER NOT NULL DEFAULT 0,
+    scans_done INTEGER NOT NULL DEFAULT 0,
+    files_parsed INTEGER NOT NULL DEFAULT 0,
+    vectors_computed INTEGER NOT NULL DEFAULT 0,
+    last_indexed REAL,
+    model_fingerprint TEXT
+);
+INSERT INTO run DEFAULT VALUES;
+
+-- What status should tell the user, by topic.
+CREATE TABLE notices (topic TEXT PRIMARY KEY, text TEXT NOT NULL);
+
+CREATE TABLE shards (
+    id INTEGER PRIMARY KEY,
+    generation INTEGER NOT NULL DEFAULT 0,
+    vector_generation INTEGER NOT NULL DEFAULT 0,
+    vectors INTEGER NOT NULL DEFAULT 0,
+    -- The hnswlib base holds the vectors up to `base_upto`; later ones are the tail.
+    base_upto INTEGER NOT NULL DEFAULT 0,
+    base_size INTEGER NOT NULL DEFAULT 0,
+    base_dead INTEGER NOT NULL DEFAULT 0,
+    base_checksum TEXT,
+    base_sum BLOB
+);
+
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path TEXT NOT NULL UNIQUE,
+    shard INTEGER NOT NULL,
+    -- What is owed. `revision` moves each time the file is marked.
+    verdict TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    owed INTEGER,
+    revision INTEGER NOT NULL DEFAULT 0,
+    attempted INTEGER NOT NULL DEFAULT 0,
+    crashes INTEGER NOT NULL DEFAULT 0,
+    vector_order INTEGER,
+    -- What is published. Only an indexed file has a language.
+    signature TEXT,
+    digest BLOB,
+    language TEXT,
+    skip TEXT,
+    fallback TEXT,
+    chunks INTEGER NOT NULL DEFAULT 0,
+    symbols INTEGER NOT NULL DEFAULT 0,
+    wanted_vectors INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX files_owed ON files (owed, shard) WHERE owed IS NOT NULL;
+CREATE INDEX files_without_vectors ON files (vector_order) WHERE vector_order IS NOT NULL;
+CREATE INDEX files_by_lines ON files (fallback) WHERE fallback IS NOT NULL;
+
+CREATE TABLE contents (file INTEGER PRIMARY KEY, former_spans BLOB, text BLOB NOT NULL);
+
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY,
+    first INTEGER NOT NULL,
+    last INTEGER NOT NULL,
+    symbol TEXT NOT NULL,
+    symbol_first INTEGER NOT NULL,
+    symbol_last INTEGER NOT NULL,
+    content_key INTEGER NOT NULL
+);
+
+CREATE TABLE vectors (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    shard INTEGER NOT NULL,
+    chunk INTEGER NOT NULL UNIQUE,
+    vector BLOB NOT NULL
+);
+CREATE INDEX vectors_by_shard ON vectors (shard);
+
+-- Running totals, so that status and search count nothing.
+CREATE TABLE tallies (
+    language TEXT NOT NULL,
+    skip TEXT NOT NULL,
+    files INTEGER NOT NULL,
+    chunks INTEGER NOT NULL,
+    symbols INTEGER NOT NULL,
+    wanted_vectors INTEGER NOT NULL,
+    PRIMARY KEY (language, skip)
+) WITHOUT ROWID;
+
+CREATE TRIGGER file_published AFTER UPDATE OF language, skip, chunks, wanted_vectors ON files BEGIN
+    UPDATE tallies
+    SET files = files - 1, chunks = chunks - old.chunks, symbols = symbols - old.symbols,
+        wanted_vectors = wanted_vectors - old.wanted_vectors
+    WHERE language = coalesce(old.language, '') AND skip = coalesce(old.skip, '');
+    INSERT INTO tallies
+    SELECT coalesce(new.language, ''), coalesce(new.skip, ''), 1, new.chunks, new.symbols, new.wanted_vectors
+    WHERE coalesce(new.language, new.skip) IS NOT NULL
+    ON CONFLICT DO UPDATE
+    SET files = files + 1, chunks = chunks + new.chunks, symbols = symbols + new.symbols,
+        wanted_vectors = wanted_vectors + new.wanted_vectors;
+END;
+
+CREATE TRIGGER vector_added AFTER INSERT ON vectors BEGIN
+    UPDATE shards SET vectors = vectors + 1, vector_generation = vector_generation + 1 WHERE id = new.shard;
+END;
+
+CREATE TRIGGER vector_removed AFTER DELETE ON vectors BEGIN
+    UPDATE shards
+    SET vectors = vectors - 1, vector_generation = vector_generation + 1, base_dead = base_dead + (old.seq <= base_upto)
+    WHERE id = old.shard;
+END

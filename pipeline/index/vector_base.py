@@ -1,0 +1,103 @@
+"""A vector shard's base: an immutable hnswlib graph, labelled with chunk ids."""
+
+import hashlib
+from pathlib import Path
+from sqlite3 import Connection
+
+import hnswlib
+import numpy as np
+from filelock import FileLock
+
+from ..database import transaction
+from ..embedding.cache import unpack
+from .backlog import shards_needing_a_base
+from .folder import IndexFolder
+
+_ROWS_AT_ONCE = 2_000
+
+
+class DamagedBaseError(Exception):
+    pass
+
+
+def rebuild_base(db: Connection, index: IndexFolder, shard: int) -> None:
+    """Fold the tail into a new base, if it is due. Edits to the shard go on meanwhile."""
+    folder = index.shard(shard)
+    with FileLock(folder / "base.lock"):
+        if shard not in shards_needing_a_base(db):
+            return
+        graph, upto, total = _build(db, shard)
+        checksum = None
+        if graph is not None:
+            draft = folder / "draft.hnsw"
+            graph.save_index(str(draft))
+            if not draft.exists() or draft.stat().st_size != graph.index_file_size():  # hnswlib reports no error.
+                raise OSError(f"could not write {draft}")
+            checksum = _checksum(draft)
+            draft.replace(_path(folder, checksum))
+        with transaction(db):
+            db.execute(
+                """UPDATE shards SET base_upto = :upto, base_size = :size, base_checksum = :checksum, base_sum = :sum,
+                base_dead = :size - (SELECT count(*) FROM vectors WHERE shard = :shard AND seq <= :upto),
+                vector_generation = vector_generation + 1 WHERE id = :shard""",
+                {
+                    "upto": upto,
+                    "size": graph.get_current_count() if graph is not None else 0,
+                    "checksum": checksum,
+                    "sum": total.tobytes(),
+                    "shard": shard,
+                },
+            )
+        for old in folder.glob("*.hnsw"):
+            if old.stem != checksum:
+                old.unlink()
+
+
+def _build(db: Connection, shard: int) -> tuple["hnswlib.Index | None", int, np.ndarray]:
+    count, upto = db.execute("SELECT count(*), max(seq) FROM vectors WHERE shard = ?", (shard,)).fetchone()
+    graph, total, seen = None, np.zeros(1, np.float32), 0
+    while rows := db.execute(
+        "SELECT seq, chunk, vector FROM vectors WHERE shard = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT ?",
+        (shard, seen, upto, _ROWS_AT_ONCE),
+    ).fetchall():
+        vectors = unpack([row[2] for row in rows])
+        if graph is None:
+            graph = hnswlib.Index("ip", vectors.shape[1])
+            graph.init_index(count, M=16, ef_construction=100)
+        graph.add_items(vectors, [row[1] for row in rows], num_threads=1)
+        total, seen = total + vectors.sum(axis=0), rows[-1][0]
+    return graph, upto or 0, total
+
+
+def load_base(shard_folder: Path, checksum: str, dimensions: int) -> "hnswlib.Index":
+    path = _path(shard_folder, checksum)
+    try:
+        # hnswlib accepts a garbled file, and may then crash on a query.
+        if _checksum(path) != checksum:
+            raise DamagedBaseError(path)
+        graph = hnswlib.Index("ip", dimensions)
+        graph.load_index(str(path))
+    except (FileNotFoundError, RuntimeError) as error:
+        raise DamagedBaseError(path) from error
+    graph.set_ef(96)
+    graph.set_num_threads(1)
+    return graph
+
+
+def discard_base(db: Connection, shard: int, checksum: str) -> None:
+    """Its vectors count as tail again, until a worker has built another."""
+    with transaction(db):
+        db.execute(
+            """UPDATE shards SET base_upto = 0, base_size = 0, base_dead = 0, base_checksum = NULL, base_sum = NULL,
+            vector_generation = vector_generation + 1 WHERE id = ? AND base_checksum = ?""",
+            (shard, checksum),
+        )
+
+
+def _path(shard_folder: Path, checksum: str) -> Path:
+    return shard_folder / f"{checksum}.hnsw"
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24]

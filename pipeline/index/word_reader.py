@@ -1,0 +1,63 @@
+"""Searching the word shards as if they were one index."""
+
+import math
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import tantivy
+from tantivy import Occur, Query
+
+from .word_schema import EVERY_DOCUMENT, SCHEMAS
+
+
+class WordShard:
+    """One Tantivy index, as of the moment when it was opened."""
+
+    def __init__(self, shard_folder: Path, part: str) -> None:
+        index = tantivy.Index.open(str(shard_folder / part))
+        index.config_reader("manual")
+        self.searcher = index.searcher()
+        self.size = self.searcher.doc_freq("tags", EVERY_DOCUMENT)
+
+
+def _idf(documents: int, matching: int) -> float:
+    return math.log(1 + (documents - matching + 0.5) / (matching + 0.5))
+
+
+class FieldQuery:
+    """Any of some terms in one field, scored by BM25 with the statistics of all shards together."""
+
+    def __init__(self, shards: Sequence[WordShard], part: str, field: str, terms: Collection[str]) -> None:
+        self._schema = SCHEMAS[part]
+        self._shards = shards
+        self.frequencies: dict[str, int] = {}
+        self._clauses: list[list[tuple[Occur, Query]]] = [[] for _ in shards]
+        documents = sum(shard.size for shard in shards)
+        for term in terms:
+            counts = [shard.searcher.doc_freq(field, term) for shard in shards]
+            self.frequencies[term] = sum(counts)
+            idf = _idf(documents, self.frequencies[term])
+            query = Query.term_query(self._schema, field, term, "freq")
+            for shard, count, clauses in zip(shards, counts, self._clauses, strict=True):
+                if count:
+                    clauses.append((Occur.Should, Query.boost_query(query, idf / _idf(shard.size, count))))
+
+    def top(self, limit: int, language: str | None = None, files: Collection[int] | None = None) -> dict[int, float]:
+        """Scores by id, of about `limit` of the best documents."""
+        filters = []
+        if language is not None:
+            filters.append(Query.term_query(self._schema, "tags", language, "basic"))
+        if files is not None:
+            filters.append(Query.term_set_query(self._schema, "file", list(files)))
+        required = [(Occur.Must, Query.const_score_query(each, 0)) for each in filters]
+        scores: dict[int, float] = {}
+        for shard, clauses in zip(self._shards, self._clauses, strict=True):
+            if not clauses:
+                continue
+            query = Query.boolean_query(clauses)
+            if required:
+                query = Query.boolean_query([(Occur.Must, query), *required])
+            hits = shard.searcher.search(query, max(1, limit // len(self._shards)), count=False).hits
+            ids = shard.searcher.fast_field_values("id", [address for _, address in hits])
+            scores.update(zip(ids, (score for score, _ in hits), strict=True))  # pyright: ignore
+        return scores

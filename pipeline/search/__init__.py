@@ -1,0 +1,1 @@
+"""From a query to ranked hits, and from an id to its lines."""

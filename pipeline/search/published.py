@@ -1,0 +1,50 @@
+"""The catalog's files and chunks, as one request reads them."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from ..database import LISTED, listed
+from ..index.chunk_ids import file_of, id_range
+from ..index.contents import published_lines
+from ..parsing.chunking import Chunk
+
+_FILE_COLUMNS = "id, path, language, signature"
+_CHUNK_COLUMNS = "id, first, last, symbol, symbol_first, symbol_last"
+
+
+class File(NamedTuple):
+    id: int
+    path: str
+    language: str
+    signature: str
+
+
+class Published:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self._lines: dict[int, list[str]] = {}
+
+    def chunks(self, ids: Iterable[int]) -> dict[int, tuple[File, Chunk]]:
+        """Those that still exist: a shard may name a chunk that is gone."""
+        rows = self._db.execute(f"SELECT {_CHUNK_COLUMNS} FROM chunks WHERE id IN {LISTED}", (listed(ids),)).fetchall()
+        holders = listed({file_of(row[0]) for row in rows})
+        query = f"SELECT {_FILE_COLUMNS} FROM files WHERE id IN {LISTED}"
+        files = {row[0]: File(*row) for row in self._db.execute(query, (holders,))}
+        return {row[0]: (files[file_of(row[0])], Chunk(*row[1:])) for row in rows}
+
+    def chunks_of(self, file: int) -> dict[int, Chunk]:
+        query = f"SELECT {_CHUNK_COLUMNS} FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first"
+        return {row[0]: Chunk(*row[1:]) for row in self._db.execute(query, id_range(file))}
+
+    def first_chunk(self, file: int) -> list[int]:
+        query = "SELECT id FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first LIMIT 1"
+        return [chunk for (chunk,) in self._db.execute(query, id_range(file))]
+
+    def lines(self, file: int) -> list[str]:
+        if file not in self._lines:
+            self._lines[file] = published_lines(self._db, file)
+        return self._lines[file]
+
+    def text(self, file: int, first: int, last: int) -> str:
+        return "\n".join(self.lines(file)[first - 1 : last])

@@ -1,0 +1,1 @@
+"""Settings, state paths, and which files count."""

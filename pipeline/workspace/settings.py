@@ -1,0 +1,108 @@
+"""Every environment variable that Vectr reads."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from ..errors import VectrError
+
+T = TypeVar("T")
+
+ALL: list["Setting[Any]"] = []
+
+
+class Setting(Generic[T]):
+    def __init__(self, variable: str, parse: Callable[[str], T], default: T, meaning: str) -> None:
+        self.variable = variable
+        self.default = default
+        self.meaning = meaning
+        self._parse = parse
+        ALL.append(self)
+
+    def __call__(self) -> T:
+        typed = os.environ.get(self.variable, "").strip()
+        if not typed:
+            return self.default
+        try:
+            return self._parse(typed)
+        except ValueError as error:
+            raise VectrError(f"{self.variable}={typed} is not valid: {error}") from None
+
+
+def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
+    def parse(typed: str) -> int:
+        if not (typed.isdecimal() and lowest <= int(typed) <= highest):
+            raise ValueError(f"expected a whole number from {lowest} to {highest}")
+        return int(typed)
+
+    return parse
+
+
+parse_port = whole_number(1, 65535)
+
+
+def _path(typed: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(typed)))
+
+
+def _paths(typed: str) -> list[Path]:
+    listed = json.loads(typed)
+    if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
+        raise ValueError("expected a JSON list of folders")
+    return [_path(item) for item in listed]
+
+
+def _model(typed: str) -> str:
+    return str(_path(typed)) if _path(typed).is_dir() else typed
+
+
+def _route(typed: str) -> str:
+    if typed.lower() not in ("builtin", "optimum"):
+        raise ValueError("expected builtin or optimum")
+    return typed.lower()
+
+
+def _switch(typed: str) -> bool:
+    return typed.lower() in ("1", "true", "yes", "on")
+
+
+workspace = Setting[Path | None](
+    "VECTR_WORKSPACE", _path, None, "The workspace, when a command names none. Default: the enclosing one."
+)
+extra_roots = Setting[list[Path]]("VECTR_EXTRA_ROOTS", _paths, [], "More folders to index, as a JSON list.")
+port = Setting[int | None](
+    "VECTR_PORT", parse_port, None, "The first port to try. Default: the workspace's own, else 8765."
+)
+cache_dir = Setting[Path | None](
+    "VECTR_CACHE_DIR", _path, None, "Where `vectr-daemon/` is kept. Default: the user's cache folder."
+)
+embed_model = Setting(
+    "VECTR_EMBED_MODEL",
+    _model,
+    "ibm-granite/granite-embedding-small-english-r2",
+    "The embedding model: a Hugging Face name or a local folder.",
+)
+embed_route = Setting(
+    "VECTR_EMBED_ROUTE",
+    _route,
+    "builtin",
+    "What builds the quantized model: `builtin`, or `optimum` with the `export` extra.",
+)
+workers = Setting[int | None](
+    "VECTR_WORKERS", whole_number(1, 64), None, "Worker processes. Default: 2 to 8, by cores and memory."
+)
+foreground_fast = Setting(
+    "VECTR_FOREGROUND_FAST", _switch, False, "`1` runs workers at normal CPU priority instead of a low one."
+)
+
+
+def portable_environment() -> dict[str, str]:
+    """This process's environment, with paths that mean the same from any working directory."""
+    environment = dict(os.environ)
+    for setting in ALL:
+        value = setting()  # A bad value is reported here, and not in a daemon's log.
+        if setting in (cache_dir, embed_model) and value != setting.default:
+            environment[setting.variable] = str(value)
+    return environment

@@ -1,0 +1,86 @@
+"""Where Vectr keeps its own files."""
+
+import hashlib
+import os
+from functools import cached_property
+from pathlib import Path
+
+from . import settings
+
+
+def cache_root() -> Path:
+    chosen = settings.cache_dir()
+    if chosen is None:
+        import platformdirs
+
+        chosen = platformdirs.user_cache_path()
+    return chosen / "vectr-daemon"
+
+
+MARKER = ".vectr-daemon"
+
+
+def make_folder(folder: Path) -> Path:
+    """Create a private folder in the cache, marked as ours to delete."""
+    root = cache_root()
+    if not (root / ".gitignore").exists():
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # CI jobs keep caches inside the checkout, where we must not index our own.
+        (root / ".gitignore").write_text("*\n")
+    if not (folder / MARKER).exists():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / MARKER).touch()
+    return folder
+
+
+def remove_folder(folder: Path) -> None:
+    """Delete a folder only if we made it: Vectr 1.12 keeps its users' notes in the cache."""
+    import shutil
+
+    if (folder / MARKER).exists():
+        shutil.rmtree(folder)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replace a file's content in one step, keeping its permissions and any link to it."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        draft.touch(mode=0o600 if target.exists() else 0o666)
+        draft.write_bytes(data)
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
+
+
+class StateFolder:
+    """One workspace's index, queue, locks and log."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+    @classmethod
+    def of(cls, root: Path) -> "StateFolder":
+        return cls(short_hash(str(root)))
+
+    @classmethod
+    def every(cls) -> list["StateFolder"]:
+        return [cls(marker.parent.name) for marker in sorted(cache_root().glob(f"workspaces/*/{MARKER}"))]
+
+    @cached_property
+    def path(self) -> Path:
+        return cache_root() / "workspaces" / self.key
+
+    @property
+    def log(self) -> Path:
+        return self.path / "vectr.log"
+
+    def create(self) -> "StateFolder":
+        make_folder(self.path)
+        return self

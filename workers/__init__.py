@@ -1,0 +1,1 @@
+"""When things run: supervisor, watcher, queue and jobs."""

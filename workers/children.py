@@ -1,0 +1,89 @@
+"""Child processes that are replaced when they die, and that never outlive their parent."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+_HEALTHY_SECONDS = 5
+_LONGEST_PAUSE_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+def role_command(role: str, root: Path | str) -> list[str]:
+    # -P keeps the working directory off the import path, so a user's own api/ or json.py shadows nothing.
+    return [sys.executable, "-P", "-m", "vectr.cli", "run", role, "--supervised", f"--path={root}"]
+
+
+def spawn(role: str, root: Path) -> subprocess.Popen[bytes]:
+    """Its standard input is a pipe that closes when this process ends, however it ends."""
+    return subprocess.Popen(role_command(role, root), stdin=subprocess.PIPE)
+
+
+def exit_with_parent() -> None:
+    def wait_for_end_of_input() -> None:
+        while os.read(0, 1):
+            pass
+        os._exit(0)
+
+    threading.Thread(target=wait_for_end_of_input, name="parent-watch", daemon=True).start()
+
+
+class Child:
+    """One role, kept running. `on_exit` gets the pid and exit code, and says if the death is accounted for."""
+
+    def __init__(self, role: str, root: Path, on_exit: Callable[[int, int], bool] = lambda pid, code: False) -> None:
+        self._role = role
+        self._root = root
+        self._on_exit = on_exit
+        self._stopping = threading.Event()
+        self._replacing = threading.Lock()
+        self._process = spawn(role, root)
+        threading.Thread(target=self._keep_running, name=role, daemon=True).start()
+
+    def stop(self) -> None:
+        """Every role can be killed at any point without loss, so none is waited for politely."""
+        with self._replacing:
+            self._stopping.set()
+            self._process.kill()
+        self._process.wait()
+
+    def _keep_running(self) -> None:
+        quick_deaths = 0
+        while True:
+            started = time.monotonic()
+            code = self._process.wait()
+            if self._stopping.is_set():
+                return
+            try:
+                if self._on_exit(self._process.pid, code) or code == 0:
+                    quick_deaths = 0
+                else:
+                    log.warning(
+                        "The %s (pid %d) ended with code %d; replacing it.",
+                        self._role,
+                        self._process.pid,
+                        code,
+                    )
+                    quick_deaths = quick_deaths + 1 if time.monotonic() - started < _HEALTHY_SECONDS else 0
+                self._stopping.wait(min(0.1 * quick_deaths**2, _LONGEST_PAUSE_SECONDS))
+            except Exception:
+                log.exception("Could not clear up after the %s.", self._role)
+            self._replace()
+
+    def _replace(self) -> None:
+        with self._replacing:
+            if self._process.stdin:
+                self._process.stdin.close()
+            while not self._stopping.is_set():
+                try:
+                    self._process = spawn(self._role, self._root)
+                    return
+                except OSError as error:
+                    log.error("Could not start the %s: %s", self._role, error)
+                    time.sleep(1)

@@ -1,0 +1,46 @@
+"""Turning what the catalog owes into jobs.
+
+It keeps a short queue topped up with whatever no live job names. That one sweep serves new work,
+work that yielded to an edit, and work that was lost with its worker.
+"""
+
+from sqlite3 import Connection
+
+from ..pipeline.index import backlog
+from ..pipeline.index.backlog import Owed
+from ..pipeline.workspace.roles import VectorOrder
+from .job_queue import Job, JobQueue, Kind, Priority
+
+_CHUNKS_PER_JOB = 128
+_PRIORITIES = {Owed.EDIT: Priority.EDIT, Owed.BACKLOG: Priority.BACKLOG}
+
+
+def sweep(db: Connection, queue: JobQueue, workers: int, can_embed: bool) -> None:
+    live = queue.live_jobs()
+    # One job per shard and level, since a second would only wait for the shard's lock.
+    covered = {(job.priority, job.shard) for job in live}
+    for level, priority in _PRIORITIES.items():
+        for shard in backlog.shard_numbers(db):
+            if (priority, shard) not in covered and (files := backlog.next_files(db, level, shard)):
+                live.append(Job(Kind.PUBLISH, priority, shard, files))
+                queue.enqueue(live[-1])
+    if any(job.priority == Priority.BACKLOG for job in live):
+        return
+
+    # A base cannot yield, so only one is built at a time.
+    if not any(job.kind == Kind.BUILD_BASE for job in live):
+        for shard in backlog.shards_needing_a_base(db)[:1]:
+            queue.enqueue(Job(Kind.BUILD_BASE, Priority.VECTOR_BASE, shard, []))
+    if can_embed:
+        _top_up_embedding(db, queue, [job for job in live if job.kind == Kind.EMBED], 2 * workers)
+
+
+def _top_up_embedding(db: Connection, queue: JobQueue, live: list[Job], depth: int) -> None:
+    while True:
+        taken = [file for job in live for file in job.files]
+        files, order = backlog.next_files_to_embed(db, taken, _CHUNKS_PER_JOB)
+        priority = Priority.EDITED_VECTORS if order == VectorOrder.EDITED else Priority.VECTORS
+        if not files or sum(job.priority == priority for job in live) >= depth:
+            return
+        live.append(Job(Kind.EMBED, priority, None, files))
+        queue.enqueue(live[-1])

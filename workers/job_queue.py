@@ -1,0 +1,66 @@
+"""The Huey queue, and which of its jobs are waiting or running."""
+
+import os
+from collections.abc import Callable
+from enum import IntEnum, StrEnum
+from typing import NamedTuple
+
+import psutil
+from huey import SqliteHuey
+
+from ..pipeline.index.folder import IndexFolder
+
+
+class Kind(StrEnum):
+    PUBLISH = "publish"
+    EMBED = "embed"
+    BUILD_BASE = "build_base"
+
+
+class Priority(IntEnum):
+    VECTORS = 1
+    VECTOR_BASE = 2
+    EDITED_VECTORS = 3
+    BACKLOG = 4
+    EDIT = 5
+
+
+class Job(NamedTuple):
+    kind: Kind
+    priority: Priority
+    shard: int | None
+    files: list[int]
+
+
+class JobQueue:
+    def __init__(self, index: IndexFolder, handle: Callable[[Job], None] | None = None) -> None:
+        """Only a worker has a `handle`."""
+        # The catalog remembers what is owed, so the queue need not survive a crash.
+        self.huey = SqliteHuey("vectr", filename=str(index.queue), results=False, fsync=False, timeout=60)
+
+        @self.huey.task(name="job")
+        def run(job: Job) -> None:
+            assert handle is not None
+            self.huey.put(str(os.getpid()), job)
+            try:
+                handle(job)
+            finally:
+                self.huey.delete(str(os.getpid()))
+
+        self._task = run
+
+    def enqueue(self, job: Job) -> None:
+        self._task(job, priority=int(job.priority))
+
+    def has_waiting(self, lowest: Priority) -> bool:
+        return any(task.args[0].priority >= lowest for task in self.huey.pending(limit=1))
+
+    def live_jobs(self) -> list[Job]:
+        """Those that wait, and those that a living worker has taken. Any other is done or lost."""
+        jobs = [task.args[0] for task in self.huey.pending()]
+        for pid, job in self.huey.all_results().items():
+            if psutil.pid_exists(int(pid)):
+                jobs.append(self.huey.serializer.deserialize(job))
+            else:
+                self.huey.delete(pid)
+        return jobs

@@ -1,0 +1,86 @@
+"""Starting a workspace's supervisor, once, however many ask at the same time."""
+
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock
+
+from ..pipeline.errors import VectrError
+from ..pipeline.workspace import settings
+from ..pipeline.workspace.state import StateFolder
+from .children import role_command
+from .instance import Instance, Launch, running, save_launch, stop
+from .leases import has_clients, lease
+
+STARTUP_SECONDS = 20
+_LARGEST_LOG_BYTES = 5 * 2**20
+
+
+def _turn(state: StateFolder) -> FileLock:
+    return FileLock(state.create().path / "launch.lock", poll_interval=0.01)
+
+
+def ensure_running(launch: Launch, replace: bool = False) -> tuple[Instance, bool]:
+    """The workspace's instance, and whether this call started it. A permanent one replaces a temporary one."""
+    state = launch.workspace.state
+    with _turn(state):
+        instance = running(state)
+        if instance and (replace or (instance.launch.temporary and not launch.temporary)):
+            stop(instance)
+        elif instance:
+            return _listening(state, None), False
+        save_launch(launch)
+        return _listening(state, _spawn_supervisor(launch)), True
+
+
+@contextmanager
+def keeping_alive(state: StateFolder) -> Iterator[None]:
+    """Be a client of the workspace. The last to leave a temporary instance ends it."""
+    try:
+        with lease(state):
+            yield
+    finally:
+        with _turn(state):
+            instance = running(state)
+            if instance and instance.launch.temporary and not has_clients(state):
+                stop(instance)
+
+
+def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
+    state = launch.workspace.state
+    if state.log.exists() and state.log.stat().st_size > _LARGEST_LOG_BYTES:
+        state.log.replace(state.log.with_suffix(".log.1"))
+    detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0
+    with state.log.open("ab") as log:
+        supervisor = subprocess.Popen(
+            role_command("supervisor", launch.roots[0]),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=state.path.anchor,
+            env=settings.portable_environment(),
+            start_new_session=True,
+            creationflags=detached,
+        )
+    threading.Thread(target=supervisor.wait, daemon=True).start()  # So that it leaves no zombie with us.
+    return supervisor
+
+
+def _listening(state: StateFolder, supervisor: subprocess.Popen[bytes] | None) -> Instance:
+    """Wait for the API's port. An instance that is alive but slow is returned without one."""
+    deadline = time.monotonic() + STARTUP_SECONDS
+    while True:
+        instance = running(state)
+        if instance and (instance.port or time.monotonic() > deadline):
+            return instance
+        if instance is None and supervisor is None:
+            raise VectrError("Vectr was stopped while it was starting.")
+        if supervisor and (supervisor.poll() is not None or time.monotonic() > deadline):
+            supervisor.kill()
+            last_words = state.log.read_text(errors="replace").strip().rpartition("\n")[2]
+            raise VectrError(f"Vectr did not start. The end of {state.log}:\n{last_words}")
+        time.sleep(0.02)

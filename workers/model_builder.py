@@ -1,0 +1,68 @@
+"""Getting the model ready in a short-lived process, while the first tier goes on."""
+
+import subprocess
+import time
+from contextlib import closing
+
+from ..pipeline.errors import VectrError
+from ..pipeline.index.folder import IndexFolder
+from ..pipeline.index.notices import Topic, post_notice, read_notices
+from ..pipeline.workspace.roots import Workspace
+from .children import spawn
+
+_FIRST_RETRY_SECONDS = 30
+_LAST_RETRY_SECONDS = 900
+
+
+class ModelBuilder:
+    def __init__(self, workspace: Workspace) -> None:
+        self._root = workspace.root
+        self._index = IndexFolder(workspace.state)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._next_try = 0.0
+        self._pause = _FIRST_RETRY_SECONDS
+
+    def is_ready(self) -> bool:
+        """If the model is not, this sees to it that it will be."""
+        if self._process is not None and (code := self._process.poll()) is not None:
+            self._process = None
+            if code:
+                self._note_failure(code)
+        if self._index.model.manifest():
+            return True
+        if self._process is None and time.monotonic() >= self._next_try:
+            self._process = spawn("model", self._root)
+        return False
+
+    def _note_failure(self, exit_code: int) -> None:
+        self._next_try = time.monotonic() + self._pause
+        self._pause = min(2 * self._pause, _LAST_RETRY_SECONDS)
+        with closing(self._index.connect()) as db:
+            post_notice(db, Topic.MODEL_PROGRESS, "")
+            if Topic.MODEL_ERROR not in read_notices(db):
+                post_notice(db, Topic.MODEL_ERROR, f"building the model ended with code {exit_code}")
+
+
+def build_model(workspace: Workspace) -> None:
+    from ..pipeline.embedding.preparing import prepare_model
+
+    index = IndexFolder(workspace.state)
+    db = index.connect()
+
+    def report(done: int, total: int) -> None:
+        post_notice(db, Topic.MODEL_ERROR, "")
+        of_total = f" of {total / 1e6:.0f}" if total else ""
+        post_notice(db, Topic.MODEL_PROGRESS, f"downloading the model: {done / 1e6:.0f}{of_total} MB")
+
+    post_notice(db, Topic.MODEL_PROGRESS, "getting the model ready")
+    try:
+        prepare_model(index.model, report)
+        post_notice(db, Topic.MODEL_ERROR, "")
+    except VectrError as error:
+        post_notice(db, Topic.MODEL_ERROR, str(error))
+        raise
+    except Exception as error:
+        post_notice(db, Topic.MODEL_ERROR, f"could not build {index.model.name}: {error}")
+        raise
+    finally:
+        post_notice(db, Topic.MODEL_PROGRESS, "")

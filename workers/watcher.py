@@ -1,0 +1,108 @@
+"""The watcher process: it keeps the catalog's idea of what is owed true, and the queue fed."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from filelock import FileLock, Timeout
+
+from ..pipeline.errors import VectrError
+from ..pipeline.index import backlog
+from ..pipeline.index.folder import IndexFolder
+from ..pipeline.index.notices import Topic, post_notice
+from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
+from ..pipeline.workspace.roots import Workspace
+from .dispatcher import sweep
+from .file_events import FileEvents
+from .job_queue import JobQueue
+from .model_builder import ModelBuilder
+from .supervisor import pool_size
+
+# One save is several events, and some editors remove the file on the way.
+_SETTLE_SECONDS = 0.02
+_SWEEP_SECONDS = {"files": 0.04, "vectors": 0.1, "idle": 0.5}
+# The pause after a full scan: at least these seconds, and at least this many times the scan's own length.
+_PAUSE_WITH_EVENTS = (300, 1000)
+_PAUSE_WHEN_POLLING = (1, 10)
+
+log = logging.getLogger(__name__)
+
+
+class _Watcher:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._index = IndexFolder(workspace.state)
+        self._events = FileEvents(workspace)
+        self._work_marked = threading.Event()
+
+    def scan_for_ever(self) -> None:
+        db = self._index.connect()
+        while True:
+            self._events.scan_needed.clear()
+            started = time.monotonic()
+            requested = backlog.requested_scan(db)
+            listing = reconcile_all(db, self._workspace, as_backlog=requested is not None)
+            post_notice(db, Topic.IGNORE_RULES, "\n".join(listing.problems[:5]))
+            if requested is not None:
+                backlog.report_scan(db, requested)
+            self._work_marked.set()
+            took = time.monotonic() - started
+
+            if self._events.watch(listing.top_folders):
+                continue  # Whatever changed before its watch was set has sent no event.
+            if failure := self._events.failure:
+                post_notice(db, Topic.POLLING, f"Polling for changes, since files cannot be watched: {failure}.")
+            seconds, multiple = _PAUSE_WHEN_POLLING if failure else _PAUSE_WITH_EVENTS
+            time.sleep(min(took, 2))  # A storm of events must not keep a core scanning.
+            self._events.scan_needed.wait(max(seconds, multiple * took))
+            time.sleep(_SETTLE_SECONDS)
+
+    def follow_edits_for_ever(self) -> None:
+        db = self._index.connect()
+        while self._events.paths_waiting.wait():
+            time.sleep(_SETTLE_SECONDS)
+            reconcile_paths(db, self._workspace, self._events.take_paths())
+            self._work_marked.set()
+
+    def dispatch_for_ever(self) -> None:
+        db = self._index.connect()
+        queue = JobQueue(self._index)
+        model = ModelBuilder(self._workspace)
+        workers = pool_size()
+        last_request = backlog.requested_scan(db)
+        while True:
+            self._work_marked.clear()
+            if (request := backlog.requested_scan(db)) not in (None, last_request):
+                last_request = request
+                self._events.scan_needed.set()
+            can_embed = backlog.owes_vectors(db) and model.is_ready()
+            if backlog.owes_files(db):
+                pace = "files"
+            else:
+                pace = "vectors" if can_embed or backlog.shards_needing_a_base(db) else "idle"
+            if pace != "idle":
+                sweep(db, queue, workers, can_embed)
+            self._work_marked.wait(_SWEEP_SECONDS[pace])
+
+
+def run_watcher(workspace: Workspace) -> None:
+    try:
+        held = FileLock(workspace.state.path / "watcher.lock").acquire(timeout=5)
+    except Timeout:
+        raise VectrError(f"A watcher is already running for {workspace.root}.") from None
+    with held:
+        watcher = _Watcher(workspace)
+        for loop in (watcher.scan_for_ever, watcher.follow_edits_for_ever):
+            threading.Thread(target=_or_exit, args=[loop], name=loop.__name__, daemon=True).start()
+        watcher.dispatch_for_ever()
+
+
+def _or_exit(loop: Callable[[], None]) -> None:
+    """A watcher that lacks one of its threads would go stale in silence. A new one starts with a scan."""
+    try:
+        loop()
+    finally:
+        log.exception("The watcher failed.")
+        os._exit(1)
