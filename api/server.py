@@ -46,4 +46,5 @@ def serve(workspace: Workspace, listener: socket.socket) -> None:
         ident="vectr",
     )
     gc.freeze()
+    gc.set_threshold(20_000)
     server.run()

@@ -8,8 +8,9 @@ from ..database import LISTED, listed, transaction
 
 MANY_SHARDS = 8
 _SMALL_REPOSITORY_FILES = 1_000
-_BATCH_FILES = 500
-_BATCH_BYTES = 2_500_000
+# Tantivy merges once a shard has eight segments, and each batch makes one.
+_BATCH_FILES = 1_500
+_BATCH_BYTES = 7_000_000
 
 
 class Owed(IntEnum):
@@ -42,7 +43,8 @@ def request_parsing_again(db: Connection, path: str | None) -> None:
     """Of one file, or of all. An attempted file is published whatever its digest."""
     with transaction(db):
         db.execute(
-            "UPDATE files SET owed = ?1, revision = revision + 1, attempted = 1 WHERE ?2 IS NULL OR path = ?2",
+            """UPDATE files SET owed = ?1, revision = revision + 1, attempted = 1,
+            marked_signature = coalesce(signature, marked_signature) WHERE ?2 IS NULL OR path = ?2""",
             (Owed.BACKLOG, path),
         )
 

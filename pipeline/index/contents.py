@@ -4,8 +4,6 @@ from sqlite3 import Connection
 
 import zstandard
 
-from ..workspace.text import split_lines
-
 
 def compress(utf8: bytes) -> bytes:
     return zstandard.compress(utf8, 1)
@@ -15,6 +13,6 @@ def decompress(blob: bytes) -> str:
     return zstandard.decompress(blob).decode()
 
 
-def published_lines(db: Connection, file: int) -> list[str]:
+def published_text(db: Connection, file: int) -> str:
     row = db.execute("SELECT text FROM contents WHERE file = ?", (file,)).fetchone()
-    return split_lines(decompress(row[0])) if row else []
+    return decompress(row[0]) if row else ""

@@ -13,13 +13,12 @@ from .backlog import Owed, shard_count_for, shard_numbers
 
 # More changes at once than this, as in a branch switch, are backlog.
 _MOST_EDITS = 25
-_COLUMNS = "SELECT path, verdict, signature, owed, revision FROM files"
+_COLUMNS = "SELECT path, verdict, iif(owed, marked_signature, signature), revision FROM files"
 
 
 class _Known(NamedTuple):
     verdict: str
     signature: str | None
-    owed: int | None
     revision: int
 
 
@@ -56,7 +55,7 @@ def _mark_differences(
         listed = files.get(path) or Listed(Verdict.GONE)
         is_read = listed.verdict in (Verdict.READ, Verdict.VOUCHED)
         # Two writes within one tick of the clock leave one signature, so an event is reason enough to read.
-        may_differ = path in touched or (row.signature != listed.signature and (row.owed is None or touched))
+        may_differ = path in touched or row.signature != listed.signature
         if listed.verdict != row.verdict or (is_read and may_differ):
             marks.append((path, listed, row.revision))
     if not marks:
@@ -65,15 +64,7 @@ def _mark_differences(
     level = Owed.BACKLOG if as_backlog or len(marks) > _MOST_EDITS else Owed.EDIT
     shards = len(shard_numbers(db))
     rows = [
-        (
-            zlib.crc32(path.encode()) % shards,
-            path,
-            listed.verdict,
-            listed.size,
-            level,
-            bool(touched),
-            revision,
-        )
+        (zlib.crc32(path.encode()) % shards, path, *listed, level, bool(touched), revision)
         for path, listed, revision in marks
     ]
     # Ids set the order of work, and a batch's rows lie together when a shard's ids do.
@@ -81,8 +72,9 @@ def _mark_differences(
     with transaction(db):
         # A full scan is slow, so it leaves alone a row that an event has marked since it looked.
         db.executemany(
-            """INSERT INTO files (shard, path, verdict, size, owed) VALUES (?, ?, ?, ?, ?)
+            """INSERT INTO files (shard, path, verdict, size, marked_signature, owed) VALUES (?, ?, ?, ?, ?, ?)
             ON CONFLICT (path) DO UPDATE SET verdict = excluded.verdict, size = excluded.size,
+            marked_signature = excluded.marked_signature,
             owed = max(excluded.owed, coalesce(owed, 0)), revision = revision + 1 WHERE ? OR revision = ?""",
             rows,
         )

@@ -32,6 +32,7 @@ CREATE TABLE files (
     -- What is owed. `revision` moves each time the file is marked.
     verdict TEXT NOT NULL,
     size INTEGER NOT NULL,
+    marked_signature TEXT NOT NULL,
     owed INTEGER,
     revision INTEGER NOT NULL DEFAULT 0,
     attempted INTEGER NOT NULL DEFAULT 0,

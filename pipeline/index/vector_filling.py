@@ -10,7 +10,7 @@ from ..embedding.cache import VectorCache, pack, text_hash
 from ..embedding.embedder import Embedder
 from ..embedding.model_folder import Manifest, ModelFolder
 from .chunk_ids import file_of, id_range
-from .contents import published_lines
+from .contents import published_text
 
 # More than the model's 64 tokens can take, so the cut that counts is the tokenizer's.
 _HEAD_CHARS = 480
@@ -76,7 +76,7 @@ def _wanted_vectors(db: Connection, files: list[int]) -> list[_Wanted]:
             if row is None:
                 continue
             path, shard = row
-            lines = published_lines(db, file)
+            lines = published_text(db, file).split("\n")
             for chunk, key, symbol, first, last in db.execute(
                 """SELECT id, content_key, symbol, first, last FROM chunks WHERE id BETWEEN ? AND ?
                 AND NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id) LIMIT ?""",

@@ -1,13 +1,16 @@
 """Gathering the chunks that could answer a query, each with every signal."""
 
 import heapq
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Set
+from dataclasses import dataclass
 
 from ..index.chunk_ids import file_of
 from ..index.replica import View
 from ..index.word_reader import FieldQuery, WordShard
 from ..parsing.chunking import Chunk
 from .literal_scan import chunks_holding
+from .meaning import Meaning
 from .published import File, Published
 from .query import Query
 
@@ -15,7 +18,7 @@ _TOP = 100
 _TOP_FILES = 20
 _CHUNKS_PER_TOP_FILE = 3
 # A signal is read this deep. Below that it is too small to matter, and counts as nothing.
-_DEPTH = 600
+_DEPTH = 400
 _MOST_TERMS = 24
 
 _Scores = dict[int, float]
@@ -25,66 +28,50 @@ _Scores = dict[int, float]
 class Candidate:
     file: File
     chunk: Chunk
-    # Each from 0 to 1. `meaning` is missing where the chunk has no vector.
-    signals: dict[str, float] = field(default_factory=dict)
+    # Each from 0 to 1. A word signal is missing where it is 0, and `meaning` where the chunk has no vector.
+    signals: dict[str, float]
     score: float = 0
 
 
 def gather(view: View, published: Published, query: Query, language: str | None) -> list[Candidate]:
+    meaning = Meaning(view, query.text, language, _TOP)
     terms = _telling_terms(view.chunk_shards, query.terms)
     text_query = FieldQuery(view.chunk_shards, "chunks", "text", terms)
-    by_chunk = {
-        "words": text_query.top(_DEPTH, language),
-        "names": FieldQuery(view.chunk_shards, "chunks", "names", terms).top(_DEPTH, language),
-        "defines": _definitions(view, query, language),
-    }
-    by_file = {
-        f"file_{name}": FieldQuery(view.file_shards, "files", name, terms).top(_DEPTH, language)
-        for name in ("text", "names", "path")
-    }
-    top_files = _best(_summed(by_file), _TOP_FILES)
-    meaning = _Meaning(view, query, language)
-    if len(by_chunk["words"]) > _DEPTH // 2:
-        by_chunk["words"] |= text_query.top(_DEPTH, files={*top_files, *map(file_of, meaning.nearest)})
+    words = text_query.top(_DEPTH, language)
+    names = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(_DEPTH, language)
+    defines = _definitions(view, query, language)
+    by_file = _scaled(
+        {
+            f"file_{name}": FieldQuery(view.file_shards, "files", name, terms).top(_DEPTH, language)
+            for name in ("text", "names", "path")
+        }
+    )
+    top_files = _best({file: sum(signals.values()) for file, signals in by_file.items()}, _TOP_FILES)
+    nearest = meaning.nearest()
+    if len(words) > _DEPTH // 2:  # It was cut short, so these files' chunks may be missing from it.
+        words |= text_query.top(_DEPTH, files={*top_files, *map(file_of, nearest)})
 
-    ids = {*meaning.nearest, *_best(by_chunk["words"], _TOP), *_best(by_chunk["names"], _TOP // 2)}
-    ids.update(_best({each: by_chunk["words"].get(each, 0) for each in by_chunk["defines"]}, _TOP))
-    ids.update(_best_of_each(top_files, by_chunk["words"], published))
+    ids = {*nearest, *_best(words, _TOP), *_best(names, _TOP // 4), *_best_of_each(top_files, words, published)}
+    ids.update(_best({each: words.get(each, 0) for each in defines}, _TOP))
     if not terms and query.literal:
         ids.update(chunks_holding(view.db, published, query.literal, language))
 
-    candidates = {chunk_id: Candidate(*found) for chunk_id, found in published.chunks(ids).items()}
-    for name, scores in (by_chunk | by_file).items():
-        best = max(scores.values(), default=1)
-        for chunk_id, candidate in candidates.items():
-            candidate.signals[name] = scores.get(chunk_id if name in by_chunk else candidate.file.id, 0) / best
-    for chunk_id, closeness in meaning.closeness(list(candidates)).items():
-        candidates[chunk_id].signals["meaning"] = closeness
+    found = published.chunks(ids)
+    by_chunk = _scaled({"words": words, "names": names, "defines": defines}, found.keys())
+    candidates = {key: Candidate(file, chunk, by_chunk[key] | by_file[file.id]) for key, (file, chunk) in found.items()}
+    for key, closeness in meaning.closeness(list(found)).items():
+        candidates[key].signals["meaning"] = closeness
     return list(candidates.values())
 
 
-class _Meaning:
-    def __init__(self, view: View, query: Query, language: str | None) -> None:
-        self._db = view.db
-        self._vectors = view.vectors if view.vectors and view.vectors.is_usable(view.db) else None
-        self.nearest: list[int] = []
-        if self._vectors is None:
-            return
-        self._query = self._vectors.embedder.embed([query.text])[0]
-        if language is None:
-            self.nearest = self._vectors.nearest(self._query, _TOP)
-        else:
-            files = dict(view.db.execute("SELECT id, wanted_vectors FROM files WHERE language = ?", (language,)))
-            self.nearest = self._vectors.nearest_among(view.db, self._query, _TOP, files)
-
-    def closeness(self, chunks: list[int]) -> _Scores:
-        """Cosines, scaled so that the query's mean over the index is 0 and its best is 1."""
-        if self._vectors is None:
-            return {}
-        cosines = self._vectors.cosines(self._db, self._query, chunks)
-        mean = self._vectors.mean_cosine(self._query)
-        spread = max(max(cosines.values(), default=0) - mean, 1e-3)
-        return {chunk: max(0, cosine - mean) / spread for chunk, cosine in cosines.items()}
+def _scaled(signals: dict[str, _Scores], only: Set[int] | None = None) -> dict[int, dict[str, float]]:
+    """Each document's signals, as shares of that signal's best score."""
+    scaled: dict[int, dict[str, float]] = defaultdict(dict)
+    for name, scores in signals.items():
+        best = max(scores.values(), default=1)
+        for key in scores if only is None else only & scores.keys():
+            scaled[key][name] = scores[key] / best
+    return scaled
 
 
 def _telling_terms(shards: list[WordShard], terms: list[str]) -> list[str]:
@@ -105,15 +92,6 @@ def _definitions(view: View, query: Query, language: str | None) -> _Scores:
 
 def _best(scores: _Scores, count: int) -> list[int]:
     return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
-
-
-def _summed(signals: dict[str, _Scores]) -> _Scores:
-    total: _Scores = {}
-    for scores in signals.values():
-        best = max(scores.values(), default=1)
-        for key, score in scores.items():
-            total[key] = total.get(key, 0) + score / best
-    return total
 
 
 def _best_of_each(files: list[int], words: _Scores, published: Published) -> list[int]:

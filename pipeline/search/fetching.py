@@ -44,7 +44,8 @@ def fetch(view: View, chunk_id: str) -> Excerpt:
     published = Published(db)
     if stale := signature_now(workspace.absolute(file.path)) != file.signature:
         view.report_stale(file.id)
-    lines = _lines_on_disk(workspace, file) if stale else published.lines(file.id)
+    indexed_lines = split_lines(published.whole_text(file.id))
+    lines = _lines_on_disk(workspace, file) if stale else indexed_lines
     first, last = (int(parts[2]), int(parts[3] or parts[2])) if parts[2] else (1, max(1, len(lines)))
     chunks = list(published.chunks_of(file.id).values())
     if not 1 <= first <= last:
@@ -53,7 +54,7 @@ def fetch(view: View, chunk_id: str) -> Excerpt:
         nearest = [f"{file.path}:{chunk.first}-{chunk.last}" for chunk in reversed(chunks[-5:])]
         raise NotFetchedError(f"the file has {len(lines)} lines", nearest)
 
-    differs = stale and lines != published.lines(file.id)
+    differs = lines != indexed_lines
     around = [chunk for chunk in chunks if chunk.symbol_first <= first and last <= chunk.symbol_last and not differs]
     symbol = min(around, key=lambda chunk: chunk.symbol_last - chunk.symbol_first).symbol if around else ""
     changed = differs or has_shifted(db, file.id, first, last)

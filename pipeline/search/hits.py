@@ -47,7 +47,7 @@ def search(view: View, text: str, limit: int, language: str | None = None) -> li
         span = _span(candidate, taken, query, published)
         if span is None or on_disk is None:
             continue
-        content = "\n".join(map(clip_line, published.lines(file.id)[span[0] - 1 : span[1]]))
+        content = "\n".join(map(clip_line, published.lines(file.id, *span)))
         symbol_span = (chunk.symbol_first, chunk.symbol_last) if chunk.symbol else span
         hits.append(Hit(file, *span, chunk.symbol, *symbol_span, content, candidate.score, candidate.signals, stale))
         if len(hits) == limit:

@@ -17,7 +17,7 @@ def chunks_holding(db: Connection, published: Published, literal: str, language:
     for file, blob in db.execute(query, (language,)):
         if literal in decompress(blob):
             chunks = published.chunks_of(file).items()
-            found += [key for key, chunk in chunks if literal in published.text(file, chunk.first, chunk.last)][:5]
+            found += [key for key, chunk in chunks if published.holds(file, chunk, literal)][:5]
         if len(found) >= _ENOUGH or time.monotonic() > deadline:
             break
     return found

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..database import LISTED, listed
 from ..index.chunk_ids import file_of, id_range
-from ..index.contents import published_lines
+from ..index.contents import published_text
 from ..parsing.chunking import Chunk
 
 _FILE_COLUMNS = "id, path, language, signature"
@@ -23,7 +23,7 @@ class File(NamedTuple):
 class Published:
     def __init__(self, db: Connection) -> None:
         self._db = db
-        self._lines: dict[int, list[str]] = {}
+        self._texts: dict[int, str] = {}
 
     def chunks(self, ids: Iterable[int]) -> dict[int, tuple[File, Chunk]]:
         """Those that still exist: a shard may name a chunk that is gone."""
@@ -41,10 +41,16 @@ class Published:
         query = "SELECT id FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first LIMIT 1"
         return [chunk for (chunk,) in self._db.execute(query, id_range(file))]
 
-    def lines(self, file: int) -> list[str]:
-        if file not in self._lines:
-            self._lines[file] = published_lines(self._db, file)
-        return self._lines[file]
+    def whole_text(self, file: int) -> str:
+        if file not in self._texts:
+            self._texts[file] = published_text(self._db, file)
+        return self._texts[file]
+
+    def lines(self, file: int, first: int, last: int) -> list[str]:
+        return self.whole_text(file).split("\n", last)[first - 1 : last]
 
     def text(self, file: int, first: int, last: int) -> str:
-        return "\n".join(self.lines(file)[first - 1 : last])
+        return "\n".join(self.lines(file, first, last))
+
+    def holds(self, file: int, chunk: Chunk, literal: str) -> bool:
+        return literal in self.whole_text(file) and literal in self.text(file, chunk.first, chunk.last)

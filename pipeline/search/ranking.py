@@ -11,13 +11,13 @@ from .weights import LITERAL_WEIGHT, MEANING_WEIGHT, TOTAL_WEIGHT, WORD_WEIGHTS
 
 _UNASKED_TESTS = 0.4
 _NEXT_IN_FILE = 0.6
-_CHECKED_FOR_LITERAL = 30
+_CHECKED_FOR_LITERAL = 20
 
 
 def rank(candidates: list[Candidate], query: Query, published: Published) -> list[Candidate]:
     """Best first, with scores from 0 to 1."""
     for candidate in candidates:
-        candidate.score = sum(weight * candidate.signals[name] for name, weight in WORD_WEIGHTS.items())
+        candidate.score = sum([WORD_WEIGHTS.get(name, 0) * value for name, value in candidate.signals.items()])
     _reward_literal(candidates, query, published)
     best_by_words = max((candidate.score for candidate in candidates), default=0) or 1
     for candidate in candidates:
@@ -36,9 +36,9 @@ def rank(candidates: list[Candidate], query: Query, published: Published) -> lis
 def _reward_literal(candidates: list[Candidate], query: Query, published: Published) -> None:
     if query.literal is None:
         return
-    by_words = sorted(candidates, key=lambda candidate: -candidate.signals["words"])
+    by_words = sorted(candidates, key=lambda candidate: -candidate.signals.get("words", 0))
     for candidate in by_words[:_CHECKED_FOR_LITERAL] if query.terms else candidates:
-        if query.literal in published.text(candidate.file.id, candidate.chunk.first, candidate.chunk.last):
+        if published.holds(candidate.file.id, candidate.chunk, query.literal):
             candidate.signals["literal"] = 1
             candidate.score += LITERAL_WEIGHT
 

@@ -3,9 +3,11 @@
 import os
 import re
 import warnings
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from .text import decode, split_lines
 
@@ -13,38 +15,61 @@ VECTRIGNORE = ".vectrignore"
 GITIGNORE = ".gitignore"
 
 
+class _Rule(NamedTuple):
+    regex: re.Pattern[str]
+    ignores: bool
+    # Its last part. `literal` is the plain text that a matching name must hold.
+    name: str
+    literal: str
+
+
 class IgnoreFile:
     """One file's rules. A line that is no valid rule is left out and described in `problems`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, text: str, allows_expressions: bool) -> None:
         self.problems: list[str] = []
         self._expressions: list[re.Pattern[str]] = []
-        patterns = []
-        for number, line in enumerate(split_lines(decode(path.read_bytes())), 1):
+        self._rules: list[_Rule] = []
+        for number, line in enumerate(split_lines(text), 1):
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    if path.name == VECTRIGNORE and line.startswith("re:"):
+                    if allows_expressions and line.startswith("re:"):
                         self._expressions.append(re.compile(line[3:].strip()))
-                    else:
-                        patterns += GitIgnoreSpec.from_lines([line]).patterns
+                    elif (pattern := GitIgnoreSpecPattern(line)).regex is not None:
+                        name = line.removeprefix("!").rstrip().rstrip("/").rpartition("/")[2]
+                        self._rules.insert(0, _Rule(pattern.regex, bool(pattern.include), name, _required_text(name)))
             except (ValueError, re.error) as error:
-                self.problems.append(f"{path}, line {number}: {line!r} is not a valid rule ({error})")
-        self._rules = GitIgnoreSpec(patterns)
-        # `!src/**` brings a folder back, but only a rule that names the file vouches for a secret.
-        self._named = GitIgnoreSpec([rule for rule in patterns if _names_a_file(str(rule.pattern))])
+                self.problems.append(f"line {number}: {line!r} is not a valid rule ({error})")
 
     def ignores(self, relative: str) -> bool | None:
-        """None where no rule matches. A folder's path ends in a slash."""
+        """None where no rule matches. A folder's path ends in a slash, and the folders above it are not ignored."""
         if any(expression.search(relative) for expression in self._expressions):
             return True
-        return self._rules.check_file(relative, separators=()).include
+        rule = self._deciding_rule(relative)
+        return rule.ignores if rule else None
 
     def vouches_for(self, relative: str) -> bool:
-        return self._named.check_file(relative, separators=()).include is False
+        """`!src/**` brings a folder back, but only a rule that names the file vouches for a secret."""
+        rule = self._deciding_rule(relative)
+        return rule is not None and not rule.ignores and bool(rule.name.strip("*"))
+
+    def _deciding_rule(self, relative: str) -> _Rule | None:
+        name = relative.rstrip("/").rpartition("/")[2]
+        for rule in [rule for rule in self._rules if rule.literal in name]:
+            # A match that ends before the path does is a match of a folder above it.
+            if any(not match.lastgroup or match.end() == len(relative) for match in rule.regex.finditer(relative)):
+                return rule
+        return None
 
 
-def _names_a_file(rule: str) -> bool:
-    return rule.startswith("!") and bool(rule[1:].rpartition("/")[2].strip("* "))
+def _required_text(glob: str) -> str:
+    """Testing for it first spares most rules their regular expression."""
+    return "" if "\\" in glob else max(re.split(r"\[.*\]|[*?]", glob), key=len)
+
+
+@lru_cache(maxsize=1024)
+def _parsed(data: bytes, name: str) -> IgnoreFile:
+    return IgnoreFile(decode(data), allows_expressions=name == VECTRIGNORE)
 
 
 class IgnoreRules:
@@ -60,12 +85,12 @@ class IgnoreRules:
         if not os.path.isfile(path):
             return self
         try:
-            own = IgnoreFile(Path(path))
+            own = _parsed(Path(path).read_bytes(), self.name)
         except OSError as error:
             problems.append(f"{path} could not be read: {error.strerror}")
             return self
         if self.name == VECTRIGNORE:  # Git passes over bad lines silently, so users' files have them.
-            problems += own.problems
+            problems += [f"{path}, {problem}" for problem in own.problems]
         return IgnoreRules(self.name, ((len(relative), own), *self._files))
 
     def ignores(self, relative: str) -> bool:

@@ -124,7 +124,9 @@ class Listing:
             except OSError:
                 self._add(path, Listed(Skip.UNREADABLE))
                 return
-            self.files[self._prefix + path] = Listed(verdict or Verdict.READ, status.st_size, signature(status))
+            is_read = verdict in (None, Verdict.VOUCHED)
+            listed = Listed(verdict or Verdict.READ, status.st_size if is_read else 0, signature(status))
+            self.files[self._prefix + path] = listed
 
     def _add(self, path: str, listed: Listed) -> None:
         self.files[listed_name(self._prefix + path)] = listed

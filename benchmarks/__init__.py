@@ -1,0 +1,1 @@
+"""Measurements of the product from outside, as docs/benchmarks.md describes them."""
