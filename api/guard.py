@@ -17,19 +17,19 @@ class Guard:
     def __init__(self, state: StateFolder) -> None:
         self._workspace_key = state.key
 
-    def process_request(self, request: falcon.Request, response: falcon.Response) -> None:
+    def process_request(self, req: falcon.Request, resp: falcon.Response) -> None:
         # A page on a name that its owner has pointed at 127.0.0.1 sends that name as the host.
-        if not _LOCAL_HOST.fullmatch(request.get_header("Host") or "localhost"):
+        if not _LOCAL_HOST.fullmatch(req.get_header("Host") or "localhost"):
             raise RefusedError(403, "forbidden_host", "Vectr answers only to localhost and 127.0.0.1.")
-        if (origin := request.get_header("Origin")) is not None:
+        if (origin := req.get_header("Origin")) is not None:
             if not _LOCAL_ORIGIN.fullmatch(origin):
                 raise RefusedError(403, "forbidden_origin", "Vectr answers only pages that come from localhost.")
-            _allow_origin(request, response, origin)
-        if request.get_header(WORKSPACE_HEADER) not in (None, self._workspace_key):
+            _allow_origin(req, resp, origin)
+        if req.get_header(WORKSPACE_HEADER) not in (None, self._workspace_key):
             raise RefusedError(421, "other_workspace", "This port serves another workspace.")
         # A page can send other types without asking the browser's leave.
-        media_type = (request.content_type or "").partition(";")[0].strip().lower()
-        if request.method == "POST" and media_type not in ("", "application/json"):
+        media_type = (req.content_type or "").partition(";")[0].strip().lower()
+        if req.method == "POST" and media_type not in ("", "application/json"):
             raise RefusedError(415, "unsupported_media_type", "Send JSON, with Content-Type: application/json.")
 
 

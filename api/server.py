@@ -6,7 +6,7 @@ import sys
 import threading
 
 import falcon
-import waitress
+from waitress.server import create_server
 
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.replica import Replica
@@ -38,7 +38,7 @@ def serve(workspace: Workspace, listener: socket.socket) -> None:
     threading.Thread(target=replica.keep_up, name="replica", daemon=True).start()
     # At the default, each hand-over of the interpreter's lock between threads can cost a request 5 ms.
     sys.setswitchinterval(0.0005)
-    server = waitress.create_server(
+    server = create_server(
         create_app(replica),
         sockets=[listener],
         threads=2 * MOST_WAITING,

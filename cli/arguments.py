@@ -124,7 +124,12 @@ def build_parser() -> ArgumentParser:
     _set_up(command("init", "set_up:init", "configure editors without starting the daemon"))
 
     run = command("run", "serving:run", "run one role in the foreground, as the Procfile does")
-    run.add_argument("role", choices=["api", "watcher", "worker", "supervisor", "model"], metavar="api|watcher|worker")
+    run.add_argument(
+        "role",
+        choices=["api", "watcher", "worker", "supervisor", "model"],
+        metavar="api|watcher|worker",
+        help="the role",
+    )
     _workspace(run, positional=False)
     run.add_argument("--port", type=_port, help="the first port to try")
     _flag(run, "--force", _FORCE)

@@ -48,10 +48,10 @@ def _launch(arguments: Namespace) -> Launch:
     launch = Launch(roots, arguments.port, fast=is_fast)
     if arguments.strict_port:
         state = launch.workspace.state
-        launch.port = arguments.port or settings.port() or kept_port(state) or DEFAULT_PORT
+        launch.port = port = arguments.port or settings.port() or kept_port(state) or DEFAULT_PORT
         current = instances.running(state)
-        if not (current and current.port == launch.port) and not is_free(launch.port):
-            raise VectrError(f"Port {launch.port} is taken.")
+        if not (current and current.port == port) and not is_free(port):
+            raise VectrError(f"Port {port} is taken.")
     return launch
 
 

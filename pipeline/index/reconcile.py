@@ -50,7 +50,7 @@ def _mark_differences(
     touched: Collection[str],
     as_backlog: bool,
 ) -> None:
-    marks = [(path, files[path], None) for path in files.keys() - known.keys()]
+    marks = [(path, files[path], -1) for path in files.keys() - known.keys()]
     for path, row in known.items():
         listed = files.get(path) or Listed(Verdict.GONE)
         is_read = listed.verdict in (Verdict.READ, Verdict.VOUCHED)

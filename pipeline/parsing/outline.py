@@ -84,6 +84,8 @@ def _line_span(node: Node, offset: int) -> tuple[int, int]:
 
 def _note_preamble(node: Node, lines: list[str], offset: int, preambles: dict[int, int]) -> None:
     first, last = _line_span(node, offset)
+    if last > first and not lines[last - 1][: node.end_point[1] or None].strip():
+        last -= 1  # Some grammars end a comment at the next line's first token.
     before = lines[first - 1][: node.start_point[1]].strip()
     if before in ("", "template"):  # A comment that trails code belongs to that code.
         preambles[last] = min(first, preambles.get(last, first))

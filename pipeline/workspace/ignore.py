@@ -13,6 +13,8 @@ from .text import decode, split_lines
 
 VECTRIGNORE = ".vectrignore"
 GITIGNORE = ".gitignore"
+# To git, `a/**` is all that is inside `a`. To pathspec it is `a` too, unless it is spelt `a/**/*`.
+_ALL_INSIDE = re.compile(r"/\*\*(/?) *$")
 
 
 class _Rule(NamedTuple):
@@ -35,7 +37,7 @@ class IgnoreFile:
                 with warnings.catch_warnings(action="ignore"):
                     if allows_expressions and line.startswith("re:"):
                         self._expressions.append(re.compile(line[3:].strip()))
-                    elif (pattern := GitIgnoreSpecPattern(line)).regex is not None:
+                    elif (pattern := GitIgnoreSpecPattern(_ALL_INSIDE.sub(r"/**/*\1", line))).regex is not None:
                         name = line.removeprefix("!").rstrip().rstrip("/").rpartition("/")[2]
                         self._rules.insert(0, _Rule(pattern.regex, bool(pattern.include), name, _required_text(name)))
             except (ValueError, re.error) as error:

@@ -116,7 +116,7 @@ class Listing:
         elif _BAD_CHARACTER.search(path):
             self._add(path, Listed(Skip.BAD_NAME))
         else:
-            verdict = Verdict.VOUCHED if rules.ours.vouches_for(path) else skip_by_name(entry.name)
+            verdict = Verdict.VOUCHED if rules.ours.vouches_for(path) else skip_by_name(path)
             try:
                 status = os.lstat(entry.path)
             except FileNotFoundError:

@@ -11,6 +11,7 @@ class Skip(StrEnum):
     MINIFIED = "minified"
     LOCK_FILE = "lock_file"
     SECRET = "secret"
+    EDITOR_CONFIG = "editor_config"
     SYMLINK = "symlink"
     SPECIAL_FILE = "special_file"
     UNREADABLE = "unreadable"
@@ -26,6 +27,7 @@ EXPLANATIONS = {
     Skip.MINIFIED: "minified, or nearly all on very long lines",
     Skip.LOCK_FILE: "a package manager's lock file",
     Skip.SECRET: "looks like a key or a credentials file",
+    Skip.EDITOR_CONFIG: "an editor's list of MCP servers, which often holds their keys",
     Skip.SYMLINK: "a symbolic link, which is never followed",
     Skip.SPECIAL_FILE: "a pipe, socket or device",
     Skip.UNREADABLE: "could not be read",
@@ -47,6 +49,7 @@ _SECRET_NAMES = _any_of(
 )
 _TEMPLATE_NAMES = _any_of("*.example *.sample *.template *.dist example.env sample.env .env.d.ts")
 _LOCK_NAMES = _any_of("*.lock *.lockfile package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum *.lock.json")
+_EDITOR_CONFIGS = ("/.mcp.json", "/.cursor/mcp.json", "/.vscode/mcp.json", "/.codex/config.toml")
 _BINARY_SUFFIXES = frozenset(
     """png jpg jpeg gif webp ico bmp tiff pdf mo pyc class jar so dll dylib exe o a zip gz bz2 xz zst 7z whl
     woff woff2 ttf otf eot mp3 mp4 mov ogg wav wasm""".split()
@@ -54,7 +57,10 @@ _BINARY_SUFFIXES = frozenset(
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\[rn])+[\w+/=:,-]{8}")
 
 
-def skip_by_name(name: str) -> Skip | None:
+def skip_by_name(path: str) -> Skip | None:
+    name = path.rpartition("/")[2]
+    if f"/{path}".endswith(_EDITOR_CONFIGS):
+        return Skip.EDITOR_CONFIG
     if _SECRET_NAMES.match(name) and not _TEMPLATE_NAMES.match(name):
         return Skip.SECRET
     if "." in name and name.rpartition(".")[2].lower() in _BINARY_SUFFIXES:

@@ -1,0 +1,135 @@
+import json
+import os
+import random
+import tomllib
+from pathlib import Path
+
+import pytest
+from support.processes import vectr
+from vectr.cli.editors.known import EDITORS
+from vectr.cli.editors.merging import add_entry
+from vectr.pipeline.workspace import jsonc
+
+CLAUDE, CURSOR, VS_CODE, CODEX = EDITORS
+URL = "http://127.0.0.1:9000/mcp"
+COMMENTED = """\
+// My servers
+{
+\t"inputs": [], /* none } yet */
+\t"servers": {
+\t\t"other": {"url": "https://example.com/a//b", "note": "é,}"} // the team's
+\t},
+}
+"""
+
+
+def is_subsequence(part, whole):
+    rest = iter(whole)
+    return all(character in rest for character in part)
+
+
+def written(repo):
+    return {editor.name for editor in EDITORS if (repo.root / editor.config).exists()}
+
+
+def test_editors_are_configured_where_there_is_a_sign_of_them(repo):
+    url = json.loads(vectr("init", "--json", cwd=repo.root).stdout)["mcp_url"]
+    assert written(repo) == {"claude"}
+    Path(os.environ["HOME"], ".cursor").mkdir()
+    (repo.root / ".vscode").mkdir()
+    vectr("init", cwd=repo.root)
+    assert written(repo) == {"claude", "cursor", "vscode"}
+    assert json.loads(vectr("start", "--json", "--editor", "codex", cwd=repo.root).stdout)["mcp_url"] == url
+
+    texts = {editor.name: (repo.root / editor.config).read_text() for editor in EDITORS}
+    assert json.loads(texts["claude"]) == {"mcpServers": {"vectr": {"type": "http", "url": url}}}
+    assert json.loads(texts["cursor"]) == {"mcpServers": {"vectr": {"url": url}}}
+    assert json.loads(texts["vscode"]) == {"servers": {"vectr": {"type": "http", "url": url}}}
+    assert tomllib.loads(texts["codex"]) == {"mcp_servers": {"vectr": {"url": url}}}
+    assert json.loads(vectr("init", "--json", cwd=repo.root).stdout)["written"] == []
+
+
+def test_no_ide_config_is_remembered(repo):
+    vectr("init", "--no-ide-config", cwd=repo.root)
+    vectr("start", cwd=repo.root)
+    assert written(repo) == set()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_everything_in_a_json_config_is_kept(repo, encoding, newline):
+    before = COMMENTED.replace("\n", newline).encode(encoding)
+    file = repo.write("mcp.json", before)
+    assert add_entry(VS_CODE, file, URL)
+    after = file.read_bytes().decode(encoding)
+    assert is_subsequence(before, file.read_bytes())
+    assert after.count("\n") == after.count(newline)
+    assert jsonc.loads(after)["servers"] == jsonc.loads(COMMENTED)["servers"] | {"vectr": VS_CODE.entry(URL)}
+    assert not add_entry(VS_CODE, file, URL)
+
+
+def test_only_the_url_of_our_own_entry_changes(repo):
+    text = '{"mcpServers": {"vectr": {"url": "http://localhost:1/mcp", /* key */ "headers": {"X-Api-Key": "k"}}}}'
+    file = repo.write("real.json", text)
+    file.chmod(0o640)
+    (repo.root / "link.json").symlink_to(file)
+    add_entry(CURSOR, repo.root / "link.json", URL)
+    assert (file.read_text(), file.stat().st_mode & 0o777) == (text.replace("http://localhost:1/mcp", URL), 0o640)
+
+
+def test_a_stdio_entry_is_left_as_it_is(repo):
+    assert not add_entry(CLAUDE, repo.write("a.json", '{"mcpServers": {"vectr": {"command": "vectr"}}}'), URL)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        'model = "o3"  # mine\n[mcp_servers.other]\ncommand = "x"',
+        'mcp_servers = { other = { command = "x" } }\n',
+        '# vectr-start\n[mcp_servers.vectr]\nurl = "http://localhost:1/mcp"\n# mine\n[other]\nb = 1\n# vectr-end\n',
+    ],
+)
+def test_everything_in_a_toml_config_is_kept(repo, text):
+    file = repo.write("config.toml", text)
+    add_entry(CODEX, file, URL)
+    expected = tomllib.loads(text)
+    expected.setdefault("mcp_servers", {})["vectr"] = {"url": URL}
+    assert tomllib.loads(file.read_text()) == expected
+    assert is_subsequence(text.replace("http://localhost:1/mcp", URL), file.read_text())
+
+
+@pytest.mark.parametrize(
+    "text", ['{"mcpServers": {', "[]", '{"mcpServers": []}', '{"mcpServers": {"vectr": {"url": "https://team/mcp"}}}']
+)
+def test_a_config_that_cannot_be_merged_is_left_untouched_with_the_snippet(repo, text):
+    file = repo.write(".mcp.json", text)
+    message = vectr("init", cwd=repo.root).stderr
+    assert file.read_text() == text
+    assert "untouched" in message and '{"mcpServers": {"vectr": {"type": "http"' in message
+
+
+def test_assigning_agrees_with_a_dictionary_however_the_file_is_laid_out():
+    chooser = random.Random(0)
+
+    def gap():
+        return chooser.choice(["", " ", "\n", "\r\n  ", ' /* "a": {, */ ', " // },\n"])
+
+    def lay_out(value):
+        if not isinstance(value, dict):
+            return json.dumps(value)
+        members = [f"{gap()}{json.dumps(key)}{gap()}:{gap()}{lay_out(inner)}{gap()}" for key, inner in value.items()]
+        return "{" + ",".join(members) + (chooser.choice(["", ","]) if members else "") + gap() + "}"
+
+    for _ in range(500):
+        model = chooser.choice([{}, {"a": {}}, {"z": "//", "a": {"b": {"c": 1}, "y": [1]}}, {"a": {"x": "/*"}, "z": 1}])
+        text = gap() + lay_out(model) + gap()
+        model.setdefault("a", {}).setdefault("b", {})["c"] = "new"
+        assert jsonc.loads(jsonc.assign(text, ["a", "b", "c"], "new")) == model
+
+
+def test_exclusions_are_added_to_vectrignore_once(repo):
+    file = repo.write(".vectrignore", b"# mine\r\nvendor")
+    for _ in range(2):
+        vectr("init", "--exclude", "vendor", "--exclude", "dist", cwd=repo.root)
+    assert file.read_bytes() == b"# mine\r\nvendor\r\ndist\r\n"

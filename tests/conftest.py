@@ -1,0 +1,101 @@
+import contextlib
+import os
+from pathlib import Path
+
+import psutil
+import pytest
+from huggingface_hub import constants
+from support.local import LocalIndex
+from support.processes import our_processes
+from support.repo import Repo
+from vectr.pipeline.embedding.model_folder import ModelFolder
+from vectr.pipeline.embedding.preparing import prepare_model
+
+# The download is the one thing that tests share with the user's own cache.
+HUB_CACHE = constants.HF_HUB_CACHE
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """A home and a cache of its own, no model and no network. Any process that is left is ended."""
+    for name in [name for name in os.environ if name.startswith(("VECTR_", "GIT_", "XDG_"))]:
+        monkeypatch.delenv(name)
+    (tmp_path / "home").mkdir()
+    runner = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("VECTR_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("VECTR_PORT", str(21000 + 200 * runner))
+    monkeypatch.setenv("VECTR_WORKERS", "2")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    yield
+    while left := our_processes():
+        for process in left:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+
+@pytest.fixture(scope="session")
+def built_models(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VECTR_CACHE_DIR", str(tmp_path_factory.mktemp("models")))
+        patch.delenv("VECTR_EMBED_MODEL", raising=False)
+        model = ModelFolder(route="builtin")
+        prepare_model(model)
+        return model.path.parent
+
+
+@pytest.fixture
+def model(built_models, isolated):
+    """The real model is present."""
+    ours = Path(os.environ["VECTR_CACHE_DIR"], "vectr-daemon")
+    ours.mkdir(parents=True, exist_ok=True)
+    (ours / "models").symlink_to(built_models)
+    return ModelFolder()
+
+
+@pytest.fixture
+def hub(isolated, monkeypatch):
+    """Processes that the test starts can download the model."""
+    monkeypatch.setenv("HF_HUB_CACHE", HUB_CACHE)
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "project")
+
+
+@pytest.fixture
+def local(repo, isolated):
+    return LocalIndex(repo.root)
+
+
+@pytest.fixture
+def shop(repo):
+    """A small project."""
+    repo.write(
+        "shop/billing.py",
+        '''\
+        import decimal
+
+        TAX_RATE = 0.2
+
+
+        def refund_invoice(invoice):
+            """Give the customer their money back."""
+            return invoice.total * -1
+        ''',
+    )
+    repo.write(
+        "shop/auth.py",
+        '''\
+        class Session:
+            def verify_password(self, typed, stored_hash):
+                """Check a user's credentials at login."""
+                return bcrypt.checkpw(typed, stored_hash)
+        ''',
+    )
+    repo.write("web/thumbnail.js", "export function shrinkImage(pixels, width) {\n  return pixels.resize(width);\n}\n")
+    repo.write("README.md", "# Shop\n\nSells teapots by post.\n")
+    return repo

@@ -1,0 +1,50 @@
+"""Does a workspace's owed jobs, and kills itself right after its Nth commit to Tantivy or to SQLite."""
+
+import contextlib
+import itertools
+import os
+import signal
+import sys
+
+from vectr.pipeline import database
+
+root, last_commit = sys.argv[1], int(sys.argv[2])
+commits = itertools.count(1)
+real_transaction = database.transaction
+
+
+def committed():
+    if next(commits) == last_commit:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def counted_transaction(connection):
+    with real_transaction(connection):
+        yield connection
+    committed()
+
+
+def commit_one_by_one(writer):
+    for index in (writer._chunks, writer._files):
+        index.commit()
+        committed()
+
+
+def main():
+    database.transaction = counted_transaction  # Before the modules that import it by name.
+    from vectr.pipeline.index import backlog, folder, publishing, vector_filling, word_writer
+    from vectr.pipeline.workspace.roots import Workspace
+
+    word_writer.WordWriter.commit = commit_one_by_one
+    workspace = Workspace([root])
+    index = folder.IndexFolder(workspace.state)
+    db = index.connect()
+    publishing.publish_files(db, index, workspace, 0, backlog.next_files(db, backlog.Owed.EDIT, 0))
+    # A name of its own gives it an empty vector cache, so that it commits there too.
+    filler = vector_filling.VectorFiller(index.model, index.model.manifest())
+    filler._cache = vector_filling.VectorCache(f"run{last_commit}")
+    filler.fill(db, backlog.next_files_to_embed(db, [], 100)[0])
+
+
+main()

@@ -1,0 +1,48 @@
+"""These need the `export` extra."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+from support.processes import vectr
+from vectr.pipeline.embedding.download import fetch_model
+from vectr.pipeline.embedding.embedder import Embedder
+from vectr.pipeline.embedding.optimum_export import export_float32
+from vectr.pipeline.index.parsed_file import parse_file
+from vectr.pipeline.index.vector_filling import chunk_head
+
+pytestmark = pytest.mark.full
+
+QUERIES = ["how are routes registered", "parse_http_header", "where is the config loaded from disk", "retry logic"]
+
+
+def library_chunks(count):
+    """Real code that every machine has: Python's own."""
+    chunks = []
+    for file in sorted(Path(json.__file__).parents[1].glob("[a-f]*.py")):
+        text = file.read_text("utf-8")
+        for chunk in parse_file(1, file.name, text)[0].chunks:
+            chunks.append((file.name, chunk.symbol, text.split("\n")[chunk.first - 1 : chunk.last]))
+    return random.Random(0).sample(chunks, count)
+
+
+def test_our_graph_gives_the_vectors_of_the_float32_export(model, tmp_path):
+    reference = export_float32(fetch_model(model.name, lambda *_: None), tmp_path / "float32")
+    chunks = library_chunks(100)
+    # Only texts longer than the local window show a wrong window or rotary base.
+    longest = sorted(("\n".join(lines) for _, _, lines in chunks), key=len)[-8:]
+    for tokens, texts in ((64, [chunk_head(*chunk) for chunk in chunks] + QUERIES), (512, longest)):
+        ours, theirs = (Embedder(model, tokens, graph).embed(texts) for graph in (None, reference))
+        assert (ours * theirs).sum(axis=1).min() >= 0.998
+
+
+@pytest.mark.parametrize(
+    "name", ["ibm-granite/granite-embedding-small-english-r2", "sentence-transformers/all-MiniLM-L6-v2"]
+)
+def test_indexing_and_searching_through_optimum(shop, hub, name):
+    chosen = {"VECTR_EMBED_ROUTE": "optimum", "VECTR_EMBED_MODEL": name}
+    status = json.loads(vectr("index", "--json", cwd=shop.root, env=chosen).stdout)
+    assert status["fully_ready"] and status["vectors_computed"] == status["total_chunks"]
+    reply = json.loads(vectr("search", "reimburse purchaser", "--json", cwd=shop.root, env=chosen).stdout)
+    assert reply["results"][0]["symbol"] == "refund_invoice"

@@ -1,0 +1,155 @@
+"""The index agrees with the disk, whatever happens on the way."""
+
+import itertools
+import random
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.local import LocalIndex
+from support.repo import Repo, function
+from vectr.pipeline.index import backlog
+from vectr.pipeline.index.publishing import publish_files
+from vectr.pipeline.index.reconcile import reconcile_paths
+from vectr.pipeline.index.word_reader import FieldQuery
+
+WORDS = ["apple", "brick", "cloud", "drum", "eagle", "flint"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_changes_agree_with_a_dictionary(repo, local, seed, monkeypatch):
+    monkeypatch.setattr(backlog, "_SMALL_REPOSITORY_FILES", -1 if seed % 2 else 1000)
+    chooser = random.Random(seed)
+    paths = [f"{folder}{name}" for folder in ("", "a/", "b/") for name in ("x.py", "y.md", "z.js")]
+    disk = {}
+    local.sync()
+    for _ in range(25):
+        touched = set()
+        for _ in range(chooser.randint(1, 3)):
+            path, other = chooser.sample(paths, 2)
+            action = chooser.choice(["write", "write", "rename", "delete", "move folder"])
+            if action == "write":
+                disk[path] = "\n".join(map(function, chooser.sample(WORDS, 2)))
+                repo.write(path, disk[path])
+            elif action == "rename" and path in disk:
+                (repo.root / path).replace(repo.write(other))
+                disk[other] = disk.pop(path)
+            elif action == "delete" and path in disk:
+                (repo.root / path).unlink()
+                del disk[path]
+            elif action == "move folder" and (repo.root / "a").exists():
+                shutil.rmtree(repo.root / "b", ignore_errors=True)
+                (repo.root / "a").rename(repo.root / "b")
+                disk = {key.replace("a/", "b/"): text for key, text in disk.items() if not key.startswith("b/")}
+                path, other = "a", "b"
+            touched |= {path, other}
+        if chooser.random() < 0.3:
+            local.restart()
+            local.scan()
+        else:
+            reconcile_paths(local.db, local.workspace, touched)
+        local.publish()
+        for word in WORDS:
+            assert sorted(local.paths(word, n_results=50)) == sorted(path for path in disk if word in disk[path])
+        assert local.status()["indexed_files"] == len(disk)
+
+
+KILLED_WORKER = Path(__file__).with_name("killed_worker.py")
+
+
+def run_worker_until(commit, root):
+    code = subprocess.run([sys.executable, "-P", KILLED_WORKER, root, str(commit)]).returncode
+    assert code in (0, -signal.SIGKILL)
+    return code == 0
+
+
+@pytest.mark.parametrize("undone", [False, True])
+def test_a_worker_killed_between_any_two_commits_loses_nothing(tmp_path, model, undone):
+    old = {"edited.py": function("apple"), "deleted.py": function("brick")}
+    new = {"edited.py": function("cloud"), "added.py": function("drum")}
+
+    def lay_out(repo, files):
+        for name in old | new:
+            repo.write(name, files[name]) if name in files else (repo.root / name).unlink(missing_ok=True)
+
+    for commit in itertools.count(1):
+        repo = Repo(tmp_path / f"run{commit}")
+        lay_out(repo, old)
+        local = LocalIndex(repo.root).sync().embed()
+        lay_out(repo, new)
+        local.scan()
+        if run_worker_until(commit, repo.root):
+            break
+        # Undoing the edit leaves a digest equal to the catalog's, and perhaps other words in the shard.
+        final = old if undone else new
+        lay_out(repo, final)
+        local.restart()
+        local.sync()
+        for word in WORDS:
+            assert local.paths(word) == [name for name, text in final.items() if word in text], commit
+        status = local.embed().status()
+        assert (status["fully_ready"], status["vectors_done"], status["total_chunks"]) == (True, 2, 2)
+    assert commit > 5
+
+
+def test_a_restart_or_a_touch_parses_nothing(shop, local):
+    assert local.sync().status()["files_parsed"] == 4
+    local.restart()
+    (shop.root / "README.md").touch()
+    assert local.sync().status()["files_parsed"] == 0
+
+
+def test_work_that_yields_stays_owed(shop, local):
+    local.scan()
+    files = backlog.next_files(local.db, backlog.Owed.BACKLOG, 0)
+    publish_files(local.db, local.index, local.workspace, 0, files, should_yield=lambda: True)
+    assert backlog.next_files(local.db, backlog.Owed.BACKLOG, 0) == files[1:]
+    assert "partial" in local.tool("search", query="nothinglikethis")
+
+
+def test_edited_code_does_not_blink_out_between_the_two_commits(repo, local, monkeypatch):
+    repo.write("a.py", function("steady", "return 1"))
+    local.sync()
+    repo.write("a.py", function("steady", "return 2"))
+    monkeypatch.setattr("vectr.pipeline.index.publishing.record_outcomes", lambda *_: None)
+    local.scan()
+    publish_files(local.db, local.index, local.workspace, 0, backlog.next_files(local.db, backlog.Owed.EDIT, 0))
+    assert [(hit["symbol"], hit["stale"]) for hit in local.search("steady")] == [("steady", True)]
+
+
+def test_shards_score_as_one_index_would(repo, monkeypatch, tmp_path):
+    chooser = random.Random(0)
+    for number in range(120):
+        repo.write(f"{number}.txt", " ".join(chooser.choices(WORDS, [1, 2, 30, 30, 30, 30], k=8)))
+
+    def scores():
+        with LocalIndex(repo.root).sync().replica.view() as view:
+            found = FieldQuery(view.file_shards, "files", "text", ["appl", "brick"]).top(1000)
+            return len(view.file_shards), sorted(found.values())
+
+    one, expected = scores()
+    monkeypatch.setenv("VECTR_CACHE_DIR", str(tmp_path / "sharded"))
+    monkeypatch.setattr(backlog, "_SMALL_REPOSITORY_FILES", 10)
+    eight, actual = scores()
+    assert (one, eight) == (1, 8)
+    assert actual == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("damaged", ["catalog.sqlite", "shard-0/chunks/meta.json"])
+def test_a_damaged_index_is_made_anew_at_the_next_start(shop, local, damaged):
+    local.sync().db.close()
+    if damaged == "catalog.sqlite":
+        local.index.catalog.write_bytes(b"rubbish" * 1000)
+    else:
+        (local.index.path / damaged).unlink()
+    local.restart()
+    assert local.sync().holding("teapots") == ["README.md"]
+
+
+def test_only_our_own_folders_are_deleted(local):
+    foreign = Repo(local.index.path.with_name("index-of-someone-else")).write("notes.sqlite")
+    local.restart()
+    assert foreign.exists()

@@ -1,0 +1,136 @@
+import shutil
+
+import numpy as np
+import pytest
+from support.local import LocalIndex
+from support.repo import Repo, function
+from vectr.pipeline.embedding.cache import VectorCache, pack, text_hash
+from vectr.pipeline.embedding.embedder import Embedder
+from vectr.pipeline.index import backlog
+from vectr.pipeline.index.vector_filling import VectorFiller, chunk_head
+
+pytestmark = pytest.mark.usefixtures("model")
+
+PARAPHRASE = "reimburse purchaser"
+
+
+def test_meaning_finds_what_words_cannot(shop, local):
+    assert local.sync().search(PARAPHRASE) == []
+    reply = local.embed().call("search", query=PARAPHRASE)
+    assert (reply["results"][0]["symbol"], reply["partial"]) == ("refund_invoice", False)
+    assert local.search("downscale photo", language="js")[0]["symbol"] == "shrinkImage"
+    assert local.paths("downscale photo", language="md") in ([], ["README.md"])
+
+
+def test_a_vector_does_not_depend_on_its_batch(model):
+    embedder = Embedder(model)
+    texts = ["def a(): pass", "class Session:\n    " + "token = refresh(token)\n" * 6, "?"]
+    together, alone = embedder.embed(texts), np.concatenate([embedder.embed([text]) for text in texts])
+    assert (together * alone).sum(axis=1) == pytest.approx(1, abs=2e-3)
+
+
+def test_no_text_is_embedded_twice(shop, local, tmp_path):
+    first = local.sync().embed().status()
+    assert first["vectors_computed"] == first["vectors_done"] == first["vectors_total"] == first["total_chunks"]
+
+    clone = LocalIndex(shutil.copytree(shop.root, tmp_path / "clone")).sync().embed().status()
+    assert (clone["vectors_computed"], clone["vectors_done"]) == (0, first["vectors_done"])
+
+    file = shop.root / "shop/billing.py"
+    file.write_text(file.read_text() + function("charge_card"))
+    assert local.sync().embed().status()["vectors_computed"] == first["vectors_computed"] + 1
+
+
+def test_vectors_come_most_useful_first_and_data_gets_none(repo, local):
+    for name in (
+        "tests/test_a.py",
+        "docs/guide.md",
+        "data.json",
+        "locale/fr.po",
+        "api_pb2.py",
+        "src/b.py",
+        "tests/z.py",
+    ):
+        repo.write(name, "word\n")
+    local.sync()
+    repo.write("tests/z.py", "edited\n")
+    local.sync()
+    order = []
+    while files := backlog.next_files_to_embed(local.db, order, 1)[0]:
+        order += files
+    paths = dict(local.db.execute("SELECT id, path FROM files"))
+    assert [paths[file] for file in order] == ["tests/z.py", "src/b.py", "docs/guide.md", "tests/test_a.py"]
+
+
+def test_a_chunk_without_a_vector_is_not_buried(shop, local):
+    local.sync().embed()
+    shop.write("shop/returns.py", function("refund_postage"))
+    assert local.sync().search("refund postage")[0]["symbol"] == "refund_postage"
+
+
+def test_a_chunk_edited_while_it_is_embedded_keeps_no_old_vector(repo, local, model):
+    repo.write("a.py", function("job", "return apples"))
+    local.sync()
+
+    def edit():
+        repo.write("a.py", function("job", "return bricks"))
+        local.sync()
+
+    VectorFiller(model, model.manifest()).fill(local.db, [1], should_yield=edit)
+    assert local.status()["vectors_done"] == 0
+    assert local.embed().status()["fully_ready"]
+
+
+@pytest.fixture
+def large(shop, local, model):
+    """Enough chunks for a base. The filler's vectors are seeded noise, to keep the test quick."""
+    noise = np.random.default_rng(0).normal(size=(1500, 384))
+    known = {}
+    for number, vector in enumerate(noise):
+        text = function(f"filler{number}")
+        with open(shop.root / f"filler{number // 100}.py", "a") as file:
+            file.write(text)
+        head = chunk_head(f"filler{number // 100}.py", f"filler{number}", text.splitlines())
+        known[text_hash(head)] = pack(vector / np.linalg.norm(vector))
+    VectorCache(model.manifest().fingerprint).put(known)
+    return local.sync().embed()
+
+
+def test_hnswlib_really_answers(large):
+    shard = large.replica.vectors.shards[0]
+    assert (shard.tail, shard.base.get_current_count()) == (None, large.status()["vectors_total"])
+    assert large.search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
+
+
+def test_the_base_is_rebuilt_only_once_a_quarter_of_it_has_changed(large, shop):
+    (base,) = large.index.shard(0).glob("*.hnsw")
+    (shop.root / "shop/billing.py").rename(shop.root / "shop/money.py")
+    assert large.sync().embed().paths(PARAPHRASE)[0] == "shop/money.py"
+    assert "shop/billing.py" not in large.paths(PARAPHRASE)
+    assert base.exists()
+
+    for number in range(4):
+        (shop.root / f"filler{number}.py").unlink()
+    assert large.sync().embed().paths(PARAPHRASE)[0] == "shop/money.py"
+    assert not base.exists()
+    assert large.replica.vectors.shards[0].base.get_current_count() == large.status()["vectors_total"]
+
+
+def test_a_garbled_base_is_never_loaded(large):
+    (base,) = large.index.shard(0).glob("*.hnsw")
+    with open(base, "r+b") as file:
+        file.seek(200)
+        file.write(b"\xff" * 5000)
+    large.restart()
+    large.sync().replica.catch_up()
+    assert not large.status()["fully_ready"]
+    assert large.embed().status()["fully_ready"]
+    assert large.search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
+
+
+def test_vectors_of_other_weights_are_replaced(shop, local, tmp_path):
+    local.sync().embed()
+    local.db.execute("UPDATE run SET model_fingerprint = 'another'")
+    assert local.search(PARAPHRASE) == []
+    Repo(shop.root).write("new.py", function("anything"))
+    assert local.sync().embed().search(PARAPHRASE)[0]["symbol"] == "refund_invoice"

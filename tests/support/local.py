@@ -1,0 +1,93 @@
+import os
+
+from falcon.testing import TestClient
+from vectr.api.server import create_app
+from vectr.pipeline.index import backlog
+from vectr.pipeline.index.folder import IndexFolder
+from vectr.pipeline.index.publishing import publish_files
+from vectr.pipeline.index.reconcile import reconcile_all
+from vectr.pipeline.index.replica import Replica
+from vectr.pipeline.index.vector_base import rebuild_base
+from vectr.pipeline.index.vector_filling import VectorFiller
+from vectr.pipeline.workspace.roots import Workspace
+
+
+class Asking:
+    """What the tests ask of an API, whether it runs here or in a daemon."""
+
+    def search(self, query, **more):
+        return self.call("search", query=query, **more)["results"]
+
+    def paths(self, query, **more):
+        return list(dict.fromkeys(os.path.relpath(hit["file"], self.root) for hit in self.search(query, **more)))
+
+    def holding(self, word):
+        """The files in which search shows the word."""
+        hits = self.search(word, n_results=50)
+        return sorted({os.path.relpath(hit["file"], self.root) for hit in hits if word in hit["content"]})
+
+    def fetch(self, chunk_id):
+        return self.call("fetch", ids=[chunk_id])["results"][0]
+
+    def status(self):
+        return self.call("status")
+
+    def skipped(self):
+        return {file["path"]: file["reason"] for file in self.call("skipped")["files"]}
+
+
+class LocalIndex(Asking):
+    """The real pipeline and API in this process, stepped by hand."""
+
+    def __init__(self, *roots):
+        self.workspace = Workspace(roots)
+        self.root = self.workspace.root
+        self.index = IndexFolder(self.workspace.state.create())
+        self.restart()
+
+    def restart(self):
+        if hasattr(self, "db"):
+            self.db.close()
+        self.index.begin_run()
+        self.db = self.index.connect()
+        self.replica = Replica(self.workspace, self.index)
+        self.http = TestClient(create_app(self.replica), headers={"Host": "localhost"})
+
+    def scan(self):
+        requested = backlog.requested_scan(self.db)
+        reconcile_all(self.db, self.workspace, as_backlog=requested is not None)
+        if requested:
+            backlog.report_scan(self.db, requested)
+
+    def publish(self):
+        for shard in backlog.shard_numbers(self.db):
+            for level in backlog.Owed:
+                while files := backlog.next_files(self.db, level, shard):
+                    publish_files(self.db, self.index, self.workspace, shard, files)
+
+    def sync(self):
+        self.scan()
+        self.publish()
+        return self
+
+    def embed(self):
+        filler = VectorFiller(self.index.model, self.index.model.manifest())
+        while files := backlog.next_files_to_embed(self.db, [], 500)[0]:
+            filler.fill(self.db, files)
+        for shard in backlog.shards_needing_a_base(self.db):
+            rebuild_base(self.db, self.index, shard)
+        self.replica.catch_up()
+        return self
+
+    def indexed(self):
+        return {path for (path,) in self.db.execute("SELECT path FROM files WHERE language IS NOT NULL")}
+
+    def call(self, operation, **arguments):
+        route = f"/v1/{operation}"
+        reply = self.http.post(route, json=arguments) if arguments else self.http.get(route)
+        assert reply.status_code == 200, reply.text
+        return reply.json
+
+    def tool(self, name, /, **arguments):
+        result = self.http.post("/mcp/tools/call", json={"name": f"vectr_{name}", "arguments": arguments}).json
+        return result["content"][0]["text"]
