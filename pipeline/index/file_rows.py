@@ -63,7 +63,10 @@ def _replace_chunks(db: Connection, outcome: Outcome) -> None:
         db.execute("DELETE FROM chunks WHERE id BETWEEN ? AND ?", ids)
         db.execute("DELETE FROM contents WHERE file = ?", (file.id,))
     if parsed:
-        db.execute("INSERT INTO contents VALUES (?, ?, ?)", (file.id, former_spans, parsed.compressed_text))
+        db.execute(
+            "INSERT INTO contents VALUES (?, ?, ?, ?)",
+            (file.id, former_spans, parsed.compressed_facts, parsed.compressed_text),
+        )
         db.executemany(
             "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?)",
             [

@@ -10,6 +10,7 @@ from ..workspace.listing import Listed, Listing, Verdict, listed_name
 from ..workspace.roles import usefulness
 from ..workspace.roots import Workspace
 from .backlog import Owed, shard_count_for, shard_numbers
+from .graph_fields import module_name
 
 # More changes at once than this, as in a branch switch, are backlog.
 _MOST_EDITS = 25
@@ -64,7 +65,7 @@ def _mark_differences(
     level = Owed.BACKLOG if as_backlog or len(marks) > _MOST_EDITS else Owed.EDIT
     shards = len(shard_numbers(db))
     rows = [
-        (zlib.crc32(path.encode()) % shards, path, *listed, level, bool(touched), revision)
+        (zlib.crc32(path.encode()) % shards, path, module_name(path), *listed, level, bool(touched), revision)
         for path, listed, revision in marks
     ]
     # Ids set the order of work, and a batch's rows lie together when a shard's ids do.
@@ -72,7 +73,8 @@ def _mark_differences(
     with transaction(db):
         # A full scan is slow, so it leaves alone a row that an event has marked since it looked.
         db.executemany(
-            """INSERT INTO files (shard, path, verdict, size, marked_signature, owed) VALUES (?, ?, ?, ?, ?, ?)
+            """INSERT INTO files (shard, path, module, verdict, size, marked_signature, owed)
+            VALUES (?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (path) DO UPDATE SET verdict = excluded.verdict, size = excluded.size,
             marked_signature = excluded.marked_signature,
             owed = max(excluded.owed, coalesce(owed, 0)), revision = revision + 1 WHERE ? OR revision = ?""",

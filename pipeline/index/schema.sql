@@ -28,6 +28,7 @@ CREATE TABLE shards (
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL UNIQUE,
+    module TEXT NOT NULL,
     shard INTEGER NOT NULL,
     -- What is owed. `revision` moves each time the file is marked.
     verdict TEXT NOT NULL,
@@ -48,11 +49,12 @@ CREATE TABLE files (
     symbols INTEGER NOT NULL DEFAULT 0,
     wanted_vectors INTEGER NOT NULL DEFAULT 0
 );
+CREATE INDEX files_by_module ON files (module);
 CREATE INDEX files_owed ON files (owed, shard) WHERE owed IS NOT NULL;
 CREATE INDEX files_without_vectors ON files (vector_order) WHERE vector_order IS NOT NULL;
 CREATE INDEX files_by_lines ON files (fallback) WHERE fallback IS NOT NULL;
 
-CREATE TABLE contents (file INTEGER PRIMARY KEY, former_spans BLOB, text BLOB NOT NULL);
+CREATE TABLE contents (file INTEGER PRIMARY KEY, former_spans BLOB, facts BLOB, text BLOB NOT NULL);
 
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY,

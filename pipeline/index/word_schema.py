@@ -19,5 +19,5 @@ def _schema(scored: list[str], matched: list[str]) -> tantivy.Schema:
 
 SCHEMAS = {
     "chunks": _schema(["text", "names"], ["tags", "defines"]),
-    "files": _schema(["text", "names", "path"], ["tags"]),
+    "files": _schema(["text", "names", "path"], ["tags", "defines", "calls", "imports"]),
 }

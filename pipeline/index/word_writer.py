@@ -7,7 +7,7 @@ from pathlib import Path
 import tantivy
 
 from ..parsing.terms import terms_of
-from .parsed_file import ParsedFile
+from .parsed_file import ParsedFile, Words
 from .word_schema import EVERY_DOCUMENT, SCHEMAS
 
 _HEAP_BYTES = 50_000_000
@@ -22,16 +22,18 @@ class WordWriter:
         self._chunks.delete_documents_by_term("file", file)
         self._files.delete_documents_by_term("file", file)
 
-    def add(self, file: int, path: str, parsed: ParsedFile, chunk_terms: list[str]) -> None:
+    def add(self, file: int, path: str, parsed: ParsedFile, words: Words) -> None:
         tags = f"{EVERY_DOCUMENT} {parsed.language}"
-        for chunk, chunk_id, terms in zip(parsed.chunks, parsed.chunk_ids, chunk_terms, strict=True):
+        for chunk, chunk_id, terms in zip(parsed.chunks, parsed.chunk_ids, words.chunk_terms, strict=True):
             document = _document(chunk_id, file, tags, terms)
             if chunk.symbol:
                 document.add_text("names", terms_of(chunk.symbol))
             if chunk.defines:
                 document.add_text("defines", " ".join([chunk.symbol if "." in chunk.symbol else "", *chunk.defines]))
             self._chunks.add_document(document)
-        document = _document(file, file, tags, " ".join(chunk_terms))
+        document = _document(file, file, tags, " ".join(words.chunk_terms))
+        for field, text in words.graph_fields.items():
+            document.add_text(field, text)
         document.add_text("names", terms_of(" ".join(name for chunk in parsed.chunks for name in chunk.defines)))
         document.add_text("path", terms_of(posixpath.splitext(path)[0]))
         self._files.add_document(document)

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from .outline import CONTAINER_KINDS, Definition
+from .facts import CONTAINER_KINDS, DATA_KINDS, Definition
 
 WINDOW_CHARS = 3_000
 WINDOW_LINES = 80
@@ -33,8 +34,8 @@ def chunk_lines(lines: list[str]) -> list[Chunk]:
 
 
 def chunk_definitions(lines: list[str], definitions: list[Definition]) -> list[Chunk]:
-    cutter = _Cutter(lines)
-    cutter.cut(1, len(lines), None, definitions)
+    cutter = _Cutter(lines, definitions)
+    cutter.cut(1, len(lines), None)
     return cutter.chunks or chunk_lines(lines)
 
 
@@ -56,22 +57,26 @@ class _Lines:
 
 
 class _Cutter:
-    def __init__(self, lines: list[str]) -> None:
+    def __init__(self, lines: list[str], definitions: list[Definition]) -> None:
         self.chunks: list[Chunk] = []
+        self._members: dict[int, list[Definition]] = defaultdict(list)
+        for each in definitions:
+            if each.kind != "attribute":  # One may lie inside a method of its class.
+                self._members[id(definitions[each.parent] if each.parent >= 0 else None)].append(each)
         self._lines = lines
         self._sizes = _Lines(lines)
 
-    def cut(self, first: int, last: int, owner: Definition | None, members: list[Definition]) -> None:
+    def cut(self, first: int, last: int, owner: Definition | None) -> None:
         """Give each member that stands alone its own chunks, and the lines between them to `owner`."""
-        loose = [(first, owner.name)] if owner and owner.kind != "extension" else []
-        for member in _joined_overloads(members):
+        loose = [(first, owner.name)] if owner and owner.kind not in ("extension", "section") else []
+        for member in _joined_overloads(self._members[id(owner)]):
             if member.last < first or (member.first < first and self.chunks):
                 # It shares a line with the definition before it.
                 self.chunks[-1].defines.append(member.name)
                 if member.last <= first:
                     continue
             if not _stands_alone(member):
-                loose += [(member.last, each.name) for each in (member, *member.members)]
+                loose += [(member.last, each.name) for each in (member, *self._members[id(member)])]
                 continue
             start = max(first, member.first)
             self._fill(first, start - 1, owner, loose)
@@ -81,11 +86,12 @@ class _Cutter:
 
     def _cut_definition(self, first: int, definition: Definition) -> None:
         is_long = self._sizes.size(first, definition.last) > LONGEST_DEFINITION_CHARS
-        has_methods = definition.kind in CONTAINER_KINDS and any(map(_is_block, definition.members))
+        members = self._members[id(definition)]
+        has_methods = definition.kind in CONTAINER_KINDS and any(map(_is_block, members))
         if is_long or has_methods:
-            self.cut(first, definition.last, definition, definition.members)
+            self.cut(first, definition.last, definition)
         else:
-            names = [definition.name, *(member.name for member in definition.members)]
+            names = [each.name for each in (definition, *members) if each.kind != "section"]
             self._add(first, definition.last, definition, names)
 
     def _fill(self, first: int, last: int, owner: Definition | None, loose: list[tuple[int, str]]) -> None:
@@ -113,7 +119,7 @@ class _Cutter:
 
 
 def _is_block(definition: Definition) -> bool:
-    return definition.kind not in ("value", "signature")
+    return definition.kind not in DATA_KINDS and definition.kind != "signature"
 
 
 def _stands_alone(definition: Definition) -> bool:

@@ -1,126 +1,177 @@
-"""A file's definitions, as a tree.
+"""From a query's matches to a file's facts.
 
-A query marks a definition with its kind (`@function`, `@class`, …) and its `@name`. Where several
-patterns match one node, the first wins. `@preamble` marks what belongs to the definition below it.
+A query marks a definition with its kind (`@function`, `@class`, …) and its `@name`; where several
+patterns match one node, the first wins. `@comment`, `@decorator` and `@preamble` belong to the
+definition below them. Imports are read in imports.py, and the other marks are listed in facts.py.
 """
 
 import re
-from dataclasses import dataclass, field
+from array import array
+from collections import defaultdict
 
-from tree_sitter import Node
+from tree_sitter import Node, Range
 
+from .facts import CLASS_KINDS, CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, Facts, Import
+from .imports import read_imports
 from .languages import Language
-from .syntax import Captures, Grammar, grammar_of
+from .routes import read_routes
+from .syntax import Captures, Grammar, grammar_of, text_of
 
-CONTAINER_KINDS = frozenset({"class", "struct", "interface", "enum", "module", "extension"})
-_NAME_CAPTURES = ("name", "owner", "declarator")
+_NAME_CAPTURES = ("name", "owner", "declarator", "_self")
+_PREAMBLES = {"comment": "text", "decorator": "decorator", "preamble": ""}
 _MAX_NAME_CHARS = 200
 _TOP_LEVEL_START = re.compile(rb"\n\n(?=[^\s})\]])")
 _TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)<[^<>]*>")
+_NO_OWNER = ("this", "exports", "module", "module.exports")
 
 
-@dataclass(slots=True)
-class Definition:
-    """Lines count from 1 and include both ends. `first` includes comments and decorators."""
-
-    kind: str
-    name: str
-    owner: str
-    first: int
-    last: int
-    members: list["Definition"] = field(default_factory=list)
-
-    @property
-    def symbol(self) -> str:
-        return f"{self.owner}.{self.name}" if self.owner else self.name
-
-
-def outline(language: Language, source: bytes, lines: list[str]) -> list[Definition]:
+def outline(language: Language, source: bytes, lines: list[str]) -> Facts:
     grammar = grammar_of(language)
     root = grammar.parse(source)
-    found = _definitions(grammar, root, source, lines, 0)
-    return _recovered(grammar, found, source, lines) if root.has_error else found
+    facts = _Collector(grammar, source, lines).add(root).facts()
+    if root.has_error:
+        # An unclosed bracket swallows the rest of a file. Parsed apart, its paragraphs are found again.
+        apart = _Collector(grammar, source, lines)
+        for paragraph in _paragraphs(source):
+            apart.add(grammar.parse(source, paragraph))
+        facts = max(facts, apart.facts(), key=_reachable_definitions)
+    if language.routes:
+        facts.routes = read_routes(language.routes, grammar, root, source)
+    return facts
 
 
-def _definitions(grammar: Grammar, root: Node, source: bytes, lines: list[str], offset: int) -> list[Definition]:
-    preambles: dict[int, int] = {}
-    matched = []
-    for pattern, captures in grammar.matches(root):
-        for kind, nodes in captures.items():
-            if kind == "preamble":
-                _note_preamble(nodes[0], lines, offset, preambles)
-            elif kind not in _NAME_CAPTURES:
-                start, end = nodes[0].byte_range
-                matched.append((start, -end, pattern, len(matched), kind, nodes[0], captures))
-    matched.sort()
+class _Collector:
+    def __init__(self, grammar: Grammar, source: bytes, lines: list[str]) -> None:
+        self._grammar = grammar
+        self._source = source
+        self._lines = lines
+        self._marks: dict[str, list[int]] = defaultdict(list)
+        self._imports: list[Import] = []
+        self._preambles: dict[int, int] = {}
+        self._matched: list[tuple[int, int, int, int, str, Captures]] = []
 
-    top: list[Definition] = []
-    enclosing: list[tuple[int, Definition]] = []
-    previous = None
-    for start, negated_end, _, _, kind, node, captures in matched:
-        while enclosing and enclosing[-1][0] <= start:
-            enclosing.pop()
-        parent = enclosing[-1][1] if enclosing else None
-        is_local = kind == "value" and parent is not None and parent.kind not in CONTAINER_KINDS
-        if is_local or previous == (start, negated_end):
-            continue
-        previous = start, negated_end
-        owner, name = _owner_and_name(captures, source)
-        first, last = _line_span(node, offset)
-        while first - 1 in preambles:
-            first = preambles[first - 1]
-        owner = owner or (parent.name if parent and parent.kind != "module" else "")
-        definition = Definition(kind, name, owner, first, min(last, len(lines)))
-        (parent.members if parent else top).append(definition)
-        enclosing.append((-negated_end, definition))
-    return top
+    def add(self, root: Node) -> "_Collector":
+        marks = self._marks
+        function_end = 0
+        # This loop runs for every call and string of a repository, so the commonest cases come first.
+        for pattern, captures in self._grammar.matches(root):
+            if len(captures) == 1:
+                ((kind, (node, *_)),) = captures.items()
+                if kind in _PLAIN_MARKS:
+                    marks[kind] += node.byte_range
+                    continue
+            if "value" in captures and "name" in captures and captures["name"][0].start_byte < function_end:
+                marks["variable"] += captures["name"][0].byte_range
+            elif "declared" in captures:
+                marks["variable"] += captures["variable"][0].byte_range
+                marks["declared"] += (captures["variable"][0].start_byte, *captures["declared"][0].byte_range)
+            else:
+                function_end = max(function_end, self._add_other(pattern, captures))
+        return self
+
+    def _add_other(self, pattern: int, captures: Captures) -> int:
+        """Returns where the match ends, if it is a function."""
+        for kind, (node, *_) in captures.items():
+            if kind in _NAME_CAPTURES or kind.startswith("_"):
+                continue
+            start, end = node.byte_range
+            if kind.startswith("import."):
+                self._imports += read_imports(captures, self._source)
+            elif kind in _PREAMBLES:
+                self._note_preamble(node)
+                if _PREAMBLES[kind]:
+                    self._marks[_PREAMBLES[kind]] += start, end
+            elif kind in MARKS:
+                self._marks[kind] += start, end
+            else:
+                self._matched.append((start, -end, pattern, len(self._matched), kind, captures))
+            return end if kind in ("function", "scope") else 0
+        return 0
+
+    def _note_preamble(self, node: Node) -> None:
+        first, last = _line_span(node)
+        if last > first and not self._lines[min(last, len(self._lines)) - 1][: node.end_point[1] or None].strip():
+            last -= 1  # Some grammars end a comment at the next line's first token.
+        # A comment that trails code belongs to that code.
+        if self._lines[first - 1][: node.start_point[1]].strip() in ("", "template"):
+            self._preambles[last] = min(first, self._preambles.get(last, first))
+
+    def facts(self) -> Facts:
+        definitions: list[Definition] = []
+        enclosing: list[int] = []
+        named_at: set[int] = set()
+        imported = {each.alias for each in self._imports if each.module}
+        for start, negated_end, _, _, kind, captures in sorted(self._matched):
+            while enclosing and definitions[enclosing[-1]].end <= start:
+                enclosing.pop()
+            owner, name, name_at = _identify(captures, self._source)
+            parent = enclosing[-1] if enclosing else -1
+            if kind == "attribute":
+                parent = next((each for each in reversed(enclosing) if definitions[each].kind in CONTAINER_KINDS), -1)
+            around = definitions[parent] if parent >= 0 else None
+            is_nested_twin = around is not None and (around.name, around.end) == (name, -negated_end)
+            is_local = kind == "value" and around is not None and around.kind not in CONTAINER_KINDS
+            # `const x = require("x")` defines nothing of its own.
+            is_import = kind == "value" and name in imported and b"require" in self._source[start:-negated_end][:200]
+            if name_at in named_at or is_nested_twin or is_local or is_import or (kind == "attribute" and not around):
+                continue
+            named_at.add(name_at)
+            first, last = _line_span(captures[kind][0])
+            while first - 1 in self._preambles:
+                first = self._preambles[first - 1]
+            if not owner and around is not None and (around.kind != "module" or kind not in CLASS_KINDS):
+                owner = around.name
+            if kind != "attribute":
+                enclosing.append(len(definitions))
+            last = min(last, len(self._lines))
+            definitions.append(Definition(kind, name, owner, first, last, start, -negated_end, name_at, parent))
+        marks = {kind: array("I", numbers).tobytes() for kind, numbers in self._marks.items()}
+        return Facts(definitions, self._imports, [], marks)
 
 
-def _line_span(node: Node, offset: int) -> tuple[int, int]:
+_PLAIN_MARKS = frozenset(MARKS) - {"decorator", "scope"}
+
+
+def _line_span(node: Node) -> tuple[int, int]:
     first = node.start_point[0] + 1
     last_row, last_column = node.end_point
-    return offset + first, offset + max(first, last_row + (last_column > 0))
+    return first, max(first, last_row + (last_column > 0))
 
 
-def _note_preamble(node: Node, lines: list[str], offset: int, preambles: dict[int, int]) -> None:
-    first, last = _line_span(node, offset)
-    if last > first and not lines[last - 1][: node.end_point[1] or None].strip():
-        last -= 1  # Some grammars end a comment at the next line's first token.
-    before = lines[first - 1][: node.start_point[1]].strip()
-    if before in ("", "template"):  # A comment that trails code belongs to that code.
-        preambles[last] = min(first, preambles.get(last, first))
-
-
-def _owner_and_name(captures: Captures, source: bytes) -> tuple[str, str]:
-    def text(node: Node) -> str:
-        return " ".join(source[node.start_byte : node.end_byte].decode(errors="replace").split())[:_MAX_NAME_CHARS]
-
-    if "name" in captures:
-        return text(captures["owner"][0]) if "owner" in captures else "", text(captures["name"][0]).strip("'\"")
+def _identify(captures: Captures, source: bytes) -> tuple[str, str, int]:
+    """A definition's stated owner, its name, and where that name is."""
+    node = (captures.get("name") or captures["declarator"])[0]
     # C hides a name under any number of pointers, references and brackets.
-    node = captures["declarator"][0]
-    while node.type.endswith("declarator") and node.named_child_count:
+    while "declarator" in captures and node.type.endswith("declarator") and node.named_child_count:
         node = node.child_by_field_name("declarator") or node.named_children[-1]
-    *scopes, name = _TEMPLATE_ARGUMENTS.sub("", text(node)).split("::")
-    return scopes[-1] if scopes else "", name
+    name, at = text_of(node, source), node.start_byte
+    owner = text_of(captures["owner"][0], source) if "owner" in captures else ""
+    if not name.isidentifier():
+        *scopes, name = _TEMPLATE_ARGUMENTS.sub("", " ".join(name.split())[:_MAX_NAME_CHARS]).strip("'\"").split("::")
+        owner = scopes[-1] if scopes else owner
+        at = max(at, source.rfind(name.encode(), at, node.end_byte))
+    if owner:
+        owner = "" if owner in _NO_OWNER else owner.removesuffix(".prototype").rpartition(".")[2][:_MAX_NAME_CHARS]
+    return owner, name, at
 
 
-def _recovered(grammar: Grammar, found: list[Definition], source: bytes, lines: list[str]) -> list[Definition]:
-    """An unclosed bracket swallows the rest of a file. Parsed apart, its paragraphs are found again."""
-    apart: list[Definition] = []
-    offset = 0
-    for paragraph in _TOP_LEVEL_START.split(source):
-        apart += _definitions(grammar, grammar.parse(paragraph), paragraph, lines, offset)
-        offset += paragraph.count(b"\n") + 2
-    return apart if _reachable(apart) > _reachable(found) else found
+def _paragraphs(source: bytes) -> list[Range]:
+    ranges = []
+    start = row = 0
+    for end in [*(match.end() for match in _TOP_LEVEL_START.finditer(source)), len(source)]:
+        rows = source.count(b"\n", start, end)
+        ranges.append(Range((row, 0), (row + rows, end - source.rfind(b"\n", 0, end) - 1), start, end))
+        start, row = end, row + rows
+    return ranges
 
 
-def _reachable(definitions: list[Definition]) -> int:
+def _reachable_definitions(facts: Facts) -> int:
+    """How many are not buried in a function."""
+    reachable: set[int] = {-1}
     count = 0
-    pending = list(definitions)
-    while pending:
-        definition = pending.pop()
-        count += definition.kind != "value"
-        if definition.kind in CONTAINER_KINDS:
-            pending += definition.members
+    for number, definition in enumerate(facts.definitions):
+        if definition.parent in reachable and definition.kind not in DATA_KINDS:
+            count += 1
+            if definition.kind in CONTAINER_KINDS:
+                reachable.add(number)
     return count

@@ -1,11 +1,11 @@
 """Running tree-sitter and a language's queries, within a time limit."""
 
 import time
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, cast
 
-import tree_sitter
+from tree_sitter import Node, Parser, Query, QueryCursor, Range
 from tree_sitter_language_pack import get_language
 
 from .languages import Language
@@ -13,7 +13,7 @@ from .languages import Language
 PARSE_SECONDS = 5
 _READ_BYTES = 65536
 
-Captures = dict[str, list[tree_sitter.Node]]
+Captures = dict[str, list[Node]]
 
 
 class TooSlowError(Exception):
@@ -22,18 +22,27 @@ class TooSlowError(Exception):
 
 class Grammar:
     def __init__(self, language: Language) -> None:
-        grammar = get_language(cast(Any, language.grammar or language.name))
-        folder = Path(__file__).with_name("queries")
-        patterns = "".join((folder / f"{name}.scm").read_text("utf-8") for name in language.queries.split())
-        self._parser = tree_sitter.Parser(grammar)
-        self._query = tree_sitter.Query(grammar, patterns)
+        self._language = language
+        self._grammar = get_language(cast(Any, language.grammar or language.name))
+        self._parser = Parser(self._grammar)
+        self._query = self._compile(language.queries.split())
 
-    def parse(self, source: bytes) -> tree_sitter.Node:
+    def _compile(self, names: list[str]) -> Query:
+        folder = Path(__file__).with_name("queries")
+        return Query(self._grammar, "".join((folder / f"{name}.scm").read_text("utf-8") for name in names))
+
+    @cached_property
+    def _routes_query(self) -> Query:
+        return self._compile([f"{self._language.routes}.routes"])
+
+    def parse(self, source: bytes, only: Range | None = None) -> Node:
         deadline = time.monotonic() + PARSE_SECONDS
+        self._parser.included_ranges = [only] if only else []
+        step = min(_READ_BYTES, only.end_byte - only.start_byte + 8) if only else _READ_BYTES
         try:
             # Only a parse that reads through a callback can be cancelled.
             tree = self._parser.parse(
-                lambda offset, _: source[offset : offset + _READ_BYTES],
+                lambda offset, _: source[offset : offset + step],
                 progress_callback=lambda *_: time.monotonic() > deadline,
             )
         except ValueError:
@@ -41,11 +50,19 @@ class Grammar:
             raise TooSlowError from None
         return tree.root_node
 
-    def matches(self, root: tree_sitter.Node) -> list[tuple[int, Captures]]:
+    def matches(self, root: Node) -> list[tuple[int, Captures]]:
         """Each match with the number of its pattern."""
-        return tree_sitter.QueryCursor(self._query).matches(root)
+        return QueryCursor(self._query).matches(root)
+
+    def route_matches(self, root: Node) -> list[Captures]:
+        return [captures for _, captures in QueryCursor(self._routes_query).matches(root)]
 
 
 @cache
 def grammar_of(language: Language) -> Grammar:
     return Grammar(language)
+
+
+def text_of(node: Node, source: bytes) -> str:
+    start, end = node.byte_range
+    return source[start:end].decode(errors="replace")

@@ -5,6 +5,7 @@ import os
 import stat
 from typing import NamedTuple
 
+from .notebooks import cells_as_text
 from .roles import is_data
 from .skips import MAX_FILE_BYTES, Skip, holds_private_key, is_minified
 from .text import decode
@@ -51,7 +52,7 @@ def read_file(absolute: str, index_path: str, vouched: bool) -> Reading | None:
     except OSError:
         return Reading(signature_now(absolute) or "", Skip.SYMLINK if os.path.islink(absolute) else Skip.UNREADABLE)
 
-    text = decode(data)
+    text = cells_as_text(decode(data)) if index_path.endswith(".ipynb") else decode(data)
     if "\0" in text:
         return Reading(seen, Skip.BINARY)
     if not vouched and is_minified(text):

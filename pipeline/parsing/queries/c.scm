@@ -1,4 +1,5 @@
-(comment) @preamble
+(comment) @comment
+(string_literal) @text
 
 (function_definition declarator: (_) @declarator) @function
 (type_definition type: (_ body: (_)) declarator: (_) @declarator) @struct
@@ -9,3 +10,23 @@
 (preproc_def name: (_) @name) @value
 (preproc_function_def name: (_) @name) @value
 (declaration declarator: (init_declarator) @declarator) @value
+(enumerator name: (_) @name) @attribute
+(field_declaration declarator: [(field_identifier) @name (pointer_declarator declarator: (field_identifier) @name)]) @attribute
+
+(preproc_include path: (_) @import.all)
+
+(call_expression function: [(identifier) @call (field_expression field: (field_identifier) @call)])
+(function_definition type: (_) @returns)
+(function_declarator declarator: [(identifier) (field_identifier)] @label)
+
+(parameter_declaration type: (_) @declared declarator: [(identifier) @variable (_ (identifier) @variable)])
+(declaration
+  type: (_) @declared
+  declarator: [
+    (identifier) @variable
+    (pointer_declarator declarator: (identifier) @variable)
+    (init_declarator declarator: [(identifier) @variable (_ (identifier) @variable)])
+  ])
+(field_declaration
+  type: (_) @declared
+  declarator: [(field_identifier) @variable (pointer_declarator declarator: (field_identifier) @variable)])

@@ -4,3 +4,15 @@
 (namespace_definition name: (_) @name) @module
 (alias_declaration name: (_) @name) @value
 (concept_definition name: (_) @name) @value
+
+(raw_string_literal) @text
+(call_expression
+  function: [
+    (template_function name: (identifier) @call)
+    (qualified_identifier name: [(identifier) @call (qualified_identifier name: (identifier) @call)])
+  ])
+(new_expression type: [(type_identifier) @call (qualified_identifier name: (type_identifier) @call)])
+(base_class_clause [(type_identifier) (qualified_identifier) (template_type)] @base)
+(throw_statement (_) @raised)
+(catch_clause parameters: (parameter_list (parameter_declaration type: (_) @caught)))
+(lambda_expression) @scope

@@ -1,4 +1,6 @@
-[(comment) (decorator)] @preamble
+(comment) @comment
+[(string_fragment) (regex_pattern)] @text
+(decorator) @decorator
 
 (function_declaration name: (_) @name) @function
 (generator_function_declaration name: (_) @name) @function
@@ -12,9 +14,50 @@
 (variable_declarator name: (identifier) @name) @value
 
 (assignment_expression
-  left: (member_expression property: (property_identifier) @name)
+  left: (member_expression object: (_) @owner property: (property_identifier) @name)
   right: [(arrow_function) (function_expression)]) @function
 (pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @function
 (function_expression name: (identifier) @name) @function
 (export_statement "default" @name value: [(arrow_function) (function_expression !name)]) @function
 (export_statement "default" @name value: (class)) @class
+(assignment_expression left: (member_expression object: (this) property: (_) @name)) @attribute
+
+(import_statement (import_clause (identifier) @import.default) source: (_) @import.module)
+(import_statement (import_clause (namespace_import (identifier) @import.alias)) source: (_) @import.module)
+(import_statement
+  (import_clause (named_imports (import_specifier name: (_) @import.name alias: (_)? @import.alias)))
+  source: (_) @import.module)
+(export_statement
+  (export_clause (export_specifier name: (_) @import.name alias: (_)? @import.alias))
+  source: (_) @import.module)
+(export_statement "*" source: (_) @import.all)
+(export_statement (namespace_export (_) @import.alias) source: (_) @import.module)
+((variable_declarator
+  name: [
+    (identifier) @import.alias
+    (object_pattern (shorthand_property_identifier_pattern) @import.name)
+    (object_pattern (pair_pattern key: (_) @import.name value: (identifier) @import.alias))
+  ]
+  value: (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
+  (#eq? @_require "require"))
+(export_statement (export_clause (export_specifier name: (_) @import.name alias: (_) @import.alias)) !source)
+(export_statement "default" [(identifier) @exported (_ name: (_) @exported)])
+((assignment_expression left: (member_expression) @_target right: [(identifier) @exported (_ name: (_) @exported)])
+  (#eq? @_target "module.exports"))
+
+(call_expression function: [(identifier) @call (member_expression property: (_) @call)])
+(new_expression constructor: [(identifier) @call (member_expression property: (_) @call)])
+(throw_statement (_) @raised)
+(return_statement . (_) @returned)
+(pair key: (property_identifier) @label)
+
+[(arrow_function) (function_expression)] @scope
+(assignment_expression left: (identifier) @reassigned)
+(arrow_function parameter: (identifier) @local)
+(catch_clause parameter: (identifier) @local)
+(for_in_statement left: (identifier) @local)
+(array_pattern (identifier) @local)
+(rest_pattern (identifier) @local)
+(assignment_pattern left: (identifier) @local)
+(pair_pattern value: (identifier) @local)
+(shorthand_property_identifier_pattern) @local

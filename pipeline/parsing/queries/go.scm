@@ -1,4 +1,5 @@
-(comment) @preamble
+(comment) @comment
+[(interpreted_string_literal) (raw_string_literal)] @text
 
 (function_declaration name: (_) @name) @function
 (method_declaration
@@ -17,3 +18,22 @@
 (type_alias name: (_) @name) @type
 (const_spec name: (identifier) @name) @value
 (var_spec name: (identifier) @name) @value
+(method_elem name: (_) @name) @signature
+(field_declaration name: (_) @name) @attribute
+
+(import_spec !name path: (_) @import.module)
+(import_spec name: (package_identifier) @import.alias path: (_) @import.module)
+(import_spec name: (dot) path: (_) @import.all)
+
+(call_expression function: [(identifier) @call (selector_expression field: (_) @call)])
+(field_declaration !name type: (_) @base)
+(function_declaration result: [(parameter_list . (parameter_declaration type: (_) @returns)) (pointer_type) @returns (type_identifier) @returns (qualified_type) @returns])
+(method_declaration result: [(parameter_list . (parameter_declaration type: (_) @returns)) (pointer_type) @returns (type_identifier) @returns (qualified_type) @returns])
+
+(func_literal) @scope
+(parameter_declaration name: (identifier) @variable type: (_) @declared)
+(field_declaration name: (_) @variable type: (_) @declared)
+(var_spec name: (identifier) @variable type: (_) @declared)
+(short_var_declaration left: (expression_list . (identifier) @variable))
+(short_var_declaration left: (expression_list "," . (identifier) @local))
+(range_clause left: (expression_list (identifier) @local))

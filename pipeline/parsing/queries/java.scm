@@ -1,4 +1,6 @@
-[(line_comment) (block_comment)] @preamble
+[(line_comment) (block_comment)] @comment
+(string_literal) @text
+[(annotation) (marker_annotation)] @decorator
 
 (method_declaration name: (_) @name) @function
 (constructor_declaration name: (_) @name) @function
@@ -9,3 +11,26 @@
 (annotation_type_declaration name: (_) @name) @interface
 (enum_declaration name: (_) @name) @enum
 (field_declaration declarator: (variable_declarator name: (_) @name)) @value
+(enum_constant name: (_) @name) @attribute
+
+(package_declaration [(identifier) (scoped_identifier)] @package)
+(import_declaration (scoped_identifier) @import.path . ";")
+(import_declaration [(identifier) (scoped_identifier)] @import.all (asterisk))
+
+(method_invocation name: (_) @call)
+(object_creation_expression
+  type: [(type_identifier) @call (generic_type (type_identifier) @call) (scoped_type_identifier (_) @call .)])
+(superclass (_) @base)
+(type_list (_) @base)
+(method_declaration type: (_) @returns)
+(throw_statement (_) @raised)
+(catch_type) @caught
+
+(lambda_expression) @scope
+(field_declaration type: (_) @declared declarator: (variable_declarator name: (_) @variable))
+(local_variable_declaration type: (_) @declared declarator: (variable_declarator name: (_) @variable))
+(formal_parameter type: (_) @declared name: (_) @variable)
+(enhanced_for_statement type: (_) @declared name: (_) @variable)
+(resource type: (_) @declared name: (_) @variable)
+(catch_formal_parameter name: (_) @local)
+(lambda_expression parameters: [(identifier) @local (inferred_parameters (identifier) @local)])

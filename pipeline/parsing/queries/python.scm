@@ -1,6 +1,42 @@
-[(comment) (decorator)] @preamble
+(comment) @comment
+(string_content) @text
+(decorator) @decorator
 
 (function_definition name: (identifier) @name) @function
 (class_definition name: (identifier) @name) @class
 (type_alias_statement left: (type (identifier) @name)) @value
 (assignment left: (identifier) @name) @value
+((assignment left: (attribute object: (identifier) @_self attribute: (identifier) @name)) @attribute
+  (#eq? @_self "self"))
+
+(import_statement name: (dotted_name) @import.root)
+(import_statement name: (aliased_import name: (_) @import.module alias: (_) @import.alias))
+(import_from_statement module_name: (_) @import.module name: (dotted_name) @import.name)
+(import_from_statement
+  module_name: (_) @import.module
+  name: (aliased_import name: (_) @import.name alias: (_) @import.alias))
+(import_from_statement module_name: (_) @import.all (wildcard_import))
+
+(call function: [(identifier) @call (attribute attribute: (identifier) @call)])
+(class_definition superclasses: (argument_list [(identifier) (attribute) (subscript)] @base))
+(function_definition return_type: (_) @returns)
+(return_statement . (_) @returned)
+(yield . (_) @yielded)
+(raise_statement . (_) @raised)
+(except_clause value: (_) @caught)
+(keyword_argument name: (identifier) @label)
+
+(lambda) @scope
+(typed_parameter . (identifier) @variable)
+(typed_default_parameter name: (identifier) @variable)
+(named_expression name: (identifier) @variable)
+(parameters (identifier) @local)
+(lambda_parameters (identifier) @local)
+(default_parameter name: (identifier) @local)
+(list_splat_pattern (identifier) @local)
+(dictionary_splat_pattern (identifier) @local)
+(pattern_list (identifier) @local)
+(tuple_pattern (identifier) @local)
+(for_statement left: (identifier) @local)
+(for_in_clause left: (identifier) @local)
+(as_pattern_target (identifier) @local)

@@ -1,4 +1,6 @@
-[(line_comment) (block_comment) (attribute_item)] @preamble
+[(line_comment) (block_comment)] @comment
+(string_content) @text
+(attribute_item) @decorator
 
 (function_item name: (_) @name) @function
 (function_signature_item name: (_) @name) @signature
@@ -17,3 +19,29 @@
   ]) @extension
 (const_item name: (_) @name) @value
 (static_item name: (_) @name) @value
+(field_declaration name: (_) @name) @attribute
+(enum_variant name: (_) @name) @attribute
+
+(use_declaration argument: (_) @import.path)
+
+(call_expression
+  function: [
+    (identifier) @call
+    (field_expression field: (_) @call)
+    (scoped_identifier name: (_) @call)
+    (generic_function
+      function: [(identifier) @call (field_expression field: (_) @call) (scoped_identifier name: (_) @call)])
+  ])
+(macro_invocation macro: (identifier) @call)
+((token_tree (identifier) @call . (token_tree) @_arguments) (#match? @_arguments "^[(]"))
+(impl_item trait: (_) @base)
+(trait_item bounds: (trait_bounds (_) @base))
+(function_item return_type: (_) @returns)
+
+(closure_expression) @scope
+(parameter pattern: (identifier) @variable)
+(let_declaration pattern: (identifier) @variable)
+(closure_parameters (identifier) @local)
+(for_expression pattern: (identifier) @local)
+(tuple_pattern (identifier) @local)
+(tuple_struct_pattern "(" (identifier) @local)

@@ -7,3 +7,16 @@
 (enum_declaration name: (_) @name) @enum
 (type_alias_declaration name: (_) @name) @type
 (internal_module name: (_) @name) @module
+(public_field_definition name: (_) @name) @value
+(interface_body (method_signature name: (_) @name) @signature)
+(property_signature name: (_) @name) @attribute
+(required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @attribute
+
+(extends_clause value: (_) @base)
+(implements_clause (_) @base)
+(extends_type_clause type: (_) @base)
+(function_declaration return_type: (type_annotation (_) @returns))
+(method_definition return_type: (type_annotation (_) @returns))
+(required_parameter pattern: (identifier) @variable !value)
+(required_parameter pattern: (identifier) @local value: (_))
+(optional_parameter pattern: (identifier) @variable)

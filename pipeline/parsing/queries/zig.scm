@@ -1,4 +1,5 @@
-[(line_comment) (doc_comment)] @preamble
+[(line_comment) (doc_comment)] @comment
+[(STRINGLITERALSINGLE) (LINESTRING)] @text
 
 (Decl (FnProto function: (IDENTIFIER) @name)) @function
 (TestDecl [(STRINGLITERALSINGLE) (IDENTIFIER)] @name) @function
@@ -7,3 +8,20 @@
     variable_type_function: (IDENTIFIER) @name
     (ErrorUnionExpr (SuffixExpr [(ContainerDecl) (ErrorSetDecl)])))) @struct
 (Decl (VarDecl variable_type_function: (IDENTIFIER) @name)) @value
+(ContainerField field_member: (IDENTIFIER) @name) @attribute
+
+((VarDecl
+  variable_type_function: (IDENTIFIER) @import.alias
+  (ErrorUnionExpr
+    (SuffixExpr
+      (BUILTINIDENTIFIER) @_import
+      (FnCallArguments (ErrorUnionExpr) @import.module)
+      (FieldOrFnCall field_access: (IDENTIFIER) @import.name)?)))
+  (#eq? @_import "@import"))
+
+(SuffixExpr variable_type_function: (IDENTIFIER) @call . (FnCallArguments))
+(FieldOrFnCall function_call: (IDENTIFIER) @call)
+(FnProto (ErrorUnionExpr) @returns .)
+
+(ParamDecl parameter: (IDENTIFIER) @variable)
+(Statement (VarDecl variable_type_function: (IDENTIFIER) @variable))

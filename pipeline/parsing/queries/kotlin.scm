@@ -1,0 +1,27 @@
+[(line_comment) (multiline_comment)] @comment
+(string_content) @text
+(annotation) @decorator
+
+(function_declaration receiver: (receiver_type (user_type . (type_identifier) @owner)) (simple_identifier) @name) @function
+(function_declaration (simple_identifier) @name) @function
+(class_declaration "interface" (type_identifier) @name) @interface
+(class_declaration (type_identifier) @name) @class
+(object_declaration (type_identifier) @name) @class
+(type_alias . (type_identifier) @name) @value
+(property_declaration (variable_declaration (simple_identifier) @name)) @value
+(class_parameter (binding_pattern_kind) (simple_identifier) @name) @attribute
+(enum_entry (simple_identifier) @name) @attribute
+
+(package_header (identifier) @package)
+(import_header) @import.path
+
+(call_expression . [(simple_identifier) @call (navigation_expression (navigation_suffix (simple_identifier) @call))])
+(delegation_specifier [(user_type) @base (constructor_invocation (user_type) @base)])
+(function_declaration (function_value_parameters) . [(user_type) (nullable_type)] @returns)
+(jump_expression "throw" (_) @raised)
+(catch_block (user_type) @caught)
+
+(lambda_literal) @scope
+(parameter (simple_identifier) @variable)
+(lambda_parameters (variable_declaration (simple_identifier) @local))
+(for_statement (variable_declaration (simple_identifier) @local))

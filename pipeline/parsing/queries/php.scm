@@ -1,0 +1,35 @@
+(comment) @comment
+[(string_content) (text)] @text
+(attribute) @decorator
+
+(function_definition name: (_) @name) @function
+(method_declaration name: (_) @name) @function
+(class_declaration name: (_) @name) @class
+(trait_declaration name: (_) @name) @class
+(interface_declaration name: (_) @name) @interface
+(enum_declaration name: (_) @name) @enum
+(const_element . (name) @name) @value
+(property_element name: (variable_name (name) @name)) @attribute
+(property_promotion_parameter name: (variable_name (name) @name)) @attribute
+
+(namespace_definition name: (_) @package)
+(namespace_use_declaration) @import.path
+
+(function_call_expression function: [(name) @call (qualified_name (name) @call)])
+(member_call_expression name: (name) @call)
+(nullsafe_member_call_expression name: (name) @call)
+(scoped_call_expression name: (name) @call)
+(object_creation_expression [(name) @call (qualified_name (name) @call)])
+(base_clause (_) @base)
+(class_interface_clause (_) @base)
+(use_declaration [(name) (qualified_name)] @base)
+(function_definition return_type: (_) @returns)
+(method_declaration return_type: (_) @returns)
+(throw_expression (_) @raised)
+(catch_clause type: (_) @caught)
+
+(simple_parameter type: (_) @declared name: (_) @variable)
+(simple_parameter !type name: (_) @local)
+(property_declaration type: (_) @declared (property_element name: (variable_name (name) @variable)))
+(property_promotion_parameter type: (_) @declared name: (variable_name (name) @variable))
+(assignment_expression left: (variable_name) @variable)

@@ -1,0 +1,28 @@
+[(comment) (multiline_comment)] @comment
+[(line_str_text) (multi_line_str_text)] @text
+(attribute) @decorator
+
+(function_declaration name: (simple_identifier) @name) @function
+(init_declaration "init" @name) @function
+(protocol_function_declaration name: (simple_identifier) @name) @signature
+(class_declaration name: (user_type (type_identifier) @name .)) @extension
+(class_declaration "struct" name: (type_identifier) @name) @struct
+(class_declaration "enum" name: (type_identifier) @name) @enum
+(class_declaration name: (type_identifier) @name) @class
+(protocol_declaration name: (type_identifier) @name) @interface
+(typealias_declaration . (type_identifier) @name) @value
+(property_declaration name: (pattern bound_identifier: (_) @name)) @value
+(enum_entry name: (_) @name) @attribute
+
+(import_declaration (identifier) @import.module)
+
+(call_expression . [(simple_identifier) @call (navigation_expression suffix: (navigation_suffix suffix: (_) @call))])
+(inheritance_specifier inherits_from: (_) @base)
+(function_declaration "->" . (_) @returns)
+(control_transfer_statement (throw_keyword) . (_) @raised)
+(value_argument_label) @label
+
+(lambda_literal) @scope
+(parameter (simple_identifier) @variable . ":")
+(lambda_parameter (simple_identifier) @local)
+(for_statement item: (pattern bound_identifier: (_) @local))
