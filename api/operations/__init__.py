@@ -5,9 +5,13 @@ can read the declarations and still start quickly.
 """
 
 from .fetch import FETCH
+from .impact import IMPACT
 from .index import INDEX
+from .locate import LOCATE
+from .map import MAP
 from .search import SEARCH
 from .status import HEALTH, SKIPPED, STATUS
+from .trace import TRACE
 
-OPERATIONS = (SEARCH, FETCH, STATUS, HEALTH, SKIPPED, INDEX)
+OPERATIONS = (SEARCH, FETCH, LOCATE, TRACE, IMPACT, MAP, STATUS, HEALTH, SKIPPED, INDEX)
 TOOLS = {f"vectr_{operation.name}": operation for operation in OPERATIONS if operation.render}

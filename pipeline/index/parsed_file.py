@@ -11,7 +11,7 @@ import msgspec
 from ..parsing.chunking import Chunk, chunk_definitions, chunk_lines
 from ..parsing.facts import Facts
 from ..parsing.languages import Language, language_of
-from ..parsing.outline import outline
+from ..parsing.outline import MAX_PARSED_BYTES, outline
 from ..parsing.sections import HEADING_READERS, sections
 from ..parsing.syntax import TooSlowError
 from ..parsing.terms import terms_of_bytes
@@ -20,9 +20,6 @@ from ..workspace.text import split_lines
 from .chunk_ids import assign_ids
 from .contents import compress
 from .graph_fields import graph_fields
-
-# A syntax tree takes twenty times its source, and more.
-MAX_PARSED_BYTES = 3 * 2**20
 
 log = logging.getLogger(__name__)
 

@@ -9,6 +9,8 @@ CLASS_KINDS = frozenset({"class", "struct", "interface", "enum", "extension"})
 CONTAINER_KINDS = CLASS_KINDS | {"module"}
 DATA_KINDS = frozenset({"value", "attribute"})
 
+ANY_METHOD = "ANY"
+
 # What a query may mark, besides definitions and imports.
 MARKS = {
     "call": "the name that is called",
@@ -20,6 +22,7 @@ MARKS = {
     "caught": "the types that a handler catches",
     "decorator": "a decorator, annotation or attribute",
     "exported": "the name that is the file's default export",
+    "import": "the names of an import, which are not uses of them",
     "package": "the file's namespace",
     "text": "a string or comment: names in it are not code",
     "label": "a name that refers to nothing, such as a keyword argument's",

@@ -17,6 +17,9 @@ from .languages import Language
 from .routes import read_routes
 from .syntax import Captures, Grammar, grammar_of, text_of
 
+# A syntax tree takes twenty times its source, and more.
+MAX_PARSED_BYTES = 3 * 2**20
+
 _NAME_CAPTURES = ("name", "owner", "declarator", "_self")
 _PREAMBLES = {"comment": "text", "decorator": "decorator", "preamble": ""}
 _MAX_NAME_CHARS = 200
@@ -77,6 +80,8 @@ class _Collector:
             start, end = node.byte_range
             if kind.startswith("import."):
                 self._imports += read_imports(captures, self._source)
+                for name, (part, *_) in captures.items():
+                    self._marks["import"] += part.byte_range if name.startswith("import.") else ()
             elif kind in _PREAMBLES:
                 self._note_preamble(node)
                 if _PREAMBLES[kind]:

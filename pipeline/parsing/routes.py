@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from .facts import RouteFact
+from .facts import ANY_METHOD, RouteFact
 from .syntax import Captures, Grammar, text_of
 
-ANY_METHOD = "ANY"
 _VERBS = {"get", "post", "put", "patch", "delete", "head", "options"}
 _STRINGS = ("string", "string_literal", "template_string")
 _EXPRESS_ROUTER = re.compile(r"(?i)(app|router|routes?|server)$|Router\(\)$")

@@ -1,0 +1,95 @@
+"""How far a change reaches: callers, subclasses, routes and tests."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ..workspace.roles import is_test
+from .fixtures import is_fixture
+from .references import Effort, Reference, Use, references
+from .resolver import Resolver
+from .routes import Route, all_routes
+from .source import Symbol
+
+DEEPEST = 5
+
+
+@dataclass(frozen=True)
+class Reached:
+    reference: Reference
+    # The symbol that is used there, and the number of steps from a changed one.
+    through: Symbol
+    depth: int
+    # Every edge on the way is resolved.
+    is_certain: bool
+
+
+@dataclass
+class Reach:
+    users: list[Reached] = field(default_factory=list)
+    subclasses: list[Reached] = field(default_factory=list)
+    tests: list[Reached] = field(default_factory=list)
+    routes: dict[Route, bool] = field(default_factory=dict)
+
+
+def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort) -> Reach:
+    """Breadth first. A match by name is reported, and followed only from a changed symbol."""
+    found = Reach()
+    certainty = dict.fromkeys(changed, True)
+    frontier = list(certainty)
+    seen_places: dict[object, bool] = {}
+    for depth in range(1, DEEPEST + 1):
+        groups = defaultdict(list)
+        for symbol in frontier:
+            groups[symbol.definition.name, symbol.source.id < 0].append(symbol)
+        frontier = []
+        for left, ((_, is_gone), group) in enumerate(groups.items()):
+            # An even share, so that one common name leaves something for the others.
+            share = Effort(2 * effort.bytes_left // (len(groups) - left + 3), effort.unread_files)
+            effort.bytes_left -= share.bytes_left
+            edges = references(resolver, group, share, is_gone)
+            effort.bytes_left += share.bytes_left
+            for edge in sorted(edges, key=lambda each: each.target is None):
+                through, user = edge.target or group[0], _outermost_function(edge.user)
+                if (edge.use is Use.IMPORTED and not is_gone) or (edge.target is None and depth > 1):
+                    continue
+                reached = Reached(edge, through, depth, edge.target is not None and certainty.get(through, True))
+                place = user or (edge.source, edge.line)
+                if place in seen_places or (depth > 1 and user in certainty):
+                    continue
+                seen_places[place] = reached.is_certain
+                is_a_test = _is_test(edge, user)
+                (found.tests if is_a_test else found.subclasses if edge.use is Use.SUBCLASS else found.users).append(
+                    reached
+                )
+                if (
+                    user
+                    and user not in certainty
+                    and not (is_a_test and user.definition.name.lower().startswith("test"))
+                ):
+                    certainty[user] = reached.is_certain
+                    frontier.append(user)
+    _add_routes(resolver, found, certainty)
+    return found
+
+
+def _outermost_function(symbol: Symbol | None) -> Symbol | None:
+    while symbol and symbol.parent and symbol.parent.definition.kind == "function" and b"@" not in symbol.preamble:
+        symbol = symbol.parent
+    return symbol
+
+
+def _is_test(edge: Reference, user: Symbol | None) -> bool:
+    if user and (b"#[test]" in user.preamble or user.source.code.startswith(b"test ", user.definition.start)):
+        return True
+    return is_test(edge.source.path) and not (user and is_fixture(user))
+
+
+def _add_routes(resolver: Resolver, found: Reach, certainty: dict[Symbol, bool]) -> None:
+    for route in all_routes(resolver):
+        if route.handler in certainty:
+            found.routes[route] = certainty[route.handler]
+        elif route.handler is None:
+            body = range(*route.body)
+            if inside := [e for e in found.users if e.reference.source is route.source and e.reference.at in body]:
+                found.routes[route] = any(each.is_certain for each in inside)

@@ -1,0 +1,256 @@
+"""Edges: who uses a symbol, and what a symbol calls."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ..index.graph_fields import module_name
+from ..parsing.facts import DATA_KINDS
+from .expressions import chain_ending_with
+from .fixtures import fixture_named, is_fixture
+from .linking import is_file_private
+from .resolver import Resolver
+from .source import Source, Symbol
+from .store import FileRow, all_of, any_of, in_family, mentioning, term
+from .values import Defined, Instance, Module, Value
+
+_CONSTRUCTORS = {"__init__", "__new__", "constructor", "initialize", "__construct", "init"}
+_ASSIGNED = re.compile(rb"[ \t]*(?::[^=\n]+)?[-+*/|&]?=(?!=)")
+_MOST_CANDIDATES = 3
+# Resolving one place costs about as much as loading this much source.
+_SITE_BYTES = 5_000
+
+
+class Use(StrEnum):
+    CALL = "call"
+    SUBCLASS = "subclass"
+    DECORATOR = "decorator"
+    RAISED = "raised"
+    CAUGHT = "caught"
+    IMPORTED = "imported"
+    WRITTEN = "written"
+    PASSED = "passed"
+    READ = "read"
+
+
+@dataclass(frozen=True)
+class Reference:
+    source: Source
+    at: int
+    use: Use
+    # None where it is matched only by name.
+    target: Symbol | None
+
+    @property
+    def line(self) -> int:
+        return self.source.line_of(self.at)
+
+    @property
+    def user(self) -> Symbol | None:
+        """The definition that it stands in. None at the top level of a file."""
+        if self.source.mark_around("decorator", self.at):
+            return self.source.symbol_on_line(self.line)
+        return self.source.symbol_around(self.at)
+
+
+@dataclass(frozen=True)
+class Call:
+    source: Source
+    at: int
+    written: str
+    # Empty for a call into a library, or of a variable.
+    targets: tuple[Symbol, ...]
+    is_resolved: bool
+
+
+@dataclass
+class Effort:
+    """A common name is in thousands of files. The likeliest are read first, until this is used up."""
+
+    bytes_left: int
+    unread_files: set[int] = field(default_factory=set)
+
+
+def references(resolver: Resolver, targets: Sequence[Symbol], effort: Effort, gone: bool = False) -> list[Reference]:
+    """The uses of definitions that share one name. `gone` ones have been deleted, so nothing resolves to them."""
+    search = _Search(resolver, targets, gone)
+    found: list[Reference] = []
+    searched: set[str] = set()
+    while names := sorted(search.names - searched):
+        searched.update(names)
+        for row in search.likely_files(names):
+            if effort.bytes_left <= 0:
+                effort.unread_files.add(row.id)
+            else:
+                found += search.in_file(resolver.store.load(row), names, effort)
+    return list(dict.fromkeys(found))
+
+
+class _Search:
+    def __init__(self, resolver: Resolver, targets: Sequence[Symbol], gone: bool) -> None:
+        self._resolver = resolver
+        self._gone = gone
+        self._targets = list(targets)
+        # Calling a class calls its constructor.
+        self._constructed = {
+            each.parent: each
+            for each in targets
+            if each.parent and each.definition.name in (*_CONSTRUCTORS, each.parent.definition.name)
+        }
+        # It grows by the aliases under which a target is imported or exported again.
+        self.names = {each.definition.name for each in (*targets, *self._constructed)}
+
+    def likely_files(self, names: list[str]) -> list[FileRow]:
+        store, targets = self._resolver.store, self._targets
+        family = any_of(in_family(language) for language in {each.source.language for each in targets})
+        homes = {module_name(each.source.path) for each in targets}
+        owners = {each.definition.owner for each in targets if each.definition.owner}
+
+        def with_any(field: str, words: set[str] | list[str]) -> set[int]:
+            return set(store.ids(all_of(family, any_of(term(field, word) for word in words))))
+
+        calling, importing = with_any("calls", names), with_any("imports", names)
+        ids = calling | importing | set(store.ids(all_of(family, any_of(map(mentioning, names)))))
+        mention = all_of(family, any_of(map(mentioning, names)))
+        near = set(store.ids(all_of(mention, any_of(term("imports", word) for word in homes | owners))))
+        if any(each.source.marks("exported") or each.definition.name == "default" for each in targets):
+            ids |= with_any("imports", homes)  # A default export is imported under any name.
+        own, folders = {each.source.id for each in targets}, {each.source.folder for each in targets}
+
+        def promise(row: FileRow) -> int:
+            is_near = row.id in near or row.path.rpartition("/")[0] in folders
+            return 8 * (row.id in own) + 3 * (row.id in calling) + 2 * (row.id in importing) + is_near
+
+        return sorted(store.rows(ids), key=lambda row: -promise(row))
+
+    def in_file(self, source: Source, names: list[str], effort: Effort) -> Iterator[Reference]:
+        effort.bytes_left -= len(source.code) + _SITE_BYTES
+        local_names = set(names)
+        for each in source.facts.imports:
+            is_default = source.language.kin in ("javascript", "lua") and each.name in ("default", "")
+            if each.name in self.names or is_default:
+                effort.bytes_left -= _SITE_BYTES
+                value = self._resolver.as_used(self._resolver.linker.imported(source, [each]))
+                if (target := self._target_of(value)) or (self._gone and value is None and not is_default):
+                    local_names.add(each.alias)
+                    self.names.update([] if is_default or each.alias == "default" else [each.alias])
+                    yield Reference(source, each.at, Use.IMPORTED, target)
+        for name in sorted(local_names):
+            for at in source.occurrences(name):
+                if (use := _use_at(source, at, name)) is not None:
+                    effort.bytes_left -= _SITE_BYTES
+                    yield from self._judged(source, at, name, use)
+                elif at in source.marks("local") and (fixture := self._fixture_at(source, at, name)):
+                    yield Reference(source, at, Use.PASSED, fixture)
+                if effort.bytes_left < -len(source.code):
+                    effort.unread_files.add(source.id)
+                    return
+
+    def _fixture_at(self, source: Source, at: int, name: str) -> Symbol | None:
+        function = source.symbol_around(at) if any(map(is_fixture, self._targets)) else None
+        fixture = function and fixture_named(self._resolver.store, function, name)
+        return fixture if fixture in self._targets else None
+
+    def _target_of(self, value: Value) -> Symbol | None:
+        symbols = value.symbols if isinstance(value, Defined) else ()
+        return next((each for each in symbols if each in self._targets or each in self._constructed), None)
+
+    def _judged(self, source: Source, at: int, name: str, use: Use) -> Iterator[Reference]:
+        end = at + len(name.encode())
+        value = self._resolver.name_at(source, at, end)
+        if target := self._target_of(value):
+            if target in self._targets:
+                yield Reference(source, at, use, target)
+            elif at in source.marks("call"):
+                yield Reference(source, at, Use.CALL, self._constructed[target])
+        elif value is None:
+            has_receiver = len(chain_ending_with(source, at, end)) > 1
+            named = (each for each in self._targets if each.definition.name == name)
+            if any(could_be(each, source, has_receiver) for each in named):
+                yield Reference(source, at, use, None)
+        elif use is Use.CALL and isinstance(value, Defined):
+            if any(self._overrides(each, value.symbols[0]) for each in self._targets):
+                yield Reference(source, at, use, None)
+
+    def _overrides(self, target: Symbol, called: Symbol) -> bool:
+        """A call of a base's method may land in the subclass's."""
+        if not (target.is_member and called.is_member) or target.definition.name in _CONSTRUCTORS:
+            return False
+        own, base = self._resolver.class_of(target), self._resolver.class_of(called)
+        if base and base.definition.kind == "interface" and base.source.language.name == "go":
+            return True
+        return own is not None and base != own and base in self._resolver.lineage(own)
+
+
+def could_be(symbol: Symbol, user: Source, has_receiver: bool) -> bool:
+    """Whether a name that could not be resolved might still mean this definition."""
+    language = user.language
+    if symbol.source.language.kin != language.kin or (is_file_private(symbol) and symbol.source is not user):
+        return False
+    if symbol.is_member:
+        return has_receiver or language.implicit_self
+    is_nested = symbol.parent is not None and symbol.parent.definition.kind == "function"
+    return not is_nested and not (has_receiver and language.name in ("python", "go", "c"))
+
+
+def _use_at(source: Source, at: int, name: str) -> Use | None:
+    """None where the name is not a use: in a string or comment, or where it is defined, bound or imported."""
+    if source.mark_around("text", at) or any(at in source.marks(kind) for kind in ("label", "local", "variable")):
+        return None
+    if any(each.definition.name_at == at for each in source.named(name)) or source.is_in_import(at):
+        return None
+    for kind, use in (("base", Use.SUBCLASS), ("decorator", Use.DECORATOR), ("raised", Use.RAISED)):
+        span = source.mark_around(kind, at)
+        if span and not re.search(rb"[(<\[]", source.code[span[0] + 2 * (kind == "decorator") : at]):
+            is_last = source.code[at + len(name.encode()) :][:1] != b"."
+            if is_last:
+                return use
+    if at in source.marks("call"):
+        return Use.CALL
+    if source.mark_around("caught", at):
+        return Use.CAUGHT
+    end = at + len(name.encode())
+    if _ASSIGNED.match(source.code, end):
+        return Use.WRITTEN
+    is_argument = (
+        re.search(rb"[(,=]\s*[\w.]*$", source.code[max(0, at - 60) : at]) and source.code[end : end + 1] in b",)"
+    )
+    return Use.PASSED if is_argument else Use.READ
+
+
+def calls_within(resolver: Resolver, source: Source, start: int, end: int) -> Iterator[Call]:
+    for at, name_end in source.marks_within("call", start, end):
+        chain = chain_ending_with(source, at, name_end)
+        written = ".".join(step.name + "()" * step.is_called for step in chain)
+        value = resolver.name_at(source, at, name_end)
+        if value is None and written.endswith(".new") and source.language.name == "ruby":
+            value = resolver.chain(source, chain[:-1], at)
+        if isinstance(value, Instance) and len(chain) == 1 and chain[0].name in ("cls", "Self", "static"):
+            value = Defined((value.of,))
+        if isinstance(value, Defined):
+            # Calling a variable runs whatever it holds, which is a guess.
+            is_code = all(each.definition.kind not in DATA_KINDS or _is_macro(each) for each in value.symbols)
+            yield Call(source, at, written, value.symbols, is_code)
+        elif value is None:
+            yield Call(source, at, written, _same_named(resolver, source, chain[-1].name, len(chain) > 1), False)
+        elif not isinstance(value, Module):
+            yield Call(source, at, written, (), False)
+
+
+def _is_macro(symbol: Symbol) -> bool:
+    return symbol.source.language.kin == "c" and symbol.source.code.startswith(b"#", symbol.definition.start)
+
+
+def _same_named(resolver: Resolver, source: Source, name: str, has_receiver: bool) -> tuple[Symbol, ...]:
+    """The first few of the definitions that it might be."""
+    store, found = resolver.store, []
+    rows = sorted(store.defining(name, source.language), key=lambda row: row.id != source.id)
+    for row in rows[: 2 * _MOST_CANDIDATES]:
+        named = store.load(row).named(name)
+        found += [
+            each for each in named if each.definition.kind not in DATA_KINDS and could_be(each, source, has_receiver)
+        ]
+        if len(found) >= _MOST_CANDIDATES:
+            break
+    return tuple(found)

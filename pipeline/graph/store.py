@@ -1,0 +1,155 @@
+"""Finding and loading the files that a question concerns."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+import zstandard
+from tantivy import Occur, Query
+
+from ..database import LISTED, listed
+from ..index.graph_fields import fold, kin_tag
+from ..index.replica import View
+from ..index.word_schema import SCHEMAS
+from ..parsing.facts import Facts
+from ..parsing.languages import LANGUAGES, Language, graph_language
+from ..parsing.terms import terms_of
+from ..workspace.roles import usefulness
+from .source import Source, Symbol
+
+SCHEMA = SCHEMAS["files"]
+_MOST_FILES = 20_000
+_MOST_DEFINING_FILES = 60
+_KEPT_BYTES = 12 * 2**20
+_decode_facts = msgspec.msgpack.Decoder(Facts).decode
+
+
+class FileRow(NamedTuple):
+    id: int
+    path: str
+    language: str
+    digest: bytes
+
+
+_COLUMNS = f"SELECT {', '.join(FileRow._fields)} FROM files WHERE language IS NOT NULL"
+
+
+class _Recent:
+    """The sources that were used last, shared by all requests."""
+
+    def __init__(self) -> None:
+        self._sources: OrderedDict[FileRow, Source] = OrderedDict()
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    def get(self, row: FileRow) -> Source | None:
+        with self._lock:
+            if row in self._sources:
+                self._sources.move_to_end(row)
+            return self._sources.get(row)
+
+    def put(self, row: FileRow, source: Source) -> None:
+        with self._lock:
+            if self._sources.setdefault(row, source) is source:
+                self._bytes += len(source.code)
+            while self._bytes > _KEPT_BYTES:
+                self._bytes -= len(self._sources.popitem(last=False)[1].code)
+
+
+_recent = _Recent()
+
+
+def term(field: str, word: str) -> Query:
+    return Query.term_query(SCHEMA, field, word, "basic")
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def all_of(*queries: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
+
+
+def mentioning(name: str) -> Query:
+    """Every file that holds the name, and some that hold only a like word."""
+    terms = terms_of(name).split()
+    return term("text", terms[0]) if terms else Query.all_query()
+
+
+def in_family(language: Language | None) -> Query:
+    tags = {kin_tag(each) for each in ([language] if language else LANGUAGES) if each.queries}
+    return any_of(term("tags", tag) for tag in tags)
+
+
+class Store:
+    """One request's reading of the graph. Within it, a file is always the same Source."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._sources: dict[int, Source] = {}
+
+    def ids(self, query: Query) -> list[int]:
+        found: list = []
+        for shard in self.view.file_shards:
+            # The limit sets the size of a buffer, so most searches start with a small one.
+            hits = shard.searcher.search(query, 200, count=False).hits
+            if len(hits) == 200:
+                hits = shard.searcher.search(query, _MOST_FILES, count=False).hits
+            found += shard.searcher.fast_field_values("id", [address for _, address in hits]) if hits else []
+        return found
+
+    def count(self, field: str, word: str) -> int:
+        """Files with the word. Until Tantivy next merges, it counts earlier versions of edited files too."""
+        return sum(shard.searcher.doc_freq(field, word) for shard in self.view.file_shards)
+
+    def rows(self, ids: Iterable[int]) -> list[FileRow]:
+        """Source before tests, and shallow before deep."""
+        rows = map(FileRow._make, self.view.db.execute(f"{_COLUMNS} AND id IN {LISTED}", (listed(ids),)))
+        return sorted(rows, key=lambda row: path_order(row.path))
+
+    def find(self, query: Query) -> list[FileRow]:
+        return self.rows(self.ids(query))
+
+    def of_module(self, module: str) -> list[FileRow]:
+        return list(map(FileRow._make, self.view.db.execute(f"{_COLUMNS} AND module = ?", (module,))))
+
+    def at(self, path: str) -> Source | None:
+        row = self.view.db.execute(f"{_COLUMNS} AND path = ?", (path,)).fetchone()
+        return self.load(FileRow(*row)) if row else None
+
+    def load(self, row: FileRow) -> Source:
+        if row.id not in self._sources:
+            source = _recent.get(row)
+            if source is None:
+                text, facts = self.view.db.execute(
+                    "SELECT text, facts FROM contents WHERE file = ?", (row.id,)
+                ).fetchone()
+                decoded = _decode_facts(zstandard.decompress(facts)) if facts else Facts([], [], [], {})
+                source = Source(row.id, row.path, graph_language(row.language), zstandard.decompress(text), decoded)
+                _recent.put(row, source)
+            self._sources[row.id] = source
+        return self._sources[row.id]
+
+    def defining(self, name: str, language: Language | None = None, beside: str = "") -> list[FileRow]:
+        """Files that may define the name. `beside` is a word that they must hold too."""
+        required = [term("defines", fold(name)), *([in_family(language)] if language else [])]
+        return self.find(all_of(*required, *([mentioning(beside)] if beside else [])))
+
+    def named(
+        self, name: str, language: Language | None = None, beside: str = "", where: Callable[[str], bool] | None = None
+    ) -> Iterator[Symbol]:
+        rows = [row for row in self.defining(name, language, beside) if where is None or where(row.path)]
+        return (symbol for row in rows[:_MOST_DEFINING_FILES] for symbol in self.load(row).named(name))
+
+    def generation(self) -> tuple[object, ...]:
+        """Equal for as long as nothing is published."""
+        return (*self.view.db.execute("SELECT total(generation) FROM shards").fetchone(), *self.view.file_shards)
+
+
+@lru_cache(maxsize=100_000)
+def path_order(path: str) -> tuple[int, int, str]:
+    return usefulness(path), path.count("/"), path
