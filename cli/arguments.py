@@ -43,6 +43,10 @@ def _workspace(parser: ArgumentParser, positional: bool = True) -> None:
 
 def _daemon(parser: ArgumentParser, positional: bool = True) -> None:
     _workspace(parser, positional)
+    _port_and_json(parser)
+
+
+def _port_and_json(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=_port, help="the daemon's port, if the path leads to none")
     _flag(parser, "--json", "print JSON")
 
@@ -103,7 +107,11 @@ def build_parser() -> ArgumentParser:
     search.add_argument("query", nargs="+", help="plain words, an identifier or a message")
     search.add_argument("-n", "--n", type=int, default=10, help="how many hits (default 10)")
     search.add_argument("--language", help="only files in this language")
-    _daemon(search, positional=False)
+    search.add_argument("--max-tokens", type=int, help="shorten the hits that do not fit in this many tokens")
+    _flag(search, "--exact", "list every line that holds the query as written")
+    _flag(search, "--explain", "show each signal's share of a score")
+    search.add_argument("--path", action="append", default=[], metavar="GLOB", help="only this folder, file or glob")
+    _port_and_json(search)
 
     fetch = command("fetch", "querying:fetch", "print lines of indexed files")
     fetch.add_argument("ids", nargs="+", metavar="ID", help="path:first-last")
