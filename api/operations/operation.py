@@ -33,6 +33,14 @@ class NoArguments(msgspec.Struct):
 
 
 @dataclass(frozen=True)
+class DependentDefault:
+    """A tool's default that follows from its other arguments. The schema shows the usual one."""
+
+    usual: Any
+    given: Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
 class Operation:
     name: str
     method: Literal["GET", "POST"]
@@ -46,12 +54,15 @@ class Operation:
     def parse(self, given: Mapping[str, Any]) -> tuple[msgspec.Struct, list[str]]:
         """The typed arguments, and the names that were ignored. It takes the near misses that models send."""
         fields = {each.name: each for each in msgspec.structs.fields(self.arguments)}
-        values = {}
+        values, dependent = {}, {}
         for name, declared in fields.items():
-            if given.get(name) is not None:
+            if isinstance(given.get(name), DependentDefault):
+                dependent[name] = given[name]
+            elif given.get(name) is not None:
                 values[name] = _convert(name, given[name], declared.type)
             elif declared.required:
                 raise ArgumentError(name, "this argument is required")
+        values |= {name: default.given(self.arguments(**values)) for name, default in dependent.items()}
         return self.arguments(**values), [name[:80] for name in given if name not in fields][:20]
 
     def input_schema(self) -> dict[str, Any]:
@@ -61,7 +72,8 @@ class Operation:
                 described |= next(option for option in described.pop("anyOf") if option != {"type": "null"})
                 del described["default"]
             if name in self.tool_defaults:
-                described["default"] = self.tool_defaults[name]
+                default = self.tool_defaults[name]
+                described["default"] = default.usual if isinstance(default, DependentDefault) else default
         return {key: schema[key] for key in ("type", "properties", "required") if key in schema}
 
 

@@ -5,6 +5,7 @@ from sqlite3 import Connection
 from ...pipeline.index.notices import Topic, read_notices
 from ...pipeline.index.progress import Progress, pending_files
 
+CHARS_PER_TOKEN = 4
 # Characters in one MCP reply: 9,000 tokens, just under the size at which editors warn.
 REPLY_BUDGET = 36_000
 

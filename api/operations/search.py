@@ -8,128 +8,183 @@ from msgspec import Meta
 
 from ...pipeline.index.progress import language_tallies, read_progress
 from ...pipeline.parsing.languages import language_named
-from .operation import ArgumentError, Operation
-from .partial import REPLY_BUDGET, files_notice, vectors_notice
+from .operation import ArgumentError, DependentDefault, Operation
+from .partial import CHARS_PER_TOKEN, REPLY_BUDGET, files_notice, vectors_notice
+from .search_budget import fit_hits, fit_occurrences
+from .search_reply import ExactTotals, Explanation, SearchReply, SearchResult
+from .search_text import render
 
 if TYPE_CHECKING:
-    from ...pipeline.index.replica import Replica
+    from ...pipeline.index.replica import Replica, View
+    from ...pipeline.search.exact import Occurrence
+    from ...pipeline.search.hits import Hit
+    from ...pipeline.search.scope import Scope
 
-STALE_WARNING = "(the file has just changed on disk; fetch this id for its current text)"
 _ECHOED_CHARS = 80
-_HEADING_CHARS = 300
+_TOOL_HITS = 5
+_TOOL_TOKENS = 1_200
+_TOOL_EXACT_TOKENS = 6_000
+_MOST_OCCURRENCES = 10_000
 
 
 class SearchArguments(msgspec.Struct):
     query: Annotated[str, Meta(description="What the code does, in plain words, or an identifier or message.")]
     n_results: Annotated[int, Meta(ge=1, le=50, description="How many hits to return.")] = 10
     language: Annotated[str | None, Meta(description="Only files in this language, such as python.")] = None
+    path: Annotated[
+        list[Annotated[str, Meta(max_length=1_000)]],
+        Meta(max_length=50, description="Only these folders, files or globs: src, *.py, src/**/x.ts. !tests excludes."),
+    ] = []
+    exact: Annotated[
+        bool,
+        Meta(description="List every line that holds the query as written, like grep -F, with its symbol and a total."),
+    ] = False
+    offset: Annotated[int, Meta(ge=0, le=10**9, description="With exact: how many lines to pass over.")] = 0
+    max_tokens: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description="The reply's budget. Hits that do not fit come as a signature and the lines that matched."),
+    ] = None
+    explain: Annotated[bool, Meta(description="Show each signal's share of a score.")] = False
 
 
-class SearchResult(msgspec.Struct):
-    id: str
-    file: str
-    lines: str
-    symbol: str | None
-    symbol_start_line: int
-    symbol_end_line: int
-    language: str
-    score: float
-    score_source: str
-    stale: bool
-    content: str
-
-
-class SearchReply(msgspec.Struct):
-    query: str
-    results: list[SearchResult]
-    query_time_ms: int
-    chunks_searched: int
-    low_confidence: bool
-    partial: bool
-    notice: str | None
+def _tool_budget(arguments: SearchArguments) -> int:
+    """A list for a rename is of little use in part, and more hits need more room."""
+    if arguments.exact:
+        return _TOOL_EXACT_TOKENS
+    return min(_TOOL_TOKENS * max(_TOOL_HITS, arguments.n_results) // _TOOL_HITS, REPLY_BUDGET // CHARS_PER_TOKEN)
 
 
 def _search(replica: "Replica", arguments: SearchArguments) -> SearchReply:
-    from ...pipeline.search.hits import search
-
     started = time.perf_counter()
     if not arguments.query.strip():
         raise ArgumentError("query", "must not be empty")
+    if arguments.offset and not arguments.exact:
+        raise ArgumentError("offset", "only an exact search has pages; raise n_results instead")
     with replica.view() as view:
-        language = None
-        if arguments.language and arguments.language.strip():
-            if (named := language_named(arguments.language)) is None:
-                indexed = ", ".join(name for name, _, _ in language_tallies(view.db)) or "none yet"
-                raise ArgumentError("language", f"{arguments.language[:40]!r} is not known. Indexed: {indexed}")
-            language = named.name
-        hits = search(view, arguments.query, arguments.n_results, language)
+        scope = _scope(view, arguments)
         progress = read_progress(view.db)
-        notice = files_notice(view.db, progress) or vectors_notice(view.db, progress, view.vectors is not None)
-
-    results = []
-    for hit in hits:
-        file, lines = replica.workspace.absolute(hit.file.path), f"{hit.first}-{hit.last}"
-        results.append(
-            SearchResult(
-                id=f"{file}:{lines}",
-                file=file,
-                lines=lines,
-                symbol=hit.symbol or None,
-                symbol_start_line=hit.symbol_first,
-                symbol_end_line=hit.symbol_last,
-                language=hit.file.language,
-                score=round(hit.score, 4),
-                score_source="dense",
-                stale=hit.stale,
-                content=hit.content,
-            )
+        incomplete = files_notice(view.db, progress)
+        if not arguments.exact:
+            incomplete = incomplete or vectors_notice(view.db, progress, view.vectors is not None)
+        reply = SearchReply(
+            query=_echoed(arguments.query),
+            results=[],
+            query_time_ms=0,
+            chunks_searched=progress.chunks,
+            low_confidence=False,
+            partial=incomplete is not None and (progress.files > 0 or not progress.searchable),
+            notice=" ".join(filter(None, [_scope_notice(scope), incomplete])) or None,
         )
-    echoed = " ".join(arguments.query[: 10 * _ECHOED_CHARS].split())
-    return SearchReply(
-        query=echoed if len(echoed) <= _ECHOED_CHARS else echoed[:_ECHOED_CHARS] + "…",
-        results=results,
-        query_time_ms=round((time.perf_counter() - started) * 1000),
-        chunks_searched=progress.chunks,
-        low_confidence=bool(hits) and not any(hit.shares_words for hit in hits),
-        partial=notice is not None and (progress.files > 0 or not progress.searchable),
-        notice=notice,
+        (_add_occurrences if arguments.exact else _add_hits)(reply, view, arguments, scope, started)
+    return reply
+
+
+def _add_hits(reply: SearchReply, view: "View", arguments: SearchArguments, scope: "Scope", started: float) -> None:
+    from ...pipeline.search.abridging import abridge
+    from ...pipeline.search.hits import search
+
+    answer = search(view, arguments.query, arguments.n_results, scope)
+    reply.results = [_hit_result(view, hit, arguments.explain) for hit in answer.hits]
+    reply.low_confidence = answer.low_confidence
+    reply.query_time_ms = _milliseconds_since(started)
+    if arguments.max_tokens:
+        fit_hits(reply, arguments.max_tokens, view.workspace, lambda at, room: abridge(answer.hits[at], answer, room))
+
+
+def _add_occurrences(
+    reply: SearchReply, view: "View", arguments: SearchArguments, scope: "Scope", started: float
+) -> None:
+    from ...pipeline.search.exact import find_exactly
+
+    # No line takes less than a token.
+    limit = min(_MOST_OCCURRENCES, arguments.max_tokens or _MOST_OCCURRENCES)
+    found = find_exactly(view, arguments.query, scope, arguments.offset, limit)
+    reply.results = [_occurrence_result(view, each) for each in found.listed]
+    reached = arguments.offset + len(found.listed)
+    reply.exact = ExactTotals(found.lines, found.files, arguments.offset, reached if reached < found.lines else None)
+    reply.query_time_ms = _milliseconds_since(started)
+    if arguments.max_tokens:
+        fit_occurrences(reply, arguments.max_tokens, view.workspace)
+
+
+def _scope(view: "View", arguments: SearchArguments) -> "Scope":
+    from ...pipeline.search.scope import BadGlobError, scope_of
+
+    language = None
+    if arguments.language and arguments.language.strip():
+        if (named := language_named(arguments.language)) is None:
+            indexed = ", ".join(name for name, _, _ in language_tallies(view.db)) or "none yet"
+            raise ArgumentError("language", f"{arguments.language[:40]!r} is not known. Indexed: {indexed}")
+        language = named.name
+    try:
+        return scope_of(view.db, view.workspace, language, list(filter(None, map(str.strip, arguments.path))))
+    except BadGlobError as error:
+        raise ArgumentError("path", str(error)) from None
+
+
+def _scope_notice(scope: "Scope") -> str | None:
+    if scope.unmatched:
+        return f"No indexed file matches the path {', '.join(repr(_echoed(glob)) for glob in scope.unmatched[:3])}."
+    if scope.files is not None and not scope.files:
+        return f"No indexed {f'{scope.language} ' if scope.language else ''}file matches the path."
+    return None
+
+
+def _hit_result(view: "View", hit: "Hit", explain: bool) -> SearchResult:
+    file, lines = view.workspace.absolute(hit.file.path), f"{hit.first}-{hit.last}"
+    result = SearchResult(
+        id=f"{file}:{lines}",
+        file=file,
+        lines=lines,
+        symbol=hit.symbol or None,
+        symbol_start_line=hit.symbol_first,
+        symbol_end_line=hit.symbol_last,
+        language=hit.file.language,
+        score=round(hit.ranked.score, 4),
+        score_source="dense",
+        stale=hit.stale,
+        content=hit.content,
+    )
+    if explain:
+        shares = sorted(hit.ranked.shares.items(), key=lambda share: -share[1])
+        result.explanation = Explanation({name: share for name, share in shares if share}, hit.ranked.factors)
+    return result
+
+
+def _occurrence_result(view: "View", found: "Occurrence") -> SearchResult:
+    file, lines, chunk = view.workspace.absolute(found.file.path), f"{found.first}-{found.last}", found.chunk
+    return SearchResult(
+        id=f"{file}:{lines}",
+        file=file,
+        lines=lines,
+        symbol=chunk.symbol if chunk else None,
+        symbol_start_line=chunk.symbol_first if chunk else found.first,
+        symbol_end_line=chunk.symbol_last if chunk else found.last,
+        language=found.file.language,
+        score=1,
+        score_source="dense",
+        stale=found.stale,
+        content=found.text,
     )
 
 
-def _render(reply: SearchReply, replica: "Replica") -> str:
-    workspace = replica.workspace
-    lines = [f"No results found for: {reply.query}"]
-    if reply.results:
-        cost = f"{reply.query_time_ms}ms, {reply.chunks_searched} chunks searched"
-        lines = [f"Found {len(reply.results)} results for '{reply.query}' ({cost})"]
-        lines.append(f"workspace: {', '.join(map(str, workspace.roots))}")
-    if reply.notice:
-        lines.append(reply.notice)
-    if reply.low_confidence:
-        lines.append("─── Low confidence ─── No word of the query occurs in these; they are the nearest in meaning.")
+def _echoed(text: str) -> str:
+    echoed = " ".join(text[: 10 * _ECHOED_CHARS].split())
+    return echoed if len(echoed) <= _ECHOED_CHARS else echoed[:_ECHOED_CHARS] + "…"
 
-    room = REPLY_BUDGET - _HEADING_CHARS * len(reply.results)
-    for rank, hit in enumerate(reply.results, 1):
-        lines += ["", f"[{rank}] {workspace.index_path(hit.file)}:{hit.lines}  score {hit.score:.3f}"]
-        symbol = f"symbol: {hit.symbol}  [lines {hit.symbol_start_line}–{hit.symbol_end_line}]  " if hit.symbol else ""
-        lines.append(f"{symbol}language: {hit.language}")
-        if hit.stale:
-            lines.append(STALE_WARNING)
-        if len(hit.content) <= room:
-            lines.append(hit.content)
-            room -= len(hit.content)
-        else:
-            lines.append("(left out to keep this reply short; vectr_fetch this id)")
-    return "\n".join(lines)
+
+def _milliseconds_since(started: float) -> int:
+    return round((time.perf_counter() - started) * 1000)
 
 
 SEARCH = Operation(
     "search",
     "POST",
     "Search this codebase by meaning and by words. Returns whole functions, classes and passages, best first, "
-    "each with an id (path:first-last). Use it before grep or reading files when you do not know where code is.",
+    "each with an id (path:first-last). Use it before grep or reading files when you do not know where code is. "
+    "With exact, it lists every line that holds the query, as for a rename.",
     SearchArguments,
     _search,
-    _render,
-    tool_defaults={"n_results": 5},
+    lambda reply, replica: render(reply, replica.workspace),
+    tool_defaults={"n_results": _TOOL_HITS, "max_tokens": DependentDefault(_TOOL_TOKENS, _tool_budget)},
 )

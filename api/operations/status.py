@@ -10,7 +10,8 @@ import msgspec
 from ...pipeline.index import backlog, progress
 from ...pipeline.index.notices import Topic, read_notices
 from ...pipeline.parsing.languages import LANGUAGES
-from ...pipeline.search.weights import MEANING_SHARE
+from ...pipeline.search.kinds import Kind
+from ...pipeline.search.weights import WEIGHTS, meaning_share
 from ...pipeline.workspace.skips import EXPLANATIONS, Skip
 from .operation import NoArguments, Operation
 
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 _PARSED = {language.name for language in LANGUAGES if language.queries}
 _WARNINGS = (Topic.JOB_ERROR, Topic.POLLING, Topic.IGNORE_RULES)
 _NAMED_FALLBACKS = 10
+_RATIONALE = (
+    f"Meaning is {meaning_share(Kind.PROSE):.0%} of the weight for prose and {meaning_share(Kind.NAME):.0%} for a "
+    "name. Until there are vectors, words, names and paths rank alone."
+)
 
 
 class Health(msgspec.Struct):
@@ -60,9 +65,11 @@ class Status(msgspec.Struct, kw_only=True):
     model_error: str | None
     indexing_error: str | None
     warnings: list[str]
-    semantic_weight: float = round(MEANING_SHARE, 2)
-    bm25_weight: float = round(1 - MEANING_SHARE, 2)
-    strategy_rationale: str = "Words, names and paths are searchable at once; meaning joins as vectors arrive."
+    semantic_weight: float = round(meaning_share(Kind.PROSE), 2)
+    bm25_weight: float = round(1 - meaning_share(Kind.PROSE), 2)
+    strategy_rationale: str = _RATIONALE
+    # Each signal's weight now, by the kind of query.
+    ranking_weights: dict[str, dict[str, float]] = {}
     recommended_embed_model: str
 
     # Programs written for Vectr 1.12 read these. They describe parts that this product does not have.
@@ -128,6 +135,7 @@ def _status(replica: "Replica", _: NoArguments) -> Status:
         ]
         is_loaded = not done.vectors_total or (done.searchable and replica.holds_every_vector(db))
         is_owed = pending or done.vectors_done < done.vectors_total or backlog.shards_needing_a_base(db)
+        has_vectors = replica.vectors is not None and replica.vectors.is_usable(db)
         return Status(
             workspace_root=str(replica.workspace.root),
             extra_roots=[str(root) for root in replica.workspace.roots[1:]],
@@ -153,6 +161,7 @@ def _status(replica: "Replica", _: NoArguments) -> Status:
             model_error=notices.get(Topic.MODEL_ERROR),
             indexing_error=notices.get(Topic.JOB_ERROR),
             warnings=warnings,
+            ranking_weights={kind: WEIGHTS[kind, has_vectors] for kind in Kind},
         )
 
 
@@ -180,6 +189,10 @@ def _vectors(status: Status) -> str:
     return f"{counted}; {status.model_progress}" if status.model_progress else counted
 
 
+def _retrieval() -> str:
+    return "; ".join(f"{kind}: meaning {meaning_share(kind):.0%}, words {1 - meaning_share(kind):.0%}" for kind in Kind)
+
+
 def status_rows(status: Status) -> list[tuple[str, str]]:
     skipped = ", ".join(f"{count:,} {reason}" for reason, count in status.skipped.items())
     return [
@@ -197,7 +210,7 @@ def status_rows(status: Status) -> list[tuple[str, str]]:
             "Languages",
             ", ".join(f"{each.language} ({each.files:,})" for each in status.languages[:10]) or "none",
         ),
-        ("Retrieval", f"meaning {status.semantic_weight:.0%}, words {status.bm25_weight:.0%}"),
+        ("Retrieval", _retrieval()),
         *(("Warning", warning) for warning in status.warnings),
     ]
 

@@ -5,14 +5,17 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import msgspec
 
 from ...api.client import Client, JoinedClient
 from ...api.operations.fetch import CHANGED_WARNING, FetchReply, missing_text
-from ...api.operations.search import STALE_WARNING, SearchReply
+from ...api.operations.search_reply import SearchReply, SearchResult
+from ...api.operations.search_text import LOW_CONFIDENCE, STALE_WARNING, explanation_text, totals_text
+from ...pipeline.workspace.state import StateFolder
 from ...workers.instance import last_launch
-from ..locating import find_instance, not_running, workspace_roots
+from ..locating import find_instance, instance_around, not_running, workspace_roots
 from ..output import notify, print_code, print_json, print_styled, shown_path
 
 _MODEL_SECONDS = 10
@@ -42,30 +45,96 @@ def _client(arguments: Namespace, needs_model: bool) -> Iterator[Client]:
 
 
 def search(arguments: Namespace) -> int:
-    asked = {"query": " ".join(arguments.query), "n_results": arguments.n, "language": arguments.language}
-    with _client(arguments, needs_model=True) as client:
+    globs, places = _globs_and_places(arguments.path)
+    asked = {
+        "query": " ".join(arguments.query),
+        "n_results": arguments.n,
+        "language": arguments.language,
+        "path": globs,
+        "exact": arguments.exact,
+        "max_tokens": arguments.max_tokens,
+        "explain": arguments.explain,
+    }
+    with _client(Namespace(**vars(arguments) | {"path": places}), needs_model=not arguments.exact) as client:
         answer = client.request("/v1/search", asked)
+        # A terminal or a pipe can take every line, however many pages that is.
+        while arguments.exact and not arguments.max_tokens and (offset := answer["exact"]["next_offset"]):
+            page = client.request("/v1/search", asked | {"offset": offset})
+            answer["results"] += page["results"]
+            answer["exact"]["next_offset"] = page["exact"]["next_offset"]
     reply = msgspec.convert(answer, SearchReply)
     if arguments.json:
         print_json(answer)
         return 0
     for rank, hit in enumerate(reply.results, 1):
-        print_styled(
-            (f"[{rank}] ", "bold"),
-            (shown_path(hit.file), "bold cyan"),
-            (f"  lines {hit.lines}  score {hit.score:.3f}", "dim"),
-            (f"  {hit.symbol}" if hit.symbol else "", "bold magenta"),
-            (f"  {STALE_WARNING}" if hit.stale else "", "yellow"),
-        )
-        print_code(hit.content, hit.file, hit.lines)
-        print()
+        if reply.exact:
+            _print_occurrence(hit)
+        else:
+            _print_hit(rank, hit)
     if not reply.results:
         notify(f"No results found for: {reply.query}")
+    elif reply.exact:
+        notify(totals_text(reply.exact))
+    if left_out := reply.exact.lines - len(reply.results) if reply.exact else reply.omitted:
+        notify(f"{left_out} more did not fit. Raise --max-tokens, or leave it out.")
     if reply.low_confidence:
-        notify("Low confidence: no word of the query occurs in these; they are the nearest in meaning.")
+        notify(f"Low confidence. {LOW_CONFIDENCE}")
     if reply.notice:
         notify(reply.notice)
     return 0
+
+
+def _globs_and_places(typed: list[str]) -> tuple[list[str], list[Path]]:
+    """What to search, and where to look for the workspace. A path that exists says both."""
+    globs, places = [], []
+    for each in typed:
+        sign, name = ("!", each[1:]) if each.startswith("!") else ("", each)
+        name = os.path.expanduser(name)
+        if not os.path.exists(name):
+            globs.append(sign + name)
+            continue
+        path = Path(os.path.realpath(name))
+        if path.suffix == ".code-workspace":
+            return [glob for glob in typed if glob != each], [path]
+        globs.append(f"{sign}{path}")
+        if not sign:
+            places.append(path if path.is_dir() else path.parent)
+    return globs, [_workspace_around(place) for place in places[:1]]
+
+
+def _workspace_around(folder: Path) -> Path:
+    """With no daemon running, a subfolder must still lead to the index that holds it."""
+    if instance_around(folder):
+        return folder
+    return next((each for each in (folder, *folder.parents) if last_launch(StateFolder.of(each))), folder)
+
+
+def _print_hit(rank: int, hit: SearchResult) -> None:
+    print_styled(
+        (f"[{rank}] ", "bold"),
+        (shown_path(hit.file), "bold cyan"),
+        (f"  lines {hit.lines}  score {hit.score:.3f}", "dim"),
+        (f"  {hit.symbol}" if hit.symbol else "", "bold magenta"),
+        (f"  {STALE_WARNING}" if hit.stale else "", "yellow"),
+    )
+    if hit.explanation:
+        print_styled((explanation_text(hit.explanation), "dim"))
+    if hit.abridged:
+        for line in hit.content.splitlines():
+            print_styled((line, ""))
+        print_styled((f"(abridged; vectr fetch {shown_path(hit.id)})", "dim"))
+    else:
+        print_code(hit.content, hit.file, hit.lines)
+    print()
+
+
+def _print_occurrence(hit: SearchResult) -> None:
+    print_styled(
+        (f"{shown_path(hit.file)}:{hit.lines.partition('-')[0]}", "bold cyan"),
+        (f"  [{hit.symbol}]" if hit.symbol else "", "magenta"),
+        (f"  {hit.content.strip()}", ""),
+        (f"  {STALE_WARNING}" if hit.stale else "", "yellow"),
+    )
 
 
 def fetch(arguments: Namespace) -> int:

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 class VectorReplica:
     def __init__(self, index: IndexFolder) -> None:
         self.embedder = Embedder(index.model)
+        self.model_name = index.model.name
         self.shards: dict[int, VectorShard] = {}
         self._index = index
         self._db = index.connect(read_only=True)
@@ -61,7 +62,10 @@ class VectorReplica:
     def nearest_among(self, db: Connection, query: np.ndarray, limit: int, files: dict[int, int]) -> list[int]:
         """The nearest chunks of some files, given with how many vectors each has."""
         if sum(files.values()) > _MOST_SEARCHED_EXACTLY:
-            return [chunk for chunk in self.nearest(query, 10 * limit) if file_of(chunk) in files][:limit]
+            near = [chunk for chunk in self.nearest(query, 10 * limit) if file_of(chunk) in files]
+            # With fewer, other files have crowded these out, and only reading them all finds their best.
+            if len(near) >= limit // 4:
+                return near[:limit]
         select = "SELECT chunk, vector FROM vectors WHERE chunk BETWEEN ? AND ?"
         cosines = _cosines([row for file in files for row in db.execute(select, id_range(file))], query)
         return heapq.nlargest(limit, cosines, key=cosines.__getitem__)

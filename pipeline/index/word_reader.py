@@ -32,11 +32,12 @@ class FieldQuery:
         self._shards = shards
         self.frequencies: dict[str, int] = {}
         self._clauses: list[list[tuple[Occur, Query]]] = [[] for _ in shards]
+        self.rarities: dict[str, float] = {}
         documents = sum(shard.size for shard in shards)
         for term in terms:
             counts = [shard.searcher.doc_freq(field, term) for shard in shards]
             self.frequencies[term] = sum(counts)
-            idf = _idf(documents, self.frequencies[term])
+            idf = self.rarities[term] = _idf(documents, self.frequencies[term])
             query = Query.term_query(self._schema, field, term, "freq")
             for shard, count, clauses in zip(shards, counts, self._clauses, strict=True):
                 if count:
@@ -61,3 +62,19 @@ class FieldQuery:
             ids = shard.searcher.fast_field_values("id", [address for _, address in hits])
             scores.update(zip(ids, (score for score, _ in hits), strict=True))  # pyright: ignore
         return scores
+
+
+def files_with_all(
+    shards: Sequence[WordShard], terms: Collection[str], limit: int, among: Collection[int] | None
+) -> list[int]:
+    """Files whose text has every term, up to `limit` from each shard."""
+    schema = SCHEMAS["files"]
+    required = [Query.term_query(schema, "text", term, "freq") for term in terms]
+    if among is not None:
+        required.append(Query.term_set_query(schema, "file", list(among)))
+    query = Query.boolean_query([(Occur.Must, each) for each in required])
+    files: list[int] = []
+    for shard in shards:
+        hits = shard.searcher.search(query, limit, count=False).hits
+        files += shard.searcher.fast_field_values("id", [address for _, address in hits])  # pyright: ignore
+    return files

@@ -9,10 +9,12 @@ from ..index.chunk_ids import file_of
 from ..index.replica import View
 from ..index.word_reader import FieldQuery, WordShard
 from ..parsing.chunking import Chunk
+from .file_signals import file_signals
 from .literal_scan import chunks_holding
 from .meaning import Meaning
 from .published import File, Published
 from .query import Query
+from .scope import Scope
 
 _TOP = 100
 _TOP_FILES = 20
@@ -20,6 +22,7 @@ _CHUNKS_PER_TOP_FILE = 3
 # A signal is read this deep. Below that it is too small to matter, and counts as nothing.
 _DEPTH = 400
 _MOST_TERMS = 24
+_CHECKED_FOR_LITERAL = 20
 
 _Scores = dict[int, float]
 
@@ -30,19 +33,33 @@ class Candidate:
     chunk: Chunk
     # Each from 0 to 1. A word signal is missing where it is 0, and `meaning` where the chunk has no vector.
     signals: dict[str, float]
-    score: float = 0
+    cosine: float | None = None
 
 
-def gather(view: View, published: Published, query: Query, language: str | None) -> list[Candidate]:
-    meaning = Meaning(view, query.text, language, _TOP)
+@dataclass(frozen=True)
+class Gathered:
+    candidates: list[Candidate]
+    # The inverse document frequency of each term that was searched for, and the terms that no chunk has.
+    rarities: dict[str, float]
+    absent: list[str]
+    mean_cosine: float
+
+    @property
+    def has_vectors(self) -> bool:
+        return any(each.cosine is not None for each in self.candidates)
+
+
+def gather(view: View, published: Published, query: Query, scope: Scope) -> Gathered:
+    meaning = Meaning(view, query.text, scope, _TOP)
     terms = _telling_terms(view.chunk_shards, query.terms)
+    within = scope.language, scope.files
     text_query = FieldQuery(view.chunk_shards, "chunks", "text", terms)
-    words = text_query.top(_DEPTH, language)
-    names = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(_DEPTH, language)
-    defines = _definitions(view, query, language)
+    words = text_query.top(_DEPTH, *within)
+    names = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(_DEPTH, *within)
+    defines = _definitions(view, query, scope)
     by_file = _scaled(
         {
-            f"file_{name}": FieldQuery(view.file_shards, "files", name, terms).top(_DEPTH, language)
+            f"file_{name}": FieldQuery(view.file_shards, "files", name, terms).top(_DEPTH, *within)
             for name in ("text", "names", "path")
         }
     )
@@ -54,14 +71,46 @@ def gather(view: View, published: Published, query: Query, language: str | None)
     ids = {*nearest, *_best(words, _TOP), *_best(names, _TOP // 4), *_best_of_each(top_files, words, published)}
     ids.update(_best({each: words.get(each, 0) for each in defines}, _TOP))
     if not terms and query.literal:
-        ids.update(chunks_holding(view.db, published, query.literal, language))
+        ids.update(chunks_holding(view.db, published, query.literal, scope))
 
     found = published.chunks(ids)
     by_chunk = _scaled({"words": words, "names": names, "defines": defines}, found.keys())
-    candidates = {key: Candidate(file, chunk, by_chunk[key] | by_file[file.id]) for key, (file, chunk) in found.items()}
-    for key, closeness in meaning.closeness(list(found)).items():
-        candidates[key].signals["meaning"] = closeness
-    return list(candidates.values())
+    cosines, mean_cosine = meaning.cosines(list(found))
+    candidates = [
+        Candidate(file, chunk, by_chunk[key] | by_file[file.id], cosines.get(key))
+        for key, (file, chunk) in found.items()
+    ]
+    _add_meaning(candidates, mean_cosine)
+    _add_literal(candidates, query, published)
+    _add_file_signals(candidates, query)
+    absent = [term for term, frequency in text_query.frequencies.items() if not frequency]
+    return Gathered(candidates, text_query.rarities, absent, mean_cosine)
+
+
+def _add_meaning(candidates: list[Candidate], mean: float) -> None:
+    """Cosines, scaled so that the query's mean over the index is 0 and its best is 1."""
+    spread = max(max((each.cosine or 0 for each in candidates), default=0) - mean, 1e-3)
+    for candidate in candidates:
+        if candidate.cosine is not None:
+            candidate.signals["meaning"] = max(0, candidate.cosine - mean) / spread
+
+
+def _add_literal(candidates: list[Candidate], query: Query, published: Published) -> None:
+    if query.literal is None:
+        return
+    by_words = sorted(candidates, key=lambda candidate: -candidate.signals.get("words", 0))
+    for candidate in by_words[:_CHECKED_FOR_LITERAL] if query.terms else candidates:
+        if published.holds(candidate.file.id, candidate.chunk, query.literal):
+            candidate.signals["literal"] = 1
+
+
+def _add_file_signals(candidates: list[Candidate], query: Query) -> None:
+    by_file: dict[File, list[dict[str, float]]] = defaultdict(list)
+    for candidate in candidates:
+        by_file[candidate.file].append(candidate.signals)
+    for file, signals in file_signals(by_file, query).items():
+        for of_chunk in by_file[file]:
+            of_chunk |= signals
 
 
 def _scaled(signals: dict[str, _Scores], only: Set[int] | None = None) -> dict[int, dict[str, float]]:
@@ -81,11 +130,12 @@ def _telling_terms(shards: list[WordShard], terms: list[str]) -> list[str]:
     return heapq.nsmallest(_MOST_TERMS, filter(frequencies.get, terms), key=frequencies.__getitem__)
 
 
-def _definitions(view: View, query: Query, language: str | None) -> _Scores:
+def _definitions(view: View, query: Query, scope: Scope) -> _Scores:
     """The share of the query's names that each chunk defines."""
     shares: _Scores = {}
     for name in query.names[:_MOST_TERMS]:
-        for chunk in FieldQuery(view.chunk_shards, "chunks", "defines", [name]).top(_DEPTH, language):
+        definitions = FieldQuery(view.chunk_shards, "chunks", "defines", [name])
+        for chunk in definitions.top(_DEPTH, scope.language, scope.files):
             shares[chunk] = shares.get(chunk, 0) + 1
     return shares
 

@@ -1,15 +1,21 @@
 """A search from end to end: ranked chunks become hits that are whole symbols and never overlap."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from ..index.replica import View
 from ..parsing.terms import terms_of
 from ..workspace.reading import signature_now
 from ..workspace.text import clip_line
 from .candidates import Candidate, gather
+from .confidence import LOW, confidence
 from .published import File, Published
 from .query import Query, understand
-from .ranking import rank
+from .ranking import Ranked, rank
+from .scope import Scope
+from .weights import WEIGHTS
 
 # A longer symbol is answered with the part that matched.
 LONGEST_WHOLE_CHARS = 16_000
@@ -24,35 +30,48 @@ class Hit:
     symbol_first: int
     symbol_last: int
     content: str
-    score: float
-    signals: dict[str, float]
+    ranked: Ranked
     # The file on disk is no longer the one that was indexed.
     stale: bool
 
-    @property
-    def shares_words(self) -> bool:
-        return any(strength for name, strength in self.signals.items() if name != "meaning")
+
+@dataclass(frozen=True)
+class Answer:
+    hits: list[Hit]
+    low_confidence: bool
+    query: Query
+    rarities: dict[str, float]
+    published: Published
 
 
-def search(view: View, text: str, limit: int, language: str | None = None) -> list[Hit]:
+def search(view: View, text: str, limit: int, scope: Scope) -> Answer:
     query = understand(text)
     published = Published(view.db)
-    hits: list[Hit] = []
-    for candidate in rank(gather(view, published, query, language), query, published):
-        file, chunk = candidate.file, candidate.chunk
-        taken = [(hit.first, hit.last) for hit in hits if hit.file.id == file.id]
+    gathered = gather(view, published, query, scope)
+    ranked = rank(gathered.candidates, query, WEIGHTS[query.kind, gathered.has_vectors])
+    hits = list(islice(_hits(view, published, query, ranked), limit))
+    sureness = confidence(view, published, query, scope, gathered, ranked) if hits else 1
+    if sureness < LOW:
+        # Signals are scaled to the best hit, so without this the best of a bad lot would score well.
+        for hit in hits:
+            hit.ranked.factors["low_confidence"] = sureness
+    return Answer(hits, sureness < LOW, query, gathered.rarities, published)
+
+
+def _hits(view: View, published: Published, query: Query, ranked: list[Ranked]) -> Iterator[Hit]:
+    taken: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for each in ranked:
+        file, chunk = each.candidate.file, each.candidate.chunk
         on_disk = signature_now(view.workspace.absolute(file.path))
         if stale := on_disk != file.signature:
             view.report_stale(file.id)
-        span = _span(candidate, taken, query, published)
+        span = _span(each.candidate, taken[file.id], query, published)
         if span is None or on_disk is None:
             continue
+        taken[file.id].append(span)
         content = "\n".join(map(clip_line, published.lines(file.id, *span)))
         symbol_span = (chunk.symbol_first, chunk.symbol_last) if chunk.symbol else span
-        hits.append(Hit(file, *span, chunk.symbol, *symbol_span, content, candidate.score, candidate.signals, stale))
-        if len(hits) == limit:
-            break
-    return hits
+        yield Hit(file, *span, chunk.symbol, *symbol_span, content, each, stale)
 
 
 def _span(

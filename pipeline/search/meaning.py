@@ -2,16 +2,18 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from ..database import LISTED, listed
 from ..index.replica import View
+from .scope import Scope
 
 # The model lets go of the interpreter's lock, so it runs while the request's thread searches the words.
 _embedding = ThreadPoolExecutor(4, thread_name_prefix="query-embedding")
 
 
 class Meaning:
-    def __init__(self, view: View, text: str, language: str | None, limit: int) -> None:
+    def __init__(self, view: View, text: str, scope: Scope, limit: int) -> None:
         self._db = view.db
-        self._language = language
+        self._scope = scope
         self._limit = limit
         self._vectors = view.vectors if view.vectors and view.vectors.is_usable(view.db) else None
         if self._vectors is not None:
@@ -21,17 +23,18 @@ class Meaning:
         if self._vectors is None:
             return []
         query = self._embedded.result()[0]
-        if self._language is None:
+        select = "SELECT id, wanted_vectors FROM files WHERE wanted_vectors > 0"
+        if self._scope.files is not None:
+            files = self._db.execute(f"{select} AND id IN {LISTED}", (listed(self._scope.files),))
+        elif self._scope.language is not None:
+            files = self._db.execute(f"{select} AND language = ?", (self._scope.language,))
+        else:
             return self._vectors.nearest(query, self._limit)
-        files = dict(self._db.execute("SELECT id, wanted_vectors FROM files WHERE language = ?", (self._language,)))
-        return self._vectors.nearest_among(self._db, query, self._limit, files)
+        return self._vectors.nearest_among(self._db, query, self._limit, dict(files))
 
-    def closeness(self, chunks: list[int]) -> dict[int, float]:
-        """Cosines, scaled so that the query's mean over the index is 0 and its best is 1."""
+    def cosines(self, chunks: list[int]) -> tuple[dict[int, float], float]:
+        """Of those chunks that have a vector, and the query's mean cosine over the index."""
         if self._vectors is None:
-            return {}
+            return {}, 0
         query = self._embedded.result()[0]
-        cosines = self._vectors.cosines(self._db, query, chunks)
-        mean = self._vectors.mean_cosine(query)
-        spread = max(max(cosines.values(), default=0) - mean, 1e-3)
-        return {chunk: max(0, cosine - mean) / spread for chunk, cosine in cosines.items()}
+        return self._vectors.cosines(self._db, query, chunks), self._vectors.mean_cosine(query)

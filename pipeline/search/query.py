@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..parsing.terms import terms_of
+from .kinds import Kind
 
 # Of a long paste, such as a stack trace, the two ends say the most.
 _END_CHARS = 1_000
@@ -11,12 +13,22 @@ _LONGEST_LITERAL = 200
 _NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*")
 _SEPARATOR = re.compile(r"\.|::|#|->")
 _CODE_LIKE = re.compile(r"_|.[A-Z][a-z]|[a-z][A-Z]")
+# The words that make a sentence a question. They are rare in code, so BM25 would take them for telling ones.
+_GRAMMAR = frozenset(
+    terms_of(
+        "a an and are as at be by can do does for from how i in into is it its of on or that the their this to "
+        "via we what when where which who why with"
+    ).split()
+)
 
 
 @dataclass(frozen=True)
 class Query:
     text: str
+    kind: Kind
     terms: list[str]
+    # Lower-case words, unstemmed, and each pair of neighbours joined: what a file's name may be made of.
+    spellings: frozenset[str]
     # Names whose definition is wanted, spelt as in the query.
     names: list[str]
     # Text that counts for more where it occurs exactly as typed.
@@ -31,9 +43,14 @@ def understand(text: str) -> Query:
         text = f"{text[-_END_CHARS:]}\n{text[:_END_CHARS]}"
     terms = terms_of(text).split()
     is_one_word = text.isalnum() and text.isascii()
+    if len(text.split()) > 2:
+        terms = [term for term in terms if term not in _GRAMMAR] or terms
+    words = [word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _GRAMMAR]
     return Query(
         text,
+        Kind.NAME if _NAME.fullmatch(text.removesuffix("()")) else Kind.PROSE,
         list(dict.fromkeys(terms)),
+        frozenset([*words, *map("".join, pairwise(words))]),
         _names(text),
         None if is_one_word or len(text) > _LONGEST_LITERAL or "\n" in text else text,
         bool({"test", "fixtur", "spec"}.intersection(terms)),

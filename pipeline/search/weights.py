@@ -1,15 +1,13 @@
-"""How much each signal counts. Every signal runs from 0 to 1."""
+"""How much each signal counts, by the kind of query. Every signal runs from 0 to 1."""
 
-WORD_WEIGHTS = {
-    "words": 1,
-    "names": 0.3,
-    "file_text": 0.6,
-    "file_names": 0.3,
-    "file_path": 0.4,
-    "defines": 1.5,
-}
-MEANING_WEIGHT = 2
-LITERAL_WEIGHT = 1
+from .kinds import Kind
 
-TOTAL_WEIGHT = sum(WORD_WEIGHTS.values()) + MEANING_WEIGHT + LITERAL_WEIGHT
-MEANING_SHARE = MEANING_WEIGHT / TOTAL_WEIGHT
+VECTOR_SIGNALS = ("meaning",)
+
+_WORDS = {"words": 1, "names": 0.3, "file_text": 0.6, "file_names": 0.3, "file_path": 0.4, "defines": 1.5, "literal": 1}
+WEIGHTS = {(kind, vectors): _WORDS | {"meaning": 2 * vectors} for kind in Kind for vectors in (False, True)}
+
+
+def meaning_share(kind: Kind) -> float:
+    weights = WEIGHTS[kind, True]
+    return sum(weights[name] for name in VECTOR_SIGNALS) / sum(weights.values())
