@@ -23,6 +23,7 @@ _CHUNKS_PER_TOP_FILE = 3
 _DEPTH = 400
 _MOST_TERMS = 24
 _CHECKED_FOR_LITERAL = 20
+_NEXT_NEAREST = 0.7
 
 _Scores = dict[int, float]
 
@@ -42,7 +43,6 @@ class Gathered:
     # The inverse document frequency of each term that was searched for, and the terms that no chunk has.
     rarities: dict[str, float]
     absent: list[str]
-    mean_cosine: float
 
     @property
     def has_vectors(self) -> bool:
@@ -75,6 +75,8 @@ def gather(view: View, published: Published, query: Query, scope: Scope) -> Gath
 
     found = published.chunks(ids)
     by_chunk = _scaled({"words": words, "names": names, "defines": defines}, found.keys())
+    for file, signals in file_signals(published, {file for file, _ in found.values()}, query).items():
+        by_file[file] |= signals
     cosines, mean_cosine = meaning.cosines(list(found))
     candidates = [
         Candidate(file, chunk, by_chunk[key] | by_file[file.id], cosines.get(key))
@@ -82,17 +84,24 @@ def gather(view: View, published: Published, query: Query, scope: Scope) -> Gath
     ]
     _add_meaning(candidates, mean_cosine)
     _add_literal(candidates, query, published)
-    _add_file_signals(candidates, query)
     absent = [term for term, frequency in text_query.frequencies.items() if not frequency]
-    return Gathered(candidates, text_query.rarities, absent, mean_cosine)
+    return Gathered(candidates, text_query.rarities, absent)
 
 
 def _add_meaning(candidates: list[Candidate], mean: float) -> None:
     """Cosines, scaled so that the query's mean over the index is 0 and its best is 1."""
     spread = max(max((each.cosine or 0 for each in candidates), default=0) - mean, 1e-3)
+    by_file: dict[int, list[dict[str, float]]] = defaultdict(list)
     for candidate in candidates:
         if candidate.cosine is not None:
             candidate.signals["meaning"] = max(0, candidate.cosine - mean) / spread
+            by_file[candidate.file.id].append(candidate.signals)
+    # A file with many near chunks is about the query; one near chunk may be chance.
+    for chunks in by_file.values():
+        nearest = sorted([signals["meaning"] for signals in chunks], reverse=True)
+        together = (1 - _NEXT_NEAREST) * sum([value * _NEXT_NEAREST**place for place, value in enumerate(nearest)])
+        for signals in chunks:
+            signals["file_meaning"] = together
 
 
 def _add_literal(candidates: list[Candidate], query: Query, published: Published) -> None:
@@ -102,15 +111,6 @@ def _add_literal(candidates: list[Candidate], query: Query, published: Published
     for candidate in by_words[:_CHECKED_FOR_LITERAL] if query.terms else candidates:
         if published.holds(candidate.file.id, candidate.chunk, query.literal):
             candidate.signals["literal"] = 1
-
-
-def _add_file_signals(candidates: list[Candidate], query: Query) -> None:
-    by_file: dict[File, list[dict[str, float]]] = defaultdict(list)
-    for candidate in candidates:
-        by_file[candidate.file].append(candidate.signals)
-    for file, signals in file_signals(by_file, query).items():
-        for of_chunk in by_file[file]:
-            of_chunk |= signals
 
 
 def _scaled(signals: dict[str, _Scores], only: Set[int] | None = None) -> dict[int, dict[str, float]]:

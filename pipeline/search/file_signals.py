@@ -1,8 +1,61 @@
-"""Signals that every chunk of a file shares, worked out from the candidates alone."""
+"""Signals that the chunks of a file share, worked out for the candidates' files alone."""
 
-from .published import File
+import math
+import re
+from functools import lru_cache
+
+from ..parsing.terms import terms_of
+from ..workspace.roles import is_data, is_docs
+from .published import File, Published
 from .query import Query
 
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# Such a file goes by its folder's name.
+_ENTRY_FILES = ("index", "__init__", "init", "mod")
+_SHORTEST_ABBREVIATION = 3
+_LARGE_FILE_CHUNKS = 150
 
-def file_signals(chunks: dict[File, list[dict[str, float]]], query: Query) -> dict[File, dict[str, float]]:
-    return {file: {} for file in chunks}
+
+def file_signals(published: Published, files: set[File], query: Query) -> dict[int, dict[str, float]]:
+    """By file id. `python -m benchmarks.tuning` finds a weight for any signal that is added here."""
+    sizes = published.chunk_counts(file.id for file in files)
+    is_spoken = _Spoken(query).__getitem__
+    signals = {}
+    for file in files:
+        name, folder, is_code = _described(file.path)
+        found = {
+            "file_named": float(bool(name) and ("".join(name) in query.spellings or all(map(is_spoken, name)))),
+            "folder_named": sum(map(is_spoken, folder)) / len(folder) if folder else 0,
+        }
+        if is_code:
+            # Of files that match alike, the large one near the top is the implementation, not a helper of it.
+            found["file_size"] = min(1, math.log1p(sizes[file.id]) / math.log1p(_LARGE_FILE_CHUNKS))
+            found["file_shallow"] = 1 / (1 + file.path.count("/"))
+        signals[file.id] = {signal: value for signal, value in found.items() if value}
+    return signals
+
+
+class _Spoken(dict[str, bool]):
+    """Whether the query says a word of a path, or a longer form of it: `auth` is said by "authentication"."""
+
+    def __init__(self, query: Query) -> None:
+        self._terms = set(query.terms)
+        self._spellings = query.spellings
+        self._starts = " " + " ".join(query.spellings)
+
+    def __missing__(self, word: str) -> bool:
+        stem = terms_of(word)
+        is_abbreviation = len(stem) >= _SHORTEST_ABBREVIATION and f" {stem}" in self._starts
+        self[word] = is_abbreviation or stem in self._terms or word in self._spellings
+        return self[word]
+
+
+@lru_cache(maxsize=50_000)
+def _described(path: str) -> tuple[list[str], list[str], bool]:
+    """The words of its name and of its folder's, and whether it is code."""
+    folder, name = f"/{path}".split("/")[-2:]
+    name = name.partition(".")[0]
+    in_name, in_folder = (
+        [word.lower() for word in _WORDS.findall(each)] for each in (folder if name in _ENTRY_FILES else name, folder)
+    )
+    return in_name, in_folder, not (is_docs(path) or is_data(path))

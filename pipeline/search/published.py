@@ -37,6 +37,9 @@ class Published:
         query = f"SELECT {_CHUNK_COLUMNS} FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first"
         return {row[0]: Chunk(*row[1:]) for row in self._db.execute(query, id_range(file))}
 
+    def chunk_counts(self, files: Iterable[int]) -> dict[int, int]:
+        return dict(self._db.execute(f"SELECT id, chunks FROM files WHERE id IN {LISTED}", (listed(files),)))
+
     def first_chunk(self, file: int) -> list[int]:
         query = "SELECT id FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first LIMIT 1"
         return [chunk for (chunk,) in self._db.execute(query, id_range(file))]

@@ -68,6 +68,10 @@ def test_hits_never_overlap_and_fetch_to_the_same_text(repo, local):
         ({"query": ["a"]}, "query"),
         *[({"query": "a", "n_results": bad}, "n_results") for bad in (0, -1, 10**10, 10**30, "five", True, 1.5)],
         ({"query": "a", "language": "klingon"}, "language"),
+        *[({"query": "a", "path": bad}, "path") for bad in (3, [3], "!", "a\0", "a\\", "*a" * 20, "{a,b}" * 20)],
+        *[({"query": "a", "max_tokens": bad}, "max_tokens") for bad in (0, -1, "many")],
+        ({"query": "a", "exact": "perhaps"}, "exact"),
+        ({"query": "a", "offset": 5}, "offset"),
     ],
 )
 def test_a_bad_argument_is_named(local, arguments, named):

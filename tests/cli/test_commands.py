@@ -61,6 +61,22 @@ def test_search_fetch_and_status(shop):
     assert ".env  secret: looks like" in vectr("status", "--skipped", cwd=shop.root).stdout
 
 
+def test_search_takes_paths_budgets_exact_and_explain(shop, tmp_path):
+    shop.write("web/refund.js", "refund_invoice();\n")
+    vectr("index", cwd=shop.root)
+    from_outside = vectr("search", "refund", "--path", shop.root / "web", cwd=tmp_path).stdout
+    assert "refund.js" in from_outside and "billing.py" not in from_outside
+
+    Daemon(shop.root).wait()
+    for path in ("*.py", "shop", "shop/billing.py", "!web"):
+        found = vectr("search", "refund_invoice", "--exact", "--path", path, cwd=shop.root)
+        assert found.stdout == "shop/billing.py:6  [refund_invoice]  def refund_invoice(invoice):\n"
+        assert "1 line in 1 indexed file" in found.stderr
+    assert "No indexed file matches" in vectr("search", "refund", "--path", "nowhere", cwd=shop.root).stderr
+    assert "why: (" in vectr("search", "refund", "--explain", cwd=shop.root).stdout
+    assert "did not fit" in vectr("search", "refund", "--max-tokens", "20", cwd=shop.root).stderr
+
+
 def test_a_terminal_gets_colour_and_progress_bars_but_no_escapes_from_files(shop, model):
     shop.write("odd.txt", "ocelot \x1b]0;title\x07 [bold]markup[/bold]\n")
     bars = on_a_terminal("index", cwd=shop.root)

@@ -22,6 +22,28 @@ def test_meaning_finds_what_words_cannot(shop, local):
     assert local.paths("downscale photo", language="md") in ([], ["README.md"])
 
 
+def test_path_restricts_what_meaning_finds(shop, local):
+    assert local.sync().embed().paths("downscale photo")[0] == "web/thumbnail.js"
+    assert "web/thumbnail.js" not in local.paths("downscale photo", path="!web")
+    assert local.paths(PARAPHRASE, path="billing.py") == ["shop/billing.py"]
+
+
+def test_confidence_is_low_only_when_nothing_fits(shop, local):
+    shop.write("shop/errors.py", function("fail", "raise Error('zq17: xk not vv')", ) + "qqz = 1\n")
+    local.sync().embed()
+    assert local.call("search", query="orbital decay of a satellite")["low_confidence"]
+    for query in ("give a customer their money back", "zq17: xk not vv", "q17: xk not v", "qqz", "checkpw"):
+        assert not local.call("search", query=query)["low_confidence"], query
+
+
+def test_another_model_is_not_judged_by_granites_cosines(shop, local):
+    local.sync().embed()
+    query = "authenticate somebody signing on"
+    assert not local.call("search", query=query)["low_confidence"]
+    local.replica.vectors.model_name = "someone/another-model"
+    assert local.call("search", query=query)["low_confidence"]
+
+
 def test_a_vector_does_not_depend_on_its_batch(model):
     embedder = Embedder(model)
     texts = ["def a(): pass", "class Session:\n    " + "token = refresh(token)\n" * 6, "?"]

@@ -1,0 +1,149 @@
+import math
+import re
+
+import pytest
+from support.local import LocalIndex
+from support.repo import Repo, function
+
+TREE = ["app/[id]/page.tsx", "lib/src/deep.py", "src/a.py", "src/ui/b.ts", "src/ui/x/x.ts", "tests/c.py"]
+
+
+@pytest.fixture
+def tree(repo, local):
+    for path in TREE:
+        repo.write(path, "needle\n")
+    return local.sync()
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("src/ui", ["src/ui/b.ts", "src/ui/x/x.ts"]),
+        ("src", ["lib/src/deep.py", "src/a.py", "src/ui/b.ts", "src/ui/x/x.ts"]),
+        ("./src/*.py", ["src/a.py"]),
+        ("*.py", ["lib/src/deep.py", "src/a.py", "tests/c.py"]),
+        ("src/**/x.ts", ["src/ui/x/x.ts"]),
+        (["!tests", "*.py", "!lib/"], ["src/a.py"]),
+        ("!*.{py,ts}", ["app/[id]/page.tsx"]),
+        ("app/[id]", ["app/[id]/page.tsx"]),
+        ('["tests", "b.ts"]', ["src/ui/b.ts", "tests/c.py"]),
+        ("ROOT/src/*.py", ["src/a.py"]),
+        ("ROOT", TREE),
+        ("ROOT/..", TREE),
+        (".", TREE),
+        ("", TREE),
+    ],
+)
+def test_path_chooses_files(tree, path, expected, exact):
+    path = path.replace("ROOT", str(tree.root)) if isinstance(path, str) else path
+    assert sorted(tree.paths("needle", path=path, exact=exact)) == expected
+
+
+def test_path_is_applied_before_the_top_hits_are_cut(repo, local):
+    for number in range(500):
+        repo.write(f"needle/{number}.py", function("needle", "return needle"))
+    repo.write("far/away.py", function("other", "return hay(needle, straw, grass)"))
+    assert local.sync().paths("needle", path="far") == ["far/away.py"]
+
+
+def test_a_path_that_matches_no_file_says_so(tree):
+    assert "No indexed file matches the path 'scr'" in tree.tool("search", query="needle", path=["scr", "tests"])
+    assert "No indexed go file matches" in tree.tool("search", query="needle", path="src", language="go")
+    assert tree.search("needle", path="/no/such/folder") == []
+
+
+def test_with_several_roots_a_path_may_name_its_root_or_not(repo, tmp_path):
+    other = Repo(tmp_path / "other")
+    for each in (repo, other):
+        each.write("src/a.py", "needle\n")
+    both = LocalIndex(repo.root, other.root).sync()
+    assert len(both.search("needle", path="src/a.py")) == 2
+    for path in ("other/src", str(other.root)):
+        assert both.paths("needle", path=path) == ["../other/src/a.py"]
+
+
+def test_exact_lists_every_line_with_its_symbol(repo, local):
+    repo.write("a.py", "import cents\n\nclass Till:\n    def add(self):\n        return to_cents(cents)\n\nCENTS = cents\n")
+    repo.write("b.md", "x" * 5000 + " cents " + "y" * 5000 + "\n")
+    repo.write("gone.py", "cents\n")
+    local.sync()
+    (repo.root / "gone.py").unlink()
+    reply = local.call("search", query="cents", exact=True, n_results=1)
+    assert [(hit["lines"], hit["symbol"]) for hit in reply["results"][:3]] == [
+        ("1-1", None),
+        ("5-5", "Till.add"),
+        ("7-7", None),
+    ]
+    assert "x cents y" in reply["results"][3]["content"] and len(reply["results"][3]["content"]) < 400
+    assert (reply["exact"]["lines"], reply["exact"]["files"], reply["partial"]) == (4, 2, False)
+    assert "a.py:5  [Till.add]  return to_cents(cents)" in local.tool("search", query="cents", exact=True)
+    assert [hit["lines"] for hit in local.search("CENTS", exact=True)] == ["7-7"]
+    assert [hit["lines"] for hit in local.search("Till:\n    def", exact=True)] == ["3-4"]
+    assert local.tool("search", query="Cents", exact=True).startswith("No results found for: Cents")
+
+
+def test_an_exact_list_that_is_cut_gives_its_total_and_leads_to_the_rest(repo, local):
+    for name in "abc":
+        repo.write(f"{name}.py", "value = needle()\n" * 50)
+    local.sync()
+    seen, offset = [], 0
+    while offset is not None:
+        text = local.tool("search", query="needle", exact=True, max_tokens=300, offset=offset)
+        assert len(text) <= 1200 and "150 lines in 3 indexed files" in text
+        seen += re.findall(r"^\w\.py:\d+", text, re.MULTILINE)
+        offset = (rest := re.search(r"offset=(\d+)", text)) and rest[1]
+    assert seen == [f"{name}.py:{line}" for name in "abc" for line in range(1, 51)]
+    assert "c.py:50" in local.tool("search", query="needle", exact=True)
+
+
+@pytest.fixture
+def long_hits(repo, local):
+    filler = "    value = compute(1, 2, 3)\n" * 40
+    for number in range(8):
+        repo.write(f"{number}.py", f"# Job.\n@job\ndef job{number}(a):\n{filler}    return needle(a)\n")
+    return local.sync()
+
+
+def test_hits_that_do_not_fit_come_as_a_signature_and_the_lines_that_matched(long_hits):
+    whole = long_hits.search("needle")
+    assert [hit["abridged"] for hit in whole] == [False] * 8
+    fitted = long_hits.search("needle", max_tokens=800)
+    assert fitted[0] == whole[0]
+    assert (fitted[7]["content"], fitted[7]["abridged"]) == ("3: def job7(a):\n44: return needle(a)", True)
+    assert long_hits.fetch(fitted[7]["id"])["content"] == whole[7]["content"]
+
+
+@pytest.mark.parametrize("max_tokens", [None, 150, 300, 420, 600, 2000])
+def test_a_reply_keeps_to_its_budget_with_the_top_hit_whole_if_it_can_be(long_hits, max_tokens):
+    text = long_hits.tool("search", query="needle", max_tokens=max_tokens)
+    assert len(text) <= 4 * (max_tokens or 1200)
+    assert (long_hits.search("needle")[0]["content"] in text) == ((max_tokens or 1200) >= 420)
+    assert "[1] 0.py:1-44" in text
+    assert "[5] " in text or "left out; raise max_tokens" in text
+
+
+def test_an_explanation_adds_up_to_the_score(shop, local):
+    shop.write("tests/test_billing.py", function("check", "refund_invoice()") + function("again", "refund_invoice()"))
+    hits = local.sync().search("refund_invoice", explain=True)
+    for hit in hits:
+        signals, factors = hit["explanation"].values()
+        assert sum(signals.values()) * math.prod(factors.values()) == pytest.approx(hit["score"], abs=1e-4)
+    assert "defines" in hits[0]["explanation"]["signals"]
+    assert set(hits[-1]["explanation"]["factors"]) == {"test_or_example", "repeat_in_file"}
+    assert "why: (" in local.tool("search", query="refund_invoice", explain=True)
+    assert "why: (" not in local.tool("search", query="refund_invoice")
+
+
+def test_a_weak_reply_says_so_and_is_short(long_hits):
+    query = "compute the orbital decay of a satellite from atmospheric drag"
+    text = long_hits.tool("search", query=query)
+    assert "─── Low confidence ───" in text and "[5] " in text
+    assert text.count("def job") == 1 and text.count("value = ") == 17
+    assert long_hits.call("search", query=query)["low_confidence"]
+    assert not long_hits.call("search", query="compute the value of a job")["low_confidence"]
+
+
+def test_status_reports_the_weights(local):
+    assert local.status()["ranking_weights"]["name"]["defines"] > 0
+    assert re.search(r"Retrieval +: name: meaning \d+%, words \d+%; prose: meaning", local.tool("status"))
