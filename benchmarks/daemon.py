@@ -24,7 +24,7 @@ from .corpora import HOME
 class Daemon:
     def __init__(self, roots: list[Path], environment: dict[str, str]) -> None:
         self.roots = roots
-        self._environment = os.environ | environment
+        self.environment = os.environ | environment
 
     def start(self) -> None:
         facts = json.loads(self._vectr("start", "--json"))
@@ -56,7 +56,7 @@ class Daemon:
 
     def _vectr(self, *arguments: str) -> str:
         command = [sys.executable, "-P", "-m", "vectr.cli", *arguments, *(f"--path={root}" for root in self.roots)]
-        return subprocess.run(command, env=self._environment, capture_output=True, text=True, check=True).stdout
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=True).stdout
 
 
 @contextlib.contextmanager

@@ -12,10 +12,11 @@ from .corpora import DJANGO, Corpus
 from .daemon import Daemon, fresh_daemon
 from .resources import idle_share, peak_megabytes, workers_holding_a_model
 from .table import Row, percentile
-from .workload import mixed_queries, python_files, time_edits
+from .workload import look_up_names, mixed_queries, python_files, time_edits
 
 _EDITS = 30
 _SEARCHES = 300
+_LOOK_UPS = 200
 _SETTLE_SECONDS = 15
 
 
@@ -47,6 +48,8 @@ class SpeedRun:
                 daemon.wait_for("vectors_done")
                 daemon.wait_for("embedder_ready")
                 yield self._searches(daemon)
+                if self._is_django:
+                    yield from (self._look_ups(daemon, operation) for operation in ("locate", "trace"))
                 yield self._edits(daemon, "vectors", self._files[-_EDITS:], "fully_ready")
                 if self._to_the_end:
                     status = daemon.wait_for("fully_ready", every=1)
@@ -84,6 +87,17 @@ class SpeedRun:
             f"{failures} of {len(seconds)} failed",
             p50 <= self._scan / 3 and p95 <= self._scan and not failures,
         )
+
+    def _look_ups(self, daemon: Daemon, operation: str) -> Row:
+        seconds = []
+        for name in look_up_names(self._tree, _LOOK_UPS, seed=operation):
+            time.sleep(0.05)
+            started = time.perf_counter()
+            daemon.client.request(f"/v1/{operation}", {"name": name})
+            seconds.append(time.perf_counter() - started)
+        p50, p95 = (percentile(seconds, rank) for rank in (50, 95))
+        result = f"p95 {p95 / self._scan:.2f} ({p95 * 1000:.0f} ms), p50 {p50 / self._scan:.2f} ({p50 * 1000:.0f} ms)"
+        return Row(f"{operation} while embedding", "p95 ≤ 1/4 scan", result, p95 <= self._scan / 4)
 
     def _edits(self, daemon: Daemon, tier: str, files: list[Path], ends_at: str) -> Row:
         scans = [each / self._django_scan for each in time_edits(daemon, files, lambda: not daemon.status()[ends_at])]

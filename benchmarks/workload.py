@@ -43,6 +43,13 @@ def mixed_queries(tree: Path, count: int) -> list[str]:
     return queries
 
 
+def look_up_names(tree: Path, count: int, seed: str) -> list[str]:
+    """Different names of functions, methods and classes outside the tests, each as likely as any other."""
+    files = [file for file in python_files(tree) if "tests" not in file.relative_to(tree).parts]
+    names = {name for file in files for name in re.findall(r"(?m)^\s*(?:def|class) (\w+)", file.read_text("utf-8"))}
+    return random.Random(seed).sample(sorted(names), count)
+
+
 def time_edits(daemon: Daemon, files: list[Path], goes_on: Callable[[], bool]) -> list[float]:
     """Seconds from saving a new function until search finds it, for each edit made while `goes_on`."""
     seconds = []

@@ -2,6 +2,7 @@
 
 import argparse
 from argparse import ArgumentParser
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,30 @@ def _starting(parser: ArgumentParser) -> None:
     _flag(parser, "--foreground-fast", "index at normal CPU priority")
 
 
+def _graph_commands(command: Callable[[str, str, str], ArgumentParser]) -> None:
+    locate = command("locate", "graph:locate", "find where a symbol or a route is defined")
+    locate.add_argument("name", help="a symbol, a route such as 'GET /users', a path, or path:line")
+    locate.add_argument("--caller-file", metavar="FILE", help="resolve the name as this file would")
+
+    trace = command("trace", "graph:trace", "list a symbol's callers, callees and other uses")
+    trace.add_argument("name", help="a function, Class.method, class, constant or attribute")
+    trace.add_argument("--direction", choices=["both", "callers", "callees"], help="which edges to follow")
+    trace.add_argument("--depth", type=int, help="how many calls away to go (default 1)")
+    _flag(trace, "--include-builtins", "list calls into libraries too")
+
+    impact = command("impact", "graph:impact", "show what a change touches")
+    impact.add_argument("name", nargs="?", help="a symbol or a file (default: the uncommitted changes)")
+    impact.add_argument("--base", metavar="REF", help="all changes since leaving this branch or commit")
+
+    overview = command("map", "graph:show_map", "give an overview of the codebase")
+    overview.add_argument("--max-tokens", type=int, help="how long it may be (default 1000)")
+
+    for each in (locate, trace, impact):
+        each.add_argument("--limit", type=int, help="how many entries in each list")
+    for each in (locate, trace, impact, overview):
+        _daemon(each, positional=False)
+
+
 _FORCE = "allow the home folder or / as the workspace"
 
 
@@ -116,6 +141,8 @@ def build_parser() -> ArgumentParser:
     fetch = command("fetch", "querying:fetch", "print lines of indexed files")
     fetch.add_argument("ids", nargs="+", metavar="ID", help="path:first-last")
     _daemon(fetch, positional=False)
+
+    _graph_commands(command)
 
     index = command("index", "indexing:index", "index to completion and exit; needs no daemon")
     _daemon(index)

@@ -23,8 +23,8 @@ _LARGEST_BATCH = 50
 _CACHING = {"ttlMs": 300_000, "cacheScope": "private"}
 _INSTRUCTIONS = (
     "Vectr keeps a live index of this workspace. To find code by what it does or by name, call vectr_search "
-    "before grep or reading files: it returns whole functions. vectr_locate finds a known name, vectr_trace its callers, "
-    "and vectr_impact what a change touches. vectr_fetch returns any line range."
+    "before grep or reading files: it returns whole functions. vectr_locate finds a known name, "
+    "vectr_trace its callers, and vectr_impact what a change touches. vectr_fetch returns any line range."
 )
 
 ToolCaller = Callable[[str, dict[str, Any]], dict[str, Any]]

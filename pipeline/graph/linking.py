@@ -108,9 +108,8 @@ class Linker:
         inner = Module(source, f"{module.name}{'' if module.name.endswith('.') else '.'}{name}")
         if language.linking is Linking.NAMESPACES:
             return self.in_namespace(source, module.name, name) or inner
-        if language.name == "rust" and module.name == "super" and source.code.find(b"mod test") >= 0:
-            if value := self.top_level(source, name) if source.named(name) else None:
-                return value  # From a module that is written inline.
+        if language.name == "rust" and module.name == "super" and b"mod test" in source.code and source.named(name):
+            return self.top_level(source, name)  # From a module that is written inline.
         file = self.modules.find(source, module.name)
         has_submodules = language.name in ("python", "rust")
         if file is None:

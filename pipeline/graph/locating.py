@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import takewhile
 
 from tantivy import Query
 
@@ -92,7 +93,8 @@ def find_file(resolver: Resolver, path: str) -> tuple[Source, bool] | None:
 
 
 def _shared_tail(one: str, other: str) -> int:
-    return len(os.path.commonprefix([one.split("/")[::-1], other.split("/")[::-1]]))
+    pairs = zip(reversed(one.split("/")), reversed(other.split("/")), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 def _in_named_file(resolver: Resolver, asked: str) -> Located | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from ..index.graph_fields import module_name
+from ..index.graph_fields import imported_words, module_name
 from ..parsing.facts import DATA_KINDS
 from .expressions import chain_ending_with
 from .fixtures import fixture_named, is_fixture
@@ -92,6 +92,7 @@ class _Search:
         self._resolver = resolver
         self._gone = gone
         self._targets = list(targets)
+        self._homes = {module_name(each.source.path) for each in targets}
         # Calling a class calls its constructor.
         self._constructed = {
             each.parent: each
@@ -104,15 +105,15 @@ class _Search:
     def likely_files(self, names: list[str]) -> list[FileRow]:
         store, targets = self._resolver.store, self._targets
         family = any_of(in_family(language) for language in {each.source.language for each in targets})
-        homes = {module_name(each.source.path) for each in targets}
+        homes = self._homes
         owners = {each.definition.owner for each in targets if each.definition.owner}
 
         def with_any(field: str, words: set[str] | list[str]) -> set[int]:
             return set(store.ids(all_of(family, any_of(term(field, word) for word in words))))
 
         calling, importing = with_any("calls", names), with_any("imports", names)
-        ids = calling | importing | set(store.ids(all_of(family, any_of(map(mentioning, names)))))
         mention = all_of(family, any_of(map(mentioning, names)))
+        ids = calling | importing | set(store.ids(mention))
         near = set(store.ids(all_of(mention, any_of(term("imports", word) for word in homes | owners))))
         if any(each.source.marks("exported") or each.definition.name == "default" for each in targets):
             ids |= with_any("imports", homes)  # A default export is imported under any name.
@@ -132,7 +133,7 @@ class _Search:
             if each.name in self.names or is_default:
                 effort.bytes_left -= _SITE_BYTES
                 value = self._resolver.as_used(self._resolver.linker.imported(source, [each]))
-                if (target := self._target_of(value)) or (self._gone and value is None and not is_default):
+                if (target := self._target_of(value)) or self._is_broken(value, imported_words(each)):
                     local_names.add(each.alias)
                     self.names.update([] if is_default or each.alias == "default" else [each.alias])
                     yield Reference(source, each.at, Use.IMPORTED, target)
@@ -146,6 +147,10 @@ class _Search:
                 if effort.bytes_left < -len(source.code):
                     effort.unread_files.add(source.id)
                     return
+
+    def _is_broken(self, value: Value, way: list[str]) -> bool:
+        """Whether it leads through the module of a deleted target, and finds nothing of ours there."""
+        return self._gone and not isinstance(value, Defined) and not self._homes.isdisjoint(way)
 
     def _fixture_at(self, source: Source, at: int, name: str) -> Symbol | None:
         function = source.symbol_around(at) if any(map(is_fixture, self._targets)) else None
@@ -164,14 +169,15 @@ class _Search:
                 yield Reference(source, at, use, target)
             elif at in source.marks("call"):
                 yield Reference(source, at, Use.CALL, self._constructed[target])
+        elif self._gone and self._is_broken(value, _way_to(source, at, end)):
+            yield Reference(source, at, use, None)
         elif value is None:
             has_receiver = len(chain_ending_with(source, at, end)) > 1
             named = (each for each in self._targets if each.definition.name == name)
             if any(could_be(each, source, has_receiver) for each in named):
                 yield Reference(source, at, use, None)
-        elif use is Use.CALL and isinstance(value, Defined):
-            if any(self._overrides(each, value.symbols[0]) for each in self._targets):
-                yield Reference(source, at, use, None)
+        elif isinstance(value, Defined) and any(self._overrides(each, value.symbols[0]) for each in self._targets):
+            yield Reference(source, at, use, None)
 
     def _overrides(self, target: Symbol, called: Symbol) -> bool:
         """A call of a base's method may land in the subclass's."""
@@ -181,6 +187,13 @@ class _Search:
         if base and base.definition.kind == "interface" and base.source.language.name == "go":
             return True
         return own is not None and base != own and base in self._resolver.lineage(own)
+
+
+def _way_to(source: Source, start: int, end: int) -> list[str]:
+    """The names of its receivers, and of the module that the first of them is imported from."""
+    names = [step.name for step in chain_ending_with(source, start, end)]
+    imports = (each for each in source.facts.imports if each.alias == names[0])
+    return [*names[:-1], *(word for each in imports for word in imported_words(each))]
 
 
 def could_be(symbol: Symbol, user: Source, has_receiver: bool) -> bool:

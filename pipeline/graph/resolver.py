@@ -107,7 +107,7 @@ class Resolver:
         for depth, (span, symbol) in enumerate(scopes):
             if symbol is None or symbol.definition.kind not in CONTAINER_KINDS:
                 value = self._once((source, span, name), lambda s=span, y=symbol: self._bound_in(source, s, y, name))
-                if value is None and symbol and symbol.parent is None and language.implicit_self:
+                if value is None and symbol and symbol.definition.owner and language.implicit_self:
                     value = self._on_own_class(self.class_of(symbol), name)
             elif language.implicit_self and symbol.is_class:
                 value = self._on_own_class(self.class_of(symbol), name)
@@ -132,8 +132,7 @@ class Resolver:
 
         occurrences = list(source.occurrences(name, *span))
         if symbol and (inner := defined([each for each in source.named(name) if each.parent == symbol])):
-            if symbol.definition.kind in CONTAINER_KINDS or not inner.symbols[0].is_member:
-                return inner
+            return inner
         imports = [each for each in source.facts.imports if span[0] <= each.at < span[1] and is_here(each.at)]
         if named := [each for each in imports if each.alias == name]:
             return self.linker.imported(source, named)

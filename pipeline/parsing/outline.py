@@ -11,7 +11,7 @@ from collections import defaultdict
 
 from tree_sitter import Node, Range
 
-from .facts import CLASS_KINDS, CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, Facts, Import
+from .facts import CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, Facts, Import
 from .imports import read_imports
 from .languages import Language
 from .routes import read_routes
@@ -93,6 +93,9 @@ class _Collector:
             return end if kind in ("function", "scope") else 0
         return 0
 
+    def _is_module_method(self, kind: str) -> bool:
+        return self._grammar.language.name == "ruby" and kind not in CONTAINER_KINDS
+
     def _note_preamble(self, node: Node) -> None:
         first, last = _line_span(node)
         if last > first and not self._lines[min(last, len(self._lines)) - 1][: node.end_point[1] or None].strip():
@@ -124,7 +127,7 @@ class _Collector:
             first, last = _line_span(captures[kind][0])
             while first - 1 in self._preambles:
                 first = self._preambles[first - 1]
-            if not owner and around is not None and (around.kind != "module" or kind not in CLASS_KINDS):
+            if not owner and around is not None and (around.kind != "module" or self._is_module_method(kind)):
                 owner = around.name
             if kind != "attribute":
                 enclosing.append(len(definitions))

@@ -25,7 +25,7 @@ def _markdown(lines: list[str]) -> _Headings:
         elif opening := _FENCE.match(line):
             fence = opening[1]
         elif heading := _ATX.match(line):
-            yield number, heading[1].rstrip("# ") or heading[1]
+            yield number, re.sub(r"\s#+$", "", heading[1].rstrip())
         elif number > body_start + 1 and _SETEXT.fullmatch(line) and _stands_alone(lines, number - 1, body_start):
             yield number - 1, lines[number - 2]
 

@@ -22,7 +22,7 @@ class TooSlowError(Exception):
 
 class Grammar:
     def __init__(self, language: Language) -> None:
-        self._language = language
+        self.language = language
         self._grammar = get_language(cast(Any, language.grammar or language.name))
         self._parser = Parser(self._grammar)
         self._query = self._compile(language.queries.split())
@@ -33,7 +33,7 @@ class Grammar:
 
     @cached_property
     def _routes_query(self) -> Query:
-        return self._compile([f"{self._language.routes}.routes"])
+        return self._compile([f"{self.language.routes}.routes"])
 
     def parse(self, source: bytes, only: Range | None = None) -> Node:
         deadline = time.monotonic() + PARSE_SECONDS

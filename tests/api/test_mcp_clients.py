@@ -12,6 +12,7 @@ import pytest
 from support.processes import VECTR, Daemon, eventually, our_processes
 from support.repo import function
 
+TOOLS = ["search", "fetch", "locate", "trace", "impact", "map", "status"]
 MODES = [("legacy", "2025-11-25"), ("2026-07-28", "2026-07-28"), ("auto", "2026-07-28")]
 
 
@@ -37,7 +38,10 @@ def test_every_tool_in_both_eras(shop, transport):
         async with mcp.Client(target, mode=mode) as client:
             assert client.protocol_version == version
             tools = (await client.list_tools()).tools
-            assert [tool.name for tool in tools] == ["vectr_search", "vectr_fetch", "vectr_status"]
+            assert [tool.name for tool in tools] == [f"vectr_{name}" for name in TOOLS]
+            for name in ("locate", "trace", "impact"):
+                assert not (await client.call_tool(f"vectr_{name}", {"name": "refund_invoice"})).is_error
+            assert "Passport" in (await client.call_tool("vectr_map", {})).content[0].text
             assert await finds(client, "refund_invoice")
             fetched = await client.call_tool("vectr_fetch", {"ids": ["README.md:1-1"]})
             assert fetched.content[0].text == "[README.md:1-1]\n# Shop"

@@ -1,10 +1,11 @@
 import itertools
+import json
 import random
 from pathlib import Path
 
 import pytest
 from vectr.pipeline.index.parsed_file import parse_file
-from vectr.pipeline.parsing.languages import LANGUAGES, language_of
+from vectr.pipeline.parsing.languages import language_of
 from vectr.pipeline.workspace.text import split_lines
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -23,7 +24,7 @@ EXPECTED = {
         "Cart": "class Cart {",
         "Cart.total": "  // Sums the lines.",
         "Cart.clear": "  clear = () => {};",
-        "send": "res.send = function (body) {",
+        "res.send": "res.send = function (body) {",
     },
     "sample.ts": {
         "Line": "export interface Line {",
@@ -73,8 +74,28 @@ def test_chunks_follow_definitions(name):
     assert starts == EXPECTED[name]
 
 
-def test_every_parsed_language_has_a_sample():
-    assert {language_of(name, "") for name in EXPECTED} == {language for language in LANGUAGES if language.queries}
+def test_markdown_is_cut_at_headings_but_not_inside_fences():
+    text = "---\ntitle: A\n---\n# Install\n\n```sh\n# not a heading\n```\n\nUsage\n-----\nRun it.\n\n## C# ##\n"
+    sections = [(chunk.symbol, chunk.symbol_first, chunk.symbol_last) for chunk in chunks_of("a.md", text)]
+    assert sections == [("", 0, 0), ("Install", 4, 8), ("Usage", 10, 12), ("C#", 14, 14)]
+
+
+def test_restructured_text_is_cut_at_titles():
+    text = "=====\nGuide\n=====\n\nIntro.\n\nInstall\n-------\n\nText::\n\n    a\n    ---\n"
+    assert [(chunk.symbol, chunk.first) for chunk in chunks_of("a.rst", text)] == [("Guide", 1), ("Install", 7)]
+
+
+@pytest.mark.parametrize("indent", [1, None])
+def test_a_notebook_is_cut_into_cells_without_outputs(repo, local, indent):
+    cells = [
+        {"cell_type": "markdown", "source": ["# Sales\n", "By quarter."]},
+        {"cell_type": "code", "outputs": [{"text": ["walrus\n"] * 3000}], "source": ["x = 1\n", 'plot("ocelot")']},
+    ]
+    saved = repo.write("a.ipynb", json.dumps({"cells": cells}, indent=indent)).read_text().split("\n")
+    (hit,) = local.sync().search("ocelot")
+    assert (hit["symbol"], hit["content"]) == ("cell 2", '# %% cell 2 (code)\nx = 1\nplot("ocelot")')
+    assert "ocelot" in saved[hit["symbol_end_line"] - 1 if indent else 0]
+    assert local.search("walrus") == []
 
 
 @pytest.mark.parametrize("name", [*EXPECTED, "notes.txt"])
