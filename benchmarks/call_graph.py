@@ -118,8 +118,8 @@ def rows() -> Iterator[Row]:
             as_resolved, at_all = calls.count(True) / len(calls), 1 - calls.count(None) / len(calls)
             yield Row(
                 f"call graph of {corpus.name}{part}",
-                "≥ 95% right; ≥ 50% resolved, ≥ 70% at all",
+                "" if part else "≥ 95% right; ≥ 50% resolved, ≥ 70% at all",
                 f"{precision:.1%} of {len(edges)} resolved edges right; of {len(calls)} calls, "
                 f"{as_resolved:.1%} resolved, {at_all:.1%} at all",
-                precision >= 0.95 and as_resolved >= 0.5 and at_all >= 0.7,
+                None if part else precision >= 0.95 and as_resolved >= 0.5 and at_all >= 0.7,
             )

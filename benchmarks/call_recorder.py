@@ -1,4 +1,4 @@
-"""A pytest plugin for a copy of a project whose calls go through `__record__`. It runs in that project's environment."""
+"""A pytest plugin for a copy of a project whose calls go through `__record__`. It runs in that copy."""
 
 import builtins
 import inspect

@@ -25,7 +25,9 @@ def connect(path: Path, read_only: bool = False) -> sqlite3.Connection:
         isolation_level=None,
         check_same_thread=False,
     )
-    connection.execute("PRAGMA query_only = ON" if read_only else "PRAGMA synchronous = NORMAL")
+    # A batch's pages should not spill, nor a trigger's journal go to a file.
+    for_writing = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY"
+    connection.executescript("PRAGMA query_only = ON" if read_only else for_writing)
     return connection
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_DEFINITIONS = 5
 # How much source is read for each edge that is asked for.
-_BYTES_PER_EDGE = 60_000
+_BYTES_PER_EDGE = 50_000
 
 
 class TraceArguments(msgspec.Struct):

@@ -44,7 +44,7 @@ class Modules:
         """Each file whose path ends so, with the folder that the ending starts in."""
         return [
             (row.path[: -len(ending)].rstrip("/"), row)
-            for row in self._store.of_module(module_name(endings[0]))
+            for row in self._store.of_module(module_name(endings[0]), endings[0].rpartition(".")[0])
             for ending in endings
             if f"/{row.path}".endswith(f"/{ending}")
         ]
@@ -53,7 +53,7 @@ class Modules:
         def distance(each: tuple[str, FileRow]) -> tuple[int, int, str]:
             return -len(posixpath.commonpath([each[0], importer.folder])), len(each[0]), each[1].path
 
-        return self._store.load(min(found, key=distance)[1]) if found else None
+        return self._store.load((min(found, key=distance) if len(found) > 1 else found[0])[1]) if found else None
 
     def _python(self, importer: Source, module: str) -> Source | None:
         name = module.lstrip(".")
@@ -97,8 +97,8 @@ class Modules:
             stem = re.sub(r"\.[cm]?jsx?$", "", base)  # TypeScript names its own files by their output.
             paths = [base, *(stem + ending for ending in _SCRIPT_ENDINGS)]
             paths += [_join(base, f"index{ending}") for ending in _SCRIPT_ENDINGS]
-            rows = {row.path: row for row in self._store.of_module(module_name(f"{stem}.js"))}
-            rows |= {row.path: row for row in self._store.of_module(posixpath.basename(base))}
+            rows = {row.path: row for row in self._store.of_module(module_name(f"{stem}.js"), stem)}
+            rows |= {row.path: row for row in self._store.of_module(posixpath.basename(base), base)}
             if row := next((rows[path] for path in paths if path in rows), None):
                 return self._store.load(row)
         return None

@@ -19,7 +19,7 @@ _CONSTRUCTORS = {"__init__", "__new__", "constructor", "initialize", "__construc
 _ASSIGNED = re.compile(rb"[ \t]*(?::[^=\n]+)?[-+*/|&]?=(?!=)")
 _MOST_CANDIDATES = 3
 # Resolving one place costs about as much as loading this much source.
-_SITE_BYTES = 5_000
+_SITE_BYTES = 8_000
 
 
 class Use(StrEnum):
@@ -224,7 +224,9 @@ def _use_at(source: Source, at: int, name: str) -> Use | None:
     if source.mark_around("caught", at):
         return Use.CAUGHT
     end = at + len(name.encode())
-    if _ASSIGNED.match(source.code, end):
+    if assigned := _ASSIGNED.match(source.code, end):
+        if source.language.name == "python" and assigned[0].strip() == b"=" and source.code[at - 1] != ord("."):
+            return None  # A keyword argument: a real assignment is marked as a binding.
         return Use.WRITTEN
     is_argument = (
         re.search(rb"[(,=]\s*[\w.]*$", source.code[max(0, at - 60) : at]) and source.code[end : end + 1] in b",)"

@@ -97,7 +97,9 @@ class Resolver:
             return Library() if name == LITERAL else None
         language = source.language
         scopes = source.scopes_around(at)
-        if name in language.selves.split() or name in language.supers.split():
+        if (
+            name in language.selves.split() and not _is_assigned(source, name, scopes)
+        ) or name in language.supers.split():
             own_class = self._class_around(source, scopes)
             if own_class or language.name != "python":
                 return own_class and Instance(own_class, bases_only=name in language.supers.split())
@@ -307,6 +309,14 @@ class Resolver:
                 is_library = isinstance(value, Library) or (isinstance(value, Module) and self.linker.is_library(value))
                 found.append(Library() if is_library else None)
         return found
+
+
+def _is_assigned(source: Source, name: str, scopes: list[tuple[Span, Symbol | None]]) -> bool:
+    """In Python, `self` and `cls` are names like any other."""
+    span = scopes[0][0] if scopes and source.language.name == "python" else (0, 0)
+    return any(
+        at in source.marks("variable") and value_start(source, at + len(name)) for at in source.occurrences(name, *span)
+    )
 
 
 def _agreed(values: list[Value]) -> Value:

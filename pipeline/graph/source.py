@@ -6,12 +6,14 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..parsing.facts import CLASS_KINDS, CONTAINER_KINDS, Definition, Facts
 from ..parsing.languages import Language
 
 WORD_BYTES = frozenset(b for b in range(256) if b > 127 or chr(b).isalnum() or chr(b) == "_")
+_BLOCK_BYTES = 4096
 
 Span = tuple[int, int]
 
@@ -31,7 +33,13 @@ class Source:
         return self.code[start:end].decode(errors="replace")
 
     def line_of(self, offset: int) -> int:
-        return self.code.count(b"\n", 0, offset) + 1
+        block = offset // _BLOCK_BYTES
+        return self._lines_before[block] + self.code.count(b"\n", block * _BLOCK_BYTES, offset) + 1
+
+    @cached_property
+    def _lines_before(self) -> list[int]:
+        blocks = range(0, len(self.code) + 1, _BLOCK_BYTES)
+        return [0, *accumulate(self.code.count(b"\n", start, start + _BLOCK_BYTES) for start in blocks)]
 
     def marks(self, kind: str) -> dict[int, int]:
         """Each mark's end, by its start."""
@@ -112,11 +120,9 @@ class Source:
 
     def scopes_around(self, offset: int) -> list[tuple[Span, "Symbol | None"]]:
         """Innermost first, without the file itself. A function with no name has no symbol."""
-        scopes: dict[int, tuple[Span, Symbol | None]] = {}
-        for start, end in self.marks("scope").items():
-            if start <= offset < end:
-                scopes[end] = min(scopes.get(end, ((start, end), None)), ((start, end), None), key=lambda s: s[0])
-        found = list(scopes.values())
+        found: list[tuple[Span, Symbol | None]] = [
+            (span, None) for span in self.marks("scope").items() if span[0] <= offset < span[1]
+        ]
         symbol = self.symbol_around(offset)
         while symbol is not None:
             definition = symbol.definition

@@ -91,6 +91,7 @@ class Store:
     def __init__(self, view: View) -> None:
         self.view = view
         self._sources: dict[int, Source] = {}
+        self._modules: dict[tuple[str, str], list[FileRow]] = {}
 
     def ids(self, query: Query) -> list[int]:
         found: list = []
@@ -114,8 +115,12 @@ class Store:
     def find(self, query: Query) -> list[FileRow]:
         return self.rows(self.ids(query))
 
-    def of_module(self, module: str) -> list[FileRow]:
-        return list(map(FileRow._make, self.view.db.execute(f"{_COLUMNS} AND module = ?", (module,))))
+    def of_module(self, module: str, holding: str = "") -> list[FileRow]:
+        """The files that imports call by this name, and whose paths hold that text."""
+        if (module, holding) not in self._modules:
+            query = f"{_COLUMNS} AND id IN (SELECT id FROM files WHERE module = ? AND instr(path, ?))"
+            self._modules[module, holding] = list(map(FileRow._make, self.view.db.execute(query, (module, holding))))
+        return self._modules[module, holding]
 
     def at(self, path: str) -> Source | None:
         row = self.view.db.execute(f"{_COLUMNS} AND path = ?", (path,)).fetchone()
@@ -144,10 +149,6 @@ class Store:
     ) -> Iterator[Symbol]:
         rows = [row for row in self.defining(name, language, beside) if where is None or where(row.path)]
         return (symbol for row in rows[:_MOST_DEFINING_FILES] for symbol in self.load(row).named(name))
-
-    def generation(self) -> tuple[object, ...]:
-        """Equal for as long as nothing is published."""
-        return (*self.view.db.execute("SELECT total(generation) FROM shards").fetchone(), *self.view.file_shards)
 
 
 @lru_cache(maxsize=100_000)

@@ -49,7 +49,7 @@ CREATE TABLE files (
     symbols INTEGER NOT NULL DEFAULT 0,
     wanted_vectors INTEGER NOT NULL DEFAULT 0
 );
-CREATE INDEX files_by_module ON files (module);
+CREATE INDEX files_by_module ON files (module, path);
 CREATE INDEX files_owed ON files (owed, shard) WHERE owed IS NOT NULL;
 CREATE INDEX files_without_vectors ON files (vector_order) WHERE vector_order IS NOT NULL;
 CREATE INDEX files_by_lines ON files (fallback) WHERE fallback IS NOT NULL;

@@ -7,6 +7,7 @@ from pathlib import Path
 import tantivy
 
 from ..parsing.terms import terms_of
+from ..workspace.roles import is_data
 from .parsed_file import ParsedFile, Words
 from .word_schema import EVERY_DOCUMENT, SCHEMAS
 
@@ -31,7 +32,8 @@ class WordWriter:
             if chunk.defines:
                 document.add_text("defines", " ".join([chunk.symbol if "." in chunk.symbol else "", *chunk.defines]))
             self._chunks.add_document(document)
-        document = _document(file, file, tags, " ".join(words.chunk_terms))
+        # That a word is somewhere in a table of data says little, so only its chunks are searched.
+        document = _document(file, file, tags, "" if is_data(path) else " ".join(words.chunk_terms))
         for field, text in words.graph_fields.items():
             document.add_text(field, text)
         document.add_text("names", terms_of(" ".join(name for chunk in parsed.chunks for name in chunk.defines)))

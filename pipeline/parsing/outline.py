@@ -22,6 +22,7 @@ MAX_PARSED_BYTES = 3 * 2**20
 
 _NAME_CAPTURES = ("name", "owner", "declarator", "_self")
 _PREAMBLES = {"comment": "text", "decorator": "decorator", "preamble": ""}
+_PLAIN_MARKS = frozenset(MARKS) - {"decorator", "scope"}
 _MAX_NAME_CHARS = 200
 _TOP_LEVEL_START = re.compile(rb"\n\n(?=[^\s})\]])")
 _TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)<[^<>]*>")
@@ -55,28 +56,29 @@ class _Collector:
 
     def add(self, root: Node) -> "_Collector":
         marks = self._marks
+        plain_patterns = self._grammar.plain_patterns
         function_end = 0
         # This loop runs for every call and string of a repository, so the commonest cases come first.
         for pattern, captures in self._grammar.matches(root):
-            if len(captures) == 1:
-                ((kind, (node, *_)),) = captures.items()
-                if kind in _PLAIN_MARKS:
-                    marks[kind] += node.byte_range
-                    continue
-            if "value" in captures and "name" in captures and captures["name"][0].start_byte < function_end:
+            if (kind := plain_patterns.get(pattern)) is not None:
+                marks[kind] += captures[kind][0].byte_range
+            elif "value" in captures and "name" in captures and captures["name"][0].start_byte < function_end:
                 marks["variable"] += captures["name"][0].byte_range
             elif "declared" in captures:
                 marks["variable"] += captures["variable"][0].byte_range
                 marks["declared"] += (captures["variable"][0].start_byte, *captures["declared"][0].byte_range)
             else:
+                if len(captures) == 1 and (kind := next(iter(captures))) in _PLAIN_MARKS:
+                    plain_patterns[pattern] = kind
                 function_end = max(function_end, self._add_other(pattern, captures))
         return self
 
     def _add_other(self, pattern: int, captures: Captures) -> int:
         """Returns where the match ends, if it is a function."""
-        for kind, (node, *_) in captures.items():
+        for kind, nodes in captures.items():
             if kind in _NAME_CAPTURES or kind.startswith("_"):
                 continue
+            node = nodes[0]
             start, end = node.byte_range
             if kind.startswith("import."):
                 self._imports += read_imports(captures, self._source)
@@ -135,9 +137,6 @@ class _Collector:
             definitions.append(Definition(kind, name, owner, first, last, start, -negated_end, name_at, parent))
         marks = {kind: array("I", numbers).tobytes() for kind, numbers in self._marks.items()}
         return Facts(definitions, self._imports, [], marks)
-
-
-_PLAIN_MARKS = frozenset(MARKS) - {"decorator", "scope"}
 
 
 def _line_span(node: Node) -> tuple[int, int]:

@@ -25,6 +25,8 @@ class Grammar:
         self.language = language
         self._grammar = get_language(cast(Any, language.grammar or language.name))
         self._parser = Parser(self._grammar)
+        # The patterns that have been seen to do nothing but mark one node, with that mark.
+        self.plain_patterns: dict[int, str] = {}
         self._query = self._compile(language.queries.split())
 
     def _compile(self, names: list[str]) -> Query:

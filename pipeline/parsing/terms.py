@@ -23,6 +23,9 @@ def _word_terms(word: str) -> list[str]:
     """An identifier gives its parts, stemmed, and itself whole, so that the exact spelling counts most."""
     if len(word) > _LONGEST_WORD:
         return []
+    if word.isalpha() and (word.islower() or word.istitle()):  # Most words are one plain part.
+        with _stemmer_lock:
+            return [_stemmer.stemWord(word.lower())]
     parts = [part.lower() for part in _PARTS.findall(word)]
     with _stemmer_lock:
         stems = _stemmer.stemWords(parts)
@@ -30,8 +33,11 @@ def _word_terms(word: str) -> list[str]:
 
 
 def _run_terms(run: str) -> list[str]:
+    run = unicodedata.normalize("NFKC", run)
+    if run.isalpha() and max(run) < _UNSPACED[0]:
+        return _word_terms(run)
     terms = []
-    for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", run)):
+    for unspaced, word in _RUNS.findall(run):
         terms += _word_terms(word) if word else [*unspaced, *map(str.__add__, unspaced, unspaced[1:])]
     return terms
 

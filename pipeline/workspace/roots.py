@@ -38,12 +38,11 @@ class Workspace:
 
     def index_path(self, absolute: str) -> str | None:
         """None for a path outside every root. Of nested roots, the innermost owns it."""
-        path = Path(absolute)
-        holders = [root for root in self.roots if path.is_relative_to(root)]
-        if not holders:
-            return None
-        root = max(holders, key=lambda holder: len(holder.parts))
-        return self.prefixes[root] + "/".join(path.relative_to(root).parts)
+        for root in sorted(self.roots, key=lambda each: -len(str(each))):
+            inside = os.path.join(root, "")
+            if (absolute + os.sep).startswith(inside):
+                return self.prefixes[root] + absolute[len(inside) :].replace(os.sep, "/")
+        return None
 
 
 def expand_roots(given: Iterable[Path]) -> list[Path]:

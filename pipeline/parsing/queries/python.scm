@@ -24,7 +24,6 @@
 (yield . (_) @yielded)
 (raise_statement . (_) @raised)
 (except_clause value: (_) @caught)
-(keyword_argument name: (identifier) @label)
 
 (lambda) @scope
 (typed_parameter . (identifier) @variable)
