@@ -8,7 +8,7 @@ from .fetch import FETCH
 from .impact import IMPACT
 from .index import INDEX
 from .locate import LOCATE
-from .map import MAP
+from .overview import MAP
 from .search import SEARCH
 from .status import HEALTH, SKIPPED, STATUS
 from .trace import TRACE

@@ -134,7 +134,8 @@ class Linker:
         if module.importer.language.name == "go":
             return self.modules.go_folder(module.name) is None
         is_relative = module.name.startswith((".", "crate.", "super.", "self."))
-        return not is_relative and self.modules.find(module.importer, module.name) is None
+        top = module.name.partition(".")[0] if module.importer.language.name in ("python", "rust") else module.name
+        return not is_relative and not any(self.modules.find(module.importer, name) for name in {top, module.name})
 
     def in_namespace(self, source: Source, namespace: str, name: str) -> Defined | None:
         key = source.language.kin, namespace, name

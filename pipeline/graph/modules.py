@@ -1,11 +1,13 @@
 """From an import's module to the repository's file. None means a library, never a guess."""
 
+import contextlib
 import posixpath
 import re
 import sys
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ..index.graph_fields import module_name
+from ..workspace import jsonc
 from ..workspace.roles import is_example, is_test
 from .source import Source
 from .store import FileRow, Store
@@ -15,13 +17,32 @@ _SOURCE_FOLDERS = ("src", "lib", "lua")
 
 
 def _join(*parts: str) -> str:
-    return posixpath.normpath(posixpath.join(*parts)).removeprefix("./").strip("/") if any(parts) else ""
+    path = posixpath.normpath(posixpath.join(*parts)).strip("/")
+    return "" if path == "." else path
 
 
 def _ancestors(folder: str) -> list[str]:
     """The folder and those above it, nearest first, down to the empty path."""
     parts = folder.split("/") if folder else []
     return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]
+
+
+@lru_cache(maxsize=64)
+def _compiler_options(config: Source) -> dict:
+    return jsonc.loads(config.code.decode())["compilerOptions"]
+
+
+def _aliased(config: Source, module: str) -> list[str]:
+    """Where a tsconfig's `paths` and `baseUrl` send a module."""
+    options = _compiler_options(config)
+    targets = [
+        target.replace("*", match[1] if match.groups() else "")
+        for pattern, targets in options.get("paths", {}).items()
+        if (match := re.fullmatch(re.escape(pattern).replace(r"\*", "(.*)"), module))
+        for target in targets
+    ]
+    targets += [module] if "baseUrl" in options else []
+    return [_join(config.folder, options.get("baseUrl", "."), target) for target in targets]
 
 
 class Modules:
@@ -59,7 +80,7 @@ class Modules:
         name = module.lstrip(".")
         top, path = name.partition(".")[0], name.replace(".", "/")
         if dots := len(module) - len(name):
-            base = _join(importer.folder, *[".."] * (dots - 1), path).removeprefix(".")
+            base = _join(importer.folder, *[".."] * (dots - 1), path)
             return self._first(_join(base, "__init__.py"), f"{base}.py", f"{base}.pyi")
         around = _ancestors(importer.folder)
 
@@ -82,17 +103,12 @@ class Modules:
 
     def _javascript(self, importer: Source, module: str) -> Source | None:
         if module.startswith("."):
-            bases = [
-                _join(importer.folder, module).removeprefix(".")
-                if module.strip("./") == ""
-                else _join(importer.folder, module)
-            ]
+            bases = [_join(importer.folder, module)]
         elif module.startswith(("@/", "~/")):  # The usual aliases for a package's own source folder.
-            bases = [
-                _join(folder, source, module[2:]) for folder in _ancestors(importer.folder) for source in ("src", "")
-            ]
+            bases = self._by_tsconfig(importer, module)
+            bases += [_join(each, source, module[2:]) for each in _ancestors(importer.folder) for source in ("src", "")]
         else:
-            bases = self._in_own_package(module)
+            bases = [*self._by_tsconfig(importer, module), *self._in_own_package(module)]
         for base in bases:
             stem = re.sub(r"\.[cm]?jsx?$", "", base)  # TypeScript names its own files by their output.
             paths = [base, *(stem + ending for ending in _SCRIPT_ENDINGS)]
@@ -103,11 +119,21 @@ class Modules:
                 return self._store.load(row)
         return None
 
+    def _by_tsconfig(self, importer: Source, module: str) -> list[str]:
+        around = _ancestors(importer.folder)
+        configs = self._store.of_module("tsconfig") + self._store.of_module("jsconfig")
+        bases = []
+        for row in sorted(configs, key=lambda row: -row.path.count("/")):
+            if posixpath.dirname(row.path) in around:
+                with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
+                    bases += _aliased(self._store.load(row), module)
+        return bases
+
     def _in_own_package(self, module: str) -> list[str]:
         for name, folder in self._npm_packages.items():
             if f"{module}/".startswith(f"{name}/"):
                 inner = module[len(name) + 1 :]
-                return [_join(folder, source, inner).removeprefix(".") for source in ("src", "", "lib")]
+                return [_join(folder, source, inner) for source in ("src", "", "lib")]
         return []
 
     @cached_property
@@ -147,7 +173,6 @@ class Modules:
             base = _join(self._crates[first], "src", *rest)
         else:
             base = _join(own, *({"super": "..", "self": "."}.get(part, part) for part in parts))
-        base = "" if base == "." else base
         return self._first(f"{base}.rs", *(_join(base, name) for name in ("mod.rs", "lib.rs", "main.rs")))
 
     def _lua(self, importer: Source, module: str) -> Source | None:

@@ -63,6 +63,8 @@ def main_folders(store: Store, count: int) -> list[Folder]:
         shown.append(heapq.heappop(waiting)[1])
         for child in children[shown[-1]]:
             heapq.heappush(waiting, (-weight(child) / 3, child))
+    # A folder that holds only another says nothing of its own.
+    shown = [path for path in shown if not any(files[each] == files[path] and each in shown for each in children[path])]
     return [
         Folder(path, files[path], languages[path].most_common(1)[0][0])
         for path in sorted(shown, key=lambda p: p.split("/"))
@@ -114,7 +116,7 @@ def most_depended_on(resolver: Resolver, count: int) -> list[tuple[Symbol, int]]
             in_field.update(dict(shard.searcher.terms_with_prefix(field, "")))
         naming |= in_field
     # A name that many files define, such as `get`, stands for no one thing.
-    names = (name for name, _ in naming.most_common() if 0 < store.count("defines", fold(name)) <= 10)
+    names = (name for name, files in naming.most_common() if 0 < store.count("defines", fold(name)) <= 3 + files / 8)
     estimates: Counter[Symbol] = Counter()
     for name, _ in zip(names, range(_NAMES_TRIED), strict=False):
         rows = store.find(any_of([term("imports", name), term("calls", name)]))
@@ -130,6 +132,9 @@ def _meant(resolver: Resolver, source: Source, name: str) -> Symbol | None:
     if imports := [each for each in source.facts.imports if name in (each.name, each.alias)]:
         value = resolver.as_used(resolver.linker.imported(source, imports[:1]))
     else:
-        at = next((at for at in source.occurrences(name) if at in source.marks("call")), None)
+        at = next(
+            (at for at in source.occurrences(name) if at in source.marks("call") or source.mark_around("base", at)),
+            None,
+        )
         value = None if at is None else resolver.name_at(source, at, at + len(name.encode()))
     return value.symbols[0] if isinstance(value, Defined) and value.symbols[0].definition.kind != "attribute" else None

@@ -61,7 +61,8 @@ class Resolver:
             if self.linker.is_library(value):
                 return Library()
             file = self.linker.modules.find(value.importer, value.name)
-            return (file and self.linker.default_export(file)) or value
+            is_missing = file is None and value.importer.language.linking is Linking.FILES
+            return None if is_missing else (file and self.linker.default_export(file)) or value
         return value
 
     def chain(self, source: Source, chain: Chain, at: int) -> Value:

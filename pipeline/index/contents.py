@@ -4,9 +4,11 @@ from sqlite3 import Connection
 
 import zstandard
 
+_compressor = zstandard.ZstdCompressor(1)
+
 
 def compress(utf8: bytes) -> bytes:
-    return zstandard.compress(utf8, 1)
+    return _compressor.compress(utf8)
 
 
 def decompress(blob: bytes) -> str:

@@ -33,8 +33,12 @@ def imported_words(each: Import) -> list[str]:
 
 
 def graph_fields(language: Language, facts: Facts, source: bytes) -> dict[str, str]:
-    calls = memoryview(facts.marks.get("call", b"")).cast("I")
-    called = set(map(source.__getitem__, map(slice, calls[::2], calls[1::2])))
+    def marked(kind: str) -> set[bytes]:
+        numbers = memoryview(facts.marks.get(kind, b"")).cast("I")
+        return set(map(source.__getitem__, map(slice, numbers[::2], numbers[1::2])))
+
+    # Extending a class counts as a call of it.
+    called = marked("call") | {word for base in marked("base") for word in re.findall(rb"\w+", base)[-1:]}
     imported = {word for each in facts.imports for word in imported_words(each)}
     return {
         "tags": f"{kin_tag(language)} {HAS_ROUTES if facts.routes else ''}",

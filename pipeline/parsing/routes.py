@@ -124,22 +124,19 @@ def _spring(call: _Call) -> Iterator[RouteFact]:
         yield RouteFact(call.text(name) if name else "", path, call.at, methods if is_method else [], call.handler_at)
 
 
-# The hint spares nearly every file a second walk of its tree.
-_FRAMEWORKS: dict[str, tuple[re.Pattern[bytes], Callable[[_Call], Iterator[RouteFact]]]] = {
-    "python": (
-        re.compile(
-            rb"@[\w.]+\.(?:route|get|post|put|delete|head|options|api_route|websocket)\(|@[\w.]+\.patch\(\s*['\"][/'\"]"
-        ),
-        _python,
-    ),
-    "express": (re.compile(rb"express|Router|\b(?:app|router)\s*\."), _express),
-    "spring": (re.compile(rb"Mapping\b"), _spring),
+_ROUTE_DECORATOR = re.compile(
+    rb"@[\w.]+\.(?:(?:route|get|post|put|delete|head|options|api_route|websocket)\(|patch\(\s*['\"][/'\"])"
+)
+# Only a file with one of the words, or such a decorator, is worth a second walk of its tree.
+_FRAMEWORKS: dict[str, tuple[list[bytes], Callable[[_Call], Iterator[RouteFact]]]] = {
+    "python": ([b"lueprint", b"APIRouter", b"FastAPI", b"include_router", b"add_url_rule", b"add_api_route"], _python),
+    "express": ([b"express", b"Router", b"app.", b"router."], _express),
+    "spring": ([b"Mapping"], _spring),
 }
-_PYTHON_WORDS = (b"lueprint", b"APIRouter", b"include_router", b"add_url_rule", b"add_api_route", b"FastAPI")
 
 
 def read_routes(framework: str, grammar: Grammar, root: Node, source: bytes) -> list[RouteFact]:
-    hint, read = _FRAMEWORKS[framework]
-    if not (hint.search(source) or (framework == "python" and any(word in source for word in _PYTHON_WORDS))):
+    words, read = _FRAMEWORKS[framework]
+    if not any(word in source for word in words) and not _ROUTE_DECORATOR.search(source):
         return []
     return [fact for captures in grammar.route_matches(root) for fact in read(_Call(captures, source))]

@@ -159,3 +159,25 @@ def test_a_cut_answer_says_so_and_a_near_miss_is_not_traced(repo, local):
     assert len(edges(local, "common", limit=100)) == 60
     missed = local.call("trace", name="comon")
     assert (missed["callers"], "No exact match" in missed["formatted"]) == ([], True)
+
+
+def test_typescript_aliases_and_a_monorepos_own_packages_are_not_libraries(repo, local):
+    lay_out(
+        repo,
+        """
+        --- tsconfig.json
+        {"compilerOptions": {"paths": {"@core/*": ["./libs/core/*"]}}} // aliases
+        --- libs/core/money.ts
+        export function round() {}
+        --- libs/ui/package.json
+        {"name": "@shop/ui"}
+        --- libs/ui/src/index.ts
+        export { round as tidy } from "@core/money";
+        --- app/main.ts
+        import { tidy } from "@shop/ui";
+        import { round } from "lodash";
+        function ours() { tidy(); }
+        function theirs() { round(); }
+        """,
+    )
+    assert edges(local.sync(), "round") == ["ours"]
