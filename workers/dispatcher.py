@@ -15,7 +15,8 @@ _CHUNKS_PER_JOB = 128
 _PRIORITIES = {Owed.EDIT: Priority.EDIT, Owed.BACKLOG: Priority.BACKLOG}
 
 
-def sweep(db: Connection, queue: JobQueue, workers: int, can_embed: bool) -> None:
+def sweep(db: Connection, queue: JobQueue, workers: int, can_embed: bool) -> list[Job]:
+    """Returns the jobs that are live now."""
     live = queue.live_jobs()
     # One job per shard and level, since a second would only wait for the shard's lock.
     covered = {(job.priority, job.shard) for job in live}
@@ -25,19 +26,20 @@ def sweep(db: Connection, queue: JobQueue, workers: int, can_embed: bool) -> Non
                 live.append(Job(Kind.PUBLISH, priority, shard, files))
                 queue.enqueue(live[-1])
     if any(job.priority == Priority.BACKLOG for job in live):
-        return
+        return live
 
     # A base cannot yield, so only one is built at a time.
     if not any(job.kind == Kind.BUILD_BASE for job in live):
         for shard in backlog.shards_needing_a_base(db)[:1]:
             queue.enqueue(Job(Kind.BUILD_BASE, Priority.VECTOR_BASE, shard, []))
     if can_embed:
-        _top_up_embedding(db, queue, [job for job in live if job.kind == Kind.EMBED], 2 * workers)
+        _top_up_embedding(db, queue, live, 2 * workers)
+    return live
 
 
 def _top_up_embedding(db: Connection, queue: JobQueue, live: list[Job], depth: int) -> None:
     while True:
-        taken = [file for job in live for file in job.files]
+        taken = [file for job in live if job.kind == Kind.EMBED for file in job.files]
         files, order = backlog.next_files_to_embed(db, taken, _CHUNKS_PER_JOB)
         priority = Priority.EDITED_VECTORS if order == VectorOrder.EDITED else Priority.VECTORS
         if not files or sum(job.priority == priority for job in live) >= depth:

@@ -16,13 +16,13 @@ from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
 from ..pipeline.workspace.roots import Workspace
 from .dispatcher import sweep
 from .file_events import FileEvents
-from .job_queue import JobQueue
+from .job_queue import JobQueue, Priority
 from .model_builder import ModelBuilder
 from .supervisor import pool_size
 
 # One save is several events, and some editors remove the file on the way.
 _SETTLE_SECONDS = 0.02
-_SWEEP_SECONDS = {"files": 0.04, "vectors": 0.1, "idle": 0.5}
+_SWEEP_SECONDS = {"hungry": 0.04, "fed": 0.2, "idle": 0.5}
 # The pause after a full scan: at least these seconds, and at least this many times the scan's own length.
 _PAUSE_WITH_EVENTS = (300, 1000)
 _PAUSE_WHEN_POLLING = (1, 10)
@@ -78,12 +78,11 @@ class _Watcher:
                 last_request = request
                 self._events.scan_needed.set()
             can_embed = backlog.owes_vectors(db) and model.is_ready()
-            if backlog.owes_files(db):
-                pace = "files"
-            else:
-                pace = "vectors" if can_embed or backlog.shards_needing_a_base(db) else "idle"
-            if pace != "idle":
-                sweep(db, queue, workers, can_embed)
+            pace = "idle"
+            if can_embed or backlog.owes_files(db) or backlog.shards_needing_a_base(db):
+                live = sweep(db, queue, workers, can_embed)
+                has_edits = any(job.priority == Priority.EDIT for job in live)
+                pace = "hungry" if has_edits or len(live) < 2 * workers else "fed"
             self._work_marked.wait(_SWEEP_SECONDS[pace])
 
 

@@ -17,7 +17,7 @@ def facts_at(root: str, commit: str, paths: list[str]) -> dict[str, tuple[str, F
     for path in paths:
         text = decode(os.fsencode(run_git(root, "cat-file", "blob", f"{commit}:./{path}") or ""))
         if len(text) <= MAX_PARSED_BYTES and "\0" not in text:
-            found[path] = text, outline(language_of(path, text), text.encode(), split_lines(text))
+            found[path] = text, outline(language_of(path, text), text.encode(), split_lines(text))[0]
     return found
 
 

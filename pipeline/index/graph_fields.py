@@ -32,13 +32,9 @@ def imported_words(each: Import) -> list[str]:
     return [*re.findall(r"[\w-]+", path)[-1:], *([each.name] if each.name not in ("", "*", "default") else [])]
 
 
-def graph_fields(language: Language, facts: Facts, source: bytes) -> dict[str, str]:
-    def marked(kind: str) -> set[bytes]:
-        numbers = memoryview(facts.marks.get(kind, b"")).cast("I")
-        return set(map(source.__getitem__, map(slice, numbers[::2], numbers[1::2])))
-
+def graph_fields(language: Language, facts: Facts, called: set[bytes], source: bytes) -> dict[str, str]:
     # Extending a class counts as a call of it.
-    called = marked("call") | {word for base in marked("base") for word in re.findall(rb"\w+", base)[-1:]}
+    called = called | {word for base in facts.marked("base", source) for word in re.findall(rb"\w+", base)[-1:]}
     imported = {word for each in facts.imports for word in imported_words(each)}
     return {
         "tags": f"{kin_tag(language)} {HAS_ROUTES if facts.routes else ''}",

@@ -52,10 +52,17 @@ class Words(NamedTuple):
     graph_fields: dict[str, str]
 
 
+class _Structure(NamedTuple):
+    chunks: list[Chunk]
+    fallback: Fallback | None = None
+    facts: Facts | None = None
+    graph_fields: dict[str, str] | None = None
+
+
 def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) -> tuple[ParsedFile, Words]:
     language = language_of(path, text)
     source = text.encode()
-    chunks, facts, fallback = _structure(language, path, source, split_lines(text), crashes_parser)
+    chunks, fallback, facts, fields = _structure(language, path, source, split_lines(text), crashes_parser)
     lines = source.split(b"\n")
     bodies = [b"\n".join(lines[chunk.first - 1 : chunk.last]) for chunk in chunks]
     parsed = ParsedFile(
@@ -68,14 +75,12 @@ def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) ->
         assign_ids(file, (chunk.symbol for chunk in chunks)),
         list(map(zlib.crc32, bodies)),
     )
-    return parsed, Words(list(map(terms_of_bytes, bodies)), graph_fields(language, facts, source) if facts else {})
+    return parsed, Words(list(map(terms_of_bytes, bodies)), fields or {})
 
 
-def _structure(
-    language: Language, path: str, source: bytes, lines: list[str], crashes_parser: bool
-) -> tuple[list[Chunk], Facts | None, Fallback | None]:
+def _structure(language: Language, path: str, source: bytes, lines: list[str], crashes_parser: bool) -> _Structure:
     if language.name in HEADING_READERS and lines:
-        return chunk_definitions(lines, sections(language.name, lines)), None, None
+        return _Structure(chunk_definitions(lines, sections(language.name, lines)))
     if not language.queries:
         fallback = None
     elif crashes_parser:
@@ -84,11 +89,12 @@ def _structure(
         fallback = Fallback.TOO_LARGE
     else:
         try:
-            facts = outline(language, source, lines)
-            return chunk_definitions(lines, facts.definitions), facts, None
+            facts, called = outline(language, source, lines)
+            chunks = chunk_definitions(lines, facts.definitions)
+            return _Structure(chunks, None, facts, graph_fields(language, facts, called, source))
         except TooSlowError:
             fallback = Fallback.TOO_SLOW
         except Exception:  # No file may stop the pipeline.
             log.warning("Indexing %s by lines.", path, exc_info=True)
             fallback = Fallback.FAILED
-    return chunk_lines(lines), None, fallback
+    return _Structure(chunk_lines(lines), fallback)

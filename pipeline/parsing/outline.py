@@ -29,7 +29,8 @@ _TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)<[^<>]*>")
 _NO_OWNER = ("this", "exports", "module", "module.exports")
 
 
-def outline(language: Language, source: bytes, lines: list[str]) -> Facts:
+def outline(language: Language, source: bytes, lines: list[str]) -> tuple[Facts, set[bytes]]:
+    """The facts, and the names that the file calls."""
     grammar = grammar_of(language)
     root = grammar.parse(source)
     facts = _Collector(grammar, source, lines).add(root).facts()
@@ -39,9 +40,10 @@ def outline(language: Language, source: bytes, lines: list[str]) -> Facts:
         for paragraph in _paragraphs(source):
             apart.add(grammar.parse(source, paragraph))
         facts = max(facts, apart.facts(), key=_reachable_definitions)
+    called = facts.marked("call", source)
     if language.routes:
-        facts.routes = read_routes(language.routes, grammar, root, source)
-    return facts
+        facts.routes = read_routes(language.routes, grammar, root, source, called)
+    return facts, called
 
 
 class _Collector:

@@ -125,18 +125,18 @@ def _spring(call: _Call) -> Iterator[RouteFact]:
 
 
 _ROUTE_DECORATOR = re.compile(
-    rb"@[\w.]+\.(?:(?:route|get|post|put|delete|head|options|api_route|websocket)\(|patch\(\s*['\"][/'\"])"
+    rb"@[\w.]+(?:Mapping|\.(?:route|get|post|put|delete|head|options|api_route|websocket)\(|\.patch\(\s*['\"][/'\"])"
 )
-# Only a file with one of the words, or such a decorator, is worth a second walk of its tree.
-_FRAMEWORKS: dict[str, tuple[list[bytes], Callable[[_Call], Iterator[RouteFact]]]] = {
-    "python": ([b"lueprint", b"APIRouter", b"FastAPI", b"include_router", b"add_url_rule", b"add_api_route"], _python),
-    "express": ([b"express", b"Router", b"app.", b"router."], _express),
-    "spring": ([b"Mapping"], _spring),
+# Only a file with one of these calls, or such a decorator, is worth a second walk of its tree.
+_FRAMEWORKS: dict[str, tuple[str, Callable[[_Call], Iterator[RouteFact]]]] = {
+    "python": ("Blueprint register_blueprint APIRouter include_router FastAPI add_url_rule add_api_route", _python),
+    "express": ("get post put patch delete head options all use", _express),
+    "spring": ("", _spring),
 }
 
 
-def read_routes(framework: str, grammar: Grammar, root: Node, source: bytes) -> list[RouteFact]:
-    words, read = _FRAMEWORKS[framework]
-    if not any(word in source for word in words) and not _ROUTE_DECORATOR.search(source):
+def read_routes(framework: str, grammar: Grammar, root: Node, source: bytes, called: set[bytes]) -> list[RouteFact]:
+    calls, read = _FRAMEWORKS[framework]
+    if called.isdisjoint(calls.encode().split()) and not _ROUTE_DECORATOR.search(source):
         return []
     return [fact for captures in grammar.route_matches(root) for fact in read(_Call(captures, source))]

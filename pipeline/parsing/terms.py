@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from functools import lru_cache
 
 import Stemmer
 
@@ -19,17 +20,20 @@ _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
 
 
+@lru_cache(maxsize=50_000)
+def _stem(part: str) -> str:
+    with _stemmer_lock:
+        return _stemmer.stemWord(part.lower())
+
+
 def _word_terms(word: str) -> list[str]:
     """An identifier gives its parts, stemmed, and itself whole, so that the exact spelling counts most."""
     if len(word) > _LONGEST_WORD:
         return []
     if word.isalpha() and (word.islower() or word.istitle()):  # Most words are one plain part.
-        with _stemmer_lock:
-            return [_stemmer.stemWord(word.lower())]
-    parts = [part.lower() for part in _PARTS.findall(word)]
-    with _stemmer_lock:
-        stems = _stemmer.stemWords(parts)
-    return [word.lower().strip("_"), *stems] if len(parts) > 1 else stems
+        return [_stem(word)]
+    stems = list(map(_stem, _PARTS.findall(word)))
+    return [word.lower().strip("_"), *stems] if len(stems) > 1 else stems
 
 
 def _run_terms(run: str) -> list[str]:
