@@ -36,4 +36,6 @@ def rows(folder: Path = EVALUATION, with_vectors: bool = True) -> Iterator[Row]:
                         tree = root / corpus.name
                         scores[corpus.name] = corpus_score(daemon, tree, queries, path=str(tree) if has_path else None)
                     how = "with `path`" if has_path else "without `path`"
-                    yield Row(f"NDCG@10 in one workspace with Django, {STATES[has_vectors]}, {how}", "", described(scores))
+                    yield Row(
+                        f"NDCG@10 in one workspace with Django, {STATES[has_vectors]}, {how}", "", described(scores)
+                    )

@@ -27,11 +27,22 @@ from .table import Row
 # The fit starts from these untuned weights and is pulled back to them. Starting from the shipped
 # ones would leak the held-out corpus into its own score.
 _START = {"words": 1, "names": 0.3, "file_text": 0.6, "file_names": 0.3, "file_path": 0.4, "defines": 1.5, "meaning": 2}
-# Labels name only files, so they undervalue what picks the right chunk, the exact text or the definition.
+# Labels name only files, so they undervalue what picks the right chunk, and they have no
+# query for a pasted message or a file's name.
 _FLOORS = {
-    Kind.NAME: {"words": 0.5, "names": 0.1, "literal": 1, "defines": 1.5},
-    Kind.PROSE: {"words": 0.5, "names": 0.1, "literal": 1, "defines": 0.3},
+    Kind.NAME: {
+        "words": 0.5,
+        "names": 0.1,
+        "meaning": 0.5,
+        "file_named": 0.5,
+        "file_path": 0.2,
+        "literal": 1,
+        "defines": 2.5,
+    },
+    Kind.PROSE: {"words": 0.5, "names": 0.1, "meaning": 0.8, "literal": 1, "defines": 0.3},
 }
+# These ignore the query, so they may break ties but must not lift a use over a definition.
+_CEILINGS = {"file_size": 1, "file_shallow": 0.8}
 _SHARPNESS = 3
 _PULL = 0.005
 _RIVAL_FILES = 25
@@ -92,6 +103,7 @@ def fit(examples: list[Example], kind: Kind, without: Collection[str] = ()) -> W
     examples = [each for each in examples if each.query.kind == kind and each.candidates]
     is_used = np.array([name not in without for name in names])
     floors = np.array([_FLOORS[kind].get(name, 0) for name in names]) * is_used
+    ceilings = np.array([_CEILINGS.get(name, np.inf) for name in names])
     weights = start = np.maximum(floors, [_START.get(name, 0) for name in names]) * is_used
     for _ in range(2):  # Which chunk is a file's best depends on the weights.
         values = np.zeros((len(examples), _RIVAL_FILES, len(names)))
@@ -104,7 +116,7 @@ def fit(examples: list[Example], kind: Kind, without: Collection[str] = ()) -> W
             odds = np.exp(_SHARPNESS * values @ weights + padding)
             errors = odds / odds.sum(1, keepdims=True) * wanted.sum(1, keepdims=True) - wanted
             slope = _SHARPNESS * np.tensordot(errors, values, 2) / max(1, len(examples)) + _PULL * (weights - start)
-            weights = np.maximum(floors, weights - slope / 2) * is_used
+            weights = np.clip(weights - slope / 2, floors, ceilings) * is_used
     return {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True) if weight >= 0.005}
 
 

@@ -16,10 +16,16 @@ from .scope import Scope
 LOW = 0.5
 
 # Logistic models over `evidence`, from `python -m benchmarks.confidence`.
-BY_WORDS = {"bias": 0, "coverage": 1}
+BY_WORDS = {"bias": -4.94, "coverage": 6.64, "absent": -0.32, "length": 2.03}
 # Cosines of different models have nothing in common. A model that is not here is judged by words alone.
 BY_MODEL = {
-    "ibm-granite/granite-embedding-small-english-r2": {"bias": 0, "coverage": 1},
+    "ibm-granite/granite-embedding-small-english-r2": {
+        "bias": -50.15,
+        "coverage": 3.08,
+        "absent": -0.29,
+        "length": 1.3,
+        "cosine": 54.97,
+    },
 }
 
 _JUDGED_HITS = 5

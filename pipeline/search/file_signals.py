@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from ..parsing.terms import terms_of
-from ..workspace.roles import is_data, is_docs
+from ..workspace.roles import is_example, is_own_code, is_test
 from .published import File, Published
 from .query import Query
 
@@ -14,12 +14,14 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ENTRY_FILES = ("index", "__init__", "init", "mod")
 _SHORTEST_ABBREVIATION = 3
 _LARGE_FILE_CHUNKS = 150
+_STRAY_SHARE = 0.1
 
 
 def file_signals(published: Published, files: set[File], query: Query) -> dict[int, dict[str, float]]:
     """By file id. `python -m benchmarks.tuning` finds a weight for any signal that is added here."""
     sizes = published.chunk_counts(file.id for file in files)
     is_spoken = _Spoken(query).__getitem__
+    top = _top_of_the_code({file: sizes[file.id] for file in files})
     signals = {}
     for file in files:
         name, folder, is_code = _described(file.path)
@@ -30,9 +32,24 @@ def file_signals(published: Published, files: set[File], query: Query) -> dict[i
         if is_code:
             # Of files that match alike, the large one near the top is the implementation, not a helper of it.
             found["file_size"] = min(1, math.log1p(sizes[file.id]) / math.log1p(_LARGE_FILE_CHUNKS))
-            found["file_shallow"] = 1 / (1 + file.path.count("/"))
+            found["file_shallow"] = 1 / (1 + max(top, file.path.count("/")))
         signals[file.id] = {signal: value for signal, value in found.items() if value}
     return signals
+
+
+def _top_of_the_code(sizes: dict[File, int]) -> int:
+    """The depth at which the bulk of the source begins. A build script above it gains nothing by being there."""
+    source = sorted((file.path.count("/"), size) for file, size in sizes.items() if _is_source(file.path))
+    strays = _STRAY_SHARE * sum(size for _, size in source)
+    for depth, size in source:
+        if (strays := strays - size) < 0:
+            return depth
+    return 0
+
+
+@lru_cache(maxsize=50_000)
+def _is_source(path: str) -> bool:
+    return is_own_code(path) and not (is_test(path) or is_example(path))
 
 
 class _Spoken(dict[str, bool]):
@@ -52,10 +69,10 @@ class _Spoken(dict[str, bool]):
 
 @lru_cache(maxsize=50_000)
 def _described(path: str) -> tuple[list[str], list[str], bool]:
-    """The words of its name and of its folder's, and whether it is code."""
+    """The words of its name and of its folder's, and whether it is the project's own code."""
     folder, name = f"/{path}".split("/")[-2:]
     name = name.partition(".")[0]
     in_name, in_folder = (
         [word.lower() for word in _WORDS.findall(each)] for each in (folder if name in _ENTRY_FILES else name, folder)
     )
-    return in_name, in_folder, not (is_docs(path) or is_data(path))
+    return in_name, in_folder, is_own_code(path)

@@ -4,8 +4,57 @@ from .kinds import Kind
 
 VECTOR_SIGNALS = ("meaning", "file_meaning")
 
-_WORDS = {"words": 1, "names": 0.3, "file_text": 0.6, "file_names": 0.3, "file_path": 0.4, "defines": 1.5, "literal": 1}
-WEIGHTS = {(kind, vectors): _WORDS | {"meaning": 2 * vectors} for kind in Kind for vectors in (False, True)}
+# By the kind of query and whether there are vectors, as `python -m benchmarks.tuning` prints them.
+WEIGHTS: dict[tuple[Kind, bool], dict[str, float]] = {
+    (Kind.NAME, False): {
+        "defines": 2.5,
+        "file_shallow": 0.8,
+        "file_size": 1.0,
+        "file_text": 0.76,
+        "folder_named": 0.01,
+        "literal": 1.0,
+        "names": 0.1,
+        "words": 0.98,
+    },
+    (Kind.PROSE, False): {
+        "defines": 0.3,
+        "file_named": 0.45,
+        "file_names": 0.2,
+        "file_path": 0.22,
+        "file_shallow": 0.8,
+        "file_size": 0.59,
+        "file_text": 0.65,
+        "folder_named": 0.77,
+        "literal": 1.0,
+        "names": 0.4,
+        "words": 0.76,
+    },
+    (Kind.NAME, True): {
+        "defines": 2.5,
+        "file_meaning": 1.17,
+        "file_shallow": 0.8,
+        "file_size": 1.0,
+        "file_text": 0.51,
+        "literal": 1.0,
+        "meaning": 0.5,
+        "names": 0.1,
+        "words": 0.81,
+    },
+    (Kind.PROSE, True): {
+        "defines": 0.3,
+        "file_meaning": 0.83,
+        "file_named": 0.19,
+        "file_path": 0.1,
+        "file_shallow": 0.8,
+        "file_size": 0.05,
+        "file_text": 0.44,
+        "folder_named": 0.55,
+        "literal": 1.0,
+        "meaning": 0.8,
+        "names": 0.1,
+        "words": 0.5,
+    },
+}
 
 
 def meaning_share(kind: Kind) -> float:

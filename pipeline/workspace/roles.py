@@ -20,6 +20,7 @@ _DATA = re.compile(
 _GENERATED = re.compile(
     r"(\.min\.\w+|\.pb\.\w+|_pb2(_grpc)?\.pyi?|[._]generated\.\w+|\.g\.\w+)$|(^|/)(__generated__|[^/]+\.egg-info)/"
 )
+_COPIED = re.compile(r"(^|/)(dist|_?vendor(ed)?|third[_-]?party|node_modules)/", re.IGNORECASE)
 _GENERATED_BANNER = re.compile(r"@generated\b|\bCode generated .* DO NOT EDIT")
 
 
@@ -46,6 +47,11 @@ def is_docs(path: str) -> bool:
 
 def is_data(path: str) -> bool:
     return _DATA.search(path) is not None
+
+
+def is_own_code(path: str) -> bool:
+    """Written for this project: not prose, data, a build's output or a copy of a dependency."""
+    return not (is_docs(path) or is_data(path) or _GENERATED.search(path) or _COPIED.search(path))
 
 
 def usefulness(path: str) -> VectorOrder:

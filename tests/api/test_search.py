@@ -145,3 +145,22 @@ def test_a_hit_whose_file_changed_is_flagged_and_queued_and_a_deleted_one_is_not
     local.replica.catch_up()
     local.publish()
     assert (local.holding("kettles"), local.status()["indexed_files"]) == (["README.md"], 3)
+
+
+def test_a_small_deep_definition_outranks_its_uses_in_a_large_file_at_the_top(repo, local):
+    repo.write("a/b/c/money.py", function("cents"))
+    repo.write("main.py", "".join(function(f"step{number}", "return cents(cents())") for number in range(200)))
+    assert local.sync().paths("cents")[0] == "a/b/c/money.py"
+
+
+def test_a_file_is_preferred_when_the_query_spells_out_its_name(repo, local):
+    for name in ("aaa", "auth", "realip"):
+        repo.write(f"{name}.py", function("check", "return header"))
+    assert local.sync().paths("authentication header check")[0] == "auth.py"
+    assert local.paths("check the real IP header")[0] == "realip.py"
+
+
+def test_the_source_outranks_its_bundle(repo, local):
+    repo.write("dist/all.py", "".join(function(f"step{number}") for number in range(100)) + function("merge_config"))
+    repo.write("lib/core/steps.py", function("merge_config"))
+    assert local.sync().paths("merge_config")[0] == "lib/core/steps.py"

@@ -64,7 +64,9 @@ def test_with_several_roots_a_path_may_name_its_root_or_not(repo, tmp_path):
 
 
 def test_exact_lists_every_line_with_its_symbol(repo, local):
-    repo.write("a.py", "import cents\n\nclass Till:\n    def add(self):\n        return to_cents(cents)\n\nCENTS = cents\n")
+    repo.write(
+        "a.py", "import cents\n\nclass Till:\n    def add(self):\n        return to_cents(cents)\n\nCENTS = cents\n"
+    )
     repo.write("b.md", "x" * 5000 + " cents " + "y" * 5000 + "\n")
     repo.write("gone.py", "cents\n")
     local.sync()

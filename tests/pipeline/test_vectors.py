@@ -29,7 +29,14 @@ def test_path_restricts_what_meaning_finds(shop, local):
 
 
 def test_confidence_is_low_only_when_nothing_fits(shop, local):
-    shop.write("shop/errors.py", function("fail", "raise Error('zq17: xk not vv')", ) + "qqz = 1\n")
+    shop.write(
+        "shop/errors.py",
+        function(
+            "fail",
+            "raise Error('zq17: xk not vv')",
+        )
+        + "qqz = 1\n",
+    )
     local.sync().embed()
     assert local.call("search", query="orbital decay of a satellite")["low_confidence"]
     for query in ("give a customer their money back", "zq17: xk not vv", "q17: xk not v", "qqz", "checkpw"):
