@@ -50,10 +50,13 @@ class Operation:
     # The reply as text for a model. An operation that has this is an MCP tool too.
     render: Callable[[Any, "Replica"], str] | None = None
     tool_defaults: Mapping[str, Any] = field(default_factory=dict)
+    # Other names that an argument is accepted under.
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
     def parse(self, given: Mapping[str, Any]) -> tuple[msgspec.Struct, list[str]]:
         """The typed arguments, and the names that were ignored. It takes the near misses that models send."""
         fields = {each.name: each for each in msgspec.structs.fields(self.arguments)}
+        given = {self.aliases.get(name, name): value for name, value in given.items() if value is not None}
         values, dependent = {}, {}
         for name, declared in fields.items():
             if isinstance(given.get(name), DependentDefault):
@@ -71,6 +74,8 @@ class Operation:
             if "anyOf" in described:  # Some editors take only plain types; null is understood anyway.
                 described |= next(option for option in described.pop("anyOf") if option != {"type": "null"})
                 del described["default"]
+            if "enum" in described:
+                described["type"] = "string"
             if name in self.tool_defaults:
                 default = self.tool_defaults[name]
                 described["default"] = default.usual if isinstance(default, DependentDefault) else default

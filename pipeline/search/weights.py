@@ -8,13 +8,14 @@ VECTOR_SIGNALS = ("meaning", "file_meaning")
 WEIGHTS: dict[tuple[Kind, bool], dict[str, float]] = {
     (Kind.NAME, False): {
         "defines": 2.5,
+        "file_named": 0.5,
+        "file_path": 0.2,
         "file_shallow": 0.8,
         "file_size": 1.0,
-        "file_text": 0.76,
-        "folder_named": 0.01,
+        "file_text": 0.79,
         "literal": 1.0,
         "names": 0.1,
-        "words": 0.98,
+        "words": 1.17,
     },
     (Kind.PROSE, False): {
         "defines": 0.3,
@@ -31,14 +32,16 @@ WEIGHTS: dict[tuple[Kind, bool], dict[str, float]] = {
     },
     (Kind.NAME, True): {
         "defines": 2.5,
-        "file_meaning": 1.17,
-        "file_shallow": 0.8,
+        "file_meaning": 0.85,
+        "file_named": 0.5,
+        "file_path": 0.2,
+        "file_shallow": 0.75,
         "file_size": 1.0,
-        "file_text": 0.51,
+        "file_text": 0.55,
         "literal": 1.0,
         "meaning": 0.5,
         "names": 0.1,
-        "words": 0.81,
+        "words": 0.77,
     },
     (Kind.PROSE, True): {
         "defines": 0.3,
