@@ -108,9 +108,8 @@ class Linker:
         inner = Module(source, f"{module.name}{'' if module.name.endswith('.') else '.'}{name}")
         if language.linking is Linking.NAMESPACES:
             return self.in_namespace(source, module.name, name) or inner
-        if language.name == "rust" and module.name == "super" and source.code.find(b"mod test") >= 0:
-            if value := self.top_level(source, name) if source.named(name) else None:
-                return value  # From a module that is written inline.
+        if language.name == "rust" and module.name == "super" and b"mod test" in source.code and source.named(name):
+            return self.top_level(source, name)  # From a module that is written inline.
         file = self.modules.find(source, module.name)
         has_submodules = language.name in ("python", "rust")
         if file is None:
@@ -135,7 +134,8 @@ class Linker:
         if module.importer.language.name == "go":
             return self.modules.go_folder(module.name) is None
         is_relative = module.name.startswith((".", "crate.", "super.", "self."))
-        return not is_relative and self.modules.find(module.importer, module.name) is None
+        top = module.name.partition(".")[0] if module.importer.language.name in ("python", "rust") else module.name
+        return not is_relative and not any(self.modules.find(module.importer, name) for name in {top, module.name})
 
     def in_namespace(self, source: Source, namespace: str, name: str) -> Defined | None:
         key = source.language.kin, namespace, name

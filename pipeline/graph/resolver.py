@@ -61,7 +61,8 @@ class Resolver:
             if self.linker.is_library(value):
                 return Library()
             file = self.linker.modules.find(value.importer, value.name)
-            return (file and self.linker.default_export(file)) or value
+            is_missing = file is None and value.importer.language.linking is Linking.FILES
+            return None if is_missing else (file and self.linker.default_export(file)) or value
         return value
 
     def chain(self, source: Source, chain: Chain, at: int) -> Value:
@@ -97,7 +98,9 @@ class Resolver:
             return Library() if name == LITERAL else None
         language = source.language
         scopes = source.scopes_around(at)
-        if name in language.selves.split() or name in language.supers.split():
+        if (
+            name in language.selves.split() and not _is_assigned(source, name, scopes)
+        ) or name in language.supers.split():
             own_class = self._class_around(source, scopes)
             if own_class or language.name != "python":
                 return own_class and Instance(own_class, bases_only=name in language.supers.split())
@@ -107,7 +110,7 @@ class Resolver:
         for depth, (span, symbol) in enumerate(scopes):
             if symbol is None or symbol.definition.kind not in CONTAINER_KINDS:
                 value = self._once((source, span, name), lambda s=span, y=symbol: self._bound_in(source, s, y, name))
-                if value is None and symbol and symbol.parent is None and language.implicit_self:
+                if value is None and symbol and symbol.definition.owner and language.implicit_self:
                     value = self._on_own_class(self.class_of(symbol), name)
             elif language.implicit_self and symbol.is_class:
                 value = self._on_own_class(self.class_of(symbol), name)
@@ -132,8 +135,7 @@ class Resolver:
 
         occurrences = list(source.occurrences(name, *span))
         if symbol and (inner := defined([each for each in source.named(name) if each.parent == symbol])):
-            if symbol.definition.kind in CONTAINER_KINDS or not inner.symbols[0].is_member:
-                return inner
+            return inner
         imports = [each for each in source.facts.imports if span[0] <= each.at < span[1] and is_here(each.at)]
         if named := [each for each in imports if each.alias == name]:
             return self.linker.imported(source, named)
@@ -308,6 +310,14 @@ class Resolver:
                 is_library = isinstance(value, Library) or (isinstance(value, Module) and self.linker.is_library(value))
                 found.append(Library() if is_library else None)
         return found
+
+
+def _is_assigned(source: Source, name: str, scopes: list[tuple[Span, Symbol | None]]) -> bool:
+    """In Python, `self` and `cls` are names like any other."""
+    span = scopes[0][0] if scopes and source.language.name == "python" else (0, 0)
+    return any(
+        at in source.marks("variable") and value_start(source, at + len(name)) for at in source.occurrences(name, *span)
+    )
 
 
 def _agreed(values: list[Value]) -> Value:

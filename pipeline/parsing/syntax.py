@@ -22,9 +22,11 @@ class TooSlowError(Exception):
 
 class Grammar:
     def __init__(self, language: Language) -> None:
-        self._language = language
+        self.language = language
         self._grammar = get_language(cast(Any, language.grammar or language.name))
         self._parser = Parser(self._grammar)
+        # The patterns that have been seen to do nothing but mark one node, with that mark.
+        self.plain_patterns: dict[int, str] = {}
         self._query = self._compile(language.queries.split())
 
     def _compile(self, names: list[str]) -> Query:
@@ -33,7 +35,7 @@ class Grammar:
 
     @cached_property
     def _routes_query(self) -> Query:
-        return self._compile([f"{self._language.routes}.routes"])
+        return self._compile([f"{self.language.routes}.routes"])
 
     def parse(self, source: bytes, only: Range | None = None) -> Node:
         deadline = time.monotonic() + PARSE_SECONDS
