@@ -45,7 +45,7 @@ def test_confidence_is_low_only_when_nothing_fits(shop, local):
 
 def test_another_model_is_not_judged_by_granites_cosines(shop, local):
     local.sync().embed()
-    query = "authenticate somebody signing on"
+    query = "repay a buyer the amount of an invoice"
     assert not local.call("search", query=query)["low_confidence"]
     local.replica.vectors.model_name = "someone/another-model"
     assert local.call("search", query=query)["low_confidence"]
