@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import call_graph, embedding, ranking
+from . import call_graph, combined, confidence, embedding, ranking, tuning
 from .corpora import ANSIBLE, DJANGO, EVALUATION
 from .speed import SpeedRun
 from .table import print_header, print_row
@@ -18,6 +18,9 @@ def main() -> None:
         "calls": call_graph.rows,
         "embedding": embedding.rows,
         "ranking": lambda: ranking.rows(arguments.labels),
+        "held-out": lambda: tuning.rows(arguments.labels),
+        "confidence": lambda: confidence.rows(arguments.labels),
+        "combined": lambda: combined.rows(arguments.labels, with_vectors=not arguments.quick),
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", action="append", choices=parts, help="run just this part; may be repeated")

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from typing import Any
 
 import psutil
 from vectr.api.client import Client
+from vectr.pipeline.embedding.cache import VectorCache
 from vectr.pipeline.embedding.model_folder import ModelFolder
 from vectr.pipeline.embedding.preparing import prepare_model
 from vectr.pipeline.workspace.state import cache_root
@@ -53,6 +55,12 @@ class Daemon:
                 command = process.cmdline()
                 found.append((command[command.index("run") + 1], process))
         return found
+
+    def share_vectors(self) -> None:
+        """Add what it has computed to the user's vector cache, for the benchmarks that only need them to exist."""
+        for file in Path(self.environment["VECTR_CACHE_DIR"]).glob("*/vectors/*.sqlite"):
+            with contextlib.closing(sqlite3.connect(file)) as computed:
+                VectorCache(file.stem).put(dict(computed.execute("SELECT text_hash, vector FROM vectors")))
 
     def _vectr(self, *arguments: str) -> str:
         command = [sys.executable, "-P", "-m", "vectr.cli", *arguments, *(f"--path={root}" for root in self.roots)]

@@ -62,6 +62,8 @@ class SpeedRun:
                 yield Row("the API's peak memory", "≤ 500 MB", f"{peaks['api']:.0f} MB", peaks["api"] <= 500)
                 yield self._idle(daemon)
             yield self._restart(daemon)
+            if self._to_the_end:
+                daemon.share_vectors()
 
     def _in_floors(self, measure: str, seconds: float, most: float) -> Row:
         floors = seconds / self._floor

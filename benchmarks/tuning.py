@@ -42,7 +42,7 @@ _FLOORS = {
     Kind.PROSE: {"words": 0.5, "names": 0.1, "meaning": 0.8, "literal": 1, "defines": 0.3},
 }
 # These ignore the query, so they may break ties but must not lift a use over a definition.
-_CEILINGS = {"file_size": 1, "file_shallow": 0.8}
+_CEILINGS = {"file_size": 1, "file_shallow": 0.8, "file_central": 0.8}
 _SHARPNESS = 3
 _PULL = 0.005
 _RIVAL_FILES = 25

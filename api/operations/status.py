@@ -50,6 +50,10 @@ class Status(msgspec.Struct, kw_only=True):
     indexed_files: int
     total_chunks: int
     symbol_count: int
+    symbol_graph_complete: bool
+    symbol_graph_stale: bool
+    symbol_graph_rebuild_in_progress: bool
+    symbol_graph_failed_files: int
     languages: list[LanguageCount]
     skipped: dict[str, int]
     last_indexed: str
@@ -79,10 +83,6 @@ class Status(msgspec.Struct, kw_only=True):
     stale_task_count: int = 0
     stale_task_oldest_id: int | None = None
     notes_embed_model_mismatch: str | None = None
-    symbol_graph_failed_files: int = 0
-    symbol_graph_complete: bool = False
-    symbol_graph_stale: bool = False
-    symbol_graph_rebuild_in_progress: bool = False
     graph_first: bool = False
     watcher_last_batch_duration_ms: int = 0
     watcher_burst_mode: bool = False
@@ -130,9 +130,8 @@ def _status(replica: "Replica", _: NoArguments) -> Status:
         notices = read_notices(db)
         files_parsed, vectors_computed, _moment = progress.run_counters(db)
         warnings = [notices[topic] for topic in _WARNINGS if topic in notices]
-        warnings += [
-            f"{path} is indexed by lines: {why}." for path, why in progress.files_cut_by_lines(db, _NAMED_FALLBACKS)
-        ]
+        by_lines = progress.files_cut_by_lines(db)
+        warnings += [f"{path} is indexed by lines: {why}." for path, why in by_lines[:_NAMED_FALLBACKS]]
         is_loaded = not done.vectors_total or (done.searchable and replica.holds_every_vector(db))
         is_owed = pending or done.vectors_done < done.vectors_total or backlog.shards_needing_a_base(db)
         has_vectors = replica.vectors is not None and replica.vectors.is_usable(db)
@@ -149,6 +148,10 @@ def _status(replica: "Replica", _: NoArguments) -> Status:
             skipped=progress.skip_tallies(db),
             last_indexed=_last_indexed(db),
             files_parsed=files_parsed,
+            symbol_graph_complete=done.searchable,
+            symbol_graph_stale=pending > 0,
+            symbol_graph_rebuild_in_progress=not done.searchable,
+            symbol_graph_failed_files=len(by_lines),
             watcher_pending_files=pending,
             reindex_in_progress=not done.searchable,
             embed_model=replica.index.model.name,

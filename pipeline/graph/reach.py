@@ -87,7 +87,7 @@ def _is_test(edge: Reference, user: Symbol | None) -> bool:
 
 def _add_routes(resolver: Resolver, found: Reach, certainty: dict[Symbol, bool]) -> None:
     for route in all_routes(resolver):
-        if route.handler in certainty:
+        if route.handler and route.handler in certainty:
             found.routes[route] = certainty[route.handler]
         elif route.handler is None:
             body = range(*route.body)

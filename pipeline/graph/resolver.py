@@ -299,11 +299,11 @@ class Resolver:
             if chain and chain[-1].name in _PLAIN_BASES:
                 continue
             # From just outside the class, whose own members must not be in scope.
-            value = chain and self.chain(source, chain, max(0, symbol.definition.start - 1))
+            value = self.chain(source, chain, max(0, symbol.definition.start - 1)) if chain else None
             if isinstance(value, Defined) and symbol in value.symbols:  # `class Client(Client)`, over an import.
                 imports = [each for each in source.facts.imports if each.alias == symbol.definition.name]
                 value = self.linker.imported(source, imports) if imports else None
-            value = self._held(value or None)
+            value = self._held(value)
             if isinstance(value, Defined):
                 found.append(value.symbols[0])
             else:

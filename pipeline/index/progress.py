@@ -48,8 +48,8 @@ def skipped_files(db: Connection) -> list[tuple[str, str]]:
     return db.execute("SELECT path, skip FROM files WHERE skip IS NOT NULL ORDER BY skip, path").fetchall()
 
 
-def files_cut_by_lines(db: Connection, limit: int) -> list[tuple[str, str]]:
-    return db.execute("SELECT path, fallback FROM files WHERE fallback IS NOT NULL LIMIT ?", (limit,)).fetchall()
+def files_cut_by_lines(db: Connection) -> list[tuple[str, str]]:
+    return db.execute("SELECT path, fallback FROM files WHERE fallback IS NOT NULL").fetchall()
 
 
 def run_counters(db: Connection) -> tuple[int, int, float | None]:

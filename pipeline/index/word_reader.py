@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import tantivy
@@ -18,6 +19,7 @@ class WordShard:
         index.config_reader("manual")
         self.searcher = index.searcher()
         self.size = self.searcher.doc_freq("tags", EVERY_DOCUMENT)
+        self.frequency = lru_cache(maxsize=10_000)(self.searcher.doc_freq)
 
 
 def _idf(documents: int, matching: int) -> float:

@@ -75,7 +75,7 @@ def gather(view: View, published: Published, query: Query, scope: Scope) -> Gath
 
     found = published.chunks(ids)
     by_chunk = _scaled({"words": words, "names": names, "defines": defines}, found.keys())
-    for file, signals in file_signals(published, {file for file, _ in found.values()}, query).items():
+    for file, signals in file_signals(view, published, {file for file, _ in found.values()}, query).items():
         by_file[file] |= signals
     cosines, mean_cosine = meaning.cosines(list(found))
     candidates = [

@@ -4,8 +4,11 @@ import math
 import re
 from functools import lru_cache
 
+from ..graph.centrality import importers
+from ..index.replica import View
 from ..parsing.terms import terms_of
 from ..workspace.roles import is_example, is_own_code, is_test
+from .kinds import Kind
 from .published import File, Published
 from .query import Query
 
@@ -17,11 +20,15 @@ _LARGE_FILE_CHUNKS = 150
 _STRAY_SHARE = 0.1
 
 
-def file_signals(published: Published, files: set[File], query: Query) -> dict[int, dict[str, float]]:
+def file_signals(view: View, published: Published, files: set[File], query: Query) -> dict[int, dict[str, float]]:
     """By file id. `python -m benchmarks.tuning` finds a weight for any signal that is added here."""
     sizes = published.chunk_counts(file.id for file in files)
     is_spoken = _Spoken(query).__getitem__
     top = _top_of_the_code({file: sizes[file.id] for file in files})
+    # Centrality picks between namesakes. For prose the benchmark gives it no weight.
+    namesakes = [file for file in files if query.kind is Kind.NAME and _is_source(file.path)]
+    imported = {file: math.log1p(importers(view.file_shards, file.path)) for file in namesakes}
+    most_imported = max(imported.values(), default=0) or 1
     signals = {}
     for file in files:
         name, folder, is_code = _described(file.path)
@@ -33,6 +40,7 @@ def file_signals(published: Published, files: set[File], query: Query) -> dict[i
             # Of files that match alike, the large one near the top is the implementation, not a helper of it.
             found["file_size"] = min(1, math.log1p(sizes[file.id]) / math.log1p(_LARGE_FILE_CHUNKS))
             found["file_shallow"] = 1 / (1 + max(top, file.path.count("/")))
+            found["file_central"] = imported.get(file, 0) / most_imported
         signals[file.id] = {signal: value for signal, value in found.items() if value}
     return signals
 

@@ -164,3 +164,11 @@ def test_the_source_outranks_its_bundle(repo, local):
     repo.write("dist/all.py", "".join(function(f"step{number}") for number in range(100)) + function("merge_config"))
     repo.write("lib/core/steps.py", function("merge_config"))
     assert local.sync().paths("merge_config")[0] == "lib/core/steps.py"
+
+
+@pytest.mark.parametrize("used", ["alpha", "omega"])
+def test_of_two_namesakes_the_one_that_others_import_comes_first(repo, local, used):
+    for module in ("alpha", "omega"):
+        repo.write(f"{module}.py", function("load_rates"))
+    repo.write("app.py", f"import {used}\n")
+    assert local.sync().paths("load_rates")[0] == f"{used}.py"
