@@ -17,9 +17,9 @@ def _seconds(command: list[str]) -> float:
     return time.perf_counter() - started
 
 
-def floor(tree: Path, runs: int) -> float:
+def floor(tree: Path) -> float:
     """One process that reads every file, and parses the Python and JavaScript with tree-sitter."""
-    return statistics.median(_seconds([sys.executable, "-P", __file__, str(tree)]) for _ in range(runs))
+    return _seconds([sys.executable, "-P", __file__, str(tree)])
 
 
 def scan(tree: Path) -> float:

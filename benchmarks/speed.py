@@ -28,23 +28,26 @@ class SpeedRun:
         self._to_the_end = to_the_end and self._is_django
         self._scan = baselines.scan(self._tree)
         self._django_scan = self._scan if self._is_django else baselines.scan(DJANGO.fetch())
-        self._floor = baselines.floor(self._tree, runs=3 if self._is_django else 1)
+        # Each empty index is timed right after a floor of its own, since the machine's speed drifts.
+        self._floors: list[float] = []
+        self._cold_starts: list[float] = []
         self._files = python_files(self._tree)
         self._queries = mixed_queries(self._tree, _SEARCHES)
 
     def rows(self) -> Iterator[Row]:
-        yield Row(f"**{self._name}**: floor; scan", "", f"{self._floor:.2f} s; {self._scan * 1000:.0f} ms")
+        for _ in range(4 if self._is_django else 0):
+            with fresh_daemon(self._tree) as daemon:
+                self._start_cold(daemon)
+        yield Row(f"**{self._name}**: scan", "", f"{self._scan * 1000:.0f} ms")
         with fresh_daemon(self._tree) as daemon:
             daemon.start()
             daemon.wait_for("watcher_pending_files")
             yield self._edits(daemon, "words", self._files[:_EDITS], "searchable")
 
         with fresh_daemon(self._tree) as daemon:
-            started = time.perf_counter()
-            daemon.start()
+            started = self._start_cold(daemon)
+            yield self._cold_start_row()
             with peak_megabytes(daemon) as peaks:
-                daemon.wait_for("searchable", every=0.1)
-                yield self._in_floors("empty index to `searchable`", time.perf_counter() - started, 3)
                 daemon.wait_for("vectors_done")
                 daemon.wait_for("embedder_ready")
                 yield self._searches(daemon)
@@ -65,9 +68,21 @@ class SpeedRun:
             if self._to_the_end:
                 daemon.share_vectors()
 
-    def _in_floors(self, measure: str, seconds: float, most: float) -> Row:
-        floors = seconds / self._floor
-        return Row(measure, f"≤ {most} floors", f"{floors:.2f} floors ({seconds:.2f} s)", floors <= most)
+    def _start_cold(self, daemon: Daemon) -> float:
+        """Returns when it started."""
+        self._floors.append(baselines.floor(self._tree))
+        started = time.perf_counter()
+        daemon.start()
+        daemon.wait_for("searchable", every=0.1)
+        self._cold_starts.append(time.perf_counter() - started)
+        return started
+
+    def _cold_start_row(self) -> Row:
+        ratios = [seconds / floor for seconds, floor in zip(self._cold_starts, self._floors, strict=True)]
+        median, seconds, floor = map(statistics.median, (ratios, self._cold_starts, self._floors))
+        result = f"{median:.2f} floors ({seconds:.1f} s; a floor is {floor:.2f} s)"
+        spread = f", from {min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} runs" if len(ratios) > 1 else ""
+        return Row("empty index to `searchable`", "≤ 3 floors", result + spread, median <= 3)
 
     def _searches(self, daemon: Daemon) -> Row:
         seconds, failures = [], 0
@@ -125,10 +140,12 @@ class SpeedRun:
         started = time.perf_counter()
         daemon.start()
         after = daemon.wait_for("searchable")
-        row = self._in_floors("restart to `searchable`", time.perf_counter() - started, 0.5)
+        seconds = time.perf_counter() - started
+        floors = seconds / statistics.median(self._floors)
         if before["fully_ready"]:
             after = daemon.wait_for("fully_ready")
         # Vectors that were still owed may be computed; only those beyond the gain are repeats.
         again = max(0, after["vectors_computed"] - (after["vectors_done"] - before["vectors_done"]))
-        result = f"{row.result}; {after['files_parsed']} parsed and {again} embedded again"
-        return row._replace(result=result, holds=row.holds and not after["files_parsed"] and not again)
+        result = f"{floors:.2f} floors ({seconds:.2f} s); {after['files_parsed']} parsed and {again} embedded again"
+        holds = floors <= 0.5 and not after["files_parsed"] and not again
+        return Row("restart to `searchable`", "≤ 1/2 floor, no work again", result, holds)
