@@ -15,11 +15,12 @@ class Kind(StrEnum):
     PUBLISH = "publish"
     EMBED = "embed"
     BUILD_BASE = "build_base"
+    COMPACT = "compact"
 
 
 class Priority(IntEnum):
     VECTORS = 1
-    VECTOR_BASE = 2
+    UPKEEP = 2
     EDITED_VECTORS = 3
     BACKLOG = 4
     EDIT = 5

@@ -29,6 +29,10 @@ class ModelBuilder:
             if code:
                 self._note_failure(code)
         if self._index.model.manifest():
+            if self._next_try:  # Another workspace may have got the model that we could not.
+                self._next_try = 0
+                with closing(self._index.connect()) as db:
+                    post_notice(db, Topic.MODEL_ERROR, "")
             return True
         if self._process is None and time.monotonic() >= self._next_try:
             self._process = spawn("model", self._root)

@@ -14,7 +14,7 @@ from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.notices import Topic, post_notice
 from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
 from ..pipeline.workspace.roots import Workspace
-from .dispatcher import sweep
+from .dispatcher import sweep, upkeep
 from .file_events import FileEvents
 from .job_queue import JobQueue, Priority
 from .model_builder import ModelBuilder
@@ -79,7 +79,7 @@ class _Watcher:
                 self._events.scan_needed.set()
             can_embed = backlog.owes_vectors(db) and model.is_ready()
             pace = "idle"
-            if can_embed or backlog.owes_files(db) or backlog.shards_needing_a_base(db):
+            if can_embed or backlog.owes_files(db) or upkeep(db):
                 live = sweep(db, queue, workers, can_embed)
                 has_edits = any(job.priority == Priority.EDIT for job in live)
                 pace = "hungry" if has_edits or len(live) < 2 * workers else "fed"

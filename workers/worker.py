@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 import psutil
 from huey.consumer import Worker
 
-from ..pipeline.index import backlog
+from ..pipeline.index import backlog, publishing
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.notices import Topic, post_notice
+from ..pipeline.workspace.text import decode
 from .crashes import ParsingNote
 from .instance import Launch
 from .job_queue import Job, JobQueue, Kind, Priority
@@ -45,7 +46,15 @@ class _Jobs:
 
     def _run(self, job: Job) -> None:
         try:
-            {Kind.PUBLISH: self._publish, Kind.EMBED: self._embed, Kind.BUILD_BASE: self._build_base}[job.kind](job)
+            match job.kind:
+                case Kind.PUBLISH:
+                    self._publish(job)
+                case Kind.EMBED:
+                    self._embed(job)
+                case Kind.COMPACT:
+                    publishing.compact_words(self._db, self._index, job.shard or 0)
+                case Kind.BUILD_BASE:
+                    self._build_base(job)
             post_notice(self._db, Topic.JOB_ERROR, "")
         except Exception as error:
             log.exception("A job to %s failed.", job.kind)
@@ -55,8 +64,6 @@ class _Jobs:
             self.last_finished = time.monotonic()
 
     def _publish(self, job: Job) -> None:
-        from ..pipeline.index.publishing import publish_files
-
         shard = job.shard or 0
 
         def edit_is_waiting() -> bool:
@@ -64,7 +71,7 @@ class _Jobs:
                 backlog.owes(self._db, backlog.Owed.EDIT, shard) or self.queue.has_waiting(Priority.EDIT)
             )
 
-        publish_files(
+        publishing.publish_files(
             self._db,
             self._index,
             self._workspace,
@@ -110,11 +117,7 @@ def run_worker(launch: Launch) -> None:
     if not launch.fast:
         process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else max(10, process.nice()))
     jobs = _Jobs(launch)
-    # The first edit must not wait for these imports.
-    from ..pipeline.index import publishing  # noqa: F401
-    from ..pipeline.workspace.text import decode
-
-    decode(b"")
+    decode(b"")  # The first edit must not wait for its imports.
     gc.freeze()
     gc.set_threshold(50_000)
     # Together, idle workers look at the queue about twenty times a second, however many they are.

@@ -102,7 +102,3 @@ def subjects(located: "Located") -> list["Symbol"]:
     """The symbols that an answer may be about. A near miss is never one."""
     handlers = [route.handler for route in located.routes if route.handler]
     return list(dict.fromkeys([*located.symbols, *handlers])) if located.strategy.is_exact else []
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

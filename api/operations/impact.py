@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Meta
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.text import clip_line
-from .graph_parts import BY_NAME, Place, Reading, asked_name, counted, reading, subjects
+from ...pipeline.workspace.text import clip_line, counted
+from .graph_parts import BY_NAME, Place, Reading, asked_name, reading, subjects
 from .locate import describe
 from .operation import ArgumentError, Operation, RefusedError
 

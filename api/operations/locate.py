@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from ...pipeline.workspace.text import clip_line
-from .graph_parts import Reading, asked_name, counted, reading
+from ...pipeline.workspace.text import clip_line, counted
+from .graph_parts import Reading, asked_name, reading
 from .operation import Operation
 
 if TYPE_CHECKING:

@@ -6,13 +6,14 @@ import msgspec
 from msgspec import Meta
 
 from ...pipeline.index.progress import language_tallies
-from .graph_parts import counted, reading
+from ...pipeline.workspace.text import counted
+from .graph_parts import reading
 from .operation import Operation
+from .partial import CHARS_PER_TOKEN
 
 if TYPE_CHECKING:
     from ...pipeline.index.replica import Replica
 
-_CHARS_PER_TOKEN = 4
 _TOKENS_PER_ENTRY = 45
 
 
@@ -50,7 +51,7 @@ def _map(replica: "Replica", arguments: MapArguments) -> MapReply:
                 for symbol, files in overview.most_depended_on(graph.resolver, count)
             ],
         }
-        room = arguments.max_tokens * _CHARS_PER_TOKEN - len(graph.finished(head))
+        room = arguments.max_tokens * CHARS_PER_TOKEN - len(graph.finished(head))
         return MapReply(graph.finished(head + _fitted(sections, room)))
 
 

@@ -1,6 +1,7 @@
 """A search's reply as text for a model. The budget measures these same pieces."""
 
 from ...pipeline.workspace.roots import Workspace
+from ...pipeline.workspace.text import counted
 from .search_reply import ExactTotals, Explanation, SearchReply, SearchResult
 
 STALE_WARNING = "(the file has just changed on disk; fetch this id for its current text)"
@@ -59,7 +60,7 @@ def explanation_text(explanation: Explanation) -> str:
 
 
 def totals_text(totals: ExactTotals) -> str:
-    return f"Exact, case-sensitive: {_counted(totals.lines, 'line')} in {_counted(totals.files, 'indexed file')}."
+    return f"Exact, case-sensitive: {counted(totals.lines, 'line')} in {counted(totals.files, 'indexed file')}."
 
 
 def how_to_get_the_rest(reply: SearchReply) -> str | None:
@@ -68,8 +69,4 @@ def how_to_get_the_rest(reply: SearchReply) -> str | None:
             f"Cut: these are lines {totals.offset + 1} to {totals.next_offset} of {totals.lines}. "
             f"For the rest, ask again with offset={totals.next_offset}, a larger max_tokens or a narrower path."
         )
-    return f"\n({_counted(reply.omitted, 'more hit')} left out; raise max_tokens)" if reply.omitted else None
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"\n({counted(reply.omitted, 'more hit')} left out; raise max_tokens)" if reply.omitted else None

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from ...pipeline.workspace.text import clip_line
-from .graph_parts import BY_NAME, Place, Reading, asked_name, counted, reading, subjects
+from ...pipeline.workspace.text import clip_line, counted
+from .graph_parts import BY_NAME, Place, Reading, asked_name, reading, subjects
 from .locate import describe
 from .operation import Operation
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_DEFINITIONS = 5
 # How much source is read for each edge that is asked for.
-_BYTES_PER_EDGE = 50_000
+_BYTES_PER_EDGE = 45_000
 
 
 class TraceArguments(msgspec.Struct):

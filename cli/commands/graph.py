@@ -5,12 +5,12 @@ from argparse import Namespace
 from typing import Any
 from urllib.parse import urlencode
 
+from ..connecting import connected
 from ..output import print_json, print_styled
-from .querying import _client
 
 
 def _ask(arguments: Namespace, route: str, body: dict[str, Any] | None) -> dict[str, Any]:
-    with _client(arguments, needs_model=False) as client:
+    with connected(arguments) as client:
         reply = client.request(route, body)
     if arguments.json:
         print_json(reply)

@@ -85,7 +85,7 @@ def _print_text(instance: Instance, state: str) -> None:
             ("MCP", mcp_url(instance.port) if instance.port else "not listening yet"),
             ("Log", str(workspace.state.log)),
             ("Search it", f'vectr search "where are errors handled"{where}'),
-            ("Progress", f"vectr status{where}"),
+            ("Progress", f"vectr status{where}  (or live: vectr watch{where})"),
             ("Stop it", f"vectr stop{where}"),
         ]
     )

@@ -1,47 +1,19 @@
 """search and fetch."""
 
 import os
-import time
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
-from ...api.client import Client, JoinedClient
 from ...api.operations.fetch import CHANGED_WARNING, FetchReply, missing_text
 from ...api.operations.search_reply import SearchReply, SearchResult
 from ...api.operations.search_text import LOW_CONFIDENCE, STALE_WARNING, explanation_text, totals_text
 from ...pipeline.workspace.state import StateFolder
 from ...workers.instance import last_launch
-from ..locating import find_instance, instance_around, not_running, workspace_roots
+from ..connecting import connected
+from ..locating import instance_around
 from ..output import notify, print_code, print_json, print_styled, shown_path
-
-_MODEL_SECONDS = 10
-
-
-@contextmanager
-def _client(arguments: Namespace, needs_model: bool) -> Iterator[Client]:
-    """The running daemon. With none, an index that exists is brought up to date for this one call."""
-    if instance := find_instance(arguments):
-        yield Client(instance.port, instance.launch.workspace.state.key)
-        return
-    client = JoinedClient(workspace_roots(arguments))
-    if arguments.port or last_launch(client.state) is None:
-        raise not_running(arguments)
-    from ...workers.launcher import keeping_alive
-
-    notify("Vectr is not running, so this takes a moment. `vectr start` keeps it ready.")
-    with keeping_alive(client.state):
-        client.request("/v1/index", {}, timeout=3600)
-        deadline = time.monotonic() + _MODEL_SECONDS
-        while needs_model and time.monotonic() < deadline:
-            status = client.status()
-            if status.embedder_ready or status.model_error or not status.vectors_done:
-                break
-            time.sleep(0.05)
-        yield client
 
 
 def search(arguments: Namespace) -> int:
@@ -55,7 +27,7 @@ def search(arguments: Namespace) -> int:
         "max_tokens": arguments.max_tokens,
         "explain": arguments.explain,
     }
-    with _client(Namespace(**vars(arguments) | {"path": places}), needs_model=not arguments.exact) as client:
+    with connected(Namespace(**vars(arguments) | {"path": places}), needs_model=not arguments.exact) as client:
         answer = client.request("/v1/search", asked)
         # A terminal or a pipe can take every line, however many pages that is.
         while arguments.exact and not arguments.max_tokens and (offset := answer["exact"]["next_offset"]):
@@ -138,7 +110,7 @@ def _print_occurrence(hit: SearchResult) -> None:
 
 
 def fetch(arguments: Namespace) -> int:
-    with _client(arguments, needs_model=False) as client:
+    with connected(arguments) as client:
         answer = client.request("/v1/fetch", {"ids": [_from_here(each) for each in arguments.ids]})
     reply = msgspec.convert(answer, FetchReply)
     if arguments.json:

@@ -15,9 +15,11 @@ LITERAL = '""'
 UNKNOWN = "?"
 _LONGEST_CHAIN = 8
 _LONGEST_ARGUMENTS = 4_000
-_SIGILS = b"$@"
+# What may begin a variable's name, besides a letter.
+_SIGILS = {"php": b"$", "javascript": b"$", "ruby": b"$@"}
 _NAME = re.compile(rb"[$@]?[A-Za-z_\x80-\xff][\w$\x80-\xff]*")
 _BRACKETS = re.compile(rb"[()]")
+_TYPE_ARGUMENTS = re.compile(rb"<[\w ,.?]*>(?=\()")
 _VALUE_START = re.compile(rb"[ \t]*(?:,[\w ,]*)?:?=(?!=)\s*(?:(?:await|try[?!]?|new)\s+|&(?:mut\s+)?|\\)*")
 _VALUE_END = re.compile(rb"[?!]?[ \t]*(?:[;)}]|$|#|//|--)(?!\s*\.)", re.MULTILINE)
 _ANNOTATION = re.compile(rb"[?!]?[ \t]*:(?![=:])\s*")
@@ -50,7 +52,7 @@ def chain_ending_with(source: Source, start: int, end: int) -> Chain:
     while len(chain) < _LONGEST_CHAIN:
         position = _before_space(code, start)
         separator = next((each for each in _separators(source.language) if code.endswith(each, 0, position)), None)
-        if separator is None or code.endswith(b"..", 0, position) or source.mark_around("text", position - 1):
+        if separator is None or code.endswith(b"..", 0, position) or source.is_text(position - 1):
             return chain
         end = _before_space(code, position - len(separator))
         if separator in (b"\\", b"::") and not (
@@ -63,10 +65,10 @@ def chain_ending_with(source: Source, start: int, end: int) -> Chain:
         start = end
         while start > 0 and code[start - 1] in WORD_BYTES:
             start -= 1
-        if start == end or source.mark_around("text", start):
+        if start == end or source.is_text(start):
             return [Step(LITERAL if not is_called and code[end - 1 : end] in b"\"'`" else UNKNOWN), *chain]
-        if start and code[start - 1] in _SIGILS and source.language.name in ("php", "ruby", "javascript", "typescript"):
-            start -= source.language.name in ("php", "ruby") or code[start - 1] == ord("$")
+        if start and code[start - 1] in _SIGILS.get(source.language.kin, b""):
+            start -= 1
         chain.insert(0, Step(source.text(start, end), is_called))
     return [Step(UNKNOWN), *chain]
 
@@ -86,18 +88,18 @@ def _before_space(code: bytes, position: int) -> int:
 
 def _opening_bracket(source: Source, closing: int) -> int:
     depth = 0
-    for match in reversed(list(_BRACKETS.finditer(source.code, max(0, closing - _LONGEST_ARGUMENTS), closing + 1))):
-        if not source.mark_around("text", match.start()):
+    for match in _BRACKETS.finditer(source.code[max(0, closing - _LONGEST_ARGUMENTS) : closing + 1][::-1]):
+        if not source.is_text(closing - match.start()):
             depth += 1 if match[0] == b")" else -1
             if depth == 0:
-                return match.start()
+                return closing - match.start()
     return 0
 
 
 def _after_closing_bracket(source: Source, opening: int) -> int:
     depth = 0
     for match in _BRACKETS.finditer(source.code, opening, opening + _LONGEST_ARGUMENTS):
-        if not source.mark_around("text", match.start()):
+        if not source.is_text(match.start()):
             depth += 1 if match[0] == b"(" else -1
             if depth == 0:
                 return match.end()
@@ -114,7 +116,7 @@ def chain_from(source: Source, position: int) -> Chain:
     chain: Chain = []
     while name := _NAME.match(code, position):
         position = name.end()
-        if generic := re.compile(rb"<[\w ,.?]*>(?=\()").match(code, position):
+        if generic := _TYPE_ARGUMENTS.match(code, position):
             position = generic.end()
         is_called = code.startswith(b"(", position)
         if is_called:

@@ -65,8 +65,8 @@ class Modules:
         """Each file whose path ends so, with the folder that the ending starts in."""
         return [
             (row.path[: -len(ending)].rstrip("/"), row)
-            for row in self._store.of_module(module_name(endings[0]), endings[0].rpartition(".")[0])
             for ending in endings
+            for row in self._store.of_module(module_name(ending), ending)
             if f"/{row.path}".endswith(f"/{ending}")
         ]
 

@@ -19,7 +19,7 @@ _CONSTRUCTORS = {"__init__", "__new__", "constructor", "initialize", "__construc
 _ASSIGNED = re.compile(rb"[ \t]*(?::[^=\n]+)?[-+*/|&]?=(?!=)")
 _MOST_CANDIDATES = 3
 # Resolving one place costs about as much as loading this much source.
-_SITE_BYTES = 8_000
+_SITE_BYTES = 10_000
 
 
 class Use(StrEnum):
@@ -79,7 +79,7 @@ def references(resolver: Resolver, targets: Sequence[Symbol], effort: Effort, go
     searched: set[str] = set()
     while names := sorted(search.names - searched):
         searched.update(names)
-        for row in search.likely_files(names):
+        for row in search.likely_files(names, effort):
             if effort.bytes_left <= 0:
                 effort.unread_files.add(row.id)
             else:
@@ -102,7 +102,7 @@ class _Search:
         # It grows by the aliases under which a target is imported or exported again.
         self.names = {each.definition.name for each in (*targets, *self._constructed)}
 
-    def likely_files(self, names: list[str]) -> list[FileRow]:
+    def likely_files(self, names: list[str], effort: Effort) -> list[FileRow]:
         store, targets = self._resolver.store, self._targets
         family = any_of(in_family(language) for language in {each.source.language for each in targets})
         homes = self._homes
@@ -119,11 +119,16 @@ class _Search:
             ids |= with_any("imports", homes)  # A default export is imported under any name.
         own, folders = {each.source.id for each in targets}, {each.source.folder for each in targets}
 
+        # More files than could be read are not worth putting in order.
+        likeliest = dict.fromkeys([*own & ids, *calling & near, *importing, *calling, *near, *ids])
+        readable = list(likeliest)[: max(0, effort.bytes_left) // _SITE_BYTES + len(own)]
+        effort.unread_files.update(ids.difference(readable))
+
         def promise(row: FileRow) -> int:
             is_near = row.id in near or row.path.rpartition("/")[0] in folders
             return 8 * (row.id in own) + 3 * (row.id in calling) + 2 * (row.id in importing) + is_near
 
-        return sorted(store.rows(ids), key=lambda row: -promise(row))
+        return sorted(store.rows(readable), key=lambda row: -promise(row))
 
     def in_file(self, source: Source, names: list[str], effort: Effort) -> Iterator[Reference]:
         effort.bytes_left -= len(source.code) + _SITE_BYTES
@@ -167,7 +172,7 @@ class _Search:
         if target := self._target_of(value):
             if target in self._targets:
                 yield Reference(source, at, use, target)
-            elif at in source.marks("call"):
+            elif use is Use.CALL or at in source.marks("call"):
                 yield Reference(source, at, Use.CALL, self._constructed[target])
         elif self._gone and self._is_broken(value, _way_to(source, at, end)):
             yield Reference(source, at, use, None)
@@ -209,21 +214,24 @@ def could_be(symbol: Symbol, user: Source, has_receiver: bool) -> bool:
 
 def _use_at(source: Source, at: int, name: str) -> Use | None:
     """None where the name is not a use: in a string or comment, or where it is defined, bound or imported."""
-    if source.mark_around("text", at) or any(at in source.marks(kind) for kind in ("label", "local", "variable")):
+    if source.is_text(at) or any(at in source.marks(kind) for kind in ("label", "local", "variable")):
         return None
     if any(each.definition.name_at == at for each in source.named(name)) or source.is_in_import(at):
         return None
+    end = at + len(name.encode())
     for kind, use in (("base", Use.SUBCLASS), ("decorator", Use.DECORATOR), ("raised", Use.RAISED)):
         span = source.mark_around(kind, at)
-        if span and not re.search(rb"[(<\[]", source.code[span[0] + 2 * (kind == "decorator") : at]):
-            is_last = source.code[at + len(name.encode()) :][:1] != b"."
-            if is_last:
-                return use
-    if at in source.marks("call"):
+        if (
+            span
+            and source.code[end : end + 1] != b"."
+            and not re.search(rb"[(<\[]", source.code[span[0] + 2 * (kind == "decorator") : at])
+        ):
+            return use
+    is_ruby_new = source.language.name == "ruby" and re.match(rb"\.new\b", source.code[end : end + 5])
+    if at in source.marks("call") or is_ruby_new:
         return Use.CALL
     if source.mark_around("caught", at):
         return Use.CAUGHT
-    end = at + len(name.encode())
     if assigned := _ASSIGNED.match(source.code, end):
         if source.language.name == "python" and assigned[0].strip() == b"=" and source.code[at - 1] != ord("."):
             return None  # A keyword argument: a real assignment is marked as a binding.

@@ -64,6 +64,17 @@ class Source:
             return starts[position], end
         return None
 
+    def is_text(self, offset: int) -> bool:
+        """In a string or a comment. There are too many of these to sort, but they are stored in order."""
+        starts, ends = self._texts
+        position = bisect_right(starts, offset) - 1
+        return position >= 0 and offset < ends[position]
+
+    @cached_property
+    def _texts(self) -> tuple[memoryview, memoryview]:
+        numbers = memoryview(self.facts.marks.get("text", b"")).cast("I")
+        return numbers[::2], numbers[1::2]
+
     @cached_property
     def declared_types(self) -> dict[int, Span]:
         """By the start of the variable's name."""

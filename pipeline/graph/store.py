@@ -118,7 +118,7 @@ class Store:
     def of_module(self, module: str, holding: str = "") -> list[FileRow]:
         """The files that imports call by this name, and whose paths hold that text."""
         if (module, holding) not in self._modules:
-            query = f"{_COLUMNS} AND id IN (SELECT id FROM files WHERE module = ? AND instr(path, ?))"
+            query = f"{_COLUMNS} AND module = ? AND instr(path, ?)"
             self._modules[module, holding] = list(map(FileRow._make, self.view.db.execute(query, (module, holding))))
         return self._modules[module, holding]
 

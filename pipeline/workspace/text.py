@@ -25,3 +25,7 @@ def printable(name: str) -> str:
 def clip_line(line: str, longest: int = 2_000) -> str:
     hidden = len(line) - longest
     return f"{line[:longest]}… [{hidden:,} more characters on this line of the file]" if hidden > 0 else line
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

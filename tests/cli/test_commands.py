@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import pty
@@ -88,7 +89,10 @@ def test_a_terminal_gets_colour_and_progress_bars_but_no_escapes_from_files(shop
 
 
 def test_watch_follows_changes_until_interrupted(shop):
-    with subprocess.Popen([VECTR, "watch"], cwd=shop.root, stdout=subprocess.PIPE, text=True) as watch:
+    # A background job inherits an ignored SIGINT, which a terminal's would not.
+    heed_interrupts = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"cwd": shop.root, "stdout": subprocess.PIPE, "text": True, "preexec_fn": heed_interrupts}
+    with subprocess.Popen([VECTR, "watch"], **options) as watch:
         assert watch.stdout.readline().startswith("Watching 4 files")
         shop.write("new.py", "ocelot")
         assert "5 files" in watch.stdout.readline()

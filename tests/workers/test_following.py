@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from support.graph import located
 from support.processes import VECTR, Daemon, eventually, our_processes
 from support.repo import Repo, function
 from vectr.pipeline.index import backlog
@@ -24,6 +25,7 @@ def test_edits_deletions_and_moves(shop, tmp_path, in_git):
         daemon.sees("marmot", path)
         shop.write("draft.tmp", function("beaver")).replace(shop.root / path)
         daemon.sees("beaver", path)
+        assert located(daemon, "beaver") == ("exact", [f"{path}:1"])
         (shop.root / path).unlink()
         daemon.sees("beaver")
 
