@@ -162,14 +162,16 @@ class Linker:
             visible += wildcards if source.language.name != "ruby" else []
         return next(filter(None, (self.in_namespace(source, each, name) for each in visible)), None)
 
+    def _included_by(self, source: Source) -> set[Source]:
+        return set(filter(None, (self.modules.find(source, each.module) for each in source.facts.imports)))
+
     def included(self, source: Source, symbols: list[Symbol]) -> Defined | None:
-        """Those in this file, in one that it includes, or in the implementation of such a header."""
+        """Those in this file, in one that it includes, or that one of these declares."""
         if not symbols:
             return None
-        reached, frontier = {source}, [source]
+        reached, frontier = {source}, {source}
         for _ in range(3):
-            found = (self.modules.find(file, each.module) for file in frontier for each in file.facts.imports)
-            frontier = [file for file in set(found) if file and file not in reached]
+            frontier = {each for file in frontier for each in self._included_by(file)} - reached
             reached.update(frontier)
         stems = {module_name(file.path) for file in reached}
 
@@ -179,7 +181,7 @@ class Linker:
             is_declared = module_name(symbol.source.path) in stems or any(
                 at in header.marks("label")
                 for header in reached
-                if any(self.modules.find(symbol.source, each.module) is header for each in symbol.source.facts.imports)
+                if header is source or header in self._included_by(symbol.source)
                 for at in header.occurrences(symbol.definition.name)
             )
             return source.language.kin == "c" and is_declared and not is_file_private(symbol)

@@ -37,7 +37,8 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort) -> Reac
     found = Reach()
     certainty = dict.fromkeys(changed, True)
     frontier = list(certainty)
-    seen_places: dict[object, bool] = {}
+    seen_places: set[object] = set()
+    _add_heirs(resolver, found, frontier, effort)
     for depth in range(1, DEEPEST + 1):
         groups = defaultdict(list)
         for symbol in frontier:
@@ -57,7 +58,7 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort) -> Reac
                 place = user or (edge.source, edge.line)
                 if place in seen_places or (depth > 1 and user in certainty):
                     continue
-                seen_places[place] = reached.is_certain
+                seen_places.add(place)
                 is_a_test = _is_test(edge, user)
                 (found.tests if is_a_test else found.subclasses if edge.use is Use.SUBCLASS else found.users).append(
                     reached
@@ -71,6 +72,16 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort) -> Reac
                     frontier.append(user)
     _add_routes(resolver, found, certainty)
     return found
+
+
+def _add_heirs(resolver: Resolver, found: Reach, changed: list[Symbol], effort: Effort) -> None:
+    """The subclasses that inherit or override a changed member."""
+    classes = {resolver.class_of(each): each for each in changed if each.is_member and each.source.id >= 0}
+    for owner, member in classes.items():
+        if owner is not None and owner not in changed:
+            share = Effort(effort.bytes_left // (4 * len(classes)), effort.unread_files)
+            edges = [each for each in references(resolver, [owner], share) if each.use is Use.SUBCLASS]
+            found.subclasses += [Reached(each, member, 1, each.target is not None) for each in edges]
 
 
 def _outermost_function(symbol: Symbol | None) -> Symbol | None:

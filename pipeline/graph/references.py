@@ -168,6 +168,8 @@ class _Search:
 
     def _judged(self, source: Source, at: int, name: str, use: Use) -> Iterator[Reference]:
         end = at + len(name.encode())
+        if source.language.name == "ruby" and self._targets[0].definition.kind == "function":
+            use = Use.CALL  # To name a method is to call it.
         value = self._resolver.name_at(source, at, end)
         if target := self._target_of(value):
             if target in self._targets:

@@ -26,7 +26,7 @@ def project(repo):
             pass
 
         class Price:
-            pass
+            def show(self): pass
         --- shop/cart.py
         from .money import Price, rounded
         class Sale(Price): pass
@@ -78,7 +78,7 @@ def test_a_symbol_reaches_callers_subclasses_routes_and_tests(project, local):
     assert "test_total  in tests/test_cart.py:2  → Cart.total  (resolved, 2 steps away)" in local.tool(
         "impact", name="rounded"
     )
-    assert summary(local, name="Price")[1]["subclasses"] == ["Sale"]
+    assert [summary(local, name=name)[1]["subclasses"] for name in ("Price", "Price.show")] == [["Sale"]] * 2
 
 
 def test_uncommitted_changes_and_those_since_a_base(project, local):

@@ -183,6 +183,6 @@ def test_typescript_aliases_and_a_monorepos_own_packages_are_not_libraries(repo,
     assert edges(local.sync(), "round") == ["ours"]
 
 
-def test_rubys_new_calls_initialize(repo, local):
-    repo.write("a.rb", "class Cart\n  def initialize; end\nend\ndef run\n  Cart.new\nend\n")
-    assert edges(local.sync(), "Cart#initialize") == edges(local, "Cart") == ["run"]
+def test_rubys_new_and_bare_names_are_calls(repo, local):
+    repo.write("a.rb", "class Cart\n  def initialize; end\nend\ndef size; end\ndef run\n  Cart.new(size)\nend\n")
+    assert edges(local.sync(), "Cart#initialize") == edges(local, "Cart") == edges(local, "size") == ["run"]
