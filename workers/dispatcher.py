@@ -15,9 +15,15 @@ _CHUNKS_PER_JOB = 128
 _PRIORITIES = {Owed.EDIT: Priority.EDIT, Owed.BACKLOG: Priority.BACKLOG}
 
 
-def sweep(db: Connection, queue: JobQueue, workers: int, can_embed: bool) -> list[Job]:
-    """Returns the jobs that are live now."""
+def sweep(db: Connection, queue: JobQueue, workers: int, can_embed: bool) -> bool:
+    """Returns whether the queue could soon run short."""
     live = queue.live_jobs()
+    before = len(live)
+    _top_up(db, queue, live, workers, can_embed)
+    return len(live) > before or len(live) < 2 * workers or any(job.priority == Priority.EDIT for job in live)
+
+
+def _top_up(db: Connection, queue: JobQueue, live: list[Job], workers: int, can_embed: bool) -> None:
     # One job per shard and level, since a second would only wait for the shard's lock.
     covered = {(job.priority, job.shard) for job in live}
     for level, priority in _PRIORITIES.items():
@@ -26,7 +32,7 @@ def sweep(db: Connection, queue: JobQueue, workers: int, can_embed: bool) -> lis
                 live.append(Job(Kind.PUBLISH, priority, shard, files))
                 queue.enqueue(live[-1])
     if any(job.priority == Priority.BACKLOG for job in live):
-        return live
+        return
 
     # Upkeep cannot yield, so only one worker does it at a time.
     if not any(job.priority == Priority.UPKEEP for job in live):
@@ -34,7 +40,6 @@ def sweep(db: Connection, queue: JobQueue, workers: int, can_embed: bool) -> lis
             queue.enqueue(job)
     if can_embed:
         _top_up_embedding(db, queue, live, 2 * workers)
-    return live
 
 
 def upkeep(db: Connection) -> list[Job]:

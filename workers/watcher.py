@@ -16,7 +16,7 @@ from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
 from ..pipeline.workspace.roots import Workspace
 from .dispatcher import sweep, upkeep
 from .file_events import FileEvents
-from .job_queue import JobQueue, Priority
+from .job_queue import JobQueue
 from .model_builder import ModelBuilder
 from .supervisor import pool_size
 
@@ -80,9 +80,7 @@ class _Watcher:
             can_embed = backlog.owes_vectors(db) and model.is_ready()
             pace = "idle"
             if can_embed or backlog.owes_files(db) or upkeep(db):
-                live = sweep(db, queue, workers, can_embed)
-                has_edits = any(job.priority == Priority.EDIT for job in live)
-                pace = "hungry" if has_edits or len(live) < 2 * workers else "fed"
+                pace = "hungry" if sweep(db, queue, workers, can_embed) else "fed"
             self._work_marked.wait(_SWEEP_SECONDS[pace])
 
 

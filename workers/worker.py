@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 _LIGHT_BYTES = 120 * 2**20
 _HEAVIEST_BYTES = 350 * 2**20
 _IDLE_SECONDS = (5, 10)
+# How often any worker of the pool looks at an empty queue: soon after a job, and at rest.
+_POLL_SECONDS = (0.05, 0.15)
 _LOOK_SECONDS = 0.02
 _PAUSE_AFTER_ERROR_SECONDS = 2
 
@@ -120,10 +122,11 @@ def run_worker(launch: Launch) -> None:
     decode(b"")  # The first edit must not wait for its imports.
     gc.freeze()
     gc.set_threshold(50_000)
-    # Together, idle workers look at the queue about twenty times a second, however many they are.
-    worker = Worker(jobs.queue.huey, threading.Event(), default_delay=0.01, max_delay=0.05 * pool_size(), backoff=1.1)
+    alert, resting = (seconds * pool_size() for seconds in _POLL_SECONDS)
+    worker = Worker(jobs.queue.huey, threading.Event(), default_delay=0.01, max_delay=resting, backoff=1.1)
     patience = random.uniform(*_IDLE_SECONDS)  # So that workers are not all replaced at once.
     while True:
+        worker.max_delay = resting if jobs.last_finished is None else alert
         worker.loop()
         if jobs.last_finished is not None:
             is_idle = time.monotonic() - jobs.last_finished > patience
