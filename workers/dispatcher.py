@@ -34,17 +34,12 @@ def _top_up(db: Connection, queue: JobQueue, live: list[Job], workers: int, can_
     if any(job.priority == Priority.BACKLOG for job in live):
         return
 
-    # Upkeep cannot yield, so only one worker does it at a time.
-    if not any(job.priority == Priority.UPKEEP for job in live):
-        for job in upkeep(db)[:1]:
-            queue.enqueue(job)
+    # A base cannot yield, so only one is built at a time.
+    if not any(job.kind == Kind.BUILD_BASE for job in live):
+        for shard in backlog.shards_needing_a_base(db)[:1]:
+            queue.enqueue(Job(Kind.BUILD_BASE, Priority.VECTOR_BASE, shard, []))
     if can_embed:
         _top_up_embedding(db, queue, live, 2 * workers)
-
-
-def upkeep(db: Connection) -> list[Job]:
-    due = {Kind.COMPACT: backlog.shards_to_compact(db), Kind.BUILD_BASE: backlog.shards_needing_a_base(db)}
-    return [Job(kind, Priority.UPKEEP, shard, []) for kind, shards in due.items() for shard in shards]
 
 
 def _top_up_embedding(db: Connection, queue: JobQueue, live: list[Job], depth: int) -> None:

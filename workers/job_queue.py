@@ -15,12 +15,11 @@ class Kind(StrEnum):
     PUBLISH = "publish"
     EMBED = "embed"
     BUILD_BASE = "build_base"
-    COMPACT = "compact"
 
 
 class Priority(IntEnum):
     VECTORS = 1
-    UPKEEP = 2
+    VECTOR_BASE = 2
     EDITED_VECTORS = 3
     BACKLOG = 4
     EDIT = 5

@@ -14,7 +14,7 @@ from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.notices import Topic, post_notice
 from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
 from ..pipeline.workspace.roots import Workspace
-from .dispatcher import sweep, upkeep
+from .dispatcher import sweep
 from .file_events import FileEvents
 from .job_queue import JobQueue
 from .model_builder import ModelBuilder
@@ -79,7 +79,7 @@ class _Watcher:
                 self._events.scan_needed.set()
             can_embed = backlog.owes_vectors(db) and model.is_ready()
             pace = "idle"
-            if can_embed or backlog.owes_files(db) or upkeep(db):
+            if can_embed or backlog.owes_files(db) or backlog.shards_needing_a_base(db):
                 pace = "hungry" if sweep(db, queue, workers, can_embed) else "fed"
             self._work_marked.wait(_SWEEP_SECONDS[pace])
 

@@ -53,8 +53,6 @@ class _Jobs:
                     self._publish(job)
                 case Kind.EMBED:
                     self._embed(job)
-                case Kind.COMPACT:
-                    publishing.compact_words(self._db, self._index, job.shard or 0)
                 case Kind.BUILD_BASE:
                     self._build_base(job)
             post_notice(self._db, Topic.JOB_ERROR, "")

@@ -121,11 +121,6 @@ def next_files_to_embed(db: Connection, taken: Collection[int], chunks: int) -> 
     return batch, first_order
 
 
-def shards_to_compact(db: Connection) -> list[int]:
-    """Left as they are, these would be merged by one of the next edits, while further edits wait."""
-    return [number for (number,) in db.execute("SELECT id FROM shards WHERE loose_batches >= 3")]
-
-
 def shards_needing_a_base(db: Connection) -> list[int]:
     """Rebuilding only once tail and dead rows pass a quarter of the base keeps the total work linear."""
     query = """SELECT id FROM shards WHERE CASE WHEN base_size = 0 THEN vectors > 1000

@@ -46,10 +46,7 @@ def record_outcomes(db: Connection, shard: int, outcomes: list[Outcome]) -> None
                 _replace_chunks(db, outcome)
             _update_file(db, outcome)
         if any(outcome.rewrites_words for outcome in outcomes):
-            db.execute(
-                "UPDATE shards SET generation = generation + 1, loose_batches = loose_batches + ? WHERE id = ?",
-                (outcomes[0].file.owed == Owed.BACKLOG, shard),
-            )
+            db.execute("UPDATE shards SET generation = generation + 1 WHERE id = ?", (shard,))
         parsed = sum(outcome.parsed is not None for outcome in outcomes)
         db.execute("UPDATE run SET files_parsed = files_parsed + ?, last_indexed = ?", (parsed, time.time()))
 

@@ -30,7 +30,7 @@ def publish_files(
     parsing: Callable[[int], AbstractContextManager[object]] = nullcontext,
 ) -> None:
     """Safe to run twice, and to kill at any point: whatever it does not finish stays owed."""
-    with _lock(index, shard), ExitStack() as stack:
+    with FileLock(index.shard(shard).with_suffix(".lock"), poll_interval=0.003), ExitStack() as stack:
         words = cache(lambda: stack.enter_context(closing(WordWriter(index.shard(shard)))))
         outcomes = []
         for file in owed_files(db, files):
@@ -58,18 +58,6 @@ def publish_files(
             words().commit()
         if outcomes:
             record_outcomes(db, shard, outcomes)
-
-
-def compact_words(db: Connection, index: IndexFolder, shard: int) -> None:
-    with _lock(index, shard):
-        with closing(WordWriter(index.shard(shard))) as words:
-            words.compact()
-        with transaction(db):
-            db.execute("UPDATE shards SET generation = generation + 1, loose_batches = 0 WHERE id = ?", (shard,))
-
-
-def _lock(index: IndexFolder, shard: int) -> FileLock:
-    return FileLock(index.shard(shard).with_suffix(".lock"), poll_interval=0.003)
 
 
 def _read(workspace: Workspace, file: OwedFile) -> Reading | None:

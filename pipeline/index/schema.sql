@@ -15,8 +15,6 @@ CREATE TABLE notices (topic TEXT PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE shards (
     id INTEGER PRIMARY KEY,
     generation INTEGER NOT NULL DEFAULT 0,
-    -- Batches of backlog since the words were last compacted.
-    loose_batches INTEGER NOT NULL DEFAULT 0,
     vector_generation INTEGER NOT NULL DEFAULT 0,
     vectors INTEGER NOT NULL DEFAULT 0,
     -- The hnswlib base holds the vectors up to `base_upto`; later ones are the tail.

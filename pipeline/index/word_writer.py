@@ -12,8 +12,6 @@ from .parsed_file import ParsedFile, Words
 from .word_schema import EVERY_DOCUMENT, SCHEMAS
 
 _HEAP_BYTES = 50_000_000
-_SEGMENTS_THAT_MERGE = 8
-_NO_FILE = 0
 
 
 class WordWriter:
@@ -48,15 +46,6 @@ class WordWriter:
             files_commit = pool.submit(self._files.commit)
             self._chunks.commit()
             files_commit.result()
-
-    def compact(self) -> None:
-        """Tantivy's bindings cannot ask for a merge, but enough small segments start one."""
-        for _ in range(_SEGMENTS_THAT_MERGE):
-            for writer in (self._chunks, self._files):
-                writer.add_document(_document(_NO_FILE, _NO_FILE, EVERY_DOCUMENT, ""))
-            self.commit()
-        self.remove(_NO_FILE)
-        self.commit()
 
     def close(self) -> None:
         """Finish merging and free Tantivy's own locks. What is not committed is dropped."""

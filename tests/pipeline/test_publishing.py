@@ -12,7 +12,7 @@ import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
 from vectr.pipeline.index import backlog
-from vectr.pipeline.index.publishing import compact_words, publish_files
+from vectr.pipeline.index.publishing import publish_files
 from vectr.pipeline.index.reconcile import reconcile_paths
 from vectr.pipeline.index.word_reader import FieldQuery
 
@@ -100,18 +100,6 @@ def test_a_restart_or_a_touch_parses_nothing(shop, local):
     local.restart()
     (shop.root / "README.md").touch()
     assert local.sync().status()["files_parsed"] == 0
-
-
-def test_compacting_leaves_one_segment_and_the_same_answers(shop, local, monkeypatch):
-    monkeypatch.setattr(backlog, "_BATCH_FILES", 1)
-    before = local.sync().search("refund teapots")
-    assert backlog.shards_to_compact(local.db) == [0]
-    compact_words(local.db, local.index, 0)
-    with local.replica.view() as view:
-        searchers = [shard.searcher for shard in view.chunk_shards + view.file_shards]
-    assert [(each.num_segments, each.num_docs) for each in searchers] == [(1, 6), (1, 4)]
-    assert {hit["id"] for hit in local.search("refund teapots")} == {hit["id"] for hit in before}
-    assert backlog.shards_to_compact(local.db) == []
 
 
 def test_work_that_yields_stays_owed(shop, local):
