@@ -60,14 +60,14 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort) -> Reac
                     continue
                 seen_places.add(place)
                 is_a_test = _is_test(edge, user)
-                (found.tests if is_a_test else found.subclasses if edge.use is Use.SUBCLASS else found.users).append(
-                    reached
-                )
-                if (
-                    user
-                    and user not in certainty
-                    and not (is_a_test and user.definition.name.lower().startswith("test"))
-                ):
+                if is_a_test:
+                    found.tests.append(reached)
+                elif edge.use is Use.SUBCLASS:
+                    found.subclasses.append(reached)
+                else:
+                    found.users.append(reached)
+                is_test_case = is_a_test and user is not None and user.definition.name.lower().startswith("test")
+                if user and user not in certainty and not is_test_case:
                     certainty[user] = reached.is_certain
                     frontier.append(user)
     _add_routes(resolver, found, certainty)

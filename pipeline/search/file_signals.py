@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 
 from ..graph.centrality import importers
+from ..index.graph_fields import module_name
 from ..index.replica import View
 from ..parsing.terms import terms_of
 from ..workspace.roles import is_example, is_own_code, is_test
@@ -13,8 +14,6 @@ from .published import File, Published
 from .query import Query
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-# Such a file goes by its folder's name.
-_ENTRY_FILES = ("index", "__init__", "init", "mod")
 _SHORTEST_ABBREVIATION = 3
 _LARGE_FILE_CHUNKS = 150
 _STRAY_SHARE = 0.1
@@ -78,9 +77,6 @@ class _Spoken(dict[str, bool]):
 @lru_cache(maxsize=50_000)
 def _described(path: str) -> tuple[list[str], list[str], bool]:
     """The words of its name and of its folder's, and whether it is the project's own code."""
-    folder, name = f"/{path}".split("/")[-2:]
-    name = name.partition(".")[0]
-    in_name, in_folder = (
-        [word.lower() for word in _WORDS.findall(each)] for each in (folder if name in _ENTRY_FILES else name, folder)
-    )
+    folder = f"/{path}".split("/")[-2]
+    in_name, in_folder = ([word.lower() for word in _WORDS.findall(each)] for each in (module_name(path), folder))
     return in_name, in_folder, is_own_code(path)
