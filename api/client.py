@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from ..pipeline.errors import VectrError
-from ..workers.instance import HOST, Launch
+from ..workers.instance import HOST, Launch, Mode
 from .operations.status import Status
 from .wire import LARGEST_BODY_BYTES, WORKSPACE_HEADER
 
@@ -25,9 +25,9 @@ class Client:
 
     def __init__(self, port: int | None, workspace_key: str | None = None) -> None:
         self.port = port
-        self._headers = {"Content-Type": "application/json"}
+        self.headers = {"Content-Type": "application/json"}
         if workspace_key:
-            self._headers[WORKSPACE_HEADER] = workspace_key
+            self.headers[WORKSPACE_HEADER] = workspace_key
 
     def request(self, route: str, body: dict[str, Any] | None = None, timeout: float = _ANSWER_SECONDS) -> Any:
         data = None if body is None else json.dumps(body).encode()
@@ -37,7 +37,7 @@ class Client:
             raise UnreachableError("Vectr is starting, and is not listening yet.")
         connection = http.client.HTTPConnection(HOST, self.port, timeout=timeout)
         try:
-            connection.request("GET" if data is None else "POST", route, data, self._headers)
+            connection.request("GET" if data is None else "POST", route, data, self.headers)
             response = connection.getresponse()
             reply = json.loads(response.read())
         except (OSError, http.client.HTTPException, ValueError) as error:
@@ -63,8 +63,9 @@ class Client:
 class JoinedClient(Client):
     """Joins the workspace's instance, and starts a temporary one whenever there is none."""
 
-    def __init__(self, roots: list[str]) -> None:
-        self._launch = Launch(roots, port=0, temporary=True)
+    def __init__(self, roots: list[str], mode: Mode = "full") -> None:
+        self.mode: Mode = mode
+        self._launch = Launch(roots, port=0, temporary=True, mode=mode)
         self.state = self._launch.workspace.state
         self.connected_at = 0.0
         super().__init__(None, self.state.key)

@@ -5,7 +5,7 @@ import re
 import falcon
 
 from ..pipeline.workspace.state import StateFolder
-from .operations.operation import RefusedError
+from .errors import RefusedError
 from .wire import WORKSPACE_HEADER
 
 _LOCAL = r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?"

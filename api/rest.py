@@ -2,15 +2,20 @@
 
 import logging
 import time
-from typing import Any
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, Literal, get_args
 
 import falcon
 import msgspec
 
-from ..pipeline.index.replica import Replica
+from ..pipeline.errors import VectrError
+from ..workers.instance import Mode
+from .errors import ArgumentError, RefusedError
 from .operations import HEALTH
-from .operations.operation import ArgumentError, Operation, RefusedError
-from .wire import BadJsonError, parse_json
+from .operations.operation import Operation
+from .service import Call, Service
+from .wire import CLIENT_HEADER, MODE_HEADER, SESSION_HEADER, BadJsonError, parse_json
 
 log = logging.getLogger(__name__)
 
@@ -31,22 +36,33 @@ def read_object(request: falcon.Request) -> dict[str, Any]:
     return body
 
 
-class Route:
-    def __init__(self, operation: Operation, replica: Replica) -> None:
-        self._operation = operation
-        self._replica = replica
-        setattr(self, f"on_{operation.method.lower()}", self._answer)
+def call_of(service: Service, request: falcon.Request, surface: Literal["rest", "mcp"], session: str = "") -> Call:
+    """`session` is the one that the message itself names."""
+    header = request.get_header
+    session = header("Mcp-Session-Id") or session or header(SESSION_HEADER) or ""
+    mode = header(MODE_HEADER) or ""
+    narrowed_to = mode if mode in get_args(Mode) else ""
+    return Call(service, surface, session[:200], (header(CLIENT_HEADER) or "")[:100], narrowed_to)
 
-    def _answer(self, request: falcon.Request, response: falcon.Response) -> None:
+
+class Route:
+    def __init__(self, operations: Iterable[Operation], service: Service) -> None:
+        self._service = service
+        for operation in operations:
+            setattr(self, f"on_{operation.method}".lower(), partial(self._answer, operation))
+
+    def _answer(
+        self, operation: Operation, request: falcon.Request, response: falcon.Response, /, **in_path: str
+    ) -> None:
         started = time.perf_counter()
-        operation = self._operation
-        arguments, ignored = operation.parse(read_object(request) if operation.method == "POST" else request.params)
-        reply = msgspec.structs.asdict(operation.run(self._replica, arguments))
+        given = read_object(request) if operation.method == "POST" else dict(request.params)
+        arguments, ignored = operation.parse(given | in_path)
+        reply = msgspec.structs.asdict(operation.run(call_of(self._service, request, "rest"), arguments))
         if ignored:
             reply["ignored_arguments"] = ignored
         if operation is not HEALTH:
             reply["processing_ms"] = round((time.perf_counter() - started) * 1000)
-        send(response, reply)
+        send(response, {name: value for name, value in reply.items() if value is not msgspec.UNSET})
 
 
 def send_error(request: falcon.Request, response: falcon.Response, error: Exception, _: dict[str, Any]) -> None:
@@ -58,7 +74,9 @@ def send_error(request: falcon.Request, response: falcon.Response, error: Except
         response.set_headers(error.headers or {})
         code = error.title.partition(" ")[2].lower().replace(" ", "_")
         error = RefusedError(error.status_code, code, f"{request.method} {request.path[:200]}: {error.title}")
-    elif not isinstance(error, RefusedError):
+    elif isinstance(error, VectrError) and error.code:
+        error = RefusedError(error.status, error.code, str(error))
+    else:
         log.error("%s %s failed.", request.method, request.path, exc_info=error)
         error = RefusedError(500, f"{request.path.rpartition('/')[2]}_failed", f"{error}. The log has more.")
     send(response, {"detail": {"error": error.code, "detail": str(error)}}, error.status)

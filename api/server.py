@@ -10,36 +10,44 @@ from waitress.server import create_server
 
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.replica import Replica
-from ..pipeline.workspace.roots import Workspace
+from ..workers.instance import Launch
 from .guard import Guard
 from .mcp.http import McpRoute
 from .operations import OPERATIONS
 from .operations.index import MOST_WAITING
 from .rest import Route, send_error
+from .service import Service
+from .upkeep import Upkeep
 from .wire import LARGEST_BODY_BYTES
 
 
-def create_app(replica: Replica) -> falcon.App:
-    app = falcon.App(middleware=[Guard(replica.workspace.state)])
+def create_app(service: Service) -> falcon.App:
+    app = falcon.App(middleware=[Guard(service.workspace.state)])
     app.req_options.strip_url_path_trailing_slash = True
     for kind in (Exception, falcon.HTTPError):
         app.add_error_handler(kind, send_error)
-    for operation in OPERATIONS:
-        app.add_route(f"/v1/{operation.name}", Route(operation, replica))
-    mcp = McpRoute(replica)
+    routed = [operation for operation in OPERATIONS if operation.method]
+    for route in {operation.route for operation in routed}:
+        app.add_route(route, Route((each for each in routed if each.route == route), service))
+    mcp = McpRoute(service)
     app.add_route("/mcp", mcp)
     app.add_route("/mcp/tools/list", mcp, suffix="list")
     app.add_route("/mcp/tools/call", mcp, suffix="call")
     return app
 
 
-def serve(workspace: Workspace, listener: socket.socket) -> None:
+def serve(launch: Launch, listener: socket.socket) -> None:
+    workspace = launch.workspace
     replica = Replica(workspace, IndexFolder(workspace.state))
-    threading.Thread(target=replica.keep_up, name="replica", daemon=True).start()
+    service = Service(workspace, launch.mode, replica, launch.toolsets)
+    if launch.mode != "memory-only":
+        threading.Thread(target=replica.keep_up, name="replica", daemon=True).start()
+    if launch.mode != "search-only":
+        threading.Thread(target=Upkeep(service).run_for_ever, name="upkeep", daemon=True).start()
     # At the default, each hand-over of the interpreter's lock between threads can cost a request 5 ms.
     sys.setswitchinterval(0.0005)
     server = create_server(
-        create_app(replica),
+        create_app(service),
         sockets=[listener],
         threads=2 * MOST_WAITING,
         max_request_body_size=LARGEST_BODY_BYTES,

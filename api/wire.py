@@ -7,6 +7,10 @@ import msgspec
 LARGEST_BODY_BYTES = 4 * 2**20
 # Our own clients name the workspace that they mean, so that no other can answer for it.
 WORKSPACE_HEADER = "X-Vectr-Workspace"
+# `mcp-stdio` names its own mode, since it may have joined a daemon that serves more.
+MODE_HEADER = "X-Vectr-Mode"
+SESSION_HEADER = "X-Session-ID"
+CLIENT_HEADER = "X-Vectr-Client"
 
 
 class BadJsonError(Exception):

@@ -1,6 +1,7 @@
 """Printing. Data goes to stdout and notices to stderr; only a terminal gets colour."""
 
 import json
+import logging
 import os
 import re
 import sys
@@ -12,6 +13,12 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def _harmless(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
+
+
+def log_as(role: str) -> None:
+    logging.basicConfig(level=logging.WARNING, format=f"%(asctime)s {role}[%(process)d] %(message)s")
+    logging.getLogger("vectr").setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
 
 def print_json(value: Any) -> None:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import fields
-from vectr.api.operations import OPERATIONS, TOOLS
+from vectr.api.operations import OPERATIONS
 from vectr.cli.arguments import build_parser
 from vectr.pipeline.workspace import settings
 from vectr.pipeline.workspace.skips import EXPLANATIONS
@@ -16,13 +16,15 @@ def table(headings: list[str], rows: Iterable[list[str]]) -> Iterator[str]:
         yield "\n".join(["| " + " | ".join(headings) + " |", "|---" * len(headings) + "|", *lines])
 
 
-def commands() -> Iterator[str]:
-    yield "## Commands"
-    (subcommands,) = (each for each in build_parser()._actions if isinstance(each, argparse._SubParsersAction))
-    for name, command in subcommands.choices.items():
-        yield f"### vectr {name}\n\n{command.description}"
-        shown = [each for each in command._actions if each.dest != "help" and each.help != argparse.SUPPRESS]
+def commands(parser: argparse.ArgumentParser) -> Iterator[str]:
+    groups = [each for each in parser._actions if isinstance(each, argparse._SubParsersAction)]
+    if not groups:
+        yield f"### {parser.prog}\n\n{parser.description}"
+        shown = [each for each in parser._actions if each.dest != "help" and each.help != argparse.SUPPRESS]
         yield from table(["Argument", "Meaning"], ([f"`{spelling(each)}`", each.help or ""] for each in shown))
+    for group in groups:
+        for command in group.choices.values():
+            yield from commands(command)
 
 
 def spelling(action: argparse.Action) -> str:
@@ -34,8 +36,9 @@ def spelling(action: argparse.Action) -> str:
 def operations() -> Iterator[str]:
     yield "## Routes and tools"
     for operation in OPERATIONS:
-        tools = "".join(f", `{name}`" for name, tool in TOOLS.items() if tool is operation)
-        yield f"### `{operation.method} /v1/{operation.name}`{tools}\n\n{operation.description}"
+        names = [operation.method and f"{operation.method} {operation.route}", operation.render and operation.tool_name]
+        toolset = f" Toolset: `{operation.toolset}`." if operation.toolset else ""
+        yield f"### {', '.join(f'`{name}`' for name in names if name)}\n\n{operation.description}{toolset}"
         schema = operation.input_schema()
         rows = []
         for name, facts in schema["properties"].items():
@@ -43,13 +46,16 @@ def operations() -> Iterator[str]:
             if name in operation.tool_defaults:
                 rest_default = next(each.default for each in fields(operation.arguments) if each.name == name)
                 default += f" over MCP, {rest_default} over REST"
-            rows.append([f"`{name}`", facts["type"], default, facts["description"]])
+            meaning = [facts.get("description"), "enum" in facts and f"One of {', '.join(facts['enum'])}."]
+            meaning.append(name in operation.rest_only and "REST only.")
+            rows.append([f"`{name}`", facts.get("type", "any"), default, " ".join(filter(None, meaning))])
         yield from table(["Argument", "Type", "Default", "Meaning"], rows)
 
 
 def sections() -> Iterator[str]:
     yield "# Reference\n\nGenerated from the code by `make docs`. [API](api.md) describes the replies."
-    yield from commands()
+    yield "## Commands"
+    yield from commands(build_parser())
     yield from operations()
     yield "## Environment variables"
     yield from table(["Variable", "Meaning"], ([f"`{each.variable}`", each.meaning] for each in settings.ALL))

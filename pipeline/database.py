@@ -12,7 +12,7 @@ _PATIENCE_SECONDS = 60
 LISTED = "(SELECT value FROM json_each(?))"
 
 
-def listed(values: Iterable[int | str]) -> str:
+def listed(values: Iterable[float | str]) -> str:
     return json.dumps(list(values))
 
 

@@ -13,6 +13,8 @@ from vectr.pipeline.embedding.preparing import prepare_model
 
 # The download is the one thing that tests share with the user's own cache.
 HUB_CACHE = constants.HF_HUB_CACHE
+# Checkouts that test at the same time each set their own.
+FIRST_PORT = int(os.environ.get("FIRST_TEST_PORT", 21000))
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +26,9 @@ def isolated(tmp_path, monkeypatch):
     runner = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("VECTR_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setenv("VECTR_PORT", str(21000 + 200 * runner))
+    monkeypatch.setenv("VECTR_PORT", str(FIRST_PORT + 200 * runner))
+    monkeypatch.setenv("VECTR_DB_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
     monkeypatch.setenv("VECTR_WORKERS", "2")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["pipeline", "workers", "api", "cli"]
+LAYERS = ["pipeline", "memory", "workers", "api", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 import psutil
@@ -18,6 +18,7 @@ HOST = "127.0.0.1"
 _STOP_SECONDS = 8
 
 T = TypeVar("T")
+Mode = Literal["full", "memory-only", "search-only"]
 
 
 class Launch(msgspec.Struct):
@@ -29,6 +30,8 @@ class Launch(msgspec.Struct):
     # A temporary instance ends when its last client leaves.
     temporary: bool = False
     fast: bool = False
+    mode: Mode = "full"
+    toolsets: list[str] = []
 
     @property
     def workspace(self) -> Workspace:

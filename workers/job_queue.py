@@ -15,6 +15,7 @@ class Kind(StrEnum):
     PUBLISH = "publish"
     EMBED = "embed"
     BUILD_BASE = "build_base"
+    EMBED_MEMORY = "embed_memory"
 
 
 class Priority(IntEnum):
@@ -30,6 +31,7 @@ class Job(NamedTuple):
     priority: Priority
     shard: int | None
     files: list[int]
+    store: str = ""
 
 
 class JobQueue:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from filelock import FileLock
+from msgspec.structs import replace as replace_fields
 
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace import settings
@@ -30,6 +31,9 @@ def ensure_running(launch: Launch, replace: bool = False) -> tuple[Instance, boo
     with _turn(state):
         instance = running(state)
         if instance and (replace or (instance.launch.temporary and not launch.temporary)):
+            stop(instance)
+        elif instance and instance.launch.temporary and instance.launch.mode not in ("full", launch.mode):
+            launch = replace_fields(instance.launch, mode="full")  # Its clients need both halves between them.
             stop(instance)
         elif instance:
             return _listening(state, None), False

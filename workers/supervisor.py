@@ -10,7 +10,6 @@ import psutil
 
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.workspace import settings
-from ..pipeline.workspace.roots import Workspace
 from .children import Child
 from .crashes import blame_file, clear_notes
 from .instance import Launch, owning, running
@@ -28,11 +27,12 @@ def pool_size() -> int:
 
 
 @contextmanager
-def worker_pool(workspace: Workspace) -> Iterator[None]:
+def worker_pool(launch: Launch) -> Iterator[None]:
+    workspace = launch.workspace
     index = IndexFolder(workspace.state)
     clear_notes(index)
     with ExitStack() as pool:
-        for _ in range(pool_size()):
+        for _ in range(1 if launch.mode == "memory-only" else pool_size()):
             pool.callback(Child("worker", workspace.root, partial(blame_file, index)).stop)
         yield
 
@@ -42,7 +42,7 @@ def supervise(launch: Launch) -> None:
     with owning(launch), ExitStack() as children:
         for role in ("api", "watcher"):
             children.callback(Child(role, workspace.root).stop)
-        children.enter_context(worker_pool(workspace))
+        children.enter_context(worker_pool(launch))
         # With its record deleted, as by a cache cleaner, nobody could find this instance to stop it.
         while running(workspace.state) and (not launch.temporary or has_clients(workspace.state)):
             time.sleep(0.5 if launch.temporary else 2)

@@ -13,10 +13,11 @@ from ..pipeline.index import backlog
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.notices import Topic, post_notice
 from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
-from ..pipeline.workspace.roots import Workspace
 from .dispatcher import sweep
 from .file_events import FileEvents
+from .instance import Launch
 from .job_queue import JobQueue
+from .memory_jobs import MemoryDispatcher
 from .model_builder import ModelBuilder
 from .supervisor import pool_size
 
@@ -31,8 +32,9 @@ log = logging.getLogger(__name__)
 
 
 class _Watcher:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._workspace = workspace = launch.workspace
         self._index = IndexFolder(workspace.state)
         self._events = FileEvents(workspace)
         self._work_marked = threading.Event()
@@ -70,6 +72,10 @@ class _Watcher:
         db = self._index.connect()
         queue = JobQueue(self._index)
         model = ModelBuilder(self._workspace)
+        memory = MemoryDispatcher(self._launch, queue, model)
+        while self._launch.mode == "memory-only":
+            memory.sweep()
+            time.sleep(_SWEEP_SECONDS["idle"])
         workers = pool_size()
         last_request = backlog.requested_scan(db)
         while True:
@@ -81,17 +87,19 @@ class _Watcher:
             pace = "idle"
             if can_embed or backlog.owes_files(db) or backlog.shards_needing_a_base(db):
                 pace = "hungry" if sweep(db, queue, workers, can_embed) else "fed"
+            memory.sweep()
             self._work_marked.wait(_SWEEP_SECONDS[pace])
 
 
-def run_watcher(workspace: Workspace) -> None:
+def run_watcher(launch: Launch) -> None:
+    workspace = launch.workspace
     try:
         held = FileLock(workspace.state.path / "watcher.lock").acquire(timeout=5)
     except Timeout:
         raise VectrError(f"A watcher is already running for {workspace.root}.") from None
     with held:
-        watcher = _Watcher(workspace)
-        for loop in (watcher.scan_for_ever, watcher.follow_edits_for_ever):
+        watcher = _Watcher(launch)
+        for loop in () if launch.mode == "memory-only" else (watcher.scan_for_ever, watcher.follow_edits_for_ever):
             threading.Thread(target=_or_exit, args=[loop], name=loop.__name__, daemon=True).start()
         watcher.dispatch_for_ever()
 

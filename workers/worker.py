@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import psutil
@@ -55,6 +56,8 @@ class _Jobs:
                     self._embed(job)
                 case Kind.BUILD_BASE:
                     self._build_base(job)
+                case Kind.EMBED_MEMORY:
+                    self._embed_memory(job)
             post_notice(self._db, Topic.JOB_ERROR, "")
         except Exception as error:
             log.exception("A job to %s failed.", job.kind)
@@ -91,6 +94,11 @@ class _Jobs:
             self.filler = VectorFiller(self._index.model, manifest)
         overtaking = Priority.EDITED_VECTORS if job.priority < Priority.EDITED_VECTORS else Priority.BACKLOG
         self.filler.fill(self._db, job.files, lambda: self.queue.has_waiting(overtaking))
+
+    def _embed_memory(self, job: Job) -> None:
+        from .memory_jobs import embed_memory
+
+        embed_memory(Path(job.store), lambda: self.queue.has_waiting(Priority.BACKLOG))
 
     def _build_base(self, job: Job) -> None:
         from ..pipeline.index.vector_base import rebuild_base

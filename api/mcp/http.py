@@ -2,27 +2,32 @@
 
 import secrets
 from functools import partial
+from typing import Any
 
 import falcon
 
-from ...pipeline.index.replica import Replica
-from ..operations.operation import ArgumentError
-from ..rest import read_object, send
-from .protocol import CAPABILITIES, answer, server_info
+from ..errors import ArgumentError
+from ..rest import call_of, read_object, send
+from ..service import Service
+from .protocol import CAPABILITIES, Tools, answer, server_info
 from .tools import call_tool, list_tools
 
 
 class McpRoute:
-    def __init__(self, replica: Replica) -> None:
-        self._call_tool = partial(call_tool, replica)
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def _call_tool(self, request: falcon.Request, name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
+        return call_tool(call_of(self._service, request, "mcp", session), name, arguments)
 
     def on_post(self, request: falcon.Request, response: falcon.Response) -> None:
-        reply = answer(request.bounded_stream.read(), self._call_tool, request.get_header)
+        tools = Tools(self._service.toolsets, partial(self._call_tool, request))
+        reply = answer(request.bounded_stream.read(), tools, request.get_header)
         response.status = reply.http_status
         if reply.body is not None:
             send(response, reply.body, reply.http_status)
         if reply.opens_session:
-            # No call depends on it, so an editor's session outlives a restart.
+            # No list of them is kept, so an editor's session outlives a restart.
             response.set_header("Mcp-Session-Id", secrets.token_hex(16))
 
     def on_get(self, request: falcon.Request, response: falcon.Response) -> None:
@@ -31,7 +36,7 @@ class McpRoute:
         send(response, server_info() | {"capabilities": CAPABILITIES})
 
     def on_post_list(self, _: falcon.Request, response: falcon.Response) -> None:
-        send(response, {"tools": list_tools()})
+        send(response, {"tools": list_tools(self._service.toolsets)})
 
     def on_post_call(self, request: falcon.Request, response: falcon.Response) -> None:
         body = read_object(request)
@@ -43,4 +48,4 @@ class McpRoute:
             raise ArgumentError("name", "expected the name of a tool")
         if not isinstance(arguments, dict):
             raise ArgumentError("arguments", "expected an object")
-        send(response, self._call_tool(name, arguments))
+        send(response, self._call_tool(request, name, arguments, ""))

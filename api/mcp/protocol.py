@@ -3,7 +3,7 @@
 import base64
 import binascii
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..operations import TOOLS
@@ -27,8 +27,13 @@ _INSTRUCTIONS = (
     "vectr_trace its callers, and vectr_impact what a change touches. vectr_fetch returns any line range."
 )
 
-ToolCaller = Callable[[str, dict[str, Any]], dict[str, Any]]
 HeaderReader = Callable[[str], str | None]
+
+
+class Tools(NamedTuple):
+    toolsets: Sequence[str]
+    # It takes the tool's name, its arguments, and the session that the message names.
+    call: Callable[[str, dict[str, Any], str], dict[str, Any]]
 
 
 class Answer(NamedTuple):
@@ -50,19 +55,19 @@ def server_info() -> dict[str, str]:
     return {"name": "vectr", "version": product_version()}
 
 
-def answer(data: bytes, call_tool: ToolCaller, header: HeaderReader | None = None) -> Answer:
+def answer(data: bytes, tools: Tools, header: HeaderReader | None = None) -> Answer:
     """`header` reads the HTTP request's headers; stdio has none."""
     try:
         message = parse_json(data)
     except BadJsonError as error:
         return _RpcError(PARSE_ERROR, f"Parse error: {error}").answer()
     if isinstance(message, list) and 0 < len(message) <= _LARGEST_BATCH:
-        bodies = [body for each in message if (body := _answer_one(each, call_tool, header).body)]
+        bodies = [body for each in message if (body := _answer_one(each, tools, header).body)]
         return Answer(bodies) if bodies else Answer(None, 202)
-    return _answer_one(message, call_tool, header)
+    return _answer_one(message, tools, header)
 
 
-def _answer_one(message: Any, call_tool: ToolCaller, header: HeaderReader | None) -> Answer:
+def _answer_one(message: Any, tools: Tools, header: HeaderReader | None) -> Answer:
     if not isinstance(message, dict):
         return _RpcError(INVALID_REQUEST, "Expected a JSON-RPC message").answer()
     method, params = message.get("method"), message.get("params")
@@ -79,17 +84,17 @@ def _answer_one(message: Any, call_tool: ToolCaller, header: HeaderReader | None
         header_version = header and header("MCP-Protocol-Version")
         if _META + "protocolVersion" in meta or header_version == STATELESS_VERSION:
             _check_stateless(method, params, meta, header)
-            result = _stateless_result(method, params, call_tool)
+            result = _stateless_result(method, params, tools)
         elif header_version and header_version not in HANDSHAKE_VERSIONS and method != "initialize":
             raise _unsupported(header_version)
         else:
-            result = _handshake_result(method, params, call_tool)
+            result = _handshake_result(method, params, tools)
     except _RpcError as error:
         return error.answer(request_id)
     return Answer({"jsonrpc": "2.0", "id": request_id, "result": result}, opens_session=method == "initialize")
 
 
-def _handshake_result(method: str, params: dict[str, Any], call_tool: ToolCaller) -> dict[str, Any]:
+def _handshake_result(method: str, params: dict[str, Any], tools: Tools) -> dict[str, Any]:
     match method:
         case "initialize":
             asked = params.get("protocolVersion", HANDSHAKE_VERSIONS[-1])
@@ -102,14 +107,14 @@ def _handshake_result(method: str, params: dict[str, Any], call_tool: ToolCaller
         case "ping":
             return {}
         case "tools/list":
-            return {"tools": list_tools()}
+            return {"tools": list_tools(tools.toolsets)}
         case "tools/call":
-            return call_tool(*_tool_call(params, http_status=200))
+            return tools.call(*_tool_call(params, http_status=200))
     # In this era a 404 would mean that the session is lost.
     raise _RpcError(UNKNOWN_METHOD, f"Method not found: {method[:100]}", http_status=200)
 
 
-def _stateless_result(method: str, params: dict[str, Any], call_tool: ToolCaller) -> dict[str, Any]:
+def _stateless_result(method: str, params: dict[str, Any], tools: Tools) -> dict[str, Any]:
     match method:
         case "server/discover":
             versions = [STATELESS_VERSION, *HANDSHAKE_VERSIONS]
@@ -120,22 +125,23 @@ def _stateless_result(method: str, params: dict[str, Any], call_tool: ToolCaller
             }
             result |= _CACHING
         case "tools/list":
-            result = {"tools": list_tools(), **_CACHING}
+            result = {"tools": list_tools(tools.toolsets), **_CACHING}
         case "tools/call":
-            name, arguments = _tool_call(params, http_status=400)
+            name, arguments, session = _tool_call(params, http_status=400)
             if name not in TOOLS:
                 raise _RpcError(INVALID_PARAMS, unknown_tool(name))
-            result = call_tool(name, arguments)
+            result = tools.call(name, arguments, session)
         case _:
             raise _RpcError(UNKNOWN_METHOD, f"Method not found: {method[:100]}", http_status=404)
     return result | {"resultType": "complete", "_meta": {_META + "serverInfo": server_info()}}
 
 
-def _tool_call(params: dict[str, Any], http_status: int) -> tuple[str, dict[str, Any]]:
+def _tool_call(params: dict[str, Any], http_status: int) -> tuple[str, dict[str, Any], str]:
     name, arguments = params.get("name"), params.get("arguments")
     if not name or not isinstance(name, str) or not isinstance(arguments, dict | None):
         raise _RpcError(INVALID_PARAMS, "tools/call takes a name, and arguments as an object", http_status)
-    return name, arguments or {}
+    session = params["_meta"].get("sessionId") if isinstance(params.get("_meta"), dict) else None
+    return name, arguments or {}, session if isinstance(session, str) else ""
 
 
 def _check_stateless(method: str, params: dict[str, Any], meta: dict[str, Any], header: HeaderReader | None) -> None:

@@ -8,10 +8,11 @@ from .fetch import FETCH
 from .impact import IMPACT
 from .index import INDEX
 from .locate import LOCATE
+from .operation import Operation
 from .overview import MAP
 from .search import SEARCH
 from .status import HEALTH, SKIPPED, STATUS
 from .trace import TRACE
 
-OPERATIONS = (SEARCH, FETCH, LOCATE, TRACE, IMPACT, MAP, STATUS, HEALTH, SKIPPED, INDEX)
-TOOLS = {f"vectr_{operation.name}": operation for operation in OPERATIONS if operation.render}
+OPERATIONS: tuple[Operation, ...] = (*(SEARCH, FETCH, LOCATE, TRACE, IMPACT, MAP, STATUS, HEALTH, SKIPPED, INDEX),)
+TOOLS = {operation.tool_name: operation for operation in OPERATIONS if operation.render}

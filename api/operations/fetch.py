@@ -9,11 +9,13 @@ from msgspec import Meta
 
 from ...pipeline.index.progress import read_progress
 from ...pipeline.workspace.text import clip_line
-from .operation import ArgumentError, Operation, RefusedError
+from ..errors import ArgumentError, RefusedError
+from ..service import Call
+from .operation import Operation
 from .partial import REPLY_BUDGET, files_notice
 
 if TYPE_CHECKING:
-    from ...pipeline.index.replica import Replica, View
+    from ...pipeline.index.replica import View
 
 CHANGED_WARNING = "(the file has changed since this id was made; these are the lines that are there now)"
 _MOST_IDS = 20
@@ -47,12 +49,12 @@ class FetchReply(msgspec.Struct):
     note: str | None
 
 
-def _fetch(replica: "Replica", arguments: FetchArguments) -> FetchReply:
+def _fetch(call: Call, arguments: FetchArguments) -> FetchReply:
     if len(arguments.ids) > _MOST_IDS:
         raise RefusedError(422, "too_many_ids", f"ids: at most {_MOST_IDS} in one call, got {len(arguments.ids)}")
     if any(len(each) > _LONGEST_ID for each in arguments.ids):
         raise ArgumentError("ids", f"an id has at most {_LONGEST_ID} characters")
-    with replica.view() as view:
+    with call.replica.view() as view:
         results = [_fetch_one(view, chunk_id) for chunk_id in arguments.ids]
         is_complete = all(result.found for result in results)
         return FetchReply(results, None if is_complete else files_notice(view.db, read_progress(view.db)))
@@ -99,8 +101,8 @@ def missing_text(result: FetchResult) -> str:
     return f"[{clip_line(result.id, 300)}] not found: {result.detail}.{nearest}"
 
 
-def _render(reply: FetchReply, replica: "Replica") -> str:
-    relative = replica.workspace.index_path
+def _render(reply: FetchReply, call: Call) -> str:
+    relative = call.workspace.index_path
     blocks = []
     room = REPLY_BUDGET
     for whole in reply.results:

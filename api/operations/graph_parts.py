@@ -8,14 +8,14 @@ import msgspec
 
 from ...pipeline.index.progress import read_progress
 from ...pipeline.workspace.reading import signature_now
-from .operation import ArgumentError
+from ..errors import ArgumentError
+from ..service import Call
 from .partial import REPLY_BUDGET, files_notice
 
 if TYPE_CHECKING:
     from ...pipeline.graph.locating import Located
     from ...pipeline.graph.resolver import Resolver
     from ...pipeline.graph.source import Source, Symbol
-    from ...pipeline.index.replica import Replica
 
 BY_NAME = "by name only"
 _LONGEST_NAME = 1_000
@@ -79,11 +79,11 @@ class Reading:
 
 
 @contextmanager
-def reading(replica: "Replica") -> Iterator[Reading]:
+def reading(call: Call) -> Iterator[Reading]:
     from ...pipeline.graph.resolver import Resolver
     from ...pipeline.graph.store import Store
 
-    with replica.view() as view:
+    with call.replica.view() as view:
         yield Reading(Resolver(Store(view)))
 
 

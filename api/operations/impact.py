@@ -7,14 +7,15 @@ from msgspec import Meta
 
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace.text import clip_line, counted
+from ..errors import ArgumentError, RefusedError
+from ..service import Call
 from .graph_parts import BY_NAME, Place, Reading, asked_name, reading, subjects
 from .locate import describe
-from .operation import ArgumentError, Operation, RefusedError
+from .operation import Operation
 
 if TYPE_CHECKING:
     from ...pipeline.graph.changes import Changes
     from ...pipeline.graph.reach import Reached
-    from ...pipeline.index.replica import Replica
 
 _BYTES_PER_ENTRY = 1_500_000
 
@@ -51,7 +52,7 @@ class ImpactReply(msgspec.Struct):
     formatted: str
 
 
-def _impact(replica: "Replica", arguments: ImpactArguments) -> ImpactReply:
+def _impact(call: Call, arguments: ImpactArguments) -> ImpactReply:
     from ...pipeline.graph.changes import Changes, changes_since
     from ...pipeline.graph.locating import locate
 
@@ -60,7 +61,7 @@ def _impact(replica: "Replica", arguments: ImpactArguments) -> ImpactReply:
         raise ArgumentError("base", "give a name or a base, not both")
     if "\0" in base:
         raise ArgumentError("base", "expected a branch or a commit")
-    with reading(replica) as graph:
+    with reading(call) as graph:
         if not name:
             try:
                 changes = changes_since(graph.resolver.store, base or None)

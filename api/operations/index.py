@@ -12,7 +12,9 @@ from msgspec import Meta
 from ...pipeline.index import backlog
 from ...pipeline.index.notices import Topic, read_notices
 from ...pipeline.index.progress import read_progress
-from .operation import ArgumentError, Operation, RefusedError
+from ..errors import ArgumentError, RefusedError
+from ..service import Call
+from .operation import Operation
 
 if TYPE_CHECKING:
     from ...pipeline.index.replica import Replica
@@ -34,8 +36,10 @@ class IndexReply(msgspec.Struct):
     total_chunks: int
 
 
-def _index(replica: "Replica", arguments: IndexArguments) -> IndexReply:
+def _index(call: Call, arguments: IndexArguments) -> IndexReply:
+    replica = call.replica
     only_file = _file_named(replica, arguments.path)
+    call.audit("index", path=arguments.path, force=arguments.force)
     # Long calls must never take the last request threads.
     if not _waiting.acquire(blocking=False):
         raise RefusedError(429, "busy", f"{MOST_WAITING} calls are already waiting for the index.")

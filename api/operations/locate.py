@@ -7,13 +7,13 @@ import msgspec
 from msgspec import Meta
 
 from ...pipeline.workspace.text import clip_line, counted
+from ..service import Call
 from .graph_parts import Reading, asked_name, reading
 from .operation import Operation
 
 if TYPE_CHECKING:
     from ...pipeline.graph.locating import Located
     from ...pipeline.graph.source import Source, Symbol
-    from ...pipeline.index.replica import Replica
 
 _SNIPPET_LINES = 12
 _WITH_SNIPPETS = 3
@@ -45,11 +45,11 @@ class LocateReply(msgspec.Struct):
     formatted: str
 
 
-def _locate(replica: "Replica", arguments: LocateArguments) -> LocateReply:
+def _locate(call: Call, arguments: LocateArguments) -> LocateReply:
     from ...pipeline.graph.locating import find_file, locate
 
     name = asked_name(arguments.name)
-    with reading(replica) as graph:
+    with reading(call) as graph:
         caller = find_file(graph.resolver, arguments.caller_file) if arguments.caller_file else None
         located = locate(graph.resolver, name, arguments.limit, caller[0] if caller else None)
         results, lines = describe(graph, name, located, arguments.limit)

@@ -3,29 +3,16 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, get_origin
+from functools import cached_property
+from typing import Any, Literal
 
 import msgspec
+from msgspec import inspect
 
-from ...pipeline.errors import VectrError
+from ..errors import ArgumentError
+from ..service import Call
 
-if TYPE_CHECKING:
-    from ...pipeline.index.replica import Replica
-
-
-class ArgumentError(VectrError):
-    def __init__(self, argument: str, problem: str) -> None:
-        super().__init__(f"{argument}: {problem}")
-        self.argument = argument
-
-
-class RefusedError(VectrError):
-    """A sound request that cannot be served, with the status and code that REST gives it."""
-
-    def __init__(self, status: int, code: str, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-        self.code = code
+_JSON_LIST = re.compile(r'\s*\[\s*(["{\]]|\d+\s*[,\]])')
 
 
 class NoArguments(msgspec.Struct):
@@ -43,49 +30,94 @@ class DependentDefault:
 @dataclass(frozen=True)
 class Operation:
     name: str
-    method: Literal["GET", "POST"]
+    # None for one that has no route.
+    method: Literal["GET", "POST", "DELETE"] | None
     description: str
     arguments: type[msgspec.Struct]
-    run: Callable[["Replica", Any], msgspec.Struct]
+    run: Callable[[Call, Any], msgspec.Struct]
     # The reply as text for a model. An operation that has this is an MCP tool too.
-    render: Callable[[Any, "Replica"], str] | None = None
+    render: Callable[[Any, Call], str] | None = None
     tool_defaults: Mapping[str, Any] = field(default_factory=dict)
     # Other names that an argument is accepted under.
     aliases: Mapping[str, str] = field(default_factory=dict)
+    # Below /v1/, where it is not the name. A part in braces is an argument.
+    path: str = ""
+    effect: Literal["reads", "adds", "destroys"] = "reads"
+    # The tool neither shows nor takes these arguments.
+    rest_only: tuple[str, ...] = ()
+    # A tool of a toolset is listed only on request, and its name has no prefix.
+    toolset: str = ""
+
+    @property
+    def route(self) -> str:
+        return f"/v1/{self.path or self.name}"
+
+    @property
+    def tool_name(self) -> str:
+        return self.name if self.toolset else f"vectr_{self.name}"
+
+    @cached_property
+    def _fields(self) -> dict[str, tuple[msgspec.structs.FieldInfo, inspect.Type]]:
+        return {each.name: (each, _plain_type(each.type)) for each in msgspec.structs.fields(self.arguments)}
 
     def parse(self, given: Mapping[str, Any]) -> tuple[msgspec.Struct, list[str]]:
         """The typed arguments, and the names that were ignored. It takes the near misses that models send."""
-        fields = {each.name: each for each in msgspec.structs.fields(self.arguments)}
         given = {self.aliases.get(name, name): value for name, value in given.items() if value is not None}
         values, dependent = {}, {}
-        for name, declared in fields.items():
+        for name, (declared, plain) in self._fields.items():
             if isinstance(given.get(name), DependentDefault):
                 dependent[name] = given[name]
             elif given.get(name) is not None:
-                values[name] = _convert(name, given[name], declared.type)
+                values[name] = _convert(name, given[name], declared.type, plain)
             elif declared.required:
                 raise ArgumentError(name, "this argument is required")
         values |= {name: default.given(self.arguments(**values)) for name, default in dependent.items()}
-        return self.arguments(**values), [name[:80] for name in given if name not in fields][:20]
+        return self.arguments(**values), [name[:80] for name in given if name not in self._fields][:20]
 
     def input_schema(self) -> dict[str, Any]:
         (schema,) = msgspec.json.schema_components([self.arguments])[1].values()
         for name, described in schema["properties"].items():
             if "anyOf" in described:  # Some editors take only plain types; null is understood anyway.
                 described |= next(option for option in described.pop("anyOf") if option != {"type": "null"})
-                del described["default"]
             if "enum" in described:
                 described["type"] = "string"
             if name in self.tool_defaults:
                 default = self.tool_defaults[name]
                 described["default"] = default.usual if isinstance(default, DependentDefault) else default
+            if described.get("default", True) in (None, "", [], False):
+                del described["default"]
         return {key: schema[key] for key in ("type", "properties", "required") if key in schema}
 
 
-def _convert(name: str, value: Any, declared: Any) -> Any:
+def _plain_type(declared: Any) -> inspect.Type:
+    found = inspect.type_info(declared)
+    while isinstance(found, inspect.Metadata | inspect.UnionType):
+        found = found.type if isinstance(found, inspect.Metadata) else found.types[0]
+    return found
+
+
+def _convert(name: str, value: Any, declared: Any, plain: inspect.Type) -> Any:
     try:
-        if isinstance(value, str) and get_origin(getattr(declared, "__origin__", None)) is list:
-            value = msgspec.json.decode(value) if re.match(r'\s*\[\s*["\]]', value) else [value]
-        return msgspec.convert(value, declared, strict=False)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ArgumentError(name, str(error).replace("`", "").replace("Expected", "expected")) from None
+        return msgspec.convert(_understood(value, plain), declared, strict=False)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        problem = str(error).replace("`", "").replace("Expected", "expected")[:300]
+        if isinstance(plain, inspect.LiteralType):
+            problem = f"expected one of {', '.join(map(str, plain.values))}"
+        raise ArgumentError(name, problem) from None
+
+
+def _understood(value: Any, plain: inspect.Type) -> Any:
+    match plain, value:
+        case inspect.ListType(), str() if _JSON_LIST.match(value):
+            return _understood(msgspec.json.decode(value), plain)
+        case inspect.ListType(item_type=item), list():
+            return [_understood(each, getattr(item, "type", item)) for each in value]
+        case (inspect.ListType(), str() | dict()) | (inspect.ListType(item_type=inspect.IntType()), int()):
+            return _understood([value], plain)
+        case inspect.DictType(), str():
+            return msgspec.json.decode(value)
+        case inspect.IntType(), str():
+            return value.strip().removeprefix("#")
+        case inspect.LiteralType(), str():
+            return value.strip().lower()
+    return value

@@ -7,12 +7,13 @@ from msgspec import Meta
 
 from ...pipeline.index.progress import language_tallies
 from ...pipeline.workspace.text import counted
+from ..service import Call
 from .graph_parts import reading
 from .operation import Operation
 from .partial import CHARS_PER_TOKEN
 
 if TYPE_CHECKING:
-    from ...pipeline.index.replica import Replica
+    pass
 
 _TOKENS_PER_ENTRY = 45
 
@@ -25,16 +26,16 @@ class MapReply(msgspec.Struct):
     map: str
 
 
-def _map(replica: "Replica", arguments: MapArguments) -> MapReply:
+def _map(call: Call, arguments: MapArguments) -> MapReply:
     from ...pipeline.graph import overview
     from ...pipeline.graph.routes import all_routes
     from ...pipeline.workspace.roles import VectorOrder, usefulness
 
     count = max(3, arguments.max_tokens // _TOKENS_PER_ENTRY)
-    with reading(replica) as graph:
+    with reading(call) as graph:
         store = graph.resolver.store
         languages = ", ".join(f"{name} ({files:,})" for name, files, _ in language_tallies(graph.view.db)[:6])
-        head = [f"# Codebase Passport — {replica.workspace.root.name}", f"Files: {languages or 'none'}"]
+        head = [f"# Codebase Passport — {call.workspace.root.name}", f"Files: {languages or 'none'}"]
         routes = [each for each in all_routes(graph.resolver) if usefulness(each.source.path) is VectorOrder.SOURCE]
         sections = {
             "About": list(filter(None, [overview.summary(store)])),

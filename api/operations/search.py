@@ -8,14 +8,16 @@ from msgspec import Meta
 
 from ...pipeline.index.progress import language_tallies, read_progress
 from ...pipeline.parsing.languages import language_named
-from .operation import ArgumentError, DependentDefault, Operation
+from ..errors import ArgumentError
+from ..service import Call
+from .operation import DependentDefault, Operation
 from .partial import CHARS_PER_TOKEN, REPLY_BUDGET, files_notice, vectors_notice
 from .search_budget import fit_hits, fit_occurrences
 from .search_reply import ExactTotals, Explanation, SearchReply, SearchResult
 from .search_text import render
 
 if TYPE_CHECKING:
-    from ...pipeline.index.replica import Replica, View
+    from ...pipeline.index.replica import View
     from ...pipeline.search.exact import Occurrence
     from ...pipeline.search.hits import Hit
     from ...pipeline.search.scope import Scope
@@ -54,13 +56,13 @@ def _tool_budget(arguments: SearchArguments) -> int:
     return min(_TOOL_TOKENS * max(_TOOL_HITS, arguments.n_results) // _TOOL_HITS, REPLY_BUDGET // CHARS_PER_TOKEN)
 
 
-def _search(replica: "Replica", arguments: SearchArguments) -> SearchReply:
+def _search(call: Call, arguments: SearchArguments) -> SearchReply:
     started = time.perf_counter()
     if not arguments.query.strip():
         raise ArgumentError("query", "must not be empty")
     if arguments.offset and not arguments.exact:
         raise ArgumentError("offset", "only an exact search has pages; raise n_results instead")
-    with replica.view() as view:
+    with call.replica.view() as view:
         scope = _scope(view, arguments)
         progress = read_progress(view.db)
         incomplete = files_notice(view.db, progress)
@@ -76,6 +78,7 @@ def _search(replica: "Replica", arguments: SearchArguments) -> SearchReply:
             notice=" ".join(filter(None, [_scope_notice(scope), incomplete])) or None,
         )
         (_add_occurrences if arguments.exact else _add_hits)(reply, view, arguments, scope, started)
+    call.audit("search", query=arguments.query, results=len(reply.results))
     return reply
 
 
@@ -185,6 +188,6 @@ SEARCH = Operation(
     "With exact, it lists every line that holds the query, as for a rename.",
     SearchArguments,
     _search,
-    lambda reply, replica: render(reply, replica.workspace),
+    lambda reply, call: render(reply, call.workspace),
     tool_defaults={"n_results": _TOOL_HITS, "max_tokens": DependentDefault(_TOOL_TOKENS, _tool_budget)},
 )

@@ -13,6 +13,7 @@ from ...pipeline.parsing.languages import LANGUAGES
 from ...pipeline.search.kinds import Kind
 from ...pipeline.search.weights import WEIGHTS, meaning_share
 from ...pipeline.workspace.skips import EXPLANATIONS, Skip
+from ..service import Call
 from .operation import NoArguments, Operation
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class LanguageCount(msgspec.Struct):
 class Status(msgspec.Struct, kw_only=True):
     workspace_root: str
     extra_roots: list[str]
-    mode: str = "full"
+    mode: str
     version_stamp: str
     searchable: bool
     fully_ready: bool
@@ -118,12 +119,18 @@ def _last_indexed(db: Connection) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment)) if moment else "never"
 
 
-def _health(replica: "Replica", _: NoArguments) -> Health:
+def _replica_in_any_mode(call: Call) -> "Replica":
+    return call.service.replica or call.replica
+
+
+def _health(call: Call, _: NoArguments) -> Health:
+    replica = _replica_in_any_mode(call)
     with replica.catalog() as db:
         return Health("ok", replica.index.model.name, _last_indexed(db))
 
 
-def _status(replica: "Replica", _: NoArguments) -> Status:
+def _status(call: Call, _: NoArguments) -> Status:
+    replica = _replica_in_any_mode(call)
     with replica.catalog() as db:
         done = progress.read_progress(db)
         pending = progress.pending_files(db)
@@ -138,6 +145,7 @@ def _status(replica: "Replica", _: NoArguments) -> Status:
         return Status(
             workspace_root=str(replica.workspace.root),
             extra_roots=[str(root) for root in replica.workspace.roots[1:]],
+            mode=call.mode,
             version_stamp=product_version(),
             searchable=done.searchable,
             fully_ready=done.searchable and is_loaded and not is_owed,
@@ -168,8 +176,8 @@ def _status(replica: "Replica", _: NoArguments) -> Status:
         )
 
 
-def _skipped(replica: "Replica", _: NoArguments) -> SkippedFiles:
-    with replica.catalog() as db:
+def _skipped(call: Call, _: NoArguments) -> SkippedFiles:
+    with call.replica.catalog() as db:
         rows = progress.skipped_files(db)
     return SkippedFiles([SkippedFile(path, reason, EXPLANATIONS[Skip(reason)]) for path, reason in rows])
 
@@ -218,7 +226,7 @@ def status_rows(status: Status) -> list[tuple[str, str]]:
     ]
 
 
-def _render(status: Status, _: "Replica") -> str:
+def _render(status: Status, _: Call) -> str:
     return "\n".join(["Vectr status", *(f"{label:<15} : {value}" for label, value in status_rows(status))])
 
 

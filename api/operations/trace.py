@@ -8,13 +8,13 @@ import msgspec
 from msgspec import Meta
 
 from ...pipeline.workspace.text import clip_line, counted
+from ..service import Call
 from .graph_parts import BY_NAME, Place, Reading, asked_name, reading, subjects
 from .locate import describe
 from .operation import Operation
 
 if TYPE_CHECKING:
     from ...pipeline.graph.source import Symbol
-    from ...pipeline.index.replica import Replica
 
 _MOST_DEFINITIONS = 5
 # How much source is read for each edge that is asked for.
@@ -119,11 +119,11 @@ class _Tracer:
                     yield Edge(outside, definition.symbol, "call", False, *where, lines), None
 
 
-def _trace(replica: "Replica", arguments: TraceArguments) -> TraceReply:
+def _trace(call: Call, arguments: TraceArguments) -> TraceReply:
     from ...pipeline.graph.locating import locate
 
     name, limit = asked_name(arguments.name), arguments.limit
-    with reading(replica) as graph:
+    with reading(call) as graph:
         located = locate(graph.resolver, name, 2 * _MOST_DEFINITIONS)
         named = subjects(located) if located.line or not located.file else []
         if not named:

@@ -39,6 +39,7 @@ def index(arguments: Namespace) -> int:
 def watch(arguments: Namespace) -> int:
     client = JoinedClient(workspace_roots(arguments))
     with contextlib.suppress(KeyboardInterrupt), keeping_alive(client.state):
+        client.request("/v1/index", {"wait": False})
         shown = _follow_to_the_end(client)
         _summarize(shown)
         print(f"Watching {shown.indexed_files} files in {shown.workspace_root}. Ctrl-C stops.", flush=True)

@@ -8,9 +8,10 @@ from ...api.client import Client, UnreachableError
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import settings
 from ...workers import instance as instances
-from ...workers.instance import HOST, Instance, Launch
+from ...workers.instance import HOST, Instance, Launch, last_launch
 from ...workers.launcher import STARTUP_SECONDS, ensure_running
 from ...workers.ports import DEFAULT_PORT, is_free, kept_port
+from ..choosing import chosen_mode, chosen_toolsets
 from ..locating import find_instance, named_roots, running_instances, workspace_roots
 from ..output import notify, print_json, print_rows, print_styled
 from .set_up import add_exclusions, configure_editors, mcp_url
@@ -28,6 +29,8 @@ def start(arguments: Namespace) -> int:
     workspace = instance.launch.workspace
     if not is_new and not set(launch.roots) <= set(instance.launch.roots):
         notify("It is running with other roots. To change them, give the same paths to `vectr restart`.")
+    if not is_new and (launch.mode, launch.toolsets) != (instance.launch.mode, instance.launch.toolsets):
+        notify(f"It runs in {instance.launch.mode} mode. To change its mode or toolsets, use `vectr restart`.")
     if instance.port:
         configure_editors(workspace, instance.port, arguments)
     state = "not_ready"
@@ -46,6 +49,10 @@ def _launch(arguments: Namespace) -> Launch:
     roots = previous.launch.roots if previous else workspace_roots(arguments, remembered=is_restart)
     is_fast = arguments.foreground_fast or settings.foreground_fast() or bool(previous and previous.launch.fast)
     launch = Launch(roots, arguments.port, fast=is_fast)
+    inherited = (last_launch(launch.workspace.state) if is_restart else None) or launch
+    inherited = launch if inherited.temporary else inherited
+    launch.mode = chosen_mode(arguments) or inherited.mode
+    launch.toolsets = chosen_toolsets(arguments) or (inherited.toolsets if arguments.toolsets is None else [])
     if arguments.strict_port:
         state = launch.workspace.state
         launch.port = port = arguments.port or settings.port() or kept_port(state) or DEFAULT_PORT
@@ -62,7 +69,7 @@ def _print_json(instance: Instance, state: str) -> None:
         "pid": instance.pid,
         "workspace": instance.launch.roots[0],
         "extra_roots": instance.launch.roots[1:],
-        "mode": "full",
+        "mode": instance.launch.mode,
         "mcp_url": instance.port and mcp_url(instance.port),
         "host": HOST,
     }
@@ -70,8 +77,9 @@ def _print_json(instance: Instance, state: str) -> None:
 
 
 def _print_text(instance: Instance, state: str) -> None:
+    has_index = instance.launch.mode != "memory-only"
     headlines = {
-        "ready": "Vectr is running, and indexing in the background.",
+        "ready": f"Vectr is running, {'and indexing in the background' if has_index else 'with memory only'}.",
         "already_running": "Vectr is already running.",
         "not_ready": "Vectr has started but does not answer yet. Its log may say why.",
     }
@@ -79,13 +87,16 @@ def _print_text(instance: Instance, state: str) -> None:
     print_styled((headlines[state], "bold yellow" if state == "not_ready" else "bold green"))
     is_here = find_instance(Namespace(path=[], port=None)) == instance
     where = "" if is_here else f" --path {shlex.quote(str(workspace.root))}"
+    about_the_index = [
+        ("Search it", f'vectr search "where are errors handled"{where}'),
+        ("Progress", f"vectr status{where}  (or live: vectr watch{where})"),
+    ]
     print_rows(
         [
             ("Workspace", ", ".join(instance.launch.roots)),
             ("MCP", mcp_url(instance.port) if instance.port else "not listening yet"),
             ("Log", str(workspace.state.log)),
-            ("Search it", f'vectr search "where are errors handled"{where}'),
-            ("Progress", f"vectr status{where}  (or live: vectr watch{where})"),
+            *(about_the_index if has_index else []),
             ("Stop it", f"vectr stop{where}"),
         ]
     )

@@ -1,4 +1,4 @@
-"""mcp-stdio, and run: the processes that an instance is made of."""
+"""run: the processes that an instance is made of."""
 
 import logging
 import os
@@ -11,7 +11,9 @@ from ...pipeline.workspace import settings
 from ...pipeline.workspace.state import StateFolder
 from ...workers.children import exit_with_parent
 from ...workers.instance import Instance, Launch, last_launch, owning, running, save_instance, save_launch
+from ..choosing import chosen_mode, chosen_toolsets
 from ..locating import workspace_roots
+from ..output import log_as
 
 _WAIT_FOR_API_SECONDS = 60
 # Each process gets one core's worth of threads, and the allocator few arenas: both default to many.
@@ -23,32 +25,15 @@ _FRUGAL = {
 }
 
 
-def _log_as(role: str) -> None:
-    logging.basicConfig(level=logging.WARNING, format=f"%(asctime)s {role}[%(process)d] %(message)s")
-    logging.getLogger("vectr").setLevel(logging.INFO)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-
-
-def mcp_stdio(arguments: Namespace) -> int:
-    from ...api.client import JoinedClient
-    from ...api.mcp.stdio import serve_stdio
-    from ...workers.launcher import keeping_alive
-
-    _log_as("mcp-stdio")
-    client = JoinedClient(workspace_roots(arguments))
-    with keeping_alive(client.state):
-        serve_stdio(client)
-    return 0
-
-
 def run(arguments: Namespace) -> int:
-    _log_as(arguments.role)
+    log_as(arguments.role)
     os.environ.update(_FRUGAL, HF_HUB_DISABLE_PROGRESS_BARS="1")
     if arguments.supervised:
         _run_supervised(arguments.role, StateFolder.of(arguments.path[0]))
         return 0
 
     launch = Launch(workspace_roots(arguments, remembered=False), arguments.port, fast=settings.foreground_fast())
+    launch.mode, launch.toolsets = chosen_mode(arguments) or "full", chosen_toolsets(arguments)
     if arguments.role == "api":
         with owning(launch) as instance:
             save_launch(launch)
@@ -57,7 +42,7 @@ def run(arguments: Namespace) -> int:
         from ...workers.supervisor import worker_pool
 
         # Workers crash and are recycled, which a process manager would take as the signal to stop everything.
-        with worker_pool(_await_instance(launch).launch.workspace):
+        with worker_pool(_await_instance(launch).launch):
             threading.Event().wait()
     elif arguments.role == "watcher":
         _run_role("watcher", _await_instance(launch))
@@ -94,7 +79,7 @@ def _run_role(role: str, instance: Instance) -> None:
     elif role == "watcher":
         from ...workers.watcher import run_watcher
 
-        run_watcher(workspace)
+        run_watcher(instance.launch)
     elif role == "worker":
         from ...workers.worker import run_worker
 
@@ -119,4 +104,4 @@ def _run_api(instance: Instance) -> None:
     logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], *listener.getsockname())
     from ...api.server import serve
 
-    serve(launch.workspace, listener)
+    serve(launch, listener)

@@ -1,6 +1,8 @@
 """Running the model."""
 
+import threading
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +17,31 @@ HEAD_TOKENS = 64
 _BATCH_TOKENS = 256
 
 
+_loading = threading.Lock()
+
+
+@lru_cache(maxsize=2)
+def _runtime(graph: Path, vocabulary: Path, fingerprint: str) -> tuple[onnxruntime.InferenceSession, Tokenizer]:
+    """Code and memory read texts to different lengths, but hold one copy of a model."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    tokenizer = Tokenizer.from_file(str(vocabulary))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]), tokenizer
+
+
 class Embedder:
     def __init__(self, model: ModelFolder, max_tokens: int = HEAD_TOKENS, graph: Path | None = None) -> None:
         manifest = model.manifest()
         if manifest is None:
             raise VectrError(f"The model {model.name} is not built yet.")
         self.manifest = manifest
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(graph or model.graph, options, ["CPUExecutionProvider"])
+        with _loading:
+            self._session, self._tokenizer = _runtime(graph or model.graph, model.tokenizer, manifest.fingerprint)
         self._input_names = [each.name for each in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(model.tokenizer))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(max_tokens)
+        self._text_tokens = max_tokens - self._tokenizer.num_special_tokens_to_add(False)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """One float32 row of unit length for each text."""
@@ -45,7 +58,9 @@ class Embedder:
             yield indices, self._run([encodings[index] for index in indices])
 
     def tokenize(self, text: str) -> Encoding:
-        return self._tokenizer.encode(text)
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        encoding.truncate(self._text_tokens)
+        return self._tokenizer.post_process(encoding)
 
     def _run(self, encodings: list[Encoding]) -> np.ndarray:
         ids = np.full((len(encodings), len(encodings[0])), self.manifest.pad_id, np.int64)

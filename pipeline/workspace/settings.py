@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -43,19 +44,32 @@ def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
 parse_port = whole_number(1, 65535)
 
 
-def _path(typed: str) -> Path:
+def positive_number(typed: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", typed) or not float(typed):
+        raise ValueError("expected a number above 0")
+    return float(typed)
+
+
+def parse_toolsets(typed: str) -> list[str]:
+    named = typed.lower().replace(",", " ").split()
+    if not set(named) <= {"knowledge", "records"}:
+        raise ValueError("expected knowledge, records, or both with a comma between")
+    return sorted(set(named))
+
+
+def parse_path(typed: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(typed)))
 
 
-def _paths(typed: str) -> list[Path]:
+def parse_paths(typed: str) -> list[Path]:
     listed = json.loads(typed)
     if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
         raise ValueError("expected a JSON list of folders")
-    return [_path(item) for item in listed]
+    return [parse_path(item) for item in listed]
 
 
 def _model(typed: str) -> str:
-    return str(_path(typed)) if _path(typed).is_dir() else typed
+    return str(parse_path(typed)) if parse_path(typed).is_dir() else typed
 
 
 def _route(typed: str) -> str:
@@ -64,19 +78,19 @@ def _route(typed: str) -> str:
     return typed.lower()
 
 
-def _switch(typed: str) -> bool:
+def parse_switch(typed: str) -> bool:
     return typed.lower() in ("1", "true", "yes", "on")
 
 
 workspace = Setting[Path | None](
-    "VECTR_WORKSPACE", _path, None, "The workspace, when a command names none. Default: the enclosing one."
+    "VECTR_WORKSPACE", parse_path, None, "The workspace, when a command names none. Default: the enclosing one."
 )
-extra_roots = Setting[list[Path]]("VECTR_EXTRA_ROOTS", _paths, [], "More folders to index, as a JSON list.")
+extra_roots = Setting[list[Path]]("VECTR_EXTRA_ROOTS", parse_paths, [], "More folders to index, as a JSON list.")
 port = Setting[int | None](
     "VECTR_PORT", parse_port, None, "The first port to try. Default: the workspace's own, else 8765."
 )
 cache_dir = Setting[Path | None](
-    "VECTR_CACHE_DIR", _path, None, "Where `vectr-daemon/` is kept. Default: the user's cache folder."
+    "VECTR_CACHE_DIR", parse_path, None, "Where `vectr-daemon/` is kept. Default: the user's cache folder."
 )
 embed_model = Setting(
     "VECTR_EMBED_MODEL",
@@ -94,7 +108,30 @@ workers = Setting[int | None](
     "VECTR_WORKERS", whole_number(1, 64), None, "Worker processes. Default: 2 to 8, by cores and memory."
 )
 foreground_fast = Setting(
-    "VECTR_FOREGROUND_FAST", _switch, False, "`1` runs workers at normal CPU priority instead of a low one."
+    "VECTR_FOREGROUND_FAST", parse_switch, False, "`1` runs workers at normal CPU priority instead of a low one."
+)
+
+
+db_dir = Setting[Path | None](
+    "VECTR_DB_DIR", parse_path, None, "Where memory's `vectr-daemon/` is kept. Default: the user's data folder."
+)
+memory_only = Setting("VECTR_MEMORY_ONLY", parse_switch, False, "`1` is the same as `--memory-only`.")
+search_only = Setting("VECTR_SEARCH_ONLY", parse_switch, False, "`1` is the same as `--search-only`.")
+encrypt_key = Setting[str | None](
+    "VECTR_ENCRYPT_KEY", str, None, "The passphrase that encrypts memory. Default: the one in the OS keychain, if any."
+)
+disable_note_vectors = Setting(
+    "VECTR_ENCRYPT_DISABLE_NOTE_VECTORS",
+    parse_switch,
+    False,
+    "`1` keeps no vectors in memory, which then goes by words.",
+)
+notes_ttl_days = Setting[float | None](
+    "VECTR_NOTES_TTL_DAYS", positive_number, None, "Erase notes older than this, except directives and pinned ones."
+)
+audit_log = Setting[Path | None]("VECTR_AUDIT_LOG", parse_path, None, "A file that gets a line for each operation.")
+toolsets = Setting[list[str]](
+    "VECTR_TOOLSETS", parse_toolsets, [], "More MCP tools to list, separated by commas: `knowledge`, `records`."
 )
 
 
@@ -103,6 +140,6 @@ def portable_environment() -> dict[str, str]:
     environment = dict(os.environ)
     for setting in ALL:
         value = setting()  # A bad value is reported here, and not in a daemon's log.
-        if setting in (cache_dir, embed_model) and value != setting.default:
+        if (isinstance(value, Path) or setting is embed_model) and value != setting.default:
             environment[setting.variable] = str(value)
     return environment

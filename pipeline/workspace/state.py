@@ -17,6 +17,28 @@ def cache_root() -> Path:
     return chosen / "vectr-daemon"
 
 
+def data_root() -> Path:
+    """Unlike the cache, this holds what cannot be made again."""
+    chosen = settings.db_dir()
+    if chosen is None:
+        import platformdirs
+
+        chosen = platformdirs.user_data_path()
+    return chosen / "vectr-daemon"
+
+
+def private_folder(folder: Path) -> Path:
+    """Create a folder at or below the data root. Only its owner can enter it, and git passes over it."""
+    root = data_root()
+    if not (root / ".gitignore").exists():
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (root / ".gitignore").write_text("*\n")
+    for each in (*reversed(folder.parents), folder):
+        if each.is_relative_to(root):
+            each.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
 MARKER = ".vectr-daemon"
 
 
@@ -41,12 +63,12 @@ def remove_folder(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, new_mode: int = 0o666) -> None:
     """Replace a file's content in one step, keeping its permissions and any link to it."""
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
-        draft.touch(mode=0o600 if target.exists() else 0o666)
+        draft.touch(mode=0o600 if target.exists() else new_mode)
         draft.write_bytes(data)
         if target.exists():
             draft.chmod(target.stat().st_mode)

@@ -2,6 +2,7 @@ import os
 
 from falcon.testing import TestClient
 from vectr.api.server import create_app
+from vectr.api.service import Service
 from vectr.pipeline.index import backlog
 from vectr.pipeline.index.folder import IndexFolder
 from vectr.pipeline.index.publishing import publish_files
@@ -51,7 +52,8 @@ class LocalIndex(Asking):
         self.index.begin_run()
         self.db = self.index.connect()
         self.replica = Replica(self.workspace, self.index)
-        self.http = TestClient(create_app(self.replica), headers={"Host": "localhost"})
+        self.service = Service(self.workspace, replica=self.replica)
+        self.http = TestClient(create_app(self.service), headers={"Host": "localhost"})
 
     def scan(self):
         requested = backlog.requested_scan(self.db)

@@ -1,0 +1,60 @@
+"""The commands that start, stop and watch the daemon."""
+
+import argparse
+from argparse import ArgumentParser
+
+from .common import FORCE, Commands, daemon, flag, port, workspace
+from .set_up import set_up_options
+
+
+def _serving(parser: ArgumentParser) -> None:
+    flag(parser, "--memory-only", "index no code")
+    flag(parser, "--search-only", "keep no memory")
+    parser.add_argument("--toolsets", metavar="NAMES", help="more MCP tools to list: knowledge,records")
+
+
+def _starting(parser: ArgumentParser) -> None:
+    set_up_options(parser)
+    parser.add_argument("--host", default="127.0.0.1", help="127.0.0.1 or localhost")
+    flag(parser, "--strict-port", "fail if the port is taken, instead of using the next")
+    flag(parser, "--foreground-fast", "index at normal CPU priority")
+    _serving(parser)
+
+
+def add_commands(command: Commands) -> None:
+    _starting(command("start", "lifecycle:start", "start the daemon and configure editors"))
+    restart = command("restart", "lifecycle:start", "stop the daemon and start it again, with the same roots and mode")
+    _starting(restart)
+    flag(restart, "--full", "serve both search and memory again")
+
+    stop = command("stop", "lifecycle:stop", "stop the daemon")
+    daemon(stop)
+    flag(stop, "--all", "stop every workspace's daemon")
+
+    status = command("status", "status:status", "show how far the index has come")
+    daemon(status)
+    flag(status, "--all", "show every running daemon")
+    flag(status, "--skipped", "list the skipped files, with reasons")
+
+    index = command("index", "indexing:index", "index to completion and exit; needs no daemon")
+    daemon(index)
+    flag(index, "--force", f"parse every file again, and {FORCE}")
+
+    watch = command("watch", "indexing:watch", "keep the index up to date in the foreground")
+    stdio = command("mcp-stdio", "stdio:mcp_stdio", "serve MCP on standard input and output")
+    for foreground in (watch, stdio):
+        workspace(foreground)
+        flag(foreground, "--force", FORCE)
+    _serving(stdio)
+
+    run = command("run", "serving:run", "run one role in the foreground, as the Procfile does")
+    run.add_argument(
+        "role",
+        choices=["api", "watcher", "worker", "supervisor", "model"],
+        metavar="api|watcher|worker",
+        help="the role",
+    )
+    workspace(run, positional=False)
+    run.add_argument("--port", type=port, help="the first port to try")
+    flag(run, "--force", FORCE)
+    run.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)

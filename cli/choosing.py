@@ -1,0 +1,25 @@
+"""What an instance is asked to serve, by flag or else by variable."""
+
+from argparse import Namespace
+from typing import get_args
+
+from ..pipeline.errors import VectrError
+from ..pipeline.workspace import settings
+from ..workers.instance import Mode
+
+
+def chosen_mode(arguments: Namespace) -> Mode | None:
+    by_flag = [mode for mode in get_args(Mode) if getattr(arguments, mode.replace("-", "_"), False)]
+    by_variable: dict[Mode, bool] = {"memory-only": settings.memory_only(), "search-only": settings.search_only()}
+    chosen: list[Mode] = by_flag or [mode for mode, is_set in by_variable.items() if is_set]
+    if len(chosen) > 1:
+        raise VectrError(f"{' and '.join(f'--{mode}' for mode in chosen)} exclude each other. Choose one.")
+    return chosen[0] if chosen else None
+
+
+def chosen_toolsets(arguments: Namespace) -> list[str]:
+    typed = getattr(arguments, "toolsets", None)
+    try:
+        return settings.toolsets() if typed is None else settings.parse_toolsets(typed)
+    except ValueError as error:
+        raise VectrError(f"--toolsets: {error}.") from None

@@ -1,0 +1,1 @@
+"""What was learned, and when to deliver it."""

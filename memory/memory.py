@@ -1,0 +1,52 @@
+"""A store with its recall engine and its model."""
+
+import logging
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..pipeline.errors import VectrError
+from .recall.filling import fill_vectors
+from .recall.loading import ModelLoader, vectors_are_allowed
+from .store.store import Store
+
+if TYPE_CHECKING:
+    from .recall.engine import Query, Recall
+
+# How long a command with no daemon behind it spends on vectors that are owed.
+_CATCH_UP_SECONDS = 3
+
+log = logging.getLogger(__name__)
+
+
+class Memory:
+    def __init__(self, folder: Path, loader: ModelLoader) -> None:
+        self.store = Store(folder)
+        self.loader = loader
+        if not vectors_are_allowed():
+            self._erase_vectors()
+
+    @cached_property
+    def recall(self) -> "Recall":
+        from .recall.engine import Recall
+
+        return Recall(self.loader)
+
+    def query(self, text: str, collection: str) -> "Query":
+        query = self.recall.query(text)
+        if query.meaning and self.loader.waits:
+            deadline = time.monotonic() + _CATCH_UP_SECONDS
+            try:
+                fill_vectors(self.store, query.meaning, lambda: time.monotonic() > deadline, collection)
+            except VectrError as error:
+                log.warning("Vectors could not be added: %s", error)
+        return query
+
+    def _erase_vectors(self) -> None:
+        with self.store.reading() as stored:
+            if stored.db.execute("SELECT 1 FROM vectors").fetchone() is None:
+                return
+        with self.store.writing() as stored:
+            stored.db.execute("DELETE FROM vectors")
+            stored.ask_for_scrub()

@@ -1,0 +1,145 @@
+"""The one recall engine: filter, gather by words and by meaning, and give every candidate both signals."""
+
+import logging
+import threading
+from collections import OrderedDict
+from typing import NamedTuple
+
+import numpy as np
+
+from ...pipeline.errors import VectrError
+from ..store.collection import Collection
+from ..store.filters import EVERYTHING, Filter
+from .loading import ModelLoader
+from .meaning import Meaning
+from .vectors import VectorCopy, Vectors
+from .words import QueryWords, WordMatch
+
+_CANDIDATES = 30
+# So many of the best, for each that is wanted, are tested against the filter before all that pass are listed.
+_PROBED = (2, 12)
+_KEPT_COPIES = 16
+# Both were set on the `tune` rows of benchmarks/data/recall.
+WORD_WEIGHT = 0.5
+_COVERAGE_WEIGHT = 0.5
+
+log = logging.getLogger(__name__)
+
+
+class Query(NamedTuple):
+    text: str
+    meaning: Meaning | None = None
+    vector: np.ndarray | None = None
+
+
+class Hit(NamedTuple):
+    id: int
+    # Near 0 for an unrelated item, near 1 or above for a good answer.
+    score: float
+    words: WordMatch
+    # Both are None without a vector. `Meaning` defines closeness.
+    closeness: float | None
+    cosine: float | None
+
+
+class Recall:
+    def __init__(self, loader: ModelLoader) -> None:
+        self._loader = loader
+        self._copies: OrderedDict[tuple[bytes, int, str], VectorCopy] = OrderedDict()
+        self._catching_up = threading.Lock()
+
+    def query(self, text: str) -> Query:
+        """Make it before a transaction is opened: it runs the model."""
+        try:
+            if meaning := self._loader():
+                return Query(text, meaning, meaning.embed_query(text))
+        except VectrError as error:
+            log.warning("Recalling by words alone: %s", error)
+        return Query(text)
+
+    def vectors(self, collection: Collection, meaning: Meaning) -> Vectors:
+        key, size = (collection.epoch, collection.id, meaning.model.fingerprint), collection.tally("size")
+        with self._catching_up:
+            copy = self._copies.pop(key, None)
+            if copy is None or len(copy) > size + size // 4:  # Too many of its rows are of deleted items.
+                copy = VectorCopy(meaning, size + size // 8)
+            self._copies[key] = copy
+            while len(self._copies) > _KEPT_COPIES:
+                self._copies.popitem(last=False)
+            return copy.caught_up(collection)
+
+    def search(self, collection: Collection, query: Query, where: Filter = EVERYTHING, limit: int = 10) -> list[Hit]:
+        """Best first. The filter applies before the best are cut."""
+        words, chooser = QueryWords(collection, query.text), _Chooser(collection, where, max(_CANDIDATES, 2 * limit))
+        candidates = chooser.best(*words.candidates())
+        if query.meaning and query.vector is not None:
+            vectors = self.vectors(collection, query.meaning)
+            candidates += chooser.best(vectors.ids, vectors.rows @ query.meaning.asking(query.vector))
+        return self.scored(collection, query, list(dict.fromkeys(candidates)), words)[:limit]
+
+    def scored(
+        self, collection: Collection, query: Query, ids: list[int], words: QueryWords | None = None
+    ) -> list[Hit]:
+        """These items, best first."""
+        words = words or QueryWords(collection, query.text)
+        matches, nearness = words.matches(ids), self._nearness(collection, query, ids)
+        hits = []
+        for item, match in matches.items():
+            by_words = (1 - _COVERAGE_WEIGHT) * match.bm25 / words.total_weight + _COVERAGE_WEIGHT * match.coverage
+            closeness, cosine = nearness.get(item, (None, None))
+            # An item whose vector is still owed is taken to be as near as its words suggest.
+            by_meaning = by_words**0.5 if closeness is None else closeness
+            hits.append(Hit(item, WORD_WEIGHT * by_words + (1 - WORD_WEIGHT) * by_meaning, match, closeness, cosine))
+        return sorted(hits, key=lambda hit: (-hit.score, -hit.id))
+
+    def resembling(
+        self, collection: Collection, meaning: Meaning, document: np.ndarray, where: Filter, limit: int
+    ) -> list[tuple[int, float, float]]:
+        """The nearest items to a document, each with its likeness (1 for a typical restatement) and its cosine."""
+        vectors = self.vectors(collection, meaning)
+        likeness = vectors.rows @ meaning.resembling(document)
+        return [
+            (item, float(likeness[vectors.positions[item]]), float(vectors.vector(item) @ document))  # pyright: ignore
+            for item in _Chooser(collection, where, limit).best(vectors.ids, likeness)
+        ]
+
+    def _nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, tuple[float, float]]:
+        if query.meaning is None or query.vector is None:
+            return {}
+        vectors = self.vectors(collection, query.meaning)
+        places = [place for place in map(vectors.position, ids) if place is not None]
+        rows = vectors.rows[places]
+        closeness = rows @ query.meaning.asking(query.vector)
+        cosines = (rows @ query.vector) * vectors.lengths[places] + vectors.centre @ query.vector
+        return dict(
+            zip(vectors.ids[places].tolist(), zip(closeness.tolist(), cosines.tolist(), strict=True), strict=True)
+        )
+
+
+class _Chooser:
+    """The best-scored items that pass a filter. A loose filter is tried on the best; a tight one is listed."""
+
+    def __init__(self, collection: Collection, where: Filter, wanted: int) -> None:
+        self._collection = collection
+        self._where = where
+        self._wanted = wanted
+        self._all_passing: list[int] | None = None
+
+    def best(self, ids: np.ndarray, scores: np.ndarray) -> list[int]:
+        if self._all_passing is None:
+            best, tested, passing = _top(ids, scores, _PROBED[-1] * self._wanted), 0, set()
+            for multiple in _PROBED:
+                passing |= self._collection.passing(best[tested : multiple * self._wanted], self._where)
+                tested = multiple * self._wanted
+                if len(passing) >= self._wanted or tested >= len(ids):
+                    return [each for each in best if each in passing][: self._wanted]
+            self._all_passing = self._collection.ids(self._where)
+        allowed = np.isin(ids, self._all_passing)
+        return _top(ids[allowed], scores[allowed], self._wanted)
+
+
+def _top(ids: np.ndarray, scores: np.ndarray, count: int) -> list[int]:
+    if len(ids) > count:
+        kept = np.argpartition(-scores, count)[:count]
+        ids, scores = ids[kept], scores[kept]
+    return ids[np.lexsort((-ids, -scores))].tolist()

@@ -1,0 +1,84 @@
+"""A model, with a scale on which its similarities mean the same as any other model's.
+
+Raw cosines do not: unrelated texts are near 0.75 under granite and near 0 under others. So on first use a model
+embeds calibration.tsv, whose rows hold a note, its restatement and a question that it answers.
+"""
+
+import contextlib
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ...pipeline.embedding.text_model import TextModel
+from ...pipeline.workspace.state import cache_root, make_folder, short_hash, write_atomically
+from ...pipeline.workspace.text import split_lines
+
+_SAMPLES = Path(__file__).with_name("calibration.tsv")
+# Beyond the model's tokens, so that nothing is lost, and a huge text is not tokenized whole.
+_LONGEST_TEXT = 6_000
+
+
+class _Scale(msgspec.Struct):
+    document_centre: list[float]
+    query_centre: list[float]
+    answering: float
+    restating: float
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
+
+
+class Meaning:
+    """Vectors are compared after the part that all texts share is taken away, which puts unrelated ones at 0."""
+
+    def __init__(self, model: TextModel) -> None:
+        self.model = model
+        scale = _scale_of(model)
+        self.document_centre = np.array(scale.document_centre, np.float32)
+        self._query_centre = np.array(scale.query_centre, np.float32)
+        self._answering, self._restating = scale.answering, scale.restating
+
+    def embed_documents(self, texts: list[str]) -> np.ndarray:
+        return self.model.embed_documents([text[:_LONGEST_TEXT] for text in texts])
+
+    def embed_query(self, text: str) -> np.ndarray:
+        return self.model.embed_queries([text[:_LONGEST_TEXT]])[0]
+
+    def asking(self, query: np.ndarray) -> np.ndarray:
+        """Its product with a centred document is their *closeness*: 0 if unrelated, 1 for a typical answer."""
+        return unit(query - self._query_centre) / np.float32(self._answering)
+
+    def resembling(self, document: np.ndarray) -> np.ndarray:
+        """The same between documents, where 1 is a typical restatement."""
+        return unit(document - self.document_centre) / np.float32(self._restating)
+
+
+def _scale_of(model: TextModel) -> _Scale:
+    samples = _SAMPLES.read_text("utf-8")
+    path = cache_root() / "models" / "scales" / f"{short_hash(model.fingerprint + samples)}.json"
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(path.read_bytes(), type=_Scale)
+    scale = _calibrate(model, [line.split("\t") for line in split_lines(samples)])
+    with contextlib.suppress(OSError):
+        make_folder(path.parent)
+        write_atomically(path, msgspec.json.encode(scale))
+    return scale
+
+
+def _calibrate(model: TextModel, samples: list[list[str]]) -> _Scale:
+    notes, restatements, questions = zip(*samples, strict=True)
+    originals, restated = model.embed_documents(notes), model.embed_documents(restatements)
+    queries = model.embed_queries(questions)
+    document_centre, query_centre = np.concatenate([originals, restated]).mean(axis=0), queries.mean(axis=0)
+
+    def typical(others: np.ndarray) -> float:
+        return max(0.05, float(np.median((unit(originals - document_centre) * unit(others)).sum(axis=1))))
+
+    return _Scale(
+        document_centre.tolist(),
+        query_centre.tolist(),
+        typical(queries - query_centre),
+        typical(restated - document_centre),
+    )

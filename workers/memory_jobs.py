@@ -1,0 +1,88 @@
+"""Vectors for what was saved to memory without one. A job names a store, and never carries its text."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from ..memory.location import Repository, user_store
+from ..memory.recall.filling import fill_vectors, vectors_owed
+from ..memory.recall.loading import ModelLoader, vectors_are_allowed
+from ..memory.store.store import FILE_NAME, Store
+from ..pipeline import database
+from ..pipeline.embedding.text_model import memory_fingerprint
+from ..pipeline.errors import VectrError
+from .instance import Launch
+from .job_queue import Job, JobQueue, Kind, Priority
+from .model_builder import ModelBuilder
+
+_LOOK_SECONDS = 0.5
+# Before a job that changed nothing is tried again.
+_RETRY_SECONDS = 15
+_JOB_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class _WatchedStore:
+    def __init__(self, folder: Path) -> None:
+        self._db = database.connect(folder / FILE_NAME, read_only=True)
+        self._job = Job(Kind.EMBED_MEMORY, Priority.EDITED_VECTORS, None, [], str(folder))
+        self._seen: object = None
+        self._retry_at: float | None = None
+
+    def enqueue_if_owed(self, queue: JobQueue, fingerprint: str) -> None:
+        now = self._db.execute("PRAGMA data_version").fetchone(), fingerprint
+        if now == self._seen and (self._retry_at is None or time.monotonic() < self._retry_at):
+            return
+        if self._job in queue.live_jobs():
+            return
+        is_owed = vectors_owed(self._db, fingerprint) > 0
+        self._seen, self._retry_at = now, time.monotonic() + _RETRY_SECONDS if is_owed else None
+        if is_owed:
+            queue.enqueue(self._job)
+
+
+class MemoryDispatcher:
+    def __init__(self, launch: Launch, queue: JobQueue, model: ModelBuilder) -> None:
+        self._launch = launch
+        self._repository = Repository(launch.workspace.root)
+        self._queue = queue
+        self._model = model
+        self._stores: dict[Path, _WatchedStore] = {}
+        self._next_look = 0.0
+
+    def sweep(self) -> None:
+        if self._launch.mode == "search-only" or time.monotonic() < self._next_look or not vectors_are_allowed():
+            return
+        self._next_look = time.monotonic() + _LOOK_SECONDS
+        folders = [
+            each for each in (self._repository.named_store(), user_store()) if each and (each / FILE_NAME).exists()
+        ]
+        if not folders and self._launch.mode != "memory-only":
+            return
+        if (fingerprint := memory_fingerprint()) is None:
+            self._model.is_ready()
+            return
+        for folder in folders:
+            try:
+                if folder not in self._stores:
+                    self._stores[folder] = _WatchedStore(folder)
+                self._stores[folder].enqueue_if_owed(self._queue, fingerprint)
+            except sqlite3.Error:  # It is still being made, or is damaged, which the API reports.
+                self._stores.pop(folder, None)
+
+
+_loader = ModelLoader(waits=True)
+_open_store = cache(Store)
+
+
+def embed_memory(folder: Path, is_overtaken: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + _JOB_SECONDS
+    try:
+        if meaning := _loader():
+            fill_vectors(_open_store(folder), meaning, lambda: is_overtaken() or time.monotonic() > deadline)
+    except VectrError as error:  # A wrong key or a model out of reach is no failure of the index.
+        log.warning("Memory's vectors are delayed: %s", error)
