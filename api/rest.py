@@ -57,7 +57,11 @@ class Route:
         started = time.perf_counter()
         given = read_object(request) if operation.method == "POST" else dict(request.params)
         arguments, ignored = operation.parse(given | in_path)
-        reply = msgspec.structs.asdict(operation.run(call_of(self._service, request, "rest"), arguments))
+        reply = operation.run(call_of(self._service, request, "rest"), arguments)
+        if isinstance(reply, dict):  # Its keys are data, among which ours would not belong.
+            send(response, reply)
+            return
+        reply = msgspec.structs.asdict(reply)
         if ignored:
             reply["ignored_arguments"] = ignored
         if operation is not HEALTH:

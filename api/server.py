@@ -12,6 +12,7 @@ from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.replica import Replica
 from ..workers.instance import Launch
 from .guard import Guard
+from .hooks.route import HookRoute
 from .mcp.http import McpRoute
 from .operations import OPERATIONS
 from .operations.index import MOST_WAITING
@@ -29,6 +30,7 @@ def create_app(service: Service) -> falcon.App:
     routed = [operation for operation in OPERATIONS if operation.method]
     for route in {operation.route for operation in routed}:
         app.add_route(route, Route((each for each in routed if each.route == route), service))
+    app.add_route("/hook/{name}", HookRoute(service))
     mcp = McpRoute(service)
     app.add_route("/mcp", mcp)
     app.add_route("/mcp/tools/list", mcp, suffix="list")

@@ -1,20 +1,25 @@
 """What operations work on: the index and the memories that one process serves, and who is asking."""
 
+import contextlib
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ..memory.audit import audit
+from ..memory.exchange.mirror import mirror_path
 from ..memory.location import Repository, user_store
 from ..memory.recall.loading import ModelLoader
 from ..pipeline.workspace.roots import Workspace
 from ..workers.instance import Mode
+from .attention import Attention
 from .errors import ModeError
 
 if TYPE_CHECKING:
     from ..memory.memory import Memory
+    from ..memory.notes.notebook import Notebook
     from ..pipeline.index.replica import Replica
 
 
@@ -28,31 +33,44 @@ class Service:
         self.replica = replica
         self.toolsets = toolsets
         self.loader = ModelLoader(waits=replica is None)
+        self.attention = Attention()
         self.repository = Repository(workspace.root)
-        self._memory: Memory | None = None
+        self.mirror_warning: str | None = None
+        self._notebook: Notebook | None = None
+        self._worktrees: dict[Path, Notebook] = {}
         self._was_searched_for = False
         self._opening = threading.Lock()
+        self._mirroring = threading.Lock()
+
+    def notebook(self, cwd: str = "") -> "Notebook":
+        """The repository's notes, whose store is made on first use. `cwd` may lie in a worktree below the root."""
+        with self._opening:
+            if self._notebook is None or not self._notebook.memory.store.path.exists():
+                self._notebook, self._worktrees = self._open(), {}
+            notebook = self._notebook
+        if not cwd or cwd == str(self.repository.root) or not Path(cwd).is_absolute():
+            return notebook
+        nested = Repository(Path(cwd).resolve())
+        if nested.root == self.repository.root or nested.named_store() != notebook.memory.store.folder:
+            return notebook
+        from ..memory.anchors.checkout import Checkout
+        from ..memory.notes.notebook import Notebook
+
+        return self._worktrees.setdefault(
+            nested.root, Notebook(notebook.memory, Checkout(nested, Workspace([nested.root])))
+        )
 
     def memory(self) -> "Memory":
-        """The repository's, made on first use."""
-        from ..memory.memory import Memory
-
-        with self._opening:
-            if self._memory is None or not self._memory.store.path.exists():
-                self.repository = Repository(self.workspace.root)
-                self._memory = Memory(self.repository.claim_store(), self.loader)
-            return self._memory
+        return self.notebook().memory
 
     def has_memory(self) -> bool:
         """Asking leaves a repository that has none as it is."""
-        if self.mode == "search-only":
-            return False
-        if self._memory or self.repository.named_store():
+        if self._notebook or self.repository.named_store():
             return True
-        if not self._was_searched_for and self.repository.find_store():
-            self.memory()
-        self._was_searched_for = True
-        return self._memory is not None
+        was_searched_for, self._was_searched_for = self._was_searched_for, True
+        with contextlib.suppress(OSError):
+            self._was_searched_for = was_searched_for or self.repository.find_store() is None
+        return not self._was_searched_for
 
     @cached_property
     def user_memory(self) -> "Memory":
@@ -60,6 +78,35 @@ class Service:
         from ..memory.memory import Memory
 
         return Memory(user_store(), self.loader)
+
+    def refresh_mirror(self) -> None:
+        self.mirror_warning = None
+        if mirror_path(self.workspace.root) and self.has_memory():
+            from ..memory.exchange.exporting import refresh_mirror
+
+            with self._mirroring:
+                self.mirror_warning = refresh_mirror(self.notebook())
+
+    def _open(self) -> "Notebook":
+        from ..memory.anchors.checkout import Checkout
+        from ..memory.memory import Memory
+        from ..memory.notes.forgetting import purge_expired
+        from ..memory.notes.notebook import Notebook
+        from ..memory.store.files import StoreError
+
+        self.repository = Repository(self.workspace.root)
+        try:
+            memory = Memory(self.repository.claim_store(), self.loader)
+        except OSError as error:
+            raise StoreError(f"Memory could not be opened: {error}.") from None
+        with contextlib.suppress(StoreError):  # A full disk must not keep anyone from reading.
+            purge_expired(memory.store)
+        if self.replica is None or self.mode == "memory-only":
+            return Notebook(memory, Checkout(self.repository, self.workspace))
+        from ..pipeline.graph.lookups import Lookups
+
+        index = Lookups(self.replica)
+        return Notebook(memory, Checkout(self.repository, self.workspace, index.definitions, index.files_defining))
 
 
 @dataclass(frozen=True)
@@ -71,6 +118,9 @@ class Call:
     client: str = ""
     # Where the client wants less than the daemon serves.
     narrowed_to: str = ""
+    # The session whose ledger counts, where it is known. A subagent's is `session/agent`.
+    editor_session: str = ""
+    cwd: str = ""
 
     @property
     def mode(self) -> str:
@@ -81,20 +131,37 @@ class Call:
         return self.service.workspace
 
     @property
+    def sessions(self) -> tuple[str, ...]:
+        """The ids under which a note of scope `session` is this caller's. A new note gets the first."""
+        known = self.editor_session.partition("/")[0], self.editor_session, self.session
+        return tuple(dict.fromkeys(filter(None, known))) or ("",)
+
+    def in_session(self, editor_session: str) -> "Call":
+        return replace(self, editor_session=editor_session[:200]) if editor_session else self
+
+    @property
+    def has_index(self) -> bool:
+        return self.service.replica is not None and self.mode != "memory-only"
+
+    @property
     def replica(self) -> "Replica":
-        if self.service.replica is None or self.mode == "memory-only":
+        if self.service.replica is None or not self.has_index:
             raise ModeError("memory_only_mode", "Code is not indexed, since Vectr runs with --memory-only.")
         return self.service.replica
 
     @property
-    def memory(self) -> "Memory":
-        if self.mode == "search-only":
-            raise ModeError("search_only_mode", "Memory is off, since Vectr runs with --search-only.")
-        return self.service.memory()
-
-    @property
     def has_memory(self) -> bool:
         return self.mode != "search-only" and self.service.has_memory()
+
+    @cached_property
+    def notebook(self) -> "Notebook":
+        if self.mode == "search-only":
+            raise ModeError("search_only_mode", "Memory is off, since Vectr runs with --search-only.")
+        return self.service.notebook(self.cwd)
+
+    @property
+    def memory(self) -> "Memory":
+        return self.notebook.memory
 
     def audit(self, event: str, **facts: object) -> None:
         audit(event, workspace=self.workspace.root, client=self.client, **facts)

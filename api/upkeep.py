@@ -7,6 +7,7 @@ from ..pipeline.errors import VectrError
 from .service import Service
 
 _PAUSE_SECONDS = 0.5
+_PURGE_SECONDS = 3_600
 _PAUSE_AFTER_ERROR_SECONDS = 5
 
 log = logging.getLogger(__name__)
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 class Upkeep:
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._mirrored: object = None
+        self._next_purge = time.monotonic() + _PURGE_SECONDS
 
     def run_for_ever(self) -> None:
         while True:
@@ -28,7 +31,24 @@ class Upkeep:
 
     def step(self) -> None:
         service = self._service
+        if service.has_memory():
+            self._tend_notes()
         # Once search has the model, memory's use of it costs nothing more.
         has_model = service.replica is not None and service.replica.vectors is not None
         if service.loader.is_wanted or service.mode == "memory-only" or service.has_memory() or has_model:
             service.loader.load()
+
+    def _tend_notes(self) -> None:
+        from ..memory.notes.forgetting import purge_expired
+        from .hooks import handling  # noqa: F401  The first hook must not wait for its imports.
+
+        notebook = self._service.notebook()
+        if time.monotonic() > self._next_purge:
+            self._next_purge = time.monotonic() + _PURGE_SECONDS
+            purge_expired(notebook.memory.store)
+        with notebook.reading() as pages:
+            if (version := pages.items.version) == self._mirrored and not self._service.mirror_warning:
+                return
+            notebook.cued(pages)
+        self._mirrored = version
+        self._service.refresh_mirror()

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import call_graph, combined, confidence, embedding, ranking, tuning
+from . import call_graph, combined, confidence, delivery, embedding, kills, ranking, recall, tuning
 from .corpora import ANSIBLE, DJANGO, EVALUATION
 from .speed import SpeedRun
 from .table import print_header, print_row
@@ -15,6 +15,9 @@ def main() -> None:
     parts = {
         "django": lambda: SpeedRun(DJANGO, not arguments.quick).rows(),
         "ansible": lambda: SpeedRun(ANSIBLE, not arguments.quick).rows(),
+        "recall": recall.rows,
+        "kills": kills.rows,
+        "delivery": delivery.rows,
         "calls": call_graph.rows,
         "embedding": embedding.rows,
         "ranking": lambda: ranking.rows(arguments.labels),

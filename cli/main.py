@@ -1,36 +1,13 @@
-"""The entry point. Whatever goes wrong, the user gets a sentence and an exit code."""
+"""The entry point. An editor runs a hook at every tool call, so that one command loads nothing else."""
 
-import io
-import os
-import signal
 import sys
-from importlib import import_module
-from typing import NoReturn
-
-from ..pipeline.errors import VectrError
-from .arguments import build_parser
 
 
-def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    arguments = build_parser().parse_args()
-    # As an exception, so that leases, locks and children are let go.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0 if arguments.command in ("run", "watch") else 143))
-    module, function = arguments.handler.split(":")
-    try:
-        code = getattr(import_module(f".commands.{module}", __package__), function)(arguments)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = 0
-    except KeyboardInterrupt:
-        code = 130
-    except Exception as error:
-        if getattr(arguments, "supervised", False) and not isinstance(error, VectrError):
-            raise  # Into the daemon's log.
-        cause = "" if isinstance(error, VectrError | OSError) else f"{type(error).__name__}: "
-        print(f"Error: {cause}{error}", file=sys.stderr)
-        code = 1
-    sys.exit(code)
+def main() -> None:
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
+        from .hook_client import run_hook
+
+        run_hook("".join(sys.argv[2:3]))
+    from .dispatch import dispatch
+
+    dispatch()

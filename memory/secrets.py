@@ -44,11 +44,11 @@ def secret_rule(text: str) -> str | None:
     return next((rule for rule, pattern in _PATTERNS.items() if any(map(_is_secret, pattern.finditer(text)))), None)
 
 
-def refuse_secrets(*texts: str, override: str = "allow_sensitive") -> None:
+def refuse_secrets(*texts: str, override: str | None = "allow_sensitive") -> None:
     if rule := secret_rule("\n".join(texts)):
+        other_way = f", or set {override} if it is no secret" if override else ""
         raise SensitiveContentError(
-            f"Not saved: the text looks like a secret (rule: {rule}). Leave the value out, or set {override} "
-            "if it is no secret."
+            f"Not saved: the text looks like a secret (rule: {rule}). Leave the value out{other_way}."
         )
 
 

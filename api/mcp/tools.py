@@ -4,8 +4,10 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
+
 from ...pipeline.errors import VectrError
-from ..errors import ModeError
+from ..errors import ArgumentError, ModeError
 from ..operations import TOOLS
 from ..operations.operation import Operation
 from ..service import Call
@@ -23,7 +25,7 @@ def _described(tool: Operation) -> dict[str, Any]:
     hints = {
         "readOnlyHint": tool.effect == "reads",
         "destructiveHint": tool.effect == "destroys",
-        "idempotentHint": tool.name != "snapshot",
+        "idempotentHint": tool.effect != "repeats",
         "openWorldHint": False,
     }
     return {"name": tool.tool_name, "description": tool.description, "inputSchema": schema, "annotations": hints}
@@ -48,9 +50,11 @@ def call_tool(call: Call, name: str, given: dict[str, Any]) -> dict[str, Any]:
         return text_result(unknown_tool(name), is_error=True)
     try:
         defaults = {key: value for key, value in tool.tool_defaults.items() if given.get(key) is None}
-        arguments, ignored = tool.parse(given | defaults | dict.fromkeys(tool.rest_only))
-        ignored += [each for each in tool.rest_only if each in given]
+        arguments, remarks = _parsed(tool, given | defaults)
+        call = call.service.attention.linked(call, name, given)
         text = tool.render(tool.run(call, arguments), call)
+        if call.mode != "search-only" and (reminder := call.service.attention.of(call).reminder_after(tool.name)):
+            remarks.append(reminder)
     except ModeError as error:
         return text_result(str(error))
     except VectrError as error:
@@ -58,6 +62,17 @@ def call_tool(call: Call, name: str, given: dict[str, Any]) -> dict[str, Any]:
     except Exception as error:
         log.exception("%s failed.", name)
         return text_result(f"{name} failed: {error}", is_error=True)
-    if ignored:
-        text += f"\n\nIgnored, since {name} has no such argument: {', '.join(ignored)}"
-    return text_result(text)
+    return text_result("\n\n".join([text, *remarks]))
+
+
+def _parsed(tool: Operation, given: dict[str, Any]) -> tuple[msgspec.Struct, list[str]]:
+    """The arguments, and what the model should know about those that were passed over."""
+    try:
+        arguments, ignored = tool.parse(given | dict.fromkeys(tool.rest_only))
+    except ArgumentError as error:
+        if error.argument not in tool.lenient:
+            raise
+        arguments, remarks = _parsed(tool, given | {error.argument: None})
+        return arguments, [f"Used {getattr(arguments, error.argument)} for {error}.", *remarks]
+    ignored += [each for each in tool.rest_only if each in given]
+    return arguments, [f"Ignored, since {tool.tool_name} has no such argument: {', '.join(ignored)}"] * bool(ignored)

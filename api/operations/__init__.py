@@ -4,6 +4,8 @@ These modules import the index only when an operation runs, so that the CLI and 
 can read the declarations and still start quickly.
 """
 
+from . import delivery, lessons, notes
+from .additions import INGEST_TRACES, MAP_SAVE
 from .fetch import FETCH
 from .impact import IMPACT
 from .index import INDEX
@@ -14,5 +16,10 @@ from .search import SEARCH
 from .status import HEALTH, SKIPPED, STATUS
 from .trace import TRACE
 
-OPERATIONS: tuple[Operation, ...] = (*(SEARCH, FETCH, LOCATE, TRACE, IMPACT, MAP, STATUS, HEALTH, SKIPPED, INDEX),)
+OPERATIONS: tuple[Operation, ...] = (
+    *(SEARCH, FETCH, LOCATE, TRACE, IMPACT, MAP, MAP_SAVE, INGEST_TRACES, STATUS, HEALTH, SKIPPED, INDEX),
+    *notes.OPERATIONS,
+    *delivery.OPERATIONS,
+    *lessons.OPERATIONS,
+)
 TOOLS = {operation.tool_name: operation for operation in OPERATIONS if operation.render}

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from ...pipeline.index.progress import read_progress
 from ...pipeline.workspace.text import clip_line
+from ..delivering import anchored_lines, count_retrieved, notes_section
 from ..errors import ArgumentError, RefusedError
 from ..service import Call
 from .operation import Operation
@@ -47,6 +48,8 @@ class FetchResult(msgspec.Struct):
 class FetchReply(msgspec.Struct):
     results: list[FetchResult]
     note: str | None
+    # Index lines of the notes that are anchored to the results.
+    notes: list[str] = []
 
 
 def _fetch(call: Call, arguments: FetchArguments) -> FetchReply:
@@ -57,7 +60,10 @@ def _fetch(call: Call, arguments: FetchArguments) -> FetchReply:
     with call.replica.view() as view:
         results = [_fetch_one(view, chunk_id) for chunk_id in arguments.ids]
         is_complete = all(result.found for result in results)
-        return FetchReply(results, None if is_complete else files_notice(view.db, read_progress(view.db)))
+        notice = None if is_complete else files_notice(view.db, read_progress(view.db))
+    found = {f"{result.file_path}:{result.lines}": result.content for result in results if result.found}
+    count_retrieved(call, found.items())
+    return FetchReply(results, notice, anchored_lines(call, found))
 
 
 def _fetch_one(view: "View", chunk_id: str) -> FetchResult:
@@ -117,7 +123,7 @@ def _render(reply: FetchReply, call: Call) -> str:
         if result.next_id:
             lines.append(f"(cut to keep this reply short; the rest is {relative(result.next_id)})")
         blocks.append("\n".join(lines))
-    return "\n\n".join([*blocks, *filter(None, [reply.note])])
+    return "\n".join(["\n\n".join([*blocks, *filter(None, [reply.note])]), *notes_section(reply.notes)])
 
 
 FETCH = Operation(

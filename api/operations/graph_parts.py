@@ -1,13 +1,16 @@
 """What the graph's operations share: their reading of the index, and how they name things."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from ...pipeline.errors import VectrError
+from ...pipeline.graph.observed_call import ObservedCall
 from ...pipeline.index.progress import read_progress
 from ...pipeline.workspace.reading import signature_now
+from ..delivering import anchored_lines, notes_section
 from ..errors import ArgumentError
 from ..service import Call
 from .partial import REPLY_BUDGET, files_notice
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from ...pipeline.graph.source import Source, Symbol
 
 BY_NAME = "by name only"
+OBSERVED = "(dynamic) seen at run time"
 _LONGEST_NAME = 1_000
 _TOP_LEVEL = "(top level)"
 
@@ -34,10 +38,26 @@ class Place(msgspec.Struct):
 class Reading:
     """One request's graph, and the files that its answer shows."""
 
-    def __init__(self, resolver: "Resolver") -> None:
+    def __init__(self, resolver: "Resolver", call: Call) -> None:
+        from ...pipeline.graph.observed import ObservedGraph
+
         self.resolver = resolver
+        self.call = call
+        self.observed = ObservedGraph(resolver, self._observed_calls)
         self.view = resolver.store.view
         self._shown: set[Source] = set()
+
+    def _observed_calls(self, side: Literal["caller", "callee"], name: str) -> list[ObservedCall]:
+        with suppress(VectrError):  # Trouble with memory must not fail the graph.
+            if self.call.service.has_memory():
+                from ...memory.graph_additions import observed_calls
+
+                with self.call.service.memory().store.reading() as stored:
+                    return observed_calls(stored, side, name)
+        return []
+
+    def notes_on(self, chunk_ids: Iterable[str]) -> list[str]:
+        return notes_section(anchored_lines(self.call, chunk_ids))
 
     def absolute(self, source: "Source") -> str:
         self._shown.add(source)
@@ -84,7 +104,7 @@ def reading(call: Call) -> Iterator[Reading]:
     from ...pipeline.graph.store import Store
 
     with call.replica.view() as view:
-        yield Reading(Resolver(Store(view)))
+        yield Reading(Resolver(Store(view)), call)
 
 
 def asked_name(name: str) -> str:

@@ -9,7 +9,7 @@ from ...pipeline.errors import VectrError
 from ...pipeline.workspace.text import clip_line, counted
 from ..errors import ArgumentError, RefusedError
 from ..service import Call
-from .graph_parts import BY_NAME, Place, Reading, asked_name, reading, subjects
+from .graph_parts import BY_NAME, OBSERVED, Place, Reading, asked_name, reading, subjects
 from .locate import describe
 from .operation import Operation
 
@@ -38,6 +38,8 @@ class Affected(msgspec.Struct):
     through: str
     depth: int
     resolved: bool
+    # It was seen at run time.
+    dynamic: bool = False
 
 
 class ImpactReply(msgspec.Struct):
@@ -86,7 +88,7 @@ def _reply(graph: Reading, subject: str, changes: "Changes", limit: int) -> Impa
     from ...pipeline.graph.references import Effort
 
     effort = Effort(_BYTES_PER_ENTRY * limit)
-    found = reach(graph.resolver, changes.symbols, effort)
+    found = reach(graph.resolver, changes.symbols, effort, graph.observed)
 
     def affected(reached: list["Reached"]) -> list[Affected]:
         return [
@@ -95,6 +97,7 @@ def _reply(graph: Reading, subject: str, changes: "Changes", limit: int) -> Impa
                 each.through.definition.symbol,
                 each.depth,
                 each.is_certain,
+                each.reference.is_observed,
             )
             for each in sorted(reached, key=lambda each: (not each.is_certain, each.depth))
         ]
@@ -119,6 +122,10 @@ def _reply(graph: Reading, subject: str, changes: "Changes", limit: int) -> Impa
         lines += ["", f"Not read: {counted(unread, 'file')} that may hold more. Raise limit, or ask about one symbol."]
     complete = not unread and all(len(each) <= limit for each in (symbols, *lists.values()))
     other_files = [graph.view.workspace.absolute(path) for path in changes.other_files]
+    shown = [each.symbol for each in symbols[:limit]] + [
+        each.place for each_list in lists.values() for each in each_list[:limit]
+    ]
+    lines += graph.notes_on([*(place.id for place in shown), *(f"{file}:1-1" for file in other_files)])
     callers, subclasses, routes, tests = (each[:limit] for each in lists.values())
     return ImpactReply(
         symbols[:limit], callers, subclasses, routes, tests, other_files, complete, graph.finished(lines)
@@ -127,8 +134,8 @@ def _reply(graph: Reading, subject: str, changes: "Changes", limit: int) -> Impa
 
 def _entry(graph: Reading, each: Affected) -> str:
     steps = f", {each.depth} steps away" if each.depth > 1 else ""
-    certainty = "resolved" if each.resolved else BY_NAME
-    return f"  {each.place.name}  in {graph.where(each.place)}  → {each.through}  ({certainty}{steps})"
+    certainty = f"{OBSERVED}{steps}" if each.dynamic else f"({'resolved' if each.resolved else BY_NAME}{steps})"
+    return f"  {each.place.name}  in {graph.where(each.place)}  → {each.through}  {certainty}"
 
 
 def _cut(lines: list[str], limit: int) -> list[str]:

@@ -55,6 +55,7 @@ def _locate(call: Call, arguments: LocateArguments) -> LocateReply:
         results, lines = describe(graph, name, located, arguments.limit)
         if arguments.caller_file and caller is None:
             lines.append("caller_file was ignored: no such file is indexed.")
+        lines += graph.notes_on(each.id for each in results if located.strategy.is_exact)
         return LocateReply(results, located.strategy.value, located.strategy.is_exact, graph.finished(lines))
 
 

@@ -34,7 +34,7 @@ class Operation:
     method: Literal["GET", "POST", "DELETE"] | None
     description: str
     arguments: type[msgspec.Struct]
-    run: Callable[[Call, Any], msgspec.Struct]
+    run: Callable[[Call, Any], msgspec.Struct | dict[str, Any]]
     # The reply as text for a model. An operation that has this is an MCP tool too.
     render: Callable[[Any, Call], str] | None = None
     tool_defaults: Mapping[str, Any] = field(default_factory=dict)
@@ -42,9 +42,12 @@ class Operation:
     aliases: Mapping[str, str] = field(default_factory=dict)
     # Below /v1/, where it is not the name. A part in braces is an argument.
     path: str = ""
-    effect: Literal["reads", "adds", "destroys"] = "reads"
+    # One that `repeats` adds something more each time that it is called.
+    effect: Literal["reads", "adds", "repeats", "destroys"] = "reads"
     # The tool neither shows nor takes these arguments.
     rest_only: tuple[str, ...] = ()
+    # For these, the tool takes the default in place of an unknown value, and says so.
+    lenient: tuple[str, ...] = ()
     # A tool of a toolset is listed only on request, and its name has no prefix.
     toolset: str = ""
 

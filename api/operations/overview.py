@@ -8,6 +8,7 @@ from msgspec import Meta
 from ...pipeline.index.progress import language_tallies
 from ...pipeline.workspace.text import counted
 from ..service import Call
+from .additions import saved_passport
 from .graph_parts import reading
 from .operation import Operation
 from .partial import CHARS_PER_TOKEN
@@ -36,6 +37,7 @@ def _map(call: Call, arguments: MapArguments) -> MapReply:
         store = graph.resolver.store
         languages = ", ".join(f"{name} ({files:,})" for name, files, _ in language_tallies(graph.view.db)[:6])
         head = [f"# Codebase Passport — {call.workspace.root.name}", f"Files: {languages or 'none'}"]
+        head += saved_passport(call)
         routes = [each for each in all_routes(graph.resolver) if usefulness(each.source.path) is VectorOrder.SOURCE]
         sections = {
             "About": list(filter(None, [overview.summary(store)])),

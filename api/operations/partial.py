@@ -4,10 +4,10 @@ from sqlite3 import Connection
 
 from ...pipeline.index.notices import Topic, read_notices
 from ...pipeline.index.progress import Progress, pending_files
+from ...pipeline.workspace.text import CHARS_PER_TOKEN
 
-CHARS_PER_TOKEN = 4
 # Characters in one MCP reply: 9,000 tokens, just under the size at which editors warn.
-REPLY_BUDGET = 36_000
+REPLY_BUDGET = 9_000 * CHARS_PER_TOKEN
 
 
 def files_notice(db: Connection, progress: Progress) -> str | None:

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from ...pipeline.index.progress import language_tallies, read_progress
 from ...pipeline.parsing.languages import language_named
+from ..delivering import anchored_lines, count_retrieved, notes_section
 from ..errors import ArgumentError
 from ..service import Call
 from .operation import DependentDefault, Operation
@@ -78,6 +79,8 @@ def _search(call: Call, arguments: SearchArguments) -> SearchReply:
             notice=" ".join(filter(None, [_scope_notice(scope), incomplete])) or None,
         )
         (_add_occurrences if arguments.exact else _add_hits)(reply, view, arguments, scope, started)
+    reply.notes = anchored_lines(call, (hit.id for hit in reply.results[: 1 if reply.low_confidence else None]))
+    count_retrieved(call, ((hit.id, hit.content) for hit in reply.results if not arguments.exact))
     call.audit("search", query=arguments.query, results=len(reply.results))
     return reply
 
@@ -188,6 +191,6 @@ SEARCH = Operation(
     "With exact, it lists every line that holds the query, as for a rename.",
     SearchArguments,
     _search,
-    lambda reply, call: render(reply, call.workspace),
+    lambda reply, call: "\n".join([render(reply, call.workspace), *notes_section(reply.notes)]),
     tool_defaults={"n_results": _TOOL_HITS, "max_tokens": DependentDefault(_TOOL_TOKENS, _tool_budget)},
 )

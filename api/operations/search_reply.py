@@ -45,3 +45,5 @@ class SearchReply(msgspec.Struct):
     # Hits that did not fit in the budget even as an id.
     omitted: int = 0
     exact: ExactTotals | None = None
+    # Index lines of the notes that are anchored to the results.
+    notes: list[str] = []

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from ...memory.delivery.settings import proactive
 from ...pipeline.index import backlog, progress
 from ...pipeline.index.notices import Topic, read_notices
 from ...pipeline.parsing.languages import LANGUAGES
@@ -14,6 +15,7 @@ from ...pipeline.search.kinds import Kind
 from ...pipeline.search.weights import WEIGHTS, meaning_share
 from ...pipeline.workspace.skips import EXPLANATIONS, Skip
 from ..service import Call
+from .memory_status import memory_counts
 from .operation import NoArguments, Operation
 
 if TYPE_CHECKING:
@@ -77,12 +79,17 @@ class Status(msgspec.Struct, kw_only=True):
     ranking_weights: dict[str, dict[str, float]] = {}
     recommended_embed_model: str
 
-    # Programs written for Vectr 1.12 read these. They describe parts that this product does not have.
     notes_count: int = 0
+    memory_vectors_owed: int = 0
     episodes_count: int = 0
     arcs_pending_distill: int = 0
     stale_task_count: int = 0
     stale_task_oldest_id: int | None = None
+    proactive_enabled: bool = False
+    hook_injection_counts: dict[str, int] = {}
+    proactive_injection_counts: dict[str, int] = {}
+
+    # Programs written for Vectr 1.12 read these. They describe parts that this product does not have.
     notes_embed_model_mismatch: str | None = None
     graph_first: bool = False
     watcher_last_batch_duration_ms: int = 0
@@ -91,9 +98,6 @@ class Status(msgspec.Struct, kw_only=True):
     total_purpose_chunks: int = 0
     purpose_backfill_pending_files: int = 0
     purpose_vectors_pending: bool = False
-    proactive_enabled: bool = False
-    hook_injection_counts: dict[str, int] = {}
-    proactive_injection_counts: dict[str, int] = {}
     artifact_cache: dict[str, int] | None = None
 
 
@@ -130,6 +134,27 @@ def _health(call: Call, _: NoArguments) -> Health:
 
 
 def _status(call: Call, _: NoArguments) -> Status:
+    status, counts, attention = _index_status(call), memory_counts(call), call.service.attention
+    if call.service.mode == "memory-only":
+        status.searchable = status.reindex_in_progress = status.symbol_graph_rebuild_in_progress = False
+        status.embedder_ready = call.service.loader.loaded is not None
+        status.fully_ready = status.embedder_ready and not counts.vectors_owed
+    return msgspec.structs.replace(
+        status,
+        notes_count=counts.notes,
+        memory_vectors_owed=counts.vectors_owed,
+        episodes_count=counts.episodes,
+        arcs_pending_distill=counts.pending_arcs,
+        stale_task_count=counts.stale_tasks,
+        stale_task_oldest_id=counts.oldest_stale_task,
+        proactive_enabled=call.mode != "search-only" and proactive(),
+        hook_injection_counts=dict(attention.hook_injections),
+        proactive_injection_counts=dict(attention.proactive_injections),
+        warnings=[*status.warnings, *counts.warnings, *filter(None, [counts.stale_tasks_text])],
+    )
+
+
+def _index_status(call: Call) -> Status:
     replica = _replica_in_any_mode(call)
     with replica.catalog() as db:
         done = progress.read_progress(db)
@@ -183,6 +208,12 @@ def _skipped(call: Call, _: NoArguments) -> SkippedFiles:
 
 
 def _state(status: Status) -> str:
+    if status.mode == "memory-only":
+        return (
+            "fully ready"
+            if status.fully_ready
+            else f"recalling by words ({status.model_error or 'vectors are to come'})"
+        )
     if not status.searchable:
         waiting = f"{status.watcher_pending_files:,} files to go" if status.watcher_pending_files else "scanning"
         return f"indexing ({waiting}); searches answer from what is done"
@@ -214,6 +245,9 @@ def status_rows(status: Status) -> list[tuple[str, str]]:
         ("Symbols indexed", str(status.symbol_count)),
         ("Vectors", _vectors(status)),
         ("Skipped", skipped or "none"),
+        ("Prior notes", str(status.notes_count)),
+        ("Episodes", str(status.episodes_count)),
+        ("Pending arcs", str(status.arcs_pending_distill)),
         ("Last indexed", status.last_indexed),
         ("Embed model", status.embed_model),
         ("Workspace", ", ".join([status.workspace_root, *status.extra_roots])),

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from ...pipeline.workspace.text import clip_line, counted
 from ..service import Call
-from .graph_parts import BY_NAME, Place, Reading, asked_name, reading, subjects
+from .graph_parts import BY_NAME, OBSERVED, Place, Reading, asked_name, reading, subjects
 from .locate import describe
 from .operation import Operation
 
@@ -40,6 +40,8 @@ class Edge(msgspec.Struct):
     # The file and the lines of the calls or uses.
     file_path: str
     lines: list[int]
+    # It was seen at run time.
+    dynamic: bool = False
 
 
 class TraceReply(msgspec.Struct):
@@ -69,18 +71,25 @@ class _Tracer:
         for depth in range(1, self._arguments.depth + 1):
             onward = []
             for edge, symbol in (each for group in groups[: self._arguments.limit] for each in step(group, depth)):
-                key = edge.other.id, edge.other.name, edge.of, edge.use, edge.resolved, edge.file_path
+                key = edge.other.id, edge.other.name, edge.of, edge.use, edge.resolved, edge.file_path, edge.dynamic
                 kept = merged.setdefault(key, edge)
                 kept.lines += edge.lines if kept is not edge else []
                 if symbol and edge.resolved and symbol not in seen:
                     seen.add(symbol)
                     onward.append([symbol])
             groups = onward
-        return sorted(merged.values(), key=lambda edge: (edge.depth, not edge.resolved, edge.use == "imported"))
+        return sorted(
+            merged.values(), key=lambda edge: (edge.depth, not (edge.resolved or edge.dynamic), edge.use == "imported")
+        )
 
     def inward(self, targets: list["Symbol"], depth: int) -> Iterator[tuple[Edge, "Symbol | None"]]:
         from ...pipeline.graph.references import Use, references
 
+        for seen in self._graph.observed.into(targets):
+            unknown = Place(seen.call.caller, "external", seen.call.caller_file, seen.line, "")
+            site = self._graph.site(seen.caller.source, seen.line, seen.caller) if seen.caller else unknown
+            of = (seen.callee or targets[0]).definition.symbol
+            yield Edge(site, of, "call", seen.caller is not None, depth, site.file_path, [seen.line], True), seen.caller
         by_name = defaultdict(list)
         for each in targets:
             by_name[each.definition.name].append(each)
@@ -102,6 +111,15 @@ class _Tracer:
 
         for caller in callers:
             source, definition = caller.source, caller.definition
+            for seen in self._graph.observed.out_of(caller):
+                other = (
+                    self._graph.place(seen.callee) if seen.callee else Place(seen.call.callee, "external", "", 0, "")
+                )
+                where = depth, self._graph.absolute(source)
+                yield (
+                    Edge(other, definition.symbol, "call", seen.callee is not None, *where, [seen.line], True),
+                    seen.callee,
+                )
             for call in calls_within(self._graph.resolver, source, definition.start, definition.end):
                 where = depth, self._graph.absolute(source)
                 lines = [source.line_of(call.at)]
@@ -169,8 +187,8 @@ def _section(graph: Reading, title: str, edges: list[Edge], limit: int, shows_ne
             text = f"{other.name}{f'  in {graph.where(other)}' if other.file_path else ''}  at line {numbers}"
         else:
             use = "" if edge.use == "call" else f"{edge.use}: "
-            text = f"{use}{other.name}  in {graph.relative(edge.file_path)}:{numbers}"
-        lines.append(f"{'  ' * edge.depth}{text}{times}{near}  ({certainty})")
+            text = f"{use}{other.name}" + (f"  in {graph.relative(edge.file_path)}:{numbers}" if edge.file_path else "")
+        lines.append(f"{'  ' * edge.depth}{text}{times}{near}  {OBSERVED if edge.dynamic else f'({certainty})'}")
     return [*lines, f"  … and {len(edges) - limit} more; raise limit"] if len(edges) > limit else lines
 
 

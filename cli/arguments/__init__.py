@@ -4,10 +4,10 @@ import argparse
 from argparse import ArgumentParser
 from typing import Any
 
-from . import code, running, set_up
+from . import code, notes, running, set_up
 from .common import Commands
 
-_FAMILIES = (running, set_up, code)
+_FAMILIES = (running, set_up, code, notes)
 
 
 class _Version(argparse.Action):

@@ -5,8 +5,11 @@ import shlex
 from argparse import Namespace
 
 from ...api.client import Client, UnreachableError
+from ...memory.exchange.legacy_location import find_database, was_imported
+from ...memory.location import Repository
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import settings
+from ...pipeline.workspace.roots import Workspace
 from ...workers import instance as instances
 from ...workers.instance import HOST, Instance, Launch, last_launch
 from ...workers.launcher import STARTUP_SECONDS, ensure_running
@@ -33,12 +36,21 @@ def start(arguments: Namespace) -> int:
         notify(f"It runs in {instance.launch.mode} mode. To change its mode or toolsets, use `vectr restart`.")
     if instance.port:
         configure_editors(workspace, instance.port, arguments)
+    if is_new and instance.launch.mode != "search-only":
+        _mention_former_notes(workspace)
     state = "not_ready"
     with contextlib.suppress(UnreachableError):
         Client(instance.port, workspace.state.key).request("/v1/health", timeout=STARTUP_SECONDS)
         state = "ready" if is_new else "already_running"
     (_print_json if arguments.json else _print_text)(instance, state)
     return 0
+
+
+def _mention_former_notes(workspace: Workspace) -> None:
+    repository = Repository(workspace.root)
+    found = find_database([workspace.root, repository.root])
+    if found and not was_imported(repository.named_store(), found):
+        notify(f"Vectr 1.12 left notes in {found}. `vectr memory import --from-vectr` brings them over.")
 
 
 def _launch(arguments: Namespace) -> Launch:

@@ -82,7 +82,7 @@ class Recall:
     ) -> list[Hit]:
         """These items, best first."""
         words = words or QueryWords(collection, query.text)
-        matches, nearness = words.matches(ids), self._nearness(collection, query, ids)
+        matches, nearness = words.matches(ids), self.nearness(collection, query, ids)
         hits = []
         for item, match in matches.items():
             by_words = (1 - _COVERAGE_WEIGHT) * match.bm25 / words.total_weight + _COVERAGE_WEIGHT * match.coverage
@@ -103,7 +103,7 @@ class Recall:
             for item in _Chooser(collection, where, limit).best(vectors.ids, likeness)
         ]
 
-    def _nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, tuple[float, float]]:
+    def nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, tuple[float, float]]:
         if query.meaning is None or query.vector is None:
             return {}
         vectors = self.vectors(collection, query.meaning)

@@ -88,6 +88,14 @@ class Collection:
     def count(self, where: Filter = EVERYTHING) -> int:
         return self.tally("size") if where is EVERYTHING else self._select("count(*)", where)[0][0]
 
+    def has(self, label: str) -> bool:
+        query = "SELECT 1 FROM labels WHERE collection = ? AND name = ? LIMIT 1"
+        return bool(self.db.execute(query, (self.id, label)).fetchall())
+
+    def stamps(self, where: Filter) -> list[tuple[int, float]]:
+        """Each item's id, and when it was last written."""
+        return self._select("id, updated", where)
+
     def passing(self, ids: Iterable[int], where: Filter) -> set[int]:
         query = f"SELECT id FROM items WHERE id IN {LISTED} AND +collection = {self.id} AND {where.test.text}"
         return {each for (each,) in self.db.execute(query, (listed(ids), *where.test.parameters))}

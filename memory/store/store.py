@@ -25,8 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        """Creates, migrates and encrypts as needed."""
+    def __init__(self, folder: Path, encrypts: bool = True) -> None:
+        """Creates and migrates as needed. With a key set, it `encrypts` a store that is still plain."""
         self.folder = folder
         self.path = folder / FILE_NAME
         self.passphrase = configured_passphrase()
@@ -35,7 +35,7 @@ class Store:
         # It covers what a transaction cannot: a backup with its migration or restore, a deletion with its scrub.
         self._write_lock = FileLock(folder / "write.lock", _PATIENCE_SECONDS, mode=0o600, poll_interval=0.002)
         with self.explaining("Memory could not be opened"):
-            self._make_ready()
+            self._make_ready(encrypts)
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
@@ -94,7 +94,7 @@ class Store:
         files.refuse_if_newer(db, self.path)
         return Transaction(db, self.passphrase)
 
-    def _make_ready(self) -> None:
+    def _make_ready(self, encrypts: bool) -> None:
         if not self.path.exists():
             private_folder(self.folder)
             self.path.touch(0o600)  # SQLite gives its log the same permissions.
@@ -105,7 +105,7 @@ class Store:
             self._migrate()
         with self.reading() as stored:
             is_plain, is_erasing = stored.seal.key_check is None, _erasures(stored.db)
-        if is_plain and self.passphrase:
+        if is_plain and self.passphrase and encrypts:
             with self.writing() as stored:
                 if stored.seal.key_check is None:
                     stored.encrypt(self.passphrase)
@@ -129,7 +129,7 @@ class Store:
                 migrate(db)
 
     def _finish_erasing(self, db: sqlite3.Connection) -> None:
-        erasures = _erasures(db)
+        erasures, passphrase = _erasures(db), None if _is_plain(db) else self.passphrase
         for path in files.automatic_backups(self.folder):
             with closing(files.connect(path)) as backup:
                 with database.transaction(backup):
@@ -138,12 +138,16 @@ class Store:
                         AND (?2 IS NULL OR (key = ?2 AND created = ?3))""",
                         erasures,
                     )
-                    if self.passphrase and backup.execute("SELECT key_check IS NULL FROM store").fetchone()[0]:
+                    if passphrase and _is_plain(backup):
                         migrate(backup)
-                        Transaction(backup, None).encrypt(self.passphrase)
+                        Transaction(backup, None).encrypt(passphrase)
                 files.scrub(backup)
         files.scrub(db)
         db.execute("DELETE FROM erasures")
+
+
+def _is_plain(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT key_check IS NULL FROM store").fetchone()[0]
 
 
 def _erasures(db: sqlite3.Connection) -> list[tuple[str, str | None, float | None]]:

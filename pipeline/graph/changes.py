@@ -1,19 +1,17 @@
 """The symbols that the uncommitted changes, or those since a base, have touched."""
 
 import codecs
+import os
 import re
-import subprocess
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
-
 from ..errors import VectrError
-from ..parsing.facts import Facts
+from ..parsing.apart import parse_apart
 from ..parsing.languages import language_of
 from ..workspace.git import run_git
+from ..workspace.text import decode
 from .source import Source, Symbol
 from .store import Store
 
@@ -103,16 +101,14 @@ def _unquoted(name: str) -> str:
 
 
 def _earlier_sources(root: Path, prefix: str, commit: str, paths: list[str]) -> dict[str, Source]:
-    """They are parsed by a process of their own, since a parser can crash."""
-    paths = [path for path in paths if language_of(path, "").queries]
-    if not paths:
-        return {}
-    command = [sys.executable, "-P", "-m", f"{__package__}.earlier_facts", str(root), commit]
-    done = subprocess.run(command, input="\0".join(paths).encode(), capture_output=True, timeout=50)
-    parsed = msgspec.msgpack.decode(done.stdout, type=dict[str, tuple[str, Facts]]) if done.returncode == 0 else {}
+    texts = {
+        path: decode(os.fsencode(run_git(root, "cat-file", "blob", f"{commit}:./{path}") or ""))
+        for path in paths
+        if language_of(path, "").queries
+    }
     return {
-        path: Source(-1, prefix + path, language_of(path, text), text.encode(), facts)
-        for path, (text, facts) in parsed.items()
+        path: Source(-1, prefix + path, language_of(path, texts[path]), texts[path].encode(), facts)
+        for path, facts in parse_apart(texts).items()
     }
 
 

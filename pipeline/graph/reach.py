@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ..workspace.roles import is_test
 from .fixtures import is_fixture
+from .observed import ObservedGraph
 from .references import Effort, Reference, Use, references
 from .resolver import Resolver
 from .routes import Route, all_routes
@@ -32,7 +33,7 @@ class Reach:
     routes: dict[Route, bool] = field(default_factory=dict)
 
 
-def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort) -> Reach:
+def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort, observed: ObservedGraph) -> Reach:
     """Breadth first. A match by name is reported, and followed only from a changed symbol."""
     found = Reach()
     certainty = dict.fromkeys(changed, True)
@@ -48,7 +49,7 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort) -> Reac
             # An even share, so that one common name leaves something for the others.
             share = Effort(2 * effort.bytes_left // (len(groups) - left + 3), effort.unread_files)
             effort.bytes_left -= share.bytes_left
-            edges = references(resolver, group, share, is_gone)
+            edges = observed.references(group) + references(resolver, group, share, is_gone)
             effort.bytes_left += share.bytes_left
             for edge in sorted(edges, key=lambda each: each.target is None):
                 through, user = edge.target or group[0], _outermost_function(edge.user)

@@ -41,6 +41,8 @@ class Reference:
     use: Use
     # None where it is matched only by name.
     target: Symbol | None
+    # Seen at run time.
+    is_observed: bool = False
 
     @property
     def line(self) -> int:

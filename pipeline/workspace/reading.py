@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .notebooks import cells_as_text
 from .roles import is_data
-from .skips import MAX_FILE_BYTES, Skip, holds_private_key, is_minified
+from .skips import MAX_FILE_BYTES, MEMORY_EXPORT_MARK, Skip, holds_private_key, is_minified
 from .text import decode
 
 # A listed file may have become a link or a pipe since.
@@ -55,6 +55,8 @@ def read_file(absolute: str, index_path: str, vouched: bool) -> Reading | None:
     text = cells_as_text(decode(data)) if index_path.endswith(".ipynb") else decode(data)
     if "\0" in text:
         return Reading(seen, Skip.BINARY)
+    if not vouched and text.startswith(MEMORY_EXPORT_MARK):
+        return Reading(seen, Skip.MEMORY_EXPORT)
     if not vouched and is_minified(text):
         return Reading(seen, Skip.MINIFIED)
     # Code and docs that quote a key, as tests and examples do, stay searchable.

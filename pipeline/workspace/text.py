@@ -5,6 +5,9 @@ import logging
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
+CHARS_PER_TOKEN = 4
+
+
 def decode(data: bytes) -> str:
     """Lines of the result end in LF alone. Split on that: form feeds and U+2028 end no line."""
     from bs4 import UnicodeDammit

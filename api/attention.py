@@ -1,0 +1,88 @@
+"""What the daemon knows of its callers for now. It is only in RAM: prompts are never written down."""
+
+import json
+import threading
+import time
+from collections import Counter, OrderedDict, deque
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .reminders import Retrievals
+
+if TYPE_CHECKING:
+    from ..memory.delivery.ledger import Charge
+    from .service import Call
+
+_RECENT_SECONDS = 600
+_KEPT = 200
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+def _keep(recent: OrderedDict[K, V], key: K, value: V) -> V:
+    recent[key] = value
+    recent.move_to_end(key)
+    while len(recent) > _KEPT:
+        recent.popitem(last=False)
+    return value
+
+
+class Attention:
+    def __init__(self) -> None:
+        self.tool_calls: Counter[str] = Counter()
+        self.hook_injections: Counter[str] = Counter()
+        self.proactive_injections: Counter[str] = Counter()
+        self._lock = threading.Lock()
+        self._prompts: deque[tuple[float, str]] = deque(maxlen=10)
+        self._announced: OrderedDict[str, list[tuple[float, str]]] = OrderedDict()
+        self._retrievals: OrderedDict[str, Retrievals] = OrderedDict()
+        self._offers: OrderedDict[str, tuple[str, list[Charge], bool]] = OrderedDict()
+        self._events: OrderedDict[str, None] = OrderedDict()
+
+    def hear(self, prompt: str) -> None:
+        self._prompts.append((time.monotonic(), prompt[:20_000]))
+
+    def recent_prompts(self) -> list[str]:
+        return [prompt for at, prompt in list(self._prompts) if time.monotonic() - at < _RECENT_SECONDS]
+
+    def announce(self, tool: str, arguments: Any, editor_session: str) -> None:
+        """A hook has seen an editor about to call one of our tools. The call itself will carry no editor's session."""
+        with self._lock:
+            waiting = self._announced.get(key := _call_key(tool, arguments), [])
+            _keep(self._announced, key, [*waiting[-10:], (time.monotonic(), editor_session)])
+
+    def linked(self, call: "Call", tool: str, arguments: Any) -> "Call":
+        """With the editor's session, if only one has announced this very call."""
+        self.tool_calls[tool] += 1
+        with self._lock:
+            waiting = self._announced.pop(_call_key(tool, arguments), []) if self._announced else []
+        sessions = {session for at, session in waiting if time.monotonic() - at < _RECENT_SECONDS}
+        return replace(call, editor_session=sessions.pop()) if len(sessions) == 1 else call
+
+    def of(self, call: "Call") -> Retrievals:
+        key = call.session or call.editor_session
+        with self._lock:
+            return _keep(self._retrievals, key, self._retrievals.get(key) or Retrievals())
+
+    def latest(self) -> Retrievals:
+        with self._lock:
+            return next((each for each in reversed(self._retrievals.values()) if each.chunks), Retrievals())
+
+    def offer(self, token: str, session: str, charges: list["Charge"], opens_context: bool) -> None:
+        with self._lock:
+            _keep(self._offers, token, (session, charges, opens_context))
+
+    def take_offer(self, token: str) -> tuple[str, list["Charge"], bool] | None:
+        with self._lock:
+            return self._offers.pop(token, None)
+
+    def is_repeat(self, event: str) -> bool:
+        with self._lock:
+            is_known = event in self._events
+            _keep(self._events, event, None)
+        return is_known
+
+
+def _call_key(tool: str, arguments: Any) -> str:
+    return f"{tool} {hash(json.dumps(arguments or {}, sort_keys=True, default=str))}"

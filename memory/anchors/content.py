@@ -1,0 +1,112 @@
+"""A file as it is on disk now, and the symbols in it."""
+
+import hashlib
+import os
+import re
+import stat
+import textwrap
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ...pipeline.parsing.apart import parse_apart
+from ...pipeline.parsing.facts import Definition
+from ...pipeline.workspace.reading import signature
+from ...pipeline.workspace.text import decode, split_lines
+from .anchor import Fingerprint, digest_of, fingerprint, line_hashes
+
+_LARGEST_READ_BYTES = 3 * 2**20
+_FOLDER = "folder"
+
+# The definitions that the index holds for a path, if it has this very text.
+Published = Callable[[str, str], list[Definition] | None]
+
+
+class Part(NamedTuple):
+    """A symbol's code. Blank lines, trailing spaces and its depth of indentation are no part of it."""
+
+    symbol: str
+    spans: list[tuple[int, int]]
+    code: bytes
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint(digest_of(self.code), line_hashes(self.code))
+
+
+class Content:
+    def __init__(self, path: str, status: os.stat_result) -> None:
+        self._path = path
+        self._definitions: list[Definition] | None = None
+        self.is_folder = stat.S_ISDIR(status.st_mode)
+        self._is_small = not self.is_folder and status.st_size <= _LARGEST_READ_BYTES
+        self.digest = _FOLDER
+        if not self.is_folder:
+            with open(path, "rb") as file:
+                self.digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    def data(self) -> bytes:
+        try:
+            return Path(self._path).read_bytes() if self._is_small else b""
+        except OSError:
+            return b""
+
+    @cached_property
+    def line_hashes(self) -> frozenset[int]:
+        return line_hashes(self.data())
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"[\w$]+", decode(self.data())))
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint(self.digest, self.line_hashes)
+
+    def parts(self, name: str, published: Published, only_first_line: bool = False) -> list[Part]:
+        """One for each symbol that the name may mean. Overloads are one symbol."""
+        text = decode(self.data())
+        if name.rpartition(".")[2] not in text:
+            return []
+        if self._definitions is None:
+            self._definitions = published(self._path, text)
+        if self._definitions is None:
+            self._definitions = [
+                each for facts in parse_apart({self._path: text}).values() for each in facts.definitions
+            ]
+        named = [each for each in self._definitions if each.symbol == name]
+        named = named or [each for each in self._definitions if name == each.name or name.endswith(f".{each.symbol}")]
+        lines, source, parts = split_lines(text), text.encode(), []
+        for symbol in dict.fromkeys(each.symbol for each in named):
+            definitions = [each for each in named if each.symbol == symbol]
+            kept = [line.rstrip() for each in definitions for line in lines[each.first - 1 : each.last] if line.strip()]
+            code = textwrap.dedent("\n".join(kept)).encode()
+            if only_first_line:
+                code = b"\n".join(_signature(source[each.name_at : each.end]) for each in definitions)
+            parts.append(Part(symbol, [(each.first, each.last) for each in definitions], code))
+        return parts
+
+
+def _signature(code: bytes) -> bytes:
+    """Up to the end of the first line that leaves no bracket open."""
+    kept = b""
+    for line in code.splitlines():
+        kept += b"".join(line.split())
+        if kept.count(b"(") <= kept.count(b")"):
+            break
+    return kept
+
+
+def content_at(path: str) -> Content | None:
+    try:
+        status = os.stat(path)
+        is_readable = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+        return _remembered(path, signature(status)) if is_readable else None
+    except (OSError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=64)
+def _remembered(path: str, _signature: str) -> Content:
+    return Content(path, os.stat(path))

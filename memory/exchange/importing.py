@@ -1,0 +1,124 @@
+"""Reading notes out of Markdown files: a person's own, or an export."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from ...pipeline.errors import VectrError
+from ...pipeline.workspace.skips import MEMORY_EXPORT_MARK
+from ...pipeline.workspace.text import decode, printable
+from ..anchors.anchor import digest_of
+from ..anchors.checkout import Checkout
+from ..anchors.making import implied_anchors
+from ..notes.note import KINDS, LARGEST_CONTENT_BYTES, Happening, Note, NoteError, first_line
+from ..secrets import secret_rule
+from .adopting import Batch
+from .applying import applied, blank_note, moment_of
+from .blocks import Block, read_blocks
+from .markdown import Section, sections, tidy_lines
+
+DEFAULT_FILES = ("MEMORY.md", "CLAUDE.md", "AGENTS.md", ".cursorrules", ".github/copilot-instructions.md")
+_PASSED_OVER = {".git", "node_modules", ".venv"}
+_LARGEST_FILE_BYTES = 256 * 2**20
+_SHORTEST_BODY = 8
+_RULE_WORDS = r"(?:MUST|NEVER|ALWAYS|DO\s+NOT|DON['’]T|REQUIRED|FORBIDDEN)\b"
+# In lower case these words also describe ("it never returns None"), so there they must open an instruction.
+_RULE = re.compile(
+    rf"\b{_RULE_WORDS}|(?im:(?:^[^\w\n]{{0,12}}(?:\d+[.)]\W{{1,4}})?|[.!:] +|\b(?:you|we) +){_RULE_WORDS})"
+)
+_OLD_DETERRENT = re.compile(r'Previously believed \(recorded \S+, revoked (\S+), reason: (.*?)\): "(.*)"\.', re.DOTALL)
+
+
+def files_at(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(set(folders) - _PASSED_OVER)
+        yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith((".md", ".mdc")))
+
+
+def read_markdown(path: Path, checkout: Checkout, allow_sensitive: bool) -> Batch:
+    if not path.is_file() or path.stat().st_size > _LARGEST_FILE_BYTES:
+        raise VectrError(f"it is not a file of at most {_LARGEST_FILE_BYTES >> 20} MiB")
+    if "\0" in (text := decode(path.read_bytes())):
+        raise VectrError("it is not text (for Vectr 1.12's database, use --from-vectr)")
+    batch, name, lines = Batch(str(path)), printable(path.name).replace(",", " "), tidy_lines(text)
+    if any(line.lstrip().startswith(MEMORY_EXPORT_MARK) for line in lines[:50]):
+        blocks, lines = read_blocks(text, unnumbered="<!-- vectr-note " in text)
+        for block in blocks:
+            try:
+                batch.notes.append(_exported_note(block, name, checkout))
+            except VectrError as error:
+                raise VectrError(f"line {block.line}: {error}") from None
+    for section in sections(lines):
+        if len(section.body) < _SHORTEST_BODY:
+            batch.remarks.append(f"line {section.first_line} is left out: it has under {_SHORTEST_BODY} characters")
+        elif len(section.body.encode()) > LARGEST_CONTENT_BYTES:
+            batch.remarks.append(f"line {section.first_line} is left out: its section is over 1 MiB")
+        elif not allow_sensitive and (rule := secret_rule(f"{section.title}\n{section.body}")):
+            batch.remarks.append(
+                f"line {section.first_line} is left out: it looks like a secret (rule: {rule}; see --allow-sensitive)"
+            )
+        else:
+            batch.notes.append(_section_note(section, name, checkout))
+    return batch
+
+
+def _source_tags(name: str, body: str) -> list[str]:
+    return ["imported", f"src:{name}", f"src-sha:{digest_of(body.strip().encode())}"]
+
+
+def _section_note(section: Section, name: str, checkout: Checkout) -> Note:
+    is_rule, now = bool(_RULE.search(section.body)), time.time()
+    return Note(
+        section.body,
+        created=now,
+        title=" ".join(section.title.split())[:200],
+        kind="directive" if is_rule else "finding",
+        tags=[*_source_tags(name, section.body), f"src-lines:{section.first_line}-{section.last_line}"],
+        agent="import",
+        provenance="agent" if is_rule else "auto",
+        anchors=implied_anchors(checkout, section.body, [], []),
+        history=[Happening("created", "system", now)],
+    )
+
+
+def _exported_note(block: Block, name: str, checkout: Checkout) -> Note:
+    if block.record:
+        try:
+            base = msgspec.json.decode(block.record, type=Note)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise NoteError(f"the comment after this note is damaged ({error}). Delete it, or mend it") from None
+        base.content = base.content or block.body
+        note = applied(base, block, checkout)
+    else:
+        note = _unrecorded_note(block, checkout)
+    if not note.content.strip():
+        note.content = block.title or "(empty)"
+    if note.kind == "directive" and note.provenance == "auto":
+        note.provenance = "agent"
+    if "imported" not in note.tags:
+        note.tags = [*note.tags, *_source_tags(name, note.content)]
+    return note
+
+
+def _unrecorded_note(block: Block, checkout: Checkout) -> Note:
+    """One that Vectr 1.12 wrote, or a person added."""
+    note = applied(msgspec.structs.replace(blank_note(block), provenance="auto"), block, checkout)
+    note.created, note.agent = note.created or time.time(), note.agent or "import"
+    note.history = [Happening("created", "system", note.created)]
+    if note.state == "revoked" and (old := _OLD_DETERRENT.search(note.content)):
+        note.content = old[3]
+        note.history.append(Happening("revoked", "agent", moment_of(old[1]), old[2]))
+    elif note.state != "active":
+        note.history.append(Happening(note.state, "agent", note.created, other_note=note.superseded_by))
+    if note.title == first_line(note.content):
+        note.title = ""
+    if note.scope == "branch" and not note.branch:
+        note.scope = KINDS["finding"].scope
+    return note
