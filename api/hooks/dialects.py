@@ -57,7 +57,8 @@ class HookInput:
         self.tool_input = _as_object(self._fields.get("tool_input"))
         tool = self.text("tool_name")
         self.our_tool = ours[1] if (ours := _OUR_TOOL.match(tool[:200])) else ""
-        self.tool: ToolKind = next((kind for kind, names in _TOOLS.items() if tool in names), "ours" if ours else "")
+        kinds: list[ToolKind] = [kind for kind, names in _TOOLS.items() if tool in names]
+        self.tool: ToolKind = "ours" if ours else kinds[0] if kinds else ""
 
     def text(self, key: str) -> str:
         return _text(self._fields, key)

@@ -21,7 +21,7 @@ class HookRoute:
 
         deadline = float("inf")
         with contextlib.suppress(ValueError):
-            deadline = float(request.params.get("deadline", "inf"))
+            deadline = float(request.get_param("deadline") or "inf")
         response.content_type = falcon.MEDIA_TEXT
         try:
             response.text = run_hook(

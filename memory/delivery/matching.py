@@ -28,11 +28,11 @@ class Matcher:
             if query and query.meaning:
                 asking = {item: n.id for item, n in cued if any(each.semantic for each in effective_triggers(n))}
                 near = notebook.memory.recall.nearness(pages.items, query, list(asking))
-                closeness = {asking[item]: value for item, (value, _) in near.items()}
+                closeness = {asking[item]: each.fit for item, each in near.items()}
                 hits = notebook.memory.recall.search(pages.items, query, ACTIVE & ~COMMIT & seen_by(moment.sessions))
                 least = threshold(pages.items.tally("size"), is_triggered=False)
                 close = (
-                    h.id for h in hits if (h.closeness or 0) >= least and (h.cosine or 0) >= settings.least_cosine()
+                    h.id for h in hits if h.near and h.near.fit >= least and h.near.cosine >= settings.least_cosine()
                 )
                 self._related = _untriggered(pages, list(close))
         self._notes = [note for _, note in cued]

@@ -2,9 +2,10 @@
 
 import math
 
-# In closeness, which means the same under any model. Set on the `tune` rows of benchmarks/data/prompts.
-_THRESHOLD_FOR_ONE = 0.5
-_PER_E_FOLD = 0.065
+# On the scale of `Meaning.fit`, which means the same under any model.
+# Set on the `tune` rows of benchmarks/data/prompts.
+_THRESHOLD_FOR_ONE = 0.46
+_PER_E_FOLD = 0.08
 # A note with no trigger has not asked to be delivered.
 _UNTRIGGERED_MARGIN = 0.1
 

@@ -20,9 +20,8 @@ _OPTIONAL = ("tags", "author", "scope", "pinned", "anchors", "triggers")
 
 def blank_note(block: Block) -> Note:
     """For a block that no note lies behind."""
-    kind: Kind = next(
-        (kind for kind, rules in KINDS.items() if rules.heading.lower() == block.group.lower()), "finding"
-    )
+    by_heading: dict[str, Kind] = {rules.heading.lower(): kind for kind, rules in KINDS.items()}
+    kind: Kind = by_heading.get(block.group.lower(), "finding")
     kind = _chosen("kind", block.bullets["kind"]) if "kind" in block.bullets else kind
     return Note(id=block.id or 0, kind=kind, scope=KINDS[kind].scope)
 

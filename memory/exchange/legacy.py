@@ -126,7 +126,8 @@ class LegacyDatabase:
             anchors=[self._anchor(each, row) for each in _loaded(row.get("anchors"), [])],
             history=[self._happening(each) for each in events if each["event"] != "stale_flagged"],
         )
-        note.state = next((_STATES[each.event] for each in reversed(note.history) if each.event in _STATES), "active")
+        for each in note.history:
+            note.state = _STATES.get(each.event, note.state)
         if note.state == "active" and row.get("valid_until") is not None:
             note.state = "superseded"
         if note.state == "superseded":

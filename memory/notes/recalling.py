@@ -85,7 +85,7 @@ def _fitting(notebook: Notebook, pages: Pages, query: "Query", where: Filter, as
 
     hits = fitting(notebook.memory.recall.search(pages.items, query, where, limit), pages.items.tally("size"))
     floor = asked.min_similarity or 0
-    return pages.load(hit.id for hit in hits if hit.cosine is None or hit.cosine >= floor)
+    return pages.load(hit.id for hit in hits if hit.near is None or hit.near.cosine >= floor)
 
 
 def _sorted(notes: list[Note], sort_by: Sorting) -> list[Note]:

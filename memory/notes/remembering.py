@@ -81,7 +81,7 @@ def remember(notebook: Notebook, note: Note, relations: Relations, actor: Actor)
     meaning, vector = _embedded(notebook, note)
     with notebook.writing() as pages:
         outdated, wrong = (
-            each is not None and pages.get(each) for each in (relations.supersedes, relations.contradicts)
+            None if each is None else pages.get(each) for each in (relations.supersedes, relations.contradicts)
         )
         twin = _twin(pages, note, besides=(relations.supersedes, relations.contradicts))
         saved = twin or note

@@ -19,9 +19,6 @@ _CANDIDATES = 30
 # So many of the best, for each that is wanted, are tested against the filter before all that pass are listed.
 _PROBED = (2, 12)
 _KEPT_COPIES = 16
-# Both were set on the `tune` rows of benchmarks/data/recall.
-WORD_WEIGHT = 0.5
-_COVERAGE_WEIGHT = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -32,14 +29,21 @@ class Query(NamedTuple):
     vector: np.ndarray | None = None
 
 
+class Nearness(NamedTuple):
+    """`Meaning` defines the first two."""
+
+    closeness: float
+    fit: float
+    cosine: float
+
+
 class Hit(NamedTuple):
     id: int
     # Near 0 for an unrelated item, near 1 or above for a good answer.
     score: float
     words: WordMatch
-    # Both are None without a vector. `Meaning` defines closeness.
-    closeness: float | None
-    cosine: float | None
+    # None without a vector.
+    near: Nearness | None
 
 
 class Recall:
@@ -85,11 +89,11 @@ class Recall:
         matches, nearness = words.matches(ids), self.nearness(collection, query, ids)
         hits = []
         for item, match in matches.items():
-            by_words = (1 - _COVERAGE_WEIGHT) * match.bm25 / words.total_weight + _COVERAGE_WEIGHT * match.coverage
-            closeness, cosine = nearness.get(item, (None, None))
+            by_words, near = (match.bm25 / words.total_weight + match.coverage) / 2, nearness.get(item)
             # An item whose vector is still owed is taken to be as near as its words suggest.
-            by_meaning = by_words**0.5 if closeness is None else closeness
-            hits.append(Hit(item, WORD_WEIGHT * by_words + (1 - WORD_WEIGHT) * by_meaning, match, closeness, cosine))
+            by_meaning = near.closeness if near else by_words**0.5
+            # Squared, since a word or two in common say little, and nearly all of them say much.
+            hits.append(Hit(item, (by_words**2 + by_meaning) / 2, match, near))
         return sorted(hits, key=lambda hit: (-hit.score, -hit.id))
 
     def resembling(
@@ -103,7 +107,7 @@ class Recall:
             for item in _Chooser(collection, where, limit).best(vectors.ids, likeness)
         ]
 
-    def nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, tuple[float, float]]:
+    def nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, Nearness]:
         if query.meaning is None or query.vector is None:
             return {}
         vectors = self.vectors(collection, query.meaning)
@@ -111,9 +115,8 @@ class Recall:
         rows = vectors.rows[places]
         closeness = rows @ query.meaning.asking(query.vector)
         cosines = (rows @ query.vector) * vectors.lengths[places] + vectors.centre @ query.vector
-        return dict(
-            zip(vectors.ids[places].tolist(), zip(closeness.tolist(), cosines.tolist(), strict=True), strict=True)
-        )
+        found = zip(vectors.ids[places].tolist(), closeness.tolist(), cosines.tolist(), strict=True)
+        return {item: Nearness(close, query.meaning.fit(close, cosine), cosine) for item, close, cosine in found}
 
 
 class _Chooser:

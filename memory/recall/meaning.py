@@ -24,6 +24,8 @@ class _Scale(msgspec.Struct):
     query_centre: list[float]
     answering: float
     restating: float
+    unrelated_cosine: float
+    answering_cosine: float
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -38,7 +40,7 @@ class Meaning:
         scale = _scale_of(model)
         self.document_centre = np.array(scale.document_centre, np.float32)
         self._query_centre = np.array(scale.query_centre, np.float32)
-        self._answering, self._restating = scale.answering, scale.restating
+        self._scale = scale
 
     def embed_documents(self, texts: list[str]) -> np.ndarray:
         return self.model.embed_documents([text[:_LONGEST_TEXT] for text in texts])
@@ -48,11 +50,16 @@ class Meaning:
 
     def asking(self, query: np.ndarray) -> np.ndarray:
         """Its product with a centred document is their *closeness*: 0 if unrelated, 1 for a typical answer."""
-        return unit(query - self._query_centre) / np.float32(self._answering)
+        return unit(query - self._query_centre) / np.float32(self._scale.answering)
 
     def resembling(self, document: np.ndarray) -> np.ndarray:
         """The same between documents, where 1 is a typical restatement."""
-        return unit(document - self.document_centre) / np.float32(self._restating)
+        return unit(document - self.document_centre) / np.float32(self._scale.restating)
+
+    def fit(self, closeness: float, cosine: float) -> float:
+        """On closeness's scale, for thresholds. Centring ranks better, but lifts a text that is far from everything."""
+        unrelated, answering = self._scale.unrelated_cosine, self._scale.answering_cosine
+        return (closeness + (cosine - unrelated) / max(0.01, answering - unrelated)) / 2
 
 
 def _scale_of(model: TextModel) -> _Scale:
@@ -81,4 +88,6 @@ def _calibrate(model: TextModel, samples: list[list[str]]) -> _Scale:
         query_centre.tolist(),
         typical(queries - query_centre),
         typical(restated - document_centre),
+        float(np.median(queries @ originals.T)),
+        float(np.median((queries * originals).sum(axis=1))),
     )

@@ -125,7 +125,7 @@ def _triggered(call: Call, arguments: RecallArguments) -> RecallReply:
     from ....memory.delivery.delivering import begin_turn
     from ...delivering import deliver_now, moment_of
 
-    events = {*arguments.events, *filter(None, [_HOOK_EVENTS.get(arguments.hook_event or "")])}
+    events: set[Event] = {*arguments.events, *filter(None, [_HOOK_EVENTS.get(arguments.hook_event or "")])}
     if arguments.boot:
         moment = moment_of(call, {"session-start", *arguments.events})
     elif arguments.file_path or arguments.command:
