@@ -8,7 +8,7 @@ from ..notes.pages import ACTIVE, COMMIT, NOTES, Pages, seen_by
 from . import settings
 from .evaluation import Cue, Evaluator, effective_triggers
 from .moment import Moment
-from .semantic import threshold
+from .semantic import relevance, threshold
 
 _LONGEST_PROMPT = 2_000
 
@@ -27,12 +27,14 @@ class Matcher:
             cued = notebook.cued(pages)
             if query and query.meaning:
                 asking = {item: n.id for item, n in cued if any(each.semantic for each in effective_triggers(n))}
-                near = notebook.memory.recall.nearness(pages.items, query, list(asking))
-                closeness = {asking[item]: each.fit for item, each in near.items()}
+                scored = notebook.memory.recall.scored(pages.items, query, list(asking))
+                closeness = {asking[hit.id]: relevance(prompt, hit) for hit in scored if hit.near}
                 hits = notebook.memory.recall.search(pages.items, query, ACTIVE & ~COMMIT & seen_by(moment.sessions))
                 least = threshold(pages.items.tally("size"), is_triggered=False)
                 close = (
-                    h.id for h in hits if h.near and h.near.fit >= least and h.near.cosine >= settings.least_cosine()
+                    h.id
+                    for h in hits
+                    if h.near and relevance(prompt, h) >= least and h.near.cosine >= settings.least_cosine()
                 )
                 self._related = _untriggered(pages, list(close))
         self._notes = [note for _, note in cued]

@@ -1,13 +1,23 @@
-"""How near a prompt must be to a note."""
+"""How near a prompt must be to a note. The numbers were set on the `tune` rows of benchmarks/data/prompts."""
 
 import math
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..recall.engine import Hit
 
 # On the scale of `Meaning.fit`, which means the same under any model.
-# Set on the `tune` rows of benchmarks/data/prompts.
-_THRESHOLD_FOR_ONE = 0.46
+_THRESHOLD_FOR_ONE = 0.55
 _PER_E_FOLD = 0.08
 # A note with no trigger has not asked to be delivered.
 _UNTRIGGERED_MARGIN = 0.1
+_USUAL_WORDS, _FEWEST_WORDS, _MOST_WORDS = 11, 6, 25
+
+
+def relevance(prompt: str, hit: "Hit") -> float:
+    """A long prompt is about several things, and so is less near to each. Words in common are evidence too."""
+    words = min(max(len(prompt.split()), _FEWEST_WORDS), _MOST_WORDS)
+    return hit.near.fit + 0.12 * math.log(words / _USUAL_WORDS) + 0.04 * min(hit.words.shared, 4) if hit.near else 0
 
 
 def threshold(among: int, is_triggered: bool = True) -> float:

@@ -86,7 +86,7 @@ class Recall:
     ) -> list[Hit]:
         """These items, best first."""
         words = words or QueryWords(collection, query.text)
-        matches, nearness = words.matches(ids), self.nearness(collection, query, ids)
+        matches, nearness = words.matches(ids), self._nearness(collection, query, ids)
         hits = []
         for item, match in matches.items():
             by_words, near = (match.bm25 / words.total_weight + match.coverage) / 2, nearness.get(item)
@@ -107,16 +107,16 @@ class Recall:
             for item in _Chooser(collection, where, limit).best(vectors.ids, likeness)
         ]
 
-    def nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, Nearness]:
+    def _nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, Nearness]:
         if query.meaning is None or query.vector is None:
             return {}
         vectors = self.vectors(collection, query.meaning)
         places = [place for place in map(vectors.position, ids) if place is not None]
         rows = vectors.rows[places]
         closeness = rows @ query.meaning.asking(query.vector)
-        cosines = (rows @ query.vector) * vectors.lengths[places] + vectors.centre @ query.vector
-        found = zip(vectors.ids[places].tolist(), closeness.tolist(), cosines.tolist(), strict=True)
-        return {item: Nearness(close, query.meaning.fit(close, cosine), cosine) for item, close, cosine in found}
+        originals = rows * vectors.lengths[places, None] + vectors.centre
+        columns = closeness, query.meaning.fit(query.vector, originals), originals @ query.vector
+        return dict(zip(vectors.ids[places].tolist(), map(Nearness, *(each.tolist() for each in columns)), strict=True))
 
 
 class _Chooser:

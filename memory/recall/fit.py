@@ -5,7 +5,7 @@ import math
 from .engine import Hit
 
 # These were set on the `tune` rows of benchmarks/data.
-_NOISE_AT_ONE, _NOISE_PER_E_FOLD = 0.38, 0.072
+_NOISE_AT_ONE, _NOISE_PER_E_FOLD = 0.38, 0.075
 _HIGHEST_FLOOR = 0.9
 _ENOUGH_WORDS, _ENOUGH_WORDS_ALONE = 0.6, 0.33
 _SHARE_OF_BEST = 0.6

@@ -17,6 +17,8 @@ from ...pipeline.workspace.text import split_lines
 _SAMPLES = Path(__file__).with_name("calibration.tsv")
 # Beyond the model's tokens, so that nothing is lost, and a huge text is not tokenized whole.
 _LONGEST_TEXT = 6_000
+# How much of a document's nearness to any question at all is taken off its fit.
+_DISCOUNT = 0.75
 
 
 class _Scale(msgspec.Struct):
@@ -24,8 +26,8 @@ class _Scale(msgspec.Struct):
     query_centre: list[float]
     answering: float
     restating: float
-    unrelated_cosine: float
-    answering_cosine: float
+    unrelated_fit: float
+    answering_fit: float
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -56,10 +58,10 @@ class Meaning:
         """The same between documents, where 1 is a typical restatement."""
         return unit(document - self.document_centre) / np.float32(self._scale.restating)
 
-    def fit(self, closeness: float, cosine: float) -> float:
-        """On closeness's scale, for thresholds. Centring ranks better, but lifts a text that is far from everything."""
-        unrelated, answering = self._scale.unrelated_cosine, self._scale.answering_cosine
-        return (closeness + (cosine - unrelated) / max(0.01, answering - unrelated)) / 2
+    def fit(self, query: np.ndarray, documents: np.ndarray) -> np.ndarray:
+        """On closeness's scale, for thresholds. Closeness ranks better, but lifts a text that is far from all."""
+        unrelated, answering = self._scale.unrelated_fit, self._scale.answering_fit
+        return (documents @ (query - _DISCOUNT * self._query_centre) - unrelated) / max(0.01, answering - unrelated)
 
 
 def _scale_of(model: TextModel) -> _Scale:
@@ -79,6 +81,7 @@ def _calibrate(model: TextModel, samples: list[list[str]]) -> _Scale:
     originals, restated = model.embed_documents(notes), model.embed_documents(restatements)
     queries = model.embed_queries(questions)
     document_centre, query_centre = np.concatenate([originals, restated]).mean(axis=0), queries.mean(axis=0)
+    fits = (queries - _DISCOUNT * query_centre) @ originals.T
 
     def typical(others: np.ndarray) -> float:
         return max(0.05, float(np.median((unit(originals - document_centre) * unit(others)).sum(axis=1))))
@@ -88,6 +91,6 @@ def _calibrate(model: TextModel, samples: list[list[str]]) -> _Scale:
         query_centre.tolist(),
         typical(queries - query_centre),
         typical(restated - document_centre),
-        float(np.median(queries @ originals.T)),
-        float(np.median((queries * originals).sum(axis=1))),
+        float(np.median(fits)),
+        float(np.median(fits.diagonal())),
     )

@@ -29,6 +29,7 @@ class WordMatch(NamedTuple):
     bm25: float
     # The share of the query's weight that the item holds.
     coverage: float
+    shared: int
 
 
 class QueryWords:
@@ -68,7 +69,7 @@ class QueryWords:
         bm25 = sum(
             self._weights[word] * count * (_SATURATION + 1) / (count + damping) for word, count in counts.items()
         )
-        return WordMatch(bm25, sum(self._weights[word] for word in counts) / self.total_weight)
+        return WordMatch(bm25, sum(self._weights[word] for word in counts) / self.total_weight, len(counts))
 
 
 def _rarity(holders: int, size: int) -> float:
