@@ -21,10 +21,11 @@ HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
 _META = "io.modelcontextprotocol/"
 _LARGEST_BATCH = 50
 _CACHING = {"ttlMs": 300_000, "cacheScope": "private"}
-_INSTRUCTIONS = (
+INSTRUCTIONS = (
     "Vectr keeps a live index of this workspace. To find code by what it does or by name, call vectr_search "
     "before grep or reading files: it returns whole functions. vectr_locate finds a known name, "
-    "vectr_trace its callers, and vectr_impact what a change touches. vectr_fetch returns any line range."
+    "vectr_trace its callers, and vectr_impact what a change touches. vectr_remember keeps what was hard "
+    "to find out for later sessions, and vectr_recall finds it."
 )
 
 HeaderReader = Callable[[str], str | None]
@@ -102,7 +103,7 @@ def _handshake_result(method: str, params: dict[str, Any], tools: Tools) -> dict
                 "protocolVersion": asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0],
                 "capabilities": CAPABILITIES,
                 "serverInfo": server_info(),
-                "instructions": _INSTRUCTIONS,
+                "instructions": INSTRUCTIONS,
             }
         case "ping":
             return {}
@@ -121,7 +122,7 @@ def _stateless_result(method: str, params: dict[str, Any], tools: Tools) -> dict
             result = {
                 "supportedVersions": versions,
                 "capabilities": CAPABILITIES,
-                "instructions": _INSTRUCTIONS,
+                "instructions": INSTRUCTIONS,
             }
             result |= _CACHING
         case "tools/list":

@@ -14,6 +14,7 @@ from ...pipeline.parsing.languages import LANGUAGES
 from ...pipeline.search.kinds import Kind
 from ...pipeline.search.weights import WEIGHTS, meaning_share
 from ...pipeline.workspace.skips import EXPLANATIONS, Skip
+from ...pipeline.workspace.style import guidance_style
 from ..service import Call
 from .memory_status import memory_counts
 from .operation import NoArguments, Operation
@@ -79,6 +80,7 @@ class Status(msgspec.Struct, kw_only=True):
     ranking_weights: dict[str, dict[str, float]] = {}
     recommended_embed_model: str
 
+    tool_style: str = ""
     notes_count: int = 0
     memory_vectors_owed: int = 0
     episodes_count: int = 0
@@ -141,6 +143,7 @@ def _status(call: Call, _: NoArguments) -> Status:
         status.fully_ready = status.embedder_ready and not counts.vectors_owed
     return msgspec.structs.replace(
         status,
+        tool_style=guidance_style(call.workspace.root, call.mode),
         notes_count=counts.notes,
         memory_vectors_owed=counts.vectors_owed,
         episodes_count=counts.episodes,
@@ -256,6 +259,7 @@ def status_rows(status: Status) -> list[tuple[str, str]]:
             ", ".join(f"{each.language} ({each.files:,})" for each in status.languages[:10]) or "none",
         ),
         ("Retrieval", _retrieval()),
+        ("Tool style", status.tool_style),
         *(("Warning", warning) for warning in status.warnings),
     ]
 

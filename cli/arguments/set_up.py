@@ -1,15 +1,14 @@
-"""init, and the flags that start shares with it."""
+"""init and connect, and the flags that start shares with them."""
 
 from argparse import ArgumentParser
 
+from ...pipeline.workspace.style import STYLES
 from ..editors.known import EDITORS
 from .common import FORCE, Commands, flag, port, workspace
 
 
-def set_up_options(parser: ArgumentParser) -> None:
+def _editor_options(parser: ArgumentParser) -> None:
     workspace(parser)
-    parser.add_argument("--port", type=port, help="the first port to try")
-    parser.add_argument("--exclude", action="append", default=[], metavar="PATTERN", help="add it to .vectrignore")
     parser.add_argument(
         "--editor",
         action="append",
@@ -23,5 +22,15 @@ def set_up_options(parser: ArgumentParser) -> None:
     flag(parser, "--json", "print JSON")
 
 
+def set_up_options(parser: ArgumentParser) -> None:
+    _editor_options(parser)
+    parser.add_argument("--port", type=port, help="the first port to try")
+    parser.add_argument("--exclude", action="append", default=[], metavar="PATTERN", help="add it to .vectrignore")
+
+
 def add_commands(command: Commands) -> None:
-    set_up_options(command("init", "set_up:init", "configure editors without starting the daemon"))
+    init = command("init", "set_up:init", "configure editors without starting the daemon")
+    set_up_options(init)
+    flag(init, "--hooks", "add the hooks of Codex, Cursor, Gemini CLI and git too")
+    flag(init, "--reset-config", "remove Vectr's entries, guidance and hooks")
+    init.add_argument("--style", choices=STYLES, help="how strongly the guidance steers the agent; it is remembered")

@@ -17,7 +17,7 @@ from ...workers.ports import DEFAULT_PORT, is_free, kept_port
 from ..choosing import chosen_mode, chosen_toolsets
 from ..locating import find_instance, named_roots, running_instances, workspace_roots
 from ..output import notify, print_json, print_rows, print_styled
-from .set_up import add_exclusions, configure_editors, mcp_url
+from .set_up import add_exclusions, configure_editors, local_server, mcp_url
 
 
 def start(arguments: Namespace) -> int:
@@ -35,7 +35,7 @@ def start(arguments: Namespace) -> int:
     if not is_new and (launch.mode, launch.toolsets) != (instance.launch.mode, instance.launch.toolsets):
         notify(f"It runs in {instance.launch.mode} mode. To change its mode or toolsets, use `vectr restart`.")
     if instance.port:
-        configure_editors(workspace, instance.port, arguments)
+        configure_editors(workspace, local_server(instance.port), arguments)
     if is_new and instance.launch.mode != "search-only":
         _mention_former_notes(workspace)
     state = "not_ready"

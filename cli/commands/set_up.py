@@ -1,14 +1,18 @@
 """init, and the set-up that start shares with it."""
 
+import shutil
 from argparse import Namespace
+from pathlib import Path
 
 from ...pipeline.errors import VectrError
+from ...pipeline.workspace import settings
 from ...pipeline.workspace.ignore import VECTRIGNORE
 from ...pipeline.workspace.roots import Workspace
-from ...workers.instance import HOST, running
+from ...pipeline.workspace.style import guidance_style, style_file
+from ...workers.instance import HOST, last_launch, running
 from ...workers.ports import kept_port, listen_and_keep
-from ..editors.known import EDITORS
-from ..editors.merging import add_entry, snippet
+from ..editors.configuring import Configuring
+from ..editors.merging import Server
 from ..editors.user_file import UserFile
 from ..locating import workspace_roots
 from ..output import notify, print_json, shown_path
@@ -18,15 +22,21 @@ def mcp_url(port: int) -> str:
     return f"http://{HOST}:{port}/mcp"
 
 
+def local_server(port: int) -> Server:
+    return Server(mcp_url(port), needs_key=bool(settings.api_key()))
+
+
 def init(arguments: Namespace) -> int:
     workspace = Workspace(workspace_roots(arguments))
+    if arguments.reset_config:
+        return _reset(workspace, arguments)
     add_exclusions(workspace, arguments.exclude)
     instance = running(workspace.state)
     port = instance.port if instance and not instance.launch.temporary else None
     if port is None and (arguments.port or (port := kept_port(workspace.state)) is None):
         with listen_and_keep(workspace.state.create(), arguments.port) as listener:
             port = listener.getsockname()[1]
-    written = configure_editors(workspace, port, arguments)
+    written = configure_editors(workspace, local_server(port), arguments)
     if arguments.json:
         print_json({"workspace": str(workspace.root), "port": port, "mcp_url": mcp_url(port), "written": written})
     else:
@@ -47,32 +57,52 @@ def add_exclusions(workspace: Workspace, patterns: list[str]) -> None:
         file.save(file.with_lines([pattern for pattern in wanted if pattern not in present]))
 
 
-def configure_editors(workspace: Workspace, port: int, arguments: Namespace) -> list[str]:
-    """Merge our entry into each editor's config, and return the files that changed."""
+def configure_editors(workspace: Workspace, server: Server, arguments: Namespace) -> list[str]:
+    """Merge our parts into each editor's files, and return those that changed."""
     opt_out = workspace.root / ".vectr" / "ide_config"
     if arguments.no_ide_config:
-        try:
-            opt_out.parent.mkdir(exist_ok=True)
-            opt_out.write_text("disabled\n")
-        except OSError as error:
-            notify(f"--no-ide-config holds only for this run, since {opt_out} cannot be written: {error.strerror}.")
+        _remember(opt_out, "disabled", "--no-ide-config")
         return []
-    opted_out = opt_out.is_file() and UserFile(opt_out).text.strip() == "disabled"
-    if opted_out and not arguments.editor and arguments.command == "init":
+    if chosen := getattr(arguments, "style", None):
+        _remember(style_file(workspace.root), chosen, "--style")
+    opted_out, all_hooks = has_opted_out(workspace.root), getattr(arguments, "hooks", False)
+    if opted_out and not (arguments.editor or all_hooks) and arguments.command in ("init", "connect"):
         notify(f"No editor was configured, because of {opt_out}. Delete that file, or name one with --editor.")
-
+    launch = last_launch(workspace.state)
+    style = chosen or guidance_style(workspace.root, launch.mode if launch and not launch.temporary else "full")
     written = []
     for root in workspace.roots:
-        for editor in EDITORS:
-            if editor.name not in arguments.editor and (opted_out or not editor.is_in_use(root)):
-                continue
-            path = root / editor.config
-            try:
-                if add_entry(editor, path, mcp_url(port)):
-                    written.append(str(path))
-            except (ValueError, OSError) as error:
-                cause = error.strerror if isinstance(error, OSError) else error
-                notify(f"Left {path} untouched: {cause}. To use Vectr, add:\n{snippet(editor, mcp_url(port))}")
+        (configuring := Configuring(root)).add(server, style, arguments.editor, opted_out, all_hooks)
+        written += configuring.changed
     if written:
         notify(f"Added Vectr to {', '.join(map(shown_path, written))}. Restart your editor to load it.")
+    if written and not shutil.which("vectr"):
+        notify("Hooks run `vectr`, which is not on the PATH. Put it there, as pipx does, for notes to arrive unasked.")
     return written
+
+
+def has_opted_out(root: Path) -> bool:
+    opt_out = root / ".vectr" / "ide_config"
+    return opt_out.is_file() and UserFile(opt_out).text.strip() == "disabled"
+
+
+def _remember(file: Path, value: str, flag: str) -> None:
+    try:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(f"{value}\n")
+    except OSError as error:
+        notify(f"{flag} holds only for this run, since {file} cannot be written: {error.strerror}.")
+
+
+def _reset(workspace: Workspace, arguments: Namespace) -> int:
+    port, removed = kept_port(workspace.state), []
+    for root in workspace.roots:
+        (configuring := Configuring(root)).remove({mcp_url(port)} if port else set())
+        removed += configuring.changed
+    if arguments.json:
+        print_json({"workspace": str(workspace.root), "removed": removed})
+    else:
+        print(
+            f"Removed Vectr from {', '.join(map(shown_path, removed))}." if removed else "There was nothing to remove."
+        )
+    return 0

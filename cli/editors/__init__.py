@@ -1,1 +1,1 @@
-"""Vectr's entry in editors' MCP configuration."""
+"""What Vectr adds to editors' configuration: its MCP entry, guidance and hooks."""

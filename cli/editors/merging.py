@@ -1,81 +1,148 @@
-"""Merging our entry into an editor's config. Everything else in the file stays as it is."""
+"""Our entry among an editor's MCP servers. Everything else in the file stays as it is."""
 
+import contextlib
 import json
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...pipeline.workspace import jsonc
-from .known import Editor
-from .user_file import UserFile
+from .known import KEY_INPUT, KEY_VARIABLE, Editor
+from .user_file import UserFile, value_at
 
 _SERVER = "vectr"
 _LOCAL_URL = re.compile(r"http://(localhost|127\.0\.0\.1):\d+/mcp/?")
+_YAML_URL = re.compile(r"""^\s*url: *["']?([^\s"']+)""", re.MULTILINE)
+_YAML_HEAD = "name: vectr\nversion: 1.0.0\nschema: v1\n"
+_TOML_MARKERS = ("# vectr-start", "# vectr-end")
 
 
-def snippet(editor: Editor, url: str) -> str:
+class Server(NamedTuple):
+    url: str
+    needs_key: bool = False
+    label: str = ""
+    # The user has named it, so it replaces an entry that points elsewhere.
+    is_chosen: bool = False
+
+
+def _entry(editor: Editor, server: Server) -> dict[str, Any]:
+    entry: dict[str, Any] = editor.entry(server.url)
+    headers = {"X-Vectr-Client": server.label} if server.label else {}
+    if editor.name == "codex":
+        entry |= {"bearer_token_env_var": KEY_VARIABLE} if server.needs_key else {}
+        return entry | ({"http_headers": headers} if headers else {})
+    headers |= {"Authorization": f"Bearer {editor.key_reference}"} if server.needs_key else {}
+    return entry | ({"headers": headers} if headers else {})
+
+
+def snippet(editor: Editor, server: Server) -> str:
+    entry = _entry(editor, server)
     if editor.config.endswith(".toml"):
-        return f"[{editor.servers_key}.{_SERVER}]\nurl = {json.dumps(url)}"
-    return json.dumps({editor.servers_key: {_SERVER: editor.entry(url)}})
+        lines = (f"{key} = {json.dumps(value, separators=(', ', ' = '))}" for key, value in entry.items())
+        return "\n".join([f"[{editor.servers_key}.{_SERVER}]", *lines])
+    if editor.config.endswith(".yaml"):
+        entry |= {"requestOptions": {"headers": entry.pop("headers")}} if "headers" in entry else {}
+        fields = "".join(f"    {key}: {json.dumps(value)}\n" for key, value in entry.items())
+        return f"{_YAML_HEAD}mcpServers:\n  - name: {_SERVER}\n{fields}"
+    return json.dumps({editor.servers_key: {_SERVER: entry}})
 
 
-def add_entry(editor: Editor, path: Path, url: str) -> bool:
+def current_entry(editor: Editor, file: UserFile) -> dict[str, Any]:
+    if editor.config.endswith(".yaml"):
+        return {"url": found[1]} if (found := _YAML_URL.search(file.text)) else {}
+    return value_at(file.parsed(), [editor.servers_key, _SERVER], dict)
+
+
+def add_entry(editor: Editor, path: Path, server: Server) -> bool:
     """Whether the file changed. Raises ValueError, with the cause, for a file that is best left alone."""
     file = UserFile(path)
-    is_toml = editor.config.endswith(".toml")
-    try:
-        config = tomllib.loads(file.text) if is_toml else jsonc.loads(file.text)
-    except ValueError as error:
-        raise ValueError(f"it does not parse ({error})") from None
-    current = _current_entry(config, editor.servers_key)
+    current = current_entry(editor, file)
     if "command" in current:  # The user runs `vectr mcp-stdio`, which needs no port.
         return False
-    if "url" in current and not _LOCAL_URL.fullmatch(str(current["url"])):
+    url = str(current.get(editor.url_key, server.url))
+    if url != server.url and not (server.is_chosen or _LOCAL_URL.fullmatch(url)):
         raise ValueError(f"its {_SERVER} entry points somewhere else")
-    changes = {key: value for key, value in editor.entry(url).items() if current.get(key) != value}
-    if not changes:
-        return False
-    if is_toml:
-        return file.save(_merged_toml(file, editor, url, is_present=bool(current)))
+    if editor.config.endswith(".yaml"):
+        if file.text.strip() and not current:
+            raise ValueError("it names no url")
+        is_plain = file.text in ("", snippet(editor, Server(url)))
+        return file.save(snippet(editor, server) if is_plain else file.text.replace(url, server.url))
+    changes = _changes(current, _entry(editor, server))
+    if editor.config.endswith(".toml"):
+        return bool(changes) and file.save(_merged_toml(file, editor, server, changes if current else None))
     text = file.text
-    for key, value in changes.items():
-        text = jsonc.assign(text, [editor.servers_key, _SERVER, key], value)
+    for keys, value in changes:
+        text = jsonc.assign(text, [editor.servers_key, _SERVER, *keys], value)
+    if KEY_INPUT in text and _key_input(text) is None:
+        prompt = {"type": "promptString", "id": KEY_INPUT, "description": "Vectr's API key", "password": True}
+        text = jsonc.assign(text, ["inputs", len(value_at(file.parsed(), ["inputs"], list))], prompt)
     return file.save(text)
 
 
-def _current_entry(config: Any, servers_key: str) -> dict[str, Any]:
-    for label, key in (
-        ("the top level", servers_key),
-        (servers_key, _SERVER),
-        (f"its {_SERVER} entry", None),
-    ):
-        if not isinstance(config, dict):
-            raise ValueError(f"{label} is not an object")
-        if key is not None:
-            config = {} if config.get(key) is None else config[key]
-    return config
+def _changes(current: dict[str, Any], wanted: dict[str, Any]) -> list[tuple[list[str], Any]]:
+    changes = []
+    for key, value in wanted.items():
+        if isinstance(value, dict) and isinstance(present := current.get(key), dict):
+            has_own_key = not {"authorization", "x-api-key"}.isdisjoint(map(str.lower, present))
+            inner = {name: each for name, each in value.items() if not (has_own_key and name == "Authorization")}
+            changes += [([key, *keys], each) for keys, each in _changes(present, inner)]
+        elif current.get(key) != value:
+            changes.append(([key], value))
+    return changes
 
 
-def _merged_toml(file: UserFile, editor: Editor, url: str, is_present: bool) -> str:
+def _key_input(text: str) -> int | None:
+    inputs = enumerate(value_at(jsonc.loads(text), ["inputs"], list))
+    return next((position for position, each in inputs if isinstance(each, dict) and each.get("id") == KEY_INPUT), None)
+
+
+def _merged_toml(file: UserFile, editor: Editor, server: Server, changes: list[tuple[list[str], Any]] | None) -> str:
     import tomlkit
 
-    block = ["# vectr-start", *snippet(editor, url).split("\n"), "# vectr-end"]
-    appended = file.with_lines(["", *block] if file.text.strip() else block)
-    if not is_present and _is_toml(appended):
-        return appended
+    if changes is None:
+        block = [_TOML_MARKERS[0], *snippet(editor, server).split("\n"), _TOML_MARKERS[1]]
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            tomllib.loads(appended := file.with_lines(["", *block] if file.text.strip() else block))
+            return appended
     # The entry is there, or the servers are an inline table that a new section cannot join.
     document: Any = tomlkit.parse(file.text)
-    servers = document[editor.servers_key]
-    if _SERVER not in servers:
-        servers[_SERVER] = tomlkit.inline_table()
-    servers[_SERVER]["url"] = url
+    for keys, value in changes or [([], _entry(editor, server))]:
+        table, *way, last = document, editor.servers_key, _SERVER, *keys
+        for key in way:
+            table = table[key]
+        if isinstance(value, dict):
+            (inline := tomlkit.inline_table()).update(value)
+            value = inline
+        table[last] = value
     return tomlkit.dumps(document)
 
 
-def _is_toml(text: str) -> bool:
-    try:
-        tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
+def remove_entry(editor: Editor, path: Path, our_urls: set[str]) -> bool:
+    """An entry that runs a command, or points at another machine or workspace, is the user's own."""
+    file = UserFile(path)
+    url = str(current_entry(editor, file).get(editor.url_key))
+    if url not in our_urls and (editor.is_per_user or not _LOCAL_URL.fullmatch(url)):
         return False
-    return True
+    if editor.config.endswith(".yaml"):
+        return file.text.startswith(_YAML_HEAD) and file.text.count("- name:") == 1 and file.save_rest("")
+    if editor.config.endswith(".toml"):
+        return file.save_rest(_toml_without_entry(file, editor))
+    text = jsonc.remove(file.text, [editor.servers_key, _SERVER])
+    if KEY_INPUT in text and (position := _key_input(text)) is not None:
+        text = jsonc.remove(text, ["inputs", position])
+    return file.save_rest(text, "{}")
+
+
+def _toml_without_entry(file: UserFile, editor: Editor) -> str:
+    import tomlkit
+
+    text = re.sub(rf"(?m)(?:^\r?\n)?^{_TOML_MARKERS[0]}\s*?\n|^{_TOML_MARKERS[1]}[ \t\r]*\n?", "", file.text)
+    # Line by line, since tomlkit would take the comments that follow our table with it.
+    own_lines = r"(?:(?:url|bearer_token_env_var|http_headers) *=.*\n?)*"
+    by_lines = re.sub(rf"(?m)^\[{editor.servers_key}\.{_SERVER}\]\s*?\n{own_lines}(?=(?:\s|#.*)*+(?:\[|\Z))", "", text)
+    if _SERVER not in tomllib.loads(by_lines).get(editor.servers_key, {}):
+        return by_lines
+    document: Any = tomlkit.parse(text)
+    del document[editor.servers_key][_SERVER]
+    return tomlkit.dumps(document)

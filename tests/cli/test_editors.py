@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 from support.processes import vectr
 from vectr.cli.editors.known import EDITORS
-from vectr.cli.editors.merging import add_entry
+from vectr.cli.editors.merging import Server, add_entry, remove_entry
 from vectr.pipeline.workspace import jsonc
 
-CLAUDE, CURSOR, VS_CODE, CODEX = EDITORS
+CLAUDE, CURSOR, VS_CODE, CODEX = EDITORS[:4]
 URL = "http://127.0.0.1:9000/mcp"
+SERVER = Server(URL)
 COMMENTED = """\
 // My servers
 {
@@ -41,7 +42,7 @@ def test_editors_are_configured_where_there_is_a_sign_of_them(repo):
     assert written(repo) == {"claude", "cursor", "vscode"}
     assert json.loads(vectr("start", "--json", "--editor", "codex", cwd=repo.root).stdout)["mcp_url"] == url
 
-    texts = {editor.name: (repo.root / editor.config).read_text() for editor in EDITORS}
+    texts = {editor.name: (repo.root / editor.config).read_text() for editor in EDITORS[:4]}
     assert json.loads(texts["claude"]) == {"mcpServers": {"vectr": {"type": "http", "url": url}}}
     assert json.loads(texts["cursor"]) == {"mcpServers": {"vectr": {"url": url}}}
     assert json.loads(texts["vscode"]) == {"servers": {"vectr": {"type": "http", "url": url}}}
@@ -60,12 +61,14 @@ def test_no_ide_config_is_remembered(repo):
 def test_everything_in_a_json_config_is_kept(repo, encoding, newline):
     before = COMMENTED.replace("\n", newline).encode(encoding)
     file = repo.write("mcp.json", before)
-    assert add_entry(VS_CODE, file, URL)
+    assert add_entry(VS_CODE, file, SERVER)
     after = file.read_bytes().decode(encoding)
     assert is_subsequence(before, file.read_bytes())
     assert after.count("\n") == after.count(newline)
     assert jsonc.loads(after)["servers"] == jsonc.loads(COMMENTED)["servers"] | {"vectr": VS_CODE.entry(URL)}
-    assert not add_entry(VS_CODE, file, URL)
+    assert not add_entry(VS_CODE, file, SERVER)
+    assert remove_entry(VS_CODE, file, set())
+    assert file.read_bytes() == before
 
 
 def test_only_the_url_of_our_own_entry_changes(repo):
@@ -73,12 +76,12 @@ def test_only_the_url_of_our_own_entry_changes(repo):
     file = repo.write("real.json", text)
     file.chmod(0o640)
     (repo.root / "link.json").symlink_to(file)
-    add_entry(CURSOR, repo.root / "link.json", URL)
+    add_entry(CURSOR, repo.root / "link.json", SERVER)
     assert (file.read_text(), file.stat().st_mode & 0o777) == (text.replace("http://localhost:1/mcp", URL), 0o640)
 
 
 def test_a_stdio_entry_is_left_as_it_is(repo):
-    assert not add_entry(CLAUDE, repo.write("a.json", '{"mcpServers": {"vectr": {"command": "vectr"}}}'), URL)
+    assert not add_entry(CLAUDE, repo.write("a.json", '{"mcpServers": {"vectr": {"command": "vectr"}}}'), SERVER)
 
 
 @pytest.mark.parametrize(
@@ -92,11 +95,14 @@ def test_a_stdio_entry_is_left_as_it_is(repo):
 )
 def test_everything_in_a_toml_config_is_kept(repo, text):
     file = repo.write("config.toml", text)
-    add_entry(CODEX, file, URL)
+    add_entry(CODEX, file, SERVER)
     expected = tomllib.loads(text)
     expected.setdefault("mcp_servers", {})["vectr"] = {"url": URL}
     assert tomllib.loads(file.read_text()) == expected
     assert is_subsequence(text.replace("http://localhost:1/mcp", URL), file.read_text())
+    remove_entry(CODEX, file, set())
+    rest = file.read_text() if text else ""
+    assert "vectr" not in rest and ("# mine" in rest) == ("# mine" in text) and ("other" in rest) == ("other" in text)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +131,12 @@ def test_assigning_agrees_with_a_dictionary_however_the_file_is_laid_out():
         model = chooser.choice([{}, {"a": {}}, {"z": "//", "a": {"b": {"c": 1}, "y": [1]}}, {"a": {"x": "/*"}, "z": 1}])
         text = gap() + lay_out(model) + gap()
         model.setdefault("a", {}).setdefault("b", {})["c"] = "new"
-        assert jsonc.loads(jsonc.assign(text, ["a", "b", "c"], "new")) == model
+        assert jsonc.loads(text := jsonc.assign(text, ["a", "b", "c"], "new")) == model
+        model["l"] = [1, 2]
+        assert jsonc.loads(text := jsonc.assign(jsonc.assign(text, ["l", 0], 1), ["l", 1], 2)) == model
+        for key in chooser.sample(list(model), len(model)):
+            del model[key]
+            assert jsonc.loads(text := jsonc.remove(text, [key])) == model
 
 
 def test_exclusions_are_added_to_vectrignore_once(repo):

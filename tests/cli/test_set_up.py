@@ -1,0 +1,110 @@
+import json
+import os
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+from support.notes import command
+from support.processes import VECTR, eventually
+from vectr.api.mcp.protocol import INSTRUCTIONS
+from vectr.api.mcp.tools import list_tools
+from vectr.cli.editors.guidance import guidance_lines
+from vectr.cli.editors.known import EDITORS
+
+EVERY_EDITOR = [f"--editor={editor.name}" for editor in EDITORS]
+OWN_HOOKS = """\
+{
+  // ours
+  "permissions": {"allow": ["Bash(ls)"]},
+  "hooks": {
+    "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "./guard"}]}]
+  }
+}
+"""
+
+
+def files_in(repo):
+    found = [*repo.root.rglob("*"), *Path.home().rglob("*")]
+    return {file: file.read_bytes() for file in found if file.is_file()}
+
+
+def test_twice_changes_nothing_and_a_reset_gives_every_file_back(repo):
+    repo.write("CLAUDE.md", b"# Mine\r\n\r\nBe brief.\r\n")
+    repo.write(".claude/settings.json", OWN_HOOKS)
+    repo.write(".gemini/settings.json", '{"theme": "dark"}')
+    repo.write(".codex/config.toml", 'model = "o3"\n')
+    repo.commit()
+    repo.write(".git/hooks/post-commit", "#!/usr/bin/env bash\nexec ./notify\n")
+    before = files_in(repo)
+    for flags in ([], ["--hooks"], ["--hooks", *EVERY_EDITOR]):
+        command(repo.root, "init", *flags)
+        once = files_in(repo)
+        assert "Added" not in command(repo.root, "init", *flags)
+        assert files_in(repo) == once
+    assert sum(b"vectr hook " in data for data in once.values()) == 5
+    assert sum(b"/mcp" in data for data in once.values()) == len(EDITORS)
+    assert not any(b"enableAll" in data for data in once.values())
+    command(repo.root, "init", "--reset-config")
+    assert files_in(repo) == before
+
+
+def test_what_vectr_1_12_wrote_is_brought_up_to_date(repo):
+    group = {"matcher": "Edit", "hooks": [{"command": "./mine"}, {"command": "vectr hook pre-tool-use"}]}
+    settings = repo.write(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [group]}}))
+    former = "Mine\n<!-- vectr-start -->\n" + "Always call vectr_search.\n" * 20 + "<!-- vectr-end -->\nMine too\n"
+    guidance = repo.write("CLAUDE.md", former)
+    assert "CLAUDE.md.before" in command(repo.root, "init")
+    assert (repo.root / ".vectr/CLAUDE.md.before").read_text() == former
+    assert "Always" not in guidance.read_text() and guidance.read_text().endswith("-->\nMine too\n")
+    groups = json.loads(settings.read_text())["hooks"]["PreToolUse"]
+    assert (groups[0], len(groups)) == ({"matcher": "Edit", "hooks": [{"command": "./mine"}]}, 3)
+
+
+def test_a_line_of_the_users_inside_the_guidance_is_kept(repo):
+    command(repo.root, "init")
+    file = repo.root / "CLAUDE.md"
+    file.write_text(file.read_text().replace("## Vectr\n", "## Vectr\nSkip vendor/.\n"))
+    command(repo.root, "init", "--style", "memory-only")
+    command(repo.root, "init")
+    assert "Skip vendor/." in file.read_text() and "vectr_search" not in file.read_text()
+    command(repo.root, "init", "--reset-config")
+    assert file.read_text() == "Skip vendor/.\n"
+
+
+def test_a_key_is_written_only_as_a_reference(repo, monkeypatch):
+    command(repo.root, "init", *EVERY_EDITOR)
+    monkeypatch.setenv("VECTR_API_KEY", "s3cret-value")
+    command(repo.root, "init", *EVERY_EDITOR)
+    texts = {editor.name: editor.config_in(repo.root).read_text() for editor in EDITORS}
+    assert not any(b"s3cret" in data for data in files_in(repo).values())
+    assert json.loads(texts["claude"])["mcpServers"]["vectr"]["headers"] == {"Authorization": "Bearer ${VECTR_API_KEY}"}
+    assert json.loads(texts.pop("vscode"))["inputs"][0]["password"]
+    assert tomllib.loads(texts["codex"])["mcp_servers"]["vectr"]["bearer_token_env_var"] == "VECTR_API_KEY"
+    assert all("VECTR_API_KEY" in text for text in texts.values())
+    command(repo.root, "init", "--reset-config")
+    assert files_in(repo) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [(".claude/settings.json", '{"hooks": []}'), (".git/hooks/post-commit", "#!/usr/bin/python\n")]
+)
+def test_a_hook_file_that_cannot_be_merged_is_left_alone(repo, name, text):
+    repo.commit()
+    file = repo.write(name, text)
+    assert "vectr hook" in command(repo.root, "init", "--hooks")
+    assert file.read_text() == text
+
+
+def test_a_commit_leaves_a_note(repo, monkeypatch):
+    repo.commit()
+    command(repo.root, "init", "--hooks")
+    monkeypatch.setenv("PATH", f"{Path(VECTR).parent}{os.pathsep}{os.environ['PATH']}")
+    repo.commit()
+    sha = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=repo.root, text=True)[:12]
+    eventually(lambda: f"Commit {sha}: state" in command(repo.root, "recall"))
+
+
+def test_guidance_and_tools_fit_their_budget():
+    tools = json.dumps({"tools": list_tools()}, separators=(",", ":"))
+    assert len(tools + INSTRUCTIONS + "\n".join(guidance_lines("memory-first"))) // 4 <= 4_000
