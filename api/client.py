@@ -2,13 +2,16 @@
 
 import http.client
 import json
+import os
 import time
+from contextlib import closing
 from typing import Any
 
 import msgspec
 
 from ..pipeline.errors import VectrError
-from ..workers.instance import HOST, Launch, Mode
+from ..pipeline.workspace import settings
+from ..workers.instance import HOST, Instance, Launch, Mode
 from .operations.status import Status
 from .wire import LARGEST_BODY_BYTES, WORKSPACE_HEADER
 
@@ -23,41 +26,67 @@ class UnreachableError(VectrError):
 class Client:
     """It uses http.client, which no proxy variable can divert."""
 
-    def __init__(self, port: int | None, workspace_key: str | None = None) -> None:
+    def __init__(self, port: int | None, workspace_key: str | None = None, host: str = HOST) -> None:
         self.port = port
-        self.headers = {"Content-Type": "application/json"}
-        if workspace_key:
-            self.headers[WORKSPACE_HEADER] = workspace_key
+        self.host = host
+        self.place = self._prefix = ""
+        self._headers = {"Content-Type": b"application/json"}
+        self.set_header(WORKSPACE_HEADER, workspace_key)
+        self.set_header("X-Api-Key", settings.api_key())
+
+    @staticmethod
+    def of(instance: Instance) -> "Client":
+        return Client(instance.port, instance.launch.workspace.state.key, instance.launch.address)
+
+    def set_header(self, name: str, value: str | None) -> None:
+        if value:
+            self._headers[name] = os.fsencode(" ".join(value.split()))
 
     def request(self, route: str, body: dict[str, Any] | None = None, timeout: float = _ANSWER_SECONDS) -> Any:
         data = None if body is None else json.dumps(body).encode()
         if data and len(data) > LARGEST_BODY_BYTES:
             raise VectrError(f"The request is larger than {LARGEST_BODY_BYTES >> 20} MiB.")
-        if self.port is None:
-            raise UnreachableError("Vectr is starting, and is not listening yet.")
-        connection = http.client.HTTPConnection(HOST, self.port, timeout=timeout)
+        status, content = self.exchange(route, data, timeout)
         try:
-            connection.request("GET" if data is None else "POST", route, data, self.headers)
-            response = connection.getresponse()
-            reply = json.loads(response.read())
-        except (OSError, http.client.HTTPException, ValueError) as error:
-            raise UnreachableError(f"Vectr does not answer on port {self.port} ({error}).") from None
-        finally:
-            connection.close()
-        if response.status == 200:
+            reply = json.loads(content)
+        except ValueError:
+            reply = None
+        if status == 200 and isinstance(reply, dict):
             return reply
         match reply:
             case {"detail": {"error": "other_workspace", "detail": message}}:
                 raise UnreachableError(message)
-            case {"detail": {"detail": message}} | {"detail": [{"msg": message}]}:
+            case (
+                {"detail": {"detail": message}}
+                | {"error": "unauthorized", "detail": message}
+                | {"detail": [{"msg": message}]}
+            ):
                 raise VectrError(message)
-        raise UnreachableError(f"The program on port {self.port} is not Vectr (HTTP {response.status}).")
+        raise UnreachableError(f"The program {self._where} is not Vectr (HTTP {status}).")
+
+    def exchange(self, route: str, data: bytes | None, timeout: float) -> tuple[int, bytes]:
+        if self.port is None:
+            raise UnreachableError("Vectr is starting, and is not listening yet.")
+        try:
+            with closing(self._connection(timeout)) as connection:
+                connection.request("GET" if data is None else "POST", self._prefix + route, data, self._headers)
+                response = connection.getresponse()
+                return response.status, response.read()
+        except (OSError, http.client.HTTPException, ValueError) as error:
+            raise UnreachableError(f"Vectr does not answer {self._where} ({error}).") from None
+
+    @property
+    def _where(self) -> str:
+        return self.place or f"on port {self.port}"
+
+    def _connection(self, timeout: float) -> http.client.HTTPConnection:
+        return http.client.HTTPConnection(self.host, self.port, timeout=timeout)
 
     def status(self) -> Status:
         try:
             return msgspec.convert(self.request("/v1/status"), Status)
         except msgspec.ValidationError:
-            raise UnreachableError(f"The program on port {self.port} is not this version of Vectr.") from None
+            raise UnreachableError(f"The program {self._where} is not this version of Vectr.") from None
 
 
 class JoinedClient(Client):
@@ -75,6 +104,7 @@ class JoinedClient(Client):
 
         instance, _ = ensure_running(self._launch)
         self._launch.roots = instance.launch.roots  # So that taking over from it keeps its index.
+        self.host = instance.launch.address
         if instance.port != self.port:
             self.port, self.connected_at = instance.port, time.monotonic()
 

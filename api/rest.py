@@ -41,8 +41,9 @@ def call_of(service: Service, request: falcon.Request, surface: Literal["rest", 
     header = request.get_header
     session = header("Mcp-Session-Id") or session or header(SESSION_HEADER) or ""
     mode = header(MODE_HEADER) or ""
+    label = (header(CLIENT_HEADER) or "").encode("latin-1", "replace").decode(errors="replace")
     narrowed_to = mode if mode in get_args(Mode) else ""
-    return Call(service, surface, session[:200], (header(CLIENT_HEADER) or "")[:100], narrowed_to)
+    return Call(service, surface, session[:200], label[:100], narrowed_to)
 
 
 class Route:
@@ -83,4 +84,5 @@ def send_error(request: falcon.Request, response: falcon.Response, error: Except
     else:
         log.error("%s %s failed.", request.method, request.path, exc_info=error)
         error = RefusedError(500, f"{request.path.rpartition('/')[2]}_failed", f"{error}. The log has more.")
-    send(response, {"detail": {"error": error.code, "detail": str(error)}}, error.status)
+    body = {"error": error.code, "detail": str(error)}
+    send(response, body if error.status == 401 else {"detail": body}, error.status)

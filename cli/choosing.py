@@ -4,8 +4,10 @@ from argparse import Namespace
 from typing import get_args
 
 from ..pipeline.errors import VectrError
+from ..pipeline.web import is_loopback
 from ..pipeline.workspace import settings
-from ..workers.instance import Mode
+from ..workers.instance import HOST, Mode
+from ..workers.ports import listen_at
 
 
 def chosen_mode(arguments: Namespace) -> Mode | None:
@@ -23,3 +25,18 @@ def chosen_toolsets(arguments: Namespace) -> list[str]:
         return settings.toolsets() if typed is None else settings.parse_toolsets(typed)
     except ValueError as error:
         raise VectrError(f"--toolsets: {error}.") from None
+
+
+def chosen_host(arguments: Namespace, inherited: str = HOST) -> str:
+    host = (
+        (getattr(arguments, "host", None) or settings.bind_host() or inherited).strip("[]").replace("localhost", HOST)
+    )
+    if not (is_loopback(host) or settings.api_key()):
+        raise VectrError(
+            f"Other machines can reach {host}, so it needs a key. Set VECTR_API_KEY; `vectr key` makes one."
+        )
+    try:
+        listen_at(host, 0).close()
+    except (OSError, TypeError) as error:
+        raise VectrError(f"Vectr cannot listen on {host}: {getattr(error, 'strerror', error)}.") from None
+    return host

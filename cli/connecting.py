@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from ..api.client import Client, JoinedClient
 from ..workers.instance import last_launch
-from .locating import find_instance, not_running, workspace_roots
+from .locating import find_client, not_running, workspace_roots
 from .output import notify
 
 _MODEL_SECONDS = 10
@@ -16,8 +16,8 @@ _MODEL_SECONDS = 10
 @contextmanager
 def connected(arguments: Namespace, needs_model: bool = False) -> Iterator[Client]:
     """The running daemon. With none, an index that exists is brought up to date for this one call."""
-    if instance := find_instance(arguments):
-        yield Client(instance.port, instance.launch.workspace.state.key)
+    if found := find_client(arguments):
+        yield found
         return
     client = JoinedClient(workspace_roots(arguments))
     if arguments.port or last_launch(client.state) is None:

@@ -10,9 +10,10 @@ import sys
 import time
 
 # These are worth the slower way through the store when no daemon answers.
-_WITHOUT_DAEMON = ("session-start", "subagent-start", "pre-compact", "post-commit")
-_SECONDS = {"user-prompt-submit": 1.5, "post-commit": 10}
+_WITHOUT_DAEMON = ("session-start", "subagent-start", "pre-compact")
+_SECONDS = {"user-prompt-submit": 1.5}
 _USUAL_SECONDS = 1.0
+_NETWORK_SECONDS = 1.0
 
 
 class _JsonOptions:
@@ -34,17 +35,10 @@ def run_hook(name: str) -> None:
     """It ends the process, and always with 0: any other code would disturb the editor, and 2 would block it."""
     reply, given = None, {}
     try:
-        has_input = name != "post-commit" and not os.isatty(0)
-        data = sys.stdin.buffer.read() if has_input else b""
+        data = b"" if name == "post-commit" or os.isatty(0) else sys.stdin.buffer.read()
         given = _as_object(data)
-        folder = os.path.realpath(given.get("cwd") or (given.get("workspace_roots") or ["."])[0])
-        if name == "post-commit":
-            data = f'{{"cwd": {_json.encode_basestring_ascii(folder)}}}'.encode()
-        reply = _ask_daemon(name, data, folder) if name.replace("-", "").isalpha() else b""
-        if reply is None and name in _WITHOUT_DAEMON:
-            from .commands.hook import from_the_store
-
-            reply = from_the_store(name, data, folder).encode()
+        typed = given.get("cwd") or (given.get("workspace_roots") or ["."])[0]
+        reply = _reply(name, data, typed) if name.replace("-", "").isalpha() else b""
     except BaseException:
         pass
     try:
@@ -63,37 +57,82 @@ def workspaces_folder() -> str:
     return os.path.join(os.path.expanduser(chosen), "vectr-daemon", "workspaces")
 
 
-def _daemon_around(folder: str) -> tuple[str, int] | None:
-    """The key and port of the living daemon with the nearest root."""
-    found, workspaces = [], workspaces_folder()
-    for key in os.listdir(workspaces):
+def _reply(name: str, data: bytes, typed_folder: str) -> bytes | None:
+    folder = os.path.realpath(typed_folder)
+    if name == "post-commit":
+        from .commands.hook import note_commit
+
+        return note_commit(folder)
+    seconds, (remote, daemon) = _SECONDS.get(name, _USUAL_SECONDS), _servers_around(folder)
+    if remote:
+        # The editor may know the checkout through a link.
+        inside = folder.removeprefix(remote["root"])
+        root = typed_folder.removesuffix(inside) if os.path.isabs(typed_folder) else remote["root"]
+        return _ask_remote(name, data, remote, root, seconds + _NETWORK_SECONDS)
+    reply = _ask_daemon(name, data, daemon, seconds) if daemon else None
+    if reply is None and name in _WITHOUT_DAEMON:
+        from .commands.hook import from_the_store
+
+        return from_the_store(name, data, folder).encode()
+    return reply
+
+
+def _read(path: str) -> dict:
+    try:
+        with open(path, "rb") as file:
+            return _as_object(file.read())
+    except OSError:
+        return {}
+
+
+def _servers_around(folder: str) -> tuple[dict | None, dict | None]:
+    """The team's instance and the living daemon, each with the nearest root."""
+    remotes, daemons, workspaces = {}, {}, workspaces_folder()
+
+    def encloses(root: str) -> bool:
+        return (folder + os.sep).startswith(os.path.join(root, ""))
+
+    for key in os.listdir(workspaces) if os.path.isdir(workspaces) else []:
+        if (remote := _read(os.path.join(workspaces, key, "remote.json"))) and encloses(remote["root"]):
+            remotes[remote["root"]] = remote
         try:
-            with open(os.path.join(workspaces, key, "instance.json"), "rb") as file:
-                instance = _as_object(file.read())
+            instance = _read(os.path.join(workspaces, key, "instance.json"))
             if os.name == "posix":
                 os.kill(instance["pid"], 0)
-            roots = [
-                root for root in instance["launch"]["roots"] if (folder + os.sep).startswith(os.path.join(root, ""))
-            ]
-            found += [(len(root), key, int(instance["port"])) for root in roots]
+            found = {"key": key, "host": instance["launch"].get("host"), "port": int(instance["port"])}
+            daemons |= dict.fromkeys(filter(encloses, instance["launch"]["roots"]), found)
         except (OSError, KeyError, TypeError):
             continue
-    return max(found)[1:] if found else None
+    return remotes.get(max(remotes, key=len, default="")), daemons.get(max(daemons, key=len, default=""))
 
 
-def _ask_daemon(name: str, data: bytes, folder: str) -> bytes | None:
-    deadline = time.time() + _SECONDS.get(name, _USUAL_SECONDS)
+def _ask_remote(name: str, data: bytes, remote: dict, root: str, seconds: float) -> bytes | None:
+    """It may need TLS. No deadline is sent, since the two clocks may differ."""
+    from urllib.parse import quote
+    from urllib.request import ProxyHandler, Request, build_opener
+
+    headers = {
+        "Content-Type": "application/json",
+        "X-Api-Key": remote["key"] or os.environ.get("VECTR_API_KEY", ""),
+        "X-Vectr-Client": remote["label"].encode().decode("latin-1"),
+        "X-Vectr-Root": quote(root),
+    }
+    request = Request(f"{remote['url']}/hook/{name}", data, headers)
+    return build_opener(ProxyHandler({})).open(request, timeout=seconds).read()
+
+
+def _ask_daemon(name: str, data: bytes, daemon: dict, seconds: float) -> bytes | None:
+    deadline, api_key = time.time() + seconds, " ".join(os.environ.get("VECTR_API_KEY", "").split())
+    host = "127.0.0.1" if daemon["host"] in (None, "0.0.0.0", "::") else daemon["host"]
+    head = (
+        f"POST /hook/{name}?deadline={deadline} HTTP/1.0\r\nHost: 127.0.0.1\r\nX-Vectr-Workspace: {daemon['key']}\r\n"
+        f"X-Api-Key: {api_key}\r\nContent-Type: application/json\r\nContent-Length: {len(data)}\r\n\r\n"
+    )
     try:
-        if (daemon := _daemon_around(folder)) is None:
-            return None
-        head = (
-            f"POST /hook/{name}?deadline={deadline} HTTP/1.0\r\nHost: 127.0.0.1\r\nX-Vectr-Workspace: {daemon[0]}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(data)}\r\n\r\n"
-        )
-        connection = _socket.socket()
-        connection.settimeout(deadline - time.time())
-        connection.connect(("127.0.0.1", daemon[1]))
-        connection.sendall(head.encode() + data)
+        connection = _socket.socket(_socket.AF_INET6 if ":" in host else _socket.AF_INET)
+        connection.settimeout(seconds)
+        connection.connect((host, daemon["port"]))
+        connection.sendall(os.fsencode(head) + data)
         reply = b""
         while (left := deadline + 0.1 - time.time()) > 0:
             connection.settimeout(left)

@@ -3,6 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
+from ..api.client import Client
+from ..api.remote import Remote, RemoteClient
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace import settings
 from ..pipeline.workspace.roots import expand_roots, refuse_if_too_wide
@@ -37,6 +39,19 @@ def find_instance(arguments: Namespace) -> Instance | None:
     if by_path or arguments.port is None:
         return by_path
     return next((each for each in running_instances() if each.port == arguments.port), None)
+
+
+def find_remote(arguments: Namespace) -> Remote | None:
+    """The shared instance that `vectr connect` named for this checkout. It comes before any local daemon."""
+    folder = (named_roots(arguments) or [Path.cwd().resolve()])[0]
+    return next(filter(None, map(Remote.of, (folder, *folder.parents))), None)
+
+
+def find_client(arguments: Namespace) -> Client | None:
+    if remote := find_remote(arguments):
+        return RemoteClient(remote)
+    instance = find_instance(arguments)
+    return instance and Client.of(instance)
 
 
 def workspace_roots(arguments: Namespace, remembered: bool = True) -> list[str]:

@@ -32,6 +32,12 @@ class Launch(msgspec.Struct):
     fast: bool = False
     mode: Mode = "full"
     toolsets: list[str] = []
+    host: str = HOST
+
+    @property
+    def address(self) -> str:
+        """Where this machine reaches it."""
+        return HOST if self.host in ("0.0.0.0", "::") else self.host
 
     @property
     def workspace(self) -> Workspace:

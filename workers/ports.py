@@ -21,15 +21,20 @@ def kept_port(state: StateFolder) -> int | None:
         return None
 
 
-def listen(ports: Iterable[int]) -> socket.socket:
+def listen_at(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+
+
+def listen(ports: Iterable[int], host: str = HOST) -> socket.socket:
     """On the first of these ports that is free, or else on any."""
     for port in ports:
         with contextlib.suppress(OSError):
-            return socket.create_server((HOST, port))
-    return socket.create_server((HOST, 0))
+            return listen_at(host, port)
+    return listen_at(host, 0)
 
 
-def listen_and_keep(state: StateFolder, asked: int | None) -> socket.socket:
+def listen_and_keep(state: StateFolder, asked: int | None, host: str = HOST) -> socket.socket:
     """Listen on the port that was asked for, else the workspace's own, else one that no workspace keeps."""
     with FileLock(cache_root() / "ports.lock"):
         others = {kept_port(other): other for other in StateFolder.every() if other.key != state.key}
@@ -37,7 +42,7 @@ def listen_and_keep(state: StateFolder, asked: int | None) -> socket.socket:
         first = asked or settings.port() or DEFAULT_PORT
         upward = [port for port in range(first, min(first + _PORTS_TRIED, 65536)) if port not in others]
         keeps_own = own is not None and ((first == DEFAULT_PORT and not asked) or first <= own < first + _PORTS_TRIED)
-        listener = listen([*([asked] if asked else []), *([own] if own and keeps_own else []), *upward])
+        listener = listen([*([asked] if asked else []), *([own] if own and keeps_own else []), *upward], host)
         port = listener.getsockname()[1]
         if port in others:
             (others[port].path / "port").unlink()

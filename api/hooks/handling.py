@@ -14,11 +14,9 @@ from ...memory.lessons.episodes import record_episode
 from ...memory.notes.snapshots import take_snapshot
 from ...memory.notes.triggers import Event
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.git import run_git
 from ..delivering import deliver_now, moment_of
 from ..operations.delivery import before_compaction
 from ..operations.memory_status import memory_counts
-from ..operations.notes.remember import CommitArguments, note_commit
 from ..operations.operation import NoArguments
 from ..service import Call
 from .dialects import HookInput
@@ -114,15 +112,6 @@ class _Hook:
             take_snapshot(pages, label, chunks, self._session, is_automatic=True)
         return before_compaction(self._call, NoArguments()).text
 
-    def after_commit(self) -> str:
-        folder = self._given.cwd or self._call.workspace.root
-        shown = run_git(folder, "show", "--format=%H%x00%s", "--name-only", "-z", "--no-show-signature", "HEAD") or ""
-        if len(fields := shown.split("\0")) > 1:
-            files = [name.strip("\n") for name in fields[2:] if name.strip()]
-            branch = self._call.notebook.checkout.repository.branch
-            note_commit(self._call, CommitArguments(fields[0], fields[1], branch, files))
-        return ""
-
     def _moment(self, events: Iterable[Event], prompt: str = "") -> Moment:
         return moment_of(self._call, events, prompt=prompt)
 
@@ -169,5 +158,4 @@ _HANDLERS = {
     "pre-tool-use": _Hook.before_tool,
     "post-tool-use": _Hook.after_tool,
     "pre-compact": _Hook.before_compaction,
-    "post-commit": _Hook.after_commit,
 }

@@ -1,13 +1,17 @@
 """The route behind `vectr hook`. It is private: the body is the editor's own input, and the reply is to be printed."""
 
 import contextlib
+import json
 import logging
+import re
+from urllib.parse import unquote
 
 import falcon
 
 from ...pipeline.errors import VectrError
 from ..rest import call_of
 from ..service import Service
+from ..wire import ROOT_HEADER
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +26,17 @@ class HookRoute:
         deadline = float("inf")
         with contextlib.suppress(ValueError):
             deadline = float(request.get_param("deadline") or "inf")
+        data = request.bounded_stream.read()
+        if root := unquote(request.get_header(ROOT_HEADER) or ""):
+            data = _moved(data, root, str(self._service.workspace.root))
         response.content_type = falcon.MEDIA_TEXT
         try:
-            response.text = run_hook(
-                call_of(self._service, request, "rest"), name, request.bounded_stream.read(), deadline
-            )
+            response.text = run_hook(call_of(self._service, request, "rest"), name, data, deadline)
         except VectrError as error:
             log.warning("The %s hook could not be served: %s", name[:40], error)
             response.status = 503
+
+
+def _moved(data: bytes, their_root: str, our_root: str) -> bytes:
+    spellings = "|".join(re.escape(json.dumps(their_root, ensure_ascii=escapes)[1:-1]) for escapes in (True, False))
+    return re.sub(rf"(?:{spellings})(?![\w.-])".encode(), lambda _: json.dumps(our_root)[1:-1].encode(), data)

@@ -36,7 +36,7 @@ def serve_stdio(client: JoinedClient, toolsets: list[str]) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
     own_session = secrets.token_hex(16)
-    client.headers[MODE_HEADER] = client.mode
+    client.set_header(MODE_HEADER, client.mode)
 
     def start_indexing() -> None:
         try:
@@ -49,7 +49,7 @@ def serve_stdio(client: JoinedClient, toolsets: list[str]) -> None:
             client.connect()
             while time.monotonic() < client.connected_at + _GRACE_SECONDS and _is_indexing(client):
                 time.sleep(0.05)
-            client.headers[SESSION_HEADER] = quote(session or own_session)
+            client.set_header(SESSION_HEADER, quote(session or own_session))
             return client.request("/mcp/tools/call", {"name": name, "arguments": arguments})
         except VectrError as error:
             return text_result(str(error), is_error=True)

@@ -45,7 +45,7 @@ class ProactiveReply(msgspec.Struct):
 
 
 def _proactive(call: Call, arguments: ProactiveArguments) -> ProactiveReply:
-    from ...memory.delivery.delivering import Channel, begin_turn, charge
+    from ...memory.delivery.delivering import Channel, charge
     from ...memory.delivery.packing import for_the_proxy
 
     call, attention = call.in_session(arguments.session_id), call.service.attention
@@ -58,8 +58,7 @@ def _proactive(call: Call, arguments: ProactiveArguments) -> ProactiveReply:
     if not (arguments.text or files or arguments.commands or arguments.symbols):
         return ProactiveReply()
     events: set[Event] = set() if settings.exclude_directives() else {"session-start"}
-    _follow_compaction(call, arguments.opening[:100])
-    begin_turn(call.notebook, session, arguments.turn[:100])
+    _follow(call, arguments.opening[:100], arguments.turn[:100])
     # A prompt that came too early or too late for its notes gets them with the turn's next request.
     prompt = "" if arguments.structural_only or not settings.match_semantic() else arguments.text
     events |= {"prompt-submit"} if arguments.text else set()
@@ -78,15 +77,18 @@ def _proactive(call: Call, arguments: ProactiveArguments) -> ProactiveReply:
     return ProactiveReply("\n".join([_OPENING, *lines, _CLOSING]), len(ids), ids, [1] * len(ids), token, bool(token))
 
 
-def _follow_compaction(call: Call, opening: str) -> None:
+def _follow(call: Call, opening: str, turn: str) -> None:
+    """Bring the ledger up to the conversation's latest compaction and turn."""
     from ...memory.delivery.delivering import update_ledger
 
     def follow(ledger: "Ledger") -> "Ledger":
-        is_compacted = ledger.context_name not in ("", opening)
-        return msgspec.structs.replace(ledger.after_compaction() if is_compacted else ledger, context_name=opening)
+        if opening and ledger.context_name not in ("", opening):
+            ledger = ledger.after_compaction()
+        if not turn or turn != ledger.turn_name:
+            ledger.begin_turn(turn)
+        return msgspec.structs.replace(ledger, context_name=opening or ledger.context_name)
 
-    if opening:
-        update_ledger(call.notebook, call.editor_session, follow)
+    update_ledger(call.notebook, call.editor_session, follow)
 
 
 class MomentArguments(msgspec.Struct):

@@ -2,11 +2,15 @@
 
 import argparse
 from argparse import ArgumentParser
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
+from ...pipeline.web import parse_url
 from ...pipeline.workspace.settings import parse_port
 
 FORCE = "allow the home folder or / as the workspace"
+T = TypeVar("T")
 
 
 class Commands:
@@ -27,11 +31,19 @@ class Commands:
         return Commands(self(name, "", meaning), "subcommand")
 
 
-def port(typed: str) -> int:
-    try:
-        return parse_port(typed)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """Argparse hides the message of a ValueError."""
+
+    def parse_or_refuse(typed: str) -> T:
+        try:
+            return parse(typed)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return parse_or_refuse
+
+
+port, url = checked(parse_port), checked(parse_url)
 
 
 def flag(parser: ArgumentParser, name: str, meaning: str) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from argparse import ArgumentParser
 
-from .common import FORCE, Commands, daemon, flag, port, workspace
+from .common import FORCE, Commands, daemon, flag, port, url, workspace
 from .set_up import set_up_options
 
 
@@ -13,9 +13,13 @@ def _serving(parser: ArgumentParser) -> None:
     parser.add_argument("--toolsets", metavar="NAMES", help="more MCP tools to list: knowledge,records")
 
 
+def _host(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", help="the address to listen on; any but loopback needs VECTR_API_KEY")
+
+
 def _starting(parser: ArgumentParser) -> None:
     set_up_options(parser)
-    parser.add_argument("--host", default="127.0.0.1", help="127.0.0.1 or localhost")
+    _host(parser)
     flag(parser, "--strict-port", "fail if the port is taken, instead of using the next")
     flag(parser, "--foreground-fast", "index at normal CPU priority")
     _serving(parser)
@@ -47,6 +51,14 @@ def add_commands(command: Commands) -> None:
         flag(foreground, "--force", FORCE)
     _serving(stdio)
 
+    proxy = command("proxy", "proxy:proxy", "relay Anthropic's API, adding the notes that apply")
+    workspace(proxy, positional=False)
+    proxy.add_argument("--host", help="a loopback address")
+    proxy.add_argument("--port", type=port, help="the proxy's port (default 8785)")
+    proxy.add_argument("--upstream", type=url, metavar="URL", help="the model API")
+    proxy.add_argument("--daemon-port", type=port, metavar="PORT", help="the daemon's port, if the path leads to none")
+    flag(proxy, "--no-inject", "add no new notes")
+
     run = command("run", "serving:run", "run one role in the foreground, as the Procfile does")
     run.add_argument(
         "role",
@@ -56,5 +68,6 @@ def add_commands(command: Commands) -> None:
     )
     workspace(run, positional=False)
     run.add_argument("--port", type=port, help="the first port to try")
+    _host(run)
     flag(run, "--force", FORCE)
     run.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from ...pipeline.workspace.style import STYLES
 from ..editors.known import EDITORS
-from .common import FORCE, Commands, flag, port, workspace
+from .common import FORCE, Commands, flag, port, url, workspace
 
 
 def _editor_options(parser: ArgumentParser) -> None:
@@ -34,3 +34,10 @@ def add_commands(command: Commands) -> None:
     flag(init, "--hooks", "add the hooks of Codex, Cursor, Gemini CLI and git too")
     flag(init, "--reset-config", "remove Vectr's entries, guidance and hooks")
     init.add_argument("--style", choices=STYLES, help="how strongly the guidance steers the agent; it is remembered")
+
+    command("key", "team:key", "print a new API key")
+    connect = command("connect", "team:connect", "use a team's shared instance for this checkout")
+    _editor_options(connect)
+    connect.add_argument("--url", type=url, required=True, help="where it is, such as http://host:8765")
+    connect.add_argument("--api-key", metavar="KEY", help="its key (default: VECTR_API_KEY)")
+    connect.add_argument("--label", metavar="NAME", help="your name on notes and audit lines")

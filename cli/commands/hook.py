@@ -1,4 +1,4 @@
-"""Hooks with no daemon, and trying triggers out."""
+"""Hooks that need more than the daemon's reply, and trying triggers out."""
 
 import os
 from argparse import Namespace
@@ -6,21 +6,35 @@ from pathlib import Path
 
 from ...api.service import Call, Service
 from ...memory.location import Repository
+from ...pipeline.workspace.git import run_git
 from ...pipeline.workspace.roots import Workspace
 from ...pipeline.workspace.state import StateFolder
-from ...workers.instance import last_launch
+from ...pipeline.workspace.text import printable
+from ...workers.instance import Mode, last_launch
 from ..asking import ask, from_here
 from ..choosing import chosen_mode
 from ..output import print_json, print_styled
 
 
+def note_commit(folder: str) -> None:
+    shown = run_git(folder, "show", "--format=%H%x00%s", "--name-only", "-z", "--no-show-signature", "HEAD") or ""
+    where, repository = Namespace(path=[Path(folder)], port=None), Repository(Path(folder))
+    if len(fields := printable(shown).split("\0")) > 1 and _mode(repository.root) != "search-only":
+        files = [name.strip("\n") for name in fields[2:1_000] if name.strip()]
+        ask(where, "commit-note", {"sha": fields[0], "subject": fields[1], "branch": repository.branch, "files": files})
+
+
+def _mode(root: Path) -> Mode:
+    launch = last_launch(StateFolder.of(root))
+    return chosen_mode(Namespace()) or (launch.mode if launch else "full")
+
+
 def from_the_store(name: str, data: bytes, folder: str) -> str:
     root = Repository(Path(folder)).root
-    launch = last_launch(StateFolder.of(root))
-    service = Service(Workspace([root]), chosen_mode(Namespace()) or (launch.mode if launch else "full"))
+    service = Service(Workspace([root]), _mode(root))
     service.loader.waits = False  # The model would take longer to load than a hook may take in all.
     call = Call(service, "cli")
-    if not call.has_memory and name != "post-commit":
+    if not call.has_memory:
         return ""
     from ...api.hooks.handling import run_hook
 

@@ -5,16 +5,17 @@ import shlex
 from argparse import Namespace
 
 from ...api.client import Client, UnreachableError
+from ...api.remote import Remote
 from ...memory.exchange.legacy_location import find_database, was_imported
 from ...memory.location import Repository
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import settings
 from ...pipeline.workspace.roots import Workspace
 from ...workers import instance as instances
-from ...workers.instance import HOST, Instance, Launch, last_launch
+from ...workers.instance import Instance, Launch, last_launch
 from ...workers.launcher import STARTUP_SECONDS, ensure_running
 from ...workers.ports import DEFAULT_PORT, is_free, kept_port
-from ..choosing import chosen_mode, chosen_toolsets
+from ..choosing import chosen_host, chosen_mode, chosen_toolsets
 from ..locating import find_instance, named_roots, running_instances, workspace_roots
 from ..output import notify, print_json, print_rows, print_styled
 from .set_up import add_exclusions, configure_editors, local_server, mcp_url
@@ -34,13 +35,17 @@ def start(arguments: Namespace) -> int:
         notify("It is running with other roots. To change them, give the same paths to `vectr restart`.")
     if not is_new and (launch.mode, launch.toolsets) != (instance.launch.mode, instance.launch.toolsets):
         notify(f"It runs in {instance.launch.mode} mode. To change its mode or toolsets, use `vectr restart`.")
-    if instance.port:
-        configure_editors(workspace, local_server(instance.port), arguments)
+    if not is_new and arguments.host and launch.host != instance.launch.host:
+        notify(f"It listens on {instance.launch.host}. To change that, use `vectr restart --host`.")
+    if remote := Remote.of(workspace.root):
+        notify(f"Editors, hooks and commands go on using {remote.url}, until `vectr init --reset-config`.")
+    elif instance.port:
+        configure_editors(workspace, local_server(instance.port, instance.launch.address), arguments)
     if is_new and instance.launch.mode != "search-only":
         _mention_former_notes(workspace)
     state = "not_ready"
     with contextlib.suppress(UnreachableError):
-        Client(instance.port, workspace.state.key).request("/v1/health", timeout=STARTUP_SECONDS)
+        Client.of(instance).request("/v1/health", timeout=STARTUP_SECONDS)
         state = "ready" if is_new else "already_running"
     (_print_json if arguments.json else _print_text)(instance, state)
     return 0
@@ -54,8 +59,6 @@ def _mention_former_notes(workspace: Workspace) -> None:
 
 
 def _launch(arguments: Namespace) -> Launch:
-    if arguments.host not in (HOST, "localhost"):
-        raise VectrError(f"Vectr listens only on {HOST}, not on {arguments.host}.")
     is_restart = arguments.command == "restart"
     previous = find_instance(arguments) if is_restart and len(named_roots(arguments)) < 2 else None
     roots = previous.launch.roots if previous else workspace_roots(arguments, remembered=is_restart)
@@ -64,6 +67,7 @@ def _launch(arguments: Namespace) -> Launch:
     inherited = (last_launch(launch.workspace.state) if is_restart else None) or launch
     inherited = launch if inherited.temporary else inherited
     launch.mode = chosen_mode(arguments) or inherited.mode
+    launch.host = chosen_host(arguments, inherited.host)
     launch.toolsets = chosen_toolsets(arguments) or (inherited.toolsets if arguments.toolsets is None else [])
     if arguments.strict_port:
         state = launch.workspace.state
@@ -82,8 +86,8 @@ def _print_json(instance: Instance, state: str) -> None:
         "workspace": instance.launch.roots[0],
         "extra_roots": instance.launch.roots[1:],
         "mode": instance.launch.mode,
-        "mcp_url": instance.port and mcp_url(instance.port),
-        "host": HOST,
+        "mcp_url": instance.port and mcp_url(instance.port, instance.launch.address),
+        "host": instance.launch.host,
     }
     print_json(facts if state == "already_running" else facts | {"logs": str(instance.launch.workspace.state.log)})
 
@@ -106,7 +110,7 @@ def _print_text(instance: Instance, state: str) -> None:
     print_rows(
         [
             ("Workspace", ", ".join(instance.launch.roots)),
-            ("MCP", mcp_url(instance.port) if instance.port else "not listening yet"),
+            ("MCP", mcp_url(instance.port, instance.launch.address) if instance.port else "not listening yet"),
             ("Log", str(workspace.state.log)),
             *(about_the_index if has_index else []),
             ("Stop it", f"vectr stop{where}"),

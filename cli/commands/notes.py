@@ -8,6 +8,7 @@ from typing import Any
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace.text import counted, decode
 from ..asking import ask, from_here, local_call
+from ..locating import find_remote
 from ..output import notify, print_json, print_styled
 
 # Whoever types a command counts as a person, who may retire a person's note.
@@ -95,8 +96,9 @@ def forget(arguments: Namespace) -> int:
         raise VectrError("Name a note or give --all, not both.")
     if is_one:
         return 0 if _say(arguments, "forget", _note_id(arguments))["found"] else 1
-    root = local_call(arguments).service.repository.root
-    reach = "every workspace on this machine" if arguments.all else f"{root}, in every worktree"
+    remote = None if arguments.all else find_remote(arguments)
+    reach = f"the whole team at {remote.url}" if remote else f"{local_call(arguments).service.repository.root}"
+    reach = "every workspace on this machine" if arguments.all else f"{reach}, in every worktree"
     if sys.stdin.isatty() and not arguments.yes:
         notify(f"This erases all notes and snapshots of {reach}. Go on? [y/N]")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -11,7 +11,7 @@ from ...pipeline.workspace import settings
 from ...pipeline.workspace.state import StateFolder
 from ...workers.children import exit_with_parent
 from ...workers.instance import Instance, Launch, last_launch, owning, running, save_instance, save_launch
-from ..choosing import chosen_mode, chosen_toolsets
+from ..choosing import chosen_host, chosen_mode, chosen_toolsets
 from ..locating import workspace_roots
 from ..output import log_as
 
@@ -35,6 +35,7 @@ def run(arguments: Namespace) -> int:
     launch = Launch(workspace_roots(arguments, remembered=False), arguments.port, fast=settings.foreground_fast())
     launch.mode, launch.toolsets = chosen_mode(arguments) or "full", chosen_toolsets(arguments)
     if arguments.role == "api":
+        launch.host = chosen_host(arguments)
         with owning(launch) as instance:
             save_launch(launch)
             _run_role("api", instance)
@@ -98,10 +99,10 @@ def _run_api(instance: Instance) -> None:
     if launch.temporary:
         listener = listen(filter(None, [instance.port]))
     else:
-        listener = listen_and_keep(launch.workspace.state, instance.port or launch.port)
+        listener = listen_and_keep(launch.workspace.state, instance.port or launch.port, launch.host)
     instance.port = listener.getsockname()[1]
     save_instance(instance)
-    logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], *listener.getsockname())
+    logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], *listener.getsockname()[:2])
     from ...api.server import serve
 
     serve(launch, listener)

@@ -4,6 +4,7 @@ import shutil
 from argparse import Namespace
 from pathlib import Path
 
+from ...api.remote import Remote
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import settings
 from ...pipeline.workspace.ignore import VECTRIGNORE
@@ -18,12 +19,12 @@ from ..locating import workspace_roots
 from ..output import notify, print_json, shown_path
 
 
-def mcp_url(port: int) -> str:
-    return f"http://{HOST}:{port}/mcp"
+def mcp_url(port: int, host: str = HOST) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/mcp"
 
 
-def local_server(port: int) -> Server:
-    return Server(mcp_url(port), needs_key=bool(settings.api_key()))
+def local_server(port: int, host: str = HOST) -> Server:
+    return Server(mcp_url(port, host), needs_key=bool(settings.api_key()))
 
 
 def init(arguments: Namespace) -> int:
@@ -31,6 +32,10 @@ def init(arguments: Namespace) -> int:
     if arguments.reset_config:
         return _reset(workspace, arguments)
     add_exclusions(workspace, arguments.exclude)
+    if remote := Remote.of(workspace.root):
+        configure_editors(workspace, Server(f"{remote.url}/mcp", bool(remote.key), remote.label), arguments)
+        print(f"Editors reach Vectr at {remote.url}/mcp.")
+        return 0
     instance = running(workspace.state)
     port = instance.port if instance and not instance.launch.temporary else None
     if port is None and (arguments.port or (port := kept_port(workspace.state)) is None):
@@ -95,9 +100,12 @@ def _remember(file: Path, value: str, flag: str) -> None:
 
 
 def _reset(workspace: Workspace, arguments: Namespace) -> int:
-    port, removed = kept_port(workspace.state), []
+    port, remote, removed = kept_port(workspace.state), Remote.of(workspace.root), []
+    launch = last_launch(workspace.state)
+    our_urls = {remote and f"{remote.url}/mcp", port and mcp_url(port, launch.address if launch else HOST)}
+    Remote.file(workspace.root).unlink(missing_ok=True)
     for root in workspace.roots:
-        (configuring := Configuring(root)).remove({mcp_url(port)} if port else set())
+        (configuring := Configuring(root)).remove({url for url in our_urls if url})
         removed += configuring.changed
     if arguments.json:
         print_json({"workspace": str(workspace.root), "removed": removed})

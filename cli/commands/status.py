@@ -8,14 +8,15 @@ import msgspec
 
 from ...api.client import Client, UnreachableError
 from ...api.operations.status import Status, status_rows
+from ...api.remote import Remote, RemoteClient
 from ...workers.instance import Instance
-from ..locating import find_instance, not_running, running_instances
+from ..locating import find_instance, find_remote, not_running, running_instances
 from ..output import notify, print_json, print_rows, print_styled
 
 
 def status(arguments: Namespace) -> int:
     if not arguments.all:
-        instance = find_instance(arguments)
+        instance = find_remote(arguments) or find_instance(arguments)
         if instance is None:
             raise not_running(arguments)
         report = _report(instance, arguments.skipped)
@@ -38,9 +39,10 @@ def status(arguments: Namespace) -> int:
     return 0
 
 
-def _report(instance: Instance, with_skipped: bool) -> dict[str, Any]:
-    client = Client(instance.port, instance.launch.workspace.state.key)
-    report = client.request("/v1/status") | {"port": instance.port, "pid": instance.pid}
+def _report(instance: Instance | Remote, with_skipped: bool) -> dict[str, Any]:
+    client = RemoteClient(instance) if isinstance(instance, Remote) else Client.of(instance)
+    where = {"url": instance.url} if isinstance(instance, Remote) else {"port": instance.port, "pid": instance.pid}
+    report = client.request("/v1/status") | where
     return report | {"skipped_files": client.request("/v1/skipped")["files"]} if with_skipped else report
 
 
@@ -49,8 +51,7 @@ def _print(report: dict[str, Any]) -> None:
         print_rows(
             [
                 *status_rows(msgspec.convert(report, Status)),
-                ("Port", str(report["port"])),
-                ("PID", str(report["pid"])),
+                *((label, str(report[label.lower()])) for label in ("Port", "PID", "URL") if label.lower() in report),
             ]
         )
         return

@@ -8,7 +8,7 @@ from ..notes.pages import ACTIVE, COMMIT, NOTES, Pages, seen_by
 from . import settings
 from .evaluation import Cue, Evaluator, effective_triggers
 from .moment import Moment
-from .semantic import relevance, threshold
+from .semantic import LARGEST_BONUS, relevance, threshold
 
 _LONGEST_PROMPT = 2_000
 
@@ -27,8 +27,11 @@ class Matcher:
             cued = notebook.cued(pages)
             if query and query.meaning:
                 asking = {item: n.id for item, n in cued if any(each.semantic for each in effective_triggers(n))}
-                scored = notebook.memory.recall.scored(pages.items, query, list(asking))
-                closeness = {asking[hit.id]: relevance(prompt, hit) for hit in scored if hit.near}
+                near = notebook.memory.recall.nearness(pages.items, query, list(asking))
+                in_reach = [item for item, each in near.items() if each.fit + LARGEST_BONUS >= threshold(len(near))]
+                closeness = {asking[item]: each.fit for item, each in near.items()}
+                for hit in notebook.memory.recall.scored(pages.items, query, in_reach):
+                    closeness[asking[hit.id]] = relevance(prompt, hit)
                 hits = notebook.memory.recall.search(pages.items, query, ACTIVE & ~COMMIT & seen_by(moment.sessions))
                 least = threshold(pages.items.tally("size"), is_triggered=False)
                 close = (

@@ -11,6 +11,8 @@ _THRESHOLD_FOR_ONE = 0.55
 _PER_E_FOLD = 0.08
 # A note with no trigger has not asked to be delivered.
 _UNTRIGGERED_MARGIN = 0.1
+# Length and words together add less than this.
+LARGEST_BONUS = 0.3
 _USUAL_WORDS, _FEWEST_WORDS, _MOST_WORDS = 11, 6, 25
 
 

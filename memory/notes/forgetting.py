@@ -4,6 +4,7 @@ import time
 
 from ...pipeline.workspace import settings
 from ..audit import audit
+from ..delivery.replays import purge_replays
 from ..store.filters import created, has_label
 from ..store.store import Store
 from .pages import NOTES, Pages, of_class
@@ -27,6 +28,7 @@ def forget_all(store: Store) -> int:
 
 
 def purge_expired(store: Store) -> None:
+    purge_replays(store)
     if (days := settings.notes_ttl_days()) is None:
         return
     expired = created("<", time.time() - days * 86_400) & ~of_class("directive") & ~has_label("pinned")

@@ -86,7 +86,7 @@ class Recall:
     ) -> list[Hit]:
         """These items, best first."""
         words = words or QueryWords(collection, query.text)
-        matches, nearness = words.matches(ids), self._nearness(collection, query, ids)
+        matches, nearness = words.matches(ids), self.nearness(collection, query, ids)
         hits = []
         for item, match in matches.items():
             by_words, near = (match.bm25 / words.total_weight + match.coverage) / 2, nearness.get(item)
@@ -107,7 +107,7 @@ class Recall:
             for item in _Chooser(collection, where, limit).best(vectors.ids, likeness)
         ]
 
-    def _nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, Nearness]:
+    def nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, Nearness]:
         if query.meaning is None or query.vector is None:
             return {}
         vectors = self.vectors(collection, query.meaning)

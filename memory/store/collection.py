@@ -66,6 +66,9 @@ class Collection:
     def get(self, key: str) -> Item | None:
         return next(iter(self._items("collection = ? AND key = ?", self.id, key)), None)
 
+    def with_keys(self, keys: Iterable[str]) -> list[Item]:
+        return self._items(f"collection = ? AND key IN {LISTED}", self.id, listed(keys))
+
     def load(self, ids: Iterable[int]) -> list[Item]:
         """In the order given, without those that are gone."""
         ids = list(ids)

@@ -130,6 +130,7 @@ notes_ttl_days = Setting[float | None](
     "VECTR_NOTES_TTL_DAYS", positive_number, None, "Erase notes older than this, except directives and pinned ones."
 )
 api_key = Setting[str | None]("VECTR_API_KEY", str, None, "The key that every request must carry.")
+bind_host = Setting[str | None]("VECTR_BIND_HOST", str, None, "The same as `--host`.")
 audit_log = Setting[Path | None]("VECTR_AUDIT_LOG", parse_path, None, "A file that gets a line for each operation.")
 toolsets = Setting[list[str]](
     "VECTR_TOOLSETS", parse_toolsets, [], "More MCP tools to list, separated by commas: `knowledge`, `records`."

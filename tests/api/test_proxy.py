@@ -1,0 +1,150 @@
+import json
+import subprocess
+import time
+from unittest import mock
+
+import anthropic
+import httpx2
+import pytest
+from support.notes import Notes, command, on_disk
+from support.processes import VECTR, Daemon, our_processes
+from vectr.memory.delivery.replays import keep_replays, replays_for
+from vectr.workers.ports import listen
+
+from benchmarks.model_api import ModelApi
+
+KEY = "sk-ant-never-stored"
+TOOLS = [{"name": "Read", "input_schema": {"type": "object"}}]
+
+
+@pytest.fixture
+def api():
+    with ModelApi() as server:
+        yield server
+        server.shutdown()
+
+
+def start_proxy(root, upstream, *flags):
+    with listen([]) as spare:
+        port = spare.getsockname()[1]
+    arguments = [VECTR, "proxy", f"--port={port}", f"--upstream={upstream}", *flags]
+    process = subprocess.Popen(arguments, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return process, process.stdout.readline().strip().partition("=")[2]
+
+
+class Agent:
+    """Like a real one, it never sees what is added, and moves its cache mark to its newest block."""
+
+    def __init__(self, url, session="s"):
+        self.url, self.session, self.messages = url, session, []
+
+    def send(self, *blocks):
+        self.messages.append({"role": "user", "content": list(blocks)})
+        marked = [*self.messages[:-1], {"role": "user", "content": [*blocks[:-1], blocks[-1] | {"cache_control": {}}]}]
+        headers = {"x-claude-code-session-id": self.session}
+        client = anthropic.Anthropic(api_key=KEY, base_url=self.url, max_retries=0, default_headers=headers)
+        with client.messages.stream(model="m", max_tokens=9, tools=TOOLS, messages=marked) as stream:
+            reply = stream.get_final_message()
+        content = [block.model_dump(exclude_none=True) for block in reply.content]
+        self.messages.append({"role": "assistant", "content": content})
+        return reply.usage.cache_read_input_tokens
+
+    def say(self, text):
+        return self.send({"type": "text", "text": text})
+
+    def read(self, path):
+        self.messages[-1]["content"].append({"type": "tool_use", "id": "t", "name": "Read", "input": {"path": path}})
+        return self.send({"type": "tool_result", "tool_use_id": "t", "content": "text"})
+
+
+def test_a_note_is_added_once_and_replayed_whatever_happens(shop, api, monkeypatch):
+    monkeypatch.setenv("VECTR_ENCRYPT_KEY", "passphrase")
+    monkeypatch.setenv("VECTR_PROACTIVE_PROXY_INJECT_BUDGET_MS", "3000")
+    daemon = Daemon(shop.root, "--memory-only", "--no-ide-config")
+    daemon.call("remember", content="Round once per invoice", kind="gotcha", anchors=["shop/billing.py"])
+    process, url = start_proxy(shop.root, api.url)
+    agent = Agent(url)
+    assert [agent.say("Fix the refund"), agent.read("shop/billing.py"), agent.read("shop/billing.py")] == [0, 1, 5]
+    last = json.loads(api.received[-1][2])["messages"]
+    assert last[2]["content"][1]["text"].startswith("[vectr memory") and len(last[4]["content"]) == 1
+
+    daemon.call("forget", note_id=1)
+    daemon.stop()
+    process.kill()
+    logged = process.communicate()[1]
+    agent.url, agent.session = start_proxy(shop.root, api.url, "--no-inject")[1], "resumed"
+    assert agent.say("Thanks") == 10
+    anthropic.Anthropic(api_key=KEY, base_url=agent.url).messages.count_tokens(
+        model="m", tools=TOOLS, messages=agent.messages[:3]
+    )
+    assert [body.count(b"Round once") for _, _, body in api.received] == [0, 1, 1, 1, 1]
+    assert KEY not in logged and KEY.encode() not in on_disk() and b"Round once" not in on_disk()
+
+    agent.url = api.url
+    with pytest.raises(anthropic.BadRequestError, match="different conversation"):
+        agent.say("And with no proxy?")
+
+
+def test_a_stalled_daemon_delays_a_request_only_briefly_and_uses_up_nothing(shop, api):
+    Daemon(shop.root, "--memory-only", "--no-ide-config").call(
+        "remember", content="Round once", kind="gotcha", anchors=["shop/billing.py"]
+    )
+    agent = Agent(start_proxy(shop.root, api.url)[1])
+    agent.say("Fix it")
+    (server,) = our_processes("api")
+    server.suspend()
+    agent.read("shop/billing.py")
+    assert b"Round once" not in api.received[-1][2]
+    server.resume()
+    for _ in range(3):
+        agent.say("Go on")
+    assert api.received[-1][2].count(b"Round once") == 1
+
+
+def test_everything_passes_as_it_is_and_at_once(repo, api, monkeypatch):
+    monkeypatch.setenv("VECTR_PROACTIVE_RESPONSE_CACHE", "1")
+    process, url = start_proxy(repo.root, api.url)
+    body = b'{ "stream": true, "new": 1.0,"messages": [{"role": "user", "content": "\\ud83d"}]}'
+    headers, target = {"x-api-key": KEY, "anthropic-beta": "a,b"}, f"{url}/v1/messages?beta=true&q=%2F"
+    api.may_go_on.clear()
+    with httpx2.stream("POST", target, content=body, headers=headers) as reply:
+        first = next(pieces := reply.iter_raw())
+        api.may_go_on.set()
+        assert first + b"".join(pieces) == api.sent != first
+    path, received, data = api.received[0]
+    assert (path, data, received["x-api-key"], received["anthropic-beta"]) == (target[len(url) :], body, KEY, "a,b")
+
+    assert httpx2.post(target, content=body, headers=headers).content == api.sent and len(api.received) == 1
+    with pytest.raises(httpx2.RemoteProtocolError):
+        httpx2.post(target, content=body, headers={"x-api-key": "another", "X-Break": "1"})
+    for odd in (b"{", b"[]", b'{"messages": [7]}', b'{"messages": [{"role": "user", "content": [1]}]}'):
+        assert (httpx2.post(target, content=odd).status_code, api.received[-1][2]) == (400, odd)
+    busy = httpx2.get(f"{url}/v1/models")
+    assert (busy.status_code, busy.headers["retry-after"], busy.headers["request-id"]) == (529, "7", "req_1")
+    assert httpx2.get(f"{url}/v1/models", headers={"Origin": "https://example.com"}).status_code == 403
+    assert httpx2.get(f"{url}/__vectr_proxy/health").json()["metrics"]["cache_hits"] == 1
+    process.terminate()
+    assert "Traceback" not in process.communicate()[1]
+
+
+def test_an_upstream_that_is_down_and_a_bind_that_is_not_loopback(repo):
+    with listen([]) as closed:
+        upstream = f"http://127.0.0.1:{closed.getsockname()[1]}"
+    reply = httpx2.post(f"{start_proxy(repo.root, upstream)[1]}/v1/messages", content=b"{}")
+    assert (reply.status_code, reply.json()["error"]["type"]) == (502, "api_error")
+    assert "only on loopback" in command(repo.root, "proxy", "--host", "0.0.0.0", code=1)
+
+
+def test_replays_are_each_sessions_own_and_expire(repo):
+    store = Notes(repo.root).service.memory().store
+    keep_replays(store, {"opening": "first"}, "a")
+    assert keep_replays(store, {"opening": "late"}, "a") == {"opening": "first"}
+    keep_replays(store, {"opening": ""}, "b")
+    assert [replays_for(store, ["opening"], each)["opening"] for each in "abc"] == [
+        ("first", True),
+        ("", True),
+        ("", False),
+    ]
+    with mock.patch("time.time", return_value=time.time() + 15 * 86_400):
+        Notes(repo.root).service.memory()
+    assert replays_for(store, ["opening"], "a") == {}
