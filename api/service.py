@@ -155,9 +155,17 @@ class Call:
 
     @cached_property
     def notebook(self) -> "Notebook":
+        self._refuse_if_search_only()
+        return self.service.notebook(self.cwd)
+
+    @property
+    def user_memory(self) -> "Memory":
+        self._refuse_if_search_only()
+        return self.service.user_memory
+
+    def _refuse_if_search_only(self) -> None:
         if self.mode == "search-only":
             raise ModeError("search_only_mode", "Memory is off, since Vectr runs with --search-only.")
-        return self.service.notebook(self.cwd)
 
     @property
     def memory(self) -> "Memory":

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from ..pipeline.embedding.model_folder import ModelFolder
 from ..pipeline.errors import VectrError
 from .service import Service
 
@@ -17,6 +18,7 @@ class Upkeep:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._mirrored: object = None
+        self._shares_the_model = ModelFolder.for_memory().key == ModelFolder().key
         self._next_purge = time.monotonic() + _PURGE_SECONDS
 
     def run_for_ever(self) -> None:
@@ -34,7 +36,7 @@ class Upkeep:
         if service.has_memory():
             self._tend_notes()
         # Once search has the model, memory's use of it costs nothing more.
-        has_model = service.replica is not None and service.replica.vectors is not None
+        has_model = service.replica is not None and service.replica.vectors is not None and self._shares_the_model
         if service.loader.is_wanted or service.mode == "memory-only" or service.has_memory() or has_model:
             service.loader.load()
 

@@ -41,7 +41,7 @@ def rows() -> Iterator[Row]:
         return
     tree = DJANGO.fetch()
     texts = _chunk_heads(tree) + mixed_queries(tree, _QUERIES)
-    model = ModelFolder(route="builtin")
+    model = ModelFolder()
     prepare_model(model)
     with tempfile.TemporaryDirectory() as scratch:
         reference = export_float32(fetch_model(model.name, lambda *_: None), Path(scratch))

@@ -74,7 +74,7 @@ def fill(root: Path, notes: list[Note], count: int | None = None) -> None:
             note.created = 1.79e9 + number
             note.history = [Happening("created", "agent", note.created)]
             note.id = pages.items.next_number()
-            put_vector(pages.items, pages.save(note), meaning.model.fingerprint, vector)
+            put_vector(pages.items, pages.save(note), meaning.fingerprint, vector)
 
 
 @contextlib.contextmanager

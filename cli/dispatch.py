@@ -15,7 +15,7 @@ def dispatch() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    arguments = build_parser().parse_args()
+    arguments = build_parser("".join(sys.argv[1:2])).parse_args()
     # As an exception, so that leases, locks and children are let go.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0 if arguments.command in ("run", "watch") else 143))
     module, function = arguments.handler.split(":")

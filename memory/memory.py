@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..pipeline.errors import VectrError
-from .recall.filling import fill_vectors
-from .recall.loading import ModelLoader, vectors_are_allowed
+from .recall.filling import fill_vectors, vectors_owed
+from .recall.loading import ModelLoader, memory_fingerprint, vectors_are_allowed
 from .store.store import Store
 
 if TYPE_CHECKING:
@@ -36,12 +36,22 @@ class Memory:
     def query(self, text: str, collection: str) -> "Query":
         query = self.recall.query(text)
         if query.meaning and self.loader.waits:
-            deadline = time.monotonic() + _CATCH_UP_SECONDS
-            try:
-                fill_vectors(self.store, query.meaning, lambda: time.monotonic() > deadline, collection)
-            except VectrError as error:
-                log.warning("Vectors could not be added: %s", error)
+            self.catch_up(collection, _CATCH_UP_SECONDS)
         return query
+
+    def vectors_owed(self, collection: str) -> int:
+        with self.store.reading() as stored:
+            owed = vectors_owed(stored.db, memory_fingerprint() or "", stored.collection(collection).id)
+        return owed if vectors_are_allowed() else 0
+
+    def catch_up(self, collection: str, seconds: float) -> None:
+        """Add the vectors that are owed, newest first. The text is safe whatever becomes of this."""
+        deadline = time.monotonic() + seconds
+        try:
+            if meaning := self.loader():
+                fill_vectors(self.store, meaning, lambda: time.monotonic() > deadline, collection)
+        except VectrError as error:
+            log.info("Vectors could not be added: %s", error)
 
     def _erase_vectors(self) -> None:
         with self.store.reading() as stored:

@@ -20,7 +20,7 @@ FIRST_PORT = int(os.environ.get("FIRST_TEST_PORT", 21000))
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """A home and a cache of its own, no model and no network. Any process that is left is ended."""
-    for name in [name for name in os.environ if name.startswith(("VECTR_", "GIT_", "XDG_"))]:
+    for name in [name for name in os.environ if name.startswith(("VECTR_", "GIT_", "XDG_", "VM_", "ZVEC_"))]:
         monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     runner = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
@@ -43,8 +43,9 @@ def isolated(tmp_path, monkeypatch):
 def built_models(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VECTR_CACHE_DIR", str(tmp_path_factory.mktemp("models")))
-        patch.delenv("VECTR_EMBED_MODEL", raising=False)
-        model = ModelFolder(route="builtin")
+        for name in [name for name in os.environ if name.startswith("VECTR_EMBED_")]:
+            patch.delenv(name)
+        model = ModelFolder()
         prepare_model(model)
         return model.path.parent
 

@@ -1,29 +1,27 @@
 """Vectors for what was saved to memory without one. A job names a store, and never carries its text."""
 
-import logging
 import sqlite3
 import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from ..memory.location import Repository, user_store
+from ..memory.location import Repository
 from ..memory.recall.filling import fill_vectors, vectors_owed
-from ..memory.recall.loading import ModelLoader, vectors_are_allowed
+from ..memory.recall.loading import ModelLoader, memory_fingerprint, vectors_are_allowed
 from ..memory.store.store import FILE_NAME, Store
 from ..pipeline import database
-from ..pipeline.embedding.text_model import memory_fingerprint
+from ..pipeline.embedding.model_folder import ModelFolder
 from ..pipeline.errors import VectrError
 from .instance import Launch
 from .job_queue import Job, JobQueue, Kind, Priority
 from .model_builder import ModelBuilder
+from .vector_keeper import user_stores
 
 _LOOK_SECONDS = 0.5
 # Before a job that changed nothing is tried again.
 _RETRY_SECONDS = 15
 _JOB_SECONDS = 5
-
-log = logging.getLogger(__name__)
 
 
 class _WatchedStore:
@@ -50,7 +48,8 @@ class MemoryDispatcher:
         self._launch = launch
         self._repository = Repository(launch.workspace.root)
         self._queue = queue
-        self._model = model
+        is_shared = ModelFolder.for_memory().key == ModelFolder().key
+        self._model = model if is_shared else ModelBuilder(launch.workspace, "memory-model")
         self._stores: dict[Path, _WatchedStore] = {}
         self._next_look = 0.0
 
@@ -59,12 +58,11 @@ class MemoryDispatcher:
             return
         self._next_look = time.monotonic() + _LOOK_SECONDS
         folders = [
-            each for each in (self._repository.named_store(), user_store()) if each and (each / FILE_NAME).exists()
+            each for each in (self._repository.named_store(), *user_stores()) if each and (each / FILE_NAME).exists()
         ]
         if not folders and self._launch.mode != "memory-only":
             return
-        if (fingerprint := memory_fingerprint()) is None:
-            self._model.is_ready()
+        if not self._model.is_ready() or (fingerprint := memory_fingerprint()) is None:
             return
         for folder in folders:
             try:
@@ -79,10 +77,12 @@ _loader = ModelLoader(waits=True)
 _open_store = cache(Store)
 
 
-def embed_memory(folder: Path, is_overtaken: Callable[[], bool]) -> None:
+def embed_memory(folder: Path, is_overtaken: Callable[[], bool]) -> str:
+    """Returns why vectors are delayed, if they are."""
     deadline = time.monotonic() + _JOB_SECONDS
     try:
         if meaning := _loader():
             fill_vectors(_open_store(folder), meaning, lambda: is_overtaken() or time.monotonic() > deadline)
     except VectrError as error:  # A wrong key or a model out of reach is no failure of the index.
-        log.warning("Memory's vectors are delayed: %s", error)
+        return str(error)
+    return _loader.failure

@@ -4,6 +4,7 @@ import subprocess
 import time
 from contextlib import closing
 
+from ..pipeline.embedding.model_folder import ModelFolder
 from ..pipeline.errors import VectrError
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.notices import Topic, post_notice, read_notices
@@ -11,16 +12,25 @@ from ..pipeline.workspace.roots import Workspace
 from .children import spawn
 
 _FIRST_RETRY_SECONDS = 30
+_FIRST_PROBE_RETRY_SECONDS = 2
 _LAST_RETRY_SECONDS = 900
 
 
+def _model_of(role: str) -> tuple[ModelFolder, Topic]:
+    if role == "model":
+        return ModelFolder(), Topic.MODEL_ERROR
+    return ModelFolder.for_memory(), Topic.MEMORY_MODEL_ERROR
+
+
 class ModelBuilder:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, role: str = "model") -> None:
+        self._role = role
+        self._model, self._errors = _model_of(role)
         self._root = workspace.root
         self._index = IndexFolder(workspace.state)
         self._process: subprocess.Popen[bytes] | None = None
         self._next_try = 0.0
-        self._pause = _FIRST_RETRY_SECONDS
+        self._pause = _FIRST_PROBE_RETRY_SECONDS if self._model.choice.url else _FIRST_RETRY_SECONDS
 
     def is_ready(self) -> bool:
         """If the model is not, this sees to it that it will be."""
@@ -28,14 +38,14 @@ class ModelBuilder:
             self._process = None
             if code:
                 self._note_failure(code)
-        if self._index.model.manifest():
+        if self._model.manifest():
             if self._next_try:  # Another workspace may have got the model that we could not.
                 self._next_try = 0
                 with closing(self._index.connect()) as db:
-                    post_notice(db, Topic.MODEL_ERROR, "")
+                    post_notice(db, self._errors, "")
             return True
         if self._process is None and time.monotonic() >= self._next_try:
-            self._process = spawn("model", self._root)
+            self._process = spawn(self._role, self._root)
         return False
 
     def _note_failure(self, exit_code: int) -> None:
@@ -43,30 +53,29 @@ class ModelBuilder:
         self._pause = min(2 * self._pause, _LAST_RETRY_SECONDS)
         with closing(self._index.connect()) as db:
             post_notice(db, Topic.MODEL_PROGRESS, "")
-            if Topic.MODEL_ERROR not in read_notices(db):
-                post_notice(db, Topic.MODEL_ERROR, f"building the model ended with code {exit_code}")
+            if self._errors not in read_notices(db):
+                post_notice(db, self._errors, f"building the model ended with code {exit_code}")
 
 
-def build_model(workspace: Workspace) -> None:
+def build_model(workspace: Workspace, role: str) -> None:
     from ..pipeline.embedding.preparing import prepare_model
 
-    index = IndexFolder(workspace.state)
-    db = index.connect()
+    db, (model, errors) = IndexFolder(workspace.state).connect(), _model_of(role)
 
     def report(done: int, total: int) -> None:
-        post_notice(db, Topic.MODEL_ERROR, "")
+        post_notice(db, errors, "")
         of_total = f" of {total / 1e6:.0f}" if total else ""
         post_notice(db, Topic.MODEL_PROGRESS, f"downloading the model: {done / 1e6:.0f}{of_total} MB")
 
     post_notice(db, Topic.MODEL_PROGRESS, "getting the model ready")
     try:
-        prepare_model(index.model, report)
-        post_notice(db, Topic.MODEL_ERROR, "")
+        prepare_model(model, report)
+        post_notice(db, errors, "")
     except VectrError as error:
-        post_notice(db, Topic.MODEL_ERROR, str(error))
+        post_notice(db, errors, str(error))
         raise
     except Exception as error:
-        post_notice(db, Topic.MODEL_ERROR, f"could not build {index.model.name}: {error}")
+        post_notice(db, errors, f"could not build {model.name}: {error}")
         raise
     finally:
         post_notice(db, Topic.MODEL_PROGRESS, "")

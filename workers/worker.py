@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import psutil
 from huey.consumer import Worker
 
+from ..pipeline.errors import VectrError
 from ..pipeline.index import backlog, publishing
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.notices import Topic, post_notice
@@ -93,12 +94,21 @@ class _Jobs:
         if self.filler is None or self.filler.fingerprint != manifest.fingerprint:
             self.filler = VectorFiller(self._index.model, manifest)
         overtaking = Priority.EDITED_VECTORS if job.priority < Priority.EDITED_VECTORS else Priority.BACKLOG
-        self.filler.fill(self._db, job.files, lambda: self.queue.has_waiting(overtaking))
+        try:
+            self.filler.fill(self._db, job.files, lambda: self.queue.has_waiting(overtaking))
+        except VectrError as error:  # An endpoint is down. The vectors stay owed.
+            post_notice(self._db, Topic.MODEL_ERROR, str(error))
+            deadline = time.monotonic() + _PAUSE_AFTER_ERROR_SECONDS
+            while time.monotonic() < deadline and not self.queue.has_waiting(Priority.BACKLOG):
+                time.sleep(_POLL_SECONDS[0])
+        else:
+            post_notice(self._db, Topic.MODEL_ERROR, "")
 
     def _embed_memory(self, job: Job) -> None:
         from .memory_jobs import embed_memory
 
-        embed_memory(Path(job.store), lambda: self.queue.has_waiting(Priority.BACKLOG))
+        cause = embed_memory(Path(job.store), lambda: self.queue.has_waiting(Priority.BACKLOG))
+        post_notice(self._db, Topic.MEMORY_MODEL_ERROR, cause)
 
     def _build_base(self, job: Job) -> None:
         from ..pipeline.index.vector_base import rebuild_base

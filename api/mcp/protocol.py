@@ -10,6 +10,7 @@ from ..operations import TOOLS
 from ..operations.status import product_version
 from ..wire import BadJsonError, parse_json
 from .tools import list_tools, unknown_tool
+from .toolsets import toolset_instructions
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
@@ -35,6 +36,27 @@ class Tools(NamedTuple):
     toolsets: Sequence[str]
     # It takes the tool's name, its arguments, and the session that the message names.
     call: Callable[[str, dict[str, Any], str], dict[str, Any]]
+    # Without one, only the toolsets are served.
+    has_workspace: bool = True
+
+    @property
+    def listed(self) -> list[dict[str, Any]]:
+        return [each for each in list_tools(self.toolsets) if self.has_workspace or TOOLS[each["name"]].toolset]
+
+    @property
+    def instructions(self) -> str:
+        return " ".join([*[INSTRUCTIONS] * self.has_workspace, *toolset_instructions(self.toolsets)])
+
+    # Without one, only the toolsets are served.
+    has_workspace: bool = True
+
+    @property
+    def listed(self) -> list[dict[str, Any]]:
+        return [each for each in list_tools(self.toolsets) if self.has_workspace or TOOLS[each["name"]].toolset]
+
+    @property
+    def instructions(self) -> str:
+        return " ".join([*[INSTRUCTIONS] * self.has_workspace, *toolset_instructions(self.toolsets)])
 
 
 class Answer(NamedTuple):
@@ -103,12 +125,12 @@ def _handshake_result(method: str, params: dict[str, Any], tools: Tools) -> dict
                 "protocolVersion": asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0],
                 "capabilities": CAPABILITIES,
                 "serverInfo": server_info(),
-                "instructions": INSTRUCTIONS,
+                "instructions": tools.instructions,
             }
         case "ping":
             return {}
         case "tools/list":
-            return {"tools": list_tools(tools.toolsets)}
+            return {"tools": tools.listed}
         case "tools/call":
             return tools.call(*_tool_call(params, http_status=200))
     # In this era a 404 would mean that the session is lost.
@@ -122,14 +144,14 @@ def _stateless_result(method: str, params: dict[str, Any], tools: Tools) -> dict
             result = {
                 "supportedVersions": versions,
                 "capabilities": CAPABILITIES,
-                "instructions": INSTRUCTIONS,
+                "instructions": tools.instructions,
             }
             result |= _CACHING
         case "tools/list":
-            result = {"tools": list_tools(tools.toolsets), **_CACHING}
+            result = {"tools": tools.listed, **_CACHING}
         case "tools/call":
             name, arguments, session = _tool_call(params, http_status=400)
-            if name not in TOOLS:
+            if name not in TOOLS and tools.has_workspace:
                 raise _RpcError(INVALID_PARAMS, unknown_tool(name))
             result = tools.call(name, arguments, session)
         case _:

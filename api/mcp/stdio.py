@@ -1,4 +1,4 @@
-"""MCP over stdio. It answers the protocol itself, and passes tool calls to the workspace's one instance."""
+"""MCP over stdio. It answers the protocol and runs toolsets itself; other tools go to the workspace's one instance."""
 
 import contextlib
 import logging
@@ -7,6 +7,7 @@ import secrets
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
@@ -14,9 +15,12 @@ import msgspec
 
 from ...pipeline.errors import VectrError
 from ..client import JoinedClient
+from ..operations import TOOLS
+from ..service import Service
 from ..wire import MODE_HEADER, SESSION_HEADER
 from .protocol import Tools, answer
 from .tools import text_result
+from .toolsets import LocalTools
 
 # A small repository is searchable within this time, so its first answer need not be partial.
 _GRACE_SECONDS = 3
@@ -24,41 +28,61 @@ _GRACE_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
-def _is_indexing(client: JoinedClient) -> bool:
-    status = client.status()
-    return status.mode != "memory-only" and not status.searchable
-
-
-def serve_stdio(client: JoinedClient, toolsets: list[str]) -> None:
-    """Returns at the end of the input."""
+def serve_stdio(client: JoinedClient | None, service: Service | None) -> None:
+    """`client` reaches the workspace and `service` has the toolsets, if any. Returns at the end of the input."""
     # Whatever a library prints must not reach the protocol's stream.
     output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
     own_session = secrets.token_hex(16)
-    client.set_header(MODE_HEADER, client.mode)
+    toolsets, local = (service.toolsets, LocalTools(service)) if service else ((), None)
 
-    def start_indexing() -> None:
+    def call_tool(name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
+        if local and name in TOOLS and TOOLS[name].toolset in toolsets:
+            return local.call(name, arguments, session or own_session)
+        if client:
+            return _pass_on(client, name, arguments, session or own_session)
+        served = ", ".join(each["name"] for each in tools.listed)
+        return text_result(f"Unknown tool: {name[:100]}. With no workspace, the tools are {served}.", is_error=True)
+
+    tools = Tools(toolsets, call_tool, has_workspace=client is not None)
+    with contextlib.ExitStack() as background, contextlib.suppress(BrokenPipeError):
+        if client:
+            background.enter_context(_indexing(client))
+        if local:
+            background.enter_context(local.keeping_vectors())
+        for line in sys.stdin.buffer:
+            if line.strip() and (body := answer(line, tools).body) is not None:
+                output.write(msgspec.json.encode(body) + b"\n")
+                output.flush()
+
+
+@contextlib.contextmanager
+def _indexing(client: JoinedClient) -> Iterator[None]:
+    def start() -> None:
         try:
             client.connect()
         except VectrError as error:
             log.error("%s", error)
 
-    def call_tool(name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
-        try:
-            client.connect()
-            while time.monotonic() < client.connected_at + _GRACE_SECONDS and _is_indexing(client):
-                time.sleep(0.05)
-            client.set_header(SESSION_HEADER, quote(session or own_session))
-            return client.request("/mcp/tools/call", {"name": name, "arguments": arguments})
-        except VectrError as error:
-            return text_result(str(error), is_error=True)
-
-    starter = threading.Thread(target=start_indexing, daemon=True)
+    client.set_header(MODE_HEADER, client.mode)
+    starter = threading.Thread(target=start, daemon=True)
     starter.start()
-    with contextlib.suppress(BrokenPipeError):
-        for line in sys.stdin.buffer:
-            if line.strip() and (body := answer(line, Tools(toolsets, call_tool)).body) is not None:
-                output.write(msgspec.json.encode(body) + b"\n")
-                output.flush()
+    yield
     starter.join()
+
+
+def _pass_on(client: JoinedClient, name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
+    try:
+        client.connect()
+        while time.monotonic() < client.connected_at + _GRACE_SECONDS and _is_indexing(client):
+            time.sleep(0.05)
+        client.set_header(SESSION_HEADER, quote(session))
+        return client.request("/mcp/tools/call", {"name": name, "arguments": arguments})
+    except VectrError as error:
+        return text_result(str(error), is_error=True)
+
+
+def _is_indexing(client: JoinedClient) -> bool:
+    status = client.status()
+    return status.mode != "memory-only" and not status.searchable

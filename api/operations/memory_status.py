@@ -53,6 +53,6 @@ def _counted(call: Call) -> MemoryCounts:
             *lesson_counts(pages.stored),
             len(stale),
             next((note.id for note in pages.load(stale[:1])), None),
-            vectors_owed(pages.stored.db, meaning.model.fingerprint) if meaning else 0,
+            vectors_owed(pages.stored.db, meaning.fingerprint) if meaning else 0,
             list(filter(None, [call.service.mirror_warning])),
         )

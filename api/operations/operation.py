@@ -70,7 +70,7 @@ class Operation:
         for name, (declared, plain) in self._fields.items():
             if isinstance(given.get(name), DependentDefault):
                 dependent[name] = given[name]
-            elif given.get(name) is not None:
+            elif given.get(name) is not None and not (given[name] == "" and isinstance(plain, inspect.LiteralType)):
                 values[name] = _convert(name, given[name], declared.type, plain)
             elif declared.required:
                 raise ArgumentError(name, "this argument is required")

@@ -83,6 +83,7 @@ class Status(msgspec.Struct, kw_only=True):
     tool_style: str = ""
     notes_count: int = 0
     memory_vectors_owed: int = 0
+    memory_model_error: str | None = None
     episodes_count: int = 0
     arcs_pending_distill: int = 0
     stale_task_count: int = 0
@@ -139,6 +140,7 @@ def _status(call: Call, _: NoArguments) -> Status:
     status, counts, attention = _index_status(call), memory_counts(call), call.service.attention
     if call.service.mode == "memory-only":
         status.searchable = status.reindex_in_progress = status.symbol_graph_rebuild_in_progress = False
+        status.model_error = status.memory_model_error or status.model_error
         status.embedder_ready = call.service.loader.loaded is not None
         status.fully_ready = status.embedder_ready and not counts.vectors_owed
     return msgspec.structs.replace(
@@ -198,6 +200,7 @@ def _index_status(call: Call) -> Status:
             vectors_computed=vectors_computed,
             model_progress=notices.get(Topic.MODEL_PROGRESS),
             model_error=notices.get(Topic.MODEL_ERROR),
+            memory_model_error=notices.get(Topic.MEMORY_MODEL_ERROR),
             indexing_error=notices.get(Topic.JOB_ERROR),
             warnings=warnings,
             ranking_weights={kind: WEIGHTS[kind, has_vectors] for kind in Kind},
@@ -260,6 +263,10 @@ def status_rows(status: Status) -> list[tuple[str, str]]:
         ),
         ("Retrieval", _retrieval()),
         ("Tool style", status.tool_style),
+        *(
+            [("Warning", f"Memory's vectors are delayed: {status.memory_model_error}")]
+            * bool(status.memory_model_error)
+        ),
         *(("Warning", warning) for warning in status.warnings),
     ]
 

@@ -2,6 +2,7 @@
 
 import secrets
 import socket
+import sys
 from collections.abc import Iterator
 
 import falcon
@@ -112,6 +113,7 @@ def _refuse(response: falcon.Response, status: int, kind: str, message: str) -> 
 
 
 def serve_proxy(listener: socket.socket, relay: Relay) -> None:
+    sys.setswitchinterval(0.0005)  # As in the daemon: a busy thread must not hold a reply back.
     app = falcon.App()
     app.add_sink(relay.answer)
     # The limits on buffers keep waitress from spilling a conversation into a temporary file.

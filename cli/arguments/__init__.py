@@ -2,12 +2,12 @@
 
 import argparse
 from argparse import ArgumentParser
+from importlib import import_module
 from typing import Any
 
-from . import code, notes, running, set_up
 from .common import Commands
 
-_FAMILIES = (running, set_up, code, notes)
+_FAMILIES = ("running", "set_up", "code", "notes", "knowledge", "records")
 
 
 class _Version(argparse.Action):
@@ -18,11 +18,14 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> ArgumentParser:
+def build_parser(command: str = "") -> ArgumentParser:
+    """Some families are slow to build, so it stops at the one that has the `command`."""
     about = "Search that understands a codebase, and working memory, for AI code editors."
     parser = ArgumentParser(prog="vectr", description=about)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = Commands(parser)
     for family in _FAMILIES:
-        family.add_commands(commands)
+        import_module(f".{family}", __package__).add_commands(commands)
+        if command in commands.names:
+            break
     return parser

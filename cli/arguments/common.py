@@ -17,6 +17,8 @@ class Commands:
     """The commands of a parser. A handler is `module:function` in cli/commands, imported only when it runs."""
 
     def __init__(self, parser: ArgumentParser, destination: str = "command") -> None:
+        self.parser = parser
+        self.names: list[str] = []
         self._commands = parser.add_subparsers(dest=destination, required=True, metavar="COMMAND")
 
     def __call__(self, name: str, handler: str, meaning: str) -> ArgumentParser:
@@ -24,6 +26,7 @@ class Commands:
         added = self._commands.add_parser(
             name, help=meaning, description=f"{meaning[0].upper()}{meaning[1:]}.", allow_abbrev=False
         )
+        self.names.append(name)
         added.set_defaults(handler=handler)
         return added
 

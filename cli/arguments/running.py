@@ -62,7 +62,7 @@ def add_commands(command: Commands) -> None:
     run = command("run", "serving:run", "run one role in the foreground, as the Procfile does")
     run.add_argument(
         "role",
-        choices=["api", "watcher", "worker", "supervisor", "model"],
+        choices=["api", "watcher", "worker", "supervisor", "model", "memory-model"],
         metavar="api|watcher|worker",
         help="the role",
     )

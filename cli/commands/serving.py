@@ -88,7 +88,7 @@ def _run_role(role: str, instance: Instance) -> None:
     else:
         from ...workers.model_builder import build_model
 
-        build_model(workspace)
+        build_model(workspace, role)
 
 
 def _run_api(instance: Instance) -> None:

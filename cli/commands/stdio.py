@@ -1,18 +1,43 @@
 """mcp-stdio."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from ...api.client import JoinedClient
 from ...api.mcp.stdio import serve_stdio
+from ...api.service import Service
+from ...pipeline.workspace import settings
+from ...pipeline.workspace.roots import Workspace
+from ...pipeline.workspace.state import StateFolder
+from ...workers.instance import last_launch
 from ...workers.launcher import keeping_alive
+from ...workers.vector_keeper import empty_workspace
 from ..choosing import chosen_mode, chosen_toolsets
-from ..locating import workspace_roots
+from ..locating import instance_around, named_roots, workspace_roots
 from ..output import log_as
 
 
 def mcp_stdio(arguments: Namespace) -> int:
     log_as("mcp-stdio")
-    client = JoinedClient(workspace_roots(arguments), chosen_mode(arguments) or "full")
+    mode, toolsets = chosen_mode(arguments) or "full", chosen_toolsets(arguments)
+    if toolsets and not _has_workspace(arguments):
+        serve_stdio(None, Service(Workspace([empty_workspace()]), mode, toolsets=toolsets))
+        return 0
+    roots = workspace_roots(arguments)
+    client = JoinedClient(roots, mode)
     with keeping_alive(client.state):
-        serve_stdio(client, chosen_toolsets(arguments))
+        serve_stdio(client, Service(Workspace(roots), mode, toolsets=toolsets) if toolsets else None)
     return 0
+
+
+def _has_workspace(arguments: Namespace) -> bool:
+    """A desktop host starts its servers in `/`, the home folder or a folder of its own, none of them a project."""
+    if named_roots(arguments) or settings.extra_roots() or arguments.force:
+        return True
+    try:
+        here, home = Path.cwd().resolve(), Path.home().resolve()
+    except FileNotFoundError:
+        return False
+    below_home = [folder for folder in (here, *here.parents) if not home.is_relative_to(folder)]
+    is_known = any((folder / ".git").exists() or last_launch(StateFolder.of(folder)) for folder in below_home)
+    return is_known or bool(below_home and instance_around(here))

@@ -1,19 +1,15 @@
 """The variables of delivery."""
 
-from ...pipeline.workspace.settings import Setting, parse_switch, whole_number
-
-
-def _cosine(typed: str) -> float:
-    if not 0 <= float(typed) <= 1:
-        raise ValueError("expected a number from 0 to 1")
-    return float(typed)
-
+from ...pipeline.workspace.settings import Setting, parse_fraction, parse_switch, whole_number
 
 related_limit = Setting(
     "VECTR_HOOK_RECALL_LIMIT", whole_number(0, 100), 3, "How many notes with no trigger a prompt may bring. Default: 3."
 )
 least_cosine = Setting(
-    "VECTR_HOOK_MIN_SIMILARITY", _cosine, 0.0, "A least cosine for those notes, besides the calibrated threshold."
+    "VECTR_HOOK_MIN_SIMILARITY",
+    parse_fraction,
+    0.0,
+    "A least cosine for those notes, besides the calibrated threshold.",
 )
 evict_threshold = Setting(
     "VECTR_EVICT_THRESHOLD", whole_number(1, 10**9), 4_000, "Retrieved tokens between two reminders. Default: 4000."

@@ -55,7 +55,7 @@ def recall(notebook: Notebook, asked: Asked) -> Recalled:
                 )
             found = _sorted(found, asked.sort_by)
             is_by_words = query.meaning is None or (
-                not found and vectors_owed(pages.items.db, query.meaning.model.fingerprint, pages.items.id) > 0
+                not found and vectors_owed(pages.items.db, query.meaning.fingerprint, pages.items.id) > 0
             )
         else:
             found, total = _listed(pages, where if asked.tags else where & ~COMMIT, asked, asked.limit)

@@ -101,7 +101,7 @@ def remember(notebook: Notebook, note: Note, relations: Relations, actor: Actor)
             pages.save(wrong)
         item = pages.save(saved) if twin is None or relations.distilled_from else None
         if item and twin is None and meaning and vector is not None:
-            put_vector(pages.items, item, meaning.model.fingerprint, vector)
+            put_vector(pages.items, item, meaning.fingerprint, vector)
     if twin is None and not note.is_commit:
         # The note is safe by now, and must be acknowledged whatever becomes of this.
         with contextlib.suppress(VectrError), notebook.reading() as pages:

@@ -62,7 +62,7 @@ class Recall:
         return Query(text)
 
     def vectors(self, collection: Collection, meaning: Meaning) -> Vectors:
-        key, size = (collection.epoch, collection.id, meaning.model.fingerprint), collection.tally("size")
+        key, size = (collection.epoch, collection.id, meaning.fingerprint), collection.tally("size")
         with self._catching_up:
             copy = self._copies.pop(key, None)
             if copy is None or len(copy) > size + size // 4:  # Too many of its rows are of deleted items.

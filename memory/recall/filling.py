@@ -34,7 +34,7 @@ def fill_vectors(
     store: Store, meaning: "Meaning", should_stop: Callable[[], bool] = lambda: False, only: str | None = None
 ) -> None:
     """Newest first, in all collections or `only` one. No lock is held while the model runs."""
-    fingerprint = meaning.model.fingerprint
+    fingerprint = meaning.fingerprint
     with store.reading() as stored:
         names = [only] if only else stored.collection_names()
         names = [name for name in names if vectors_owed(stored.db, fingerprint, stored.collection(name).id)]
@@ -66,4 +66,4 @@ def _embed(store: Store, name: str, meaning: "Meaning", items: list[Item]) -> No
         texts_now = {item.id: item.searched for item in collection.load(item.id for item in items)}
         for item, vector in zip(items, vectors, strict=True):
             if texts_now.get(item.id) == item.searched:
-                put_vector(collection, item, meaning.model.fingerprint, vector)
+                put_vector(collection, item, meaning.fingerprint, vector)

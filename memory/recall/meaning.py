@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from ...pipeline.embedding.text_model import TextModel
+from ...pipeline.embedding.model_folder import Backend
 from ...pipeline.workspace.state import cache_root, make_folder, short_hash, write_atomically
 from ...pipeline.workspace.text import split_lines
 
@@ -37,18 +37,20 @@ def unit(rows: np.ndarray) -> np.ndarray:
 class Meaning:
     """Vectors are compared after the part that all texts share is taken away, which puts unrelated ones at 0."""
 
-    def __init__(self, model: TextModel) -> None:
-        self.model = model
+    def __init__(self, model: Backend) -> None:
+        self.model, self.fingerprint = model, model.manifest.fingerprint
+        # A text's vector as a document then serves as its vector as a query.
+        self.is_symmetric = model.manifest.query_prompt == model.manifest.document_prompt
         scale = _scale_of(model)
         self.document_centre = np.array(scale.document_centre, np.float32)
         self._query_centre = np.array(scale.query_centre, np.float32)
-        self._scale = scale
+        self._scale, self.restating = scale, scale.restating
 
     def embed_documents(self, texts: list[str]) -> np.ndarray:
-        return self.model.embed_documents([text[:_LONGEST_TEXT] for text in texts])
+        return self.model.embed([text[:_LONGEST_TEXT] for text in texts])
 
     def embed_query(self, text: str) -> np.ndarray:
-        return self.model.embed_queries([text[:_LONGEST_TEXT]])[0]
+        return self.model.embed([text[:_LONGEST_TEXT]], are_queries=True)[0]
 
     def asking(self, query: np.ndarray) -> np.ndarray:
         """Its product with a centred document is their *closeness*: 0 if unrelated, 1 for a typical answer."""
@@ -56,7 +58,7 @@ class Meaning:
 
     def resembling(self, document: np.ndarray) -> np.ndarray:
         """The same between documents, where 1 is a typical restatement."""
-        return unit(document - self.document_centre) / np.float32(self._scale.restating)
+        return unit(document - self.document_centre) / np.float32(self.restating)
 
     def fit(self, query: np.ndarray, documents: np.ndarray) -> np.ndarray:
         """On closeness's scale, for thresholds. Closeness ranks better, but lifts a text that is far from all."""
@@ -64,9 +66,9 @@ class Meaning:
         return (documents @ (query - _DISCOUNT * self._query_centre) - unrelated) / max(0.01, answering - unrelated)
 
 
-def _scale_of(model: TextModel) -> _Scale:
+def _scale_of(model: Backend) -> _Scale:
     samples = _SAMPLES.read_text("utf-8")
-    path = cache_root() / "models" / "scales" / f"{short_hash(model.fingerprint + samples)}.json"
+    path = cache_root() / "models" / "scales" / f"{short_hash(model.manifest.fingerprint + samples)}.json"
     with contextlib.suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(path.read_bytes(), type=_Scale)
     scale = _calibrate(model, [line.split("\t") for line in split_lines(samples)])
@@ -76,10 +78,10 @@ def _scale_of(model: TextModel) -> _Scale:
     return scale
 
 
-def _calibrate(model: TextModel, samples: list[list[str]]) -> _Scale:
+def _calibrate(model: Backend, samples: list[list[str]]) -> _Scale:
     notes, restatements, questions = zip(*samples, strict=True)
-    originals, restated = model.embed_documents(notes), model.embed_documents(restatements)
-    queries = model.embed_queries(questions)
+    originals, restated = model.embed(notes), model.embed(restatements)
+    queries = model.embed(questions, are_queries=True)
     document_centre, query_centre = np.concatenate([originals, restated]).mean(axis=0), queries.mean(axis=0)
     fits = (queries - _DISCOUNT * query_centre) @ originals.T
 

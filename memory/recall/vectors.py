@@ -47,7 +47,7 @@ class VectorCopy:
         query = (
             "SELECT sequence, item, sealed FROM vectors WHERE model = ? AND collection = ? AND sequence > ? ORDER BY 1"
         )
-        cursor = collection.db.execute(query, (self._meaning.model.fingerprint, collection.id, self._sequence))
+        cursor = collection.db.execute(query, (self._meaning.fingerprint, collection.id, self._sequence))
         while found := cursor.fetchmany(_ROWS_AT_ONCE):
             self._add([item for _, item, _ in found], unpack([collection.seal.open(row[2]) for row in found]))
             self._sequence = found[-1][0]

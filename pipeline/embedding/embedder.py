@@ -1,7 +1,8 @@
-"""Running the model."""
+"""Running a model with onnxruntime."""
 
+import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,18 +11,24 @@ import onnxruntime
 from tokenizers import Encoding, Tokenizer
 
 from ..errors import VectrError
-from .model_folder import ModelFolder
+from .model_folder import HEAD_TOKENS, Backend, ModelFolder
 
-HEAD_TOKENS = 64
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 # About a tenth of a second: between batches, a worker looks for waiting edits.
-_BATCH_TOKENS = 256
-
+_BATCH_TOKENS = {_CPU: 256, _CUDA: 16_384}
 
 _loading = threading.Lock()
+log = logging.getLogger(__name__)
 
 
-@lru_cache(maxsize=2)
-def _runtime(graph: Path, vocabulary: Path, fingerprint: str) -> tuple[onnxruntime.InferenceSession, Tokenizer]:
+def has_cuda() -> bool:
+    return _CUDA in onnxruntime.get_available_providers()
+
+
+@lru_cache(maxsize=3)
+def _runtime(
+    graph: Path, vocabulary: Path, fingerprint: str, provider: str
+) -> tuple[onnxruntime.InferenceSession, Tokenizer]:
     """Code and memory read texts to different lengths, but hold one copy of a model."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -29,31 +36,43 @@ def _runtime(graph: Path, vocabulary: Path, fingerprint: str) -> tuple[onnxrunti
     tokenizer = Tokenizer.from_file(str(vocabulary))
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]), tokenizer
+    return onnxruntime.InferenceSession(graph, options, list(dict.fromkeys([provider, _CPU]))), tokenizer
 
 
-class Embedder:
-    def __init__(self, model: ModelFolder, max_tokens: int = HEAD_TOKENS, graph: Path | None = None) -> None:
-        manifest = model.manifest()
-        if manifest is None:
+class Embedder(Backend):
+    def __init__(
+        self, model: ModelFolder, max_tokens: int = HEAD_TOKENS, graph: Path | None = None, in_bulk: bool = False
+    ) -> None:
+        if (manifest := model.manifest()) is None:
             raise VectrError(f"The model {model.name} is not built yet.")
-        self.manifest = manifest
+        self.name, self.manifest = model.name, manifest
         with _loading:
-            self._session, self._tokenizer = _runtime(graph or model.graph, model.tokenizer, manifest.fingerprint)
+            if not (in_bulk and has_cuda() and self._load_on_gpu(model)):
+                self._load(model, graph or model.graph, _CPU)
         self._input_names = [each.name for each in self._session.get_inputs()]
-        self._text_tokens = max_tokens - self._tokenizer.num_special_tokens_to_add(False)
+        self._text_tokens = min(max_tokens, manifest.most_tokens) - self._tokenizer.num_special_tokens_to_add(False)
 
-    def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """One float32 row of unit length for each text."""
-        rows = {index: row for indices, batch in self.batches(texts) for index, row in zip(indices, batch, strict=True)}
-        return np.stack([rows[index] for index in range(len(texts))])
+    def _load(self, model: ModelFolder, graph: Path, provider: str) -> None:
+        self.provider = provider
+        self._session, self._tokenizer = _runtime(graph, model.tokenizer, self.manifest.fingerprint, provider)
 
-    def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], np.ndarray]]:
-        """The texts' positions and vectors, a few at a time, grouped by length to spare padding."""
+    def _load_on_gpu(self, model: ModelFolder) -> bool:
+        """The 8-bit operators have no CUDA kernels. With no driver, onnxruntime quietly takes the CPU."""
+        from .preparing import prepare_unquantized
+
+        try:
+            self._load(model, prepare_unquantized(model), _CUDA)
+        except Exception as error:
+            log.warning("Embedding on the CPU, since the GPU could not be used: %s", error)
+            return False
+        return _CUDA in self._session.get_providers()
+
+    def _batches(self, texts: list[str]) -> Iterator[tuple[list[int], np.ndarray]]:
+        """Grouped by length, to spare padding."""
         encodings = [self.tokenize(text) for text in texts]
         waiting = sorted(range(len(texts)), key=lambda index: -len(encodings[index]))
         while waiting:
-            count = max(1, _BATCH_TOKENS // len(encodings[waiting[0]]))
+            count = max(1, _BATCH_TOKENS[self.provider] // max(1, len(encodings[waiting[0]])))
             indices, waiting = waiting[:count], waiting[count:]
             yield indices, self._run([encodings[index] for index in indices])
 
@@ -63,12 +82,23 @@ class Embedder:
         return self._tokenizer.post_process(encoding)
 
     def _run(self, encodings: list[Encoding]) -> np.ndarray:
-        ids = np.full((len(encodings), len(encodings[0])), self.manifest.pad_id, np.int64)
+        ids = np.full((len(encodings), max(1, len(encodings[0]))), self.manifest.pad_id, np.int64)
         mask = np.zeros_like(ids)
         for row, encoding in enumerate(encodings):
             ids[row, : len(encoding)] = encoding.ids
-            mask[row, : len(encoding)] = 1
+            mask[row, : max(1, len(encoding))] = 1
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        inputs["position_ids"] = mask.cumsum(axis=1) - 1
         hidden = np.asarray(self._session.run(None, {name: inputs[name] for name in self._input_names})[0])
-        pooled = hidden[:, 0] if self.manifest.pooling == "cls" else (hidden * mask[..., None]).sum(axis=1)
+        pooled = self._pooled(hidden, mask) if hidden.ndim == 3 else hidden
         return (pooled / np.linalg.norm(pooled, axis=1, keepdims=True)).astype(np.float32)
+
+    def _pooled(self, hidden: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        match self.manifest.pooling:
+            case "cls":
+                return hidden[:, 0]
+            case "lasttoken":
+                return hidden[np.arange(len(hidden)), mask.sum(axis=1) - 1]
+            case "max":
+                return np.where(mask[..., None], hidden, -np.inf).max(axis=1)
+        return (hidden * mask[..., None]).sum(axis=1)

@@ -1,33 +1,75 @@
-"""The model as it lies in the cache, ready to run."""
+"""The model as it lies in the cache, ready to run. Of a hosted one, that is only its manifest."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from ..workspace import settings
 from ..workspace.state import cache_root, short_hash
+from .choice import Choice, code_choice, memory_choice
+
+if TYPE_CHECKING:
+    import numpy as np
 
 # Raise it when a change to how models are built changes their vectors.
 _RECIPE = 1
+HEAD_TOKENS = 64
+
+Pooling = Literal["cls", "mean", "max", "lasttoken"]
 
 
 class Manifest(msgspec.Struct):
     """Written last, so a folder that has one holds a whole model."""
 
+    # Equal only where vectors may be compared.
     fingerprint: str
-    pooling: Literal["cls", "mean"]
-    pad_id: int
+    pooling: Pooling = "mean"
+    pad_id: int = 0
+    query_prompt: str = ""
+    document_prompt: str = ""
+    most_tokens: int = 512
+    # Known for a hosted model.
+    width: int = 0
+
+
+class Backend:
+    """What runs a model. Vectors are float32 rows of unit length. One that cannot answer now raises VectrError."""
+
+    name: str
+    manifest: Manifest
+
+    def batches(self, texts: Sequence[str], are_queries: bool = False) -> Iterator[tuple[list[int], "np.ndarray"]]:
+        """The texts' positions and vectors, a few at a time."""
+        prompt = self.manifest.query_prompt if are_queries else self.manifest.document_prompt
+        return self._batches([prompt + text for text in texts])
+
+    def embed(self, texts: Sequence[str], are_queries: bool = False) -> "np.ndarray":
+        import numpy as np
+
+        rows = {
+            at: row for places, batch in self.batches(texts, are_queries) for at, row in zip(places, batch, strict=True)
+        }
+        return np.stack([rows[at] for at in range(len(texts))])
+
+    def _batches(self, texts: list[str]) -> Iterator[tuple[list[int], "np.ndarray"]]:
+        raise NotImplementedError
 
 
 class ModelFolder:
-    def __init__(self, name: str | None = None, route: str | None = None) -> None:
-        self.name = name or settings.embed_model()
-        self.route = route or settings.embed_route()
+    def __init__(self, choice: Choice | None = None) -> None:
+        """By default, the code's model."""
+        self.choice = choice or code_choice()
+        self.name, self.route = self.choice.name, self.choice.route
         self.recipe = f"{self.route}-{_RECIPE}"
-        self.key = short_hash(f"{self.name} {self.recipe}")
+        particulars = filter(None, (self.choice.url, self.choice.dimensions, self.choice.prompts))
+        self.key = short_hash(" ".join(map(str, (self.name, self.recipe, *particulars))))
+
+    @classmethod
+    def for_memory(cls) -> "ModelFolder":
+        return cls(memory_choice())
 
     @cached_property
     def path(self) -> Path:
@@ -37,6 +79,10 @@ class ModelFolder:
     @property
     def graph(self) -> Path:
         return self.path / "model.onnx"
+
+    @property
+    def unquantized_graph(self) -> Path:
+        return self.path / "model-float32.onnx"
 
     @property
     def tokenizer(self) -> Path:
@@ -49,6 +95,21 @@ class ModelFolder:
     def manifest(self) -> Manifest | None:
         try:
             found = msgspec.json.decode(self.manifest_file.read_bytes(), type=Manifest)
-        except (OSError, msgspec.DecodeError):
+        except (OSError, msgspec.DecodeError, UnicodeError):
             return None
-        return found if self.graph.exists() and self.tokenizer.exists() else None
+        return found if self.choice.url or (self.graph.exists() and self.tokenizer.exists()) else None
+
+    def fingerprint(self) -> str | None:
+        """None until it is ready."""
+        manifest = self.manifest()
+        return manifest and manifest.fingerprint
+
+    def load(self, max_tokens: int = HEAD_TOKENS, in_bulk: bool = False) -> Backend:
+        """Only work `in_bulk` is worth a GPU's memory."""
+        if self.choice.url:
+            from .endpoint import EndpointEmbedder
+
+            return EndpointEmbedder(self, max_tokens)
+        from .embedder import Embedder
+
+        return Embedder(self, max_tokens, in_bulk=in_bulk)

@@ -1,6 +1,5 @@
 """Builds a quantized ONNX graph of a ModernBERT encoder straight from its weights, with no torch."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import onnx  # Before safetensors: it teaches numpy the bfloat16 of the weights.
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-from ..errors import VectrError
+from .conventions import read_json
 from .download import WEIGHTS
 
 MAX_POSITIONS = 1024
@@ -18,20 +17,21 @@ _MASKED = -10_000.0  # Minus infinity would give NaN on rows that are all paddin
 _WEIGHT_RANGE = 63  # Full 8-bit products can saturate on processors without VNNI.
 
 
-def build_graph(source: Path, target: Path, pooling: str) -> None:
-    config = json.loads((source / "config.json").read_bytes())
+def can_build(source: Path) -> bool:
+    config = read_json(source / "config.json")
     has_biases = any(config.get(f"{part}_bias") for part in ("attention", "mlp", "norm"))
-    if config.get("model_type") != "modernbert" or has_biases:
-        raise VectrError(
-            f"the built-in route builds ModernBERT models, and this one is {config.get('model_type')}: "
-            "install the `export` extra and set VECTR_EMBED_ROUTE=optimum"
-        )
+    return config.get("model_type") == "modernbert" and not has_biases
+
+
+def build_graph(source: Path, target: Path, pooling: str, quantized: bool = True) -> None:
+    config = read_json(source / "config.json")
     weights = {name.removeprefix("model."): array for name, array in load_file(source / WEIGHTS).items()}
-    onnx.save(_Encoder(config, weights).build(first_token_only=pooling == "cls"), target)
+    onnx.save(_Encoder(config, weights, quantized).build(first_token_only=pooling == "cls"), target)
 
 
 class _Encoder:
-    def __init__(self, config: dict[str, Any], weights: dict[str, np.ndarray]) -> None:
+    def __init__(self, config: dict[str, Any], weights: dict[str, np.ndarray], quantized: bool) -> None:
+        self._quantized = quantized
         self._config = config
         self._weights = weights
         self._nodes: list[onnx.NodeProto] = []
@@ -84,12 +84,16 @@ class _Encoder:
 
     def _quantize(self, rows: str) -> tuple[str, str]:
         """Each token gets its own scale, so a vector does not depend on the rest of its batch."""
+        if not self._quantized:
+            return rows, ""
         peak = self._op("Max", self._op("ReduceMax", self._op("Abs", rows), axes=[-1]), np.float32(1e-12))
         # Unsigned, because the signed kernels are several times slower.
         return self._op("QuantizeLinear", self._op("Div", rows, peak), np.float32(1 / 127), np.uint8(128)), peak
 
     def _project(self, quantized: tuple[str, str], matrix: np.ndarray) -> str:
         rows, peak = quantized
+        if not self._quantized:
+            return self._op("MatMul", rows, matrix.T)
         scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / _WEIGHT_RANGE
         columns = np.round(matrix / scales[:, None]).astype(np.int8).T
         product = self._op(

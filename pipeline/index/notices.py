@@ -10,6 +10,10 @@ from ..workspace.text import printable
 class Topic(StrEnum):
     MODEL_PROGRESS = "model_progress"
     MODEL_ERROR = "model_error"
+    MEMORY_MODEL_ERROR = "memory_model_error"
+    QUEUE_ERROR = "queue_error"
+    REMOTE_WORKERS = "remote_workers"
+    REPAIRED = "repaired"
     POLLING = "polling"
     IGNORE_RULES = "ignore_rules"
     JOB_ERROR = "job_error"

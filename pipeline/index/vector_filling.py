@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from ..database import snapshot, transaction
 from ..embedding.cache import VectorCache, pack, text_hash
-from ..embedding.embedder import Embedder
-from ..embedding.model_folder import Manifest, ModelFolder
+from ..embedding.model_folder import Backend, Manifest, ModelFolder
 from .chunk_ids import file_of, id_range
 from .contents import published_text
 
@@ -37,8 +36,8 @@ class VectorFiller:
         self._cache = VectorCache(manifest.fingerprint)
 
     @cached_property
-    def _embedder(self) -> Embedder:
-        return Embedder(self._model)
+    def _embedder(self) -> Backend:
+        return self._model.load(in_bulk=True)
 
     def fill(self, db: Connection, files: list[int], should_yield: Callable[[], bool] = lambda: False) -> None:
         """Holds no lock while the model runs. Whatever it does not finish stays owed."""

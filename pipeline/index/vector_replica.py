@@ -9,7 +9,6 @@ import numpy as np
 
 from ..database import LISTED, listed
 from ..embedding.cache import unpack
-from ..embedding.embedder import Embedder
 from .chunk_ids import file_of, id_range
 from .folder import IndexFolder
 from .vector_base import DamagedBaseError, discard_base
@@ -22,7 +21,7 @@ log = logging.getLogger(__name__)
 
 class VectorReplica:
     def __init__(self, index: IndexFolder) -> None:
-        self.embedder = Embedder(index.model)
+        self.embedder = index.model.load()
         self.model_name = index.model.name
         self.shards: dict[int, VectorShard] = {}
         self._index = index

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from ..database import LISTED, listed
+from ..errors import VectrError
 from ..index.replica import View
 from .scope import Scope
 
@@ -17,12 +18,16 @@ class Meaning:
         self._limit = limit
         self._vectors = view.vectors if view.vectors and view.vectors.is_usable(view.db) else None
         if self._vectors is not None:
-            self._embedded = _embedding.submit(self._vectors.embedder.embed, [text])
+            self._embedded = _embedding.submit(self._vectors.embedder.embed, [text], True)
 
     def nearest(self) -> list[int]:
         if self._vectors is None:
             return []
-        query = self._embedded.result()[0]
+        try:
+            query = self._embedded.result()[0]
+        except VectrError:  # An endpoint is down, and words answer alone.
+            self._vectors = None
+            return []
         select = "SELECT id, wanted_vectors FROM files WHERE wanted_vectors > 0"
         if self._scope.files is not None:
             files = self._db.execute(f"{select} AND id IN {LISTED}", (listed(self._scope.files),))

@@ -22,6 +22,10 @@ class Setting(Generic[T]):
         self._parse = parse
         ALL.append(self)
 
+    @property
+    def is_set(self) -> bool:
+        return bool(os.environ.get(self.variable, "").strip())
+
     def __call__(self) -> T:
         typed = os.environ.get(self.variable, "").strip()
         if not typed:
@@ -50,6 +54,12 @@ def positive_number(typed: str) -> float:
     return float(typed)
 
 
+def parse_fraction(typed: str) -> float:
+    if not 0 <= float(typed) <= 1:
+        raise ValueError("expected a number from 0 to 1")
+    return float(typed)
+
+
 def parse_toolsets(typed: str) -> list[str]:
     named = typed.lower().replace(",", " ").split()
     if not set(named) <= {"knowledge", "records"}:
@@ -68,11 +78,11 @@ def parse_paths(typed: str) -> list[Path]:
     return [parse_path(item) for item in listed]
 
 
-def _model(typed: str) -> str:
+def parse_model(typed: str) -> str:
     return str(parse_path(typed)) if parse_path(typed).is_dir() else typed
 
 
-def _route(typed: str) -> str:
+def parse_route(typed: str) -> str:
     if typed.lower() not in ("builtin", "optimum"):
         raise ValueError("expected builtin or optimum")
     return typed.lower()
@@ -94,15 +104,15 @@ cache_dir = Setting[Path | None](
 )
 embed_model = Setting(
     "VECTR_EMBED_MODEL",
-    _model,
+    parse_model,
     "ibm-granite/granite-embedding-small-english-r2",
-    "The embedding model: a Hugging Face name or a local folder.",
+    "The code's embedding model: a Hugging Face name, a local folder, or an endpoint's model.",
 )
 embed_route = Setting(
     "VECTR_EMBED_ROUTE",
-    _route,
+    parse_route,
     "builtin",
-    "What builds the quantized model: `builtin`, or `optimum` with the `export` extra.",
+    "`optimum` has the `export` extra convert the model even where `builtin` needs no conversion.",
 )
 workers = Setting[int | None](
     "VECTR_WORKERS", whole_number(1, 64), None, "Worker processes. Default: 2 to 8, by cores and memory."
@@ -142,6 +152,6 @@ def portable_environment() -> dict[str, str]:
     environment = dict(os.environ)
     for setting in ALL:
         value = setting()  # A bad value is reported here, and not in a daemon's log.
-        if (isinstance(value, Path) or setting is embed_model) and value != setting.default:
+        if (isinstance(value, Path) or setting.variable.endswith("EMBED_MODEL")) and value != setting.default:
             environment[setting.variable] = str(value)
     return environment

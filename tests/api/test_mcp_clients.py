@@ -12,7 +12,9 @@ import pytest
 from support.processes import VECTR, Daemon, eventually, our_processes
 from support.repo import function
 
-TOOLS = ["search", "fetch", "locate", "trace", "impact", "map", "status"]
+TOOLS = ["search", "fetch", "locate", "trace", "impact", "map", "map_save", "ingest_traces", "status"]
+TOOLS += "remember recall resume snapshot snapshot_list forget pin anchor unanchor promote revoke reinstate".split()
+TOOLS += ["supersede", "evict_hint", "distill"]
 MODES = [("legacy", "2025-11-25"), ("2026-07-28", "2026-07-28"), ("auto", "2026-07-28")]
 
 

@@ -184,7 +184,7 @@ def test_files_are_the_owners_alone_and_the_audit_log_has_a_line_for_each_event(
 def test_another_model_embeds_again_and_vectors_can_be_turned_off(notes, repo, model, monkeypatch):
     note = notes.with_model().remember("Always store money as integer cents, never as floats.")
     meaning, store = notes.service.loader.loaded, store_of(notes)
-    meaning.model.fingerprint = "another"
+    meaning.fingerprint = "another"
     assert (notes.recalled("integer cents"), notes.recalled("how should prices be represented")) == ([note], [])
     fill_vectors(store, meaning)
     assert notes.recalled("how should prices be represented") == [note]

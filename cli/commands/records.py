@@ -1,0 +1,39 @@
+"""vectr records."""
+
+import os
+import sys
+from argparse import Namespace
+from typing import Any
+
+from ...memory.records.errors import with_its_type
+from ...memory.records.records import Records
+from ...pipeline.errors import VectrError
+from ...pipeline.workspace.text import decode
+from ..arguments.records import COMMANDS
+from ..output import notify, print_json, print_styled
+from ..user_memory import await_vectors, user_call
+
+_MODEL_FLAGS = {"ollama_url": "VECTR_MEMORY_EMBED_URL", "embed_model": "VECTR_MEMORY_EMBED_MODEL"}
+
+
+def run(arguments: Namespace) -> int:
+    given, operation = vars(arguments), COMMANDS[arguments.subcommand]
+    os.environ.update({variable: given[name] for name, variable in _MODEL_FLAGS.items() if name in given})
+    if given.get("text") == "-":
+        given["text"] = decode(sys.stdin.buffer.read())
+    try:
+        call, parsed = user_call(), operation.parse(given)[0]
+    except VectrError as error:
+        notify(with_its_type(error))
+        return 1
+    try:
+        reply: Any = operation.run(call, parsed)
+    except VectrError as error:
+        notify(str(error))
+        return 1
+    if reply.data is not None:
+        print_json(reply.data) if arguments.json else print_styled((reply.text.rstrip(), ""))
+    if operation.effect == "adds" and "ids" not in given:
+        sys.stdout.flush()
+        await_vectors(Records(call.user_memory, given.get("to") or given["collection"]).vectors_owed)
+    return 0

@@ -1,0 +1,27 @@
+"""What the desktop bundle runs: `mcp-stdio`, set up from the host's settings form."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from ..memory.knowledge.settings import allowed_folders
+from ..pipeline.workspace import settings
+from .main import main
+
+TOOLSETS = "knowledge,records"
+# A host may leave this in place of a setting that the user did not fill in.
+_UNFILLED = "${user_config."
+
+
+def serve() -> None:
+    """The arguments are the allowed folders, since a host passes a list in no other way."""
+    for name in [name for name, value in os.environ.items() if value.startswith(_UNFILLED)]:
+        del os.environ[name]
+    if folders := [each for each in sys.argv[1:] if each and not each.startswith(_UNFILLED)]:
+        os.environ[allowed_folders.variable] = json.dumps(folders)
+    if not os.environ.get(settings.toolsets.variable, "").strip() and not settings.workspace():
+        os.environ[settings.toolsets.variable] = TOOLSETS
+    os.chdir(Path.home())  # The bundle's own folder is no workspace, wherever it was unpacked.
+    sys.argv[1:] = ["mcp-stdio"]
+    main()

@@ -1,0 +1,1 @@
+"""Conversation memory: every turn is kept, and the few that matter go back into the context."""

@@ -1,0 +1,44 @@
+"""Ranking turns. An answer often makes sense only beside its question, so a turn gains from its neighbours."""
+
+import math
+import re
+
+from ..recall.engine import Query, Recall
+from ..store.collection import Collection
+from ..store.filters import EVERYTHING
+from .transcript import Transcript
+
+# The share of a turn's score that goes to the turn this far after it.
+_SPREAD = {0: 1.0, 1: 0.4, -1: 0.25, 2: 0.2, -2: 0.12}
+_TO_THE_ANSWER = 0.65
+_WORDS_SHARE = 0.45
+_NAMED_SPEAKER = 1.3
+_USUAL_WORDS = 25
+
+
+def ranked_turns(
+    recall: Recall, items: Collection, transcript: Transcript, query: Query, limit: int, end: int
+) -> list[int]:
+    """The positions before `end`, best first."""
+    turns, later = transcript.turns, len(transcript.turns) - end
+    hits = recall.search(items, query, EVERYTHING, max(20, 2 * limit) + min(later, 1_000))
+    seeds = [at for hit in hits if (at := transcript.positions[hit.id]) < end][: max(20, 2 * limit)]
+    around = sorted({at + step for at in seeds for step in _SPREAD if 0 <= at + step < end})
+    scored = recall.scored(items, query, [turns[at].item for at in around])
+    best_words = max((hit.words.bm25 for hit in scored), default=0) or 1
+    best_meaning = max((hit.near.closeness for hit in scored if hit.near), default=0)
+    own = {}
+    for hit in scored:
+        by_words = hit.words.bm25 / best_words
+        by_meaning = max(0, hit.near.closeness / best_meaning) ** 1.5 if hit.near and best_meaning > 0 else by_words
+        own[transcript.positions[hit.id]] = _WORDS_SHARE * by_words + (1 - _WORDS_SHARE) * by_meaning
+    named = transcript.speakers.intersection(re.findall(r"[\w-]+", query.text[:2_000].casefold()))
+
+    def score(at: int) -> float:
+        spread = _SPREAD | {1: _TO_THE_ANSWER} if at and turns[at - 1].asks else _SPREAD
+        total = sum(share * own.get(at - step, 0) for step, share in spread.items())
+        # "Thanks!" says nothing, however good its neighbours are.
+        substance = 1 + 0.1 * math.log(min(max(turns[at].words, 1), 2 * _USUAL_WORDS) / _USUAL_WORDS)
+        return total * substance * (_NAMED_SPEAKER if turns[at].speaker in named else 1)
+
+    return sorted(around, key=lambda at: (-score(at), -at))

@@ -1,0 +1,110 @@
+"""Which files may be ingested, and reading them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...pipeline.errors import VectrError
+from ...pipeline.workspace.ignore import VECTRIGNORE, IgnoreRules
+from ...pipeline.workspace.listing import Listing, listed_name
+from ...pipeline.workspace.reading import read_file
+from ...pipeline.workspace.roles import is_docs
+from ...pipeline.workspace.roots import Workspace
+from ...pipeline.workspace.skips import EXPLANATIONS, Skip, holds_private_key, skip_by_name
+from . import formats
+from .chunking import Section
+from .formats import UnreadableError
+from .settings import allowed_folders
+
+NO_DOCUMENT = "not named as text, Markdown, HTML or PDF"
+_READERS = {
+    **dict.fromkeys((".md", ".mdx", ".markdown"), formats.markdown_sections),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), formats.html_sections),
+}
+_LARGEST_PDF_BYTES = 128 * 2**20
+_UNOPENED = (Skip.SYMLINK, Skip.SPECIAL_FILE, Skip.BAD_NAME, Skip.UNREADABLE, Skip.DEPENDENCIES)
+
+
+class Reach:
+    """The files that a caller may have read: those in some folders or, for the user's own commands, any."""
+
+    def __init__(self, folders: Sequence[Path] | None) -> None:
+        self.folders = None if folders is None else [Path(os.path.realpath(each)) for each in folders]
+
+    def meanings(self, typed: str) -> list[Path]:
+        """The real paths that it may stand for, likeliest first."""
+        if "\0" in typed:
+            return []
+        bases = list(self.folders or [])
+        if self.folders is None or self._folder_around(Path(os.path.realpath("."))):
+            bases.insert(0, Path())
+        return [Path(os.path.realpath(base / os.path.expanduser(typed))) for base in bases or [Path()]]
+
+    def find(self, typed: str) -> Path:
+        within = [path for path in self.meanings(typed) if self.folders is None or self._folder_around(path)]
+        shown = listed_name(typed[:300])
+        if not within:  # Said whether or not it exists, so that nothing is learned about other folders.
+            allowed = ", ".join(map(str, self.folders or [])) or "none so far"
+            raise VectrError(
+                f"{shown} is outside the folders that may be read ({allowed}). The user can add its folder to "
+                f"{allowed_folders.variable}, or run `vectr knowledge ingest` on it."
+            )
+        if found := next(filter(os.path.exists, within), None):
+            return found
+        raise VectrError(f"{shown} does not exist.")
+
+    def read(self, path: Path) -> list[Section]:
+        """`path` is a real one."""
+        if self._is_hidden(path):
+            raise UnreadableError("excluded by .vectrignore, or one of git's own files")
+        is_pdf = path.suffix.lower() == ".pdf"
+        skip = Skip.BAD_NAME if listed_name(str(path)) != str(path) else skip_by_name(path.as_posix())
+        if skip and skip != Skip.LOCK_FILE and not (is_pdf and skip == Skip.BINARY):
+            raise UnreadableError(EXPLANATIONS[skip])
+        return _read_pdf(path) if is_pdf else _read_text(path)
+
+    def _folder_around(self, path: Path) -> Path | None:
+        return min(filter(path.is_relative_to, self.folders or []), default=None)
+
+    def _is_hidden(self, path: Path) -> bool:
+        if (folder := self._folder_around(path)) is None:
+            return False
+        rules, relative = IgnoreRules(VECTRIGNORE), ""
+        for name in path.relative_to(folder).parts:
+            if os.path.isfile(folder / VECTRIGNORE):
+                rules = rules.inside(str(folder), relative, [])
+            folder /= name
+            relative += name if folder == path else f"{name}/"
+            if name == ".git" or rules.ignores(relative):
+                return True
+        return False
+
+
+def documents_in(folder: Path) -> dict[Path, str | None]:
+    """Its files under the index's ignore rules, each with the reason to pass over it, if any."""
+    found = {}
+    for name, listed in sorted(Listing(Workspace([folder])).files.items()):
+        path = folder / name
+        if listed.verdict in (*_UNOPENED, Skip.SECRET):
+            found[path] = EXPLANATIONS[Skip(listed.verdict)]
+        else:
+            found[path] = None if is_docs(name) or path.suffix.lower() in (*_READERS, ".pdf") else NO_DOCUMENT
+    return found
+
+
+def _read_pdf(path: Path) -> list[Section]:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        raise UnreadableError(EXPLANATIONS[Skip.UNREADABLE])
+    if path.stat().st_size > _LARGEST_PDF_BYTES:
+        raise UnreadableError(f"a PDF larger than {_LARGEST_PDF_BYTES >> 20} MiB")
+    return formats.pdf_sections(path)
+
+
+def _read_text(path: Path) -> list[Section]:
+    # Vouched for, since prose on long lines is not minified code.
+    reading = read_file(str(path), path.name, vouched=True)
+    if reading is None or reading.skip:
+        raise UnreadableError(EXPLANATIONS[(reading and reading.skip) or Skip.UNREADABLE])
+    if holds_private_key(reading.text):
+        raise UnreadableError(EXPLANATIONS[Skip.SECRET])
+    return _READERS.get(path.suffix.lower(), formats.plain_sections)(reading.text)

@@ -1,0 +1,1 @@
+"""Records: texts with metadata, in named collections. They belong to no repository."""
