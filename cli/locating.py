@@ -70,7 +70,10 @@ def workspace_roots(arguments: Namespace, remembered: bool = True) -> list[str]:
 
 
 def _enclosing_root() -> Path:
-    here = Path.cwd().resolve()
+    return root_around(Path.cwd().resolve())
+
+
+def root_around(here: Path) -> Path:
     if instance := instance_around(here):
         return Path(instance.launch.roots[0])
     home = Path.home().resolve()

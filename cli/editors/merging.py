@@ -26,6 +26,11 @@ class Server(NamedTuple):
     is_chosen: bool = False
 
 
+def is_local_url(url: str) -> bool:
+    """Such an entry is taken for ours, and follows the port."""
+    return bool(_LOCAL_URL.fullmatch(url))
+
+
 def _entry(editor: Editor, server: Server) -> dict[str, Any]:
     entry: dict[str, Any] = editor.entry(server.url)
     headers = {"X-Vectr-Client": server.label} if server.label else {}
@@ -61,7 +66,7 @@ def add_entry(editor: Editor, path: Path, server: Server) -> bool:
     if "command" in current:  # The user runs `vectr mcp-stdio`, which needs no port.
         return False
     url = str(current.get(editor.url_key, server.url))
-    if url != server.url and not (server.is_chosen or _LOCAL_URL.fullmatch(url)):
+    if url != server.url and not (server.is_chosen or is_local_url(url)):
         raise ValueError(f"its {_SERVER} entry points somewhere else")
     if editor.config.endswith(".yaml"):
         if file.text.strip() and not current:
@@ -122,7 +127,7 @@ def remove_entry(editor: Editor, path: Path, our_urls: set[str]) -> bool:
     """An entry that runs a command, or points at another machine or workspace, is the user's own."""
     file = UserFile(path)
     url = str(current_entry(editor, file).get(editor.url_key))
-    if url not in our_urls and (editor.is_per_user or not _LOCAL_URL.fullmatch(url)):
+    if url not in our_urls and (editor.is_per_user or not is_local_url(url)):
         return False
     if editor.config.endswith(".yaml"):
         return file.text.startswith(_YAML_HEAD) and file.text.count("- name:") == 1 and file.save_rest("")

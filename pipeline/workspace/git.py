@@ -39,6 +39,16 @@ def ignored_by_git(folder: Path | str, names: Sequence[str]) -> set[str]:
     return {name.removeprefix("./") for name in found.split("\0") if name}
 
 
+def ignoring_rule(folder: Path, name: str) -> tuple[str, int, str] | None:
+    """The file, line and text of the rule by which git ignores a name in the folder."""
+    found = run_git(folder, "check-ignore", "-zv", "--stdin", stdin=f"./{name}")
+    if not found:
+        return None
+    source, line, rule, *_ = found.split("\0")
+    top = (run_git(folder, "rev-parse", "--show-toplevel") or "").removesuffix("\n")
+    return None if rule.startswith("!") else (os.path.join(top, source), int(line), rule)
+
+
 def _comparable(path: str) -> str:
     # On macOS and Windows, git and the disk may spell one name in two ways.
     return path if sys.platform == "linux" else unicodedata.normalize("NFC", path).casefold()

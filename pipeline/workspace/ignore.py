@@ -20,9 +20,19 @@ _ALL_INSIDE = re.compile(r"/\*\*(/?) *$")
 class _Rule(NamedTuple):
     regex: re.Pattern[str]
     ignores: bool
+    line: int
+    text: str
     # Its last part. `literal` is the plain text that a matching name must hold.
-    name: str
-    literal: str
+    name: str = ""
+    literal: str = ""
+
+
+class Cited(NamedTuple):
+    """Where a rule stands."""
+
+    file: str
+    line: int
+    rule: str
 
 
 class IgnoreFile:
@@ -30,25 +40,26 @@ class IgnoreFile:
 
     def __init__(self, text: str, allows_expressions: bool) -> None:
         self.problems: list[str] = []
-        self._expressions: list[re.Pattern[str]] = []
+        self._expressions: list[_Rule] = []
         self._rules: list[_Rule] = []
         for number, line in enumerate(split_lines(text), 1):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     if allows_expressions and line.startswith("re:"):
-                        self._expressions.append(re.compile(line[3:].strip()))
+                        self._expressions.append(_Rule(re.compile(line[3:].strip()), True, number, line))
                     elif (pattern := GitIgnoreSpecPattern(_ALL_INSIDE.sub(r"/**/*\1", line))).regex is not None:
                         name = line.removeprefix("!").rstrip().rstrip("/").rpartition("/")[2]
-                        self._rules.insert(0, _Rule(pattern.regex, bool(pattern.include), name, _required_text(name)))
-            except (ValueError, re.error) as error:
+                        rule = _Rule(pattern.regex, bool(pattern.include), number, line, name, _required_text(name))
+                        self._rules.insert(0, rule)
+            except (ValueError, re.error, OverflowError, RecursionError) as error:
                 self.problems.append(f"line {number}: {line!r} is not a valid rule ({error})")
 
-    def ignores(self, relative: str) -> bool | None:
-        """None where no rule matches. A folder's path ends in a slash, and the folders above it are not ignored."""
-        if any(expression.search(relative) for expression in self._expressions):
-            return True
-        rule = self._deciding_rule(relative)
-        return rule.ignores if rule else None
+    def rule_for(self, relative: str) -> _Rule | None:
+        """A folder's path ends in a slash, and the folders above it are not ignored."""
+        for expression in self._expressions:
+            if expression.regex.search(relative):
+                return expression
+        return self._deciding_rule(relative)
 
     def vouches_for(self, relative: str) -> bool:
         """`!src/**` brings a folder back, but only a rule that names the file vouches for a secret."""
@@ -96,11 +107,14 @@ class IgnoreRules:
         return IgnoreRules(self.name, ((len(relative), own), *self._files))
 
     def ignores(self, relative: str) -> bool:
+        return self.ignoring(relative) is not None
+
+    def ignoring(self, relative: str) -> Cited | None:
+        """The rule that leaves it out, in a file that is named from the root."""
         for offset, file in self._files:
-            verdict = file.ignores(relative[offset:])
-            if verdict is not None:
-                return verdict
-        return False
+            if rule := file.rule_for(relative[offset:]):
+                return Cited(relative[:offset] + self.name, rule.line, rule.text) if rule.ignores else None
+        return None
 
     def vouches_for(self, relative: str) -> bool:
         return any(file.vouches_for(relative[offset:]) for offset, file in self._files)

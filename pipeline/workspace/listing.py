@@ -14,8 +14,8 @@ from .roots import Workspace
 from .skips import Skip, skip_by_name
 from .text import printable
 
-_NEVER_LISTED = {".git", ".hg", ".svn", ".jj", ".vectr"}
-_TOOL_CACHES = {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+NEVER_LISTED = {".git", ".hg", ".svn", ".jj", ".vectr"}
+TOOL_CACHES = {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
 _PACKAGE_FOLDERS = {"node_modules", "bower_components", "site-packages"}
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _BAD_CHARACTER = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
@@ -86,13 +86,13 @@ class Listing:
         bare_folders = []
         for name in entries if scope is None else scope.keys() & entries.keys():
             entry, path = entries[name], relative + name
-            if name in _NEVER_LISTED or entry.path in self._roots:
+            if name in NEVER_LISTED or entry.path in self._roots:
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 self._visit_file(entry, path, rules)
             elif rules.ours.ignores(path + "/"):
                 continue
-            elif _git_would_list(path, "/", rules) and (rules.trackable or name not in _TOOL_CACHES):
+            elif _git_would_list(path, "/", rules) and (rules.trackable or name not in TOOL_CACHES):
                 self._pending.append((entry.path, path + "/", scope and scope[name], rules))
                 if not relative:
                     self.top_folders.append(entry.path)

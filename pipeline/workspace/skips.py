@@ -37,6 +37,8 @@ EXPLANATIONS = {
     Skip.BAD_NAME: "its name has a control character or is not valid Unicode",
     Skip.DEPENDENCIES: "installed packages, in a folder that is no git repository",
 }
+# A `!` rule in .vectrignore that names the file overrules these.
+CAN_BE_VOUCHED_FOR = (Skip.MINIFIED, Skip.LOCK_FILE, Skip.SECRET, Skip.EDITOR_CONFIG, Skip.DEPENDENCIES)
 
 
 def _any_of(globs: str) -> re.Pattern[str]:

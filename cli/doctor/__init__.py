@@ -1,0 +1,1 @@
+"""The checks behind `vectr doctor`. Each only looks, and names the command that mends what it finds."""
