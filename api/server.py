@@ -14,6 +14,7 @@ from ..workers.instance import Launch
 from .guard import Guard
 from .hooks.route import HookRoute
 from .mcp.http import McpRoute
+from .openapi import ROUTE, DescriptionRoute
 from .operations import OPERATIONS
 from .operations.index import MOST_WAITING
 from .rest import Route, send_error
@@ -30,6 +31,7 @@ def create_app(service: Service) -> falcon.App:
     routed = [operation for operation in OPERATIONS if operation.method]
     for route in {operation.route for operation in routed}:
         app.add_route(route, Route((each for each in routed if each.route == route), service))
+    app.add_route(ROUTE, DescriptionRoute())
     app.add_route("/hook/{name}", HookRoute(service))
     mcp = McpRoute(service)
     app.add_route("/mcp", mcp)

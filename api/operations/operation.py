@@ -13,6 +13,8 @@ from ..errors import ArgumentError
 from ..service import Call
 
 _JSON_LIST = re.compile(r'\s*\[\s*(["{\]]|\d+\s*[,\]])')
+# SQLite holds no larger one.
+_LARGEST_WHOLE = 2**63 - 1
 
 
 class NoArguments(msgspec.Struct):
@@ -101,12 +103,16 @@ def _plain_type(declared: Any) -> inspect.Type:
 
 def _convert(name: str, value: Any, declared: Any, plain: inspect.Type) -> Any:
     try:
-        return msgspec.convert(_understood(value, plain), declared, strict=False)
+        converted = msgspec.convert(_understood(value, plain), declared, strict=False)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         problem = str(error).replace("`", "").replace("Expected", "expected")[:300]
         if isinstance(plain, inspect.LiteralType):
             problem = f"expected one of {', '.join(map(str, plain.values))}"
         raise ArgumentError(name, problem) from None
+    each_value = converted if isinstance(converted, list) else [converted]
+    if any(isinstance(each, int) and abs(each) > _LARGEST_WHOLE for each in each_value):
+        raise ArgumentError(name, "expected a number that fits in 64 bits")
+    return converted
 
 
 def _understood(value: Any, plain: inspect.Type) -> Any:

@@ -27,6 +27,7 @@ _PLACES = (
     re.compile(r"(?:.*\(|at\s+)?(?P<path>[^()]+?)(?::|#L)(?P<line>\d{1,9})(?:[:-]L?\d+)?\)?"),
     re.compile(r"(?P<path>.+?)(?P<line>)"),
 )
+_LONGEST_PATTERN_BYTES = 48
 _MOST_NEAR_FILES = 25
 
 
@@ -260,7 +261,9 @@ def _near_names(resolver: Resolver, name: str, limit: int) -> Located | None:
         symbols = [each for file in files for name in file.names if fits(fold(name)) for each in file.named(name)]
         return sorted(_ordered(symbols)[: 20 * limit], key=lambda each: -closeness(each))
 
-    literal = re.sub(r"\W", ".", folded)
+    # Tantivy refuses a pattern that is long or has many wildcards. The name's start narrows the files well enough.
+    start = folded.encode()[:_LONGEST_PATTERN_BYTES].decode(errors="ignore")
+    literal = "".join(f"\\x{{{ord(each):x}}}" for each in start)
     symbols = among(term("defines", folded), lambda other: other == folded)
     symbols = symbols or among(Query.regex_query(SCHEMA, "defines", f".*{literal}.*"), lambda other: folded in other)
     if symbols:
