@@ -1,6 +1,7 @@
 """What operations work on: the index and the memories that one process serves, and who is asking."""
 
 import contextlib
+import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from ..memory.memory import Memory
     from ..memory.notes.notebook import Notebook
     from ..pipeline.index.replica import Replica
+
+_LONGEST_PATH = 4_096
 
 
 class Service:
@@ -48,9 +51,9 @@ class Service:
             if self._notebook is None or not self._notebook.memory.store.path.exists():
                 self._notebook, self._worktrees = self._open(), {}
             notebook = self._notebook
-        if not cwd or cwd == str(self.repository.root) or not Path(cwd).is_absolute():
+        if len(cwd) > _LONGEST_PATH or cwd == str(self.repository.root) or not Path(cwd).is_absolute():
             return notebook
-        nested = Repository(Path(cwd).resolve())
+        nested = Repository(Path(os.path.realpath(cwd)))
         if nested.root == self.repository.root or nested.named_store() != notebook.memory.store.folder:
             return notebook
         from ..memory.anchors.checkout import Checkout

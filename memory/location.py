@@ -42,7 +42,7 @@ class Repository:
         for each in (folder, *folder.parents):
             if each != folder and home.is_relative_to(each):  # A repository of dotfiles is no project's root.
                 break
-            if (git_folder := _git_folder(each)) or (each / ".vectr" / "memory").is_file():
+            if (git_folder := _git_folder(each)) or os.path.isfile(each / ".vectr" / "memory"):
                 self.root, self.git_folder = each, git_folder
                 break
         self._plain_marker = self.root / ".vectr" / "memory"
@@ -121,8 +121,8 @@ def _first_line(path: Path) -> str:
 def _git_folder(folder: Path) -> Path | None:
     """Read from the files, since hooks and searches cannot wait for git to start."""
     entry = folder / ".git"
-    found = entry if entry.is_dir() else folder / (_first_line(entry).removeprefix("gitdir: ") or ".git")
-    return found.resolve() if (found / "HEAD").exists() else None
+    found = entry if os.path.isdir(entry) else folder / (_first_line(entry).removeprefix("gitdir: ") or ".git")
+    return found.resolve() if os.path.exists(found / "HEAD") else None
 
 
 def _common_folder(git_folder: Path) -> Path:

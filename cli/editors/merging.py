@@ -13,7 +13,7 @@ from .user_file import UserFile, value_at
 
 _SERVER = "vectr"
 _LOCAL_URL = re.compile(r"http://(localhost|127\.0\.0\.1):\d+/mcp/?")
-_YAML_URL = re.compile(r"""^\s*url: *["']?([^\s"']+)""", re.MULTILINE)
+_YAML_URL = re.compile(r"""^[ \t]*url: *["']?([^\s"']+)""", re.MULTILINE)
 _YAML_HEAD = "name: vectr\nversion: 1.0.0\nschema: v1\n"
 _TOML_MARKERS = ("# vectr-start", "# vectr-end")
 
@@ -44,7 +44,10 @@ def _entry(editor: Editor, server: Server) -> dict[str, Any]:
 def snippet(editor: Editor, server: Server) -> str:
     entry = _entry(editor, server)
     if editor.config.endswith(".toml"):
-        lines = (f"{key} = {json.dumps(value, separators=(', ', ' = '))}" for key, value in entry.items())
+        # TOML has no escapes for half a character.
+        lines = (
+            f"{key} = {json.dumps(value, separators=(', ', ' = '), ensure_ascii=False)}" for key, value in entry.items()
+        )
         return "\n".join([f"[{editor.servers_key}.{_SERVER}]", *lines])
     if editor.config.endswith(".yaml"):
         entry |= {"requestOptions": {"headers": entry.pop("headers")}} if "headers" in entry else {}
@@ -71,7 +74,7 @@ def add_entry(editor: Editor, path: Path, server: Server) -> bool:
     if editor.config.endswith(".yaml"):
         if file.text.strip() and not current:
             raise ValueError("it names no url")
-        is_plain = file.text in ("", snippet(editor, Server(url)))
+        is_plain = not current or file.text == snippet(editor, Server(url))
         return file.save(snippet(editor, server) if is_plain else file.text.replace(url, server.url))
     changes = _changes(current, _entry(editor, server))
     if editor.config.endswith(".toml"):

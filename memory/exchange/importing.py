@@ -25,12 +25,16 @@ DEFAULT_FILES = ("MEMORY.md", "CLAUDE.md", "AGENTS.md", ".cursorrules", ".github
 _PASSED_OVER = {".git", "node_modules", ".venv"}
 _LARGEST_FILE_BYTES = 256 * 2**20
 _SHORTEST_BODY = 8
+_LATEST_MOMENT, _LARGEST_ID = 10**12, 10**15
 _RULE_WORDS = r"(?:MUST|NEVER|ALWAYS|DO\s+NOT|DON['’]T|REQUIRED|FORBIDDEN)\b"
 # In lower case these words also describe ("it never returns None"), so there they must open an instruction.
 _RULE = re.compile(
     rf"\b{_RULE_WORDS}|(?im:(?:^[^\w\n]{{0,12}}(?:\d+[.)]\W{{1,4}})?|[.!:] +|\b(?:you|we) +){_RULE_WORDS})"
 )
-_OLD_DETERRENT = re.compile(r'Previously believed \(recorded \S+, revoked (\S+), reason: (.*?)\): "(.*)"\.', re.DOTALL)
+# It commits to the first of each part, since trying the later ones would take cubic time.
+_OLD_DETERRENT = re.compile(
+    r'(?>.*?Previously believed \(recorded \S+, revoked (\S+), reason: )(?>(.*?)\): ")(.*)"\.', re.DOTALL
+)
 
 
 def files_at(path: Path) -> Iterator[Path]:
@@ -91,8 +95,8 @@ def _section_note(section: Section, name: str, checkout: Checkout) -> Note:
 def _exported_note(block: Block, name: str, checkout: Checkout) -> Note:
     if block.record:
         try:
-            base = msgspec.json.decode(block.record, type=Note)
-        except (msgspec.DecodeError, RecursionError) as error:
+            base = _within_bounds(msgspec.json.decode(block.record, type=Note))
+        except (msgspec.DecodeError, RecursionError, ValueError) as error:
             raise NoteError(f"the comment after this note is damaged ({error}). Delete it, or mend it") from None
         base.content = base.content or block.body
         note = applied(base, block, checkout)
@@ -107,12 +111,22 @@ def _exported_note(block: Block, name: str, checkout: Checkout) -> Note:
     return note
 
 
+def _within_bounds(note: Note) -> Note:
+    """Once stored, a time that has no date would fail every later recall and export."""
+    guards = (moment for each in note.triggers for moment in (each.not_before, each.expires_visibility, each.cooldown))
+    if any(abs(moment) > _LATEST_MOMENT for moment in (note.created, *(each.at for each in note.history), *guards)):
+        raise ValueError("a time is out of range")
+    if not 0 <= note.id < _LARGEST_ID:
+        raise ValueError("its id is out of range")
+    return note
+
+
 def _unrecorded_note(block: Block, checkout: Checkout) -> Note:
     """One that Vectr 1.12 wrote, or a person added."""
     note = applied(msgspec.structs.replace(blank_note(block), provenance="auto"), block, checkout)
     note.created, note.agent = note.created or time.time(), note.agent or "import"
     note.history = [Happening("created", "system", note.created)]
-    if note.state == "revoked" and (old := _OLD_DETERRENT.search(note.content)):
+    if note.state == "revoked" and (old := _OLD_DETERRENT.match(note.content)):
         note.content = old[3]
         note.history.append(Happening("revoked", "agent", moment_of(old[1]), old[2]))
     elif note.state != "active":

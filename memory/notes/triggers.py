@@ -65,7 +65,7 @@ def _understood(name: str, value: Any) -> Any:
     if name == "event":
         _refuse_unknown("event", value := value.lower().replace("_", "-"), EVENTS)
     elif name == "path":
-        value = value.replace("\\", "/").removeprefix("./")
+        value = re.sub(r"^(?:\./+ *)+", "", value.replace("\\", "/"))
     elif name in ("not_before", "expires_visibility") and not re.fullmatch(r"[\d.]+", value):
         try:
             moment = datetime.fromisoformat(value)

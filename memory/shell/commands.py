@@ -16,6 +16,7 @@ _VERB_WORD = re.compile(r"[A-Za-z][\w:+-]{0,60}")
 _DEEPEST = 4
 _MOST_WORDS = 200
 _MOST_MATCHES = 20
+_LONGEST_NAME = 255
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _READERS = frozenset("cat head tail less more nl bat wc diff cut sort od xxd strings view".split())
 # The first plain argument of these is a pattern or a script.
@@ -128,5 +129,6 @@ def _expanded(path: str, may_be_new: bool) -> list[str]:
         return [] if "$" in path else [path]
     # A wildcard among the folders could walk a whole monorepo.
     folder, name = os.path.split(path)
-    matches = glob.iglob(os.path.join(glob.escape(folder), name)) if 0 < name.count("*") < 4 else []
+    is_pattern = 0 < name.count("*") < 4 and len(name) <= _LONGEST_NAME
+    matches = glob.iglob(os.path.join(glob.escape(folder), name)) if is_pattern else []
     return list(itertools.islice(filter(os.path.isfile, matches), _MOST_MATCHES))

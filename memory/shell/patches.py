@@ -2,7 +2,7 @@
 
 import re
 
-_HEADER = re.compile(r"^\*\*\* (?:(?:Update|Add|Delete) File|Move to): *(\S.*?)\s*$", re.MULTILINE)
+_HEADER = re.compile(r"^\*\*\* (?:(?:Update|Add|Delete) File|Move to): *(\S(?:.*\S)?)", re.MULTILINE)
 
 
 def patched_paths(patch: str) -> list[str]:

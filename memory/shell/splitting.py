@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 _LONGEST_LINE = 100_000
 _MOST_COMMANDS = 50
-_WORD_PART = r"""'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|\$\{[^}\n]*\}|[^\s;&|()<>`\\]"""
+_WORD_PART = r"""'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|\$\{[^}\n]{0,200}+\}|[^\s;&|()<>`\\]"""
 _TOKEN = re.compile(
     rf"""(?:[^\S\n]|\\\n)+ | \#[^\n]*
     | (?P<redirect>\d?(?:<<<|<<-?|>>|>&|<&|>\||[<>])|&>>?)

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_COMMENTS = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)", re.DOTALL)
+# A string or a comment that is never closed is passed over whole, and not tried again from each later place.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENTS = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
 _TRAILING_COMMAS = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
 _SEPARATORS = re.compile(r"[\s,:]*")
 
