@@ -1,4 +1,5 @@
 import pytest
+from vectr.api.operations import OPERATIONS
 
 BAD_BODIES = [b"{", b"[]", b"5", b"\xff\xfe", b'{"query": "\\ud800"}', b"[" * 10_000, b'{"query":' * 10_000]
 ROUTES = ["/v1/search", "/v1/fetch", "/v1/index", "/mcp", "/mcp/tools/call"]
@@ -11,9 +12,10 @@ def rpc(local, method, params=None, headers=None, request_id=0):
     return local.http.post("/mcp", json=message, headers=headers)
 
 
-@pytest.mark.parametrize("route", ROUTES)
-def test_malformed_bodies_get_a_client_error(local, route):
-    assert {local.http.post(route, body=body, headers=JSON).status_code for body in BAD_BODIES} <= {400, 422}
+def test_malformed_bodies_get_a_client_error(local):
+    for route in {*ROUTES, *(each.route for each in OPERATIONS if each.method == "POST")}:
+        statuses = {local.http.post(route, body=body, headers=JSON).status_code for body in BAD_BODIES}
+        assert statuses <= {400, 422}, route
 
 
 @pytest.mark.parametrize(

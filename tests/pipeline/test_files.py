@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import time
 
 import pytest
 from support.local import LocalIndex
@@ -169,6 +170,19 @@ def test_ten_thousand_definitions_in_one_file(repo, local):
     status = local.sync().status()
     assert (status["total_chunks"], status["warnings"]) == (10_000, [])
     assert local.search("getter_9876")[0]["lines"] == "19753-19754"
+
+
+@pytest.mark.full
+def test_the_time_to_index_a_file_is_linear_in_its_size(repo, local):
+    def seconds(count):
+        repo.write(f"{count}.py", "".join(function(f"get_{number}", f"get_{number + 1}()") for number in range(count)))
+        started = time.process_time()
+        local.sync()
+        return time.process_time() - started
+
+    seconds(10)
+    # Ten times the size would take a hundred times as long if it were quadratic.
+    assert seconds(20_000) < 25 * seconds(2_000)
 
 
 @pytest.mark.parametrize("in_git", [False, True])

@@ -31,6 +31,7 @@ def test_edits_deletions_and_moves(shop, tmp_path, in_git):
 
     (shop.root / "web").rename(shop.root / "site")
     daemon.sees("shrinkImage", "site/thumbnail.js")
+    assert located(daemon, "shrinkImage") == ("exact", ["site/thumbnail.js:1"])
     shop.write("site/more.js", "ocelot")
     daemon.sees("ocelot", "site/more.js")
     (shop.root / "site").rename(shop.root / "shop/site")
