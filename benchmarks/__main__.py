@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import call_graph, combined, confidence, delivery, embedding, kills, proxy, ranking, recall, tuning
+from . import call_graph, combined, confidence, delivery, embedding, kills, proxy, ranking, recall, records, tuning
 from .corpora import ANSIBLE, DJANGO, EVALUATION
 from .speed import SpeedRun
 from .table import print_header, print_row
@@ -19,6 +19,7 @@ def main() -> None:
         "kills": kills.rows,
         "delivery": delivery.rows,
         "proxy": proxy.rows,
+        "records": records.rows,
         "calls": call_graph.rows,
         "embedding": embedding.rows,
         "ranking": lambda: ranking.rows(arguments.labels),

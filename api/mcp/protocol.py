@@ -47,17 +47,6 @@ class Tools(NamedTuple):
     def instructions(self) -> str:
         return " ".join([*[INSTRUCTIONS] * self.has_workspace, *toolset_instructions(self.toolsets)])
 
-    # Without one, only the toolsets are served.
-    has_workspace: bool = True
-
-    @property
-    def listed(self) -> list[dict[str, Any]]:
-        return [each for each in list_tools(self.toolsets) if self.has_workspace or TOOLS[each["name"]].toolset]
-
-    @property
-    def instructions(self) -> str:
-        return " ".join([*[INSTRUCTIONS] * self.has_workspace, *toolset_instructions(self.toolsets)])
-
 
 class Answer(NamedTuple):
     body: Any  # None when nothing is to be sent.

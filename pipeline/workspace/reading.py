@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .notebooks import cells_as_text
 from .roles import is_data
-from .skips import MAX_FILE_BYTES, MEMORY_EXPORT_MARK, Skip, holds_private_key, is_minified
+from .skips import MAX_FILE_BYTES, MEMORY_EXPORT_MARK, Skip, holds_private_key, is_minified, is_only_guidance
 from .text import decode
 
 # A listed file may have become a link or a pipe since.
@@ -57,6 +57,8 @@ def read_file(absolute: str, index_path: str, vouched: bool) -> Reading | None:
         return Reading(seen, Skip.BINARY)
     if not vouched and text.startswith(MEMORY_EXPORT_MARK):
         return Reading(seen, Skip.MEMORY_EXPORT)
+    if not vouched and is_only_guidance(text):
+        return Reading(seen, Skip.EDITOR_CONFIG)
     if not vouched and is_minified(text):
         return Reading(seen, Skip.MINIFIED)
     # Code and docs that quote a key, as tests and examples do, stay searchable.

@@ -29,7 +29,7 @@ EXPLANATIONS = {
     Skip.MINIFIED: "minified, or nearly all on very long lines",
     Skip.LOCK_FILE: "a package manager's lock file",
     Skip.SECRET: "looks like a key or a credentials file",
-    Skip.EDITOR_CONFIG: "an editor's list of MCP servers, which often holds their keys",
+    Skip.EDITOR_CONFIG: "an editor's MCP servers and hooks, which often hold keys, or only Vectr's guidance",
     Skip.MEMORY_EXPORT: "an export of memory, whose notes must not stay readable in the index",
     Skip.SYMLINK: "a symbolic link, which is never followed",
     Skip.SPECIAL_FILE: "a pipe, socket or device",
@@ -52,7 +52,18 @@ _SECRET_NAMES = _any_of(
 )
 _TEMPLATE_NAMES = _any_of("*.example *.sample *.template *.dist example.env sample.env .env.d.ts")
 _LOCK_NAMES = _any_of("*.lock *.lockfile package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum *.lock.json")
-_EDITOR_CONFIGS = ("/.mcp.json", "/.cursor/mcp.json", "/.vscode/mcp.json", "/.codex/config.toml")
+_EDITOR_CONFIGS = (
+    "/.mcp.json",
+    "/.cursor/mcp.json",
+    "/.vscode/mcp.json",
+    "/.codex/config.toml",
+    "/.claude/settings.json",
+    "/.gemini/settings.json",
+    "/.codex/hooks.json",
+    "/.cursor/hooks.json",
+    "/.cursor/rules/vectr.mdc",
+    "/.continue/mcpServers/vectr.yaml",
+)
 _BINARY_SUFFIXES = frozenset(
     """png jpg jpeg gif webp ico bmp tiff pdf mo pyc class jar so dll dylib exe o a zip gz bz2 xz zst 7z whl
     woff woff2 ttf otf eot mp3 mp4 mov ogg wav wasm""".split()
@@ -69,6 +80,10 @@ def skip_by_name(path: str) -> Skip | None:
     if "." in name and name.rpartition(".")[2].lower() in _BINARY_SUFFIXES:
         return Skip.BINARY
     return Skip.LOCK_FILE if _LOCK_NAMES.match(name) else None
+
+
+def is_only_guidance(text: str) -> bool:
+    return text.startswith("<!-- vectr-start -->") and text.rstrip().endswith("<!-- vectr-end -->")
 
 
 def holds_private_key(text: str) -> bool:

@@ -1,0 +1,133 @@
+import json
+import random
+import uuid
+
+import pytest
+from support.notes import command, on_disk
+from vectr.memory.records.filtering import compile_filter
+from vectr.memory.records.record import labelled
+from vectr.memory.records.records import Records
+from vectr.memory.store.collection import Item
+
+
+@pytest.fixture
+def run(repo, model):
+    def run(*arguments, code=0):
+        printed = command(repo.root, "records", *arguments, *["--json"] * (code == 0), code=code)
+        return json.loads(next(line for line in printed.splitlines() if line[0] in "[{")) if code == 0 else printed
+
+    return run
+
+
+def texts(found):
+    return [each["text"] for each in found]
+
+
+def test_the_life_of_a_record(run):
+    old = run("save", "The pool has 10 connections.", "--project", "p", "--tags", "db")[0]["id"]
+    assert run("save", " The pool has 10  connections.", "--type", "fact")[0] == {
+        "id": old,
+        "outcome": "refreshed",
+        "similar": [],
+    }
+    assert run("get", old)[0]["metadata"] == {"project": "p", "tags": ["db"], "type": "fact"}
+    assert run("save", "The pool has 50 connections.", "--on-similar", "error", code=1).startswith("ConflictError: ")
+    assert run("save", "The pool has 50 connections.", "--on-similar", "skip")[0]["similar"] == [old]
+    new = run("save", "The pool has 50 connections.", "--supersedes", old)[0]["id"]
+    assert [each["id"] for each in run("search", "database pool size")] == [new]
+    run("unarchive", old)
+    assert "_superseded_by" not in run("get", old, "--system")[0]["metadata"]
+    assert run("consolidate") == [[new, old]]
+    assert run("patch", old, "--set", '{"n": 1}', "--unset", "tags")["metadata"] == {
+        "project": "p",
+        "type": "fact",
+        "n": 1,
+    }
+    assert run("update", old, "--text", "Logos are mauve.", "--metadata", '{"a": true}')["metadata"] == {"a": True}
+    assert texts(run("search", "brand colour", "--limit", "1")) == ["Logos are mauve."]
+    assert run("values", "a") == [{"value": True, "count": 1}]
+    assert run("delete-by-filter", "--filter", '{"a": true}') == {"matching": 1}
+    assert run("delete-by-filter", "--filter", '{"a": true}', "--no-dry-run", "--yes") == {"deleted": 1}
+    assert b"mauve" not in on_disk() and run("doctor")["integrity"] == "ok"
+
+
+def test_variety_recency_groups_and_pages(run):
+    alike = [f"The database went down on {day}." for day in ("Monday", "Tuesday", "Friday")]
+    run("save-many", *alike, "A full disk caused the storage outage.", "Lunch is at noon.")
+    assert set(texts(run("search", "database went down"))) == set(alike)
+    assert len(set(texts(run("search", "database went down", "--mmr", "0.3"))) & set(alike)) == 1
+    assert "Lunch is at noon." not in texts(run("search", "database went down", "--limit", "9", "--min-score", "0.2"))
+    first = run("list", "--limit", "3")
+    assert len({*texts(first["records"]), *texts(run("list", "--cursor", first["next_cursor"])["records"])}) == 5
+    assert len(run("save-chunked", " ".join(alike), "--chunk-size", "40", "--overlap", "0", "--collection", "c")) == 3
+    assert len(run("search", "database", "--collapse-groups", "--collection", "c")) == 1
+    assert (run("count", "--since", "1h"), run("count", "--before", "2001-01-01")) == ({"count": 5}, {"count": 0})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["save", "x", "--metadata", "{oops"], "ArgumentError: metadata is not valid JSON (position 1)"),
+        (["save", "x", "--metadata", '{"_status": 1}'], "ArgumentError: metadata key '_status'"),
+        (["save", "x", "--metadata", '{"a": NaN}'], "ArgumentError: metadata value of 'a'"),
+        (["save", "x", "--supersedes", str(uuid.UUID(int=1))], "NotFoundError: no record"),
+        (["save", "key ghp_" + "a1B2" * 9], "SensitiveContentError: "),
+        (["save-many", "x", " "], "ArgumentError: text must not be empty"),
+        (["search", "x", "--filter", '{"a": {"like": 1}}'], "ArgumentError: filter: unknown operator 'like'"),
+        (["search", "x", "--limit", "many"], "ArgumentError: limit"),
+        (["get", "7up"], "ArgumentError: '7up' is not a record's id"),
+        (["delete-by-filter", "--filter", "{}", "--no-dry-run", "--yes"], "ArgumentError: filter must not be empty"),
+        (["delete-collection", "agent_scenarios"], "ArgumentError: deleting a collection needs --confirm"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(run, arguments, message):
+    said = run(*arguments, code=1)
+    assert said.startswith(message) and said.count("\n") == 1 and "a1B2" not in said
+    assert run("list-collections") == {}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_export_comes_back_however_it_was_saved(run, repo, encoding):
+    run("save", "Größe zählt", "--metadata", "{oops", "--lenient", "--tags", "a,b")
+    exported = command(repo.root, "records", "export", "--with-vectors")
+    file = repo.write("a.jsonl", f"\r\n{exported.strip()} \r\n\r\n".encode(encoding))
+    assert [run("import", file, "--collection", "copy")["imported"] for _ in range(2)] == [1, 0]
+    assert run("list", "--collection", "copy") == run("list")
+    assert run("reembed", "--to", "third") == {"copied": 1, "skipped": 0}
+
+
+def test_vector_memorys_own_export(run, repo):
+    line = {"id": str(uuid.uuid4()), "text": "old", "metadata": {"_embed_model": "qwen3"}, "vector": [0.1] * 384}
+    file = repo.write("a.jsonl", json.dumps(line))
+    assert all(part in run("import", file, code=1) for part in ("qwen3", "granite", "--reembed"))
+    assert "line 3" in run("import", repo.write("b.jsonl", f"{json.dumps(line)}\n\n{{"), "--reembed", code=1)
+    assert run("import", repo.write("c.jsonl", "(no memories to export)\n"))["imported"] == 0
+    assert run("import", file, "--reembed")["imported"] == 1
+    assert [run("migrate", *flags)["count"] for flags in (["--dry-run"], [], [])] == [1, 1, 0]
+
+
+def test_random_filters_agree_with_python_and_apply_before_the_cut(notes):
+    chance, values, records = random.Random(0), [0, 1, 2.5, True, "1", "x"], Records(notes.service.user_memory)
+    stored = [{key: chance.sample(values, 2) for key in "ab" if chance.random() < 0.8} for _ in range(1_000)]
+    stored[7]["tags"] = ["rare"]
+    records.put_all(
+        [labelled(Item(str(n), "word " * (1 if n == 7 else 3), details=each)) for n, each in enumerate(stored)]
+    )
+
+    def drawn(depth):
+        key, value, roll = chance.choice("ab"), chance.choice(values), chance.randrange(5 if depth else 2)
+        if roll == 0:
+            return {key: value}, lambda each: repr(value) in map(repr, each.get(key, []))
+        if roll == 1:
+            return {key: {"gt": 0, "lte": 2}}, lambda each: "1" in map(repr, each.get(key, []))
+        (one, first), (other, second) = drawn(depth - 1), drawn(depth - 1)
+        if roll == 2:
+            return {"$or": [one, other]}, lambda each: first(each) or second(each)
+        return {"$not": one, "$or": [other]}, lambda each: not first(each) and second(each)
+
+    for conditions, holds in (drawn(3) for _ in range(60)):
+        assert records.count(compile_filter(conditions)) == sum(map(holds, stored)), conditions
+    found = notes.http.post(
+        "/mcp/tools/call", json={"name": "search_memory", "arguments": {"query": "word", "tag": "rare"}}
+    )
+    assert found.json["content"][0]["text"].startswith("7 score")

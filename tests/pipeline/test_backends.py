@@ -1,0 +1,116 @@
+import json
+
+import numpy as np
+import pytest
+from support.endpoint import Endpoint
+from support.processes import Daemon, eventually, vectr
+from vectr.pipeline.embedding import endpoint as client
+from vectr.pipeline.embedding.choice import Choice, code_choice, memory_choice, parse_endpoint
+from vectr.pipeline.embedding.model_folder import ModelFolder
+from vectr.pipeline.embedding.preparing import prepare_model, prepare_unquantized
+from vectr.pipeline.errors import VectrError
+
+TEXTS = ["refund an invoice", "check the password at login " * 8, "shrink an image"]
+
+
+@pytest.fixture
+def server(model):
+    with Endpoint(model.load()) as running:
+        yield running
+        running.shutdown()
+
+
+def asking(server):
+    return client.Endpoint(Choice("m", "http", parse_endpoint(server.url), "the-key"))
+
+
+def test_a_hosted_model_for_one_is_never_the_others(monkeypatch):
+    builtin = code_choice()
+    monkeypatch.setenv("VECTR_EMBED_URL", "openai")
+    assert (code_choice().name, memory_choice()) == ("text-embedding-3-small", builtin)
+    monkeypatch.delenv("VECTR_EMBED_URL")
+    monkeypatch.setenv("ZVEC_MCP_EMBEDDING", "http")
+    assert (code_choice(), memory_choice().url) == (builtin, "http://127.0.0.1:1234/v1/embeddings")
+
+
+def test_rows_are_placed_by_index_after_retries_splits_and_cuts(server):
+    server.failures, server.longest = [(429, {}), (503, "busy")], 150
+    expected = server.backend.embed([TEXTS[0], TEXTS[1].strip()[:112], TEXTS[2]])
+    assert np.allclose(asking(server).vectors(TEXTS), expected, atol=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("status", "reply", "cause"),
+    [
+        (429, {"error": {"type": "insufficient_quota", "message": "pay up"}}, "pay up"),
+        (401, {"error": "bad key the-key"}, r"bad key \[key\]"),
+        (200, {"data": [{"index": 0, "embedding": [1.0]}]}, "one finite vector"),
+        (200, {"data": [{"index": n, "embedding": [None]} for n in range(3)]}, "one finite vector"),
+    ],
+)
+def test_what_retrying_cannot_mend_is_named_at_once(server, status, reply, cause):
+    server.failures = [(status, reply)]
+    with pytest.raises(VectrError, match=cause):
+        asking(server).vectors(TEXTS)
+    assert len(server.received) == 1
+
+
+def test_an_endpoint_that_is_down_delays_memorys_vectors_and_never_sees_code(shop, server):
+    server.is_down = True
+    daemon = Daemon(shop.root, env={"VECTR_MEMORY_EMBED_URL": server.url}).wait("fully_ready")
+    daemon.call("remember", content="Customers get their money back within a week.")
+    assert daemon.call("recall", query="money")["note_ids"] == [1]
+    assert "503" in eventually(lambda: daemon.status()["memory_model_error"])
+    server.is_down = False
+    eventually(lambda: daemon.call("recall", query="refund policy")["note_ids"])
+    assert not any("refund_invoice" in text for texts in server.received for text in texts)
+
+
+def test_code_through_an_endpoint_and_by_words_when_it_is_down(shop, server):
+    daemon = Daemon(shop.root, env={"VECTR_EMBED_URL": f"{server.url}/v1"}).wait("fully_ready")
+    assert daemon.search("reimburse purchaser")[0]["symbol"] == "refund_invoice"
+    server.is_down = True
+    assert daemon.holding("teapots") == ["README.md"]
+
+
+def test_the_graph_for_a_gpu_gives_the_same_vectors(model):
+    from vectr.pipeline.embedding.embedder import Embedder
+
+    assert (Embedder(model, graph=prepare_unquantized(model)).embed(TEXTS) * model.load().embed(TEXTS)).sum(
+        1
+    ).min() > 0.998
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "pooling", "prompt", "least"),
+    [
+        ("sentence-transformers/all-MiniLM-L6-v2", "mean", "", 0.98),
+        ("Xenova/all-MiniLM-L6-v2", "mean", "", 0.9999),
+        ("ibm-granite/granite-embedding-english-r2", "cls", "", 0.997),
+        ("intfloat/e5-small-v2", "mean", "query: ", 0.98),
+    ],
+)
+def test_other_models_give_their_reference_vectors(name, pooling, prompt, least):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    original = name.replace("Xenova", "sentence-transformers")
+    tokens = AutoTokenizer.from_pretrained(original)(
+        [prompt + each for each in TEXTS], padding=True, return_tensors="pt"
+    )
+    with torch.no_grad():
+        hidden = AutoModel.from_pretrained(original).float()(**tokens)[0]
+    pooled = hidden[:, 0] if pooling == "cls" else (hidden * tokens["attention_mask"][..., None]).sum(1)
+    prepare_model(folder := ModelFolder(Choice(name)))
+    ours = folder.load(512).embed(TEXTS, are_queries=True)
+    assert (ours * torch.nn.functional.normalize(pooled).numpy()).sum(1).min() >= least
+
+
+@pytest.mark.full
+def test_after_a_change_of_model_records_are_embedded_again(model, hub):
+    vectr("records", "save-many", "Customers get their money back within a week.", "The logo is blue.")
+    other = {"VECTR_MEMORY_EMBED_MODEL": "Xenova/all-MiniLM-L6-v2"}
+    assert "money" in vectr("records", "search", "money", env=other).stdout
+    vectr("records", "save", "Deploys happen on Tuesdays.", env=other)
+    assert "money" in json.loads(vectr("records", "search", "refund", "--json", env=other).stdout)[0]["text"]

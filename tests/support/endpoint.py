@@ -1,0 +1,33 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Endpoint(ThreadingHTTPServer):
+    """An OpenAI-compatible server over the real model. Rows come in reverse, and not of unit length."""
+
+    def __init__(self, backend):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.backend, self.received, self.failures, self.is_down, self.longest = backend, [], [], False, 10**6
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server, texts = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+        server.received.append(texts)
+        if server.is_down or server.failures:
+            status, reply = (503, "down") if server.is_down else server.failures.pop(0)
+        elif max(map(len, texts)) > server.longest:
+            status, reply = 500, {"error": {"message": "input is too large to process"}}
+        else:
+            rows = list(enumerate((3 * server.backend.embed(texts)).tolist()))[::-1]
+            status, reply = 200, {"data": [{"index": index, "embedding": row} for index, row in rows]}
+        self.send_response(status)
+        self.send_header("retry-after-ms", "1")
+        self.end_headers()
+        self.wfile.write(json.dumps(reply).encode())
+
+    def log_message(self, *_):
+        pass
