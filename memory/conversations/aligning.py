@@ -14,7 +14,7 @@ def align(stored: list[str], given: list[str]) -> Sequence[int]:
             return [len(stored) - 1 - at for at in reversed(backwards)]
     # It stops short of the last stored turn: a turn was edited or made anew. A lone "yes" is no sign of that.
     forwards = _subsequence(stored, given)
-    return forwards if len(forwards) >= 3 or (forwards[:1] == [0] and len(given) > 1) else []
+    return forwards if len(forwards) >= 3 or forwards == [0, 1] else []
 
 
 def _common_ending(stored: list[str], given: list[str], end: int) -> int:

@@ -38,7 +38,7 @@ def test_an_answer_comes_back_with_its_question_and_constraints_always_do(model)
     kept = ConversationMemory("a", top_k=2, recent=2).compact(history)
     assert kept == [SYSTEM, rule, pin, asked, answer, *history[-3:]] and kept[1] is rule
     assert answer in ConversationMemory("a").search("sister's town", 2)
-    assert ConversationMemory("a", max_tokens=50).compact(history) == [SYSTEM, pin, history[-1]]
+    assert ConversationMemory("a", max_tokens=55).compact(history) == [SYSTEM, rule, pin, history[-1]]
     assert ConversationMemory("a").forget() == len(history) - 1 and b"Porto" not in on_disk()
 
 

@@ -55,7 +55,7 @@ def test_a_folder_is_ingested_cited_and_replaced(notes, repo, saved):
     guide.write_text("Closed for good.")
     tool(notes, "knowledge_ingest_file", path="docs/guide.md")
     assert tool(notes, "knowledge_search", query="money hidden").startswith("Nothing")
-    assert "Deleted 3 chunks" in tool(notes, "knowledge_delete_source", source="docs") and b"shed" not in on_disk()
+    assert "Deleted 3 chunks" in tool(notes, "knowledge_delete_source", source="docs") and b"Bikes" not in on_disk()
 
 
 def test_files_are_read_only_where_the_user_allows(notes, repo, tmp_path, monkeypatch):
