@@ -92,9 +92,9 @@ class Client:
 class JoinedClient(Client):
     """Joins the workspace's instance, and starts a temporary one whenever there is none."""
 
-    def __init__(self, roots: list[str], mode: Mode = "full") -> None:
+    def __init__(self, roots: list[str], mode: Mode = "full", queue: str = "") -> None:
         self.mode: Mode = mode
-        self._launch = Launch(roots, port=0, temporary=True, mode=mode)
+        self._launch = Launch(roots, port=0, temporary=True, mode=mode, queue=queue)
         self.state = self._launch.workspace.state
         self.connected_at = 0.0
         super().__init__(None, self.state.key)

@@ -16,6 +16,7 @@ from ..pipeline.workspace.roots import Workspace
 from ..workers.instance import Mode
 from .attention import Attention
 from .errors import ModeError
+from .result_cache import ResultCache
 
 if TYPE_CHECKING:
     from ..memory.memory import Memory
@@ -34,6 +35,7 @@ class Service:
         self.toolsets = toolsets
         self.loader = ModelLoader(waits=replica is None)
         self.attention = Attention()
+        self.results = ResultCache()
         self.repository = Repository(workspace.root)
         self.mirror_warning: str | None = None
         self._notebook: Notebook | None = None

@@ -40,3 +40,12 @@ def chosen_host(arguments: Namespace, inherited: str = HOST) -> str:
     except (OSError, TypeError) as error:
         raise VectrError(f"Vectr cannot listen on {host}: {getattr(error, 'strerror', error)}.") from None
     return host
+
+
+def chosen_queue(arguments: Namespace, inherited: str = "") -> str:
+    typed = getattr(arguments, "queue", None)
+    if queue := (settings.queue() or inherited) if typed is None else typed:
+        from ..workers.remote_queue import refuse_without_redis
+
+        refuse_without_redis()
+    return queue

@@ -33,6 +33,8 @@ class Launch(msgspec.Struct):
     mode: Mode = "full"
     toolsets: list[str] = []
     host: str = HOST
+    # A Redis URL, for workers on other machines.
+    queue: str = ""
 
     @property
     def address(self) -> str:

@@ -19,10 +19,13 @@ _MOST_WORKERS = 8
 _MEMORY_PER_WORKER = 2**30
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def pool_size() -> int:
     """At least two, so that one is there for edits while the other builds a vector base."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    fitting = min(cores - 1, psutil.virtual_memory().total // _MEMORY_PER_WORKER, _MOST_WORKERS)
+    fitting = min(usable_cores() - 1, psutil.virtual_memory().total // _MEMORY_PER_WORKER, _MOST_WORKERS)
     return settings.workers() or max(2, fitting)
 
 

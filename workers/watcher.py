@@ -68,6 +68,11 @@ class _Watcher:
             reconcile_paths(db, self._workspace, self._events.take_paths())
             self._work_marked.set()
 
+    def feed_remote_workers(self) -> None:
+        from .remote_feeder import RemoteFeeder
+
+        RemoteFeeder(self._index, self._launch.queue).feed_for_ever()
+
     def dispatch_for_ever(self) -> None:
         db = self._index.connect()
         queue = JobQueue(self._index)
@@ -101,6 +106,8 @@ def run_watcher(launch: Launch) -> None:
         watcher = _Watcher(launch)
         for loop in () if launch.mode == "memory-only" else (watcher.scan_for_ever, watcher.follow_edits_for_ever):
             threading.Thread(target=_or_exit, args=[loop], name=loop.__name__, daemon=True).start()
+        if launch.queue and launch.mode != "memory-only":
+            threading.Thread(target=_or_exit, args=[watcher.feed_remote_workers], name="remote", daemon=True).start()
         watcher.dispatch_for_ever()
 
 

@@ -1,6 +1,8 @@
 """Search."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -8,6 +10,7 @@ from msgspec import Meta
 
 from ...pipeline.index.progress import language_tallies, read_progress
 from ...pipeline.parsing.languages import language_named
+from ...pipeline.workspace.reading import signature_now
 from ..delivering import anchored_lines, count_retrieved, notes_section
 from ..errors import ArgumentError
 from ..service import Call
@@ -64,25 +67,55 @@ def _search(call: Call, arguments: SearchArguments) -> SearchReply:
     if arguments.offset and not arguments.exact:
         raise ArgumentError("offset", "only an exact search has pages; raise n_results instead")
     with call.replica.view() as view:
-        scope = _scope(view, arguments)
-        progress = read_progress(view.db)
-        incomplete = files_notice(view.db, progress)
-        if not arguments.exact:
-            incomplete = incomplete or vectors_notice(view.db, progress, view.vectors is not None)
-        reply = SearchReply(
-            query=_echoed(arguments.query),
-            results=[],
-            query_time_ms=0,
-            chunks_searched=progress.chunks,
-            low_confidence=False,
-            partial=incomplete is not None and (progress.files > 0 or not progress.searchable),
-            notice=" ".join(filter(None, [_scope_notice(scope), incomplete])) or None,
-        )
-        (_add_occurrences if arguments.exact else _add_hits)(reply, view, arguments, scope, started)
+        find = partial(_found, view, arguments, started)
+        reply = _through_the_cache(call, view, arguments, find) if call.service.results.is_on else find()
     reply.notes = anchored_lines(call, (hit.id for hit in reply.results[: 1 if reply.low_confidence else None]))
     count_retrieved(call, ((hit.id, hit.content) for hit in reply.results if not arguments.exact))
     call.audit("search", query=arguments.query, results=len(reply.results))
     return reply
+
+
+def _found(view: "View", arguments: SearchArguments, started: float) -> SearchReply:
+    scope = _scope(view, arguments)
+    progress = read_progress(view.db)
+    incomplete = files_notice(view.db, progress)
+    if not arguments.exact:
+        incomplete = incomplete or vectors_notice(view.db, progress, view.vectors is not None)
+    reply = SearchReply(
+        query=_echoed(arguments.query),
+        results=[],
+        query_time_ms=0,
+        chunks_searched=progress.chunks,
+        low_confidence=False,
+        partial=incomplete is not None and (progress.files > 0 or not progress.searchable),
+        notice=" ".join(filter(None, [_scope_notice(scope), incomplete])) or None,
+    )
+    (_add_occurrences if arguments.exact else _add_hits)(reply, view, arguments, scope, started)
+    return reply
+
+
+def _through_the_cache(
+    call: Call, view: "View", arguments: SearchArguments, find: Callable[[], SearchReply]
+) -> SearchReply:
+    """A hit's file may have changed on the disk before the index knows of it."""
+    shards = tuple(view.db.execute("SELECT generation, vector_generation FROM shards"))
+    loaded = view.vectors and tuple(shard.generation for shard in view.vectors.shards.values())
+
+    def is_current(reply: SearchReply) -> bool:
+        query = "SELECT 1 FROM files WHERE path = ? AND signature = ?"
+        files = {(view.workspace.index_path(hit.file), signature_now(hit.file)) for hit in reply.results}
+        is_sound = not reply.partial or (view.vectors is None and read_progress(view.db).searchable)
+        return (
+            is_sound
+            and not any(hit.stale for hit in reply.results)
+            and all(view.db.execute(query, each).fetchone() for each in files)
+        )
+
+    key = msgspec.json.encode(arguments), shards, loaded
+    cached = call.service.results.cached(
+        key, find, lambda reply: sum(len(hit.content) for hit in reply.results), is_current
+    )
+    return msgspec.structs.replace(cached)
 
 
 def _add_hits(reply: SearchReply, view: "View", arguments: SearchArguments, scope: "Scope", started: float) -> None:

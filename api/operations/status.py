@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from ...pipeline.index.replica import Replica
 
 _PARSED = {language.name for language in LANGUAGES if language.queries}
-_WARNINGS = (Topic.JOB_ERROR, Topic.POLLING, Topic.IGNORE_RULES)
+_WARNINGS = (Topic.JOB_ERROR, Topic.POLLING, Topic.IGNORE_RULES, Topic.QUEUE_ERROR, Topic.REPAIRED)
 _NAMED_FALLBACKS = 10
+_CACHE_ROW = "{hit_rate:.0%} hits; about {est_tokens_saved:,.0f} tokens served from it"
 _RATIONALE = (
     f"Meaning is {meaning_share(Kind.PROSE):.0%} of the weight for prose and {meaning_share(Kind.NAME):.0%} for a "
     "name. Until there are vectors, words, names and paths rank alone."
@@ -80,6 +81,8 @@ class Status(msgspec.Struct, kw_only=True):
     ranking_weights: dict[str, dict[str, float]] = {}
     recommended_embed_model: str
 
+    artifact_cache: dict[str, float] | None = None
+    remote_workers: int = 0
     tool_style: str = ""
     notes_count: int = 0
     memory_vectors_owed: int = 0
@@ -101,7 +104,6 @@ class Status(msgspec.Struct, kw_only=True):
     total_purpose_chunks: int = 0
     purpose_backfill_pending_files: int = 0
     purpose_vectors_pending: bool = False
-    artifact_cache: dict[str, int] | None = None
 
 
 class SkippedFile(msgspec.Struct):
@@ -145,6 +147,7 @@ def _status(call: Call, _: NoArguments) -> Status:
         status.fully_ready = status.embedder_ready and not counts.vectors_owed
     return msgspec.structs.replace(
         status,
+        artifact_cache=call.service.results.figures(),
         tool_style=guidance_style(call.workspace.root, call.mode),
         notes_count=counts.notes,
         memory_vectors_owed=counts.vectors_owed,
@@ -201,6 +204,7 @@ def _index_status(call: Call) -> Status:
             model_progress=notices.get(Topic.MODEL_PROGRESS),
             model_error=notices.get(Topic.MODEL_ERROR),
             memory_model_error=notices.get(Topic.MEMORY_MODEL_ERROR),
+            remote_workers=int(notices.get(Topic.REMOTE_WORKERS, 0)),
             indexing_error=notices.get(Topic.JOB_ERROR),
             warnings=warnings,
             ranking_weights={kind: WEIGHTS[kind, has_vectors] for kind in Kind},
@@ -263,6 +267,8 @@ def status_rows(status: Status) -> list[tuple[str, str]]:
         ),
         ("Retrieval", _retrieval()),
         ("Tool style", status.tool_style),
+        *([("Remote workers", str(status.remote_workers))] * bool(status.remote_workers)),
+        *([("Result cache", _CACHE_ROW.format(**status.artifact_cache))] if status.artifact_cache else []),
         *(
             [("Warning", f"Memory's vectors are delayed: {status.memory_model_error}")]
             * bool(status.memory_model_error)

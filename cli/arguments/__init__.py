@@ -7,7 +7,7 @@ from typing import Any
 
 from .common import Commands
 
-_FAMILIES = ("running", "set_up", "code", "notes", "knowledge", "records")
+_FAMILIES = ("running", "set_up", "code", "notes", "cache", "knowledge", "records")
 
 
 class _Version(argparse.Action):

@@ -3,7 +3,8 @@
 import argparse
 from argparse import ArgumentParser
 
-from .common import FORCE, Commands, daemon, flag, port, url, workspace
+from ...pipeline.workspace.settings import parse_queue, parse_seconds
+from .common import FORCE, Commands, checked, daemon, flag, port, url, workspace
 from .set_up import set_up_options
 
 
@@ -17,11 +18,17 @@ def _host(parser: ArgumentParser) -> None:
     parser.add_argument("--host", help="the address to listen on; any but loopback needs VECTR_API_KEY")
 
 
+def _queue(parser: ArgumentParser) -> None:
+    parser.add_argument("--queue", type=checked(parse_queue), metavar="URL", help="Redis, to share embedding jobs")
+
+
 def _starting(parser: ArgumentParser) -> None:
     set_up_options(parser)
     _host(parser)
     flag(parser, "--strict-port", "fail if the port is taken, instead of using the next")
     flag(parser, "--foreground-fast", "index at normal CPU priority")
+    parser.add_argument("--warm-from", metavar="FILE|URL", help="import this archive of vectors first")
+    _queue(parser)
     _serving(parser)
 
 
@@ -42,6 +49,8 @@ def add_commands(command: Commands) -> None:
 
     index = command("index", "indexing:index", "index to completion and exit; needs no daemon")
     daemon(index)
+    _queue(index)
+    index.add_argument("--time-limit", type=checked(parse_seconds), metavar="TIME", help="stop after, say, 600 or 10m")
     flag(index, "--force", f"parse every file again, and {FORCE}")
 
     watch = command("watch", "indexing:watch", "keep the index up to date in the foreground")
@@ -62,12 +71,13 @@ def add_commands(command: Commands) -> None:
     run = command("run", "serving:run", "run one role in the foreground, as the Procfile does")
     run.add_argument(
         "role",
-        choices=["api", "watcher", "worker", "supervisor", "model", "memory-model"],
-        metavar="api|watcher|worker",
+        choices=["api", "watcher", "worker", "all", "supervisor", "model", "memory-model"],
+        metavar="api|watcher|worker|all",
         help="the role",
     )
     workspace(run, positional=False)
     run.add_argument("--port", type=port, help="the first port to try")
     _host(run)
+    _queue(run)
     flag(run, "--force", FORCE)
     run.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)

@@ -1,6 +1,7 @@
 """index and watch. Both join the workspace's daemon, or keep a temporary one alive."""
 
 import contextlib
+import math
 import time
 from argparse import Namespace
 
@@ -10,6 +11,7 @@ from ...api.client import JoinedClient
 from ...api.operations.status import Status
 from ...pipeline.errors import VectrError
 from ...workers.launcher import keeping_alive
+from ..choosing import chosen_queue
 from ..locating import find_instance, named_roots, workspace_roots
 from ..output import notify, print_json
 from ..progress import TierProgress
@@ -23,10 +25,12 @@ def index(arguments: Namespace) -> int:
     instance = find_instance(arguments)
     if instance and not set(map(str, named_roots(arguments)[1:])) <= set(instance.launch.roots):
         raise VectrError("Vectr is running here with other roots. Stop it first, or use `vectr restart`.")
-    client = JoinedClient(instance.launch.roots if instance else workspace_roots(arguments))
+    client = JoinedClient(
+        instance.launch.roots if instance else workspace_roots(arguments), queue=chosen_queue(arguments)
+    )
     with keeping_alive(client.state):
         client.request("/v1/index", {"force": arguments.force, "wait": False})
-        status = _follow_to_the_end(client)
+        status = _follow_to_the_end(client, started + (arguments.time_limit or math.inf))
     elapsed_ms = round((time.monotonic() - started) * 1000)
     if arguments.json:
         print_json(msgspec.to_builtins(status) | {"processing_ms": elapsed_ms})
@@ -58,13 +62,15 @@ def watch(arguments: Namespace) -> int:
     return 0
 
 
-def _follow_to_the_end(client: JoinedClient) -> Status:
+def _follow_to_the_end(client: JoinedClient, deadline: float = math.inf) -> Status:
     last_healthy = time.monotonic()
     with TierProgress() as progress:
         while True:
             status = client.status()
             progress.show(status)
             if status.fully_ready or (status.searchable and status.model_error and not status.watcher_pending_files):
+                return status
+            if time.monotonic() > deadline:
                 return status
             if status.indexing_error is None:
                 last_healthy = time.monotonic()
@@ -74,11 +80,13 @@ def _follow_to_the_end(client: JoinedClient) -> Status:
 
 
 def _summarize(status: Status) -> None:
-    if not status.indexed_files:
+    if status.searchable and not status.indexed_files:
         notify("There is nothing to index in this workspace.")
     if status.skipped:
         notify("Skipped: " + ", ".join(f"{count} {reason}" for reason, count in status.skipped.items()) + ".")
-    if not status.fully_ready:
+    if not status.fully_ready and not (status.searchable and status.model_error):
+        notify(f"Time ran out at {status.vectors_done:,} of {status.vectors_total:,} vectors. The next run goes on.")
+    elif not status.fully_ready:
         notify(f"Words are searchable, but vectors are missing: {status.model_error}")
     for warning in status.warnings:
         notify(f"Warning: {warning}")

@@ -15,7 +15,7 @@ from ...workers import instance as instances
 from ...workers.instance import Instance, Launch, last_launch
 from ...workers.launcher import STARTUP_SECONDS, ensure_running
 from ...workers.ports import DEFAULT_PORT, is_free, kept_port
-from ..choosing import chosen_host, chosen_mode, chosen_toolsets
+from ..choosing import chosen_host, chosen_mode, chosen_queue, chosen_toolsets
 from ..locating import find_instance, named_roots, running_instances, workspace_roots
 from ..output import notify, print_json, print_rows, print_styled
 from .set_up import add_exclusions, configure_editors, local_server, mcp_url
@@ -25,6 +25,8 @@ def start(arguments: Namespace) -> int:
     try:
         launch = _launch(arguments)
         add_exclusions(launch.workspace, arguments.exclude)
+        if arguments.warm_from:
+            _warm(arguments.warm_from)
         instance, is_new = ensure_running(launch, replace=arguments.command == "restart")
     except (VectrError, OSError) as error:
         if arguments.json:
@@ -35,6 +37,8 @@ def start(arguments: Namespace) -> int:
         notify("It is running with other roots. To change them, give the same paths to `vectr restart`.")
     if not is_new and (launch.mode, launch.toolsets) != (instance.launch.mode, instance.launch.toolsets):
         notify(f"It runs in {instance.launch.mode} mode. To change its mode or toolsets, use `vectr restart`.")
+    if not is_new and arguments.queue not in (None, instance.launch.queue):
+        notify("It runs with another queue. To change that, use `vectr restart --queue`.")
     if not is_new and arguments.host and launch.host != instance.launch.host:
         notify(f"It listens on {instance.launch.host}. To change that, use `vectr restart --host`.")
     if remote := Remote.of(workspace.root):
@@ -49,6 +53,15 @@ def start(arguments: Namespace) -> int:
         state = "ready" if is_new else "already_running"
     (_print_json if arguments.json else _print_text)(instance, state)
     return 0
+
+
+def _warm(source: str) -> None:
+    from .cache import warm_from
+
+    try:
+        notify(f"Imported {warm_from(source)[0]:,} vectors.")
+    except VectrError as error:
+        notify(f"{error} Starting without it.")
 
 
 def _mention_former_notes(workspace: Workspace) -> None:
@@ -68,6 +81,7 @@ def _launch(arguments: Namespace) -> Launch:
     inherited = launch if inherited.temporary else inherited
     launch.mode = chosen_mode(arguments) or inherited.mode
     launch.host = chosen_host(arguments, inherited.host)
+    launch.queue = chosen_queue(arguments, inherited.queue)
     launch.toolsets = chosen_toolsets(arguments) or (inherited.toolsets if arguments.toolsets is None else [])
     if arguments.strict_port:
         state = launch.workspace.state

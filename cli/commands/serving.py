@@ -11,7 +11,8 @@ from ...pipeline.workspace import settings
 from ...pipeline.workspace.state import StateFolder
 from ...workers.children import exit_with_parent
 from ...workers.instance import Instance, Launch, last_launch, owning, running, save_instance, save_launch
-from ..choosing import chosen_host, chosen_mode, chosen_toolsets
+from ...workers.supervisor import supervise, usable_cores, worker_pool
+from ..choosing import chosen_host, chosen_mode, chosen_queue, chosen_toolsets
 from ..locating import workspace_roots
 from ..output import log_as
 
@@ -32,30 +33,35 @@ def run(arguments: Namespace) -> int:
         _run_supervised(arguments.role, StateFolder.of(arguments.path[0]))
         return 0
 
+    # The Procfile's worker takes its queue from the API's launch, so only the flag makes a worker remote.
+    if arguments.role == "worker" and arguments.queue:
+        from ...workers.remote_worker import run_remote_worker
+
+        run_remote_worker(chosen_queue(arguments), settings.workers() or usable_cores())
     launch = Launch(workspace_roots(arguments, remembered=False), arguments.port, fast=settings.foreground_fast())
     launch.mode, launch.toolsets = chosen_mode(arguments) or "full", chosen_toolsets(arguments)
-    if arguments.role == "api":
-        launch.host = chosen_host(arguments)
+    if arguments.role in ("api", "all"):
+        launch.host, launch.queue = chosen_host(arguments), chosen_queue(arguments)
+    if arguments.role == "all":
+        save_launch(launch)
+        supervise(launch)
+    elif arguments.role == "api":
         with owning(launch) as instance:
             save_launch(launch)
             _run_role("api", instance)
     elif arguments.role == "worker":
-        from ...workers.supervisor import worker_pool
-
         # Workers crash and are recycled, which a process manager would take as the signal to stop everything.
         with worker_pool(_await_instance(launch).launch):
             threading.Event().wait()
     elif arguments.role == "watcher":
         _run_role("watcher", _await_instance(launch))
     else:
-        raise VectrError("The roles are api, watcher and worker.")
+        raise VectrError("The roles are api, watcher, worker and all.")
     return 0
 
 
 def _run_supervised(role: str, state: StateFolder) -> None:
     if role == "supervisor" and (launch := last_launch(state)):
-        from ...workers.supervisor import supervise
-
         supervise(launch)
     elif instance := running(state):
         exit_with_parent()

@@ -1,18 +1,24 @@
 """Vectors by the hash of their text, shared by all of a user's workspaces that use one model."""
 
 import hashlib
+import time
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import numpy as np
 
 from .. import database
+from ..database import LISTED, listed
 from ..workspace.state import cache_root, make_folder
 
 _SCHEMA = "CREATE TABLE vectors (text_hash BLOB PRIMARY KEY, vector BLOB NOT NULL)"
+# Apart from the vectors, so that noting a use rewrites no large row.
+_USES = "CREATE TABLE IF NOT EXISTS uses (vector INTEGER PRIMARY KEY, day INTEGER NOT NULL)"
+HASH_BYTES = 16
 
 
 def text_hash(text: str) -> bytes:
-    return hashlib.sha256(text.encode()).digest()[:16]
+    return hashlib.sha256(text.encode()).digest()[:HASH_BYTES]
 
 
 def pack(vector: np.ndarray) -> bytes:
@@ -24,16 +30,75 @@ def unpack(blobs: list[bytes]) -> np.ndarray:
     return np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), -1).astype(np.float32)
 
 
+def are_unit_vectors(blobs: list[bytes]) -> bool:
+    return len(set(map(len, blobs))) == 1 and not len(blobs[0]) % 2 and bool(is_unit(unpack(blobs)).all())
+
+
+def is_unit(rows: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.abs(np.einsum("ij,ij->i", rows, rows) - 1) < 0.01
+
+
+def cache_files() -> list[Path]:
+    return sorted(cache_root().glob("vectors/*.sqlite"))
+
+
 class VectorCache:
     def __init__(self, model_fingerprint: str) -> None:
-        path = make_folder(cache_root() / "vectors") / f"{model_fingerprint}.sqlite"
-        database.create(path, _SCHEMA)
-        self._db = database.connect(path)
+        self.path = make_folder(cache_root() / "vectors") / f"{model_fingerprint}.sqlite"
+        database.create(self.path, _SCHEMA)
+        self._db = database.connect(self.path)
+        self._db.execute(_USES)
+
+    def close(self) -> None:
+        self._db.close()
 
     def get(self, hashes: Iterable[bytes]) -> dict[bytes, bytes]:
-        query = "SELECT text_hash, vector FROM vectors WHERE text_hash = ?"
-        return dict(row for each in hashes for row in self._db.execute(query, (each,)))
+        query = """SELECT text_hash, vectors.vector, vectors.rowid, day FROM vectors
+            LEFT JOIN uses ON uses.vector = vectors.rowid WHERE text_hash = ?"""
+        with database.snapshot(self._db):
+            rows, today = [row for each in hashes for row in self._db.execute(query, (each,))], _today()
+        if unnoted := [row[2] for row in rows if row[3] != today]:
+            with database.transaction(self._db):
+                self._db.execute("REPLACE INTO uses SELECT value, ? FROM json_each(?)", (today, listed(unnoted)))
+        # A garbled row is as good as absent, and `put` then replaces it.
+        if rows and not are_unit_vectors([row[1] for row in rows]):
+            rows = [row for row in rows if isinstance(row[1], bytes) and row[1] and are_unit_vectors([row[1]])]
+        return {row[0]: row[1] for row in rows}
 
-    def put(self, vectors: Mapping[bytes, bytes]) -> None:
+    def put(self, vectors: Mapping[bytes, bytes] | Iterable[tuple[bytes, bytes]]) -> int:
+        """All or none. Returns how many were new."""
+        rows = vectors.items() if isinstance(vectors, Mapping) else vectors
         with database.transaction(self._db):
-            self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())
+            last = self._db.execute("SELECT coalesce(max(rowid), 0) FROM vectors").fetchone()[0]
+            self._db.executemany("INSERT INTO vectors VALUES (?1, ?2) ON CONFLICT DO UPDATE SET vector = ?2", rows)
+            return self._db.execute(
+                "REPLACE INTO uses SELECT rowid, ? FROM vectors WHERE rowid > ?", (_today(), last)
+            ).rowcount
+
+    def counts_by_day(self) -> dict[int, int]:
+        """How many vectors were last used on each day."""
+        query = (
+            "SELECT coalesce(day, 0), count(*) FROM vectors LEFT JOIN uses ON uses.vector = vectors.rowid GROUP BY 1"
+        )
+        return dict(self._db.execute(query))
+
+    def drop_least_used(self, count: int) -> None:
+        with database.transaction(self._db):
+            query = "SELECT vectors.rowid FROM vectors LEFT JOIN uses ON uses.vector = vectors.rowid ORDER BY day, 1 LIMIT ?"
+            dropped = listed(row for (row,) in self._db.execute(query, (count,)))
+            self._db.execute(f"DELETE FROM vectors WHERE rowid IN {LISTED}", (dropped,))
+            self._db.execute(f"DELETE FROM uses WHERE vector IN {LISTED}", (dropped,))
+            # VACUUM may number the rows anew, so the days are carried over by hash.
+            self._db.execute(
+                "CREATE TEMP TABLE days AS SELECT text_hash, day FROM vectors v JOIN uses ON uses.vector = v.rowid"
+            )
+        self._db.executescript(
+            """VACUUM; BEGIN; DELETE FROM uses;
+            INSERT INTO uses SELECT vectors.rowid, day FROM days JOIN vectors USING (text_hash);
+            DROP TABLE days; COMMIT; PRAGMA wal_checkpoint(TRUNCATE)"""
+        )
+
+
+def _today() -> int:
+    return int(time.time() // 86_400)

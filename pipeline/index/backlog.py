@@ -106,12 +106,14 @@ def next_files(db: Connection, level: Owed, shard: int) -> list[int]:
     return batch
 
 
-def next_files_to_embed(db: Connection, taken: Collection[int], chunks: int) -> tuple[list[int], int | None]:
+def next_files_to_embed(
+    db: Connection, taken: Collection[int], chunks: int, from_the_end: bool = False
+) -> tuple[list[int], int | None]:
     """The most useful files without vectors, about `chunks` chunks' worth, and their `VectorOrder`."""
-    batch, first_order = [], None
+    batch, first_order, way = [], None, "DESC" if from_the_end else "ASC"
     for file, wanted, order in db.execute(
         f"""SELECT id, wanted_vectors, vector_order FROM files
-        WHERE vector_order IS NOT NULL AND id NOT IN {LISTED} ORDER BY vector_order, id LIMIT ?""",
+        WHERE vector_order IS NOT NULL AND id NOT IN {LISTED} ORDER BY vector_order {way}, id {way} LIMIT ?""",
         (listed(taken), chunks),
     ).fetchall():
         if chunks <= 0 or first_order not in (None, order):

@@ -1,11 +1,11 @@
 """The second tier's job: give chunks their vectors, from the cache where it has them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from ..database import snapshot, transaction
+from ..database import LISTED, listed, snapshot, transaction
 from ..embedding.cache import VectorCache, pack, text_hash
 from ..embedding.model_folder import Backend, Manifest, ModelFolder
 from .chunk_ids import file_of, id_range
@@ -13,7 +13,9 @@ from .contents import published_text
 
 # More than the model's 64 tokens can take, so the cut that counts is the tokenizer's.
 _HEAD_CHARS = 480
-_MOST_CHUNKS = 512
+_MOST_CHUNKS = 2_048
+# Of those that the cache lacks. The rest wait for the next job, so that a kill loses little.
+_MOST_COMPUTED = 192
 
 
 class _Wanted(NamedTuple):
@@ -21,6 +23,15 @@ class _Wanted(NamedTuple):
     content_key: int
     shard: int
     head: str
+    key: bytes
+
+
+class Batch(NamedTuple):
+    files: list[int]
+    wanted: list[_Wanted]
+    cached: dict[bytes, bytes]
+    # The texts to embed, by their hashes.
+    missing: dict[bytes, str]
 
 
 def chunk_head(path: str, symbol: str, lines: list[str]) -> str:
@@ -41,21 +52,42 @@ class VectorFiller:
 
     def fill(self, db: Connection, files: list[int], should_yield: Callable[[], bool] = lambda: False) -> None:
         """Holds no lock while the model runs. Whatever it does not finish stays owed."""
-        self._drop_other_models_vectors(db)
-        wanted = _wanted_vectors(db, files)
-        heads = {text_hash(each.head): each.head for each in wanted}
-        vectors = self._cache.get(heads)
-        missing = [key for key in heads if key not in vectors]
-        computed = {}
-        if missing:
-            for positions, rows in self._embedder.batches([heads[key] for key in missing]):
-                computed |= {missing[position]: pack(row) for position, row in zip(positions, rows, strict=True)}
+        batch, computed = self.gather(db, files), {}
+        keys = list(batch.missing)
+        try:
+            for positions, rows in self._embedder.batches(list(batch.missing.values())) if keys else ():
+                computed |= {keys[position]: pack(row) for position, row in zip(positions, rows, strict=True)}
                 if should_yield():
                     break
+        finally:
+            self.publish(db, batch, computed)
+
+    def gather(self, db: Connection, files: list[int]) -> Batch:
+        self._drop_other_models_vectors(db)
+        with snapshot(db):
+            wanted = _chunks(db, files, "NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)", _MOST_CHUNKS)
+        cached = self._cache.get({each.key for each in wanted})
+        missing = [(each.key, each.head) for each in wanted if each.key not in cached]
+        return Batch(files, wanted, cached, dict(missing[:_MOST_COMPUTED]))
+
+    def publish(self, db: Connection, batch: Batch, computed: dict[bytes, bytes]) -> None:
+        if computed:
             self._cache.put(computed)
-            vectors |= computed
-        ready = [(each, vectors[key]) for each in wanted if (key := text_hash(each.head)) in vectors]
-        _publish(db, files, ready, len(computed))
+        vectors = batch.cached | computed
+        ready = [each for each in batch.wanted if each.key in vectors]
+        with transaction(db):
+            # A chunk that was edited meanwhile has another content key, and gets nothing.
+            db.executemany(
+                """INSERT OR IGNORE INTO vectors (shard, chunk, vector) SELECT ?, id, ? FROM chunks
+                WHERE id = ? AND content_key = ? AND (SELECT wanted_vectors FROM files WHERE id = ?) > 0""",
+                [(each.shard, vectors[each.key], each.chunk, each.content_key, file_of(each.chunk)) for each in ready],
+            )
+            db.executemany(
+                """UPDATE files SET vector_order = NULL
+                WHERE id = ? AND wanted_vectors = (SELECT count(*) FROM vectors WHERE chunk BETWEEN ? AND ?)""",
+                [(file, *id_range(file)) for file in batch.files],
+            )
+            db.execute("UPDATE run SET vectors_computed = vectors_computed + ?", (len(computed),))
 
     def _drop_other_models_vectors(self, db: Connection) -> None:
         """A model that was built again under its old name may have other weights."""
@@ -67,35 +99,24 @@ class VectorFiller:
                 db.execute("UPDATE files SET vector_order = coalesce(vector_order, 1) WHERE wanted_vectors > 0")
 
 
-def _wanted_vectors(db: Connection, files: list[int]) -> list[_Wanted]:
+def published_vectors(db: Connection) -> Iterator[tuple[bytes, bytes]]:
+    """Each with the hash of its text."""
+    for (file,) in db.execute("SELECT id FROM files WHERE wanted_vectors > 0 ORDER BY path").fetchall():
+        vectors = dict(db.execute("SELECT chunk, vector FROM vectors WHERE chunk BETWEEN ? AND ?", id_range(file)))
+        yield from (
+            (each.key, vectors[each.chunk]) for each in _chunks(db, [file], "1", 2**24) if each.chunk in vectors
+        )
+
+
+def _chunks(db: Connection, files: list[int], condition: str, most: int) -> list[_Wanted]:
     wanted: list[_Wanted] = []
-    with snapshot(db):
-        for file in files:
-            row = db.execute("SELECT path, shard FROM files WHERE id = ? AND wanted_vectors > 0", (file,)).fetchone()
-            if row is None:
-                continue
-            path, shard = row
-            lines = published_text(db, file).split("\n")
-            for chunk, key, symbol, first, last in db.execute(
-                """SELECT id, content_key, symbol, first, last FROM chunks WHERE id BETWEEN ? AND ?
-                AND NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id) LIMIT ?""",
-                (*id_range(file), _MOST_CHUNKS - len(wanted)),
-            ):
-                wanted.append(_Wanted(chunk, key, shard, chunk_head(path, symbol, lines[first - 1 : last])))
+    query = f"SELECT id, path, shard FROM files WHERE id IN {LISTED} AND wanted_vectors > 0"
+    for file, path, shard in db.execute(query, (listed(files),)).fetchall():
+        lines = published_text(db, file).split("\n") if len(wanted) < most else []
+        for chunk, key, symbol, first, last in db.execute(
+            f"SELECT id, content_key, symbol, first, last FROM chunks WHERE id BETWEEN ? AND ? AND {condition} LIMIT ?",
+            (*id_range(file), most - len(wanted)),
+        ):
+            head = chunk_head(path, symbol, lines[first - 1 : last])
+            wanted.append(_Wanted(chunk, key, shard, head, text_hash(head)))
     return wanted
-
-
-def _publish(db: Connection, files: list[int], ready: list[tuple[_Wanted, bytes]], computed: int) -> None:
-    with transaction(db):
-        # A chunk that was edited meanwhile has another content key, and gets nothing.
-        db.executemany(
-            """INSERT OR IGNORE INTO vectors (shard, chunk, vector) SELECT ?, id, ? FROM chunks
-            WHERE id = ? AND content_key = ? AND (SELECT wanted_vectors FROM files WHERE id = ?) > 0""",
-            [(each.shard, vector, each.chunk, each.content_key, file_of(each.chunk)) for each, vector in ready],
-        )
-        db.executemany(
-            """UPDATE files SET vector_order = NULL
-            WHERE id = ? AND wanted_vectors = (SELECT count(*) FROM vectors WHERE chunk BETWEEN ? AND ?)""",
-            [(file, *id_range(file)) for file in files],
-        )
-        db.execute("UPDATE run SET vectors_computed = vectors_computed + ?", (computed,))

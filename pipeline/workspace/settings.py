@@ -60,6 +60,20 @@ def parse_fraction(typed: str) -> float:
     return float(typed)
 
 
+def parse_queue(typed: str) -> str:
+    """Empty for the local queue alone."""
+    if typed.lower() == "sqlite":
+        return ""
+    if not re.fullmatch(r"rediss?://(\S*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\d*)?(\?\S*)?", typed):
+        raise ValueError("expected a URL such as redis://host:6379, or sqlite")
+    return typed
+
+
+def parse_seconds(typed: str) -> float:
+    unit = {"s": 1, "m": 60, "h": 3_600}.get(typed[-1:].lower())
+    return positive_number(typed[:-1]) * unit if unit else positive_number(typed)
+
+
 def parse_toolsets(typed: str) -> list[str]:
     named = typed.lower().replace(",", " ").split()
     if not set(named) <= {"knowledge", "records"}:
@@ -141,6 +155,8 @@ notes_ttl_days = Setting[float | None](
 )
 api_key = Setting[str | None]("VECTR_API_KEY", str, None, "The key that every request must carry.")
 bind_host = Setting[str | None]("VECTR_BIND_HOST", str, None, "The same as `--host`.")
+queue = Setting("VECTR_QUEUE", parse_queue, "", "The same as `--queue`.")
+cache_token = Setting("VECTR_CACHE_TOKEN", str, "", "A bearer token for downloading an archive of vectors.")
 audit_log = Setting[Path | None]("VECTR_AUDIT_LOG", parse_path, None, "A file that gets a line for each operation.")
 toolsets = Setting[list[str]](
     "VECTR_TOOLSETS", parse_toolsets, [], "More MCP tools to list, separated by commas: `knowledge`, `records`."

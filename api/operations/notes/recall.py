@@ -1,5 +1,6 @@
 """Recall."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
@@ -15,7 +16,7 @@ from ..partial import CHARS_PER_TOKEN, REPLY_BUDGET
 from .parts import NoteId, Session, at_most, field_as_text, note_text
 
 if TYPE_CHECKING:
-    from ....memory.notes.recalling import Recalled
+    from ....memory.notes.recalling import Asked, Recalled
 
 NO_NOTES = "No working notes found."
 _BODIES_BUDGET = 4_000 * CHARS_PER_TOKEN
@@ -57,14 +58,31 @@ def _recall(call: Call, arguments: RecallArguments) -> RecallReply:
     elif arguments.boot or arguments.file_path or arguments.command or arguments.events or arguments.hook_event:
         reply = _triggered(call, arguments)
     else:
-        from ....memory.notes.recalling import Asked, recall
+        from ....memory.notes.recalling import Asked
 
         tags, limit = at_most("tags", split_tags(arguments.tags), 100), arguments.limit
         filters = tags, arguments.priority, arguments.kind, arguments.sort_by, arguments.max_age_days
-        recalled = recall(call.notebook, Asked(query, *filters, arguments.min_similarity, limit, call.sessions))
+        recalled = _recalled(call, Asked(query, *filters, arguments.min_similarity, limit, call.sessions))
         reply = _listing(call, text, recalled, arguments)
     call.audit("recall", query=query, notes=",".join(map(str, reply.note_ids)))
     return reply
+
+
+def _recalled(call: Call, asked: "Asked") -> "Recalled":
+    from ....memory.notes.pages import NOTES
+    from ....memory.notes.recalling import recall
+
+    if not (call.service.results.is_on and asked.query) or asked.max_age_days is not None:
+        return recall(call.notebook, asked)
+    with call.notebook.reading() as pages:
+        version, is_private = pages.items.version, pages.items.has("session")
+    shared = asked if is_private else replace(asked, sessions=())
+    return call.service.results.cached(
+        (repr(shared), version, call.memory.vectors_owed(NOTES), call.service.loader.loaded is None),
+        lambda: recall(call.notebook, asked),
+        lambda recalled: sum(len(note.content) for note in recalled.notes),
+        lambda _: True,
+    )
 
 
 def _one_note(call: Call, text: NoteText, note_id: int, offset: int) -> RecallReply:

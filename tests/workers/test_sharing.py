@@ -1,0 +1,164 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import threading
+import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from unittest import mock
+
+import pytest
+import redis
+from support.local import LocalIndex
+from support.notes import Notes, command
+from support.processes import VECTR, Daemon, eventually, our_processes, vectr
+from support.repo import function
+from vectr.pipeline.embedding.archive import write_archive
+from vectr.pipeline.embedding.cache import VectorCache, cache_files
+from vectr.workers.instance import Launch, save_launch
+from vectr.workers.ports import listen
+from vectr.workers.remote_queue import RemoteQueue
+
+ROOT = Path(__file__).parents[2]
+
+
+def forget_vectors():
+    shutil.rmtree(cache_files()[0].parent)
+
+
+def computed(root):
+    return LocalIndex(root).sync().embed().status()["vectors_computed"]
+
+
+def test_an_archive_suits_another_path_and_commit_and_a_bad_one_changes_nothing(shop, model, tmp_path):
+    assert computed(shop.root) == 6
+    command(shop.root, "cache", "export", archive := tmp_path / "vectors.bin")
+    data = archive.read_bytes()
+    assert b"shop" not in data
+    forget_vectors()
+    write_archive(tmp_path / "other", "0" * 16, [(data[-816:-800], data[-800:-32])])
+    flipped = data[:100] + bytes([data[100] ^ 1]) + data[101:]
+    for bad in (b"", data[:-1], data[:-784], flipped, data + b"x", (tmp_path / "other").read_bytes()):
+        (tmp_path / "bad").write_bytes(bad)
+        assert "Nothing was imported" in command(tmp_path, "cache", "import", "bad", code=1)
+    assert cache_files() == []
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        clone = Path(shutil.copytree(shop.root, tmp_path / "clone"))
+        (clone / "new.py").write_text(function("only_here"))
+        daemon = Daemon(clone, "--warm-from", f"http://127.0.0.1:{server.server_port}/vectors.bin")
+        server.shutdown()
+    assert daemon.wait("fully_ready").status()["vectors_computed"] == 1
+    assert LocalIndex(shop.root).sync().holding("only_here") == []
+
+
+def test_a_run_that_is_cut_short_goes_on_and_new_file_times_cost_nothing(shop, model):
+    def index(*flags):
+        return json.loads(vectr("index", "--json", *flags, cwd=shop.root).stdout)
+
+    assert not index("--time-limit", "0.01")["fully_ready"] and not our_processes()
+    assert index()["fully_ready"]
+    shutil.copytree(shop.root.rename(shop.root.with_name("former")), shop.root, copy_function=shutil.copy)
+    again = index()
+    assert (again["files_parsed"], again["vectors_computed"], again["fully_ready"]) == (0, 0, True)
+
+
+def test_pruning_takes_gone_folders_and_the_least_used_vectors_and_no_memory(shop, model, tmp_path):
+    (gone := tmp_path / "gone").mkdir()
+    (gone / "a.py").write_text(function("old"))
+    with mock.patch("time.time", return_value=time.time() - 9 * 86_400):
+        computed(gone)
+    computed(shop.root)
+    Notes(gone).remember("Kept")
+    for root in (gone, shop.root):
+        save_launch(Launch([str(root)]))
+    moved = gone.rename(tmp_path / "moved")
+    assert "folder is gone" in command(tmp_path, "cache", "status") and "Would" in command(
+        tmp_path, "cache", "prune", "--dry-run"
+    )
+    size = next(
+        each["bytes"]
+        for each in json.loads(command(tmp_path, "cache", "status", "--json"))
+        if each["kind"] == "vectors"
+    )
+    assert "the 1 least used" in command(tmp_path, "cache", "prune", "--max-size", size * 0.95)
+    assert str(gone) not in command(tmp_path, "cache", "status")
+    assert list(VectorCache(model.fingerprint()).counts_by_day().values()) == [6]
+    assert Notes(moved).recalled() == [1]
+
+
+def test_cached_results_never_outlive_their_source(shop, monkeypatch):
+    monkeypatch.setenv("VECTR_PROACTIVE_CACHE", "1")
+    notes = Notes(shop.root).sync()
+    assert notes.search("teapots") == notes.search("teapots")
+    shop.write("README.md", "Sells teapots and kettles.")
+    assert notes.search("teapots")[0]["stale"]
+    assert "kettles" in notes.sync().search("teapots")[0]["content"]
+    for expected in ([1], [2, 1]):
+        notes.remember(f"teapots {len(expected)}")
+        assert notes.recalled("teapots") == notes.recalled("teapots") == expected
+    figures = notes.status()["artifact_cache"]
+    assert (figures["hits"], figures["misses"], figures["est_tokens_saved"] > 0) == (3, 5, True)
+
+
+@pytest.fixture
+def broker(tmp_path):
+    if not shutil.which("redis-server"):
+        pytest.skip("needs redis-server")
+    with listen([]) as spare:
+        port = spare.getsockname()[1]
+    arguments = ["redis-server", "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    with subprocess.Popen(arguments, cwd=tmp_path, stdout=subprocess.PIPE) as server:
+        next(line for line in server.stdout if b"Ready to accept" in line)
+        server.url = f"redis://127.0.0.1:{port}"
+        yield server
+        server.kill()
+
+
+def test_a_remote_worker_helps_and_nothing_is_lost_when_it_and_redis_die(repo, model, broker, tmp_path):
+    for number in range(12):
+        repo.write(f"m{number}.py", "".join(function(f"f{number}_{each}") for each in range(40)))
+    daemon = Daemon(repo.root, "--queue", broker.url, "--no-ide-config", env={"VECTR_WORKERS": "1"}).wait()
+    (local,) = our_processes("worker")
+    local.suspend()
+    client, pending = redis.Redis.from_url(broker.url), f"huey.redis.vectr{model.fingerprint()}"
+    client.lpush(pending, f"cos\nsystem\n(S'touch {tmp_path}/ran'\ntR.")
+    arguments = [VECTR, "run", "worker", "--queue", broker.url]
+    with subprocess.Popen(
+        arguments, cwd=tmp_path, env=os.environ | {"VECTR_WORKERS": "1"}, stderr=subprocess.PIPE
+    ) as remote:
+        try:
+            before = daemon.status()["vectors_done"]
+            eventually(lambda: daemon.status()["vectors_done"] > before and daemon.status()["remote_workers"] == 1)
+        finally:
+            remote.kill()
+    assert not (tmp_path / "ran").exists()
+    broker.kill()
+    eventually(lambda: "Redis" in "".join(daemon.status()["warnings"]))
+    local.resume()
+    assert daemon.wait("fully_ready").status()["vectors_done"] == 480
+
+
+def test_a_worker_with_another_model_is_refused(model, broker, tmp_path):
+    RemoteQueue(broker.url, "f" * 16).announce("daemon", "d", "other-model")
+    assert "other-model" in vectr("run", "worker", "--queue", broker.url, cwd=tmp_path, code=1).stderr
+
+
+@pytest.mark.full
+def test_the_images_command_serves_with_a_key(shop):
+    arguments = json.loads(re.search(r"^CMD (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[1])
+    here = {"/workspace": str(shop.root), "0.0.0.0": "127.0.0.2", "8765": os.environ["VECTR_PORT"]}
+    with subprocess.Popen(
+        [VECTR, *(here.get(each, each) for each in arguments)], env=os.environ | {"VECTR_API_KEY": "k"}
+    ) as server:
+        try:
+            eventually(lambda: our_processes("worker"))
+            time.sleep(5)
+            assert "teapots" in vectr("search", "teapots", cwd=shop.root, env={"VECTR_API_KEY": "k"}).stdout
+        finally:
+            server.terminate()
+    eventually(lambda: not our_processes())
