@@ -69,7 +69,7 @@ def _holds(file: str, name: str) -> bool:
 def deliver_now(call: Call, moment: Moment, surface: str, channel: "Channel | None" = None) -> "Delivery":
     from ..memory.delivery.delivering import Channel, deliver
 
-    delivery = deliver(call.notebook, moment, channel or Channel(call.editor_session))
+    delivery = deliver(call.notebook, moment, channel or Channel(call.editor_session), surface)
     if delivery.parcels:
         tokens = sum(parcel.charge.tokens for parcel in delivery.parcels)
         notes = ",".join(str(parcel.note.id) for parcel in delivery.parcels)
@@ -87,7 +87,9 @@ def anchored_lines(call: Call, chunk_ids: Iterable[str]) -> list[str]:
     with contextlib.suppress(VectrError):
         found = filter(None, (re.fullmatch(r"(.*):(\d+)-(\d+)", each, re.DOTALL) for each in chunk_ids))
         places = [Place(each[1], (int(each[2]), int(each[3]))) for each in found]
-        return lines_beside(call.notebook, places, call.editor_session, call.sessions)
+        # A person who searches from the dashboard or a shell is no agent to whom notes are delivered.
+        is_agent = call.surface == "mcp" or bool(call.editor_session)
+        return lines_beside(call.notebook, places, call.editor_session, call.sessions, is_agent)
     return []
 
 

@@ -11,6 +11,7 @@ from waitress.server import create_server
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.replica import Replica
 from ..workers.instance import Launch
+from .dashboard_files import DashboardFiles
 from .guard import Guard
 from .hooks.route import HookRoute
 from .mcp.http import McpRoute
@@ -35,6 +36,8 @@ def create_app(service: Service) -> falcon.App:
     app.add_route("/mcp", mcp)
     app.add_route("/mcp/tools/list", mcp, suffix="list")
     app.add_route("/mcp/tools/call", mcp, suffix="call")
+    for route in ("/ui", "/ui/{name}"):
+        app.add_route(route, DashboardFiles())
     return app
 
 

@@ -59,10 +59,17 @@ class JobQueue:
 
     def live_jobs(self) -> list[Job]:
         """Those that wait, and those that a living worker has taken. Any other is done or lost."""
-        jobs = [task.args[0] for task in self.huey.pending()]
+        return [*self.waiting_jobs(), *self.taken_jobs().values()]
+
+    def waiting_jobs(self) -> list[Job]:
+        return [task.args[0] for task in self.huey.pending()]
+
+    def taken_jobs(self) -> dict[int, Job]:
+        """By the pid of the worker."""
+        jobs = {}
         for pid, job in self.huey.all_results().items():
             if psutil.pid_exists(int(pid)):
-                jobs.append(self.huey.serializer.deserialize(job))
+                jobs[int(pid)] = self.huey.serializer.deserialize(job)
             else:
                 self.huey.delete(pid)
         return jobs

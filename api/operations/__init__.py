@@ -4,7 +4,7 @@ These modules import the index only when an operation runs, so that the CLI and 
 can read the declarations and still start quickly.
 """
 
-from . import conversations, delivery, knowledge, lessons, notes, records
+from . import conversations, dashboard, delivery, knowledge, lessons, notes, records
 from .additions import INGEST_TRACES, MAP_SAVE
 from .fetch import FETCH
 from .impact import IMPACT
@@ -24,5 +24,6 @@ OPERATIONS: tuple[Operation, ...] = (
     *conversations.OPERATIONS,
     *knowledge.OPERATIONS,
     *records.OPERATIONS,
+    *dashboard.OPERATIONS,
 )
 TOOLS = {operation.tool_name: operation for operation in OPERATIONS if operation.render}

@@ -52,7 +52,7 @@ def _proactive(call: Call, arguments: ProactiveArguments) -> ProactiveReply:
     if not call.has_memory or not (settings.proactive() or arguments.channel == "proxy"):
         return ProactiveReply()
     if offered := attention.take_offer(arguments.confirm_token):
-        charge(call.notebook, *offered)
+        charge(call.notebook, "proxy", *offered)
     is_structural, session = settings.match_structural(), call.editor_session
     files = [*arguments.edited_file_paths, *arguments.file_paths] * is_structural
     if not (arguments.text or files or arguments.commands or arguments.symbols):

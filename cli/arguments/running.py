@@ -40,6 +40,11 @@ def add_commands(command: Commands) -> None:
     flag(status, "--all", "show every running daemon")
     flag(status, "--skipped", "list the skipped files, with reasons")
 
+    ui = command("ui", "ui:ui", "open the dashboard in a browser")
+    daemon(ui)
+    flag(ui, "--no-browser", "only print its address")
+    flag(ui, "--pass-key", "hand the API key to the browser, on its command line, so that the page need not ask")
+
     index = command("index", "indexing:index", "index to completion and exit; needs no daemon")
     daemon(index)
     flag(index, "--force", f"parse every file again, and {FORCE}")

@@ -27,6 +27,7 @@ from .ledger import (
 from .matching import Matcher
 from .moment import Moment
 from .packing import Framing, Parcel, for_editors, pack
+from .timeline import record_deliveries
 
 # Under the smallest cap of any editor, with room for the lines around the notes.
 _MOST_CHARS = 7_400
@@ -99,7 +100,7 @@ def choose(
     return Delivery(parcels, [note for note, _ in due[len(parcels) :]], opens_context)
 
 
-def deliver(notebook: Notebook, moment: Moment, channel: Channel) -> Delivery:
+def deliver(notebook: Notebook, moment: Moment, channel: Channel, surface: str) -> Delivery:
     store, text = notebook.memory.store, NoteText(Inspection(notebook.checkout))
     with store.reading() as stored:
         ledger, cooldowns = load_ledger(stored, channel.session), load_cooldowns(stored)
@@ -119,14 +120,16 @@ def deliver(notebook: Notebook, moment: Moment, channel: Channel) -> Delivery:
             _enter(ledger, charges, delivery.opens_context)
             save_ledger(stored, channel.session, ledger)
             start_cooldowns(stored, charges)
+            record_deliveries(stored, channel.session, surface, charges)
     return delivery
 
 
-def charge(notebook: Notebook, session: str, charges: list[Charge], opens_context: bool = False) -> None:
+def charge(notebook: Notebook, surface: str, session: str, charges: list[Charge], opens_context: bool = False) -> None:
     with notebook.memory.store.writing(durable=False) as stored:
         _enter(ledger := load_ledger(stored, session), charges, opens_context)
         save_ledger(stored, session, ledger)
         start_cooldowns(stored, charges)
+        record_deliveries(stored, session, surface, charges)
 
 
 def _enter(ledger: Ledger, charges: list[Charge], opens_context: bool) -> None:

@@ -3,15 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 
-import msgspec
-
 from ...pipeline.errors import VectrError
 from ..notes import lifecycle
-from ..notes.note import Note, NoteError, refuse_if_unsound
+from ..notes.forgetting import erase_notes
+from ..notes.note import Note, NoteError
 from ..notes.notebook import Notebook
 from ..notes.pages import ACTIVE
-from ..notes.remembering import prepare
-from ..secrets import refuse_secrets
+from ..notes.revising import revised
 from .applying import applied, blank_note
 from .blocks import TITLE, Block, bullets_of, read_blocks, write_blocks
 from .markdown import sections
@@ -69,7 +67,7 @@ def check_in(notebook: Notebook, before: Checkedout, text: str, allow_sensitive:
             lifecycle.revoke(wrong := pages.get(removed), "removed in vectr memory edit", "human")
             pages.save(wrong)
             done.append(f"Revoked note #{removed}.")
-        pages.items.erase(item.id for each in erased if (item := pages.items.get(str(each))))
+        erase_notes(pages, erased)
     return done + [f"Deleted note #{each}." for each in erased]
 
 
@@ -94,14 +92,4 @@ def _edited(notebook: Notebook, base: Note | None, block: Block, allow_sensitive
     for key in _READ_ONLY:
         if base and block.bullets.get(key, bullets_of(base)[key]) != bullets_of(base)[key]:
             raise NoteError(f"{key} cannot be edited; see vectr revoke, supersede and promote.")
-    note = applied(base or blank_note(block), block, notebook.checkout)
-    if base and note.content == base.content:
-        if note != base:
-            refuse_if_unsound(note)
-            refuse_secrets(*() if allow_sensitive else (note.title, *note.tags), override="--allow-sensitive")
-            note.record("edited", "human")
-        return note
-    kept = [anchor for anchor in note.anchors if anchor.origin != "mentioned" or anchor.path in note.content]
-    note = msgspec.structs.replace(note, id=0, provenance="human", history=[], anchors=kept)
-    prepare(notebook, note, "human", allow_sensitive)
-    return note
+    return revised(notebook, base, applied(base or blank_note(block), block, notebook.checkout), allow_sensitive)

@@ -69,6 +69,11 @@ class Collection:
     def with_keys(self, keys: Iterable[str]) -> list[Item]:
         return self._items(f"collection = ? AND key IN {LISTED}", self.id, listed(keys))
 
+    def keys_among(self, keys: Iterable[str]) -> set[str]:
+        """Those that an item has. It opens no item."""
+        query = f"SELECT key FROM items WHERE collection = ? AND key IN {LISTED}"
+        return {key for (key,) in self.db.execute(query, (self.id, listed(keys)))}
+
     def load(self, ids: Iterable[int]) -> list[Item]:
         """In the order given, without those that are gone."""
         ids = list(ids)
