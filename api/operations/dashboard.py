@@ -101,6 +101,7 @@ class EditArguments(msgspec.Struct):
     kind: Kind | None = None
     priority: Priority | None = None
     tags: list[str] | None = None
+    allow_sensitive: Annotated[bool, Meta(description="Save it though it looks like a secret.")] = False
 
 
 def _edit(call: Call, arguments: EditArguments) -> Changed:
@@ -115,8 +116,8 @@ def _edit(call: Call, arguments: EditArguments) -> Changed:
         "priority": arguments.priority,
         "tags": arguments.tags and [one_line("tags", tag) for tag in at_most("tags", split_tags(arguments.tags), 100)],
     }
-    former = arguments.note_id
-    note = revise(call.notebook, former, {name: value for name, value in changes.items() if value is not None})
+    former, given = arguments.note_id, {name: value for name, value in changes.items() if value is not None}
+    note = revise(call.notebook, former, given, arguments.allow_sensitive)
     call.audit("edit", note_id=former, saved_as=note.id)
     if note.id == former:
         return Changed(note.id, f"Updated note #{note.id}.")

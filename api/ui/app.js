@@ -12,7 +12,7 @@ import { notice } from "./widgets.js";
 const VIEWS = { index: indexView, search: searchView, memory: memoryView, timeline: timelineView };
 const main = document.querySelector("main");
 let visit = new AbortController();
-let root = null;
+let status = null;
 let shown = {};
 
 async function render() {
@@ -25,11 +25,12 @@ async function render() {
   main.ariaBusy = "true";
   let content;
   try {
-    root ??= (await get("status")).workspace_root;
+    status ??= await get("status");
+    const { workspace_root: root, languages } = status;
     const folder = root.split("/").pop();
     document.getElementById("workspace").textContent = folder;
     document.title = `${folder} · ${name} · Vectr`;
-    content = await VIEWS[name](values, { root, signal });
+    content = await VIEWS[name](values, { root, languages, signal });
   } catch (error) {
     content = notice(error.message, "bad");
   }

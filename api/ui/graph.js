@@ -4,7 +4,7 @@ import { el, svg } from "./dom.js";
 import { relative } from "./format.js";
 import { empty } from "./widgets.js";
 
-export const MOST_NODES = 12;
+const MOST_NODES = 12;
 
 /** `linkTo` gives the address at which a `path::name` is the centre. */
 export function callGraph(trace, root, linkTo) {
@@ -12,7 +12,12 @@ export function callGraph(trace, root, linkTo) {
   if (!centre) return el("pre.plain", {}, trace.formatted);
   const where = (place) => (place.file_path ? `${relative(place.file_path, root)}:${place.line}` : "several definitions");
   const link = (place) => linkTo(`${relative(place.file_path, root)}::${place.name}`);
-  const label = (place) => [el("strong", {}, place.name), el("small", {}, where(place))];
+
+  function label(place) {
+    const own = place.name.lastIndexOf(".") + 1;
+    const name = el("span.name", {}, el("span", {}, place.name.slice(0, own)), el("strong", {}, place.name.slice(own)));
+    return [name, el("small", {}, where(place))];
+  }
 
   function side(title, edges, isInward) {
     const shown = edges.slice(0, MOST_NODES);
@@ -29,7 +34,7 @@ export function callGraph(trace, root, linkTo) {
   const others = namesakes.map((place) => [" ", el("a", { href: link(place) }, where(place))]);
   return [
     el("div.graph", {}, side("Callers", trace.callers, true), el("div.node.centre", {}, label(centre)), side("Callees", trace.callees, false)),
-    el("p.muted", {}, "Calls run towards the callees. A dashed one is matched by name only.", isCut && " There are more; vectr trace lists them."),
+    el("p.muted", {}, "A dashed call is matched by name only.", isCut && " There are more; vectr trace lists them."),
     others.length > 0 && el("p.muted", {}, "It includes the calls of these namesakes:", others),
   ];
 }

@@ -5,6 +5,9 @@ import { el } from "./dom.js";
 const FILLERS = new Set("a an and are be by do does for from how in is it of on or that the this to what when where which with".split(" "));
 const FOLDED_LINES = 12;
 
+// With the flag for this, an ending would take the capital of the next word in a camelCase name.
+const anyCase = (word) => word.replace(/./gu, (letter) => `(?:${letter.toLowerCase()}|${letter.toUpperCase()})`);
+
 /** It comes near the engine's terms: identifiers split, and endings dropped. */
 export function patternFor(query, isExact) {
   const words = query.match(/\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}]+|\p{N}+/gu) ?? [];
@@ -13,7 +16,9 @@ export function patternFor(query, isExact) {
     .map((word) => word.replace(/(?<=.{4})(ing|ed|es|s|e)$/, ""))
     .sort((a, b) => b.length - a.length);
   const literal = query.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  return isExact ? new RegExp(`(${literal})`, "u") : new RegExp(`(${[literal, ...stems.map((stem) => `${stem}(?:ing|ed|es|s|e)?`)].join("|")})`, "iu");
+  if (isExact) return new RegExp(`(${literal})`, "u");
+  const forms = stems.map((stem) => `${anyCase(stem)}(?:ing|ed|es|s|e)?`);
+  return new RegExp(`(${[literal, ...forms].join("|")})`, "u");
 }
 
 function marked(line, pattern) {

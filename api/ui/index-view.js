@@ -71,12 +71,12 @@ function tier(title, state, done, total, detail) {
 
 function languageTable(languages) {
   if (!languages.length) return empty("Nothing is indexed.");
-  const most = Math.max(...languages.map((each) => each.chunks));
+  const all = languages.reduce((sum, each) => sum + each.chunks, 0);
   const row = (each) => [
     [each.language, each.symbols && badge("symbols")],
     number(each.files),
     number(each.chunks),
-    bar(each.chunks, most, `Chunks of ${each.language}`),
+    bar(each.chunks, all, `Chunks of ${each.language}`),
   ];
   return table(["Language", "Files", "Chunks", "Share"], languages.map(row));
 }

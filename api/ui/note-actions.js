@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { el } from "./dom.js";
-import { ask, choice, field } from "./widgets.js";
+import { ask, choice, field, tick } from "./widgets.js";
 
 export const KINDS = ["directive", "gotcha", "operational", "task", "finding", "reference", "decision"];
 const PRIORITIES = ["high", "medium", "low"];
@@ -34,6 +34,7 @@ function edit(note, change) {
       field("Priority", choice("priority", PRIORITIES, note.priority)),
       field("Tags", el("input", { name: "tags", value: note.tags.join(", ") })),
     ),
+    tick("allow_sensitive", "Allow sensitive text, which looks like a secret"),
     el("p.muted", {}, "A new body is saved as your own note, which supersedes this one."),
   ];
   const save = (given) => change("notes/edit", { ...given, tags: [given.tags], content: body.value === untouched ? null : body.value });

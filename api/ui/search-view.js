@@ -12,11 +12,11 @@ import { badge, empty, notice, tick } from "./widgets.js";
 const HITS = 10;
 const EXACT_TOKENS = 4000;
 
-export async function searchView(values, { root }) {
+export async function searchView(values, { root, languages }) {
   const failed = (error) => notice(error.message, "bad");
   const [graph, hits] = await Promise.all([
     values.symbol && graphPanel(values, root).catch(failed),
-    values.q?.trim() && results(values, root).catch(failed),
+    values.q?.trim() && results(values, root, languages).catch(failed),
   ]);
   const hint = empty("Ask in plain words, or give an identifier or an error message.");
   return [searchForm(values), graph || null, hits || (!graph && hint)];
@@ -47,7 +47,7 @@ async function graphPanel(values, root) {
   return el("section.card", { tabindex: -1, "data-lead": true, "aria-label": "Call graph" }, el("h2", {}, "Call graph", close), graph);
 }
 
-async function results(values, root) {
+async function results(values, root, languages) {
   const how = values.exact ? { exact: true, max_tokens: EXACT_TOKENS, offset: values.offset } : { explain: true, n_results: HITS };
   const reply = await post("search", { query: values.q, path: values.path?.split(","), ...how });
   const pattern = patternFor(values.q, values.exact);
@@ -58,7 +58,8 @@ async function results(values, root) {
 
   function card(hit) {
     const path = relative(hit.file, root);
-    const calls = hit.symbol && href("search", { ...values, symbol: `${path}::${hit.symbol}` });
+    const isProse = languages.some((each) => each.language === hit.language && !each.symbols);
+    const calls = !isProse && hit.symbol && href("search", { ...values, symbol: `${path}::${hit.symbol}` });
     const heading = el(
       "h2",
       {},

@@ -27,13 +27,13 @@ def revised(notebook: Notebook, base: Note | None, note: Note, allow_sensitive: 
     return note
 
 
-def revise(notebook: Notebook, note_id: int, changes: dict[str, object]) -> Note:
+def revise(notebook: Notebook, note_id: int, changes: dict[str, object], allow_sensitive: bool = False) -> Note:
     """The note as saved, or its successor."""
     with notebook.reading() as pages:
         base = pages.get(note_id)
     if base.state != "active":
         raise EditConflictError(f"Note #{note_id} is {base.state}, and only an active note can be edited.")
-    note = revised(notebook, base, msgspec.structs.replace(base, **changes))
+    note = revised(notebook, base, msgspec.structs.replace(base, **changes), allow_sensitive)
     with notebook.writing() as pages:
         if pages.get(note_id) != base:
             raise EditConflictError(f"Note #{note_id} was changed by someone else just now. Try again.")
