@@ -34,6 +34,7 @@ TOOLS = {
 NO_POST_ROUTE = ("map", "status", "resume", "snapshot_list", "distill", "evict_hint")
 OTHER_ROUTES = {
     "commit-note": {"sha": "abcd", "subject": "s", "branch": "b", "files": []},
+    "recall": {"hook_event": "PreToolUse", "file_path": "a", "command": "ls", "events": [], "surface": "cli"},
     "trigger/reset": {"session_id": "s"},
     "episode": {"tool": "bash", "command": "ls", "description": "", "rc": 0, "harness_success": True},
     "arcs/dismiss": {"arc_ids": [1], "reason": "r"},

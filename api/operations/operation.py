@@ -122,5 +122,5 @@ def _understood(value: Any, plain: inspect.Type) -> Any:
         case inspect.IntType(), str():
             return value.strip().removeprefix("#")
         case inspect.LiteralType(), str():
-            return value.strip().lower()
+            return next((each for each in plain.values if str(each).lower() == value.strip().lower()), value)
     return value

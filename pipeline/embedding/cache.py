@@ -85,7 +85,7 @@ class VectorCache:
 
     def drop_least_used(self, count: int) -> None:
         with database.transaction(self._db):
-            query = "SELECT vectors.rowid FROM vectors LEFT JOIN uses ON uses.vector = vectors.rowid ORDER BY day, 1 LIMIT ?"
+            query = "SELECT v.rowid FROM vectors v LEFT JOIN uses ON uses.vector = v.rowid ORDER BY day, 1 LIMIT ?"
             dropped = listed(row for (row,) in self._db.execute(query, (count,)))
             self._db.execute(f"DELETE FROM vectors WHERE rowid IN {LISTED}", (dropped,))
             self._db.execute(f"DELETE FROM uses WHERE vector IN {LISTED}", (dropped,))
