@@ -5,7 +5,21 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import call_graph, combined, confidence, delivery, embedding, kills, proxy, ranking, recall, records, tuning
+from . import (
+    call_graph,
+    combined,
+    confidence,
+    delivery,
+    embedding,
+    kills,
+    proxy,
+    ranking,
+    recall,
+    records,
+    scale,
+    sharing,
+    tuning,
+)
 from .corpora import ANSIBLE, DJANGO, EVALUATION
 from .speed import SpeedRun
 from .table import print_header, print_row
@@ -20,6 +34,9 @@ def main() -> None:
         "delivery": delivery.rows,
         "proxy": proxy.rows,
         "records": records.rows,
+        "sharing": sharing.rows,
+        "scale": scale.rows,
+        "workers": scale.worker_rows,
         "calls": call_graph.rows,
         "embedding": embedding.rows,
         "ranking": lambda: ranking.rows(arguments.labels),

@@ -15,10 +15,11 @@ from typing import Any
 
 import psutil
 from vectr.api.client import Client
+from vectr.pipeline import database
 from vectr.pipeline.embedding.cache import VectorCache
 from vectr.pipeline.embedding.model_folder import ModelFolder
 from vectr.pipeline.embedding.preparing import prepare_model
-from vectr.pipeline.workspace.state import cache_root
+from vectr.pipeline.workspace.state import StateFolder, cache_root
 
 from .corpora import HOME
 
@@ -28,13 +29,13 @@ class Daemon:
         self.roots = roots
         self.environment = os.environ | environment
 
-    def start(self) -> None:
-        facts = json.loads(self._vectr("start", "--json"))
+    def start(self, *flags: str) -> None:
+        facts = json.loads(self.vectr("start", "--json", *flags))
         self.client = Client(facts["port"])
         self._supervisor = psutil.Process(facts["pid"])
 
     def stop(self) -> None:
-        self._vectr("stop")
+        self.vectr("stop")
 
     def status(self) -> dict[str, Any]:
         return self.client.request("/v1/status")
@@ -56,13 +57,19 @@ class Daemon:
                 found.append((command[command.index("run") + 1], process))
         return found
 
+    def catalog(self) -> contextlib.closing[sqlite3.Connection]:
+        state = Path(
+            self.environment["VECTR_CACHE_DIR"], "vectr-daemon", "workspaces", StateFolder.of(self.roots[0]).key
+        )
+        return contextlib.closing(database.connect(next(state.glob("index-*/catalog.sqlite"))))
+
     def share_vectors(self) -> None:
         """Add what it has computed to the user's vector cache, for the benchmarks that only need them to exist."""
         for file in Path(self.environment["VECTR_CACHE_DIR"]).glob("*/vectors/*.sqlite"):
             with contextlib.closing(sqlite3.connect(file)) as computed:
                 VectorCache(file.stem).put(dict(computed.execute("SELECT text_hash, vector FROM vectors")))
 
-    def _vectr(self, *arguments: str) -> str:
+    def vectr(self, *arguments: str) -> str:
         command = [sys.executable, "-P", "-m", "vectr.cli", *arguments, *(f"--path={root}" for root in self.roots)]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=True).stdout
 

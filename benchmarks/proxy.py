@@ -37,7 +37,9 @@ def rows() -> Iterator[Row]:
         command = [sys.executable, "-P", "-m", "vectr.cli", "proxy", f"--port={port}", f"--upstream={api.url}"]
         with (
             serving(root) as daemon,
-            subprocess.Popen(command, cwd=root, env=daemon.environment, stdout=-1, stderr=subprocess.DEVNULL) as proxy,
+            subprocess.Popen(
+                command, cwd=root, env=daemon.environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            ) as proxy,
         ):
             try:
                 proxy.stdout.readline()

@@ -8,10 +8,14 @@ from sqlite3 import Connection
 
 from ..pipeline.index import backlog
 from ..pipeline.index.backlog import Owed
+from ..pipeline.index.progress import read_progress
 from ..pipeline.workspace.roles import VectorOrder
 from .job_queue import Job, JobQueue, Kind, Priority
 
-_CHUNKS_PER_JOB = 128
+# A large job pays where the cache has its vectors. Small ones share the last of a backlog among the workers.
+_CHUNKS_PER_JOB = (128, 1_500)
+# A shard's vectors up to this many are searched exactly in a millisecond, and make a base within a second.
+_FEW_VECTORS = 10_000
 _PRIORITIES = {Owed.EDIT: Priority.EDIT, Owed.BACKLOG: Priority.BACKLOG}
 
 
@@ -34,18 +38,30 @@ def _top_up(db: Connection, queue: JobQueue, live: list[Job], workers: int, can_
     if any(job.priority == Priority.BACKLOG for job in live):
         return
 
-    # A base cannot yield, so only one is built at a time.
-    if not any(job.kind == Kind.BUILD_BASE for job in live):
-        for shard in backlog.shards_needing_a_base(db)[:1]:
-            queue.enqueue(Job(Kind.BUILD_BASE, Priority.VECTOR_BASE, shard, []))
+    _top_up_bases(db, queue, live, is_growing=can_embed)
     if can_embed:
         _top_up_embedding(db, queue, live, 2 * workers)
 
 
+def _top_up_bases(db: Connection, queue: JobQueue, live: list[Job], is_growing: bool) -> None:
+    """A base cannot yield to an edit, so large ones are built one at a time. A short tail waits while it grows."""
+    building = {job.shard for job in live if job.kind == Kind.BUILD_BASE}
+    for shard in backlog.shards_needing_a_base(db):
+        vectors, tail = db.execute("SELECT vectors, vectors - base_size FROM shards WHERE id = ?", (shard,)).fetchone()
+        is_due = not is_growing or tail > _FEW_VECTORS
+        if is_due and shard not in building and (vectors <= _FEW_VECTORS or not building):
+            building.add(shard)
+            queue.enqueue(Job(Kind.BUILD_BASE, Priority.VECTOR_BASE, shard, []))
+
+
 def _top_up_embedding(db: Connection, queue: JobQueue, live: list[Job], depth: int) -> None:
+    progress = read_progress(db)
+    chunks = min(
+        max(_CHUNKS_PER_JOB[0], (progress.vectors_total - progress.vectors_done) // (2 * depth)), _CHUNKS_PER_JOB[1]
+    )
     while True:
         taken = [file for job in live if job.kind == Kind.EMBED for file in job.files]
-        files, order = backlog.next_files_to_embed(db, taken, _CHUNKS_PER_JOB)
+        files, order = backlog.next_files_to_embed(db, taken, chunks)
         priority = Priority.EDITED_VECTORS if order == VectorOrder.EDITED else Priority.VECTORS
         if not files or sum(job.priority == priority for job in live) >= depth:
             return

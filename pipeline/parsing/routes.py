@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -11,7 +12,7 @@ from .syntax import Captures, Grammar, text_of
 _VERBS = {"get", "post", "put", "patch", "delete", "head", "options"}
 _STRINGS = ("string", "string_literal", "template_string")
 _EXPRESS_ROUTER = re.compile(r"(?i)(app|router|routes?|server)$|Router\(\)$")
-_MADE_BY_EXPRESS = rb"\b%s\s*(?::[^=\n]+)?=\s*(?:new\s+)?(?:express\(|[\w.()'\"]*Router\()"
+_MADE_BY_EXPRESS = re.compile(rb"\b([\w$.]++)\s*(?::[^=\n]+)?=\s*(?:new\s+)?(?:express\(|[\w.()'\"]*Router\()")
 _EXPRESS_HANDLERS = ("arrow_function", "function_expression", "identifier", "member_expression", "call_expression")
 
 
@@ -93,7 +94,7 @@ def _express(call: _Call) -> Iterator[RouteFact]:
             path = next(iter(router.named_children[-1].named_children), None)
         router = member.named_children[0]
     name = call.text(router)
-    if not (_EXPRESS_ROUTER.search(name) or re.search(_MADE_BY_EXPRESS % re.escape(name.encode()), call.source)):
+    if not (_EXPRESS_ROUTER.search(name) or name.encode() in _made_by_express(call.source)):
         return
     if path is None and handlers and (call.verb != "use" or _is_path(call, handlers)):
         path, *handlers = handlers
@@ -104,6 +105,12 @@ def _express(call: _Call) -> Iterator[RouteFact]:
             is_named = handlers[-1].type in ("identifier", "member_expression")
             method = ANY_METHOD if call.verb == "all" else call.verb.upper()
             yield RouteFact(name, each, call.at, [method], handlers[-1].end_byte if is_named else -1)
+
+
+@lru_cache(maxsize=1)
+def _made_by_express(source: bytes) -> set[bytes]:
+    names = _MADE_BY_EXPRESS.findall(source) if b"express(" in source or b"Router(" in source else []
+    return {*names, *(name.rpartition(b".")[2] for name in names)}
 
 
 def _is_path(call: _Call, arguments: list[Node]) -> bool:

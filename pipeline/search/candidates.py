@@ -10,6 +10,7 @@ from ..index.replica import View
 from ..index.word_reader import FieldQuery, WordShard
 from ..parsing.chunking import Chunk
 from .file_signals import file_signals
+from .kinds import Kind
 from .literal_scan import chunks_holding
 from .meaning import Meaning
 from .published import File, Published
@@ -50,13 +51,15 @@ class Gathered:
 
 
 def gather(view: View, published: Published, query: Query, scope: Scope) -> Gathered:
-    meaning = Meaning(view, query.text, scope, _TOP)
+    defines = _definitions(view, query, scope)
+    # An identifier that is defined here needs no interpreting, and the model would double its time.
+    is_settled = query.kind is Kind.NAME and len(query.terms) > 1 and bool(defines)
+    meaning = Meaning(view, None if is_settled else query.text, scope, _TOP)
     terms = _telling_terms(view.chunk_shards, query.terms)
     within = scope.language, scope.files
     text_query = FieldQuery(view.chunk_shards, "chunks", "text", terms)
     words = text_query.top(_DEPTH, *within)
     names = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(_DEPTH, *within)
-    defines = _definitions(view, query, scope)
     by_file = _scaled(
         {
             f"file_{name}": FieldQuery(view.file_shards, "files", name, terms).top(_DEPTH, *within)

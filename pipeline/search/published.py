@@ -24,6 +24,7 @@ class Published:
     def __init__(self, db: Connection) -> None:
         self._db = db
         self._texts: dict[int, str] = {}
+        self._pieces: dict[int, list[str]] = {}
 
     def chunks(self, ids: Iterable[int]) -> dict[int, tuple[File, Chunk]]:
         """Those that still exist: a shard may name a chunk that is gone."""
@@ -50,7 +51,10 @@ class Published:
         return self._texts[file]
 
     def lines(self, file: int, first: int, last: int) -> list[str]:
-        return self.whole_text(file).split("\n", last)[first - 1 : last]
+        # One more piece than is needed, since the last holds all the rest.
+        if len(pieces := self._pieces.get(file, [])) <= last:
+            pieces = self._pieces[file] = self.whole_text(file).split("\n", last)
+        return pieces[first - 1 : last]
 
     def text(self, file: int, first: int, last: int) -> str:
         return "\n".join(self.lines(file, first, last))
