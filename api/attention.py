@@ -3,9 +3,11 @@
 import json
 import threading
 import time
-from collections import Counter, OrderedDict, deque
+from collections import Counter, deque
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
+
+from cachetools import LRUCache
 
 from .reminders import Retrievals
 
@@ -16,17 +18,6 @@ if TYPE_CHECKING:
 _RECENT_SECONDS = 600
 _KEPT = 200
 
-K = TypeVar("K")
-V = TypeVar("V")
-
-
-def _keep(recent: OrderedDict[K, V], key: K, value: V) -> V:
-    recent[key] = value
-    recent.move_to_end(key)
-    while len(recent) > _KEPT:
-        recent.popitem(last=False)
-    return value
-
 
 class Attention:
     def __init__(self) -> None:
@@ -35,10 +26,10 @@ class Attention:
         self.proactive_injections: Counter[str] = Counter()
         self._lock = threading.Lock()
         self._prompts: deque[tuple[float, str]] = deque(maxlen=10)
-        self._announced: OrderedDict[str, list[tuple[float, str]]] = OrderedDict()
-        self._retrievals: OrderedDict[str, Retrievals] = OrderedDict()
-        self._offers: OrderedDict[str, tuple[str, list[Charge], bool]] = OrderedDict()
-        self._events: OrderedDict[str, None] = OrderedDict()
+        self._announced: LRUCache[str, list[tuple[float, str]]] = LRUCache(_KEPT)
+        self._retrievals: LRUCache[str, Retrievals] = LRUCache(_KEPT)
+        self._offers: LRUCache[str, tuple[str, list[Charge], bool]] = LRUCache(_KEPT)
+        self._events: LRUCache[str, None] = LRUCache(_KEPT)
 
     def hear(self, prompt: str) -> None:
         self._prompts.append((time.monotonic(), prompt[:20_000]))
@@ -50,7 +41,7 @@ class Attention:
         """A hook has seen an editor about to call one of our tools. The call itself will carry no editor's session."""
         with self._lock:
             waiting = self._announced.get(key := _call_key(tool, arguments), [])
-            _keep(self._announced, key, [*waiting[-10:], (time.monotonic(), editor_session)])
+            self._announced[key] = [*waiting[-10:], (time.monotonic(), editor_session)]
 
     def linked(self, call: "Call", tool: str, arguments: Any) -> "Call":
         """With the editor's session, if only one has announced this very call."""
@@ -63,15 +54,15 @@ class Attention:
     def of(self, call: "Call") -> Retrievals:
         key = call.session or call.editor_session
         with self._lock:
-            return _keep(self._retrievals, key, self._retrievals.get(key) or Retrievals())
+            return self._retrievals.setdefault(key, Retrievals())
 
     def latest(self) -> Retrievals:
         with self._lock:
-            return next((each for each in reversed(self._retrievals.values()) if each.chunks), Retrievals())
+            return max(self._retrievals.values(), key=lambda each: each.last_retrieved, default=Retrievals())
 
     def offer(self, token: str, session: str, charges: list["Charge"], opens_context: bool) -> None:
         with self._lock:
-            _keep(self._offers, token, (session, charges, opens_context))
+            self._offers[token] = session, charges, opens_context
 
     def take_offer(self, token: str) -> tuple[str, list["Charge"], bool] | None:
         with self._lock:
@@ -80,7 +71,7 @@ class Attention:
     def is_repeat(self, event: str) -> bool:
         with self._lock:
             is_known = event in self._events
-            _keep(self._events, event, None)
+            self._events[event] = None
         return is_known
 
 

@@ -21,6 +21,7 @@ class Retrievals:
     def __init__(self) -> None:
         # Each chunk's tokens, by id, the latest last.
         self.chunks: dict[str, int] = {}
+        self.last_retrieved = 0.0
         self._began = time.monotonic()
         self._calls = self._retrievals = 0
         self.saved()
@@ -37,6 +38,7 @@ class Retrievals:
             kept[chunk_id] = tokens
         self.chunks = dict(list(kept.items())[-_KEPT_CHUNKS:])
         self._retrievals += 1
+        self.last_retrieved = time.monotonic()
 
     def latest_chunks(self) -> list[str]:
         return list(self.chunks)[-100:]

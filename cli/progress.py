@@ -1,55 +1,47 @@
-"""Both tiers' progress on stderr: live bars on a terminal, and a line now and then in a log."""
+"""Progress on stderr: live bars on a terminal, and a line now and then in a log."""
 
 import sys
 import time
-from types import TracebackType
+from typing import Self
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-from ..api.operations.status import Status
 from .output import notify
 
 _LOG_SECONDS = 10
 
 
-class TierProgress:
-    def __init__(self) -> None:
-        self._bars = Progress(
-            TextColumn("{task.description}"),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeRemainingColumn(elapsed_when_finished=True),
-            TextColumn("{task.fields[note]}", style="dim", markup=False),
-            console=Console(stderr=True),
+class Progress:
+    def __init__(self, *titles: str, stays: bool = False) -> None:
+        """One bar for each title."""
+        from rich import console, progress
+
+        self._bars = progress.Progress(
+            "{task.description:<7}",
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(elapsed_when_finished=True),
+            progress.TextColumn("{task.fields[note]}", style="dim", markup=False),
+            console=console.Console(stderr=True),
             refresh_per_second=4,
+            transient=not stays,
             disable=not sys.stderr.isatty(),
         )
-        self._files = self._bars.add_task("Words  ", total=None, note="")
-        self._vectors = self._bars.add_task("Vectors", total=None, note="")
+        self._ids = [self._bars.add_task(title, total=None, note="") for title in titles]
         self._next_log = time.monotonic() + _LOG_SECONDS / 5
 
-    def __enter__(self) -> "TierProgress":
+    def __enter__(self) -> Self:
         self._bars.start()
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         if not self._bars.disable:
             self._bars.stop()
 
-    def show(self, status: Status) -> None:
-        files = status.indexed_files + sum(status.skipped.values())
-        waiting = status.watcher_pending_files
-        # A file that is read again is both published and waiting, so the first total is kept.
-        total = files if status.searchable else max(self._bars.tasks[self._files].total or files + waiting, waiting)
-        self._bars.update(self._files, completed=max(0, total - waiting), total=total or None, note="files")
-        note = status.model_error or status.model_progress or "chunks"
-        self._bars.update(self._vectors, completed=status.vectors_done, total=status.vectors_total or None, note=note)
-        if self._bars.disable and not status.fully_ready and time.monotonic() > self._next_log:
+    def show(self, done: int, total: int, note: str = "", bar: int = 0) -> None:
+        """A log gets the first bar that is not full."""
+        self._bars.update(self._ids[bar], completed=done, total=total or None, note=note)
+        task = next((each for each in self._bars.tasks if each.completed < (each.total or 0)), None)
+        if task and self._bars.disable and time.monotonic() > self._next_log:
             self._next_log = time.monotonic() + _LOG_SECONDS
-            self._log(self._vectors if status.searchable else self._files)
-
-    def _log(self, task_id: int) -> None:
-        task = self._bars.tasks[task_id]
-        left = f", about {task.time_remaining:.0f} s left" if task.time_remaining else ""
-        notify(f"{task.description.strip()}: {task.completed:.0f}/{task.total or 0:.0f} ({task.fields['note']}){left}")
+            remark = f" ({task.fields['note']})" * bool(task.fields["note"])
+            left = f", about {task.time_remaining:.0f} s left" if task.time_remaining else ""
+            notify(f"{task.description}: {task.completed:.0f}/{task.total:.0f}{remark}{left}")

@@ -9,7 +9,7 @@ from ..pipeline.errors import VectrError
 from ..pipeline.workspace.roots import Workspace
 from ..workers.vector_keeper import VectorKeeper, empty_workspace
 from .output import notify
-from .step_progress import StepProgress
+from .progress import Progress
 
 _POLL_SECONDS = 0.25
 _STALLED_SECONDS = 60
@@ -27,7 +27,7 @@ def await_vectors(count_owed: Callable[[], int]) -> int:
     notify("The text is saved, and searchable by words. Adding vectors; Ctrl-C leaves them for later.")
     keeper, last_note, noted_at = VectorKeeper(), "", time.monotonic()
     try:
-        with StepProgress("Vectors") as progress:
+        with Progress("Vectors") as progress:
             while owed := count_owed():
                 keeper.step()
                 if (note := _model_progress(keeper)) != last_note:

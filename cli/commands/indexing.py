@@ -14,7 +14,7 @@ from ...workers.launcher import keeping_alive
 from ..choosing import chosen_queue
 from ..locating import find_instance, named_roots, workspace_roots
 from ..output import notify, print_json
-from ..progress import TierProgress
+from ..progress import Progress
 
 _POLL_SECONDS = 0.2
 _FAILING_SECONDS = 15
@@ -64,10 +64,16 @@ def watch(arguments: Namespace) -> int:
 
 def _follow_to_the_end(client: JoinedClient, deadline: float = math.inf) -> Status:
     last_healthy = time.monotonic()
-    with TierProgress() as progress:
+    files = 0
+    with Progress("Words", "Vectors", stays=True) as progress:
         while True:
             status = client.status()
-            progress.show(status)
+            published, waiting = status.indexed_files + sum(status.skipped.values()), status.watcher_pending_files
+            # A file that is read again is both published and waiting, so the first total is kept.
+            files = published if status.searchable else max(files or published + waiting, waiting)
+            progress.show(max(0, files - waiting), files, "files")
+            note = status.model_error or status.model_progress or "chunks"
+            progress.show(status.vectors_done, status.vectors_total, note, bar=1)
             if status.fully_ready or (status.searchable and status.model_error and not status.watcher_pending_files):
                 return status
             if time.monotonic() > deadline:

@@ -16,7 +16,7 @@ from ...memory.knowledge.chunking import chosen_sizes
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace.text import decode
 from ..output import notify, print_json, print_styled
-from ..step_progress import StepProgress
+from ..progress import Progress
 from ..user_memory import await_vectors, user_call
 
 
@@ -63,7 +63,7 @@ def ingest(arguments: Namespace) -> int:
         replies.append(ingest_text(call, _parsed(tools.INGEST, {"text": text, "source": arguments.source}), sizes))
     for path in [path for path in arguments.paths if path != "-"]:
         try:
-            with StepProgress("Files") as progress:
+            with Progress("Files") as progress:
                 replies.append(ingest_path(call, _parsed(tools.INGEST_FILE, {"path": path}), sizes, progress.show))
         except VectrError as error:
             notify(f"Error: {error}")

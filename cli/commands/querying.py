@@ -11,6 +11,7 @@ from ...api.operations.search_reply import SearchReply, SearchResult
 from ...api.operations.search_text import LOW_CONFIDENCE, STALE_WARNING, explanation_text, totals_text
 from ...pipeline.workspace.state import StateFolder
 from ...workers.instance import last_launch
+from ..asking import from_here
 from ..connecting import connected
 from ..locating import instance_around
 from ..output import notify, print_code, print_json, print_styled, shown_path
@@ -111,7 +112,7 @@ def _print_occurrence(hit: SearchResult) -> None:
 
 def fetch(arguments: Namespace) -> int:
     with connected(arguments) as client:
-        answer = client.request("/v1/fetch", {"ids": [_from_here(each) for each in arguments.ids]})
+        answer = client.request("/v1/fetch", {"ids": [from_here(each) for each in arguments.ids]})
     reply = msgspec.convert(answer, FetchReply)
     if arguments.json:
         print_json(answer)
@@ -128,9 +129,3 @@ def fetch(arguments: Namespace) -> int:
     if reply.note:
         notify(reply.note)
     return 0 if all(result.found for result in reply.results) else 1
-
-
-def _from_here(chunk_id: str) -> str:
-    """A path that exists from the working directory means that file; any other is relative to the workspace."""
-    is_here = os.path.isfile(chunk_id.rpartition(":")[0]) or os.path.isfile(chunk_id)
-    return os.path.join(os.getcwd(), chunk_id) if is_here else chunk_id
