@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+_EXCHANGE = 2
+
 
 def align(stored: list[str], given: list[str]) -> Sequence[int]:
     """By digests. The stored position of each leading message that is known; the rest are new."""
@@ -15,6 +17,18 @@ def align(stored: list[str], given: list[str]) -> Sequence[int]:
     # It stops short of the last stored turn: a turn was edited or made anew. A lone "yes" is no sign of that.
     forwards = _subsequence(stored, given)
     return forwards if len(forwards) >= 3 or forwards == [0, 1] else []
+
+
+def first_replaced(known: Sequence[int], count: int) -> int:
+    """Where the stored turns start that new ones replace.
+
+    Only a whole history says for sure what was edited. In a part of one, a gap may just be turns that were left out,
+    so it replaces no more than the last exchange.
+    """
+    if not known:
+        return count
+    start = known[-1] + 1
+    return start if start == len(known) or count - start <= _EXCHANGE else count
 
 
 def _common_ending(stored: list[str], given: list[str], end: int) -> int:

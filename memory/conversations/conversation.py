@@ -11,7 +11,7 @@ from ..audit import audit
 from ..memory import Memory
 from ..recall.engine import Query
 from ..store.collection import Collection
-from .aligning import align
+from .aligning import align, first_replaced
 from .messages import Message, MessageError, Read, is_system, is_tool_result, read_messages, text_of
 from .ranking import ranked_turns
 from .transcript import Transcript, collection_name
@@ -86,7 +86,7 @@ class Conversation:
             del _transcripts[self._name]  # It is put back only if all goes well.
             known = align(transcript.digests, [read.digest for read in given])
             new = given[len(known) :]
-            if new and known and (replaced := transcript.turns[known[-1] + 1 :]):
+            if new and (replaced := transcript.turns[first_replaced(known, len(transcript.turns)) :]):
                 items.delete(turn.item for turn in replaced)
                 transcript = Transcript(items)
             added = range(len(transcript.turns), len(transcript.turns) + len(new))

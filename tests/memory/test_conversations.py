@@ -74,3 +74,10 @@ def test_an_edited_turn_replaces_what_followed_and_a_replay_changes_nothing(note
         assert notes.call("conversations/c/compact", messages=messages, recent=99)["messages"] == messages
     assert notes.call("conversations/c/search", query="owls")["messages"] == []
     assert "Message 0" in notes.refused("conversations/c/compact", messages=[{"content": "who?"}])
+
+
+def test_an_edit_in_a_compacted_history_drops_no_turn_that_was_only_left_out(notes):
+    history, edited = chatter(), user("Tell me about llamas.")
+    notes.call("conversations/c/compact", messages=history)
+    for given in ([*history[2:5], edited], [*history[-3:], user("Or alpacas.")]):
+        assert notes.call("conversations/c/compact", messages=given, recent=99)["messages"] == [*history, given[-1]]
