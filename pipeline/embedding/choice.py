@@ -86,8 +86,13 @@ def code_choice() -> Choice:
 def memory_choice() -> Choice:
     if _memory.model.is_set or _memory.url.is_set:
         return _memory.choice()
+    found = _memory_choice_by_default()
+    return found._replace(prompts=_memory.prompts() or found.prompts)
+
+
+def _memory_choice_by_default() -> Choice:
     if _zvec() == "http":
-        return Choice(_zvec_model(), "http", _zvec_url(), _zvec_key(), prompts=_memory.prompts())
+        return Choice(_zvec_model(), "http", _zvec_url(), _zvec_key())
     if _zvec() == "openai":
         return Choice(_zvec_openai_model(), "http", _OPENAI_URL, _openai_key(), _zvec_openai_width())
     return _memory.choice() if _code.url.is_set else _code.choice()

@@ -6,6 +6,7 @@ from support.endpoint import Endpoint
 from support.processes import Daemon, eventually, vectr
 from vectr.pipeline.embedding import endpoint as client
 from vectr.pipeline.embedding.choice import Choice, code_choice, memory_choice, parse_endpoint
+from vectr.pipeline.embedding.embedder import Embedder
 from vectr.pipeline.embedding.model_folder import ModelFolder
 from vectr.pipeline.embedding.preparing import prepare_model, prepare_unquantized
 from vectr.pipeline.errors import VectrError
@@ -31,6 +32,11 @@ def test_a_hosted_model_for_one_is_never_the_others(monkeypatch):
     monkeypatch.delenv("VECTR_EMBED_URL")
     monkeypatch.setenv("ZVEC_MCP_EMBEDDING", "http")
     assert (code_choice(), memory_choice().url) == (builtin, "http://127.0.0.1:1234/v1/embeddings")
+
+
+def test_memorys_prompts_hold_for_the_model_that_it_shares(monkeypatch):
+    monkeypatch.setenv("VECTR_MEMORY_EMBED_PROMPTS", "q:|d:")
+    assert (code_choice().prompts, memory_choice().prompts) == (None, ("q: ", "d: "))
 
 
 def test_rows_are_placed_by_index_after_retries_splits_and_cuts(server):
@@ -74,8 +80,6 @@ def test_code_through_an_endpoint_and_by_words_when_it_is_down(shop, server):
 
 
 def test_the_graph_for_a_gpu_gives_the_same_vectors(model):
-    from vectr.pipeline.embedding.embedder import Embedder
-
     assert (Embedder(model, graph=prepare_unquantized(model)).embed(TEXTS) * model.load().embed(TEXTS)).sum(
         1
     ).min() > 0.998
@@ -87,7 +91,7 @@ def test_the_graph_for_a_gpu_gives_the_same_vectors(model):
     [
         ("sentence-transformers/all-MiniLM-L6-v2", "mean", "", 0.98),
         ("Xenova/all-MiniLM-L6-v2", "mean", "", 0.9999),
-        ("ibm-granite/granite-embedding-english-r2", "cls", "", 0.997),
+        ("ibm-granite/granite-embedding-english-r2", "cls", "", 0.995),
         ("intfloat/e5-small-v2", "mean", "query: ", 0.98),
     ],
 )
@@ -103,8 +107,13 @@ def test_other_models_give_their_reference_vectors(name, pooling, prompt, least)
         hidden = AutoModel.from_pretrained(original).float()(**tokens)[0]
     pooled = hidden[:, 0] if pooling == "cls" else (hidden * tokens["attention_mask"][..., None]).sum(1)
     prepare_model(folder := ModelFolder(Choice(name)))
-    ours = folder.load(512).embed(TEXTS, are_queries=True)
-    assert (ours * torch.nn.functional.normalize(pooled).numpy()).sum(1).min() >= least
+    reference = torch.nn.functional.normalize(pooled).numpy()
+    cosine = (folder.load(512).embed(TEXTS, are_queries=True) * reference).sum(1).min()
+    print(f"{name}: lowest cosine {cosine:.5f}")
+    assert cosine >= least
+    if "granite" in name:  # What is missing must be quantization's alone.
+        exact = Embedder(folder, 512, graph=prepare_unquantized(folder)).embed(TEXTS)
+        assert (exact * reference).sum(1).min() >= 0.9999
 
 
 @pytest.mark.full
