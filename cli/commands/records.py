@@ -14,11 +14,14 @@ from ..output import notify, print_json, print_styled
 from ..user_memory import await_vectors, user_call
 
 _MODEL_FLAGS = {"ollama_url": "VECTR_MEMORY_EMBED_URL", "embed_model": "VECTR_MEMORY_EMBED_MODEL"}
+_VECTOR_MEMORYS_MODEL = "qwen3-embedding:8b"
 
 
 def run(arguments: Namespace) -> int:
     given, operation = vars(arguments), COMMANDS[arguments.subcommand]
     os.environ.update({variable: given[name] for name, variable in _MODEL_FLAGS.items() if name in given})
+    if "ollama_url" in given:
+        os.environ.setdefault(_MODEL_FLAGS["embed_model"], _VECTOR_MEMORYS_MODEL)
     if given.get("text") == "-":
         given["text"] = decode(sys.stdin.buffer.read())
     try:

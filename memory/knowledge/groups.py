@@ -5,12 +5,15 @@ its key.
 """
 
 from collections import Counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..memory import Memory
 from ..store.collection import Item
 from ..store.filters import EVERYTHING, label_is
 from ..store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from ..recall.engine import Query
 
 _LABEL = "group"
 # A save this small is embedded before it is acknowledged. A larger one is the workers'.
@@ -63,8 +66,10 @@ class Shelf:
     def groups(self, stored: Transaction) -> Groups:
         return Groups(stored, self.collection)
 
-    def search(self, text: str, limit: int, group_name: str | None = None) -> list[Found]:
-        query = self.memory.query(text, self.collection)
+    def query(self, text: str) -> "Query":
+        return self.memory.query(text, self.collection)
+
+    def search(self, query: "Query", limit: int, group_name: str | None = None) -> list[Found]:
         with self.memory.store.reading() as stored:
             groups, where = self.groups(stored), EVERYTHING
             if group_name is not None:

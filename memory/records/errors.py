@@ -2,6 +2,7 @@
 
 from ...pipeline.errors import VectrError
 from ..secrets import SensitiveContentError
+from ..store.sealing import LockedError
 
 
 class RecordsError(VectrError):
@@ -32,5 +33,6 @@ def with_its_type(error: Exception) -> str:
     if isinstance(error, RecordsError):
         return str(error)
     is_named = isinstance(error, SensitiveContentError) or type(error).__name__ == ArgumentError.__name__
-    kind = type(error).__name__ if is_named else "ConfigError" if type(error) is VectrError else "BackendError"
+    is_config = type(error) in (VectrError, LockedError)
+    kind = type(error).__name__ if is_named else "ConfigError" if is_config else "BackendError"
     return f"{kind}: {' '.join(str(error).split())}"

@@ -62,7 +62,8 @@ def _range(key: str, bounds: Metadata) -> Filter:
         if not is_scalar(bound) or bound is None or isinstance(bound, bool):
             raise ArgumentError(f"filter: {name} of {key[:70]} takes a number or a string")
     if key == "_created_ts":
-        return reduce(operator.and_, (created(_SIGNS[name], moment_of(str(bound))) for name, bound in bounds.items()))
+        moments = {name: moment_of(bound) if isinstance(bound, str) else bound for name, bound in bounds.items()}
+        return reduce(operator.and_, (created(_SIGNS[name], moment) for name, moment in moments.items()))
     return label_compares(key, {_SIGNS[name]: bound for name, bound in bounds.items()})
 
 
@@ -71,7 +72,8 @@ def moment_of(typed: str) -> float:
     typed = typed.strip()
     if age := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", typed.lower()):
         return time.time() - float(age[1]) * _UNIT_SECONDS[age[2]]
-    if re.fullmatch(r"-?(?!\d{8}$)\d{1,19}(\.\d+)?", typed):
+    # A shorter number is a year, or an age without its unit, and a longer one counts milliseconds.
+    if re.fullmatch(r"\d{9,10}(\.\d+)?", typed):
         return float(typed)
     try:
         moment = datetime.fromisoformat(typed)

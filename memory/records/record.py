@@ -21,7 +21,7 @@ _LARGEST_METADATA_CHARS = 64_000
 _KEY = re.compile(r"[a-z][a-z0-9_]{0,63}")
 # Labels are stored readable, so these, which tell of the text, are none.
 UNLABELLED = ("summary", "_content_hash")
-_TIMES = ("_created_at", "_updated_at", "_created_ts")
+TIMES = ("_created_at", "_updated_at", "_created_ts")
 
 Metadata = dict[str, Any]
 
@@ -89,7 +89,7 @@ def labelled(record: Item) -> Item:
     record.labels = {
         key: list(map(label_value, value if isinstance(value, list) else [value]))
         for key, value in record.details.items()
-        if key not in (*UNLABELLED, *_TIMES) and (key, value) != ("_status", "active")
+        if key not in (*UNLABELLED, *TIMES) and (key, value) != ("_status", "active")
     }
     return record
 

@@ -10,6 +10,7 @@ from ..store.collection import Collection, Item, Order
 from ..store.filters import Filter
 from . import settings
 from .errors import ArgumentError, NotFoundError
+from .filtering import ACTIVE
 from .record import Metadata, labelled, own_metadata, touched
 
 if TYPE_CHECKING:
@@ -65,6 +66,8 @@ class Records:
         """The commonest first."""
         with self.reading() as items:
             counts = Counter(value for value, _, _ in items.labelled(key, where))
+            if key == "_status":
+                counts += Counter(active=items.count(where & ACTIVE))
         constants = {"\x01True": True, "\x01False": False, "\x01None": None}
         ordered = sorted(counts.items(), key=lambda each: (-each[1], str(each[0])))
         return [(constants.get(str(value), value), count) for value, count in ordered]

@@ -26,6 +26,7 @@ _INLINE_TEXTS = 32
 # Against a typical restatement, which is 1.
 NEAR_DUPLICATE = 0.9
 _MOST_REPORTED = 3
+_CATCH_UP_SECONDS = 10
 
 OnSimilar = Literal["warn", "skip", "error"]
 
@@ -41,6 +42,8 @@ class Saved:
     id: str
     outcome: Literal["saved", "refreshed", "skipped"]
     similar: list[Similar] = field(default_factory=list)
+    # Whether every active record had a vector to compare its own with.
+    was_compared: bool = True
 
 
 def save(
@@ -51,22 +54,29 @@ def save(
     on_similar: OnSimilar = "warn",
 ) -> list[Saved]:
     """All of them, or none."""
-    meaning, vectors = None, []
+    meaning, vectors, is_guarded = None, [], on_similar != "warn"
     with contextlib.suppress(VectrError):  # Vectors can come later.
-        if (len(texts) <= _INLINE_TEXTS or on_similar != "warn") and (meaning := records.memory.loader()):
+        if is_guarded and records.memory.loader.load():
+            records.memory.catch_up(records.stored_name, _CATCH_UP_SECONDS)
+        if (len(texts) <= _INLINE_TEXTS or is_guarded) and (meaning := records.memory.loader()):
             vectors = list(meaning.embed_documents([text for text, _ in texts]))
+    was_compared = bool(vectors) and not (is_guarded and records.vectors_owed())
+    earlier = _similar_among(meaning, vectors) if meaning and vectors else [{}] * len(texts)
     with records.reading() as items:
         alike = [_similar(records, items, meaning, each, supersedes) for each in vectors if meaning] or [[]] * len(
             texts
         )
     with records.writing() as items:
-        outdated, outcomes = existing(items, list(supersedes)), []
+        outdated, outcomes, added = existing(items, list(supersedes)), [], dict[int, Item]()
         for position, (text, metadata) in enumerate(texts):
             twins = [] if allow_duplicate else items.with_text(text)
             twin = next((each for each in twins if each.key not in supersedes), None)
-            similar = [] if twin or allow_duplicate else alike[position]
+            in_batch = [Similar(added[at], cosine) for at, cosine in earlier[position].items() if at in added]
+            similar = [] if twin or allow_duplicate else [*alike[position], *in_batch][:_MOST_REPORTED]
             if similar and on_similar == "error":
-                raise ConflictError(f"a similar record exists: {similar[0].record.key} ({similar[0].cosine:.3f})")
+                found = f"a similar record exists: {similar[0].record.key}"
+                found = found if alike[position] else f"text {position + 1} is similar to an earlier one"
+                raise ConflictError(f"{found} ({similar[0].cosine:.3f})")
             if similar and on_similar == "skip":
                 outcomes.append(Saved(similar[0].record.key, "skipped", similar))
                 continue
@@ -74,7 +84,9 @@ def save(
             items.put(touched(record))
             if meaning and vectors and not twin:
                 put_vector(items, record, meaning.fingerprint, vectors[position])
-            outcomes.append(Saved(record.key, "refreshed" if twin else "saved", similar))
+                # The chunks of one text overlap by design.
+                added |= {} if "_group_id" in metadata else {position: record}
+            outcomes.append(Saved(record.key, "refreshed" if twin else "saved", similar, was_compared))
         for old in outdated if outcomes[0].outcome != "skipped" else []:
             old.details |= {"_status": "superseded", "_superseded_by": outcomes[0].id}
             items.put(touched(old))
@@ -98,6 +110,17 @@ def _filled(record: Item, metadata: Metadata, supersedes: Sequence[str], meaning
     }
     record.details |= metadata | {"_status": "active"} | {key: value for key, value in system.items() if value}
     return record
+
+
+def _similar_among(meaning: "Meaning", vectors: list["np.ndarray"]) -> list[dict[int, float]]:
+    """For each, the positions of the first near duplicates before it, with their cosines."""
+    import numpy as np
+
+    rows, least = np.array(vectors), settings.dedupe_cosine()
+    if least is None:
+        rows, least = np.array(list(map(meaning.resembling, vectors))), NEAR_DUPLICATE / meaning.restating
+    near = (np.flatnonzero(rows[:at] @ row >= least)[:_MOST_REPORTED].tolist() for at, row in enumerate(rows))
+    return [{at: min(1, float(vectors[at] @ own)) for at in each} for own, each in zip(vectors, near, strict=True)]
 
 
 def _similar(

@@ -1,10 +1,13 @@
 """Finding records, and groups of them that say the same."""
 
+import math
 import time
 from typing import NamedTuple
 
 import numpy as np
 
+from ...pipeline.workspace.text import counted
+from ..recall.engine import Query
 from ..recall.vectors import Vectors
 from ..store.collection import Item
 from ..store.filters import Filter
@@ -31,8 +34,8 @@ class Ordering(NamedTuple):
     collapse_groups: bool = False
 
 
-def search(records: Records, text: str, where: Filter, limit: int, ordering: Ordering) -> list[Found]:
-    query, recall = records.memory.query(text, records.stored_name), records.memory.recall
+def search(records: Records, query: Query, where: Filter, limit: int, ordering: Ordering) -> list[Found]:
+    recall = records.memory.recall
     is_reordered = ordering.recency_weight or ordering.mmr is not None or ordering.collapse_groups
     with records.reading() as items:
         hits = recall.search(items, query, where, max(_POOL, 5 * limit) if is_reordered else limit + 5)
@@ -72,6 +75,9 @@ def similar_groups(records: Records, where: Filter, least_cosine: float | None) 
     """Each is led by its newest record, to which all the others are near."""
     if (meaning := records.memory.loader()) is None:
         raise ConfigError("comparing records needs the embedding model, which is not ready")
+    records.memory.catch_up(records.stored_name, math.inf)
+    if owed := records.vectors_owed():
+        raise ConfigError(f"{counted(owed, 'record')} could not be given a vector; `vectr records doctor` says why")
     with records.reading() as items:
         vectors = records.memory.recall.vectors(items, meaning)
         ids = [each for each in items.ids(where, "newest") if vectors.position(each) is not None]

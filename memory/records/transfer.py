@@ -56,23 +56,27 @@ def import_lines(records: Records, text: str, reembeds: bool, overwrites: bool) 
 def _parsed(records: Records, line: dict[str, Any], reembeds: bool) -> tuple[Item, np.ndarray | None]:
     text = checked_text(line.get("text"))
     metadata = checked_metadata(as_object("metadata", line.get("metadata")), with_system=True)
-    if metadata.get("_status", "active") not in ("active", "superseded", "archived"):
+    if metadata.get("_status") is None:
+        metadata.pop("_status", None)
+    elif metadata["_status"] not in ("active", "superseded", "archived"):
         raise ArgumentError("_status must be active, superseded or archived")
     times = [metadata.get(f"_{which}_ts") or time.time() for which in ("created", "updated")]
     if not all(isinstance(each, int | float) and 0 < each < 10**11 for each in times):
         raise ArgumentError("_created_ts and _updated_ts must be epoch seconds")
-    record = Item(parse_id(line.get("id")), text, "", metadata, created=times[0], updated=times[1])
+    if line.get("id") is None:
+        raise ArgumentError("id is missing")
+    record = Item(parse_id(line["id"]), text, "", metadata, created=times[0], updated=times[1])
     if reembeds or line.get("vector") is None:
         return record, None
     return record, _checked_vector(line["vector"], metadata.get("_embed_model"), records.memory.loader())
 
 
-def _checked_vector(given: Any, theirs: Any, meaning: Meaning | None) -> np.ndarray:
+def _checked_vector(given: Any, theirs: Any, meaning: Meaning | None) -> np.ndarray | None:
     if theirs != (ours := ModelFolder.for_memory().name):
         made_by = str(theirs or "an unnamed model")[:200]
         raise ConfigError(f"its vector is from {made_by}, and the model here is {ours}. Add --reembed")
-    if meaning is None:
-        raise ConfigError(f"its vector cannot be checked, since {ours} is not ready. Add --reembed")
+    if meaning is None:  # As on a new machine. It cannot be checked, and the same model will make it again.
+        return None
     is_numbers = isinstance(given, list) and all(type(each) in (int, float) and abs(each) < 1e9 for each in given)
     if not is_numbers or len(given) != len(meaning.document_centre) or not any(given):
         raise ArgumentError(f"vector must hold {len(meaning.document_centre)} finite numbers; or add --reembed")

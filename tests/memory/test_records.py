@@ -3,11 +3,14 @@ import random
 import uuid
 
 import pytest
+from support.endpoint import Endpoint
 from support.notes import command, on_disk
 from vectr.memory.records.filtering import compile_filter
 from vectr.memory.records.record import labelled
 from vectr.memory.records.records import Records
+from vectr.memory.records.transfer import import_lines
 from vectr.memory.store.collection import Item
+from vectr.pipeline.embedding.model_folder import ModelFolder
 
 
 @pytest.fixture
@@ -75,6 +78,8 @@ def test_variety_recency_groups_and_pages(run):
         (["save-many", "x", " "], "ArgumentError: text must not be empty"),
         (["search", "x", "--filter", '{"a": {"like": 1}}'], "ArgumentError: filter: unknown operator 'like'"),
         (["search", "x", "--limit", "many"], "ArgumentError: limit"),
+        (["count", "--since", "7"], "ArgumentError: '7' is neither an age"),
+        (["count", "--before", "2030"], "ArgumentError: '2030' is neither an age"),
         (["get", "7up"], "ArgumentError: '7up' is not a record's id"),
         (["delete-by-filter", "--filter", "{}", "--no-dry-run", "--yes"], "ArgumentError: filter must not be empty"),
         (["delete-collection", "agent_scenarios"], "ArgumentError: deleting a collection needs --confirm"),
@@ -131,3 +136,49 @@ def test_random_filters_agree_with_python_and_apply_before_the_cut(notes):
         "/mcp/tools/call", json={"name": "search_memory", "arguments": {"query": "word", "tag": "rare"}}
     )
     assert found.json["content"][0]["text"].startswith("7 score")
+
+
+def tool(notes, name, **arguments):
+    return notes.http.post("/mcp/tools/call", json={"name": name, "arguments": arguments}).json["content"][0]["text"]
+
+
+def test_an_empty_argument_is_one_left_out(notes):
+    key = tool(notes, "save_memory", text="A pool.", tags="", supersedes="").split()[1]
+    assert tool(notes, "search_memory", query="pool", tag="", limit="", mmr="").startswith(key)
+    assert tool(notes, "list_memories", cursor="", tag=[""]) == f"{key} A pool."
+    assert tool(notes, "values", field="_status") == "active\t1"
+    assert tool(notes, "count", filter={"_created_ts": {"gte": 0}}) == "1"
+    assert "ids must not be empty" in tool(notes, "archive", point_ids="")
+
+
+def test_near_duplicates_within_one_batch(run):
+    alike = ["Deploys run on Tuesday at 9.", "Lunch is at noon.", "Deploys run on Tuesdays at 9."]
+    assert "text 3 is similar" in run("save-many", *alike, "--on-similar", "error", code=1)
+    first, other, last = run("save-many", *alike, "--on-similar", "skip")
+    assert (other["similar"], last) == ([], {"id": first["id"], "outcome": "skipped", "similar": [first["id"]]})
+
+
+def test_records_whose_vectors_are_owed_are_compared_too(model, notes, run):
+    records = Records(notes.service.user_memory)
+    records.put_all([Item(str(n), f"The pool has {n}0 connections.", details={}, created=n) for n in (1, 2)])
+    assert run("consolidate") == [["2", "1"]]
+    records.put_all([Item("3", "Deploys run on Tuesday at 9.", details={})])
+    assert "exists: 3" in tool(notes, "save_memory", text="Deploys run on Tuesdays at 9.", on_similar="error")
+
+
+def test_replies_say_what_an_endpoint_that_is_down_cost_them(model, notes, monkeypatch):
+    with Endpoint(model.load()) as server:
+        monkeypatch.setenv("VECTR_MEMORY_EMBED_URL", server.url)
+        tool(notes.with_model(), "save_memory", text="A pool.")
+        server.is_down = True
+        for name in ("search_memory", "knowledge_search", "memory_recall"):
+            assert "Only words were compared" in tool(notes, name, query="pool")
+        assert "on_similar could not be applied" in tool(notes, "save_memory", text="A pool!", on_similar="error")
+        server.shutdown()
+
+
+def test_our_own_export_is_read_where_the_model_is_not_built_yet(notes):
+    metadata = {"_embed_model": ModelFolder.for_memory().name, "_status": None}
+    line, records = {"id": 1, "text": "old", "metadata": metadata, "vector": [1]}, Records(notes.service.user_memory)
+    assert import_lines(records, json.dumps(line), reembeds=False, overwrites=False) == (1, 0)
+    assert (records.vectors_owed(), tool(notes, "count")) == (1, "1")

@@ -74,6 +74,10 @@ def owed_lines(owed: int, noun: str) -> list[str]:
     return [f"Vectors are still owed for {counted(owed, noun)}, found by words alone until then."] * bool(owed)
 
 
+def search_notices(by_words: bool, owed: int, noun: str) -> list[str]:
+    return owed_lines(owed, noun) or ["Only words were compared, since the model is not ready."] * by_words
+
+
 def within_budget(call: Call, parts: list[str], command: str, budget: int = REPLY_BUDGET) -> list[str]:
     """The first parts that fit, and how to get the rest. The user's own commands print everything."""
     room = budget - _FRAME

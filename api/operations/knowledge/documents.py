@@ -13,7 +13,7 @@ from ....pipeline.workspace.roots import refuse_if_too_wide
 from ....pipeline.workspace.skips import MAX_FILE_BYTES
 from ....pipeline.workspace.text import counted
 from ...service import Call
-from .common import Query, TopK, documents, filled, owed_lines, readable_folders, tool, within_budget
+from .common import Query, TopK, documents, filled, owed_lines, readable_folders, search_notices, tool, within_budget
 
 if TYPE_CHECKING:
     from ....memory.knowledge.chunking import Sizes
@@ -57,6 +57,7 @@ class Passage(msgspec.Struct):
 class Passages(msgspec.Struct):
     results: list[Passage]
     vectors_owed: int
+    by_words_alone: bool
 
 
 class Deleted(msgspec.Struct):
@@ -120,13 +121,14 @@ def _search(call: Call, given: SearchArguments) -> Passages:
     from ....memory.knowledge.documents import Origin, Place
 
     shelf, results = documents(call), []
-    for chunk, source, score in shelf.search(filled("query", given.query), given.topk):
+    query = shelf.query(filled("query", given.query))
+    for chunk, source, score in shelf.search(query, given.topk):
         place, count = msgspec.convert(chunk.details, Place), msgspec.convert(source.details, Origin).chunks
         results.append(
             Passage(source.text, place.position, place.number, count, chunk.heading, round(score, 3), chunk.text)
         )
     call.audit("knowledge_search", results=len(results))
-    return Passages(results, shelf.vectors_owed())
+    return Passages(results, shelf.vectors_owed(), query.vector is None)
 
 
 def _render_passages(found: Passages, call: Call) -> str:
@@ -137,7 +139,7 @@ def _render_passages(found: Passages, call: Call) -> str:
         for rank, hit in enumerate(found.results, 1)
     ]
     shown = within_budget(call, parts, "search") or ["Nothing in the knowledge base matches."]
-    return "\n\n".join([*shown, *owed_lines(found.vectors_owed, "chunk")])
+    return "\n\n".join([*shown, *search_notices(found.by_words_alone, found.vectors_owed, "chunk")])
 
 
 def _delete(call: Call, given: SourceArguments) -> Deleted:

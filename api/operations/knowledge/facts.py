@@ -10,7 +10,7 @@ from ....memory.knowledge.settings import LONGEST_TEXT
 from ....pipeline.errors import VectrError
 from ....pipeline.workspace.text import counted
 from ...service import Call
-from .common import Query, TopK, facts, filled, owed_lines, tool, within_budget
+from .common import Query, TopK, facts, filled, owed_lines, search_notices, tool, within_budget
 
 _GENERAL = "general"
 Category = Annotated[str, Meta(max_length=100, description="Such as preference, project, person or decision.")]
@@ -54,6 +54,7 @@ class Fact(msgspec.Struct):
 class Recalled(msgspec.Struct):
     results: list[Fact]
     vectors_owed: int
+    by_words_alone: bool
 
 
 class Forgotten(msgspec.Struct):
@@ -82,13 +83,14 @@ def _render_saved(saved: Saved, _: Call) -> str:
 
 def _recall(call: Call, given: RecallArguments) -> Recalled:
     shelf = facts(call)
-    found = shelf.search(filled("query", given.query), given.topk, _category(given.category) or None)
+    query = shelf.query(filled("query", given.query))
+    found = shelf.search(query, given.topk, _category(given.category) or None)
     call.audit("fact_recall", results=len(found))
     results = [
         Fact(fact.key, category.text, time.strftime("%Y-%m-%d", time.gmtime(fact.created)), round(score, 3), fact.text)
         for fact, category, score in found
     ]
-    return Recalled(results, shelf.vectors_owed())
+    return Recalled(results, shelf.vectors_owed(), query.vector is None)
 
 
 def _render_recalled(found: Recalled, call: Call) -> str:
@@ -97,7 +99,7 @@ def _render_recalled(found: Recalled, call: Call) -> str:
         for fact in found.results
     ]
     shown = within_budget(call, parts, "recall") or ["No fact matches."]
-    return "\n\n".join([*shown, *owed_lines(found.vectors_owed, "fact")])
+    return "\n\n".join([*shown, *search_notices(found.by_words_alone, found.vectors_owed, "fact")])
 
 
 def _forget(call: Call, given: ForgetArguments) -> Forgotten:

@@ -1,7 +1,7 @@
 """What the operations on records share: their scope, their filters and their replies."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
@@ -75,7 +75,7 @@ class Request:
         named = {"project": given.project, "type": given.type, "source": given.source, "_agent": given.agent}
         for key, value in named.items():
             where = where & label_is(key, value) if value else where
-        where = where & label_is("tags", *split_commas(given.tag)) if given.tag else where
+        where = where & label_is("tags", *tags) if (tags := split_commas(given.tag)) else where
         where = where & created(">=", moment_of(given.since)) if given.since else where
         where = where & created("<", moment_of(given.before)) if given.before else where
         return where if given.include_inactive or "_status" in conditions else where & ACTIVE
@@ -110,6 +110,12 @@ def ids_of(typed: list[str]) -> list[str]:
     return [parse_id(each) for each in split_commas(typed)]
 
 
+def some_ids(typed: list[str]) -> list[str]:
+    if not (ids := ids_of(typed)):
+        raise ArgumentError("ids must not be empty")
+    return ids
+
+
 def as_data(record: "Item", with_system: bool = False) -> dict[str, Any]:
     metadata = record.details if with_system else own_metadata(record)
     return {"id": record.key, "text": record.text, "metadata": metadata, "status": status_of(record)}
@@ -131,6 +137,14 @@ def whole_text(record: "Item", lead: str, text: str, with_system: bool = False) 
     return "\n".join([lead, *([f"metadata: {json.dumps(metadata, ensure_ascii=False)}"] * bool(metadata)), text, ""])
 
 
+class _RecordsOperation(Operation):
+    def parse(self, given: Mapping[str, Any]) -> tuple[msgspec.Struct, list[str]]:
+        """vector-memory's callers leave an argument out by passing "", whatever its type."""
+        required = {each.name for each in msgspec.structs.fields(self.arguments) if each.required}
+        kept = {name: each for name, each in given.items() if each != "" or self.aliases.get(name, name) in required}
+        return super().parse(kept)
+
+
 def operation(
     name: str, description: str, arguments: type[InCollection], run: Callable[[Request, Any], Reply], **more: Any
 ) -> Operation:
@@ -145,6 +159,6 @@ def operation(
     def render(reply: Reply, _: Call) -> str:
         return reply.text.rstrip()
 
-    return Operation(
+    return _RecordsOperation(
         name, None, description, arguments, typed, render, toolset="records", rest_only=("lenient",), **more
     )

@@ -6,10 +6,21 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ....memory.records.errors import ArgumentError, NotFoundError
-from ....memory.records.record import UNLABELLED
+from ....memory.records.record import TIMES, UNLABELLED
 from ....memory.records.records import collection_sizes
 from ....memory.store.collection import Order
-from .common import Filtered, InCollection, Reply, Request, as_data, brief_text, heading, ids_of, operation, whole_text
+from .common import (
+    Filtered,
+    InCollection,
+    Reply,
+    Request,
+    as_data,
+    brief_text,
+    heading,
+    operation,
+    some_ids,
+    whole_text,
+)
 from .writing import SEVERAL_IDS, Several
 
 _ORDERS: dict[str, Order] = {"created": "newest", "updated": "updated", "id": "key"}
@@ -21,7 +32,7 @@ class Search(Filtered, kw_only=True):
     limit: Annotated[int, Meta(ge=1, le=1_000, description="how many")] = 3
     min_score: Annotated[Share, Meta(description="0 is unrelated, and 0.5 a good match")] = 0
     recency_weight: Annotated[Share, Meta(description="the share of the score that newness gets")] = 0
-    mmr: Annotated[Share | None, Meta(description="the weight of relevance against variety")] = None
+    mmr: Annotated[Share | None, Meta(description="the weight of relevance against variety; 0 is off")] = None
     brief: Annotated[bool, Meta(description="summaries or beginnings only")] = False
     max_chars: Annotated[int, Meta(ge=0, description="cut each text to this length")] = 0
     output_format: Literal["text", "compact", "json"] = "text"
@@ -48,8 +59,10 @@ def _search(request: Request, given: Search) -> Reply:
 
     if not given.query.strip():
         raise ArgumentError("query must not be empty")
-    ordering = Ordering(given.min_score, given.recency_weight, given.mmr, given.collapse_groups)
-    found = search(request.records, given.query, request.where(given), given.limit, ordering)
+    ordering = Ordering(given.min_score, given.recency_weight, given.mmr or None, given.collapse_groups)
+    where, records = request.where(given), request.records
+    query = records.memory.query(given.query, records.stored_name)
+    found = search(records, query, where, given.limit, ordering)
     request.audit("search", results=len(found))
     data, parts = [as_data(record) | {"score": round(score, 4)} for record, score in found], []
     for record, score in found:
@@ -58,14 +71,12 @@ def _search(request: Request, given: Search) -> Reply:
         parts.append(f"{lead} {brief}" if given.output_format == "compact" else whole_text(record, lead, text))
     if given.output_format == "json":
         return Reply(json.dumps(data[: request.fitting(list(map(json.dumps, data)))], ensure_ascii=False), data)
-    by_words = "Only words were compared, since the model is not ready." * (
-        request.records.memory.loader.loaded is None
-    )
+    by_words = "Only words were compared, since the model is not ready." * (query.vector is None)
     return request.reply(parts or ["No record matches."], data, by_words)
 
 
 def _get(request: Request, given: Get) -> Reply:
-    ids = ids_of(given.ids)
+    ids = some_ids(given.ids)
     with request.records.reading() as items:
         found = {each.key: each for each in items.with_keys(ids)}
     if not found:
@@ -94,7 +105,7 @@ def _count(request: Request, given: Filtered) -> Reply:
 
 
 def _values(request: Request, given: Values) -> Reply:
-    if given.field in UNLABELLED:
+    if given.field in (*UNLABELLED, *TIMES, "text"):
         raise ArgumentError(f"{given.field} has no list of values")
     values = request.records.values(given.field, request.where(given))
     shown, rest = values[: given.limit], len(values[given.limit :])

@@ -17,10 +17,23 @@ from ....memory.records.record import (
     refuse_sensitive,
 )
 from ....memory.records.saving import Saved, save
-from .common import Ids, InCollection, JsonObject, Reply, Request, as_data, brief_text, ids_of, operation, split_commas
+from .common import (
+    Ids,
+    InCollection,
+    JsonObject,
+    Reply,
+    Request,
+    as_data,
+    brief_text,
+    ids_of,
+    operation,
+    some_ids,
+    split_commas,
+)
 
 _LONGEST_CHUNKED = 2_000_000
 _CAUTION = "Similar is not the same: check numbers, versions and negations. Nothing was merged."
+_UNCHECKED = "on_similar could not be applied to every record, since vectors are missing."
 _INLINE_SECONDS = 1
 
 
@@ -92,6 +105,8 @@ def _saved(request: Request, given: Saving, texts: list[tuple[str, Metadata]], l
         {"id": each.id, "outcome": each.outcome, "similar": [one.record.key for one in each.similar]}
         for each in outcomes
     ]
+    if given.on_similar != "warn" and any(each.outcome == "saved" and not each.was_compared for each in outcomes):
+        request.warnings.append(f"Warning: {_UNCHECKED}")
     return request.reply(lines, data, _CAUTION * any(each.similar for each in outcomes))
 
 
@@ -153,13 +168,13 @@ def _patch(request: Request, given: Patch) -> Reply:
 
 
 def _set_status(request: Request, given: Several, status: str, verb: str) -> Reply:
-    changed = [each.key for each in request.records.set_status(ids_of(given.ids), status)]
+    changed = [each.key for each in request.records.set_status(some_ids(given.ids), status)]
     request.audit(verb, records=len(changed))
     return request.reply([f"{verb}d {each}" for each in changed], changed)
 
 
 def _delete(request: Request, given: One | Several) -> Reply:
-    ids = [parse_id(given.point_id)] if isinstance(given, One) else ids_of(given.ids)
+    ids = [parse_id(given.point_id)] if isinstance(given, One) else some_ids(given.ids)
     if not (deleted := request.records.delete(ids)):
         raise NotFoundError(f"no record {', '.join(ids[:20])} in {request.records.name}")
     request.audit("delete", records=len(deleted))
