@@ -18,6 +18,7 @@ class Facts(Shelf):
 
     def remember(self, text: str, category: str) -> Remembered:
         """A text that is already there stays as it is, in its category."""
+        self.load_model()
         with self.memory.store.writing() as stored:
             groups = self.groups(stored)
             for same in groups.items.with_text(text):

@@ -90,6 +90,10 @@ class Shelf:
     def vectors_owed(self) -> int:
         return self.memory.vectors_owed(self.collection)
 
+    def load_model(self) -> None:
+        """Before a save: a vector that is owed for as long as the model loads would have workers started for it."""
+        self.memory.loader()
+
     def embed_if_few(self, added: int) -> None:
         if 0 < added <= _INLINE_ITEMS:
             self.memory.catch_up(self.collection, _INLINE_SECONDS)

@@ -90,6 +90,7 @@ class Ingester:
 
     def _store(self, document: Document) -> Ingested:
         done = Ingested(source=document.source)
+        self._documents.load_model()
         self._documents.replace([document], done)
         return self._finish(done)
 
