@@ -5,7 +5,21 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import call_graph, combined, confidence, delivery, embedding, kills, proxy, ranking, recall, records, tuning
+from . import (
+    call_graph,
+    chaos,
+    combined,
+    confidence,
+    delivery,
+    embedding,
+    kills,
+    proxy,
+    ranking,
+    recall,
+    records,
+    soak,
+    tuning,
+)
 from .corpora import ANSIBLE, DJANGO, EVALUATION
 from .speed import SpeedRun
 from .table import print_header, print_row
@@ -17,6 +31,8 @@ def main() -> None:
         "ansible": lambda: SpeedRun(ANSIBLE, not arguments.quick).rows(),
         "recall": recall.rows,
         "kills": kills.rows,
+        "chaos": chaos.rows,
+        "soak": soak.rows,
         "delivery": delivery.rows,
         "proxy": proxy.rows,
         "records": records.rows,

@@ -1,13 +1,17 @@
 """SQLite as every part uses it: write-ahead log, explicit transactions, patient writers."""
 
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _PATIENCE_SECONDS = 60
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# How a file that is empty, or garbled where SQLite does not check, shows itself.
+_DAMAGE_WORDS = ("no such table", "no such column", "unsupported file format", "Could not decode to UTF-8")
 # In SQL, `x IN {LISTED}` takes the one parameter that `listed` makes.
 LISTED = "(SELECT value FROM json_each(?))"
 
@@ -72,3 +76,35 @@ def snapshot(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
     connection.execute("BEGIN")
     with connection:
         yield connection
+
+
+def files_of(path: Path) -> list[Path]:
+    return [path.with_name(path.name + ending) for ending in ("-wal", "-shm", "")]
+
+
+def identity(path: Path) -> list[int]:
+    """It changes if one of a database's files is removed or replaced, which open connections do not notice."""
+    inodes = []
+    for file in files_of(path):
+        with suppress(FileNotFoundError):
+            inodes.append(os.stat(file).st_ino)
+    return inodes
+
+
+def is_intact(connection: sqlite3.Connection) -> bool:
+    return connection.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
+
+
+def is_damage(error: BaseException) -> bool:
+    """Never for a lock, a full disk or a lack of permission."""
+    if not isinstance(error, sqlite3.Error):
+        return isinstance(error, UnicodeDecodeError)  # SQLite's message quotes a garbled schema.
+    code = getattr(error, "sqlite_errorcode", 0)
+    return code & 0xFF in _DAMAGE or code == sqlite3.SQLITE_IOERR_SHORT_READ or str(error).startswith(_DAMAGE_WORDS)
+
+
+def is_passing(error: BaseException) -> bool:
+    """Whether it comes from the machine's state, and says nothing of what is stored."""
+    if isinstance(error, sqlite3.OperationalError):
+        return not is_damage(error) and getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_CANTOPEN
+    return isinstance(error, OSError) and not isinstance(error, FileNotFoundError)

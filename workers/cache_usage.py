@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from ..pipeline.embedding.cache import VectorCache, cache_files
+from ..pipeline.embedding.cache import VectorCache, cache_files, counts_by_day
 from ..pipeline.workspace.state import MARKER, StateFolder, cache_root, remove_folder
 from .instance import last_launch, running
 
@@ -40,11 +40,9 @@ def _indexes() -> list[tuple[StateFolder, Usage]]:
 def _vectors() -> list[tuple[Usage, dict[int, int]]]:
     found = []
     for file in cache_files():
-        with contextlib.closing(VectorCache(file.stem)) as cache:
-            days = cache.counts_by_day()
-        found.append(
-            (Usage("vectors", file.stem, _size(file.parent, f"{file.name}*"), f"{sum(days.values()):,}"), days)
-        )
+        days = counts_by_day(file)
+        remark = "damaged" if days is None else f"{sum(days.values()):,}"
+        found.append((Usage("vectors", file.stem, _size(file.parent, f"{file.name}*"), remark), days or {}))
     return found
 
 
@@ -64,6 +62,12 @@ def prune(most_vector_bytes: int, is_dry: bool) -> list[Usage]:
                 if not is_dry:
                     remove_folder(state.path)
     vectors, dropped = _vectors(), Counter[Usage]()
+    for usage in [usage for usage, _ in vectors if usage.remark == "damaged"]:
+        removed.append(usage)
+        if not is_dry:
+            with contextlib.closing(VectorCache(usage.name)) as cache:
+                cache.renew()
+    vectors = [(usage, days) for usage, days in vectors if days]
     row_bytes = {usage: usage.bytes / max(1, sum(days.values())) for usage, days in vectors}
     excess = sum(usage.bytes for usage, _ in vectors) - most_vector_bytes
     for _, count, usage in sorted((day, count, usage) for usage, days in vectors for day, count in days.items()):

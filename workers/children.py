@@ -46,7 +46,7 @@ class Child:
         self._process = spawn(role, root)
         threading.Thread(target=self._keep_running, name=role, daemon=True).start()
 
-    def stop(self) -> None:
+    def close(self) -> None:
         """Every role can be killed at any point without loss, so none is waited for politely."""
         with self._replacing:
             self._stopping.set()

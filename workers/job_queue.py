@@ -1,6 +1,7 @@
 """The Huey queue, and which of its jobs are waiting or running."""
 
 import os
+import sqlite3
 from collections.abc import Callable
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
@@ -47,7 +48,10 @@ class JobQueue:
             try:
                 handle(job)
             finally:
-                self.huey.delete(str(os.getpid()))
+                try:
+                    self.huey.delete(str(os.getpid()))
+                except sqlite3.Error:  # The job would count as taken for as long as this process lived.
+                    os._exit(1)
 
         self._task = run
 

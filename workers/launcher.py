@@ -16,9 +16,9 @@ from ..pipeline.workspace.state import StateFolder
 from .children import role_command
 from .instance import Instance, Launch, running, save_launch, stop
 from .leases import has_clients, lease
+from .logs import rotate_log
 
 STARTUP_SECONDS = 20
-_LARGEST_LOG_BYTES = 5 * 2**20
 
 
 def _turn(state: StateFolder) -> FileLock:
@@ -56,8 +56,7 @@ def keeping_alive(state: StateFolder) -> Iterator[None]:
 
 def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
     state = launch.workspace.state
-    if state.log.exists() and state.log.stat().st_size > _LARGEST_LOG_BYTES:
-        state.log.replace(state.log.with_suffix(".log.1"))
+    rotate_log(state)
     detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0
     with state.log.open("ab") as log:
         supervisor = subprocess.Popen(

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from filelock import FileLock
 
 from ..pipeline.workspace import settings
-from ..pipeline.workspace.state import StateFolder, cache_root
+from ..pipeline.workspace.state import StateFolder, cache_root, write_atomically
 from .instance import HOST
 
 DEFAULT_PORT = 8765
@@ -19,6 +19,11 @@ def kept_port(state: StateFolder) -> int | None:
         return settings.parse_port((state.path / "port").read_text())
     except (OSError, ValueError):
         return None
+
+
+def keep_port(state: StateFolder, port: int) -> None:
+    if kept_port(state) != port:  # An API that is replaced on a full disk must still come up.
+        write_atomically(state.path / "port", str(port).encode())
 
 
 def listen_at(host: str, port: int) -> socket.socket:
@@ -46,7 +51,7 @@ def listen_and_keep(state: StateFolder, asked: int | None, host: str = HOST) -> 
         port = listener.getsockname()[1]
         if port in others:
             (others[port].path / "port").unlink()
-        (state.path / "port").write_text(str(port))
+        keep_port(state, port)
         return listener
 
 

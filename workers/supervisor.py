@@ -1,9 +1,11 @@
 """The parent of an instance's processes."""
 
+import logging
 import os
+import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
 import psutil
@@ -12,11 +14,15 @@ from ..pipeline.index.folder import IndexFolder
 from ..pipeline.workspace import settings
 from .children import Child
 from .crashes import blame_file, clear_notes
-from .instance import Launch, owning, running
+from .instance import Launch, owning
 from .leases import has_clients
+from .logs import rotate_log
+from .record_keeper import RecordKeeper
 
 _MOST_WORKERS = 8
 _MEMORY_PER_WORKER = 2**30
+
+log = logging.getLogger(__name__)
 
 
 def usable_cores() -> int:
@@ -36,16 +42,44 @@ def worker_pool(launch: Launch) -> Iterator[None]:
     clear_notes(index)
     with ExitStack() as pool:
         for _ in range(1 if launch.mode == "memory-only" else pool_size()):
-            pool.callback(Child("worker", workspace.root, partial(blame_file, index)).stop)
+            pool.callback(Child("worker", workspace.root, partial(blame_file, index)).close)
         yield
 
 
 def supervise(launch: Launch) -> None:
-    workspace = launch.workspace
-    with owning(launch), ExitStack() as children:
-        for role in ("api", "watcher"):
-            children.callback(Child(role, workspace.root).stop)
-        children.enter_context(worker_pool(launch))
-        # With its record deleted, as by a cache cleaner, nobody could find this instance to stop it.
-        while running(workspace.state) and (not launch.temporary or has_clients(workspace.state)):
-            time.sleep(0.5 if launch.temporary else 2)
+    root, index = launch.workspace.root, IndexFolder(launch.workspace.state)
+    with owning(launch) as instance:
+        records = RecordKeeper(instance)
+        while True:
+            with closing(Child("api", root)):
+                while not index.is_condemned("catalog"):
+                    with closing(Child("watcher", root)), worker_pool(launch):
+                        if not _wait_for_damage(index, records):
+                            return
+                    _until_it_works(index.renew_queue, records)
+            _until_it_works(index.begin_run, records)
+
+
+def _wait_for_damage(index: IndexFolder, records: RecordKeeper) -> bool:
+    """False when the instance is to end."""
+    while _goes_on(records):
+        if index.is_condemned("catalog") or index.is_condemned("queue"):
+            return True
+        time.sleep(0.1 if records.instance.port is None else 0.5 if records.instance.launch.temporary else 2)
+    return False
+
+
+def _goes_on(records: RecordKeeper) -> bool:
+    launch = records.instance.launch
+    rotate_log(state := launch.workspace.state)
+    return records.mend() and (not launch.temporary or has_clients(state))
+
+
+def _until_it_works(repair: Callable[[], None], records: RecordKeeper) -> None:
+    while _goes_on(records):
+        try:
+            return repair()
+        except (OSError, sqlite3.Error) as error:
+            log.warning("The index cannot be mended yet: %s", error)
+            time.sleep(2)
+    raise SystemExit

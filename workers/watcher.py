@@ -4,7 +4,8 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
@@ -15,6 +16,7 @@ from ..pipeline.index.notices import Topic, post_notice
 from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
 from .dispatcher import sweep
 from .file_events import FileEvents
+from .inspector import Inspector, diagnose
 from .instance import Launch
 from .job_queue import JobQueue
 from .memory_jobs import MemoryDispatcher
@@ -38,6 +40,7 @@ class _Watcher:
         self._index = IndexFolder(workspace.state)
         self._events = FileEvents(workspace)
         self._work_marked = threading.Event()
+        self.inspector = Inspector(self._index)
 
     def scan_for_ever(self) -> None:
         db = self._index.connect()
@@ -89,6 +92,8 @@ class _Watcher:
                 last_request = request
                 self._events.scan_needed.set()
             can_embed = backlog.owes_vectors(db) and model.is_ready()
+            if self.inspector.lacks_model:
+                model.is_ready()
             pace = "idle"
             if can_embed or backlog.owes_files(db) or backlog.shards_needing_a_base(db):
                 pace = "hungry" if sweep(db, queue, workers, can_embed) else "fed"
@@ -102,19 +107,26 @@ def run_watcher(launch: Launch) -> None:
         held = FileLock(workspace.state.path / "watcher.lock").acquire(timeout=5)
     except Timeout:
         raise VectrError(f"A watcher is already running for {workspace.root}.") from None
-    with held:
+    index = IndexFolder(workspace.state)
+    with held, _exiting_on_failure(index):
         watcher = _Watcher(launch)
-        for loop in () if launch.mode == "memory-only" else (watcher.scan_for_ever, watcher.follow_edits_for_ever):
-            threading.Thread(target=_or_exit, args=[loop], name=loop.__name__, daemon=True).start()
-        if launch.queue and launch.mode != "memory-only":
-            threading.Thread(target=_or_exit, args=[watcher.feed_remote_workers], name="remote", daemon=True).start()
+        loops = [watcher.inspector.inspect_for_ever]
+        if launch.mode != "memory-only":
+            loops += [watcher.scan_for_ever, watcher.follow_edits_for_ever]
+            loops += [watcher.feed_remote_workers] if launch.queue else []
+        for loop in loops:
+            threading.Thread(target=_exiting_on_failure(index)(loop), name=loop.__name__, daemon=True).start()
         watcher.dispatch_for_ever()
 
 
-def _or_exit(loop: Callable[[], None]) -> None:
+@contextmanager
+def _exiting_on_failure(index: IndexFolder) -> Iterator[None]:
     """A watcher that lacks one of its threads would go stale in silence. A new one starts with a scan."""
     try:
-        loop()
-    finally:
+        yield
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:
         log.exception("The watcher failed.")
+        diagnose(index, error)
         os._exit(1)

@@ -13,10 +13,13 @@ from typing import TYPE_CHECKING
 import psutil
 from huey.consumer import Worker
 
+from ..pipeline.database import is_passing
+from ..pipeline.embedding.model_folder import DamagedModelError
 from ..pipeline.errors import VectrError
 from ..pipeline.index import backlog, publishing
 from ..pipeline.index.folder import IndexFolder
-from ..pipeline.index.notices import Topic, post_notice
+from ..pipeline.index.notices import Topic, note_repair, post_notice
+from ..pipeline.index.word_schema import is_panic
 from ..pipeline.workspace.text import decode
 from .crashes import ParsingNote
 from .instance import Launch
@@ -60,8 +63,12 @@ class _Jobs:
                 case Kind.EMBED_MEMORY:
                     self._embed_memory(job)
             post_notice(self._db, Topic.JOB_ERROR, "")
-        except Exception as error:
+        except BaseException as error:
+            if not (isinstance(error, Exception) or is_panic(error)):
+                raise
             log.exception("A job to %s failed.", job.kind)
+            if not is_passing(error):
+                self._index.suspect()
             time.sleep(_PAUSE_AFTER_ERROR_SECONDS)  # Its work is still owed, and will be back at once.
             post_notice(self._db, Topic.JOB_ERROR, f"Indexing is failing and being retried: {error}")
         finally:
@@ -96,6 +103,8 @@ class _Jobs:
         overtaking = Priority.EDITED_VECTORS if job.priority < Priority.EDITED_VECTORS else Priority.BACKLOG
         try:
             self.filler.fill(self._db, job.files, lambda: self.queue.has_waiting(overtaking))
+        except DamagedModelError:
+            note_repair(self._db, "model")
         except VectrError as error:  # An endpoint is down. The vectors stay owed.
             post_notice(self._db, Topic.MODEL_ERROR, str(error))
             deadline = time.monotonic() + _PAUSE_AFTER_ERROR_SECONDS

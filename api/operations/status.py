@@ -1,5 +1,7 @@
 """Health, status, and the list of skipped files."""
 
+import contextlib
+import shutil
 import time
 from functools import cache
 from sqlite3 import Connection
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 _PARSED = {language.name for language in LANGUAGES if language.queries}
 _WARNINGS = (Topic.JOB_ERROR, Topic.POLLING, Topic.IGNORE_RULES, Topic.QUEUE_ERROR, Topic.REPAIRED)
 _NAMED_FALLBACKS = 10
+_LEAST_FREE_BYTES = 2**20
 _CACHE_ROW = "{hit_rate:.0%} hits; about {est_tokens_saved:,.0f} tokens served from it"
 _RATIONALE = (
     f"Meaning is {meaning_share(Kind.PROSE):.0%} of the weight for prose and {meaning_share(Kind.NAME):.0%} for a "
@@ -162,6 +165,15 @@ def _status(call: Call, _: NoArguments) -> Status:
     )
 
 
+def _full_disk(replica: "Replica") -> str | None:
+    """Measured here, since no worker could write such a notice."""
+    with contextlib.suppress(OSError):
+        disk = shutil.disk_usage(replica.index.path)
+        if disk.free < _LEAST_FREE_BYTES < disk.total:
+            return f"The disk that holds {replica.index.path} is full. Indexing goes on once there is room."
+    return None
+
+
 def _index_status(call: Call) -> Status:
     replica = _replica_in_any_mode(call)
     with replica.catalog() as db:
@@ -170,6 +182,7 @@ def _index_status(call: Call) -> Status:
         notices = read_notices(db)
         files_parsed, vectors_computed, _moment = progress.run_counters(db)
         warnings = [notices[topic] for topic in _WARNINGS if topic in notices]
+        warnings += [full_disk] if (full_disk := _full_disk(replica)) else []
         by_lines = progress.files_cut_by_lines(db)
         warnings += [f"{path} is indexed by lines: {why}." for path, why in by_lines[:_NAMED_FALLBACKS]]
         is_loaded = not done.vectors_total or (done.searchable and replica.holds_every_vector(db))
@@ -205,7 +218,7 @@ def _index_status(call: Call) -> Status:
             model_error=notices.get(Topic.MODEL_ERROR),
             memory_model_error=notices.get(Topic.MEMORY_MODEL_ERROR),
             remote_workers=int(notices.get(Topic.REMOTE_WORKERS, 0)),
-            indexing_error=notices.get(Topic.JOB_ERROR),
+            indexing_error=full_disk or notices.get(Topic.JOB_ERROR),
             warnings=warnings,
             ranking_weights={kind: WEIGHTS[kind, has_vectors] for kind in Kind},
         )

@@ -106,8 +106,9 @@ def _run_api(instance: Instance) -> None:
         listener = listen(filter(None, [instance.port]))
     else:
         listener = listen_and_keep(launch.workspace.state, instance.port or launch.port, launch.host)
-    instance.port = listener.getsockname()[1]
-    save_instance(instance)
+    if instance.port != (port := listener.getsockname()[1]):
+        instance.port = port
+        save_instance(instance)
     logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], *listener.getsockname()[:2])
     from ...api.server import serve
 

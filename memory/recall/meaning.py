@@ -5,6 +5,8 @@ embeds calibration.tsv, whose rows hold a note, its restatement and a question t
 """
 
 import contextlib
+import logging
+import zlib
 from pathlib import Path
 
 import msgspec
@@ -20,6 +22,8 @@ _LONGEST_TEXT = 6_000
 # How much of a document's nearness to any question at all is taken off its fit.
 _DISCOUNT = 0.75
 
+log = logging.getLogger(__name__)
+
 
 class _Scale(msgspec.Struct):
     document_centre: list[float]
@@ -28,6 +32,10 @@ class _Scale(msgspec.Struct):
     restating: float
     unrelated_fit: float
     answering_fit: float
+    checksum: int | None = None
+
+    def computed_checksum(self) -> int:
+        return zlib.crc32(msgspec.json.encode(msgspec.structs.astuple(self)[:-1]))
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -69,9 +77,14 @@ class Meaning:
 def _scale_of(model: Backend) -> _Scale:
     samples = _SAMPLES.read_text("utf-8")
     path = cache_root() / "models" / "scales" / f"{short_hash(model.manifest.fingerprint + samples)}.json"
-    with contextlib.suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(path.read_bytes(), type=_Scale)
+    with contextlib.suppress(OSError, ValueError):
+        scale = msgspec.json.decode(path.read_bytes(), type=_Scale)
+        if scale.checksum in (None, scale.computed_checksum()):
+            return scale
+    if path.exists():
+        log.warning("The model's calibration was damaged, and is made again.")
     scale = _calibrate(model, [line.split("\t") for line in split_lines(samples)])
+    scale.checksum = scale.computed_checksum()
     with contextlib.suppress(OSError):
         make_folder(path.parent)
         write_atomically(path, msgspec.json.encode(scale))

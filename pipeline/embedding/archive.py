@@ -72,7 +72,7 @@ def read_archive(file: BinaryIO, model: ModelFolder) -> tuple[int, int]:
     if header.fingerprint != (ours := model.fingerprint()):
         raise VectrError(f"it is from another model ({header.fingerprint[:40]}; {model.name} here is {ours})")
     with closing(VectorCache(header.fingerprint)) as cache:
-        return count, cache.put(row for rows in blocks() for row in rows)
+        return count, cache.put(lambda: (row for rows in blocks() for row in rows))
 
 
 def _header(file: BinaryIO) -> _Header:

@@ -1,11 +1,15 @@
 """Vectors by the hash of their text, shared by all of a user's workspaces that use one model."""
 
 import hashlib
+import sqlite3
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
+from filelock import FileLock
 
 from .. import database
 from ..database import LISTED, listed
@@ -15,6 +19,8 @@ _SCHEMA = "CREATE TABLE vectors (text_hash BLOB PRIMARY KEY, vector BLOB NOT NUL
 # Apart from the vectors, so that noting a use rewrites no large row.
 _USES = "CREATE TABLE IF NOT EXISTS uses (vector INTEGER PRIMARY KEY, day INTEGER NOT NULL)"
 HASH_BYTES = 16
+
+T = TypeVar("T")
 
 
 def text_hash(text: str) -> bytes:
@@ -43,17 +49,75 @@ def cache_files() -> list[Path]:
     return sorted(cache_root().glob("vectors/*.sqlite"))
 
 
+def counts_by_day(file: Path) -> dict[int, int] | None:
+    """How many vectors were last used on each day. None if the cache is damaged."""
+    query = "SELECT coalesce(day, 0), count(*) FROM vectors LEFT JOIN uses ON uses.vector = vectors.rowid GROUP BY 1"
+    try:
+        with closing(database.connect(file)) as db:
+            db.execute(_USES)
+            return dict(db.execute(query)) if database.is_intact(db) else None
+    except Exception as error:
+        if database.is_damage(error):
+            return None
+        raise
+
+
 class VectorCache:
+    """A damaged one is replaced by an empty one. Indexes keep their own copies of the vectors that they use."""
+
+    _db: sqlite3.Connection
+
     def __init__(self, model_fingerprint: str) -> None:
-        self.path = make_folder(cache_root() / "vectors") / f"{model_fingerprint}.sqlite"
-        database.create(self.path, _SCHEMA)
-        self._db = database.connect(self.path)
-        self._db.execute(_USES)
+        self.path = cache_root() / "vectors" / f"{model_fingerprint}.sqlite"
+        self.was_renewed = False
+        self._identity: list[int] | None = None
+        self._mending(lambda: None)
 
     def close(self) -> None:
-        self._db.close()
+        if hasattr(self, "_db"):
+            self._db.close()
 
-    def get(self, hashes: Iterable[bytes]) -> dict[bytes, bytes]:
+    def renew(self) -> None:
+        """Start empty, unless another process has just done so."""
+        with self._turn():
+            if self._identity is None or database.identity(self.path)[-1:] == self._identity[-1:]:
+                self.path.unlink(missing_ok=True)
+        self.was_renewed = True
+        self._open()
+
+    def _turn(self) -> FileLock:
+        return FileLock(make_folder(self.path.parent) / "opening.lock")
+
+    def _open(self) -> None:
+        with self._turn():
+            self.close()
+            if not self.path.exists():  # A log that has outlived its database would be played into the new one.
+                for file in database.files_of(self.path):
+                    file.unlink(missing_ok=True)
+            database.create(self.path, _SCHEMA)
+            try:
+                self._db = database.connect(self.path)
+                self._db.execute(_USES)
+            finally:
+                self._identity = database.identity(self.path)
+
+    def _mending(self, action: Callable[[], T]) -> T:
+        try:
+            if self._identity is None:
+                self._open()
+            elif database.identity(self.path) != self._identity:
+                self.renew()
+            return action()
+        except Exception as error:
+            if not database.is_damage(error):
+                raise
+        self.renew()
+        return action()
+
+    def get(self, hashes: Collection[bytes]) -> dict[bytes, bytes]:
+        return self._mending(lambda: self._get(hashes))
+
+    def _get(self, hashes: Collection[bytes]) -> dict[bytes, bytes]:
         query = """SELECT text_hash, vectors.vector, vectors.rowid, day FROM vectors
             LEFT JOIN uses ON uses.vector = vectors.rowid WHERE text_hash = ?"""
         with database.snapshot(self._db):
@@ -66,22 +130,17 @@ class VectorCache:
             rows = [row for row in rows if isinstance(row[1], bytes) and row[1] and are_unit_vectors([row[1]])]
         return {row[0]: row[1] for row in rows}
 
-    def put(self, vectors: Mapping[bytes, bytes] | Iterable[tuple[bytes, bytes]]) -> int:
+    def put(self, vectors: Mapping[bytes, bytes] | Callable[[], Iterable[tuple[bytes, bytes]]]) -> int:
         """All or none. Returns how many were new."""
-        rows = vectors.items() if isinstance(vectors, Mapping) else vectors
+        return self._mending(lambda: self._put(vectors.items() if isinstance(vectors, Mapping) else vectors()))
+
+    def _put(self, rows: Iterable[tuple[bytes, bytes]]) -> int:
         with database.transaction(self._db):
             last = self._db.execute("SELECT coalesce(max(rowid), 0) FROM vectors").fetchone()[0]
             self._db.executemany("INSERT INTO vectors VALUES (?1, ?2) ON CONFLICT DO UPDATE SET vector = ?2", rows)
             return self._db.execute(
                 "REPLACE INTO uses SELECT rowid, ? FROM vectors WHERE rowid > ?", (_today(), last)
             ).rowcount
-
-    def counts_by_day(self) -> dict[int, int]:
-        """How many vectors were last used on each day."""
-        query = (
-            "SELECT coalesce(day, 0), count(*) FROM vectors LEFT JOIN uses ON uses.vector = vectors.rowid GROUP BY 1"
-        )
-        return dict(self._db.execute(query))
 
     def drop_least_used(self, count: int) -> None:
         with database.transaction(self._db):

@@ -11,7 +11,7 @@ import onnxruntime
 from tokenizers import Encoding, Tokenizer
 
 from ..errors import VectrError
-from .model_folder import HEAD_TOKENS, Backend, ModelFolder
+from .model_folder import HEAD_TOKENS, Backend, DamagedModelError, ModelFolder
 
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 # About a tenth of a second: between batches, a worker looks for waiting edits.
@@ -46,9 +46,18 @@ class Embedder(Backend):
         if (manifest := model.manifest()) is None:
             raise VectrError(f"The model {model.name} is not built yet.")
         self.name, self.manifest = model.name, manifest
+        damaged = DamagedModelError(f"The model {model.name} was damaged, and is to be built again.")
         with _loading:
-            if not (in_bulk and has_cuda() and self._load_on_gpu(model)):
-                self._load(model, graph or model.graph, _CPU)
+            if not model.check():
+                raise damaged
+            try:
+                if not (in_bulk and has_cuda() and self._load_on_gpu(model)):
+                    self._load(model, graph or model.graph, _CPU)
+            except Exception as error:
+                if manifest.checksums:
+                    raise
+                model.discard()  # Built without checksums, it can show its damage in no other way.
+                raise damaged from error
         self._input_names = [each.name for each in self._session.get_inputs()]
         self._text_tokens = min(max_tokens, manifest.most_tokens) - self._tokenizer.num_special_tokens_to_add(False)
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from ..checksums import crc32, measured
+from ..errors import VectrError
 from ..workspace.state import cache_root, short_hash
 from .choice import Choice, code_choice, memory_choice
 
@@ -33,6 +35,12 @@ class Manifest(msgspec.Struct):
     most_tokens: int = 512
     # Known for a hosted model.
     width: int = 0
+    # By file name, since a garbled graph may well load.
+    checksums: dict[str, int | None] = {}
+
+
+class DamagedModelError(VectrError):
+    pass
 
 
 class Backend:
@@ -98,6 +106,22 @@ class ModelFolder:
         except (OSError, msgspec.DecodeError, UnicodeError):
             return None
         return found if self.choice.url or (self.graph.exists() and self.tokenizer.exists()) else None
+
+    def checksums(self) -> dict[str, int | None]:
+        files = [self.tokenizer, self.graph, *self.path.glob("*.onnx?data")]
+        return {file.name: measured(file, crc32) for file in files}
+
+    def check(self) -> bool:
+        """Whether it is built and whole. A damaged one is discarded, so that it is built again."""
+        if (manifest := self.manifest()) is None:
+            return False
+        if all(measured(self.path / name, crc32) == crc for name, crc in manifest.checksums.items()):
+            return True
+        self.discard()
+        return False
+
+    def discard(self) -> None:
+        self.manifest_file.unlink(missing_ok=True)
 
     def fingerprint(self) -> str | None:
         """None until it is ready."""

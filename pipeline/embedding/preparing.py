@@ -24,7 +24,8 @@ def prepare_model(model: ModelFolder, report: Report = lambda done, total: None)
     with FileLock(make_folder(model.path) / "build.lock"):
         if model.manifest():  # Another workspace has just built it.
             return
-        model.manifest_file.unlink(missing_ok=True)
+        model.discard()
+        model.unquantized_graph.unlink(missing_ok=True)
         manifest = _probed(model) if model.choice.url else _built(model, report)
         write_atomically(model.manifest_file, msgspec.json.encode(manifest))
 
@@ -82,7 +83,7 @@ def _built(model: ModelFolder, report: Report) -> Manifest:
     prompts = model.choice.prompts or prompts_of(model.name, source)
     fingerprint = _fingerprint(source, weights, f"{model.recipe} {pooling}{way}{'|'.join(prompts) * any(prompts)}")
     pad_id = read_json(source / "config.json").get("pad_token_id") or 0
-    return Manifest(fingerprint, pooling, pad_id, *prompts, most_tokens_of(source))
+    return Manifest(fingerprint, pooling, pad_id, *prompts, most_tokens_of(source), checksums=model.checksums())
 
 
 def _fingerprint(source: Path, weights: Path, recipe: str) -> str:

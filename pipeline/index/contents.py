@@ -4,7 +4,7 @@ from sqlite3 import Connection
 
 import zstandard
 
-_compressor = zstandard.ZstdCompressor(1)
+_compressor = zstandard.ZstdCompressor(1, write_checksum=True)
 
 
 def compress(utf8: bytes) -> bytes:

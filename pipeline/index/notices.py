@@ -1,10 +1,16 @@
 """What the pipeline's processes want status to say."""
 
+import logging
+import time
 from enum import StrEnum
 from sqlite3 import Connection
 
 from ..database import transaction
 from ..workspace.text import printable
+
+_REPAIRS_SHOWN = 3
+
+log = logging.getLogger(__name__)
 
 
 class Topic(StrEnum):
@@ -31,3 +37,11 @@ def post_notice(db: Connection, topic: Topic, text: str) -> None:
             db.execute("DELETE FROM notices WHERE topic = ?", (topic,))
             if text:
                 db.execute("INSERT INTO notices VALUES (?, ?)", (topic, text))
+
+
+def note_repair(db: Connection, part: str) -> None:
+    text = f"The {part} was damaged, and Vectr has set about rebuilding it"
+    log.warning("%s.", text)
+    earlier = [line for line in read_notices(db).get(Topic.REPAIRED, "").splitlines() if not line.startswith(text)]
+    lines = [*earlier, f"{text} ({time.strftime('%Y-%m-%d %H:%M')})."]
+    post_notice(db, Topic.REPAIRED, "\n".join(lines[-_REPAIRS_SHOWN:]))

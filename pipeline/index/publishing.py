@@ -5,13 +5,12 @@ from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from functools import cache
 from sqlite3 import Connection
 
-from filelock import FileLock
-
 from ..database import LISTED, listed, transaction
 from ..workspace.listing import Verdict
 from ..workspace.reading import Reading, read_file
 from ..workspace.roots import Workspace
 from ..workspace.skips import Skip
+from . import word_repair
 from .file_rows import Outcome, OwedFile, owed_files, record_outcomes
 from .folder import IndexFolder
 from .parsed_file import parse_file
@@ -30,7 +29,9 @@ def publish_files(
     parsing: Callable[[int], AbstractContextManager[object]] = nullcontext,
 ) -> None:
     """Safe to run twice, and to kill at any point: whatever it does not finish stays owed."""
-    with FileLock(index.shard(shard).with_suffix(".lock"), poll_interval=0.003), ExitStack() as stack:
+    with index.shard_lock(shard), ExitStack() as stack:
+        if not word_repair.is_sound(db, index, shard):
+            word_repair.start_afresh(db, index, shard)
         words = cache(lambda: stack.enter_context(closing(WordWriter(index.shard(shard)))))
         outcomes = []
         for file in owed_files(db, files):
@@ -58,6 +59,7 @@ def publish_files(
             words().commit()
         if outcomes:
             record_outcomes(db, shard, outcomes)
+            word_repair.stamp(db, index.shard(shard), shard)
 
 
 def _read(workspace: Workspace, file: OwedFile) -> Reading | None:

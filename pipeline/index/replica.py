@@ -9,12 +9,17 @@ from queue import Empty, SimpleQueue
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from ..database import snapshot
+from zstandard import ZstdError
+
+from ..database import is_damage, snapshot
+from ..errors import VectrError
 from ..workspace.roots import Workspace
 from . import backlog
 from .folder import IndexFolder
 from .progress import read_progress
+from .word_files import DamagedWordsError
 from .word_reader import WordShard
+from .word_schema import is_panic
 
 if TYPE_CHECKING:
     from .vector_replica import VectorReplica
@@ -22,6 +27,13 @@ if TYPE_CHECKING:
 _IDLE_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
+
+
+class DamagedIndexError(VectrError):
+    status, code = 503, "index_damaged"
+
+    def __init__(self) -> None:
+        super().__init__("Part of the index is damaged, and is being rebuilt. Ask again in a few seconds.")
 
 
 @dataclass(frozen=True)
@@ -49,34 +61,54 @@ class Replica:
 
     @contextmanager
     def catalog(self) -> Iterator[Connection]:
+        with self._noticing_damage():
+            try:
+                db = self._spare_connections.get_nowait()
+            except Empty:
+                db = self.index.connect(read_only=True)
+            try:
+                with snapshot(db):
+                    yield db
+            finally:
+                self._spare_connections.put(db)
+
+    @contextmanager
+    def _noticing_damage(self) -> Iterator[None]:
         try:
-            db = self._spare_connections.get_nowait()
-        except Empty:
-            db = self.index.connect(read_only=True)
-        try:
-            with snapshot(db):
-                yield db
-        finally:
-            self._spare_connections.put(db)
+            yield
+        except VectrError:
+            raise
+        except BaseException as error:
+            # Tantivy's own errors are ValueErrors. Opening the shards again checks their files.
+            if isinstance(error, ValueError) or is_panic(error):
+                self._word_shards = {}
+            if is_panic(error) or isinstance(error, ZstdError) or is_damage(error):
+                log.warning("The index could not be read: %s", error)
+                self.index.suspect()
+                raise DamagedIndexError from error
+            raise
 
     @contextmanager
     def view(self) -> Iterator[View]:
         with self.catalog() as db:
             published = db.execute("SELECT id, generation FROM shards WHERE generation > 0").fetchall()
-            shards = [self._word_shard(number, generation) for number, generation in published]
+            shards = list(filter(None, (self._word_shard(number, generation) for number, generation in published)))
             chunk_shards, file_shards = [each[1] for each in shards], [each[2] for each in shards]
             yield View(db, self.workspace, chunk_shards, file_shards, self.vectors, self._report_stale)
 
-    def _word_shard(self, number: int, generation: int) -> tuple[int, WordShard, WordShard]:
+    def _word_shard(self, number: int, generation: int) -> tuple[int, WordShard, WordShard] | None:
+        """None while it is damaged. The others answer meanwhile."""
         with self._reopening:
-            if number not in self._word_shards or self._word_shards[number][0] < generation:
-                folder = self.index.shard(number)
-                self._word_shards[number] = (
-                    generation,
-                    WordShard(folder, "chunks"),
-                    WordShard(folder, "files"),
-                )
-            return self._word_shards[number]
+            shard, folder = self._word_shards.get(number), self.index.shard(number)
+            if shard is None or shard[0] < generation:
+                try:
+                    shard = generation, WordShard(folder, "chunks"), WordShard(folder, "files")
+                except (DamagedWordsError, ValueError) as error:
+                    log.warning("Word shard %d is left out of an answer: %r", number, error)
+                    self.index.suspect()
+                    return None
+                self._word_shards[number] = shard
+            return shard
 
     def _report_stale(self, file: int) -> None:
         """Have the file queued, off the request's path."""

@@ -1,6 +1,5 @@
 """A vector shard's base: an immutable hnswlib graph, labelled with chunk ids."""
 
-import hashlib
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -8,10 +7,12 @@ import hnswlib
 import numpy as np
 from filelock import FileLock
 
+from ..checksums import measured, short_sha256
 from ..database import transaction
 from ..embedding.cache import unpack
 from .backlog import shards_needing_a_base
 from .folder import IndexFolder
+from .notices import note_repair
 
 _ROWS_AT_ONCE = 2_000
 
@@ -32,9 +33,11 @@ def rebuild_base(db: Connection, index: IndexFolder, shard: int) -> None:
             draft = folder / "draft.hnsw"
             graph.save_index(str(draft))
             if not draft.exists() or draft.stat().st_size != graph.index_file_size():  # hnswlib reports no error.
+                draft.unlink(missing_ok=True)
                 raise OSError(f"could not write {draft}")
-            checksum = _checksum(draft)
-            draft.replace(_path(folder, checksum))
+            with draft.open("rb") as file:
+                checksum = short_sha256(file)
+            draft.replace(index.base(shard, checksum))
         with transaction(db):
             db.execute(
                 """UPDATE shards SET base_upto = :upto, base_size = :size, base_checksum = :checksum, base_sum = :sum,
@@ -69,11 +72,10 @@ def _build(db: Connection, shard: int) -> tuple["hnswlib.Index | None", int, np.
     return graph, upto or 0, total
 
 
-def load_base(shard_folder: Path, checksum: str, dimensions: int) -> "hnswlib.Index":
-    path = _path(shard_folder, checksum)
+def load_base(path: Path, dimensions: int) -> "hnswlib.Index":
     try:
         # hnswlib accepts a garbled file, and may then crash on a query.
-        if _checksum(path) != checksum:
+        if measured(path, short_sha256) != path.stem:
             raise DamagedBaseError(path)
         graph = hnswlib.Index("ip", dimensions)
         graph.load_index(str(path))
@@ -87,17 +89,10 @@ def load_base(shard_folder: Path, checksum: str, dimensions: int) -> "hnswlib.In
 def discard_base(db: Connection, shard: int, checksum: str) -> None:
     """Its vectors count as tail again, until a worker has built another."""
     with transaction(db):
-        db.execute(
+        was_in_use = db.execute(
             """UPDATE shards SET base_upto = 0, base_size = 0, base_dead = 0, base_checksum = NULL, base_sum = NULL,
             vector_generation = vector_generation + 1 WHERE id = ? AND base_checksum = ?""",
             (shard, checksum),
-        )
-
-
-def _path(shard_folder: Path, checksum: str) -> Path:
-    return shard_folder / f"{checksum}.hnsw"
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+        ).rowcount
+    if was_in_use:
+        note_repair(db, f"vector base of shard {shard}")

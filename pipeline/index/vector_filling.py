@@ -10,6 +10,7 @@ from ..embedding.cache import VectorCache, pack, text_hash
 from ..embedding.model_folder import Backend, Manifest, ModelFolder
 from .chunk_ids import file_of, id_range
 from .contents import published_text
+from .notices import note_repair
 
 # More than the model's 64 tokens can take, so the cut that counts is the tokenizer's.
 _HEAD_CHARS = 480
@@ -73,6 +74,9 @@ class VectorFiller:
     def publish(self, db: Connection, batch: Batch, computed: dict[bytes, bytes]) -> None:
         if computed:
             self._cache.put(computed)
+        if self._cache.was_renewed:
+            self._cache.was_renewed = False
+            note_repair(db, "vector cache")
         vectors = batch.cached | computed
         ready = [each for each in batch.wanted if each.key in vectors]
         with transaction(db):

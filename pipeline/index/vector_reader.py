@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import dataclass, field
-from pathlib import Path
 from sqlite3 import Connection
 
 import hnswlib
@@ -10,6 +9,7 @@ import numpy as np
 
 from ..database import LISTED, listed, snapshot
 from ..embedding.cache import unpack
+from .folder import IndexFolder
 from .vector_base import load_base
 
 
@@ -29,7 +29,7 @@ class VectorShard:
     total: np.ndarray | int = 0
     count: int = 0
 
-    def refreshed(self, db: Connection, shard: int, folder: Path) -> "VectorShard":
+    def refreshed(self, db: Connection, shard: int, index: IndexFolder) -> "VectorShard":
         """A copy of what is published now, which reuses what has not changed."""
         with snapshot(db):
             generation, upto, checksum, base_sum = db.execute(
@@ -50,7 +50,7 @@ class VectorShard:
         if checksum is not None:
             base_total = np.frombuffer(base_sum, np.float32)
             base = self.base if checksum == self.base_checksum else None
-            base = base or load_base(folder, checksum, len(base_total))
+            base = base or load_base(index.base(shard, checksum), len(base_total))
             total, count = total + base_total, count + base.get_current_count()
         return VectorShard(generation, base, checksum, seqs, chunks, tail, total, count)
 

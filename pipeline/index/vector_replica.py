@@ -36,7 +36,7 @@ class VectorReplica:
     def catch_up(self) -> None:
         for number, checksum in self.behind(self._db):
             try:
-                copy = self.shards.get(number, VectorShard()).refreshed(self._db, number, self._index.shard(number))
+                copy = self.shards.get(number, VectorShard()).refreshed(self._db, number, self._index)
                 self.shards = self.shards | {number: copy}
             except DamagedBaseError as error:
                 # If a worker has merely replaced this base, the catalog no longer names it and nothing changes.

@@ -8,6 +8,7 @@ from pathlib import Path
 import tantivy
 from tantivy import Occur, Query
 
+from .word_files import checked_documents
 from .word_schema import EVERY_DOCUMENT, SCHEMAS
 
 
@@ -15,6 +16,7 @@ class WordShard:
     """One Tantivy index, as of the moment when it was opened."""
 
     def __init__(self, shard_folder: Path, part: str) -> None:
+        checked_documents(shard_folder / part)
         index = tantivy.Index.open(str(shard_folder / part))
         index.config_reader("manual")
         self.searcher = index.searcher()

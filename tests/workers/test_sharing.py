@@ -17,7 +17,7 @@ from support.notes import Notes, command
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import function
 from vectr.pipeline.embedding.archive import write_archive
-from vectr.pipeline.embedding.cache import VectorCache, cache_files
+from vectr.pipeline.embedding.cache import VectorCache, cache_files, counts_by_day
 from vectr.workers.instance import Launch, save_launch
 from vectr.workers.ports import listen
 from vectr.workers.remote_queue import RemoteQueue
@@ -87,7 +87,7 @@ def test_pruning_takes_gone_folders_and_the_least_used_vectors_and_no_memory(sho
     )
     assert "the 1 least used" in command(tmp_path, "cache", "prune", "--max-size", size * 0.95)
     assert str(gone) not in command(tmp_path, "cache", "status")
-    assert list(VectorCache(model.fingerprint()).counts_by_day().values()) == [6]
+    assert list(counts_by_day(VectorCache(model.fingerprint()).path).values()) == [6]
     assert Notes(moved).recalled() == [1]
 
 

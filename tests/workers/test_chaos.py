@@ -1,0 +1,19 @@
+from vectr.pipeline.index.folder import IndexFolder
+from vectr.pipeline.workspace.roots import Workspace
+
+from benchmarks.chaos import Chaos
+from benchmarks.daemon import Daemon
+from benchmarks.index_contents import built_from_scratch, contents_of
+
+
+def test_after_random_changes_and_kills_the_index_is_as_if_built_from_scratch(repo, model):
+    chaos = Chaos(daemon := Daemon([repo.root], {}), seed=0)
+    assert chaos.round(kills=10) == []
+    assert chaos.repairs() == []
+    assert set(chaos.kills) == {"worker", "watcher", "api", "supervisor"}
+
+    daemon.stop()
+    repo.write("unseen.py", "def caller():\n    callee()\n")
+    workspace = Workspace([repo.root])
+    differences = contents_of(IndexFolder(workspace.state)).differences(built_from_scratch(workspace))
+    assert ("missing", "files", "calls", "callee", "unseen.py") in differences
