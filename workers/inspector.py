@@ -91,7 +91,7 @@ class Inspector:
             index.condemn("queue")
             return
         for shard, base in self._db.execute("SELECT id, base_checksum FROM shards").fetchall():
-            self._look_at_words(shard, thoroughly)
+            word_repair.mend(self._db, index, shard, thoroughly)
             if base and measured(index.base(shard, base), short_sha256) != base:
                 from ..pipeline.index.vector_base import discard_base
 
@@ -101,12 +101,6 @@ class Inspector:
     def _has_changed(self, path: Path) -> bool:
         former, self._checked[path] = self._checked.get(path), _version(path)
         return former != self._checked[path]
-
-    def _look_at_words(self, shard: int, thoroughly: bool) -> None:
-        if not word_repair.is_sound(self._db, self._index, shard, thoroughly):
-            with self._index.shard_lock(shard):
-                if not word_repair.is_sound(self._db, self._index, shard, thoroughly):
-                    word_repair.start_afresh(self._db, self._index, shard)
 
     def _look_at_model(self) -> None:
         """Only once this index has used it, and so not while it is first built."""

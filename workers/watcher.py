@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from ..pipeline.errors import VectrError
-from ..pipeline.index import backlog
+from ..pipeline.index import backlog, word_repair
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.notices import Topic, post_notice
 from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
@@ -44,6 +44,8 @@ class _Watcher:
 
     def scan_for_ever(self) -> None:
         db = self._index.connect()
+        for shard in backlog.shard_numbers(db):  # Before the first scan lets status say `searchable`.
+            word_repair.mend(db, self._index, shard)
         while True:
             self._events.scan_needed.clear()
             started = time.monotonic()

@@ -94,7 +94,12 @@ class Replica:
             published = db.execute("SELECT id, generation FROM shards WHERE generation > 0").fetchall()
             shards = list(filter(None, (self._word_shard(number, generation) for number, generation in published)))
             chunk_shards, file_shards = [each[1] for each in shards], [each[2] for each in shards]
-            yield View(db, self.workspace, chunk_shards, file_shards, self.vectors, self._report_stale)
+            try:
+                yield View(db, self.workspace, chunk_shards, file_shards, self.vectors, self._report_stale)
+            finally:
+                # A view can linger in a reference cycle, and each old shard would keep two threads and its files.
+                chunk_shards.clear()
+                file_shards.clear()
 
     def _word_shard(self, number: int, generation: int) -> tuple[int, WordShard, WordShard] | None:
         """None while it is damaged. The others answer meanwhile."""

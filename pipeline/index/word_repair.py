@@ -52,6 +52,14 @@ def _agrees_with_catalog(db: Connection, folder: Path, shard: int, documents: li
     return bool(attempted or expected == documents) and all(opens(folder, part) for part in PARTS)
 
 
+def mend(db: Connection, index: IndexFolder, shard: int, thoroughly: bool = False) -> None:
+    """A sound shard's writer is not held up."""
+    if not is_sound(db, index, shard, thoroughly):
+        with index.shard_lock(shard):
+            if not is_sound(db, index, shard, thoroughly):
+                start_afresh(db, index, shard)
+
+
 def start_afresh(db: Connection, index: IndexFolder, shard: int) -> None:
     """The caller holds the shard's lock. Killed at any point, it leaves a shard that is owed or still unsound."""
     from .word_writer import WordWriter

@@ -57,7 +57,7 @@ def test_a_worker_never_writes_to_a_damaged_shard(shop, local):
     garble(next(local.sync().index.shard(0).glob("files/*.idx")))
     shop.write("new.py", function("latecomer"))
     assert local.sync().holding("latecomer") == ["new.py"]
-    assert local.holding("teapots") == ["README.md"] and "word shard 0" in repairs(local)
+    assert local.sync().holding("teapots") == ["README.md"] and "word shard 0" in repairs(local)
 
 
 def test_a_letter_changed_in_tantivys_schema_is_found(shop, local):

@@ -138,13 +138,9 @@ def test_shards_score_as_one_index_would(repo, monkeypatch, tmp_path):
     assert actual == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.parametrize("damaged", ["catalog.sqlite", "shard-0/chunks/meta.json"])
-def test_a_damaged_index_is_made_anew_at_the_next_start(shop, local, damaged):
+def test_a_damaged_catalog_is_made_anew_at_the_next_start(shop, local):
     local.sync().db.close()
-    if damaged == "catalog.sqlite":
-        local.index.catalog.write_bytes(b"rubbish" * 1000)
-    else:
-        (local.index.path / damaged).unlink()
+    local.index.catalog.write_bytes(b"rubbish" * 1000)
     local.restart()
     assert local.sync().holding("teapots") == ["README.md"]
 

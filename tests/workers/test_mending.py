@@ -60,6 +60,13 @@ def test_word_files_that_the_api_has_mapped_are_rebuilt(shop, harm):
 
 
 @pytest.mark.full
+def test_a_search_with_no_daemon_waits_for_a_damaged_shard(shop):
+    vectr("index", shop.root)
+    garble(next(IndexFolder(StateFolder.of(shop.root)).shard(0).glob("chunks/*.term")))
+    assert "README.md" in vectr("search", "teapots", cwd=shop.root).stdout
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("when", ["running", "stopped"])
 def test_a_garbled_model_is_built_again(shop, built_models, hub, when):
     shutil.copytree(built_models, cache_root() / "models")
