@@ -4,10 +4,11 @@ import os
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NoReturn
 
 from ..pipeline import database
 from ..pipeline.checksums import measured, short_sha256
+from ..pipeline.errors import VectrError
 from ..pipeline.index import backlog, word_repair
 from ..pipeline.index.catalog_check import catalog_is_sound
 from ..pipeline.index.folder import IndexFolder
@@ -66,6 +67,7 @@ class Inspector:
         due, cost = 0.0, 0.0
         while True:
             time.sleep(_TICK_SECONDS)
+            self.look_for_lost_files()
             is_suspected = self._index.take_suspicion()
             if is_suspected or time.monotonic() > due:
                 started, former_cost = time.thread_time(), cost
@@ -74,22 +76,25 @@ class Inspector:
                 cost = time.thread_time() - started
                 due = time.monotonic() + min(min(cost, former_cost) * _PAUSE_PER_SECOND, _LONGEST_PAUSE_SECONDS)
 
+    def look_for_lost_files(self) -> None:
+        for name, path in (("catalog", self._index.catalog), ("queue", self._index.queue)):
+            if database.identity(path) != self._identities[path]:
+                self._give_up_on(name)
+
+    def _give_up_on(self, database_name: str) -> NoReturn:
+        self._index.condemn(database_name)
+        raise VectrError(f"The {database_name} is damaged.")
+
     def look(self, is_suspected: bool = False) -> None:
         index = self._index
-        for name, path in (("catalog", index.catalog), ("queue", index.queue)):
-            if database.identity(path) != self._identities[path]:
-                index.condemn(name)
-                return
         is_due = time.monotonic() > self._read_at + index.catalog.stat().st_size * _PAUSE_PER_BYTE
         thoroughly = is_suspected or (is_due and self._has_changed(index.catalog))
         if thoroughly:
             if name := damaged_database(index):
-                index.condemn(name)
-                return
+                self._give_up_on(name)
             self._read_at = time.monotonic()
         elif self._has_changed(index.queue) and not _queue_is_sound(index):
-            index.condemn("queue")
-            return
+            self._give_up_on("queue")
         for shard, base in self._db.execute("SELECT id, base_checksum FROM shards").fetchall():
             word_repair.mend(self._db, index, shard, thoroughly)
             if base and measured(index.base(shard, base), short_sha256) != base:
@@ -110,9 +115,10 @@ class Inspector:
                 note_repair(self._db, "model")
 
 
-def diagnose(index: IndexFolder, error: BaseException) -> None:
+def diagnose(index: IndexFolder, error: BaseException, inspector: Inspector | None = None) -> None:
     """After a failure of the watcher, which its replacement would only meet again."""
-    if not database.is_passing(error):
-        with suppress(Exception):
-            if name := damaged_database(index):
-                index.condemn(name)
+    with suppress(Exception):
+        if inspector:
+            inspector.look_for_lost_files()
+        if not database.is_passing(error) and (name := damaged_database(index)):
+            index.condemn(name)

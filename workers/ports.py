@@ -48,7 +48,7 @@ def listen_and_keep(state: StateFolder, asked: int | None, host: str = HOST) -> 
         upward = [port for port in range(first, min(first + _PORTS_TRIED, 65536)) if port not in others]
         keeps_own = own is not None and ((first == DEFAULT_PORT and not asked) or first <= own < first + _PORTS_TRIED)
         listener = listen([*([asked] if asked else []), *([own] if own and keeps_own else []), *upward], host)
-        port = listener.getsockname()[1]
+        port: int = listener.getsockname()[1]
         if port in others:
             (others[port].path / "port").unlink()
         keep_port(state, port)

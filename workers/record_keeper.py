@@ -36,7 +36,7 @@ class RecordKeeper:
         if last_launch(self._state) is None:
             save_launch(launch)
             mended.append("launch")
-        if instance.port and not launch.temporary and kept_port(self._state) is None:
+        if instance.port and not launch.temporary and kept_port(self._state) != instance.port:
             keep_port(self._state, instance.port)
             mended.append("port")
         return mended

@@ -116,13 +116,14 @@ def run_watcher(launch: Launch) -> None:
         if launch.mode != "memory-only":
             loops += [watcher.scan_for_ever, watcher.follow_edits_for_ever]
             loops += [watcher.feed_remote_workers] if launch.queue else []
+        guarded = _exiting_on_failure(index, watcher.inspector)
         for loop in loops:
-            threading.Thread(target=_exiting_on_failure(index)(loop), name=loop.__name__, daemon=True).start()
-        watcher.dispatch_for_ever()
+            threading.Thread(target=guarded(loop), name=loop.__name__, daemon=True).start()
+        guarded(watcher.dispatch_for_ever)()
 
 
 @contextmanager
-def _exiting_on_failure(index: IndexFolder) -> Iterator[None]:
+def _exiting_on_failure(index: IndexFolder, inspector: Inspector | None = None) -> Iterator[None]:
     """A watcher that lacks one of its threads would go stale in silence. A new one starts with a scan."""
     try:
         yield
@@ -130,5 +131,5 @@ def _exiting_on_failure(index: IndexFolder) -> Iterator[None]:
         raise
     except BaseException as error:
         log.exception("The watcher failed.")
-        diagnose(index, error)
+        diagnose(index, error, inspector)
         os._exit(1)

@@ -70,17 +70,19 @@ class VectorCache:
     def __init__(self, model_fingerprint: str) -> None:
         self.path = cache_root() / "vectors" / f"{model_fingerprint}.sqlite"
         self.was_renewed = False
-        self._identity: list[int] | None = None
+        self._identity: list[int] = []
+        self._is_open = False
         self._mending(lambda: None)
 
     def close(self) -> None:
+        self._is_open = False
         if hasattr(self, "_db"):
             self._db.close()
 
     def renew(self) -> None:
         """Start empty, unless another process has just done so."""
         with self._turn():
-            if self._identity is None or database.identity(self.path)[-1:] == self._identity[-1:]:
+            if database.identity(self.path)[-1:] == self._identity[-1:]:
                 self.path.unlink(missing_ok=True)
         self.was_renewed = True
         self._open()
@@ -98,12 +100,13 @@ class VectorCache:
             try:
                 self._db = database.connect(self.path)
                 self._db.execute(_USES)
+                self._is_open = True
             finally:
                 self._identity = database.identity(self.path)
 
     def _mending(self, action: Callable[[], T]) -> T:
         try:
-            if self._identity is None:
+            if not self._is_open:
                 self._open()
             elif database.identity(self.path) != self._identity:
                 self.renew()
