@@ -86,6 +86,15 @@ def test_a_garbled_value_in_a_whole_catalog_is_found(shop, model, local, table, 
     assert not catalog_is_sound(local.index)
 
 
+@pytest.mark.parametrize("harm", HARMS)
+def test_a_start_does_not_use_the_former_queue(local, harm):
+    Inspector(local.index)
+    harm(local.index.queue)
+    local.restart()
+    Inspector(local.index).look(is_suspected=True)
+    assert damaged_database(local.index) is None
+
+
 def test_contention_is_not_taken_for_damage(shop, local, monkeypatch):
     monkeypatch.setattr(database, "_PATIENCE_SECONDS", 0)
     inspector, cache = Inspector(local.sync().index), VectorCache("busy")

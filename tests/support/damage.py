@@ -21,9 +21,10 @@ def remove(path):
 HARMS = [cut_short, garble, remove]
 
 
-def matrix(names, quick):
+def matrix(names, quick, left_out=()):
     """Each name with each harm, while running and while stopped. Only the `quick` cases run by default."""
     cases = [(name, harm, when) for name in names for harm in HARMS for when in ("running", "stopped")]
+    cases = [case for case in cases if (case[0], case[2]) not in left_out]
     marked = [pytest.param(*case, marks=[] if case in quick else [pytest.mark.full]) for case in cases]
     return pytest.mark.parametrize(("name", "harm", "when"), marked)
 

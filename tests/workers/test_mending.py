@@ -33,6 +33,8 @@ def in_time(check):
 @matrix(
     ["catalog.sqlite", "catalog.sqlite-wal", "queue.sqlite", "queue.sqlite-wal"],
     quick=[("catalog.sqlite", remove, "running")],
+    # Every start makes a new queue.
+    left_out=[("queue.sqlite", "stopped"), ("queue.sqlite-wal", "stopped")],
 )
 def test_a_damaged_database_is_replaced_and_memory_is_kept(shop, name, harm, when):
     daemon = Daemon(shop.root).wait()
