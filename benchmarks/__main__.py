@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import (
     call_graph,
+    chaos,
     combined,
     confidence,
     delivery,
@@ -18,6 +19,7 @@ from . import (
     records,
     scale,
     sharing,
+    soak,
     tuning,
 )
 from .corpora import ANSIBLE, DJANGO, EVALUATION
@@ -31,6 +33,8 @@ def main() -> None:
         "ansible": lambda: SpeedRun(ANSIBLE, not arguments.quick).rows(),
         "recall": recall.rows,
         "kills": kills.rows,
+        "chaos": chaos.rows,
+        "soak": soak.rows,
         "delivery": delivery.rows,
         "proxy": proxy.rows,
         "records": records.rows,

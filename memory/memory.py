@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # How long a command with no daemon behind it spends on vectors that are owed.
 _CATCH_UP_SECONDS = 3
+_END_CHARS = 1_000
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,8 @@ class Memory:
         return Recall(self.loader)
 
     def query(self, text: str, collection: str) -> "Query":
+        if len(text) > 2 * _END_CHARS:  # What is asked stands before or after what was pasted.
+            text = f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
         query = self.recall.query(text)
         if query.meaning and self.loader.waits:
             self.catch_up(collection, _CATCH_UP_SECONDS)

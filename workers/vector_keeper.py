@@ -18,6 +18,8 @@ from .instance import Instance, Launch, running
 
 # How long running instances get to show progress. They may have another model, key or store than this process.
 _PATIENCE_SECONDS = 8
+# A small save adds its own vectors a moment after its text.
+_GRACE_SECONDS = 0.5
 
 
 def _our_folders() -> Path:
@@ -64,7 +66,7 @@ class VectorKeeper:
         self._owed, self.is_busy = owed, owed > 0 or fingerprint is None
         if not self.is_busy:
             self.release()
-        elif self._launch or self.stalled_seconds > _PATIENCE_SECONDS or not _others_run():
+        elif self._launch or self.stalled_seconds > (_PATIENCE_SECONDS if _others_run() else _GRACE_SECONDS):
             self._keep_running()
         return owed
 

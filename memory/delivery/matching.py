@@ -10,17 +10,12 @@ from .evaluation import Cue, Evaluator, effective_triggers
 from .moment import Moment
 from .semantic import LARGEST_BONUS, relevance, threshold
 
-_LONGEST_PROMPT = 2_000
-
 
 class Matcher:
     def __init__(self, notebook: Notebook, moment: Moment, inspection: Inspection) -> None:
         query = None
         if prompt := moment.prompt.strip():
-            half = _LONGEST_PROMPT // 2  # What is asked stands before or after what was pasted.
-            query = notebook.memory.query(
-                prompt if len(prompt) <= 2 * half else f"{prompt[:half]} {prompt[-half:]}", NOTES
-            )
+            query = notebook.memory.query(prompt, NOTES)
         self._related: list[Note] = []
         closeness: dict[int, float] = {}
         with notebook.reading() as pages:

@@ -37,7 +37,8 @@ class QueryWords:
         self._collection = collection
         terms = list(dict.fromkeys(terms_of(query[:10_000]).split()))
         terms = [term for term in terms if term not in _FUNCTION_WORDS] or terms
-        hashes = [collection.seal.word(collection.id, term) for term in terms[:_MOST_TERMS]]
+        half = _MOST_TERMS // 2
+        hashes = [collection.seal.word(collection.id, term) for term in [*terms[:half], *terms[half:][-half:]]]
         known = collection.db.execute(f"SELECT term, doc FROM vocabulary WHERE term IN {LISTED}", (listed(hashes),))
         self._holders: dict[str, int] = dict(known.fetchall())
         size = max(1, collection.tally("size"))

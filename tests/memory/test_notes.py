@@ -292,3 +292,12 @@ def test_random_operations_and_restarts_agree_with_a_simple_model(notes, repo, t
         expected = [i for i, (text, state) in sorted(model.items()) if word in text and state != "superseded"]
         assert sorted(ids_in(notes.tool("recall", query=word, limit=100))) == expected
     assert {i: (note.content, note.state) for i, note in notes.stored().items()} == model
+
+
+def test_a_pasted_trace_is_recalled_by_its_last_line(notes, model):
+    note = notes.with_model().remember(
+        "OperationalError: role shop_test does not exist means that make db-up was not run."
+    )
+    notes.remember("Invoices are rounded once.")
+    trace = "".join(f'  File "app/m{n}.py", line {n}, in call{n}\n' for n in range(2_000))
+    assert notes.recalled(f"{trace}psycopg.OperationalError: role shop_test does not exist") == [note]
