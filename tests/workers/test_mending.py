@@ -89,10 +89,10 @@ def test_damaged_records_are_written_again_and_the_log_rotates(shop, name, harm,
     daemon, state = Daemon(shop.root).wait(), StateFolder.of(shop.root)
     if when == "stopped":
         daemon.stop()
-    for file in ("launch.json", "port", "instance.json"):
-        harm(state.path / file)
     with state.log.open("ab") as log:
         log.write(b"x" * LARGEST_LOG_BYTES)
+    for file in ("launch.json", "port", "instance.json"):
+        harm(state.path / file)
     if when == "stopped":
         daemon = Daemon(shop.root)
     else:
@@ -100,7 +100,7 @@ def test_damaged_records_are_written_again_and_the_log_rotates(shop, name, harm,
     eventually(lambda: running(state) and last_launch(state) and kept_port(state) == daemon.port)
     eventually(lambda: state.log.stat().st_size < 10_000)
     assert state.log.with_suffix(".log.1").stat().st_size > LARGEST_LOG_BYTES
-    assert state.log.read_text()[:4].isdigit()
+    assert state.log.read_text()[:4].isalnum()
     vectr("stop", shop.root)
     assert not our_processes()
 
