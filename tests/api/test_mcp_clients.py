@@ -57,7 +57,12 @@ def test_every_tool_in_both_eras(shop, transport):
 
 
 @pytest.mark.parametrize(
-    "order", [("first", "daemon", "second"), ("daemon", "second", "first"), ("second", "first", "daemon")]
+    "order",
+    [
+        ("first", "daemon", "second"),
+        pytest.param(("daemon", "second", "first"), marks=pytest.mark.full),
+        pytest.param(("second", "first", "daemon"), marks=pytest.mark.full),
+    ],
 )
 def test_two_stdio_clients_and_a_daemon_share_a_workspace_and_any_may_leave_first(shop, order):
     async def stay(clients, name, leave):

@@ -124,7 +124,7 @@ def test_the_home_folder_can_be_forced():
         (["search", "a"], {}, 1, "not running"),
         (["start", "missing"], {}, 1, "does not exist"),
         (["start", "README.md"], {}, 1, "is not a folder"),
-        (["start", "--host", "0.0.0.0"], {}, 1, "only on 127.0.0.1"),
+        (["start", "--host", "0.0.0.0"], {}, 1, "needs a key"),
         (["start"], {"VECTR_WORKERS": "many"}, 1, "VECTR_WORKERS=many"),
         (["start"], {"VECTR_CACHE_DIR": "README.md/cache"}, 1, "Not a directory"),
         (["start", "--port", "70000"], {}, 2, "1 to 65535"),

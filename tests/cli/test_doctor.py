@@ -35,7 +35,8 @@ def files_below(folder):
 def test_it_finds_each_fault_and_changes_nothing(shop, local, tmp_path, monkeypatch):
     shop.commit()
     command(shop.root, "init")
-    command(shop.root, "remember", "Refunds go through the ledger.")
+    # In a process of its own, so that no connection of ours closes, and removes its journal, meanwhile.
+    vectr("remember", "Refunds go through the ledger.", cwd=shop.root)
     local.sync().db.close()
     shop.write("shop/billing.py", "edited = True\n")
     shop.write(".mcp.json", '{"mcpServers": {"vectr": {"url": "http://127.0.0.1:1/mcp"}}}')

@@ -192,7 +192,7 @@ def test_resume_shows_the_latest_open_task_whatever_its_priority(notes, shop):
         ("remember", {"content": "x", "triggers": [{"path": 5}]}, "expected str"),
         ("remember", {"content": "x", "triggers": [{"path": "a", "not_before": "soon"}]}, "a date such as"),
         ("recall", {"note_id": True}, "note_id"),
-        ("recall", {"note_id": 10**30}, "not found"),
+        ("recall", {"note_id": 10**30}, "fits in 64 bits"),
         ("recall", {"kind": "gotchas"}, "expected one of"),
         ("revoke", {"note_id": 1}, "reason"),
         ("forget", {}, "Give note_id"),

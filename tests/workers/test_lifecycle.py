@@ -130,6 +130,7 @@ def test_the_procfile_runs_the_same_roles_under_honcho(shop):
     eventually(lambda: not our_processes())
 
 
+@pytest.mark.full
 def test_idle_workers_give_the_model_back(shop, model):
     def holding():
         try:
