@@ -12,7 +12,7 @@ import msgspec
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace import settings
 from ..workers.instance import HOST, Instance, Launch, Mode
-from .operations.status import Status
+from .operations.status_reply import Status
 from .wire import LARGEST_BODY_BYTES, WORKSPACE_HEADER
 
 _ANSWER_SECONDS = 60

@@ -9,8 +9,8 @@ import msgspec
 
 from .operations import HEALTH, OPERATIONS
 from .operations.operation import Operation
-from .operations.status import product_version
 from .rest import send
+from .version import product_version
 
 ROUTE = "/v1/openapi.json"
 Schema = dict[str, Any]

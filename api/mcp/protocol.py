@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..operations import TOOLS
-from ..operations.status import product_version
+from ..version import product_version
 from ..wire import BadJsonError, parse_json
 from .tools import list_tools, unknown_tool
 from .toolsets import toolset_instructions

@@ -3,7 +3,6 @@
 import contextlib
 import shutil
 import time
-from functools import cache
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
@@ -14,12 +13,15 @@ from ...pipeline.index import backlog, progress
 from ...pipeline.index.notices import Topic, read_notices
 from ...pipeline.parsing.languages import LANGUAGES
 from ...pipeline.search.kinds import Kind
-from ...pipeline.search.weights import WEIGHTS, meaning_share
+from ...pipeline.search.weights import WEIGHTS
 from ...pipeline.workspace.skips import EXPLANATIONS, Skip
 from ...pipeline.workspace.style import guidance_style
 from ..service import Call
+from ..version import product_version
 from .memory_status import memory_counts
 from .operation import NoArguments, Operation
+from .status_reply import LanguageCount, Status
+from .status_text import status_text
 
 if TYPE_CHECKING:
     from ...pipeline.index.replica import Replica
@@ -28,85 +30,12 @@ _PARSED = {language.name for language in LANGUAGES if language.queries}
 _WARNINGS = (Topic.JOB_ERROR, Topic.POLLING, Topic.IGNORE_RULES, Topic.QUEUE_ERROR, Topic.REPAIRED)
 _NAMED_FALLBACKS = 10
 _LEAST_FREE_BYTES = 2**20
-_CACHE_ROW = "{hit_rate:.0%} hits; about {est_tokens_saved:,.0f} tokens served from it"
-_RATIONALE = (
-    f"Meaning is {meaning_share(Kind.PROSE):.0%} of the weight for prose and {meaning_share(Kind.NAME):.0%} for a "
-    "name. Until there are vectors, words, names and paths rank alone."
-)
 
 
 class Health(msgspec.Struct):
     status: str
     embed_model: str
     last_indexed: str
-
-
-class LanguageCount(msgspec.Struct):
-    language: str
-    files: int
-    chunks: int
-    symbols: bool
-
-
-class Status(msgspec.Struct, kw_only=True):
-    workspace_root: str
-    extra_roots: list[str]
-    mode: str
-    version_stamp: str
-    searchable: bool
-    fully_ready: bool
-    indexed_files: int
-    total_chunks: int
-    symbol_count: int
-    symbol_graph_complete: bool
-    symbol_graph_stale: bool
-    symbol_graph_rebuild_in_progress: bool
-    symbol_graph_failed_files: int
-    languages: list[LanguageCount]
-    skipped: dict[str, int]
-    last_indexed: str
-    files_parsed: int
-    watcher_pending_files: int
-    reindex_in_progress: bool
-    embed_model: str
-    embedder_ready: bool
-    vectors_done: int
-    vectors_total: int
-    vectors_computed: int
-    model_progress: str | None
-    model_error: str | None
-    indexing_error: str | None
-    warnings: list[str]
-    semantic_weight: float = round(meaning_share(Kind.PROSE), 2)
-    bm25_weight: float = round(1 - meaning_share(Kind.PROSE), 2)
-    strategy_rationale: str = _RATIONALE
-    # Each signal's weight now, by the kind of query.
-    ranking_weights: dict[str, dict[str, float]] = {}
-    recommended_embed_model: str
-
-    artifact_cache: dict[str, float] | None = None
-    remote_workers: int = 0
-    tool_style: str = ""
-    notes_count: int = 0
-    memory_vectors_owed: int = 0
-    memory_model_error: str | None = None
-    episodes_count: int = 0
-    arcs_pending_distill: int = 0
-    stale_task_count: int = 0
-    stale_task_oldest_id: int | None = None
-    proactive_enabled: bool = False
-    hook_injection_counts: dict[str, int] = {}
-    proactive_injection_counts: dict[str, int] = {}
-
-    # Programs written for Vectr 1.12 read these. They describe parts that this product does not have.
-    notes_embed_model_mismatch: str | None = None
-    graph_first: bool = False
-    watcher_last_batch_duration_ms: int = 0
-    watcher_burst_mode: bool = False
-    watcher_batch_running: bool = False
-    total_purpose_chunks: int = 0
-    purpose_backfill_pending_files: int = 0
-    purpose_vectors_pending: bool = False
 
 
 class SkippedFile(msgspec.Struct):
@@ -117,13 +46,6 @@ class SkippedFile(msgspec.Struct):
 
 class SkippedFiles(msgspec.Struct):
     files: list[SkippedFile]
-
-
-@cache
-def product_version() -> str:
-    from importlib.metadata import version
-
-    return version("vectr-daemon")
 
 
 def _last_indexed(db: Connection) -> str:
@@ -230,70 +152,6 @@ def _skipped(call: Call, _: NoArguments) -> SkippedFiles:
     return SkippedFiles([SkippedFile(path, reason, EXPLANATIONS[Skip(reason)]) for path, reason in rows])
 
 
-def _state(status: Status) -> str:
-    if status.mode == "memory-only":
-        return (
-            "fully ready"
-            if status.fully_ready
-            else f"recalling by words ({status.model_error or 'vectors are to come'})"
-        )
-    if not status.searchable:
-        waiting = f"{status.watcher_pending_files:,} files to go" if status.watcher_pending_files else "scanning"
-        return f"indexing ({waiting}); searches answer from what is done"
-    if not status.indexed_files:
-        return "nothing to index"
-    if status.fully_ready:
-        return "fully ready"
-    return "searchable by words" if status.model_error else "searchable; vectors are being added"
-
-
-def _vectors(status: Status) -> str:
-    counted = f"{status.vectors_done:,} of {status.vectors_total:,}"
-    if status.model_error:
-        return f"{counted}; the rest are missing: {status.model_error}"
-    return f"{counted}; {status.model_progress}" if status.model_progress else counted
-
-
-def _retrieval() -> str:
-    return "; ".join(f"{kind}: meaning {meaning_share(kind):.0%}, words {1 - meaning_share(kind):.0%}" for kind in Kind)
-
-
-def status_rows(status: Status) -> list[tuple[str, str]]:
-    skipped = ", ".join(f"{count:,} {reason}" for reason, count in status.skipped.items())
-    return [
-        ("Mode", status.mode),
-        ("State", _state(status)),
-        ("Indexed files", str(status.indexed_files)),
-        ("Total chunks", str(status.total_chunks)),
-        ("Symbols indexed", str(status.symbol_count)),
-        ("Vectors", _vectors(status)),
-        ("Skipped", skipped or "none"),
-        ("Prior notes", str(status.notes_count)),
-        ("Episodes", str(status.episodes_count)),
-        ("Pending arcs", str(status.arcs_pending_distill)),
-        ("Last indexed", status.last_indexed),
-        ("Embed model", status.embed_model),
-        ("Workspace", ", ".join([status.workspace_root, *status.extra_roots])),
-        (
-            "Languages",
-            ", ".join(f"{each.language} ({each.files:,})" for each in status.languages[:10]) or "none",
-        ),
-        ("Retrieval", _retrieval()),
-        ("Tool style", status.tool_style),
-        *([("Remote workers", str(status.remote_workers))] * bool(status.remote_workers)),
-        *([("Result cache", _CACHE_ROW.format(**status.artifact_cache))] if status.artifact_cache else []),
-        *(
-            [("Warning", f"Memory's vectors are delayed: {status.memory_model_error}")]
-            * bool(status.memory_model_error)
-        ),
-        *(("Warning", warning) for warning in status.warnings),
-    ]
-
-
-def _render(status: Status, _: Call) -> str:
-    return "\n".join(["Vectr status", *(f"{label:<15} : {value}" for label, value in status_rows(status))])
-
-
 HEALTH = Operation("health", "GET", "Whether the API is alive.", NoArguments, _health)
 STATUS = Operation(
     "status",
@@ -301,6 +159,6 @@ STATUS = Operation(
     "How far the index has come, what it holds, and what it skipped.",
     NoArguments,
     _status,
-    _render,
+    lambda status, _: status_text(status),
 )
 SKIPPED = Operation("skipped", "GET", "Each skipped file, with the reason.", NoArguments, _skipped)

@@ -12,7 +12,7 @@ _FAMILIES = ("running", "set_up", "code", "notes", "cache", "checks", "knowledge
 
 class _Version(argparse.Action):
     def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
-        from ...api.operations.status import product_version
+        from ...api.version import product_version
 
         print(f"vectr {product_version()}")
         parser.exit()

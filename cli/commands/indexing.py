@@ -8,7 +8,7 @@ from argparse import Namespace
 import msgspec
 
 from ...api.client import JoinedClient
-from ...api.operations.status import Status
+from ...api.operations.status_reply import Status
 from ...pipeline.errors import VectrError
 from ...workers.launcher import keeping_alive
 from ..choosing import chosen_queue

@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from ...api.client import Client, UnreachableError
-from ...api.operations.status import Status, status_rows
+from ...api.operations.status_reply import Status
+from ...api.operations.status_text import status_rows
 from ...api.remote import Remote, RemoteClient
 from ...workers.instance import Instance
 from ..locating import find_instance, find_remote, not_running, running_instances

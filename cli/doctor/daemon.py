@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from ...api.operations.status import product_version
+from ...api.version import product_version
 from ...pipeline.errors import VectrError
 from .finding import Finding, failure, ok, warning
 from .subject import Subject

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 
-from ...api.operations.status import product_version
+from ...api.version import product_version
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import settings
 from .finding import Finding, failure, ok, warning

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from ...api.client import Client
-from ...api.operations.status import Status
+from ...api.operations.status_reply import Status
 from ...api.remote import RemoteClient
 from ...pipeline.errors import VectrError
 from ...pipeline.index.folder import FORMAT, IndexFolder

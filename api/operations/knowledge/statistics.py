@@ -7,8 +7,8 @@ import msgspec
 from ....memory.recall.loading import vectors_are_allowed
 from ....pipeline.workspace.text import counted
 from ...service import Call
+from ...version import product_version
 from ..operation import NoArguments
-from ..status import product_version
 from .common import documents, facts, readable_folders, tool, within_budget
 
 if TYPE_CHECKING:
