@@ -52,7 +52,9 @@ def test_a_person_uses_every_view(shop, tmp_path, monkeypatch):
         page.answer("sesame\n")
         page.shows("table", "python")
         page.shows("table", "worker")
-        page.find("summary").click()
+        page.shows("summary", "binary")
+        for group in driver.find_elements("css selector", "summary"):
+            group.click()
         page.shows(".paths", "blob.py")
         assert page.fits()
 

@@ -158,7 +158,7 @@ def test_cache_commands_show_and_clear_a_damaged_vector_cache(harm):
 @pytest.fixture
 def own_model(built_models):
     """A copy, to damage."""
-    shutil.copytree(built_models, cache_root() / "models")
+    shutil.copytree(built_models, cache_root() / "models", ignore=shutil.ignore_patterns("scales"))
     return ModelFolder()
 
 
