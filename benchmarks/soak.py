@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import random
-import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +19,7 @@ _SECONDS = 1_800
 _STEP_SECONDS = 0.5
 _KEPT_NOTES = 20
 # What the last third may have over the middle third: a share, and an amount by the unit.
-_SHARE = 0.05
+_SHARE = 0.01
 _SLACK = {"MB": 1.0, "open": 3.0}
 
 
@@ -89,8 +88,9 @@ def rows(seconds: float = _SECONDS) -> Iterator[Row]:
         warnings = daemon.status()["warnings"]
     yield Row(f"soak of {seconds / 60:.0f} minutes: warnings", "none", "; ".join(warnings) or "none", not warnings)
     for name, unit in sorted({key for sample in thirds[-1] for key in sample}):
-        first, middle, last = (
-            statistics.median(sample[name, unit] for sample in third if (name, unit) in sample) for third in thirds
-        )
+        # Peaks, since a worker is replaced now and then, and holds the model only part of the time.
+        first, middle, last = (max(sample.get((name, unit), 0) for sample in third) for third in thirds)
         result = f"{first:.1f}, {middle:.1f}, {last:.1f} {unit}"
-        yield Row(f"soak, by thirds: {name}", "levels off", result, last <= middle * (1 + _SHARE) + _SLACK[unit])
+        yield Row(
+            f"soak, peak of each third: {name}", "levels off", result, last <= middle * (1 + _SHARE) + _SLACK[unit]
+        )

@@ -2,10 +2,10 @@
 
 import logging
 import threading
-from collections import OrderedDict
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
 from ...pipeline.errors import VectrError
 from ..store.collection import Collection
@@ -49,7 +49,7 @@ class Hit(NamedTuple):
 class Recall:
     def __init__(self, loader: ModelLoader) -> None:
         self._loader = loader
-        self._copies: OrderedDict[tuple[bytes, int, str], VectorCopy] = OrderedDict()
+        self._copies: LRUCache[tuple[bytes, int, str], VectorCopy] = LRUCache(_KEPT_COPIES)
         self._catching_up = threading.Lock()
 
     def query(self, text: str) -> Query:
@@ -64,12 +64,9 @@ class Recall:
     def vectors(self, collection: Collection, meaning: Meaning) -> Vectors:
         key, size = (collection.epoch, collection.id, meaning.fingerprint), collection.tally("size")
         with self._catching_up:
-            copy = self._copies.pop(key, None)
+            copy = self._copies.get(key)
             if copy is None or len(copy) > size + size // 4:  # Too many of its rows are of deleted items.
-                copy = VectorCopy(meaning, size + size // 8)
-            self._copies[key] = copy
-            while len(self._copies) > _KEPT_COPIES:
-                self._copies.popitem(last=False)
+                copy = self._copies[key] = VectorCopy(meaning, size + size // 8)
             return copy.caught_up(collection)
 
     def search(self, collection: Collection, query: Query, where: Filter = EVERYTHING, limit: int = 10) -> list[Hit]:

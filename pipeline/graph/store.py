@@ -1,13 +1,14 @@
 """Finding and loading the files that a question concerns."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 import zstandard
+from cachetools import LRUCache
 from tantivy import Occur, Query
 
 from ..database import LISTED, listed
@@ -24,6 +25,7 @@ SCHEMA = SCHEMAS["files"]
 _MOST_FILES = 20_000
 _MOST_DEFINING_FILES = 60
 _KEPT_BYTES = 12 * 2**20
+_EMPTY_BYTES = 1_000
 _decode_facts = msgspec.msgpack.Decoder(Facts).decode
 
 
@@ -36,30 +38,9 @@ class FileRow(NamedTuple):
 
 _COLUMNS = f"SELECT {', '.join(FileRow._fields)} FROM files WHERE language IS NOT NULL"
 
-
-class _Recent:
-    """The sources that were used last, shared by all requests."""
-
-    def __init__(self) -> None:
-        self._sources: OrderedDict[FileRow, Source] = OrderedDict()
-        self._bytes = 0
-        self._lock = threading.Lock()
-
-    def get(self, row: FileRow) -> Source | None:
-        with self._lock:
-            if row in self._sources:
-                self._sources.move_to_end(row)
-            return self._sources.get(row)
-
-    def put(self, row: FileRow, source: Source) -> None:
-        with self._lock:
-            if self._sources.setdefault(row, source) is source:
-                self._bytes += len(source.code)
-            while self._bytes > _KEPT_BYTES:
-                self._bytes -= len(self._sources.popitem(last=False)[1].code)
-
-
-_recent = _Recent()
+# The sources that were used last, shared by all requests. A file's new version takes the place of its old one.
+_recent: LRUCache[int, tuple[FileRow, Source]] = LRUCache(_KEPT_BYTES, lambda kept: len(kept[1].code) + _EMPTY_BYTES)
+_keeping = threading.Lock()
 
 
 def term(field: str, word: str) -> Query:
@@ -128,14 +109,16 @@ class Store:
 
     def load(self, row: FileRow) -> Source:
         if row.id not in self._sources:
-            source = _recent.get(row)
-            if source is None:
+            with _keeping:
+                kept_row, source = _recent.get(row.id, (None, None))
+            if source is None or kept_row != row:
                 text, facts = self.view.db.execute(
                     "SELECT text, facts FROM contents WHERE file = ?", (row.id,)
                 ).fetchone()
                 decoded = _decode_facts(zstandard.decompress(facts)) if facts else Facts([], [], [], {})
                 source = Source(row.id, row.path, graph_language(row.language), zstandard.decompress(text), decoded)
-                _recent.put(row, source)
+                with _keeping, suppress(ValueError):  # It alone is more than may be kept.
+                    _recent[row.id] = row, source
             self._sources[row.id] = source
         return self._sources[row.id]
 
