@@ -10,14 +10,13 @@ from cachetools import LRUCache
 from ...pipeline.errors import VectrError
 from ..store.collection import Collection
 from ..store.filters import EVERYTHING, Filter
+from .choosing import Chooser
 from .loading import ModelLoader
 from .meaning import Meaning
 from .vectors import VectorCopy, Vectors
 from .words import QueryWords, WordMatch
 
 _CANDIDATES = 30
-# So many of the best, for each that is wanted, are tested against the filter before all that pass are listed.
-_PROBED = (2, 12)
 _KEPT_COPIES = 16
 
 log = logging.getLogger(__name__)
@@ -71,7 +70,7 @@ class Recall:
 
     def search(self, collection: Collection, query: Query, where: Filter = EVERYTHING, limit: int = 10) -> list[Hit]:
         """Best first. The filter applies before the best are cut."""
-        words, chooser = QueryWords(collection, query.text), _Chooser(collection, where, max(_CANDIDATES, 2 * limit))
+        words, chooser = QueryWords(collection, query.text), Chooser(collection, where, max(_CANDIDATES, 2 * limit))
         candidates = chooser.best(*words.candidates())
         if query.meaning and query.vector is not None:
             vectors = self.vectors(collection, query.meaning)
@@ -101,7 +100,7 @@ class Recall:
         likeness = vectors.rows @ meaning.resembling(document)
         return [
             (item, float(likeness[vectors.positions[item]]), float(vectors.vector(item) @ document))  # pyright: ignore
-            for item in _Chooser(collection, where, limit).best(vectors.ids, likeness)
+            for item in Chooser(collection, where, limit).best(vectors.ids, likeness)
         ]
 
     def nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, Nearness]:
@@ -114,32 +113,3 @@ class Recall:
         originals = rows * vectors.lengths[places, None] + vectors.centre
         columns = closeness, query.meaning.fit(query.vector, originals), originals @ query.vector
         return dict(zip(vectors.ids[places].tolist(), map(Nearness, *(each.tolist() for each in columns)), strict=True))
-
-
-class _Chooser:
-    """The best-scored items that pass a filter. A loose filter is tried on the best; a tight one is listed."""
-
-    def __init__(self, collection: Collection, where: Filter, wanted: int) -> None:
-        self._collection = collection
-        self._where = where
-        self._wanted = wanted
-        self._all_passing: list[int] | None = None
-
-    def best(self, ids: np.ndarray, scores: np.ndarray) -> list[int]:
-        if self._all_passing is None:
-            best, tested, passing = _top(ids, scores, _PROBED[-1] * self._wanted), 0, set()
-            for multiple in _PROBED:
-                passing |= self._collection.passing(best[tested : multiple * self._wanted], self._where)
-                tested = multiple * self._wanted
-                if len(passing) >= self._wanted or tested >= len(ids):
-                    return [each for each in best if each in passing][: self._wanted]
-            self._all_passing = self._collection.ids(self._where)
-        allowed = np.isin(ids, self._all_passing)
-        return _top(ids[allowed], scores[allowed], self._wanted)
-
-
-def _top(ids: np.ndarray, scores: np.ndarray, count: int) -> list[int]:
-    if len(ids) > count:
-        kept = np.argpartition(-scores, count)[:count]
-        ids, scores = ids[kept], scores[kept]
-    return ids[np.lexsort((-ids, -scores))].tolist()

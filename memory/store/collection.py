@@ -2,7 +2,7 @@
 
 import time
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 from typing import Any, Literal
 
@@ -107,6 +107,12 @@ class Collection:
     def passing(self, ids: Iterable[int], where: Filter) -> set[int]:
         query = f"SELECT id FROM items WHERE id IN {LISTED} AND +collection = {self.id} AND {where.test.text}"
         return {each for (each,) in self.db.execute(query, (listed(ids), *where.test.parameters))}
+
+    def listings(self, where: Filter) -> Iterator[str]:
+        """The ids of each of the filter's sources, joined by commas, which is ten times as quick as rows."""
+        for source in where.sources:
+            query = f"WITH source (id) AS ({source.within(self.id)}) SELECT group_concat(id) FROM source"
+            yield self.db.execute(query, source.parameters).fetchone()[0] or ""
 
     def labelled(self, name: str, where: Filter = EVERYTHING) -> list[tuple[Scalar, int, float]]:
         """Each value of the label, with the id and the creation time of an item that has it."""

@@ -2,9 +2,11 @@ import json
 import random
 import uuid
 
+import numpy as np
 import pytest
 from support.endpoint import Endpoint
 from support.notes import command, on_disk
+from vectr.memory.recall.choosing import Chooser
 from vectr.memory.records.filtering import compile_filter
 from vectr.memory.records.record import labelled
 from vectr.memory.records.records import Records
@@ -130,8 +132,15 @@ def test_random_filters_agree_with_python_and_apply_before_the_cut(notes):
             return {"$or": [one, other]}, lambda each: first(each) or second(each)
         return {"$not": one, "$or": [other]}, lambda each: not first(each) and second(each)
 
-    for conditions, holds in (drawn(3) for _ in range(60)):
-        assert records.count(compile_filter(conditions)) == sum(map(holds, stored)), conditions
+    for conditions, holds in (drawn(chance.randrange(4)) for _ in range(80)):
+        where, best_first = compile_filter(conditions), chance.sample(range(len(stored)), len(stored))
+        assert records.count(where) == sum(map(holds, stored)), conditions
+        if chance.random() < 0.5:  # All that pass score worst.
+            best_first.sort(key=list(map(holds, stored)).__getitem__)
+        with records.reading() as items:
+            ids = np.array(items.ids(order="oldest"))
+            chosen = Chooser(items, where, 5).best(ids[best_first], -np.arange(len(ids)))
+        assert chosen == [ids[n] for n in best_first if holds(stored[n])][:5], conditions
     found = notes.http.post(
         "/mcp/tools/call", json={"name": "search_memory", "arguments": {"query": "word", "tag": "rare"}}
     )
