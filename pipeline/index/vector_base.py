@@ -15,6 +15,7 @@ from .folder import IndexFolder
 from .notices import note_repair
 
 _ROWS_AT_ONCE = 2_000
+_BREADTH, _VECTORS_PER_BREADTH = (96, 768), 48
 
 
 class DamagedBaseError(Exception):
@@ -81,7 +82,8 @@ def load_base(path: Path, dimensions: int) -> "hnswlib.Index":
         graph.load_index(str(path))
     except (FileNotFoundError, RuntimeError) as error:
         raise DamagedBaseError(path) from error
-    graph.set_ef(96)
+    # A larger graph needs a wider search to find as much.
+    graph.set_ef(min(max(_BREADTH[0], graph.get_current_count() // _VECTORS_PER_BREADTH), _BREADTH[1]))
     graph.set_num_threads(1)
     return graph
 
