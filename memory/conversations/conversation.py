@@ -13,7 +13,7 @@ from ..recall.engine import Query
 from ..store.collection import Collection
 from .aligning import align, first_replaced
 from .messages import Message, MessageError, Read, is_system, is_tool_result, read_messages, text_of
-from .ranking import ranked_turns
+from .ranking import put_to_the_speaker, ranked_turns
 from .transcript import Transcript, collection_name
 
 _transcripts: LRUCache[str, Transcript] = LRUCache(64)
@@ -60,7 +60,9 @@ class Conversation:
     def search(self, text: str, limit: int) -> list[Message]:
         """Best first."""
         self._memory.catch_up(self._name, self._seconds)
-        query = self._memory.recall.query(text)
+        with _using_transcripts, self._memory.store.reading() as stored:
+            embedded = put_to_the_speaker(text, self._transcript(stored.collection(self._name, searchable=True)))
+        query = self._memory.recall.query(embedded)._replace(text=text)
         with _using_transcripts, self._memory.store.reading() as stored:
             transcript = self._transcript(items := stored.collection(self._name, searchable=True))
             ranked = ranked_turns(self._memory.recall, items, transcript, query, limit, len(transcript.turns))

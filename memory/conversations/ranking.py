@@ -9,11 +9,18 @@ from ..store.filters import EVERYTHING
 from .transcript import Transcript
 
 # The share of a turn's score that goes to the turn this far after it.
-_SPREAD = {0: 1.0, 1: 0.4, -1: 0.25, 2: 0.2, -2: 0.12}
-_TO_THE_ANSWER = 0.65
-_WORDS_SHARE = 0.45
-_NAMED_SPEAKER = 1.3
+_SPREAD = {0: 1.0, 1: 0.35, -1: 0.22, 2: 0.33, -2: 0.16}
+_TO_THE_ANSWER = 0.75
+_WORDS_SHARE = 0.4
+_NAMED_SPEAKER = 1.6
 _USUAL_WORDS = 25
+_NAME = re.compile(r"([\w-]+)(['’]s\b)?")
+
+
+def put_to_the_speaker(question: str, transcript: Transcript) -> str:
+    """Asked "Where is Ada's boat?", the model finds turns that name Ada, though her own never do. So say "your"."""
+    speakers = transcript.speakers
+    return _NAME.sub(lambda m: ("your" if m[2] else "you") if m[1].casefold() in speakers else m[0], question)
 
 
 def ranked_turns(
@@ -32,13 +39,13 @@ def ranked_turns(
         by_words = hit.words.bm25 / best_words
         by_meaning = max(0, hit.near.closeness / best_meaning) ** 1.5 if hit.near and best_meaning > 0 else by_words
         own[transcript.positions[hit.id]] = _WORDS_SHARE * by_words + (1 - _WORDS_SHARE) * by_meaning
-    named = transcript.speakers.intersection(re.findall(r"[\w-]+", query.text[:2_000].casefold()))
+    named = transcript.speakers.intersection(name for name, _ in _NAME.findall(query.text[:2_000].casefold()))
 
     def score(at: int) -> float:
         spread = _SPREAD | {1: _TO_THE_ANSWER} if at and turns[at - 1].asks else _SPREAD
         total = sum(share * own.get(at - step, 0) for step, share in spread.items())
         # "Thanks!" says nothing, however good its neighbours are.
-        substance = 1 + 0.1 * math.log(min(max(turns[at].words, 1), 2 * _USUAL_WORDS) / _USUAL_WORDS)
+        substance = 1 + 0.15 * math.log(min(max(turns[at].words, 1), 2 * _USUAL_WORDS) / _USUAL_WORDS)
         return total * substance * (_NAMED_SPEAKER if turns[at].speaker in named else 1)
 
     return sorted(around, key=lambda at: (-score(at), -at))

@@ -1,6 +1,7 @@
 """A conversation's stored turns, and an outline of them in RAM."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ import msgspec
 
 from ..store.collection import Collection, Item
 from .messages import Message, Read, calls_a_tool, is_tool_result, speaker_of, states_a_constraint, text_of
+
+_NO_NAMES = {"", "user", "assistant"}
 
 
 class Turn(msgspec.Struct):
@@ -43,10 +46,15 @@ class Transcript:
         self.turns: list[Outline] = []
         self.positions: dict[int, int] = {}
         self.kept: set[int] = set()
-        self.speakers: set[str] = set()
+        self._turns_by: Counter[str] = Counter()
         for item in items.find(order="key"):
             self._outline(item, msgspec.convert(item.details, Turn))
         self.version = items.version
+
+    @property
+    def speakers(self) -> set[str]:
+        """None unless most turns have one: "Error: …" looks like a speaker too."""
+        return set(self._turns_by) - _NO_NAMES if 2 * self._turns_by[""] <= len(self.turns) else set()
 
     def append(self, items: Collection, reads: Iterable[Read]) -> None:
         for read in reads:
@@ -85,5 +93,5 @@ class Transcript:
         self.turns.append(Outline(item.id, turn.tokens, turn.joins, turn.awaits_result, speaker, asks, words))
         self.digests.append(turn.digest)
         self.positions[item.id] = position
-        self.speakers |= {speaker} - {""}
+        self._turns_by[speaker] += 1
         self.kept |= {position} if turn.is_kept else set()

@@ -81,3 +81,12 @@ def test_an_edit_in_a_compacted_history_drops_no_turn_that_was_only_left_out(not
     notes.call("conversations/c/compact", messages=history)
     for given in ([*history[2:5], edited], [*history[-3:], user("Or alpacas.")]):
         assert notes.call("conversations/c/compact", messages=given, recent=99)["messages"] == [*history, given[-1]]
+
+
+def test_a_question_about_a_speaker_finds_what_she_said_and_not_who_named_her(model):
+    greetings = [f"Ben: {each}, Ada! Good to hear from you, Ada." for each in ("Hello", "Morning", "Evening", "Hi")]
+    said = ["Ada: Lovely weather today.", "Ada: The train was late again.", "Ada: I had soup for lunch."]
+    said.insert(1, answer := "Ada: I mend teeth at the clinic in town, five days a week.")
+    memory = ConversationMemory("friends")
+    memory.compact([{"role": "user", "content": text} for pair in zip(greetings, said, strict=True) for text in pair])
+    assert memory.search("What is Ada's profession?", limit=1)[0]["content"] == answer
