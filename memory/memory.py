@@ -25,6 +25,8 @@ class Memory:
     def __init__(self, folder: Path, loader: ModelLoader) -> None:
         self.store = Store(folder)
         self.loader = loader
+        # Each collection's model and version when it last owed nothing, since counting reads a row for every item.
+        self._complete_at: dict[str, object] = {}
         if not vectors_are_allowed():
             self._erase_vectors()
 
@@ -43,15 +45,22 @@ class Memory:
         return query
 
     def vectors_owed(self, collection: str) -> int:
+        return self._owed(collection, memory_fingerprint() or "") if vectors_are_allowed() else 0
+
+    def _owed(self, collection: str, fingerprint: str) -> int:
         with self.store.reading() as stored:
-            owed = vectors_owed(stored.db, memory_fingerprint() or "", stored.collection(collection).id)
-        return owed if vectors_are_allowed() else 0
+            items = stored.collection(collection)
+            if self._complete_at.get(collection) == (state := (fingerprint, items.version)):
+                return 0
+            if not (owed := vectors_owed(stored.db, fingerprint, items.id)):
+                self._complete_at[collection] = state
+            return owed
 
     def catch_up(self, collection: str, seconds: float) -> None:
         """Add the vectors that are owed, newest first. The text is safe whatever becomes of this."""
         deadline = time.monotonic() + seconds
         try:
-            if meaning := self.loader():
+            if (meaning := self.loader()) and self._owed(collection, meaning.fingerprint):
                 fill_vectors(self.store, meaning, lambda: time.monotonic() > deadline, collection)
         except VectrError as error:
             log.info("Vectors could not be added: %s", error)
