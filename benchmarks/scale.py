@@ -49,15 +49,15 @@ def fill_with_noise(daemon: Daemon, real: np.ndarray) -> None:
 
 
 def rows() -> Iterator[Row]:
-    with contextlib.closing(
-        sqlite3.connect(cache_root() / "vectors" / f"{ModelFolder().fingerprint()}.sqlite")
-    ) as known:
+    if not (cache := cache_root() / "vectors" / f"{ModelFolder().fingerprint()}.sqlite").exists():
+        sys.exit("`scale` needs real vectors. Run `--only sharing` first.")
+    with contextlib.closing(sqlite3.connect(cache)) as known:
         real = unpack([row for (row,) in known.execute("SELECT vector FROM vectors")])
     per_megabyte = []
     for corpus in (DJANGO, DJANGO, DJANGO, ANSIBLE):
         baselines.scan(tree := corpus.fetch())
         with fresh_daemon(tree) as daemon:
-            floor, started = baselines.floor(tree), time.perf_counter()
+            started = time.perf_counter()
             daemon.start()
             daemon.wait_for("searchable", every=0.1)
             seconds = time.perf_counter() - started
@@ -65,11 +65,10 @@ def rows() -> Iterator[Row]:
             with daemon.catalog() as db:
                 megabytes = sum(len(decompress(text)) for (text,) in db.execute("SELECT text FROM contents")) / 1e6
             per_megabyte.append(seconds / megabytes)
-            result = f"{seconds / floor:.2f} floors ({seconds:.1f} s for {megabytes:.0f} MB of text)"
-            yield Row(f"{corpus.name}, empty index to `searchable`", "≤ 2.5 floors", result, seconds <= 2.5 * floor)
             if corpus == ANSIBLE:
                 ratio = per_megabyte[-1] / sorted(per_megabyte[:-1])[1]
-                yield Row("that time for each MB, ansible against Django", "≤ 1.3×", f"{ratio:.2f}×", ratio <= 1.3)
+                result = f"{ratio:.2f}× ({seconds:.0f} s for {megabytes:.0f} MB of text)"
+                yield Row("time to `searchable` for each MB, ansible against Django", "≤ 1.3×", result, ratio <= 1.3)
                 fill_with_noise(daemon, real)
                 yield _many_vectors(daemon, len(real))
 

@@ -45,7 +45,7 @@ class SpeedRun:
             yield self._edits(daemon, "words", self._files[:_EDITS], "searchable")
 
         with fresh_daemon(self._tree) as daemon:
-            started = self._start_cold(daemon)
+            self._start_cold(daemon)
             yield self._cold_start_row()
             with peak_megabytes(daemon) as peaks:
                 daemon.wait_for("vectors_done")
@@ -55,9 +55,7 @@ class SpeedRun:
                     yield from (self._look_ups(daemon, operation) for operation in ("locate", "trace"))
                 yield self._edits(daemon, "vectors", self._files[-_EDITS:], "fully_ready")
                 if self._to_the_end:
-                    status = daemon.wait_for("fully_ready", every=1)
-                    took = time.perf_counter() - started
-                    yield Row("empty index to `fully_ready`", "", f"{took:.0f} s, {status['vectors_total']:,} vectors")
+                    daemon.wait_for("fully_ready", every=1)
                     for query in self._queries:
                         daemon.search(query)
             yield Row("a worker's peak memory", "≤ 400 MB", f"{peaks['worker']:.0f} MB", peaks["worker"] <= 400)
@@ -68,21 +66,19 @@ class SpeedRun:
             if self._to_the_end:
                 daemon.share_vectors()
 
-    def _start_cold(self, daemon: Daemon) -> float:
-        """Returns when it started."""
+    def _start_cold(self, daemon: Daemon) -> None:
         self._floors.append(baselines.floor(self._tree))
         started = time.perf_counter()
         daemon.start()
         daemon.wait_for("searchable", every=0.1)
         self._cold_starts.append(time.perf_counter() - started)
-        return started
 
     def _cold_start_row(self) -> Row:
         ratios = [seconds / floor for seconds, floor in zip(self._cold_starts, self._floors, strict=True)]
         median, seconds, floor = map(statistics.median, (ratios, self._cold_starts, self._floors))
         result = f"{median:.2f} floors ({seconds:.1f} s; a floor is {floor:.2f} s)"
         spread = f", from {min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} runs" if len(ratios) > 1 else ""
-        return Row("empty index to `searchable`", "≤ 3 floors", result + spread, median <= 3)
+        return Row("empty index to `searchable`", "≤ 2.5 floors", result + spread, median <= 2.5)
 
     def _searches(self, daemon: Daemon) -> Row:
         seconds, failures = [], 0
