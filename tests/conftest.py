@@ -6,10 +6,11 @@ import psutil
 import pytest
 from huggingface_hub import constants
 from support.local import LocalIndex
-from support.processes import our_processes
+from support.processes import eventually, our_processes
 from support.repo import Repo
 from vectr.pipeline.embedding.model_folder import ModelFolder
 from vectr.pipeline.embedding.preparing import prepare_model
+from vectr.workers.ports import is_free
 
 # The download is the one thing that tests share with the user's own cache.
 HUB_CACHE = constants.HF_HUB_CACHE
@@ -26,7 +27,7 @@ def isolated(tmp_path, monkeypatch):
     runner = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("VECTR_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setenv("VECTR_PORT", str(FIRST_PORT + 200 * runner))
+    monkeypatch.setenv("VECTR_PORT", str(port := FIRST_PORT + 200 * runner))
     monkeypatch.setenv("VECTR_DB_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
     monkeypatch.setenv("VECTR_WORKERS", "2")
@@ -37,6 +38,8 @@ def isolated(tmp_path, monkeypatch):
         for process in left:
             with contextlib.suppress(psutil.Error):
                 process.kill()
+    # A dying process loses its command line before its sockets.
+    eventually(lambda: is_free(port))
 
 
 @pytest.fixture(scope="session")
