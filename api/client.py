@@ -93,7 +93,6 @@ class JoinedClient(Client):
     """Joins the workspace's instance, and starts a temporary one whenever there is none."""
 
     def __init__(self, roots: list[str], mode: Mode = "full", queue: str = "") -> None:
-        self.mode: Mode = mode
         self._launch = Launch(roots, port=0, temporary=True, mode=mode, queue=queue)
         self.state = self._launch.workspace.state
         self.connected_at = 0.0

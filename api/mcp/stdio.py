@@ -14,10 +14,10 @@ from urllib.parse import quote
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ..client import JoinedClient
+from ..client import Client, JoinedClient
 from ..operations import TOOLS
 from ..service import Service
-from ..wire import MODE_HEADER, SESSION_HEADER
+from ..wire import SESSION_HEADER
 from .protocol import Tools, answer
 from .tools import text_result
 from .toolsets import LocalTools
@@ -28,7 +28,7 @@ _GRACE_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
-def serve_stdio(client: JoinedClient | None, service: Service | None) -> None:
+def serve_stdio(client: Client | None, service: Service | None) -> None:
     """`client` reaches the workspace and `service` has the toolsets, if any. Returns at the end of the input."""
     # Whatever a library prints must not reach the protocol's stream.
     output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
@@ -47,7 +47,7 @@ def serve_stdio(client: JoinedClient | None, service: Service | None) -> None:
 
     tools = Tools(toolsets, call_tool, has_workspace=client is not None)
     with contextlib.ExitStack() as background, contextlib.suppress(BrokenPipeError):
-        if client:
+        if isinstance(client, JoinedClient):
             background.enter_context(_indexing(client))
         if local:
             background.enter_context(local.keeping_vectors())
@@ -65,18 +65,18 @@ def _indexing(client: JoinedClient) -> Iterator[None]:
         except VectrError as error:
             log.error("%s", error)
 
-    client.set_header(MODE_HEADER, client.mode)
     starter = threading.Thread(target=start, daemon=True)
     starter.start()
     yield
     starter.join()
 
 
-def _pass_on(client: JoinedClient, name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
+def _pass_on(client: Client, name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
     try:
-        client.connect()
-        while time.monotonic() < client.connected_at + _GRACE_SECONDS and _is_indexing(client):
-            time.sleep(0.05)
+        if isinstance(client, JoinedClient):
+            client.connect()
+            while time.monotonic() < client.connected_at + _GRACE_SECONDS and _is_indexing(client):
+                time.sleep(0.05)
         client.set_header(SESSION_HEADER, quote(session))
         return client.request("/mcp/tools/call", {"name": name, "arguments": arguments})
     except VectrError as error:

@@ -1,11 +1,14 @@
 """mcp-stdio."""
 
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from ...api.client import JoinedClient
 from ...api.mcp.stdio import serve_stdio
+from ...api.remote import RemoteClient
 from ...api.service import Service
+from ...api.wire import MODE_HEADER
 from ...pipeline.workspace import settings
 from ...pipeline.workspace.roots import Workspace
 from ...pipeline.workspace.state import StateFolder
@@ -13,19 +16,21 @@ from ...workers.instance import last_launch
 from ...workers.launcher import keeping_alive
 from ...workers.vector_keeper import empty_workspace
 from ..choosing import chosen_mode, chosen_toolsets
-from ..locating import instance_around, named_roots, workspace_roots
+from ..locating import find_remote, instance_around, named_roots, workspace_roots
 from ..output import log_as
 
 
 def mcp_stdio(arguments: Namespace) -> int:
     log_as("mcp-stdio")
     mode, toolsets = chosen_mode(arguments) or "full", chosen_toolsets(arguments)
-    if toolsets and not _has_workspace(arguments):
+    remote = find_remote(arguments)
+    if toolsets and not remote and not _has_workspace(arguments):
         serve_stdio(None, Service(Workspace([empty_workspace()]), mode, toolsets=toolsets))
         return 0
     roots = workspace_roots(arguments)
-    client = JoinedClient(roots, mode)
-    with keeping_alive(client.state):
+    client = RemoteClient(remote) if remote else JoinedClient(roots, mode)
+    client.set_header(MODE_HEADER, mode)
+    with keeping_alive(client.state) if isinstance(client, JoinedClient) else nullcontext():
         serve_stdio(client, Service(Workspace(roots), mode, toolsets=toolsets) if toolsets else None)
     return 0
 

@@ -1,8 +1,11 @@
+import asyncio
 import json
+import os
 import re
 import subprocess
 
 import httpx2
+import mcp
 import pytest
 from support.notes import command, on_disk
 from support.processes import VECTR, Daemon, vectr
@@ -61,6 +64,14 @@ def test_a_checkout_elsewhere_uses_the_teams_instance(shop, tmp_path):
     vectr("hook", "post-commit", cwd=mine.root)
     assert "Commit " in command(inside, "recall")
     assert re.search(r"REMEMBER .*client=Zoë", audit.read_text())
+
+    async def save_over_stdio():
+        server = mcp.StdioServerParameters(command=VECTR, args=["mcp-stdio"], cwd=inside, env=dict(os.environ))
+        async with mcp.Client(server) as client:
+            assert not (await client.call_tool("vectr_remember", {"content": "Ship on Mondays"})).is_error
+
+    asyncio.run(save_over_stdio())
+    assert "(Zoë) · Ship on Mondays" in command(inside, "recall")
     assert "team mode" in command(inside, "proxy", code=1)
     assert "on that machine" in command(inside, "memory", "export", code=1)
 
