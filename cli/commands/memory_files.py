@@ -10,6 +10,7 @@ from pathlib import Path
 from ...api.service import Call
 from ...memory.exchange import editing, exporting
 from ...memory.exchange.mirror import stop_mirroring
+from ...memory.knowledge.settings import knowledge_store, zvec_data_dir
 from ...memory.location import user_store
 from ...memory.store import backups
 from ...memory.store.store import Store
@@ -90,6 +91,8 @@ def backup(arguments: Namespace) -> int:
     backups.back_up(store, target)
     call.audit("backup", file=target)
     print(f"Backed up to {shown_path(str(target))}{', encrypted with the same key' * bool(store.passphrase)}.")
+    if arguments.user and (apart := zvec_data_dir()) and knowledge_store() != user_store():
+        notify(f"The knowledge base in ZVEC_MCP_DATA_DIR is not in it. For that, run this with VECTR_DB_DIR={apart}")
     return 0
 
 

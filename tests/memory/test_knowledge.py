@@ -68,6 +68,19 @@ def test_files_are_read_only_where_the_user_allows(notes, repo, tmp_path, monkey
     assert "1 chunk" in tool(notes, "knowledge_ingest_file", path=str(outside))
 
 
+def test_zvecs_data_folder_is_a_store_apart_and_a_backup_says_so(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("ZVEC_MCP_DATA_DIR", "${HOME}/.zvec-mcp")
+    repo.write("guide.md", GUIDE)
+    command(repo.root, "knowledge", "ingest", "guide.md")
+    advice = command(repo.root, "memory", "backup", "--user", tmp_path / "without")
+    monkeypatch.setenv("VECTR_DB_DIR", advice.partition("VECTR_DB_DIR=")[2].strip())
+    assert "not in it" not in command(repo.root, "memory", "backup", "--user", tmp_path / "with")
+    monkeypatch.delenv("ZVEC_MCP_DATA_DIR")
+    monkeypatch.setenv("VECTR_DB_DIR", str(tmp_path / "elsewhere"))
+    command(repo.root, "memory", "restore", "--user", tmp_path / "with")
+    assert "money back" in command(repo.root, "knowledge", "search", "money")
+
+
 def test_a_long_ingest_goes_through_workers(repo, model):
     repo.write("long.md", GUIDE + "".join(f"\n## Part {n}\n\nShelf {n} holds teapots.\n" for n in range(30)))
     assert json.loads(vectr("knowledge", "ingest", "long.md", "--json", cwd=repo.root).stdout)["vectors_owed"] == 0
