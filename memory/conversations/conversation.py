@@ -40,7 +40,7 @@ class Conversation:
     def compact_read(self, reads: list[Read], limits: Limits, pinned: Iterable[int] = ()) -> list[Any]:
         prompt = list(itertools.takewhile(lambda read: is_system(read.message), reads))
         given, pins = reads[len(prompt) :], [_checked_index(at, len(reads)) - len(prompt) for at in pinned]
-        pins += [at for at, read in enumerate(given) if b'"pinned":true' in read.data and read.message.get("pinned")]
+        pins += [at for at, read in enumerate(given) if read.is_pinned]
         if not given:
             return [read.original for read in prompt]
         places = self._store(given, [at for at in pins if at >= 0])

@@ -45,6 +45,7 @@ class Read(NamedTuple):
     original: Any
     data: bytes
     digest: str
+    is_pinned: bool
 
     @property
     def message(self) -> Message:
@@ -73,7 +74,7 @@ def _read(position: int, message: Any) -> Read:
         raise MessageError(f"Message {position} cannot be stored: {error}.") from None
     if not isinstance(message_now, dict) or not isinstance(message_now.get("role") or message_now.get("type"), str):
         raise MessageError(f"Message {position} must be an object with a role.")
-    return Read(message, data, hashlib.blake2b(lasting, digest_size=12).hexdigest())
+    return Read(message, data, hashlib.blake2b(lasting, digest_size=12).hexdigest(), message_now.get("pinned") is True)
 
 
 def _without_marks(value: Any) -> Any:

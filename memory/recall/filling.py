@@ -37,12 +37,15 @@ def fill_vectors(
     fingerprint = meaning.fingerprint
     with store.reading() as stored:
         names = [only] if only else stored.collection_names()
-        names = [name for name in names if vectors_owed(stored.db, fingerprint, stored.collection(name).id)]
     for name in names:
         with store.reading() as stored:
+            collection = stored.collection(name).id
+            # The limit ends the scan at once when, as usual, only the newest are owed.
             query = """SELECT id FROM items WHERE collection = ?
-                AND NOT EXISTS (SELECT 1 FROM vectors WHERE item = items.id AND model = ?) ORDER BY id"""
-            owed = [each for (each,) in stored.db.execute(query, (stored.collection(name).id, fingerprint))]
+                AND NOT EXISTS (SELECT 1 FROM vectors WHERE item = items.id AND model = ?)
+                ORDER BY created DESC LIMIT ?"""
+            rows = stored.db.execute(query, (collection, fingerprint, vectors_owed(stored.db, fingerprint, collection)))
+            owed = sorted(each for (each,) in rows)
         while owed:
             with store.reading() as stored:
                 items = _within_a_batch(stored.collection(name).load(reversed(owed[-_BATCH:])))
