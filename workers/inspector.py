@@ -16,8 +16,8 @@ from ..pipeline.index.notices import note_repair
 from .job_queue import JobQueue
 
 _TICK_SECONDS = 1
-# Both keep it to about a thousandth of a core: a pause for each second of a look, and for each byte of the catalog.
-_PAUSE_PER_SECOND = 1_000
+# Both keep it under a thousandth of a core: a pause for each second of a look, and for each byte of the catalog.
+_PAUSE_PER_SECOND = 3_000
 _PAUSE_PER_BYTE = 1e-5
 _LONGEST_PAUSE_SECONDS = 30
 

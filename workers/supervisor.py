@@ -65,7 +65,7 @@ def _wait_for_damage(index: IndexFolder, records: RecordKeeper) -> bool:
     while _goes_on(records):
         if index.is_condemned("catalog") or index.is_condemned("queue"):
             return True
-        time.sleep(0.1 if records.instance.port is None else 0.5 if records.instance.launch.temporary else 1)
+        time.sleep(0.1 if records.instance.port is None else 0.5 if records.instance.launch.temporary else 2)
     return False
 
 
