@@ -14,6 +14,7 @@ from urllib.parse import quote
 import msgspec
 
 from ...pipeline.errors import VectrError
+from ...workers.launcher import keeping_alive
 from ..client import Client, JoinedClient
 from ..operations import TOOLS
 from ..service import Service
@@ -65,10 +66,11 @@ def _indexing(client: JoinedClient) -> Iterator[None]:
         except VectrError as error:
             log.error("%s", error)
 
-    starter = threading.Thread(target=start, daemon=True)
-    starter.start()
-    yield
-    starter.join()
+    with keeping_alive(client.state):
+        starter = threading.Thread(target=start, daemon=True)
+        starter.start()
+        yield
+        starter.join()
 
 
 def _pass_on(client: Client, name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:

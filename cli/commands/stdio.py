@@ -1,7 +1,6 @@
 """mcp-stdio."""
 
 from argparse import Namespace
-from contextlib import nullcontext
 from pathlib import Path
 
 from ...api.client import JoinedClient
@@ -13,7 +12,6 @@ from ...pipeline.workspace import settings
 from ...pipeline.workspace.roots import Workspace
 from ...pipeline.workspace.state import StateFolder
 from ...workers.instance import last_launch
-from ...workers.launcher import keeping_alive
 from ...workers.vector_keeper import empty_workspace
 from ..choosing import chosen_mode, chosen_toolsets
 from ..locating import find_remote, instance_around, named_roots, workspace_roots
@@ -30,8 +28,7 @@ def mcp_stdio(arguments: Namespace) -> int:
     roots = workspace_roots(arguments)
     client = RemoteClient(remote) if remote else JoinedClient(roots, mode)
     client.set_header(MODE_HEADER, mode)
-    with keeping_alive(client.state) if isinstance(client, JoinedClient) else nullcontext():
-        serve_stdio(client, Service(Workspace(roots), mode, toolsets=toolsets) if toolsets else None)
+    serve_stdio(client, Service(Workspace(roots), mode, toolsets=toolsets) if toolsets else None)
     return 0
 
 
