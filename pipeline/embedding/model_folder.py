@@ -1,6 +1,7 @@
 """The model as it lies in the cache, ready to run. Of a hosted one, that is only its manifest."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -43,7 +44,7 @@ class DamagedModelError(VectrError):
     pass
 
 
-class Backend:
+class Backend(ABC):
     """What runs a model. Vectors are float32 rows of unit length. One that cannot answer now raises VectrError."""
 
     name: str
@@ -62,8 +63,9 @@ class Backend:
         }
         return np.stack([rows[at] for at in range(len(texts))])
 
+    @abstractmethod
     def _batches(self, texts: list[str]) -> Iterator[tuple[list[int], "np.ndarray"]]:
-        raise NotImplementedError
+        """As `batches`, for texts that already have their prompt."""
 
 
 class ModelFolder:
