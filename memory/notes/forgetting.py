@@ -1,17 +1,30 @@
 """Erasing notes from the disk. Snapshots hold only ids, so they keep nothing of one."""
 
+import logging
 import time
+from pathlib import Path
+from typing import NamedTuple
 
 from ...pipeline.workspace import settings
 from ..audit import audit
 from ..delivery.replays import purge_replays
 from ..delivery.timeline import TIMELINE, erase_deliveries
-from ..store.filters import created, has_label
+from ..store import recovery
+from ..store.files import StoreError
+from ..store.filters import EVERYTHING, Filter, created, has_label
 from ..store.store import Store
 from .pages import NOTES, Pages, of_class
 
 # What a wipe takes with the notes. The map's summary and the run-time calls describe the code, and stay.
 _WIPED_TOO = ("snapshots", "episodes", "arcs", "sessions", TIMELINE)
+
+log = logging.getLogger(__name__)
+
+
+class Wiped(NamedTuple):
+    deleted: int
+    # The recovery copy, if there now is one.
+    copy: Path | None
 
 
 def erase_notes(pages: Pages, note_ids: list[int]) -> int:
@@ -22,18 +35,70 @@ def erase_notes(pages: Pages, note_ids: list[int]) -> int:
 
 
 def forget(store: Store, note_id: int) -> bool:
+    """Erase a note from the store, and from the recovery copy, which may be the only place that still has it."""
+    was_in_copy = False
+    if recovery.copy_path(store.folder).exists():
+        with (
+            store.explaining("Nothing was erased"),
+            store.guarding_copies(),
+            recovery.editing(store.folder, store.passphrase) as copy,
+        ):
+            was_in_copy = erase_notes(Pages(copy), [note_id]) > 0
     with store.writing() as stored:
-        return erase_notes(Pages(stored), [note_id]) > 0
+        if was_in_copy:
+            stored.ask_for_scrub()
+        return erase_notes(Pages(stored), [note_id]) > 0 or was_in_copy
+
+
+def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) -> Wiped:
+    """Erase every note but those to `spare`, with the snapshots, episodes, arcs and ledgers.
+
+    With `keep_copy`, they first go to the recovery copy, and nothing is erased if that fails. Without it, the
+    recovery copy is erased too.
+    """
+    copy = recovery.copy_path(store.folder)
+    with store.explaining("Nothing was erased"), store.guarding_copies(), store.exclusive() as db:
+        with store.reading() as stored:
+            notes = stored.collection(NOTES).ids(EVERYTHING if spare is None else ~spare)
+            others = [item for name in _WIPED_TOO for item in stored.collection(name).ids()]
+        if keep_copy and (notes or others):
+            with store.explaining(f"Nothing was erased, since the recovery copy {copy} could not be made"):
+                recovery.keep(db, store.folder, notes + others, store.passphrase)
+        if not keep_copy:
+            recovery.discard(store.folder)
+        with store.writing() as stored:
+            for name in _WIPED_TOO:
+                stored.collection(name).erase_all()
+            items = stored.collection(NOTES)
+            deleted = items.erase_all() if spare is None else items.erase(notes)
+            stored.spare_recovery_copy()
+    return Wiped(deleted, copy if copy.exists() else None)
 
 
 def forget_all(store: Store) -> int:
-    with store.writing() as stored:
-        for name in _WIPED_TOO:
-            stored.collection(name).erase_all()
-        return stored.collection(NOTES).erase_all()
+    return wipe(store).deleted
+
+
+def discard_recovery_copy(store: Store) -> bool:
+    """Erase the recovery copy alone. Returns whether there was one."""
+    with store.explaining("The recovery copy was not erased"), store.guarding_copies():
+        existed = recovery.copy_path(store.folder).exists()
+        recovery.discard(store.folder)
+    return existed
+
+
+def _expire_recovery_copy(store: Store) -> None:
+    try:
+        with store.explaining("The recovery copy could not be expired"):
+            if recovery.needs_expiry(store.folder):
+                with store.guarding_copies():
+                    recovery.expire(store.folder)
+    except StoreError as error:
+        log.warning("%s", error)
 
 
 def purge_expired(store: Store) -> None:
+    _expire_recovery_copy(store)
     purge_replays(store)
     if (days := settings.notes_ttl_days()) is None:
         return

@@ -56,7 +56,7 @@ def _staged(source: Path) -> sqlite3.Connection:
             content = Transaction(staged, passphrase)
             if passphrase and content.seal.key_check is None:
                 content.encrypt(passphrase)
-        staged.execute("DELETE FROM erasures")
+        staged.executescript("DELETE FROM erasures; DROP TABLE IF EXISTS wiped")
         files.scrub(staged)
     except sqlite3.Error as error:
         raise VectrError(f"{source} is not a backup that `vectr memory backup` made: {error}.") from None

@@ -3,7 +3,8 @@
 import os
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ...pipeline import database
@@ -32,17 +33,41 @@ def refuse_if_newer(db: sqlite3.Connection, path: Path) -> None:
         )
 
 
-def copy_to(db: sqlite3.Connection, target: Path) -> None:
-    """A single private file, which appears whole or not at all."""
+@contextmanager
+def drafting_copy(db: sqlite3.Connection, target: Path) -> Iterator[sqlite3.Connection]:
+    """A copy to amend. It then becomes one private file, which appears whole or not at all."""
     draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
         draft.touch(0o600)
         with closing(connect(draft)) as copy:
             db.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
+            yield copy
         draft.replace(target)
+        sync_folder(target.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def copy_to(db: sqlite3.Connection, target: Path) -> None:
+    with drafting_copy(db, target):
+        pass
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a rename outlast a power cut. Windows and some file systems have no such call."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete the copies that a killed process left unfinished."""
+    for leftover in folder.glob(".*.sqlite.*.tmp*"):
+        leftover.unlink(missing_ok=True)
 
 
 def automatic_backups(folder: Path) -> list[Path]:
@@ -52,8 +77,7 @@ def automatic_backups(folder: Path) -> list[Path]:
 
 def back_up(db: sqlite3.Connection, folder: Path, occasion: str) -> Path:
     """Only the holder of the write lock calls this."""
-    for leftover in private_folder(folder / "backups").glob(".*.tmp*"):
-        leftover.unlink()
+    remove_drafts(private_folder(folder / "backups"))
     target = folder / "backups" / f"{time.time_ns()}-before-{occasion}.sqlite"
     copy_to(db, target)
     for oldest in automatic_backups(folder)[:-_KEPT_BACKUPS]:

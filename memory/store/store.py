@@ -1,5 +1,6 @@
 """One memory database, which several processes use at once."""
 
+import itertools
 import logging
 import sqlite3
 import threading
@@ -12,11 +13,11 @@ from filelock import FileLock, Timeout
 
 from ...pipeline import database
 from ...pipeline.workspace.state import private_folder
-from . import files
+from . import files, recovery
 from .files import StoreError
 from .migrations import MIGRATIONS, migrate, version_of
 from .sealing import configured_passphrase
-from .transaction import Transaction
+from .transaction import COPY_KEPT, Transaction
 
 FILE_NAME = "memory.sqlite"
 _PATIENCE_SECONDS = 50
@@ -86,6 +87,14 @@ class Store:
                 advice = " The disk may be full."
             raise StoreError(f"{outcome}: {error} ({self.path}).{advice}") from None
 
+    @contextmanager
+    def guarding_copies(self) -> Iterator[None]:
+        """Nobody else changes the backups or the recovery copy meanwhile, and no erasure is pending in them."""
+        with self.exclusive() as db:
+            if _erasures(db):
+                self._finish_erasing(db)
+            yield
+
     def close(self) -> None:
         while not self._spare.empty():
             self._spare.get().close()
@@ -130,7 +139,10 @@ class Store:
 
     def _finish_erasing(self, db: sqlite3.Connection) -> None:
         erasures, passphrase = _erasures(db), None if _is_plain(db) else self.passphrase
-        for path in files.automatic_backups(self.folder):
+        copies = dict.fromkeys(files.automatic_backups(self.folder), erasures)
+        if (kept := recovery.copy_path(self.folder)).exists():
+            copies[kept] = list(itertools.takewhile(COPY_KEPT.__ne__, reversed(erasures)))
+        for path, erasures in copies.items():
             with closing(files.connect(path)) as backup:
                 with database.transaction(backup):
                     backup.executemany(

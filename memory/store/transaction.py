@@ -6,6 +6,9 @@ from sqlite3 import Connection
 from .collection import Collection, normalized
 from .sealing import Seal, seal_for
 
+# In `erasures`, it says that the rows before it do not apply to the recovery copy.
+COPY_KEPT = ("", "recovery copy kept", None)
+
 
 class Transaction:
     def __init__(self, db: Connection, passphrase: str | None) -> None:
@@ -42,3 +45,7 @@ class Transaction:
     def ask_for_scrub(self) -> None:
         """After the commit, clear the disk of whatever was deleted or replaced."""
         self.db.execute("INSERT INTO erasures (collection) VALUES ('')")
+
+    def spare_recovery_copy(self) -> None:
+        """What has been erased so far stays in the recovery copy."""
+        self.db.execute("INSERT INTO erasures VALUES (?, ?, ?)", COPY_KEPT)

@@ -1,0 +1,100 @@
+"""What an unconfirmed wipe keeps, and for how long."""
+
+import stat
+import time
+
+import pytest
+from support.notes import Notes, command, on_disk
+from vectr.memory.notes.forgetting import forget, purge_expired, wipe
+from vectr.memory.store.files import StoreError
+from vectr.memory.store.filters import has_label
+
+DAY = 86_400
+
+
+@pytest.fixture
+def store(notes):
+    return notes.service.memory().store
+
+
+@pytest.fixture
+def set_clock(monkeypatch):
+    real = time.time
+    return lambda days: monkeypatch.setattr(time, "time", lambda: real() + days * DAY)
+
+
+def contents(notes):
+    return {number: note.content for number, note in notes.stored().items()}
+
+
+def test_later_wipes_add_to_the_one_copy(notes, store, repo):
+    assert wipe(store, keep_copy=True) == (0, None)
+    notes.remember("The zanzibar ritual", pin=True)
+    first = notes.stored()[1]
+    deleted, copy = wipe(store, keep_copy=True)
+    assert (deleted, contents(notes), copy.is_absolute(), stat.S_IMODE(copy.stat().st_mode)) == (1, {}, True, 0o600)
+    assert wipe(store, keep_copy=True) == (0, copy)
+    notes.remember("The quokka dance")
+    assert wipe(store, keep_copy=True) == (1, copy)
+    command(repo.root, "memory", "restore", copy)
+    assert contents(notes) == {1: "The zanzibar ritual", 2: "The quokka dance"}
+    assert (notes.stored()[1], notes.recalled("quokka")[-1]) == (first, 2)
+    assert wipe(store, keep_copy=True) == (2, copy)
+    assert wipe(store) == (0, None)
+    assert b"zanzibar" not in on_disk()
+
+
+def test_spared_notes_stay_and_forgetting_reaches_the_copy(notes, store, repo):
+    for text in ("The zanzibar ritual", "The quokka dance"):
+        notes.remember(text)
+    notes.remember("The wombat rule", pin=True)
+    deleted, copy = wipe(store, keep_copy=True, spare=has_label("pinned"))
+    assert (deleted, list(contents(notes))) == (2, [3])
+    assert (forget(store, 1), forget(store, 3), forget(store, 9)) == (True, True, False)
+    assert b"zanzibar" not in on_disk() and b"wombat" not in on_disk()
+    command(repo.root, "memory", "restore", copy)
+    assert contents(notes) == {2: "The quokka dance"}
+
+
+def test_each_wipe_is_kept_for_a_week(notes, store, set_clock):
+    set_clock(-4)
+    notes.remember("The zanzibar ritual")
+    wipe(store, keep_copy=True)
+    set_clock(0)
+    notes.remember("The quokka dance")
+    wipe(store, keep_copy=True)
+    for days, kept in [(2.9, [True, True]), (-400, [True, True]), (3.1, [False, True]), (7.1, [False, False])]:
+        set_clock(days)
+        Notes(notes.root).recalled()
+        assert [word in on_disk() for word in (b"zanzibar", b"quokka")] == kept
+
+
+def test_a_clock_that_was_ahead_does_not_keep_the_copy_for_ever(notes, store, set_clock):
+    notes.remember("The zanzibar ritual")
+    set_clock(400)
+    _, copy = wipe(store, keep_copy=True)
+    for days, is_kept in [(-8, True), (-1.5, True), (0, False)]:
+        set_clock(days)
+        purge_expired(store)
+        assert copy.exists() == is_kept
+
+
+def test_the_copy_is_encrypted_with_the_store(notes, store, repo, monkeypatch):
+    notes.remember("The zanzibar ritual")
+    wipe(store, keep_copy=True)
+    monkeypatch.setenv("VECTR_ENCRYPT_KEY", "right")
+    sealed = Notes(repo.root)
+    sealed.remember("The quokka dance")
+    assert b"zanzibar" not in on_disk()
+    _, copy = wipe(sealed.service.memory().store, keep_copy=True)
+    assert b"quokka" not in on_disk()
+    command(repo.root, "memory", "restore", copy)
+    assert (sealed.recalled("zanzibar"), sealed.recalled("quokka")) == ([1], [2])
+
+
+def test_nothing_is_wiped_if_the_copy_cannot_be_made(notes, store):
+    notes.remember("Kept")
+    (store.folder / "before-wipe.sqlite").mkdir()
+    with pytest.raises(StoreError, match="Nothing was erased"):
+        wipe(store, keep_copy=True)
+    assert contents(notes) == {1: "Kept"}
