@@ -19,6 +19,7 @@ from .ledger import (
     TURN_TOKENS,
     Charge,
     Ledger,
+    is_cooling_down,
     load_cooldowns,
     load_ledger,
     save_ledger,
@@ -80,7 +81,7 @@ def held_back(note: Note, cues: list[Cue], ledger: Ledger, cooldowns: dict[str, 
         cues[0].key == "related" and ledger.has_had(note.id) and f"{note.id}:related" not in ledger.fired
     ):
         return "it has already arrived in this session"
-    return "it is in its cooldown" if all(f"{note.id}:{cue.key}" in cooldowns for cue in unspent) else ""
+    return "it is in its cooldown" if all(is_cooling_down(note.id, cue, cooldowns) for cue in unspent) else ""
 
 
 def choose(

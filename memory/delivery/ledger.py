@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..clock import is_future
 from ..store.collection import Item
 from ..store.transaction import Transaction
 from .evaluation import Cue
@@ -77,6 +78,11 @@ def load_cooldowns(stored: Transaction) -> dict[str, float]:
     """When each `note:cue` that is resting may fire again."""
     item = stored.collection(_SESSIONS).get(_COOLDOWNS)
     return {key: until for key, until in item.details.items() if until > time.time()} if item else {}
+
+
+def is_cooling_down(note: int, cue: Cue, cooldowns: dict[str, float]) -> bool:
+    until = cooldowns.get(f"{note}:{cue.key}")
+    return until is not None and not is_future(until - cue.cooldown)
 
 
 def start_cooldowns(stored: Transaction, charges: list[Charge]) -> None:

@@ -5,6 +5,7 @@ A message is known by a hash of the history up to it. Conversations may begin al
 
 import time
 
+from ..clock import is_future
 from ..store.collection import Item
 from ..store.filters import created
 from ..store.store import Store
@@ -34,7 +35,7 @@ def keep_replays(store: Store, texts: dict[str, str], session: str) -> dict[str,
         for key, text in texts.items():
             by_session = known.get(key, {})
             kept[key], used = by_session.get(session, (text, 0))
-            if used < now - _RENEWED_AFTER_SECONDS:
+            if used < now - _RENEWED_AFTER_SECONDS or is_future(used):
                 live = {other: entry for other, entry in by_session.items() if entry[1] > now - _KEPT_SECONDS}
                 replays.put(Item(key, "", details=live | {session: [kept[key], now]}))
     return kept

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from ..clock import horizon
 from ..store.collection import Collection, Item
 from ..store.filters import EVERYTHING, Filter, created, label_is
 from .arcs import ARCS, save_arc
@@ -26,6 +27,7 @@ def record_episode(store: "Store", observed: Observed) -> Episode:
         episode.id = episodes.next_number()
         if episode.tool == "bash" and episode.outcome == "success":
             recent = label_is("session", episode.session_id) & created(">=", episode.ts - WINDOW_SECONDS)
+            recent &= created("<=", max(episode.ts, horizon()))
             if found := arc_ending_with(episode, find_episodes(episodes, recent, WINDOW_CALLS)):
                 arc, failures = found
                 episode.arc_id = save_arc(stored, arc)

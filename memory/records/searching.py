@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...pipeline.workspace.text import counted
+from ..clock import corrected_creation_time, is_future
 from ..recall.engine import Query
 from ..recall.vectors import Vectors
 from ..store.collection import Item
@@ -41,9 +42,11 @@ def search(records: Records, query: Query, where: Filter, limit: int, ordering: 
         hits = recall.search(items, query, where, max(_POOL, 5 * limit) if is_reordered else limit + 5)
         loaded = items.load(hit.id for hit in hits)
         vectors = recall.vectors(items, query.meaning) if query.meaning and ordering.mmr is not None else None
+        corrected = corrected_creation_time(items.db, items.id)
     # It bends towards 1, so that the best hits keep their order.
     found = [Found(record, float(np.tanh(max(0, hit.score)))) for record, hit in zip(loaded, hits, strict=True)]
-    found = [_with_recency(each, ordering.recency_weight) for each in found if each.score >= ordering.min_score]
+    found = [each for each in found if each.score >= ordering.min_score]
+    found = [_with_recency(each, ordering.recency_weight, corrected) for each in found]
     found.sort(key=lambda each: (-round(each.score, 6), each.record.key))
     if ordering.collapse_groups:
         groups: dict[str, Found] = {}
@@ -53,8 +56,9 @@ def search(records: Records, query: Query, where: Filter, limit: int, ordering: 
     return _varied(found, vectors, ordering.mmr or 0, limit) if vectors else found[:limit]
 
 
-def _with_recency(found: Found, weight: float) -> Found:
-    recency = 0.5 ** (max(0, time.time() - found.record.created) / _HALF_LIFE_SECONDS)
+def _with_recency(found: Found, weight: float, corrected: float | None) -> Found:
+    created = corrected if corrected and is_future(found.record.created) else found.record.created
+    recency = 0.5 ** (max(0, time.time() - created) / _HALF_LIFE_SECONDS)
     return Found(found.record, (1 - weight) * found.score + weight * recency)
 
 
