@@ -1,5 +1,6 @@
 """Embedding through an OpenAI-compatible endpoint."""
 
+import base64
 import contextlib
 import random
 import re
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 
 import httpx2
+import msgspec
 import numpy as np
 
 from ..errors import VectrError
@@ -29,11 +31,28 @@ class _TooLargeError(VectrError):
     pass
 
 
+class _Row(msgspec.Struct):
+    # Numbers, or little-endian float32 in base64.
+    embedding: list[float] | str
+    index: int | None = None
+
+    def vector(self) -> np.ndarray:
+        if isinstance(self.embedding, str):
+            return np.frombuffer(base64.b64decode(self.embedding, validate=True), "<f4")
+        return np.array(self.embedding, np.float32)
+
+
+class _Reply(msgspec.Struct):
+    data: list[_Row]
+
+
 class Endpoint:
     def __init__(self, choice: Choice) -> None:
         self._choice = choice
         self._client = web_client(choice.url)
         self._client.headers.update({"Authorization": f"Bearer {choice.api_key}"} if choice.api_key else {})
+        # Most servers need no `encoding_format`, and Voyage refuses "float". It is sent once a server asks for it.
+        self._names_the_format = False
 
     def vectors(self, texts: list[str], attempts: int = _ATTEMPTS) -> np.ndarray:
         try:
@@ -51,12 +70,11 @@ class Endpoint:
         return f"{shown_url(self._choice.url)} gave no vectors: {hidden}"
 
     def _post(self, texts: list[str], attempts: int) -> httpx2.Response:
-        body = {
-            "model": self._choice.name,
-            "input": [text.strip() or "." for text in texts],
-            "encoding_format": "float",
-        }
-        body |= {"dimensions": self._choice.dimensions} if self._choice.dimensions else {}
+        body: dict[str, object] = {"model": self._choice.name, "input": [text.strip() or "." for text in texts]}
+        if self._choice.dimensions:
+            body["dimensions"] = self._choice.dimensions
+        if self._names_the_format:
+            body["encoding_format"] = "float"
         cause = ""
         for attempt in range(1, attempts + 1):
             pause = random.uniform(0.1, 0.2) * 2**attempt
@@ -68,6 +86,9 @@ class Endpoint:
                 if reply.is_success:
                     return reply
                 status, cause = reply.status_code, f"HTTP {reply.status_code}: {_message(reply)}"
+                if status in (400, 422) and "encoding_format" in reply.text and "encoding_format" not in body:
+                    self._names_the_format = True
+                    return self._post(texts, attempts)
                 if status == 413 or (status in (400, 422, 500) and _TOO_LARGE.search(cause)):
                     raise _TooLargeError(self.failure(cause))
                 if (status < 500 and status not in (408, 409, 429)) or "insufficient_quota" in reply.text:
@@ -79,14 +100,12 @@ class Endpoint:
         raise VectrError(self.failure(cause))
 
     def _rows(self, reply: httpx2.Response, count: int) -> np.ndarray:
-        try:
-            by_index = {each["index"]: each["embedding"] for each in reply.json()["data"]}
-            rows = np.array([by_index[index] for index in range(count)], np.float32)
+        with contextlib.suppress(ValueError, msgspec.ValidationError, RecursionError), np.errstate(all="ignore"):
+            data = msgspec.convert(reply.json(), _Reply, strict=False).data
+            rows = np.stack([row.vector() for row in _in_order(data, count)])
             lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-            if len(by_index) == count and rows.ndim == 2 and np.isfinite(lengths).all() and lengths.all():
+            if np.isfinite(lengths).all() and lengths.all():
                 return rows / lengths
-        except (ValueError, KeyError, TypeError):
-            pass
         raise VectrError(self.failure("its reply does not hold one finite vector for each text"))
 
 
@@ -118,6 +137,17 @@ class EndpointEmbedder(Backend):
             self._model.manifest_file.unlink(missing_ok=True)
             raise VectrError(self._endpoint.failure("it now serves another model. `vectr restart` takes that one up"))
         return rows
+
+
+def _in_order(rows: list[_Row], count: int) -> list[_Row]:
+    """The rows in the order of the inputs. Raises ValueError unless each input has exactly one."""
+    # Gemini leaves out an index of 0. A server that gives none at all answers in order.
+    has_indices = any(row.index is not None for row in rows)
+    positions = [row.index or 0 for row in rows] if has_indices else list(range(len(rows)))
+    if sorted(positions) != list(range(count)):
+        raise ValueError("the rows do not match the inputs")
+    by_position = dict(zip(positions, rows, strict=True))
+    return [by_position[position] for position in range(count)]
 
 
 def _message(reply: httpx2.Response) -> str:

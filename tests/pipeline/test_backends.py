@@ -1,9 +1,11 @@
+import base64
 import json
 
 import numpy as np
 import pytest
 from support.endpoint import Endpoint
 from support.processes import Daemon, eventually, vectr
+from support.tiny_model import built, write_tiny_model
 from vectr.pipeline.embedding import endpoint as client
 from vectr.pipeline.embedding.choice import Choice, code_choice, memory_choice, parse_endpoint
 from vectr.pipeline.embedding.embedder import Embedder
@@ -59,6 +61,60 @@ def test_what_retrying_cannot_mend_is_named_at_once(server, status, reply, cause
     with pytest.raises(VectrError, match=cause):
         asking(server).vectors(TEXTS)
     assert len(server.received) == 1
+
+
+def without_index(row):
+    return {"embedding": row["embedding"]}
+
+
+def in_base64(row):
+    return row | {"embedding": base64.b64encode(np.array(row["embedding"], "<f4").tobytes()).decode()}
+
+
+@pytest.fixture
+def quick_server(tmp_path):
+    with Endpoint(built(write_tiny_model(tmp_path / "tiny")).load()) as running:
+        yield running
+        running.shutdown()
+
+
+@pytest.mark.parametrize(
+    "habits",
+    [
+        pytest.param({"rewrite": lambda rows: [r if r["index"] else without_index(r) for r in rows]}, id="Gemini"),
+        pytest.param({"formats": (None, "base64")}, id="Voyage"),
+        pytest.param({"formats": ("float", "base64")}, id="a format is required"),
+        pytest.param({"rewrite": lambda rows: [without_index(row) for row in reversed(rows)]}, id="no index"),
+        pytest.param({"rewrite": lambda rows: [row | {"index": None} for row in reversed(rows)]}, id="null index"),
+        pytest.param({"rewrite": lambda rows: rows[1:] + rows[:1]}, id="shuffled"),
+        pytest.param({"rewrite": lambda rows: [in_base64(row) for row in rows]}, id="base64"),
+    ],
+)
+def test_an_endpoints_harmless_habits_change_no_vector(quick_server, habits):
+    vars(quick_server).update(habits)
+    for texts in (["a b", "c", "d e f"], ["g"]):
+        assert np.allclose(asking(quick_server).vectors(texts), quick_server.backend.embed(texts), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        pytest.param(lambda rows: [without_index(row) for row in rows[1:]], id="too few"),
+        pytest.param(lambda rows: [*rows, rows[0]], id="one twice"),
+        pytest.param(lambda rows: [row | {"index": 0} for row in rows], id="all the first"),
+        pytest.param(lambda rows: [row | {"index": row["index"] + 1} for row in rows], id="from one"),
+        pytest.param(lambda rows: [without_index(rows[0]), *rows[1:]], id="the last unnumbered"),
+        pytest.param(lambda rows: [rows[0] | {"embedding": [1.0]}, *rows[1:]], id="ragged"),
+        pytest.param(lambda rows: [row | {"embedding": [row["embedding"]]} for row in rows], id="for each token"),
+        pytest.param(lambda rows: [row | {"embedding": "not base64"} for row in rows], id="text"),
+        pytest.param(lambda rows: [row | {"embedding": []} for row in rows], id="empty"),
+        pytest.param(lambda rows: None, id="no rows"),
+    ],
+)
+def test_a_reply_that_cannot_be_matched_to_its_inputs_is_refused(quick_server, rewrite):
+    quick_server.rewrite = rewrite
+    with pytest.raises(VectrError, match="one finite vector for each text"):
+        asking(quick_server).vectors(["a", "b", "c"])
 
 
 def test_an_endpoint_that_is_down_delays_memorys_vectors_and_never_sees_code(shop, server):

@@ -10,20 +10,25 @@ class Endpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.backend, self.received, self.failures, self.is_down, self.longest = backend, [], [], False, 10**6
+        # How it differs from OpenAI: a function that rewrites the rows, and the formats that it takes.
+        self.rewrite, self.formats = lambda rows: rows, (None, "float")
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        server, texts = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server, texts = self.server, request["input"]
         server.received.append(texts)
         if server.is_down or server.failures:
             status, reply = (503, "down") if server.is_down else server.failures.pop(0)
+        elif request.get("encoding_format") not in server.formats:
+            status, reply = 400, {"detail": f"encoding_format must be one of {server.formats}"}
         elif max(map(len, texts)) > server.longest:
             status, reply = 500, {"error": {"message": "input is too large to process"}}
         else:
             rows = list(enumerate((3 * server.backend.embed(texts)).tolist()))[::-1]
-            status, reply = 200, {"data": [{"index": index, "embedding": row} for index, row in rows]}
+            status, reply = 200, {"data": server.rewrite([{"index": index, "embedding": row} for index, row in rows])}
         self.send_response(status)
         self.send_header("retry-after-ms", "1")
         self.end_headers()
