@@ -1,49 +1,229 @@
-"""How a model wants to be used: its pooling, its prompts and its length."""
+"""How a model wants to be used, by its sentence-transformers files: pooling, prompts, length, case and width.
+
+Whatever those files ask for is either followed or refused by name.
+"""
 
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
 
 from ..errors import VectrError
 from .model_folder import Pooling
 
-POOLING = "1_Pooling/config.json"
-FILES = (POOLING, "modules.json", "config_sentence_transformers.json", "sentence_bert_config.json")
-_POOLINGS: dict[str, Pooling] = {"cls_token": "cls", "lasttoken": "lasttoken", "max_tokens": "max"}
+_MODULES = "modules.json"
+_MODEL_SETTINGS = "config_sentence_transformers.json"
+_ENCODER_SETTINGS = "sentence_bert_config.json"
+_TOKENIZER_SETTINGS = "tokenizer_config.json"
+_ADAPTER = "adapter_config.json"
+# Besides these, there is the pooling's file, which modules.json names.
+FILES = (_MODULES, _MODEL_SETTINGS, _ENCODER_SETTINGS, _TOKENIZER_SETTINGS, _ADAPTER)
+
+_MOST_TOKENS = 512
+_POOLINGS: dict[str, Pooling] = {
+    "cls": "cls",
+    "cls_token": "cls",
+    "lasttoken": "lasttoken",
+    "max": "max",
+    "max_tokens": "max",
+    "mean": "mean",
+    "mean_tokens": "mean",
+    # It differs from the mean only in length, and vectors are normalized.
+    "mean_sqrt_len_tokens": "mean",
+}
+_NO_EFFECT_AFTER_POOLING = ("Normalize", "Dropout")
+_PLAIN_ENCODER_SETTINGS = {
+    "transformer_task": "feature-extraction",
+    "modality_config": {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
+    "module_output_name": "token_embeddings",
+}
+_FOLLOWED_ENCODER_SETTINGS = ("max_seq_length", "model_max_length", "do_lower_case")
+_LOADING_OPTIONS = (
+    *("add_pooling_layer", "attn_implementation", "backend", "dtype", "padding_side", "safe_serialization"),
+    *("torch_dtype", "trust_remote_code", "unpad_inputs"),
+)
 # These families state their prompts only in their model cards.
 _KNOWN_PROMPTS = {
-    r"\be5-(small|base|large)(?!.*instruct)": ("query: ", "passage: "),
+    r"\be5-(small|base|large)(?!.{0,100}instruct)": ("query: ", "passage: "),
     r"nomic-embed-text": ("search_query: ", "search_document: "),
     r"bge-\w+-en|mxbai-embed-large": ("Represent this sentence for searching relevant passages: ", ""),
 }
 
+T = TypeVar("T")
 
-def read_json(path: Path) -> Any:
+
+class UnsupportedModelError(VectrError):
+    """A model's files ask for something that would have to be ignored."""
+
+
+def unsupported(file: str, key: str, value: object) -> UnsupportedModelError:
+    return UnsupportedModelError(f"{key} is {json.dumps(value)[:200]} in {file}, which Vectr does not implement")
+
+
+class Conventions(NamedTuple):
+    pooling: Pooling
+    # For queries and for documents.
+    prompts: tuple[str, str]
+    most_tokens: int
+    # Whether the tokenizer's settings, rather than the model's, set that limit.
+    is_limited_by_tokenizer: bool
+    # Whether texts must be lowercased for a tokenizer that would not do so itself.
+    lowercases: bool
+    # How many of a vector's first dimensions are kept. 0 is all.
+    width: int
+
+
+class _Module(msgspec.Struct):
+    type: str
+    path: str = ""
+
+    @property
+    def kind(self) -> str:
+        """The class's name, whose module differs between releases. A class from elsewhere keeps its whole path."""
+        return self.type.rpartition(".")[2] if self.type.startswith("sentence_transformers.") else self.type
+
+
+class _ModelSettings(msgspec.Struct):
+    model_type: str | None = None
+    prompts: dict[str, str | None] | None = None
+    default_prompt_name: str | None = None
+    truncate_dim: int | None = None
+
+
+class _Tokenizer(msgspec.Struct):
+    normalizer: dict[str, Any] | None = None
+
+
+def read_json(path: Path, shape: type[T] = dict[str, Any]) -> T:
+    """The file's value, checked against `shape`. A missing file reads as an empty object."""
     try:
-        return json.loads(path.read_bytes()) if path.exists() else {}
-    except ValueError as error:
+        return msgspec.convert(json.loads(path.read_bytes()) if path.exists() else {}, shape)
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise VectrError(f"{path} does not parse: {error}") from None
 
 
-def pooling_of(source: Path) -> Pooling:
-    if any(each.get("type", "").endswith(".Dense") for each in read_json(source / "modules.json")):
-        raise VectrError("it has a dense layer after its pooling, which Vectr cannot run. Serve it from an endpoint")
-    stated = read_json(source / POOLING)
-    for mode, pooling in _POOLINGS.items():
-        if stated.get(f"pooling_mode_{mode}") or stated.get("pooling_mode") == pooling:
-            return pooling
-    return "mean"
+def read_conventions(name: str, source: Path, prompts: tuple[str, str] | None = None) -> Conventions:
+    """Read them from a model's folder. `prompts` replace the model's own."""
+    if (source / _ADAPTER).exists():
+        raise UnsupportedModelError(f"it has an adapter ({_ADAPTER}), which Vectr does not apply")
+    settings = read_json(source / _MODEL_SETTINGS, _ModelSettings)
+    if settings.model_type not in (None, "SentenceTransformer"):
+        raise unsupported(_MODEL_SETTINGS, "model_type", settings.model_type)
+    if settings.truncate_dim is not None and settings.truncate_dim < 1:
+        raise unsupported(_MODEL_SETTINGS, "truncate_dim", settings.truncate_dim)
+    _check_modules(source)
+    prompts = prompts or _stated_prompts(settings) or known_prompts(name)
+    encoder, tokenizer = _encoder_settings(source), read_json(source / _TOKENIZER_SETTINGS)
+    _check_tokenizer(source, tokenizer)
+    positions = read_json(source / "config.json").get("max_position_embeddings")
+    model_limit = _token_limit(encoder.get("max_seq_length") or positions)
+    tokenizer_limit = _token_limit((tokenizer | encoder).get("model_max_length"))
+    is_limited_by_tokenizer = not encoder.get("max_seq_length") and tokenizer_limit < model_limit
+    return Conventions(
+        pooling=_pooling(source, has_prompts=any(prompts)),
+        prompts=prompts,
+        most_tokens=tokenizer_limit if is_limited_by_tokenizer else model_limit,
+        is_limited_by_tokenizer=is_limited_by_tokenizer,
+        lowercases=bool(encoder.get("do_lower_case")) and not _tokenizer_lowercases(source),
+        width=settings.truncate_dim or 0,
+    )
 
 
-def prompts_of(name: str, source: Path | None = None) -> tuple[str, str]:
-    """For queries and for documents."""
-    stated = (read_json(source / "config_sentence_transformers.json").get("prompts") if source else None) or {}
-    prompts = stated.get("query") or "", stated.get("document") or stated.get("passage") or ""
-    known = (each for pattern, each in _KNOWN_PROMPTS.items() if re.search(pattern, Path(name).name.lower()))
-    return prompts if any(prompts) else next(known, prompts)
+def known_prompts(name: str) -> tuple[str, str]:
+    """The prompts for queries and for documents that a model's name implies."""
+    matching = (each for pattern, each in _KNOWN_PROMPTS.items() if re.search(pattern, Path(name).name.lower()))
+    return next(matching, ("", ""))
 
 
-def most_tokens_of(source: Path) -> int:
-    stated = read_json(source / "sentence_bert_config.json").get("max_seq_length")
-    return min(512, stated or read_json(source / "config.json").get("max_position_embeddings") or 512)
+def pooling_file(source: Path) -> str:
+    """The path of the pooling's settings in the model's folder."""
+    folder = next((each.path for each in _modules(source) if each.kind == "Pooling"), "1_Pooling")
+    if not re.fullmatch(r"\w[\w.-]*", folder):
+        raise unsupported(_MODULES, "the pooling's path", folder)
+    return f"{folder}/config.json"
+
+
+def _modules(source: Path) -> list[_Module]:
+    return read_json(source / _MODULES, list[_Module]) if (source / _MODULES).exists() else []
+
+
+def _check_modules(source: Path) -> None:
+    if not (modules := _modules(source)):
+        return
+    for position, module in enumerate(modules):
+        allowed = {0: ("Transformer",), 1: ("Pooling",)}.get(position, _NO_EFFECT_AFTER_POOLING)
+        if module.kind not in allowed:
+            raise unsupported(_MODULES, f"module {position}", module.type)
+    if modules[0].path not in ("", "."):
+        raise unsupported(_MODULES, "the encoder's path", modules[0].path)
+    if len(modules) < 2:
+        raise UnsupportedModelError(f"{_MODULES} lists no Pooling module")
+    if not (source / pooling_file(source)).exists():
+        raise VectrError(f"{pooling_file(source)} is missing, though {_MODULES} lists it")
+
+
+def _pooling(source: Path, has_prompts: bool) -> Pooling:
+    file = pooling_file(source)
+    stated = read_json(source / file)
+    flagged = [
+        key.removeprefix("pooling_mode_") for key, on in stated.items() if on and key.startswith("pooling_mode_")
+    ]
+    modes = stated.get("pooling_mode") or flagged or "mean"
+    if isinstance(modes, list) and len(modes) == 1:
+        modes = modes[0]
+    if not isinstance(modes, str) or modes not in _POOLINGS:
+        raise unsupported(file, "pooling_mode", modes)
+    pooling = _POOLINGS[modes]
+    if has_prompts and pooling in ("mean", "max") and not stated.get("include_prompt", True):
+        raise unsupported(file, "include_prompt", False)
+    return pooling
+
+
+def _stated_prompts(settings: _ModelSettings) -> tuple[str, str] | None:
+    prompts = settings.prompts or {}
+    query = prompts.get("query") or ""
+    document = prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or ""
+    if query or document:
+        return query, document
+    if settings.default_prompt_name is None:
+        return None
+    if settings.default_prompt_name not in prompts:
+        raise VectrError(f"the default_prompt_name in {_MODEL_SETTINGS} is none of its prompts")
+    default = prompts[settings.default_prompt_name]
+    return (default, default) if default else None
+
+
+def _encoder_settings(source: Path) -> dict[str, Any]:
+    """The encoder's settings, with those that it hands on to its model and tokenizer beside them."""
+    settings: dict[str, Any] = {}
+    for key, value in read_json(source / _ENCODER_SETTINGS).items():
+        is_handed_on = key.endswith(("_args", "_kwargs")) and isinstance(value, dict)
+        settings |= value if is_handed_on else {key: value}
+    for key, value in settings.items():
+        is_known = key in _FOLLOWED_ENCODER_SETTINGS or key in _LOADING_OPTIONS
+        if not is_known and value not in (None, _PLAIN_ENCODER_SETTINGS.get(key)):
+            raise unsupported(_ENCODER_SETTINGS, key, value)
+    return settings
+
+
+def _check_tokenizer(source: Path, settings: dict[str, Any]) -> None:
+    """Vectr runs tokenizer.json as it is, so settings that would override it are refused."""
+    if settings.get("truncation_side") not in (None, "right"):
+        raise unsupported(_TOKENIZER_SETTINGS, "truncation_side", settings["truncation_side"])
+    if (lowercases := settings.get("do_lower_case")) is not None:
+        normalizer = read_json(source / "tokenizer.json", _Tokenizer).normalizer or {}
+        if normalizer.get("type") == "BertNormalizer" and normalizer.get("lowercase") != lowercases:
+            raise UnsupportedModelError(f"do_lower_case in {_TOKENIZER_SETTINGS} contradicts tokenizer.json")
+
+
+def _tokenizer_lowercases(source: Path) -> bool:
+    from tokenizers import Tokenizer
+
+    normalizer = Tokenizer.from_file(str(source / "tokenizer.json")).normalizer
+    return normalizer is not None and "A" not in normalizer.normalize_str("A")
+
+
+def _token_limit(stated: object) -> int:
+    return int(min(_MOST_TOKENS, stated)) if isinstance(stated, int | float) and stated > 0 else _MOST_TOKENS

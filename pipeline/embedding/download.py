@@ -1,19 +1,33 @@
 """Fetching a model's files from Hugging Face."""
 
 import contextlib
+import hashlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
-from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError
 from huggingface_hub.file_download import repo_folder_name
 
 from ..errors import VectrError
-from .conventions import FILES, read_json
+from .conventions import FILES, pooling_file, read_json
+from .modernbert_config import can_build
 
 WEIGHTS = "model.safetensors"
 _READY_GRAPHS = ("onnx/model.onnx", "model.onnx")
+
+# The default model is held to one revision, so that every machine gets the vectors that were tested and shared.
+_PINNED_MODEL = "ibm-granite/granite-embedding-small-english-r2"
+_PINNED_REVISION = "2ab6fa8ea2d674564defd37171ae19079b864b33"
+_PINNED_SHA256 = {
+    "config.json": "154518e6452854eb11123ce433d165f2773437aa0f36935d2204249b2c327198",
+    "tokenizer.json": "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30",
+    "modules.json": "0580fad756940809b1bc064ce1e7c1275c8b0dd80869562fe0abeb6f7059cb97",
+    "1_Pooling/config.json": "7fae3727656cff4a760964a58f1e4b31695c97c75d2e26346df32a87d494bbca",
+    "sentence_bert_config.json": "23aa234ef6021d513cdf56947c07aaa6977000d85dcd1fd423f650b3382a39ca",
+    WEIGHTS: "dcbfaf2ee50d358763cbc0c08e5b045ecbf6aeb02dc0e86ffb910029bf9ebb5f",
+}
 
 Report = Callable[[int, int], None]
 
@@ -27,46 +41,84 @@ def fetch_model(name: str, report: Report, route: str = "builtin") -> Path:
     if Path(name).is_dir():
         return Path(name)
     try:
-        folder = Path(hf_hub_download(name, "config.json")).parent
-        hf_hub_download(name, "tokenizer.json")
-        for optional in FILES:
-            with _if_it_exists():
-                hf_hub_download(name, optional)
-        is_ours = read_json(folder / "config.json").get("model_type") == "modernbert"
-        wanted = (
-            [WEIGHTS] if route == "optimum" else [WEIGHTS, *_READY_GRAPHS] if is_ours else [*_READY_GRAPHS, WEIGHTS]
-        )
-        for file in wanted:
-            with _if_it_exists():
-                if not (folder / file).exists():
-                    _download_large(name, file, report)
-                if file != WEIGHTS:
-                    hf_hub_download(name, f"{file}_data")
-            if (folder / file).exists():
-                break
+        return _fetch_pinned(name, report) if name == _PINNED_MODEL else _fetch_latest(name, report, route)
+    except VectrError:
+        raise
     except Exception as error:  # The HTTP library under the hub's client differs between its releases.
         cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else _root_cause(error)
         raise VectrError(f"could not download {name} from Hugging Face: {cause}") from error
+
+
+def _fetch_pinned(name: str, report: Report) -> Path:
+    try:
+        revision = _PINNED_REVISION
+        folder = Path(hf_hub_download(name, "config.json", revision=revision)).parent
+    except (EntryNotFoundError, HfHubHTTPError):
+        # A mirror, or a cache filled from one, may have only the main branch. The hashes tell if that is the same.
+        revision = "main"
+        folder = Path(hf_hub_download(name, "config.json")).parent
+    for file, expected in _PINNED_SHA256.items():
+        if file == WEIGHTS and not (folder / file).exists():
+            _download_reporting(name, file, report, revision)
+        elif not (folder / file).exists():
+            hf_hub_download(name, file, revision=revision)
+        with (folder / file).open("rb") as contents:
+            if hashlib.file_digest(contents, "sha256").hexdigest() != expected:
+                raise VectrError(
+                    f"{file} of {name} is not that of revision {_PINNED_REVISION[:7]}, which Vectr uses. "
+                    f"Delete {folder.parents[1]} to download it again, or set VECTR_EMBED_MODEL={folder} "
+                    "to use these files as they are"
+                )
+    return folder
+
+
+def _fetch_latest(name: str, report: Report, route: str) -> Path:
+    folder = Path(hf_hub_download(name, "config.json")).parent
+    hf_hub_download(name, "tokenizer.json")
+    if route == "optimum":
+        candidates = [WEIGHTS]
+    elif can_build(read_json(folder / "config.json")):
+        candidates = [WEIGHTS, *_READY_GRAPHS]
+    else:
+        candidates = [*_READY_GRAPHS, WEIGHTS]
+    # The weights come last, so a cache that has them has every small file that exists, and serves with no network.
+    is_cached = any((folder / file).exists() for file in candidates)
+    for file in FILES:
+        with _if_it_exists(is_cached):
+            hf_hub_download(name, file)
+    with _if_it_exists(is_cached):
+        hf_hub_download(name, pooling_file(folder))
+    for file in candidates:
+        with _if_it_exists(is_cached):
+            if not (folder / file).exists():
+                _download_reporting(name, file, report)
+            if file != WEIGHTS:
+                hf_hub_download(name, f"{file}_data")
+        if (folder / file).exists():
+            break
     return folder
 
 
 @contextlib.contextmanager
-def _if_it_exists() -> Iterator[None]:
+def _if_it_exists(is_cached: bool) -> Iterator[None]:
+    """Pass over a file that the model does not have. One that merely could not be fetched is an error."""
     try:
         yield
-    except EntryNotFoundError:
-        pass
-    except HfHubHTTPError as error:
-        if error.response.status_code not in (403, 404):
+    except Exception as error:
+        is_unanswered = isinstance(error, LocalEntryNotFoundError)
+        cause = error.__cause__ if is_unanswered else error
+        is_refused = isinstance(cause, HfHubHTTPError) and cause.response.status_code in (403, 404)
+        is_absent = is_refused or isinstance(cause, EntryNotFoundError)
+        if not (is_absent or (is_cached and (is_unanswered or constants.HF_HUB_OFFLINE))):
             raise
 
 
-def _download_large(name: str, file: str, report: Report) -> None:
-    total = get_hf_file_metadata(hf_hub_url(name, file)).size or 0
+def _download_reporting(name: str, file: str, report: Report, revision: str = "main") -> None:
+    total = get_hf_file_metadata(hf_hub_url(name, file, revision=revision)).size or 0
     blobs = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"), "blobs")
     with ThreadPoolExecutor(1) as pool:
         # The client keeps a partial file under another name until it is whole.
-        download = pool.submit(hf_hub_download, name, file)
+        download = pool.submit(hf_hub_download, name, file, revision=revision)
         while wait([download], timeout=0.2).not_done:
             with contextlib.suppress(OSError, ValueError):
                 report(

@@ -100,6 +100,8 @@ class Embedder(Backend):
         inputs["position_ids"] = mask.cumsum(axis=1) - 1
         hidden = np.asarray(self._session.run(None, {name: inputs[name] for name in self._input_names})[0])
         pooled = self._pooled(hidden, mask) if hidden.ndim == 3 else hidden
+        if self.manifest.width:
+            pooled = pooled[:, : self.manifest.width]
         return (pooled / np.linalg.norm(pooled, axis=1, keepdims=True)).astype(np.float32)
 
     def _pooled(self, hidden: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -17,8 +17,12 @@ from .choice import Choice, code_choice, memory_choice
 if TYPE_CHECKING:
     import numpy as np
 
-# Raise it when a change to how models are built changes their vectors.
+# Raise it when a change to how models are built changes the vectors of all of them.
 _RECIPE = 1
+# Raise it when such a change concerns only some. Each is then built again, and most get their former fingerprint.
+BUILDER_VERSION = 2
+# What version 1 made of granite's small and base English models is right, and needs no files to be built from.
+_VERIFIED_FINGERPRINTS = ("317177fc06c4f748", "080d61f98b9f4ee1")
 HEAD_TOKENS = 64
 
 Pooling = Literal["cls", "mean", "max", "lasttoken"]
@@ -34,10 +38,13 @@ class Manifest(msgspec.Struct):
     query_prompt: str = ""
     document_prompt: str = ""
     most_tokens: int = 512
-    # Known for a hosted model.
+    # Known for a hosted model, and for one whose vectors are cut to their first dimensions.
     width: int = 0
     # By file name, since a garbled graph may well load.
     checksums: dict[str, int | None] = {}
+    builder_version: int = 1
+    # Whether version 1 gave this model wrong vectors. Those that carry only the model's name may be such.
+    is_corrected: bool = False
 
 
 class DamagedModelError(VectrError):
@@ -107,7 +114,10 @@ class ModelFolder:
             found = msgspec.json.decode(self.manifest_file.read_bytes(), type=Manifest)
         except (OSError, msgspec.DecodeError, UnicodeError):
             return None
-        return found if self.choice.url or (self.graph.exists() and self.tokenizer.exists()) else None
+        if self.choice.url:
+            return found
+        is_current = found.builder_version >= BUILDER_VERSION or found.fingerprint in _VERIFIED_FINGERPRINTS
+        return found if is_current and self.graph.exists() and self.tokenizer.exists() else None
 
     def checksums(self) -> dict[str, int | None]:
         files = [self.tokenizer, self.graph, *self.path.glob("*.onnx?data")]

@@ -8,48 +8,77 @@ import onnx  # Before safetensors: it teaches numpy the bfloat16 of the weights.
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-from .conventions import read_json
-from .download import WEIGHTS
+from .conventions import UnsupportedModelError
+from .modernbert_config import Architecture
 
 MAX_POSITIONS = 1024
 _MICROSOFT = "com.microsoft"
 _MASKED = -10_000.0  # Minus infinity would give NaN on rows that are all padding.
 _WEIGHT_RANGE = 63  # Full 8-bit products can saturate on processors without VNNI.
+# Layers for other tasks, which lie after the encoder and are no part of an embedding.
+_TASK_HEADS = ("head.", "decoder.", "classifier.")
+_FLOAT_TYPES = ("bfloat16", "float16", "float32", "float64")
 
 
-def can_build(source: Path) -> bool:
-    config = read_json(source / "config.json")
-    has_biases = any(config.get(f"{part}_bias") for part in ("attention", "mlp", "norm"))
-    return config.get("model_type") == "modernbert" and not has_biases
+def build_graph(
+    architecture: Architecture, weights_file: Path, target: Path, pooling: str, quantized: bool = True
+) -> None:
+    weights = {name.removeprefix("model."): array for name, array in load_file(weights_file).items()}
+    _check_weights(architecture, weights, weights_file.name)
+    onnx.save(_Encoder(architecture, weights, quantized).build(first_token_only=pooling == "cls"), target)
 
 
-def build_graph(source: Path, target: Path, pooling: str, quantized: bool = True) -> None:
-    config = read_json(source / "config.json")
-    weights = {name.removeprefix("model."): array for name, array in load_file(source / WEIGHTS).items()}
-    onnx.save(_Encoder(config, weights, quantized).build(first_token_only=pooling == "cls"), target)
+def _check_weights(architecture: Architecture, weights: dict[str, np.ndarray], file: str) -> None:
+    """The file must hold exactly the weights that the graph uses."""
+    shapes = _weight_shapes(architecture)
+    for name in weights:
+        if name not in shapes and not name.startswith(_TASK_HEADS):
+            raise UnsupportedModelError(f"{file} holds {name}, for which config.json has no place")
+    for name, shape in shapes.items():
+        if name not in weights:
+            raise UnsupportedModelError(f"{file} lacks {name}")
+        if weights[name].dtype.name not in _FLOAT_TYPES:
+            raise UnsupportedModelError(f"{name} in {file} is quantized to {weights[name].dtype.name}")
+        if weights[name].shape != shape:
+            raise UnsupportedModelError(f"{name} in {file} is {weights[name].shape}, where config.json gives {shape}")
+
+
+def _weight_shapes(architecture: Architecture) -> dict[str, tuple[int, ...]]:
+    hidden, inner = architecture.hidden_size, architecture.intermediate_size
+    shapes = {
+        "embeddings.tok_embeddings": (architecture.vocab_size, hidden),
+        "embeddings.norm": (hidden,),
+        "final_norm": (hidden,),
+    }
+    for layer in range(len(architecture.layers)):
+        if layer:  # The first layer's input has just been normalized.
+            shapes[f"layers.{layer}.attn_norm"] = (hidden,)
+        shapes[f"layers.{layer}.attn.Wqkv"] = (3 * hidden, hidden)
+        shapes[f"layers.{layer}.attn.Wo"] = (hidden, hidden)
+        shapes[f"layers.{layer}.mlp_norm"] = (hidden,)
+        shapes[f"layers.{layer}.mlp.Wi"] = (2 * inner, hidden)
+        shapes[f"layers.{layer}.mlp.Wo"] = (hidden, inner)
+    return {f"{name}.weight": shape for name, shape in shapes.items()}
 
 
 class _Encoder:
-    def __init__(self, config: dict[str, Any], weights: dict[str, np.ndarray], quantized: bool) -> None:
+    def __init__(self, architecture: Architecture, weights: dict[str, np.ndarray], quantized: bool) -> None:
         self._quantized = quantized
-        self._config = config
+        self._architecture = architecture
         self._weights = weights
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
     def build(self, first_token_only: bool) -> onnx.ModelProto:
-        config = self._config
+        layers = self._architecture.layers
         table = self._weights["embeddings.tok_embeddings.weight"].astype(np.float16)
         hidden = self._op("Cast", self._op("Gather", table, "input_ids"), to=TensorProto.FLOAT)
         hidden = self._norm(hidden, "embeddings.norm")
-        global_bias, local_bias = self._attention_biases()
-        global_rotation = self._rotation(config["global_rope_theta"])
-        local_rotation = self._rotation(config["local_rope_theta"] or config["global_rope_theta"])
-        for layer in range(config["num_hidden_layers"]):
-            is_global = layer % config["global_attn_every_n_layers"] == 0
-            bias, rotation = (global_bias, global_rotation) if is_global else (local_bias, local_rotation)
-            is_last = layer == config["num_hidden_layers"] - 1
-            hidden = self._attend(hidden, layer, bias, rotation, is_last and first_token_only)
+        biases = self._attention_biases(list(dict.fromkeys(each.window for each in layers)))
+        rotations = {theta: self._rotation(theta) for theta in dict.fromkeys(each.rope_theta for each in layers)}
+        for layer, attention in enumerate(layers):
+            first_only = first_token_only and layer == len(layers) - 1
+            hidden = self._attend(hidden, layer, biases[attention.window], rotations[attention.rope_theta], first_only)
             hidden = self._feed_forward(hidden, layer)
         hidden = self._norm(hidden, "final_norm")
 
@@ -65,7 +94,7 @@ class _Encoder:
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def _attend(self, hidden: str, layer: int, bias: str, rotation: list[str], first_only: bool) -> str:
-        heads = self._config["num_attention_heads"]
+        heads = self._architecture.heads
         normed = self._quantize(self._norm(hidden, f"layers.{layer}.attn_norm") if layer else hidden)
         query, key, value = (self._project(normed, part) for part in np.split(self._matrix(layer, "attn.Wqkv"), 3))
         query, key = (
@@ -79,8 +108,19 @@ class _Encoder:
     def _feed_forward(self, hidden: str, layer: int) -> str:
         normed = self._quantize(self._norm(hidden, f"layers.{layer}.mlp_norm"))
         active, gate = (self._project(normed, half) for half in np.split(self._matrix(layer, "mlp.Wi"), 2))
-        gated = self._op("Mul", self._op("Gelu", active, domain=_MICROSOFT), gate)
+        gated = self._op("Mul", self._activate(active), gate)
         return self._op("Add", hidden, self._project(self._quantize(gated), self._matrix(layer, "mlp.Wo")))
+
+    def _activate(self, rows: str) -> str:
+        match self._architecture.activation:
+            case "gelu":
+                return self._op("Gelu", rows, domain=_MICROSOFT)
+            case "gelu_tanh":
+                return self._op("FastGelu", rows, domain=_MICROSOFT)
+            case "silu":
+                return self._op("Mul", rows, self._op("Sigmoid", rows))
+            case "relu":
+                return self._op("Relu", rows)
 
     def _quantize(self, rows: str) -> tuple[str, str]:
         """Each token gets its own scale, so a vector does not depend on the rest of its batch."""
@@ -107,8 +147,8 @@ class _Encoder:
         )
         return self._op("Mul", product, peak)
 
-    def _attention_biases(self) -> tuple[str, str]:
-        """Padding, and padding with the local window, as batch x 1 x queries x keys."""
+    def _attention_biases(self, windows: list[int | None]) -> dict[int | None, str]:
+        """For each window, what hides padding and all beyond the window, as batch x 1 x queries x keys."""
         length = self._op("Gather", self._op("Shape", "input_ids"), np.int64(1))
         positions = self._op("Range", np.int64(0), length, np.int64(1))
         distance = self._op("Abs", self._op("Sub", self._op("Unsqueeze", positions, np.array([1])), positions))
@@ -118,10 +158,10 @@ class _Encoder:
             seen = self._op("And", present, self._op("LessOrEqual", distance, np.int64(reach)))
             return self._op("Where", seen, np.float32(0), np.float32(_MASKED))
 
-        return within(MAX_POSITIONS), within(self._config["local_attention"] // 2)
+        return {window: within(MAX_POSITIONS if window is None else window) for window in windows}
 
     def _rotation(self, base: float) -> list[str]:
-        head_size = self._config["hidden_size"] // self._config["num_attention_heads"]
+        head_size = self._architecture.hidden_size // self._architecture.heads
         angles = np.outer(np.arange(MAX_POSITIONS), float(base) ** (-np.arange(0, head_size, 2) / head_size))
         tables = np.array([0]), np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
         return [self._constant(table) for table in tables]
@@ -131,7 +171,7 @@ class _Encoder:
 
     def _norm(self, hidden: str, name: str) -> str:
         scale = self._weights[f"{name}.weight"].astype(np.float32)
-        return self._op("LayerNormalization", hidden, scale, axis=-1, epsilon=self._config["norm_eps"])
+        return self._op("LayerNormalization", hidden, scale, axis=-1, epsilon=self._architecture.norm_eps)
 
     def _matrix(self, layer: int, name: str) -> np.ndarray:
         return self._weights[f"layers.{layer}.{name}.weight"].astype(np.float32)

@@ -2,15 +2,39 @@
 """Exports and quantizes any encoder with optimum, from the `export` extra."""
 
 import tempfile
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from ..errors import VectrError
+from .conventions import UnsupportedModelError, read_json
+from .modernbert_config import TRANSFORMERS_5_KEYS, can_build, depends_on, is_modernbert, refuse_custom_code
+
+
+def is_installed() -> bool:
+    return find_spec("optimum") is not None
+
+
+def keys_unknown_to_transformers_4(config: dict[str, Any]) -> list[str]:
+    """The keys that shape this model, and that transformers 4 would silently pass over."""
+    stated = [key for key in (TRANSFORMERS_5_KEYS if is_modernbert(config) else ["rope_parameters"]) if config.get(key)]
+    return stated if depends_on(config, stated) else []
+
+
+def _check_config(config: dict[str, Any]) -> None:
+    refuse_custom_code(config)
+    if version("transformers").startswith("4.") and (keys := keys_unknown_to_transformers_4(config)):
+        problem = f"optimum uses transformers 4, which ignores {' and '.join(keys)} in config.json"
+        if can_build(config):
+            raise VectrError(f"{problem}. Unset VECTR_EMBED_ROUTE (for memory, VECTR_MEMORY_EMBED_ROUTE)")
+        raise UnsupportedModelError(problem)
 
 
 def export_float32(source: Path, folder: Path) -> Path:
-    if find_spec("optimum") is None:
+    if not is_installed():
         raise VectrError("VECTR_EMBED_ROUTE=optimum needs Vectr installed with its `export` extra")
+    _check_config(read_json(source / "config.json"))
     from optimum.exporters.onnx import main_export
 
     main_export(
