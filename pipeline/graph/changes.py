@@ -17,9 +17,7 @@ from .store import Store
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _EMPTY_TREE = ("hash-object", "-t", "tree", "--stdin")
-# Refreshing the index would take the lock that the user's own git commands need.
-_DIFF_SETTINGS = ("-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false")
-_DIFF = (*_DIFF_SETTINGS, "diff", "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames")
+_DIFF = ("diff", "-U0", "--no-color", "--no-renames")
 MOST_FILES = 200
 
 

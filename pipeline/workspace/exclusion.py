@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from .git import ignoring_rule, is_governed
+from .git import GitError, ignoring_rule, is_governed
 from .ignore import GITIGNORE, VECTRIGNORE, Cited, IgnoreRules
-from .listing import NEVER_LISTED, TOOL_CACHES, Listing, Verdict, listed_name
+from .listing import NEVER_LISTED, TOOL_CACHES, Listed, Listing, Verdict, listed_name
 from .reading import read_file
 from .roots import Workspace
 from .skips import EXPLANATIONS, Skip
@@ -33,10 +33,20 @@ def exclusion_of(workspace: Workspace, index_path: str) -> Exclusion | None:
             skip = reading and reading.skip
         return Exclusion(skip, EXPLANATIONS[Skip(skip)], absolute) if skip else None
 
-    ours, gitignore, is_in_git = IgnoreRules(VECTRIGNORE), IgnoreRules(GITIGNORE), is_governed(root)
+    try:
+        return _by_rules(workspace, root, relative, listed, asks_git=True)
+    except GitError:  # The listing went by the .gitignore files too.
+        return _by_rules(workspace, root, relative, listed, asks_git=False)
+
+
+def _by_rules(
+    workspace: Workspace, root: Path, relative: str, listed: dict[str, Listed], asks_git: bool
+) -> Exclusion | None:
+    ours, gitignore = IgnoreRules(VECTRIGNORE), IgnoreRules(GITIGNORE)
+    is_in_git = asks_git and is_governed(root)
     folder, above = root, ""
     for name in filter(None, relative.split("/")):
-        is_in_git = is_in_git or os.path.exists(folder / ".git")
+        is_in_git = is_in_git or (asks_git and os.path.exists(folder / ".git"))
         ours, gitignore = (rules.inside(str(folder), above, []) for rules in (ours, gitignore))
         here = folder / name
         path = above + name + "/" * (os.path.isdir(here) and not os.path.islink(here))

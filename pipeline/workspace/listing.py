@@ -7,14 +7,15 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from .git import Trackable, ignored_by_git, is_governed
+from .files import VERSION_CONTROL_FOLDERS
+from .git import GitError, Trackable, ignored_by_git, is_governed
 from .ignore import GITIGNORE, VECTRIGNORE, IgnoreRules
 from .reading import signature
 from .roots import Workspace
 from .skips import Skip, skip_by_name
 from .text import printable
 
-NEVER_LISTED = {".git", ".hg", ".svn", ".jj", ".vectr"}
+NEVER_LISTED = {*VERSION_CONTROL_FOLDERS, ".vectr"}
 TOOL_CACHES = {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
 _PACKAGE_FOLDERS = {"node_modules", "bower_components", "site-packages"}
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
@@ -70,8 +71,12 @@ class Listing:
         except OSError:
             self._add(relative or "./", Listed(Skip.UNREADABLE))
             return
-        if ".git" in entries if relative else is_governed(Path(folder)):
-            rules = rules._replace(trackable=Trackable.below(folder, relative, _pathspecs(folder, scope)))
+        try:
+            if ".git" in entries if relative else is_governed(Path(folder)):
+                rules = rules._replace(trackable=Trackable.below(folder, relative, _pathspecs(folder, scope)))
+        except GitError as error:
+            self.problems.append(f"In {folder} only .gitignore files decide what git ignores, since {error}")
+            rules = rules._replace(trackable=None)
         if VECTRIGNORE in entries:
             rules = rules._replace(ours=rules.ours.inside(folder, relative, self.problems))
         if rules.trackable is None:
@@ -100,7 +105,11 @@ class Listing:
                 bare_folders.append(name)
         if bare_folders:
             # Git lists no empty folder, but a file may yet appear in one.
-            ignored = ignored_by_git(folder, bare_folders)
+            try:
+                ignored = ignored_by_git(folder, bare_folders)
+            except GitError as error:
+                self.problems.append(f"In {folder} ignored folders are watched too, since {error}")
+                ignored = set()
             self.top_folders += [entries[name].path for name in bare_folders if name not in ignored]
 
     def _visit_file(self, entry: os.DirEntry[str], path: str, rules: _Rules) -> None:

@@ -1,17 +1,14 @@
-"""Reading one workspace file, safely."""
+"""A workspace file as the index sees it: its text, or the reason why it is skipped."""
 
 import hashlib
 import os
-import stat
 from typing import NamedTuple
 
+from .files import RefusedFileError, open_unlinked
 from .notebooks import cells_as_text
 from .roles import is_data
-from .skips import MAX_FILE_BYTES, MEMORY_EXPORT_MARK, Skip, holds_private_key, is_minified, is_only_guidance
+from .skips import MEMORY_EXPORT_MARK, Skip, holds_private_key, is_minified, is_only_guidance
 from .text import decode
-
-# A listed file may have become a link or a pipe since.
-_CAUTIOUS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK"))
 
 
 class Reading(NamedTuple):
@@ -39,18 +36,14 @@ def signature_now(absolute: str) -> str | None:
 def read_file(absolute: str, index_path: str, vouched: bool) -> Reading | None:
     """None for a file that is gone. The signature is from before the read, so a racing write shows."""
     try:
-        with open(absolute, "rb", buffering=0, opener=lambda path, flags: os.open(path, flags | _CAUTIOUS)) as file:
+        with open_unlinked(absolute) as file:
             status = os.fstat(file.fileno())
-            seen = signature(status)
-            if not stat.S_ISREG(status.st_mode):
-                return Reading(seen, Skip.SPECIAL_FILE)
-            if status.st_size > MAX_FILE_BYTES:
-                return Reading(seen, Skip.TOO_LARGE)
-            data = file.readall()
+            seen, data = signature(status), file.read(status.st_size)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
-    except OSError:
-        return Reading(signature_now(absolute) or "", Skip.SYMLINK if os.path.islink(absolute) else Skip.UNREADABLE)
+    except OSError as error:
+        skip = error.skip if isinstance(error, RefusedFileError) else Skip.UNREADABLE
+        return Reading(signature_now(absolute) or "", skip)
 
     text = cells_as_text(decode(data)) if index_path.endswith(".ipynb") else decode(data)
     if "\0" in text:

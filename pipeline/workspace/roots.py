@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import VectrError
 from . import jsonc
+from .files import Files
 from .state import StateFolder
 from .text import decode
 
@@ -17,6 +18,7 @@ class Workspace:
         self.roots = list(dict.fromkeys(Path(root) for root in roots))
         self.root = self.roots[0]
         self.state = StateFolder.of(self.root)
+        self.files = Files(*self.roots)
         self.prefixes: dict[Path, str] = {}
         for root in self.roots:
             prefix, copies = f"{root.name}/", 1
@@ -60,9 +62,10 @@ def expand_roots(given: Iterable[Path]) -> list[Path]:
 
 
 def _listed_folders(file: Path) -> list[Path]:
+    text = decode(Files().read(file))
     try:
-        listed = [entry["path"] for entry in jsonc.loads(decode(file.read_bytes()))["folders"] if "path" in entry]
-        folders = [(file.parent / os.path.expanduser(path.replace("\\", "/"))).resolve() for path in listed]
+        listed = [entry["path"] for entry in jsonc.loads(text)["folders"] if "path" in entry]
+        folders = [Path(os.path.realpath(file.parent / os.path.expanduser(p.replace("\\", "/")))) for p in listed]
     except ValueError as error:
         raise VectrError(f"{file} does not parse: {error}") from None
     except (KeyError, TypeError, AttributeError):

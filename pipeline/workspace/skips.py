@@ -46,13 +46,35 @@ def _any_of(globs: str) -> re.Pattern[str]:
 
 
 _SECRET_NAMES = _any_of(
-    """.env .env.* *.env .envrc *.key *.p12 *.pfx *.jks *.keystore *.ppk id_rsa id_dsa id_ecdsa id_ed25519
-    .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .dockercfg kubeconfig credentials
+    """.env .env[._~-]* *.env .envrc .envrc.* .flaskenv .dev.vars .dev.vars.* *.tfvars *.tfvars.json
+    *.key *.p8 *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.keytab *.ovpn id_rsa id_dsa id_ecdsa id_ed25519
+    id_ecdsa_sk id_ed25519_sk .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .mylogin.cnf .htpasswd .git-credentials
+    .dockercfg .dockerconfigjson kubeconfig *.kubeconfig kubeconfig.yml kubeconfig.yaml .s3cfg .boto .vault-token
+    .vault_pass .vault_pass.txt .terraformrc credentials.tfrc.json .sentryclirc .authinfo credentials
     .credentials credentials.json .credentials.json credentials.yml credentials.yaml credentials.toml
     credentials.ini credentials.xml credentials.csv secrets.json secrets.yml secrets.yaml secrets.toml
-    .secrets client_secret*.json service[-_]account*.json *.tfstate *.tfstate.backup"""
+    secrets.properties secrets.ini .secrets .secret client_secret*.json service[-_]account*.json
+    application_default_credentials.json local.settings.json *.tfstate *.tfstate.backup"""
 )
-_TEMPLATE_NAMES = _any_of("*.example *.sample *.template *.dist example.env sample.env .env.d.ts")
+# Names that are ordinary, except in these folders.
+_SECRET_PATHS = (
+    "/.claude/settings.local.json",
+    "/.claude.json",
+    "/.codex/auth.json",
+    "/.gemini/oauth_creds.json",
+    "/.docker/config.json",
+    "/.kube/config",
+    "/.composer/auth.json",
+    "/containers/auth.json",
+    "/gh/hosts.yml",
+    "/.m2/settings.xml",
+    "/.bundle/config",
+)
+# What editors and people add to the name of a copy, which is as secret as its original.
+_COPY_MARKS = re.compile(r"(?:~|#|\.(?:bak|backup|old|orig|save|sw[nop]|tmp|local)| copy)$")
+_TEMPLATE_NAMES = _any_of(
+    "*[._-]example *[._-]sample *[._-]template *.dist example.env sample.env .env.d.ts example.tfvars *.example.tfvars"
+)
 _LOCK_NAMES = _any_of("*.lock *.lockfile package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum *.lock.json")
 _EDITOR_CONFIGS = (
     "/.mcp.json",
@@ -64,7 +86,7 @@ _EDITOR_CONFIGS = (
     "/.codex/hooks.json",
     "/.cursor/hooks.json",
     "/.cursor/rules/vectr.mdc",
-    "/.continue/mcpServers/vectr.yaml",
+    "/.continue/mcpservers/vectr.yaml",
 )
 _BINARY_SUFFIXES = frozenset(
     """png jpg jpeg gif webp ico bmp tiff pdf mo pyc class jar so dll dylib exe o a zip gz bz2 xz zst 7z whl
@@ -75,13 +97,26 @@ _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\[rn
 
 def skip_by_name(path: str) -> Skip | None:
     name = path.rpartition("/")[2]
-    if f"/{path}".endswith(_EDITOR_CONFIGS):
+    # Where file names ignore case, any spelling opens the file.
+    anchored = f"/{path}".lower()
+    if anchored.endswith(_EDITOR_CONFIGS):
         return Skip.EDITOR_CONFIG
-    if _SECRET_NAMES.match(name) and not _TEMPLATE_NAMES.match(name):
+    if _is_secret(anchored) or (_COPY_MARKS.search(anchored[-8:]) and _is_copy_of_secret(anchored)):
         return Skip.SECRET
     if "." in name and name.rpartition(".")[2].lower() in _BINARY_SUFFIXES:
         return Skip.BINARY
     return Skip.LOCK_FILE if _LOCK_NAMES.match(name) else None
+
+
+def _is_secret(anchored: str) -> bool:
+    name = anchored.rpartition("/")[2]
+    return anchored.endswith(_SECRET_PATHS) or bool(_SECRET_NAMES.match(name) and not _TEMPLATE_NAMES.match(name))
+
+
+def _is_copy_of_secret(anchored: str) -> bool:
+    folder, _, name = anchored.rpartition("/")
+    original = f"{folder}/{_COPY_MARKS.sub('', name).removeprefix('#')}"
+    return _is_secret(original) or original.endswith(_EDITOR_CONFIGS)
 
 
 def is_only_guidance(text: str) -> bool:

@@ -64,15 +64,16 @@ def remove_folder(folder: Path) -> None:
 
 
 def write_atomically(path: Path, data: bytes, new_mode: int = 0o666) -> None:
-    """Replace a file's content in one step, keeping its permissions and any link to it."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    """Replace a file's content in one step, keeping its permissions. A workspace's files go through `Files`."""
+    # A name that cannot be guessed, and an exclusive open, so that no link can lie in wait under it.
+    draft = path.with_name(f".{path.name[:100]}.{os.urandom(6).hex()}.tmp")
+    mode = 0o600 if path.exists() else new_mode
     try:
-        draft.touch(mode=0o600 if target.exists() else new_mode)
-        draft.write_bytes(data)
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from .files import Files
+
 STYLES = ("additive", "directed", "memory-first", "memory-only")
 
 
@@ -13,7 +15,7 @@ def guidance_style(root: Path, mode: str) -> str:
     if mode != "full":
         return mode
     try:
-        saved = style_file(root).read_text("utf-8-sig", "replace").strip()
+        saved = Files(root).read(style_file(root)).decode("utf-8-sig", "replace").strip()
     except OSError:
         saved = ""
     return saved if saved in STYLES else STYLES[0]
