@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,9 +12,10 @@ from ..audit import audit
 from ..memory import Memory
 from ..recall.engine import Query
 from ..store.collection import Collection
-from .aligning import align, first_replaced
+from .aligning import LastCall, align, style_of
 from .messages import Message, MessageError, Read, is_system, is_tool_result, read_messages, text_of
-from .ranking import put_to_the_speaker, ranked_turns
+from .ranking import ranked_turns, with_turns_set_aside
+from .speakers import put_to_the_speaker
 from .transcript import Transcript, collection_name
 
 _transcripts: LRUCache[str, Transcript] = LRUCache(64)
@@ -52,7 +54,7 @@ class Conversation:
             if places[-1] >= len(transcript.turns):
                 raise MessageError("Another caller has changed this conversation meanwhile. Try again.")
             chosen = self._chosen(items, transcript, query, places[-1], limits, room)
-            own = {at: given[places.index(at)].original for at in chosen if at in places}
+            own = _originals(given, places, chosen)
             absent = [at for at in chosen if at not in own]
             own |= dict(zip(absent, transcript.messages(items, absent), strict=True))
         return [*(read.original for read in prompt), *(own[at] for at in chosen)]
@@ -61,12 +63,15 @@ class Conversation:
         """Best first."""
         self._memory.catch_up(self._name, self._seconds)
         with _using_transcripts, self._memory.store.reading() as stored:
-            embedded = put_to_the_speaker(text, self._transcript(stored.collection(self._name, searchable=True)))
-        query = self._memory.recall.query(embedded)._replace(text=text)
+            speakers = self._transcript(stored.collection(self._name, searchable=True)).speakers
+        query = self._memory.recall.query(put_to_the_speaker(text, speakers))._replace(text=text)
         with _using_transcripts, self._memory.store.reading() as stored:
             transcript = self._transcript(items := stored.collection(self._name, searchable=True))
             ranked = ranked_turns(self._memory.recall, items, transcript, query, limit, len(transcript.turns))
-            return transcript.messages(items, ranked[:limit])
+            found = [transcript.turns[at].item for at in ranked[:limit]]
+            if transcript.set_aside:
+                found = with_turns_set_aside(self._memory.recall, items, query, found, limit)
+            return [item.details["message"] for item in items.load(found)]
 
     def forget(self) -> int:
         with _using_transcripts, self._memory.store.writing() as stored:
@@ -86,14 +91,14 @@ class Conversation:
         with _using_transcripts, self._memory.store.writing() as stored:
             transcript = self._transcript(items := stored.collection(self._name, searchable=True))
             del _transcripts[self._name]  # It is put back only if all goes well.
-            known = align(transcript.digests, [read.digest for read in given])
-            new = given[len(known) :]
-            if new and (replaced := transcript.turns[first_replaced(known, len(transcript.turns)) :]):
-                items.delete(turn.item for turn in replaced)
-                transcript = Transcript(items)
+            alignment = align(transcript.digests, given, transcript.last_call)
+            call = LastCall(style_of(alignment, len(transcript.turns)), len(given))
+            known, new = alignment.known, given[len(alignment.known) :]
+            if alignment.replaced_from is not None:
+                transcript = transcript.truncate(items, alignment.replaced_from, sets_aside=not alignment.is_certain)
             added = range(len(transcript.turns), len(transcript.turns) + len(new))
             places = range(added.stop) if isinstance(known, range) else [*known, *added]
-            transcript.append(items, new)
+            transcript.append(items, new, call)
             transcript.pin(items, (places[at] for at in pins))
             transcript.version, _transcripts[self._name] = items.version, transcript
         if new:
@@ -145,6 +150,12 @@ class Conversation:
         ranked = ranked_turns(self._memory.recall, items, transcript, query, limits.top_k, end) if query and end else []
         list(itertools.islice(filter(take, (at for at in ranked if at not in chosen)), limits.top_k))
         return sorted(chosen)
+
+
+def _originals(given: list[Read], places: Sequence[int], chosen: list[int]) -> dict[int, Any]:
+    """The caller's own message for each chosen position that it passed. `places` rise."""
+    indices = {at: bisect_left(places, at) for at in chosen}
+    return {at: given[index].original for at, index in indices.items() if places[index] == at}
 
 
 def _checked_index(index: int, count: int) -> int:

@@ -1,12 +1,12 @@
 """Ranking turns. An answer often makes sense only beside its question, so a turn gains from its neighbours."""
 
 import math
-import re
 
 from ..recall.engine import Query, Recall
 from ..store.collection import Collection
 from ..store.filters import EVERYTHING
-from .transcript import Transcript
+from .speakers import mentions
+from .transcript import SET_ASIDE, Transcript
 
 # The share of a turn's score that goes to the turn this far after it.
 _SPREAD = {0: 1.0, 1: 0.35, -1: 0.22, 2: 0.33, -2: 0.16}
@@ -14,13 +14,6 @@ _TO_THE_ANSWER = 0.75
 _WORDS_SHARE = 0.4
 _NAMED_SPEAKER = 1.6
 _USUAL_WORDS = 25
-_NAME = re.compile(r"([\w-]+)(['’]s\b)?")
-
-
-def put_to_the_speaker(question: str, transcript: Transcript) -> str:
-    """Asked "Where is Ada's boat?", the model finds turns that name Ada, though her own never do. So say "your"."""
-    speakers = transcript.speakers
-    return _NAME.sub(lambda m: ("your" if m[2] else "you") if m[1].casefold() in speakers else m[0], question)
 
 
 def ranked_turns(
@@ -28,7 +21,8 @@ def ranked_turns(
 ) -> list[int]:
     """The positions before `end`, best first."""
     turns, later = transcript.turns, len(transcript.turns) - end
-    hits = recall.search(items, query, EVERYTHING, max(20, 2 * limit) + min(later, 1_000))
+    where = ~SET_ASIDE if transcript.set_aside else EVERYTHING
+    hits = recall.search(items, query, where, max(20, 2 * limit) + min(later, 1_000))
     seeds = [at for hit in hits if (at := transcript.positions[hit.id]) < end][: max(20, 2 * limit)]
     around = sorted({at + step for at in seeds for step in _SPREAD if 0 <= at + step < end})
     scored = recall.scored(items, query, [turns[at].item for at in around])
@@ -39,7 +33,7 @@ def ranked_turns(
         by_words = hit.words.bm25 / best_words
         by_meaning = max(0, hit.near.closeness / best_meaning) ** 1.5 if hit.near and best_meaning > 0 else by_words
         own[transcript.positions[hit.id]] = _WORDS_SHARE * by_words + (1 - _WORDS_SHARE) * by_meaning
-    named = transcript.speakers.intersection(name for name, _ in _NAME.findall(query.text[:2_000].casefold()))
+    named = {mention[1].casefold() for mention in mentions(query.text[:2_000], transcript.speakers)}
 
     def score(at: int) -> float:
         spread = _SPREAD | {1: _TO_THE_ANSWER} if at and turns[at - 1].asks else _SPREAD
@@ -49,3 +43,14 @@ def ranked_turns(
         return total * substance * (_NAMED_SPEAKER if turns[at].speaker in named else 1)
 
     return sorted(around, key=lambda at: (-score(at), -at))
+
+
+def with_turns_set_aside(recall: Recall, items: Collection, query: Query, ranked: list[int], limit: int) -> list[int]:
+    """Item ids, best first. A turn that was set aside has no neighbours, so it goes before the first that it beats."""
+    scores = {hit.id: hit.score for hit in recall.scored(items, query, ranked)}
+    waiting, merged = recall.search(items, query, SET_ASIDE, limit), []
+    for item in ranked:
+        while waiting and waiting[0].score > scores[item]:
+            merged.append(waiting.pop(0).id)
+        merged.append(item)
+    return [*merged, *(hit.id for hit in waiting)][:limit]

@@ -8,9 +8,14 @@ from typing import NamedTuple
 import msgspec
 
 from ..store.collection import Collection, Item
+from ..store.filters import has_label
+from .aligning import LastCall, Style
 from .messages import Message, Read, calls_a_tool, is_tool_result, speaker_of, states_a_constraint, text_of
 
-_NO_NAMES = {"", "user", "assistant"}
+_NO_NAMES = {"", "user", "assistant", "system", "developer", "tool", "human", "ai"}
+# A turn that an edit seems to have replaced. It is out of the history, but search still finds it.
+_ASIDE = "aside"
+SET_ASIDE = has_label(_ASIDE)
 
 
 class Turn(msgspec.Struct):
@@ -24,6 +29,9 @@ class Turn(msgspec.Struct):
     awaits_result: bool
     is_kept: bool
     speaker: str
+    # Of the call that brought it.
+    call_style: Style = ""
+    call_messages: int = 0
 
 
 class Outline(NamedTuple):
@@ -46,18 +54,27 @@ class Transcript:
         self.turns: list[Outline] = []
         self.positions: dict[int, int] = {}
         self.kept: set[int] = set()
+        self.last_call = LastCall()
+        # Item ids, by digest.
+        self.set_aside: dict[str, int] = {}
         self._turns_by: Counter[str] = Counter()
         for item in items.find(order="key"):
-            self._outline(item, msgspec.convert(item.details, Turn))
+            turn = msgspec.convert(item.details, Turn)
+            if _ASIDE in item.labels:
+                self.set_aside[turn.digest] = item.id
+            else:
+                self._outline(item, turn)
         self.version = items.version
 
     @property
     def speakers(self) -> set[str]:
-        """None unless most turns have one: "Error: …" looks like a speaker too."""
+        """The speakers' names. Empty unless most turns name one, since "Error: …" looks like a speaker too."""
         return set(self._turns_by) - _NO_NAMES if 2 * self._turns_by[""] <= len(self.turns) else set()
 
-    def append(self, items: Collection, reads: Iterable[Read]) -> None:
+    def append(self, items: Collection, reads: Iterable[Read], call: LastCall) -> None:
         for read in reads:
+            if read.digest in self.set_aside:
+                items.delete([self.set_aside.pop(read.digest)])
             message, is_open = read.message, bool(self.turns) and self.turns[-1].awaits_result
             text, is_result, calls = text_of(message), is_tool_result(message), calls_a_tool(message)
             # OpenAI's Responses give each of several calls as an item with no role.
@@ -65,8 +82,19 @@ class Transcript:
             is_kept = states_a_constraint(message)
             awaits = calls or (is_open and joins and not is_result)
             turn = Turn(message, read.digest, read.tokens, joins, awaits, is_kept, speaker_of(message, text))
+            turn.call_style, turn.call_messages = call
             heading = turn.speaker if turn.speaker not in text[:100] else ""
             self._outline(items.put(Item(f"{len(self.turns):09d}", text, heading, msgspec.to_builtins(turn))), turn)
+
+    def truncate(self, items: Collection, start: int, sets_aside: bool) -> "Transcript":
+        """Take the turns from `start` on out of the history. Returns the transcript that is left."""
+        removed = [turn.item for turn in self.turns[start:]]
+        if sets_aside:
+            for item in items.load(removed):
+                key = f"{_ASIDE}/{items.seal.digest(item.details['digest']).hex()}"
+                items.put(Item(key, item.text, item.heading, item.details, {_ASIDE: [1]}))
+        items.delete(removed)
+        return Transcript(items)
 
     def pin(self, items: Collection, positions: Iterable[int]) -> None:
         for position in set(positions) - self.kept:
@@ -92,6 +120,7 @@ class Transcript:
         asks, words = "?" in item.text[-80:], len(item.text.split())
         self.turns.append(Outline(item.id, turn.tokens, turn.joins, turn.awaits_result, speaker, asks, words))
         self.digests.append(turn.digest)
+        self.last_call = LastCall(turn.call_style, turn.call_messages)
         self.positions[item.id] = position
         self._turns_by[speaker] += 1
         self.kept |= {position} if turn.is_kept else set()
