@@ -212,6 +212,8 @@ def _check_tokenizer(source: Path, settings: dict[str, Any]) -> None:
     """Vectr runs tokenizer.json as it is, so settings that would override it are refused."""
     if settings.get("truncation_side") not in (None, "right"):
         raise unsupported(_TOKENIZER_SETTINGS, "truncation_side", settings["truncation_side"])
+    if settings.get("split_special_tokens"):
+        raise unsupported(_TOKENIZER_SETTINGS, "split_special_tokens", True)
     if (lowercases := settings.get("do_lower_case")) is not None:
         normalizer = read_json(source / "tokenizer.json", _Tokenizer).normalizer or {}
         if normalizer.get("type") == "BertNormalizer" and normalizer.get("lowercase") != lowercases:

@@ -10,7 +10,7 @@ from .conventions import UnsupportedModelError, unsupported
 Activation = Literal["gelu", "gelu_tanh", "silu", "relu"]
 
 # transformers 4 does not read these.
-TRANSFORMERS_5_KEYS = ("rope_parameters", "layer_types", "sliding_window", "is_causal")
+TRANSFORMERS_5_KEYS = ("rope_parameters", "layer_types", "sliding_window", "is_causal", "per_layer_config")
 
 _FILE = "config.json"
 _GLOBAL, _LOCAL = "full_attention", "sliding_attention"
@@ -24,7 +24,15 @@ _ACTIVATIONS: dict[str, Activation] = {
     "swish": "silu",
     "relu": "relu",
 }
-_MUST_BE_OFF = ("attention_bias", "mlp_bias", "norm_bias", "is_causal", "pruned_heads", "quantization_config")
+_MUST_BE_OFF = (
+    "attention_bias",
+    "mlp_bias",
+    "norm_bias",
+    "is_causal",
+    "per_layer_config",
+    "pruned_heads",
+    "quantization_config",
+)
 _PLAIN_ROPE = {"rope_type": "default", "type": "default", "partial_rotary_factor": 1}
 
 _Count = Annotated[int, msgspec.Meta(gt=0)]

@@ -51,6 +51,7 @@ def in_file(name, contents):
         (in_config(mlp_bias=True), "mlp_bias"),
         (in_config(norm_bias=True), "norm_bias"),
         (in_config(is_causal=True), "is_causal"),
+        (in_config(per_layer_config={"1": {"norm_eps": 1}}), "per_layer_config"),
         (in_config(head_dim=8), "head_dim"),
         (in_config(num_attention_heads=5), "num_attention_heads"),
         (in_config(partial_rotary_factor=0.5), "partial_rotary_factor"),
@@ -86,6 +87,7 @@ def in_file(name, contents):
         (in_file(ENCODER, {"transformer_task": "fill-mask"}), "transformer_task"),
         (in_file(ENCODER, {"config_args": {"num_hidden_layers": 2}}), "num_hidden_layers"),
         (in_file(TOKENIZER, {"truncation_side": "left"}), "truncation_side"),
+        (in_file(TOKENIZER, {"split_special_tokens": True}), "split_special_tokens"),
         (in_file("adapter_config.json", {}), "adapter"),
     ],
 )
