@@ -33,7 +33,8 @@ def as_first_release_wrote_it(model):
 
 def test_the_default_model_keeps_its_fingerprint_and_is_not_built_again(built_models):
     shutil.copytree(built_models, cache_root() / "models")
-    assert (model := ModelFolder()).fingerprint() == DEFAULT_FINGERPRINT
+    model = ModelFolder()
+    assert model.fingerprint() == DEFAULT_FINGERPRINT
     as_first_release_wrote_it(model)
     assert model.check() and model.fingerprint() == DEFAULT_FINGERPRINT
 
