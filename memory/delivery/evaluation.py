@@ -3,12 +3,12 @@
 import os
 import posixpath
 import zlib
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 
+from ...pipeline.patterns import matches_wildcards
 from ..anchors.anchor import paths_in
 from ..anchors.inspection import Inspection
 from ..anchors.matching import Place, PlaceMatcher
@@ -116,14 +116,15 @@ class Evaluator:
 
     def _touched(self, glob: str) -> str:
         glob = f"{glob}*" if glob.endswith("/") else glob
+        # As elsewhere, `**/` may stand for no folder at all.
+        readings = {glob, glob.replace("**/", "")}
         for spelling, path in self._spellings.items():
-            # As elsewhere, `**/` may stand for no folder at all.
-            if fnmatchcase(spelling, glob) or ("**/" in glob and fnmatchcase(spelling, glob.replace("**/", ""))):
+            if any(matches_wildcards(spelling, each) for each in readings):
                 return path
         return ""
 
     def _run(self, glob: str) -> str:
-        return next((verb for verb in self._moment.verbs if fnmatchcase(verb, glob)), "")
+        return next((verb for verb in self._moment.verbs if matches_wildcards(verb, glob)), "")
 
     def _file_cues(self, note: Note) -> list[Cue]:
         cues = [

@@ -2,19 +2,19 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
 from ..errors import VectrError
+from ..patterns import Pattern, PatternError, PatternTimeoutError, gitignore_regex
 from ..workspace.roots import Workspace
 
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 64
-# Each one multiplies the time that a failing match can take.
-_MOST_WILDCARDS = 6
+# Each match is quick, but there may be thousands of alternatives, each tried on every file.
+_MOST_CPU_SECONDS = 5
 
 
 class BadGlobError(VectrError):
@@ -36,9 +36,17 @@ def scope_of(db: Connection, workspace: Workspace, language: str | None, globs: 
     rows = db.execute("SELECT id, path, language FROM files WHERE language IS NOT NULL").fetchall()
     wanted: dict[str, set[int]] = {}
     excluded: set[int] = set()
+    deadline = time.thread_time() + _MOST_CPU_SECONDS
     for glob in globs:
-        tests = [_matcher(workspace, each) for each in _alternatives(glob.removeprefix("!"))]
-        matching = {file for matches in tests for file, path, _ in rows if matches(path)}
+        matching: set[int] = set()
+        try:
+            for alternative in _alternatives(glob.removeprefix("!")):
+                if time.thread_time() > deadline:
+                    raise PatternTimeoutError
+                matches = _matcher(workspace, alternative)
+                matching.update(file for file, path, _ in rows if matches(path))
+        except PatternTimeoutError:
+            raise BadGlobError(f"the globs up to {glob[:80]!r} take too long to match; give fewer") from None
         if glob.startswith("!"):
             excluded |= matching
         else:
@@ -62,8 +70,8 @@ def _alternatives(glob: str) -> list[str]:
 
 def _matcher(workspace: Workspace, glob: str) -> Callable[[str], bool]:
     """A test of index paths."""
-    if not glob or "\0" in glob or len(re.findall(r"\*+", glob)) > _MOST_WILDCARDS:
-        raise BadGlobError(f"{glob[:80]!r} is not a folder, a file or a glob of at most {_MOST_WILDCARDS} wildcards")
+    if not glob or "\0" in glob:
+        raise BadGlobError(f"{glob[:80]!r} is not a folder, a file or a glob")
     if os.path.isabs(glob):
         real = os.path.realpath(glob)
         if (inside := workspace.index_path(real)) is not None:
@@ -86,7 +94,8 @@ def _compiled(glob: str) -> Callable[[str], bool]:
         return lambda _: True
     folder = f"{literal}/"
     try:
-        regex = GitIgnoreSpecPattern(f"\\{glob}" if glob[0] in "#!" else glob).regex
-    except (ValueError, re.error):
+        source = gitignore_regex(f"\\{glob}" if glob[0] in "#!" else glob)
+        pattern = Pattern(source) if source else None
+    except PatternError:
         raise BadGlobError(f"{glob[:80]!r} is not a valid glob") from None
-    return lambda path: path == literal or path.startswith(folder) or bool(regex and regex.search(path))
+    return lambda path: path == literal or path.startswith(folder) or (pattern is not None and pattern.search(path))
