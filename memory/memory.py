@@ -1,5 +1,6 @@
 """A store with its recall engine and its model."""
 
+import contextlib
 import logging
 import time
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from ..pipeline.errors import VectrError
 from .recall.filling import fill_vectors, vectors_owed
 from .recall.loading import ModelLoader, memory_fingerprint, vectors_are_allowed
+from .store.files import StoreError
 from .store.store import Store
 
 if TYPE_CHECKING:
@@ -28,7 +30,8 @@ class Memory:
         # Each collection's model and version when it last owed nothing, since counting reads a row for every item.
         self._complete_at: dict[str, object] = {}
         if not vectors_are_allowed():
-            self._erase_vectors()
+            with contextlib.suppress(StoreError):  # A store that cannot be written to can still be read.
+                self._erase_vectors()
 
     @cached_property
     def recall(self) -> "Recall":

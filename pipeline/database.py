@@ -51,12 +51,21 @@ def create(path: Path, schema: str) -> None:
 
 
 @contextmanager
-def transaction(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
-    """Take the write lock at once, and commit or roll back at the end."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    # SQLite's own waiting backs off to 100 ms a try, which an edit would feel.
-    connection.execute("PRAGMA busy_timeout = 5")
+def waiting_briefly(connection: sqlite3.Connection, seconds: float) -> Iterator[None]:
+    """In this block, SQLite waits only so long for another connection's lock."""
+    connection.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
     try:
+        yield
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection, seconds: float = _PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:
+    """Take the write lock at once, waiting up to `seconds` for it, and commit or roll back at the end."""
+    deadline = time.monotonic() + seconds
+    # SQLite's own waiting backs off to 100 ms a try, which an edit would feel.
+    with waiting_briefly(connection, 0.005):
         while True:
             try:
                 connection.execute("BEGIN IMMEDIATE")
@@ -64,8 +73,6 @@ def transaction(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
-    finally:
-        connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
     with connection:
         yield connection
 

@@ -57,21 +57,24 @@ def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) 
     recovery copy is erased too.
     """
     copy = recovery.copy_path(store.folder)
-    with store.explaining("Nothing was erased"), store.guarding_copies(), store.exclusive() as db:
-        with store.reading() as stored:
-            notes = stored.collection(NOTES).ids(EVERYTHING if spare is None else ~spare)
-            others = [item for name in _WIPED_TOO for item in stored.collection(name).ids()]
-        if keep_copy and (notes or others):
-            with store.explaining(f"Nothing was erased, since the recovery copy {copy} could not be made"):
-                recovery.keep(db, store.folder, notes + others, store.passphrase)
-        if not keep_copy:
-            recovery.discard(store.folder)
-        with store.writing() as stored:
-            for name in _WIPED_TOO:
-                stored.collection(name).erase_all()
-            items = stored.collection(NOTES)
-            deleted = items.erase_all() if spare is None else items.erase(notes)
-            stored.spare_recovery_copy()
+    with store.explaining("Nothing was erased"), store.guarding_copies():
+        if keep_copy:
+            store.finish_erasing()  # What was forgotten earlier must not be carried over.
+        with store.exclusive() as db:
+            with store.reading() as stored:
+                notes = stored.collection(NOTES).ids(EVERYTHING if spare is None else ~spare)
+                others = [item for name in _WIPED_TOO for item in stored.collection(name).ids()]
+            if not keep_copy:
+                recovery.discard(store.folder)
+            elif notes or others:
+                with store.explaining(f"Nothing was erased, since the recovery copy {copy} could not be made"):
+                    recovery.keep(db, store.folder, notes + others, store.passphrase)
+            with store.writing() as stored:
+                for name in _WIPED_TOO:
+                    stored.collection(name).erase_all()
+                items = stored.collection(NOTES)
+                deleted = items.erase_all() if spare is None else items.erase(notes)
+                stored.spare_recovery_copy()
     return Wiped(deleted, copy if copy.exists() else None)
 
 
@@ -98,6 +101,7 @@ def _expire_recovery_copy(store: Store) -> None:
 
 
 def purge_expired(store: Store) -> None:
+    store.tidy()
     _expire_recovery_copy(store)
     purge_replays(store)
     if (days := settings.notes_ttl_days()) is None:

@@ -1,18 +1,21 @@
 """The user's own backups, made and restored while others use the store."""
 
+import os
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from ...pipeline import database
 from ...pipeline.errors import VectrError
-from . import files
+from ...pipeline.workspace.state import private_folder
+from . import erasure, files
 from .files import StoreError
 from .migrations import migrate, version_of
 from .sealing import configured_passphrase
-from .store import FILE_NAME, Store
+from .store import Store
 from .transaction import Transaction
+from .waiting import LockTimeoutError, seconds_left
 
 
 def back_up(store: Store, target: Path) -> None:
@@ -26,18 +29,39 @@ def back_up(store: Store, target: Path) -> None:
 
 def restore(folder: Path, source: Path) -> Path:
     """Replace the store's content with the backup's. Returns the file that keeps what was there before."""
-    with closing(_staged(source)) as staged:
-        damaged = _set_aside_if_damaged(folder)
-        store = Store(folder)
-        with store.explaining("Nothing was restored"), store.exclusive() as db:
-            former = files.back_up(db, folder, "restore")
-            # Numbers given out since the backup stay used.
-            query = "INSERT INTO counters VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last = max(last, ?2)"
-            staged.executemany(query, db.execute("SELECT name, last FROM counters").fetchall())
-            staged.execute("UPDATE store SET epoch = randomblob(8)")
-            staged.backup(db)
-        store.close()
-    return damaged or former
+    with (
+        closing(_staged(source)) as staged,
+        closing(Store(folder, opens=False)) as store,
+        store.explaining("Nothing was restored"),
+    ):
+        files.refuse_if_read_only(store.path)
+        private_folder(folder)
+        with store.guarding_copies():
+            if _is_damaged(store):
+                return _replace_damaged(store, staged)
+            with suppress(StoreError):
+                store.finish_erasing()  # The list of what is pending is about to be replaced.
+            with store.exclusive() as db:
+                former = files.back_up(db, folder, "restore")
+                _keep_numbers_used(db, staged)
+                files.set_generation(staged, files.generation_of(db))
+                _copy_into(db, staged)
+            return former
+
+
+def _copy_into(db: sqlite3.Connection, staged: sqlite3.Connection) -> None:
+    def give_up_if_busy(status: int, *_: int) -> None:
+        if status == sqlite3.SQLITE_BUSY:  # Python would try again for ever.
+            raise LockTimeoutError
+
+    with database.waiting_briefly(db, seconds_left()):
+        staged.backup(db, progress=give_up_if_busy)
+
+
+def _keep_numbers_used(former: sqlite3.Connection, staged: sqlite3.Connection) -> None:
+    """Numbers given out since the backup stay used."""
+    query = "INSERT INTO counters VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last = max(last, ?2)"
+    staged.executemany(query, former.execute("SELECT name, last FROM counters").fetchall())
 
 
 def _staged(source: Path) -> sqlite3.Connection:
@@ -46,7 +70,7 @@ def _staged(source: Path) -> sqlite3.Connection:
         raise VectrError(f"{source} is not a file.")
     staged, passphrase = sqlite3.connect(":memory:", isolation_level=None), configured_passphrase()
     try:
-        with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as backup:
+        with closing(files.connect_without_writing(source.resolve())) as backup:
             backup.backup(staged)
         files.refuse_if_newer(staged, source)
         if not version_of(staged) or staged.execute("PRAGMA quick_check").fetchone()[0] != "ok":
@@ -57,24 +81,40 @@ def _staged(source: Path) -> sqlite3.Connection:
             if passphrase and content.seal.key_check is None:
                 content.encrypt(passphrase)
         staged.executescript("DELETE FROM erasures; DROP TABLE IF EXISTS wiped")
-        files.scrub(staged)
+        staged.execute("UPDATE store SET epoch = randomblob(8)")
+        erasure.rewrite(staged)
     except sqlite3.Error as error:
         raise VectrError(f"{source} is not a backup that `vectr memory backup` made: {error}.") from None
     return staged
 
 
-def _set_aside_if_damaged(folder: Path) -> Path | None:
-    path = folder / FILE_NAME
+def _is_damaged(store: Store) -> bool:
     try:
-        with closing(files.connect(path)) as db:
-            if db.execute("PRAGMA quick_check").fetchone()[0] == "ok":
-                return None
-    except sqlite3.Error as error:
-        if not path.exists():
-            return None
-        if not error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            raise StoreError(f"Nothing was restored: {error} ({path}).") from None
-    aside = folder / f"damaged-{time.time_ns()}.sqlite"
-    for part in folder.glob(f"{FILE_NAME}*"):
-        part.rename(f"{aside}{part.name.removeprefix(FILE_NAME)}")
+        with store.connection() as db:
+            return db.execute("PRAGMA quick_check").fetchone()[0] != "ok"
+    except StoreError as error:
+        if error.is_damage:
+            return True
+        raise
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        if database.is_damage(error):
+            return True
+        raise
+
+
+def _replace_damaged(store: Store, staged: sqlite3.Connection) -> Path:
+    """Set the damaged files aside once their replacement is written. Running daemons follow by themselves."""
+    aside = store.folder / f"damaged-{time.time_ns()}.sqlite"
+    with store.write_lock.held():
+        with suppress(sqlite3.Error, UnicodeDecodeError):
+            if store.path.stat().st_size:  # Beside an empty file, SQLite would delete the log.
+                with closing(files.connect_read_only(store.path)) as damaged:
+                    _keep_numbers_used(damaged, staged)
+        with files.drafting_copy(staged, store.path) as copy:
+            copy.execute("PRAGMA journal_mode = WAL")
+            if os.name == "nt":  # It renames no file that is open.
+                store.close()
+            for ending in ("", "-wal", "-shm"):
+                with suppress(FileNotFoundError):
+                    os.rename(f"{store.path}{ending}", f"{aside}{ending}")
     return aside

@@ -11,11 +11,17 @@ import msgspec
 from ...pipeline.database import LISTED, listed
 from ...pipeline.errors import VectrError
 from ...pipeline.parsing.terms import terms_of
+from ..clock import corrected_creation_time, horizon
 from .filters import EVERYTHING, Filter, Scalar, Sql
 from .sealing import Seal
 
 Order = Literal["oldest", "newest", "updated", "key"]
-_ORDERS = {"oldest": "created, id", "newest": "created DESC, id DESC", "updated": "updated DESC, id DESC", "key": "key"}
+_ORDERS = {
+    "oldest": "{created}, id",
+    "newest": "{created} DESC, id DESC",
+    "updated": "updated > {horizon}, updated DESC, id DESC",
+    "key": "key",
+}
 _ROWS = "SELECT id, key, created, updated, labels, sealed FROM items JOIN bodies ON item = id"
 # A source with more ids than this is no better than reading the items in order.
 _LARGE_SOURCE = 20_000
@@ -90,7 +96,7 @@ class Collection:
     def ids(
         self, where: Filter = EVERYTHING, order: Order | None = None, limit: int = -1, offset: int = 0
     ) -> list[int]:
-        ordered = f"ORDER BY {_ORDERS[order]}" if order else ""
+        ordered = f"ORDER BY {self._ordering(order)}" if order else ""
         return [each for (each,) in self._select("id", where, f"{ordered} LIMIT {limit:d} OFFSET {offset:d}")]
 
     def count(self, where: Filter = EVERYTHING) -> int:
@@ -171,7 +177,7 @@ class Collection:
         ).rowcount
 
     def erase(self, ids: Iterable[int]) -> int:
-        """Delete, and after the commit clear every trace from the disk. That rewrites the whole database."""
+        """Delete, and after the commit clear every trace from the disk."""
         ids = list(ids)
         query = f"INSERT INTO erasures SELECT ?, key, created FROM items WHERE id IN {LISTED}"
         self.db.execute(query, (self.name, listed(ids)))
@@ -183,6 +189,13 @@ class Collection:
         self.db.execute("DELETE FROM collections WHERE id = ?", (self.id,))
         self.id = 0
         return count
+
+    def _ordering(self, order: Order) -> str:
+        """An item that is dated in the future does not stay the latest."""
+        created = "created"
+        if (corrected := corrected_creation_time(self.db, self.id)) is not None:
+            created = f"CASE WHEN created > {horizon()} THEN {corrected} ELSE created END"
+        return _ORDERS[order].format(created=created, horizon=horizon())
 
     def _items(self, condition: str, *parameters: Any) -> list[Item]:
         items = []

@@ -1,6 +1,7 @@
-"""The files of a store: opening them safely, copying them whole, and clearing deleted text from them."""
+"""The files of a store: opening them safely, and copying them whole."""
 
 import os
+import secrets
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -11,18 +12,72 @@ from ...pipeline import database
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace.state import private_folder
 from .migrations import MIGRATIONS, version_of
+from .waiting import seconds_left
 
 _KEPT_BACKUPS = 5
+_GENERATIONS = 2**31
 
 
 class StoreError(VectrError):
     status, code = 503, "memory_unavailable"
+    is_damage = False
 
 
 def connect(path: Path) -> sqlite3.Connection:
     db = database.connect(path)
     db.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")
     return db
+
+
+def connect_read_only(path: Path, options: str = "") -> sqlite3.Connection:
+    """Unlike other connections, it never writes the log into the database when it closes."""
+    address = f"{path.as_uri()}?mode=ro{options}"
+    return sqlite3.connect(address, uri=True, timeout=seconds_left(), isolation_level=None, check_same_thread=False)
+
+
+def connect_without_writing(path: Path) -> sqlite3.Connection:
+    """Open a database beside which no log and no index of the log can be made."""
+    log = Path(f"{path}-wal")
+    if not (log.exists() and log.stat().st_size):
+        return connect_read_only(path, "&immutable=1")
+    db = connect_read_only(path)
+    try:
+        version_of(db)
+    except sqlite3.OperationalError:
+        db.close()
+        # In exclusive mode the log's index is kept in RAM. The lock for that cannot be had here, so none is taken.
+        db = connect_read_only(path, "&vfs=win32-none" if os.name == "nt" else "&vfs=unix-none")
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return db
+
+
+def refuse_if_read_only(path: Path) -> None:
+    for each in (path.parent, path):
+        if not os.access(each, os.W_OK) and os.path.exists(each):
+            raise PermissionError("the data folder is read-only")
+
+
+def damage(what: str) -> sqlite3.DatabaseError:
+    error = sqlite3.DatabaseError(what)
+    error.sqlite_errorcode, error.sqlite_errorname = sqlite3.SQLITE_CORRUPT, "SQLITE_CORRUPT"
+    return error
+
+
+def generation_of(db: sqlite3.Connection) -> int:
+    """The number that ties a log to its database. See `connections`."""
+    return db.execute("PRAGMA application_id").fetchone()[0]
+
+
+def set_generation(db: sqlite3.Connection, generation: int) -> None:
+    db.execute(f"PRAGMA application_id = {generation % _GENERATIONS}")
+
+
+def random_generation() -> int:
+    return secrets.randbelow(_GENERATIONS)
+
+
+def generations_between(earlier: int, later: int) -> int:
+    return (later - earlier) % _GENERATIONS
 
 
 def refuse_if_newer(db: sqlite3.Connection, path: Path) -> None:
@@ -42,6 +97,7 @@ def drafting_copy(db: sqlite3.Connection, target: Path) -> Iterator[sqlite3.Conn
         with closing(connect(draft)) as copy:
             db.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
+            set_generation(copy, random_generation())  # The original's log must never pass for this file's.
             yield copy
         draft.replace(target)
         sync_folder(target.parent)
@@ -76,18 +132,13 @@ def automatic_backups(folder: Path) -> list[Path]:
 
 
 def back_up(db: sqlite3.Connection, folder: Path, occasion: str) -> Path:
-    """Only the holder of the write lock calls this."""
+    """The caller holds the write lock, and the lock on the copies."""
     remove_drafts(private_folder(folder / "backups"))
-    target = folder / "backups" / f"{time.time_ns()}-before-{occasion}.sqlite"
+    # Names give the order, so a new one must follow any that was made while the clock was ahead.
+    earlier = [path.name.partition("-")[0] for path in automatic_backups(folder)]
+    number = max([time.time_ns(), *(int(each) + 1 for each in earlier if each.isdecimal())])
+    target = folder / "backups" / f"{number}-before-{occasion}.sqlite"
     copy_to(db, target)
     for oldest in automatic_backups(folder)[:-_KEPT_BACKUPS]:
         oldest.unlink()
     return target
-
-
-def scrub(db: sqlite3.Connection) -> None:
-    """Deleted text lingers in the word index, in the gaps of pages and in the log, until each is rewritten."""
-    db.execute("INSERT INTO words (words) VALUES ('optimize')")
-    db.execute("VACUUM")
-    if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-        raise sqlite3.OperationalError("another program is still reading the database")

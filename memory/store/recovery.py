@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...pipeline import database
 from ...pipeline.database import LISTED, listed
-from . import files
+from . import erasure, files
 from .migrations import migrate
 from .transaction import Transaction
 
@@ -87,7 +87,7 @@ def expire(folder: Path) -> None:
             db.execute(f"UPDATE wiped SET seen_early = :now WHERE {_IS_NEWLY_EARLY}", now)
         if expired and not is_spent:
             db.execute(f"DELETE FROM items WHERE id IN {LISTED}", (listed(expired),))
-            files.scrub(db)
+            erasure.rewrite(db)
             db.execute(f"DELETE FROM wiped WHERE item IN {LISTED}", (listed(expired),))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))  # The clock may be wrong just now.
     if is_spent:

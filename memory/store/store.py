@@ -1,166 +1,248 @@
 """One memory database, which several processes use at once."""
 
-import itertools
 import logging
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from queue import Empty, SimpleQueue
-
-from filelock import FileLock, Timeout
 
 from ...pipeline import database
-from ...pipeline.workspace.state import private_folder
-from . import files, recovery
+from . import erasure, files, recovery
+from .connections import Connections
 from .files import StoreError
 from .migrations import MIGRATIONS, migrate, version_of
 from .sealing import configured_passphrase
-from .transaction import COPY_KEPT, Transaction
+from .transaction import Transaction
+from .waiting import STUCK_SECONDS, Lock, LockTimeoutError, seconds_left, waiting_at_most
 
 FILE_NAME = "memory.sqlite"
-_PATIENCE_SECONDS = 50
 
 log = logging.getLogger(__name__)
 
 
 class Store:
-    def __init__(self, folder: Path, encrypts: bool = True) -> None:
-        """Creates and migrates as needed. With a key set, it `encrypts` a store that is still plain."""
+    def __init__(self, folder: Path, encrypts: bool = True, opens: bool = True) -> None:
+        """Creates and migrates as needed: at once if it `opens`, else on first use.
+
+        With a key set, it `encrypts` a store that is still plain.
+        """
         self.folder = folder
         self.path = folder / FILE_NAME
         self.passphrase = configured_passphrase()
-        self._spare: SimpleQueue[sqlite3.Connection] = SimpleQueue()
-        self._turn = threading.RLock()
-        # It covers what a transaction cannot: a backup with its migration or restore, a deletion with its scrub.
-        self._write_lock = FileLock(folder / "write.lock", _PATIENCE_SECONDS, mode=0o600, poll_interval=0.002)
-        with self.explaining("Memory could not be opened"):
-            self._make_ready(encrypts)
+        self._encrypts = encrypts
+        # It covers what a transaction cannot, such as a backup with its migration or restore.
+        self.write_lock = Lock(folder / "write.lock")
+        # For the backups and the recovery copy. Whoever needs both locks takes this one first.
+        self._copies_lock = Lock(folder / "copies.lock")
+        self._connections = Connections(self.path, self.write_lock)
+        self._prepared_lineage: bytes | None = None
+        self._this_thread = threading.local()
+        if opens:
+            with self.explaining("Memory could not be opened"):
+                self._follow()
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
-        with self.explaining("Memory could not be read"), self.connection() as db, database.snapshot(db):
-            yield self._begin(db)
+        with self.explaining("Memory could not be read"):
+            self._follow()
+            lineage = self._connections.lineage
+            with self._connections.borrowed() as db, database.snapshot(db):
+                yield self._begin(db, lineage)
 
     @contextmanager
     def writing(self, durable: bool = True) -> Iterator[Transaction]:
-        """When the block ends, the change is on the disk. One that is not `durable` may be lost to a power cut."""
-        with self.explaining("Nothing was saved"), self.exclusive() as db:
-            db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            with database.transaction(db):
-                earlier = _erasures(db)
-                yield self._begin(db)
-            if _erasures(db) != earlier:
-                with self.explaining("It is deleted, but traces stay on the disk until Vectr next opens this memory"):
-                    self._finish_erasing(db)
+        """When the block ends, the change is on the disk, in the file that is then at the store's path.
+
+        One that is not `durable` may be lost to a power cut, and does not wait for a writer that is stuck.
+        """
+        with (
+            self.explaining("Nothing was saved"),
+            self.exclusive(durable) as db,
+            database.transaction(db, _patience(durable)),
+        ):
+            earlier = _count_erasures(db)
+            yield self._begin(db, self._connections.lineage)
+            has_erased = _count_erasures(db) > earlier
+        if has_erased:
+            with self.explaining("It is deleted, but traces stay on the disk until Vectr next opens this memory"):
+                self.finish_erasing()
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
-        try:
-            db = self._spare.get_nowait()
-        except Empty:
-            db = files.connect(self.path)
-        try:
+        self._follow()
+        with self._connections.borrowed() as db:
             yield db
-        finally:
-            self._spare.put(db)
 
     @contextmanager
-    def exclusive(self) -> Iterator[sqlite3.Connection]:
-        with self._turn, self._write_lock, self.connection() as db:
-            db.execute("PRAGMA synchronous = FULL")
-            yield db
+    def exclusive(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
+        """A connection under the write lock. It is an error if the store is replaced before the block ends."""
+        self._follow_for_writing()
+        connections = self._connections
+        while True:
+            replacements = connections.replacements
+            with self.write_lock.held(is_optional=not durable):
+                connections.follow()
+                # If the folder was replaced while we waited, the lock that we hold may be the former one's.
+                if connections.replacements == replacements and not connections.write_error:
+                    with connections.borrowed() as db:
+                        files.refuse_if_newer(db, self.path)
+                        connections.mark_log(db, _patience(durable))
+                        db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                        yield db
+                    self._confirm_in_place(replacements)
+                    return
+            self._follow_for_writing()
+
+    @contextmanager
+    def guarding_copies(self) -> Iterator[None]:
+        """Nobody else changes the backups or the recovery copy meanwhile."""
+        files.refuse_if_read_only(self.path)
+        with self._copies_lock.held():
+            yield
 
     @contextmanager
     def explaining(self, outcome: str) -> Iterator[None]:
         try:
             yield
-        except Timeout:
-            raise StoreError(f"{outcome}: another process has been writing to {self.path} for too long.") from None
+        except LockTimeoutError:
+            raise StoreError(f"{outcome}: {self._busy}") from None
         except (sqlite3.Error, OSError) as error:
             code = getattr(error, "sqlite_errorname", "")
             advice = ""
-            if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            if code.startswith("SQLITE_BUSY"):
+                raise StoreError(f"{outcome}: {self._busy}") from None
+            if database.is_damage(error):
                 advice = " The file is left as it is; `vectr memory restore` replaces it with a backup."
             elif code.startswith("SQLITE_IOERR"):
                 advice = " The disk may be full."
-            raise StoreError(f"{outcome}: {error} ({self.path}).{advice}") from None
+            explained = StoreError(f"{outcome}: {error} ({self.path}).{advice}")
+            explained.is_damage = database.is_damage(error)
+            raise explained from None
 
-    @contextmanager
-    def guarding_copies(self) -> Iterator[None]:
-        """Nobody else changes the backups or the recovery copy meanwhile, and no erasure is pending in them."""
-        with self.exclusive() as db:
-            if _erasures(db):
-                self._finish_erasing(db)
-            yield
+    def finish_erasing(self) -> None:
+        """Clear what has been deleted from the database, its log, the backups and the recovery copy."""
+        with self.guarding_copies():
+            with self.connection() as db:
+                erasures, passphrase = erasure.pending(db), None if erasure.is_plain(db) else self.passphrase
+            if not erasures:
+                return
+            erasure.scrub(self.path, self.exclusive)
+            damaged = self._erase_from_copies(erasures, passphrase)
+            with self.exclusive() as db:
+                erasure.mark_done(db, len(erasures))
+                db.execute("PRAGMA wal_checkpoint")  # The rows named what was erased.
+        if damaged:
+            raise StoreError(f"It is deleted, but not from {damaged[0]}, which is damaged. Delete that file.")
+
+    def tidy(self) -> None:
+        """Finish what a killed process left. A full disk or a busy writer must not keep anyone from reading."""
+        try:
+            with self.explaining("Deleted text could not be cleared yet"):
+                with self.connection() as db:
+                    is_due = _count_erasures(db) > 0
+                if is_due and not self._connections.write_error:
+                    with waiting_at_most(0):
+                        self.finish_erasing()
+        except StoreError as error:
+            log.info("%s", error)
 
     def close(self) -> None:
-        while not self._spare.empty():
-            self._spare.get().close()
+        self._connections.close()
 
-    def _begin(self, db: sqlite3.Connection) -> Transaction:
+    @property
+    def _busy(self) -> str:
+        return f"another process has been writing to {self.path} for too long. It may be suspended."
+
+    def _begin(self, db: sqlite3.Connection, lineage: bytes) -> Transaction:
         files.refuse_if_newer(db, self.path)
-        return Transaction(db, self.passphrase)
+        return Transaction(db, self.passphrase, lineage)
 
-    def _make_ready(self, encrypts: bool) -> None:
-        if not self.path.exists():
-            private_folder(self.folder)
-            self.path.touch(0o600)  # SQLite gives its log the same permissions.
+    def _follow(self) -> None:
+        """Use the file that is at the path now, and prepare it if it is new to us."""
+        self._connections.follow()
+        lineage = self._connections.lineage
+        if lineage == self._prepared_lineage or getattr(self._this_thread, "is_preparing", False):
+            return
+        self._this_thread.is_preparing = True
+        try:
+            self._prepare()
+        finally:
+            self._this_thread.is_preparing = False
+        self._prepared_lineage = lineage
+
+    def _follow_for_writing(self) -> None:
+        self._follow()
+        files.refuse_if_read_only(self.path)
+        if error := self._connections.write_error:
+            raise error
+
+    def _confirm_in_place(self, replacements: int) -> None:
+        with self.explaining("The change may not have been saved"):
+            self._connections.follow()
+            if self._connections.replacements != replacements or self._connections.write_error:
+                raise OSError("the store was replaced while it was being written to")
+
+    def _prepare(self) -> None:
+        is_writable = not self._connections.write_error
         with self.connection() as db:
             files.refuse_if_newer(db, self.path)
             is_current = version_of(db) == len(MIGRATIONS)
-        if not is_current:
+            has_log = _has_log(db)
+        if not is_current or (is_writable and not has_log):
             self._migrate()
         with self.reading() as stored:
-            is_plain, is_erasing = stored.seal.key_check is None, _erasures(stored.db)
-        if is_plain and self.passphrase and encrypts:
+            is_plain, needs_rebuild = stored.seal.key_check is None, erasure.has_too_many_levels(stored.db)
+        if needs_rebuild and is_writable:
+            with self.exclusive() as db:
+                db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+        if is_plain and self.passphrase and self._encrypts and is_writable:
             with self.writing() as stored:
                 if stored.seal.key_check is None:
                     stored.encrypt(self.passphrase)
-        elif is_erasing:
-            try:
-                with self.exclusive() as db:
-                    self._finish_erasing(db)
-            except (sqlite3.Error, OSError) as error:  # A full disk must not keep anyone from reading.
-                log.warning("Could not clear deleted text from %s: %s", self.path, error)
+        self.tidy()
 
     def _migrate(self) -> None:
-        with self.exclusive() as db:
+        with self.guarding_copies(), self.exclusive() as db:
             version = version_of(db)
+            if not version and not _has_log(db):
+                db.executescript("PRAGMA page_size = 8192; VACUUM")
+                files.set_generation(db, files.random_generation())
+            db.execute("PRAGMA journal_mode = WAL")  # A backup that was put here by hand has none.
             if version >= len(MIGRATIONS):
                 return
             if version:
                 files.back_up(db, self.folder, f"format-{version + 1}")
-            else:
-                db.executescript("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
-            with database.transaction(db):
+            with database.transaction(db, seconds_left()):
                 migrate(db)
 
-    def _finish_erasing(self, db: sqlite3.Connection) -> None:
-        erasures, passphrase = _erasures(db), None if _is_plain(db) else self.passphrase
-        copies = dict.fromkeys(files.automatic_backups(self.folder), erasures)
+    def _erase_from_copies(self, erasures: list[erasure.Erasure], passphrase: str | None) -> list[Path]:
+        """Returns the copies that are too damaged for it."""
+        for folder in (self.folder, self.folder / "backups"):
+            files.remove_drafts(folder)
+        for former_log in self.folder.glob("replaced-*.sqlite-wal"):
+            former_log.unlink()
+        copies, damaged = dict.fromkeys(files.automatic_backups(self.folder), erasures), []
         if (kept := recovery.copy_path(self.folder)).exists():
-            copies[kept] = list(itertools.takewhile(COPY_KEPT.__ne__, reversed(erasures)))
-        for path, erasures in copies.items():
-            with closing(files.connect(path)) as backup:
-                with database.transaction(backup):
-                    backup.executemany(
-                        """DELETE FROM items WHERE collection = (SELECT id FROM collections WHERE name = ?1)
-                        AND (?2 IS NULL OR (key = ?2 AND created = ?3))""",
-                        erasures,
-                    )
-                    if passphrase and _is_plain(backup):
-                        migrate(backup)
-                        Transaction(backup, None).encrypt(passphrase)
-                files.scrub(backup)
-        files.scrub(db)
-        db.execute("DELETE FROM erasures")
+            copies[kept] = erasure.since_last_wipe(erasures)
+        for path, applying in copies.items():
+            try:
+                erasure.erase_from_copy(path, applying, passphrase)
+            except sqlite3.Error as error:
+                if not database.is_damage(error):
+                    raise
+                damaged.append(path)
+        return damaged
 
 
-def _is_plain(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT key_check IS NULL FROM store").fetchone()[0]
+def _patience(durable: bool) -> float:
+    """How long to wait for SQLite's own lock, which another program may hold."""
+    return seconds_left() if durable else min(seconds_left(), STUCK_SECONDS)
 
 
-def _erasures(db: sqlite3.Connection) -> list[tuple[str, str | None, float | None]]:
-    return db.execute("SELECT collection, key, created FROM erasures").fetchall()
+def _has_log(db: sqlite3.Connection) -> bool:
+    return db.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
+
+
+def _count_erasures(db: sqlite3.Connection) -> int:
+    return db.execute("SELECT count(*) FROM erasures").fetchone()[0]

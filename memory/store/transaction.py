@@ -11,10 +11,12 @@ COPY_KEPT = ("", "recovery copy kept", None)
 
 
 class Transaction:
-    def __init__(self, db: Connection, passphrase: str | None) -> None:
+    def __init__(self, db: Connection, passphrase: str | None, lineage: bytes = b"") -> None:
+        """`lineage` tells this file from a copy of it that was at the same path before."""
         self.db = db
         # Read each time, since another process may have encrypted or restored the store.
-        salt, key_check, self.epoch = db.execute("SELECT salt, key_check, epoch FROM store").fetchone()
+        salt, key_check, epoch = db.execute("SELECT salt, key_check, epoch FROM store").fetchone()
+        self.epoch: bytes = epoch + lineage
         self.seal = seal_for(salt, key_check, passphrase)
 
     def collection(self, name: str, searchable: bool = False) -> Collection:
