@@ -9,10 +9,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from cachetools import LRUCache
+
 from ..memory.audit import audit
 from ..memory.exchange.mirror import mirror_path
 from ..memory.location import Repository, user_store
+from ..memory.lookup import StoreLookup
 from ..memory.recall.loading import ModelLoader
+from ..memory.store.waiting import STUCK_SECONDS, waiting_at_most
+from ..pipeline.errors import VectrError
 from ..pipeline.workspace.roots import Workspace
 from ..workers.instance import Mode
 from .attention import Attention
@@ -20,11 +25,13 @@ from .errors import ModeError
 from .result_cache import ResultCache
 
 if TYPE_CHECKING:
+    from ..memory.anchors.checkout import Checkout
     from ..memory.memory import Memory
     from ..memory.notes.notebook import Notebook
     from ..pipeline.index.replica import Replica
 
 _LONGEST_PATH = 4_096
+_KEPT_FOLDERS = 64
 
 
 class Service:
@@ -39,43 +46,41 @@ class Service:
         self.loader = ModelLoader(waits=replica is None)
         self.attention = Attention()
         self.results = ResultCache()
-        self.repository = Repository(workspace.root)
         self.mirror_warning: str | None = None
+        self._lookup = StoreLookup(workspace.root)
         self._notebook: Notebook | None = None
+        # The repository around each working directory that a hook has named.
+        self._nested: LRUCache[str, Repository] = LRUCache(_KEPT_FOLDERS)
         self._worktrees: dict[Path, Notebook] = {}
-        self._was_searched_for = False
         self._opening = threading.Lock()
         self._mirroring = threading.Lock()
 
+    @property
+    def repository(self) -> Repository:
+        """The project that is at the workspace's path now."""
+        return self._lookup.repository()
+
     def notebook(self, cwd: str = "") -> "Notebook":
         """The repository's notes, whose store is made on first use. `cwd` may lie in a worktree below the root."""
-        with self._opening:
-            if self._notebook is None or not self._notebook.memory.store.path.exists():
-                self._notebook, self._worktrees = self._open(), {}
-            notebook = self._notebook
-        if len(cwd) > _LONGEST_PATH or cwd == str(self.repository.root) or not Path(cwd).is_absolute():
+        repository, folder = self._lookup.claim()
+        notebook = self._notebook
+        if notebook is None or notebook.checkout.repository is not repository or notebook.memory.store.folder != folder:
+            notebook = self._open(repository, folder)
+        if len(cwd) > _LONGEST_PATH or "\0" in cwd or cwd == str(repository.root) or not Path(cwd).is_absolute():
             return notebook
-        nested = Repository(Path(os.path.realpath(cwd)))
-        if nested.root == self.repository.root or nested.named_store() != notebook.memory.store.folder:
-            return notebook
-        from ..memory.anchors.checkout import Checkout
-        from ..memory.notes.notebook import Notebook
-
-        return self._worktrees.setdefault(
-            nested.root, Notebook(notebook.memory, Checkout(nested, Workspace([nested.root])))
-        )
+        return self._in_worktree(notebook, cwd)
 
     def memory(self) -> "Memory":
         return self.notebook().memory
 
     def has_memory(self) -> bool:
-        """Asking leaves a repository that has none as it is."""
-        if self._notebook or self.repository.named_store():
+        """Asking leaves a repository that has none as it is. True if it cannot be told, so that opening says why."""
+        try:
+            folder = self._lookup.find()
+        except VectrError:
             return True
-        was_searched_for, self._was_searched_for = self._was_searched_for, True
-        with contextlib.suppress(OSError):
-            self._was_searched_for = was_searched_for or self.repository.find_store() is None
-        return not self._was_searched_for
+        # A store's folder that is missing may be in the middle of being replaced, and only a write makes it anew.
+        return folder is not None and folder.is_dir()
 
     @cached_property
     def user_memory(self) -> "Memory":
@@ -92,26 +97,53 @@ class Service:
             with self._mirroring:
                 self.mirror_warning = refresh_mirror(self.notebook())
 
-    def _open(self) -> "Notebook":
-        from ..memory.anchors.checkout import Checkout
+    def _open(self, repository: Repository, folder: Path) -> "Notebook":
         from ..memory.memory import Memory
         from ..memory.notes.forgetting import purge_expired
         from ..memory.notes.notebook import Notebook
-        from ..memory.store.files import StoreError
 
-        self.repository = Repository(self.workspace.root)
-        try:
-            memory = Memory(self.repository.claim_store(), self.loader)
-        except OSError as error:
-            raise StoreError(f"Memory could not be opened: {error}.") from None
-        with contextlib.suppress(StoreError):  # A full disk must not keep anyone from reading.
-            purge_expired(memory.store)
+        # Opening may wait for another process, so no lock of ours is held meanwhile.
+        former = self._notebook
+        if former and former.memory.store.folder == folder:
+            memory = former.memory
+        else:
+            memory = Memory(folder, self.loader)
+            # A full disk or a busy writer must not keep anyone from reading.
+            with contextlib.suppress(VectrError), waiting_at_most(STUCK_SECONDS):
+                purge_expired(memory.store)
+        with self._opening:
+            if self._notebook and self._notebook.memory.store.folder == folder:
+                memory = self._notebook.memory
+            self._notebook, self._worktrees = Notebook(memory, self._checkout(repository)), {}
+            return self._notebook
+
+    def _checkout(self, repository: Repository) -> "Checkout":
+        from ..memory.anchors.checkout import Checkout
+
         if self.replica is None or self.mode == "memory-only":
-            return Notebook(memory, Checkout(self.repository, self.workspace))
+            return Checkout(repository, self.workspace)
         from ..pipeline.graph.lookups import Lookups
 
         index = Lookups(self.replica)
-        return Notebook(memory, Checkout(self.repository, self.workspace, index.definitions, index.files_defining))
+        return Checkout(repository, self.workspace, index.definitions, index.files_defining)
+
+    def _in_worktree(self, notebook: "Notebook", cwd: str) -> "Notebook":
+        """The same notes as the worktree around `cwd` sees them, if it is another."""
+        with self._opening:
+            nested = self._nested.get(cwd)
+        if nested is None or not nested.is_current():
+            nested = Repository(Path(os.path.realpath(cwd)))
+            with self._opening:
+                self._nested[cwd] = nested
+        if nested.root == notebook.checkout.repository.root or nested.named_store() != notebook.memory.store.folder:
+            return notebook
+        from ..memory.anchors.checkout import Checkout
+        from ..memory.notes.notebook import Notebook
+
+        known = self._worktrees.get(nested.root)
+        if known is None or known.memory is not notebook.memory or not known.checkout.repository.is_current():
+            known = self._worktrees[nested.root] = Notebook(notebook.memory, Checkout(nested, Workspace([nested.root])))
+        return known
 
 
 @dataclass(frozen=True)

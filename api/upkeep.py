@@ -1,5 +1,6 @@
 """What the daemon does for memory off the requests' path."""
 
+import contextlib
 import logging
 import time
 
@@ -34,7 +35,8 @@ class Upkeep:
     def step(self) -> None:
         service = self._service
         if service.has_memory():
-            self._tend_notes()
+            with contextlib.suppress(VectrError):  # Status reports those, and the model is needed all the same.
+                self._tend_notes()
         # Once search has the model, memory's use of it costs nothing more.
         has_model = service.replica is not None and service.replica.vectors is not None and self._shares_the_model
         if service.loader.is_wanted or service.mode == "memory-only" or service.has_memory() or has_model:
@@ -45,6 +47,8 @@ class Upkeep:
         from .hooks import handling  # noqa: F401  The first hook must not wait for its imports.
 
         notebook = self._service.notebook()
+        if not notebook.memory.store.path.exists():  # Someone may be about to put a copy there.
+            return
         if time.monotonic() > self._next_purge:
             self._next_purge = time.monotonic() + _PURGE_SECONDS
             purge_expired(notebook.memory.store)
