@@ -13,7 +13,7 @@ from ..pipeline.errors import VectrError
 from ..pipeline.workspace import settings
 from ..workers.instance import HOST, Instance, Launch, Mode
 from .operations.status_reply import Status
-from .wire import LARGEST_BODY_BYTES, WORKSPACE_HEADER
+from .wire import LARGEST_BODY_BYTES, TIMEOUT_HEADER, WORKSPACE_HEADER
 
 _ANSWER_SECONDS = 60
 _RECOVERY_SECONDS = 10
@@ -67,9 +67,10 @@ class Client:
     def exchange(self, route: str, data: bytes | None, timeout: float) -> tuple[int, bytes]:
         if self.port is None:
             raise UnreachableError("Vectr is starting, and is not listening yet.")
+        headers = self._headers | {TIMEOUT_HEADER: str(timeout).encode()}
         try:
             with closing(self._connection(timeout)) as connection:
-                connection.request("GET" if data is None else "POST", self._prefix + route, data, self._headers)
+                connection.request("GET" if data is None else "POST", self._prefix + route, data, headers)
                 response = connection.getresponse()
                 return response.status, response.read()
         except (OSError, http.client.HTTPException, ValueError) as error:

@@ -11,6 +11,8 @@ WORKSPACE_HEADER = "X-Vectr-Workspace"
 MODE_HEADER = "X-Vectr-Mode"
 SESSION_HEADER = "X-Session-ID"
 CLIENT_HEADER = "X-Vectr-Client"
+# How many seconds the caller will wait for the reply.
+TIMEOUT_HEADER = "X-Vectr-Timeout"
 # A hook on another machine names its checkout, whose paths then stand for the server's.
 ROOT_HEADER = "X-Vectr-Root"
 

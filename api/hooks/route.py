@@ -4,14 +4,19 @@ import contextlib
 import json
 import logging
 import re
+import time
 from urllib.parse import unquote
 
 import falcon
 
+from ...memory.store.waiting import waiting_at_most
 from ...pipeline.errors import VectrError
 from ..rest import call_of
 from ..service import Service
 from ..wire import ROOT_HEADER
+
+# Waiting for the store ends this long before the deadline, so that the notes still arrive.
+_ANSWERING_SECONDS = 0.4
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +36,8 @@ class HookRoute:
             data = _moved(data, root, str(self._service.workspace.root))
         response.content_type = falcon.MEDIA_TEXT
         try:
-            response.text = run_hook(call_of(self._service, request, "rest"), name, data, deadline)
+            with waiting_at_most(deadline - time.time() - _ANSWERING_SECONDS):
+                response.text = run_hook(call_of(self._service, request, "rest"), name, data, deadline)
         except VectrError as error:
             log.warning("The %s hook could not be served: %s", name[:40], error)
             response.status = 503
