@@ -33,12 +33,15 @@ class Alignment(NamedTuple):
     is_certain: bool = False
 
 
-def align(stored: list[str], given: list[Read], last: LastCall) -> Alignment:
-    """`stored` holds the turns' digests."""
+def align(stored: list[str], given: list[Read], last: LastCall, returned: list[int]) -> Alignment:
+    """`stored` holds the turns' digests, and `returned` the positions in the last result, if that is known."""
     digests = [read.digest for read in given]
     if digests[: len(stored)] == stored:
         return Alignment(range(len(stored)))
-    for known in _matches_up_to_the_last_turn(stored, digests):
+    matches = _matches_up_to_the_last_turn(stored, digests)
+    if returned[-1:] == [len(stored) - 1] and digests[: len(returned)] == [stored[at] for at in returned]:
+        matches.insert(0, returned)
+    for known in matches:
         if _is_sent_again(known, given, last):
             return Alignment(known)
     # It stops short of the last stored turn: a turn was edited or made anew, or the same things were said again.

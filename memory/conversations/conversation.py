@@ -53,7 +53,7 @@ class Conversation:
             transcript = self._transcript(items := stored.collection(self._name, searchable=True))
             if places[-1] >= len(transcript.turns):
                 raise MessageError("Another caller has changed this conversation meanwhile. Try again.")
-            chosen = self._chosen(items, transcript, query, places[-1], limits, room)
+            chosen = transcript.returned = self._chosen(items, transcript, query, places[-1], limits, room)
             own = _originals(given, places, chosen)
             absent = [at for at in chosen if at not in own]
             own |= dict(zip(absent, transcript.messages(items, absent), strict=True))
@@ -91,7 +91,7 @@ class Conversation:
         with _using_transcripts, self._memory.store.writing() as stored:
             transcript = self._transcript(items := stored.collection(self._name, searchable=True))
             del _transcripts[self._name]  # It is put back only if all goes well.
-            alignment = align(transcript.digests, given, transcript.last_call)
+            alignment = align(transcript.digests, given, transcript.last_call, transcript.returned)
             call = LastCall(style_of(alignment, len(transcript.turns)), len(given))
             known, new = alignment.known, given[len(alignment.known) :]
             if alignment.replaced_from is not None:

@@ -55,6 +55,8 @@ class Transcript:
         self.positions: dict[int, int] = {}
         self.kept: set[int] = set()
         self.last_call = LastCall()
+        # The positions in the last result. They are not stored.
+        self.returned: list[int] = []
         # Item ids, by digest.
         self.set_aside: dict[str, int] = {}
         self._turns_by: Counter[str] = Counter()

@@ -147,7 +147,7 @@ def test_a_long_exchange_that_is_sent_again_is_a_retry(notes):
 
 
 @pytest.mark.parametrize("passing", ["everything", "the last result", "only what is new"])
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, 32])
 def test_a_repetitive_conversation_is_stored_as_a_plain_list_would_hold_it(notes, passing, seed):
     chance, history = random.Random(seed), said("hi", "hello", "Plan my trip.", "Where to?")
     stock = [said("hi", "hello"), said("continue", "Done."), said("continue", "Done."), said("yes", "Done.")]
