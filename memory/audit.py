@@ -21,6 +21,10 @@ def audit(event: str, **facts: object) -> None:
         return
     from logging.handlers import RotatingFileHandler
 
+    from .secrets import redacted
+
+    if "query" in facts:
+        facts["query"] = redacted(str(facts["query"])[: 10 * _LONGEST_VALUE])
     pairs = [f"{name}={_on_one_line(value)}" for name, value in facts.items() if value not in (None, "")]
     line = " ".join([time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), event.upper(), *pairs])
     try:

@@ -1,6 +1,5 @@
 """One shell command or edit, as it is reported and as it is kept."""
 
-import os
 import re
 import time
 from itertools import takewhile
@@ -8,9 +7,10 @@ from typing import Literal
 
 import msgspec
 
-from ...pipeline.workspace.skips import Skip, skip_by_name
-from ..secrets import redacted
-from ..shell.commands import read_command
+from ..secrets import redacted, secrets_in
+from ..shell.commands import absolute, read_command
+from ..shell.exposure import Exposure, exposure_of, is_secret_file, without_file_content, without_secret_files
+from ..shell.patches import patched_paths
 from ..shell.wrappers import program_of
 from .outcomes import Outcome, error_lines, markers_in, outcome_of, signatures_of
 
@@ -78,7 +78,7 @@ class Episode(msgspec.Struct, kw_only=True):
 
 
 def episode_of(observed: Observed) -> Episode:
-    """Every text is redacted before it is cut, since half a secret matches no rule."""
+    """The episode to store, with no secret in it."""
     episode = Episode(
         session_id=observed.session_id[:200],
         ts=observed.ts or time.time(),
@@ -92,46 +92,51 @@ def episode_of(observed: Observed) -> Episode:
         episode.file_path = redacted(observed.file_path[:1_000])
         episode.outcome = "failure" if observed.is_error else "success"
         episode.edited_files = [episode.file_path] * (not observed.is_error)
-        if not _may_hold_secrets(observed.file_path):
-            episode.old_text, episode.new_text = _differing(_clean(observed.old_text), _clean(observed.new_text))
+        # A patch is reported whole for each of its files.
+        files = [observed.file_path[:1_000], *patched_paths(observed.new_text)]
+        if not any(is_secret_file(absolute(observed.cwd, file)) for file in files):
+            old, new = (redacted(_readable(text)) for text in (observed.old_text, observed.new_text))
+            episode.old_text, episode.new_text = _differing(old, new)
     if observed.interrupted:
         episode.termination, episode.outcome = "cancelled", "interrupted"
     return episode
 
 
 def _describe_command(episode: Episode, observed: Observed) -> None:
-    line, streams = read_command(_clean(observed.command)), (_clean(observed.stdout_tail), _clean(observed.stderr_tail))
+    typed = read_command(_readable(observed.command))
+    exposure, known = exposure_of(typed, observed.cwd), secrets_in(typed.text)
+    text = without_file_content(typed, observed.cwd) if exposure is Exposure.CONTENT else typed.text
+    line = read_command(redacted(text, known))
     episode.cmd_raw = line.text[:_LONGEST_COMMAND]
-    touched = line.touched(observed.cwd)
-    episode.edited_files = [path for path, is_edited in touched if is_edited][:10]
+    episode.edited_files = [path for path, is_edited in line.touched(observed.cwd) if is_edited][:10]
     if main := line.main:
         episode.verb = main.verb[:200]
         episode.flags = [word[:200] for word in main.after_verb if word.startswith("-")][:30]
         episode.args = [word[:200] for word in main.after_verb if not word.startswith("-")][:30]
         episode.env_delta_names = [each.partition("=")[0][:100] for each in main.settings][:30]
-    if any(_may_hold_secrets(path) for path, _ in touched):
-        streams = "", ""
+    streams = [_readable(observed.stdout_tail), _readable(observed.stderr_tail)]
     output = "\n".join(streams)
     failed, passed = ([], []) if main and program_of(main.words) in _SHOWING else markers_in(output)
     episode.markers_matched = [f"{name}.failed" for name in failed] + [f"{name}.passed" for name in passed]
     episode.outcome = outcome_of(failed, passed, observed.rc, observed.is_error, observed.harness_success)
-    episode.stdout_digest, episode.stderr_digest = map(_digest, streams)
-    episode.errors = error_lines(output) if episode.failed else []
+    # Of a run that may have printed secrets, only a build's or a test's errors are kept, for the lessons' sake.
+    if exposure is Exposure.NONE or (exposure is Exposure.OUTPUT and set(failed) - {"shell"}):
+        streams = [redacted(without_secret_files(stream), known) for stream in streams]
+        episode.errors = error_lines("\n".join(streams)) if episode.failed else []
+    if exposure is Exposure.NONE:
+        episode.stdout_digest, episode.stderr_digest = map(_digest, streams)
     if observed.rc is None and episode.outcome == "unknown":
         episode.termination = "unknown"
     elif observed.rc and not 0 < observed.rc < 128:
         episode.termination = "signal"
 
 
-def _may_hold_secrets(path: str) -> bool:
-    return skip_by_name(path.replace(os.sep, "/")) is Skip.SECRET
-
-
-def _clean(text: str) -> str:
+def _readable(text: str) -> str:
+    """Plain text of bounded length. It is cut between lines, since half a secret matches no rule."""
     if len(text) > 2 * _READ_CHARS:
         head, tail = text[:_READ_CHARS].rpartition("\n")[0], text[-_READ_CHARS:].partition("\n")[2]
         text = f"{head}\n…\n{tail}"
-    return redacted(_COLOURS.sub("", text.replace("\r\n", "\n")))
+    return _COLOURS.sub("", text.replace("\r\n", "\n"))
 
 
 def _digest(output: str) -> str:

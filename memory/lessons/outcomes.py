@@ -9,7 +9,7 @@ _FAILED = {
     "pytest": r"^(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)\b.* in \d|^(?:FAILED|ERROR) \S+(?:::|\.py)",
     "unittest": r"^FAILED \((?:failures|errors)=",
     "python": r"^Traceback \(most recent call last\):",
-    "jest": r"^\s*(?:Tests|Test Suites|Test Files):? +[1-9]\d* failed",
+    "jest": r"^[ \t]*+(?:Tests|Test Suites|Test Files):? +[1-9]\d* failed",
     "npm": r"^npm (?:ERR!|error) ",
     "tsc": r"\berror TS\d+:",
     "go": r"^(?:--- FAIL: |FAIL\t|FAIL$)",
@@ -22,7 +22,7 @@ _FAILED = {
 _PASSED = {
     "pytest": r"^(?:=+ )?\d+ passed\b.* in \d",
     "unittest": r"^Ran \d+ tests? in .*\n+OK\b",
-    "jest": r"^\s*Tests:? +(?:\d+ skipped, )?\d+ passed",
+    "jest": r"^[ \t]*+Tests:? +(?:\d+ skipped, )?\d+ passed",
     "go": r"^ok +\t",
     "cargo": r"^test result: ok\.",
     "maven": r"\bBUILD SUCCESS\b",
@@ -42,7 +42,7 @@ _VARYING = re.compile(r"0x[0-9a-f]+|\b[0-9a-f-]{12,}\b|(?<![A-Za-z\d])\d+(?:\.\d
 _MOST_ERRORS = 3
 # A signature with fewer words, such as a bare AssertionError, would match unrelated failures.
 _FEWEST_WORDS = 2
-_TOO_COMMON = re.compile(r"(?:AssertionError: )?assert (?:#|True|False|None|\W+|is|not|in)*")
+_TOO_COMMON = re.compile(r"(?:AssertionError: )?assert (?:\W|True|False|None|is|not|in)*")
 
 
 def markers_in(output: str) -> tuple[list[str], list[str]]:

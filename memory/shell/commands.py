@@ -20,7 +20,7 @@ _LONGEST_NAME = 255
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _READERS = frozenset("cat head tail less more nl bat wc diff cut sort od xxd strings view".split())
 # The first plain argument of these is a pattern or a script.
-_SEARCHERS = frozenset("grep egrep fgrep rg ag sed awk perl jq yq".split())
+SEARCHERS = frozenset("grep egrep fgrep rg ag sed awk perl jq yq".split())
 _EDITORS = frozenset("tee touch rm mv patch truncate vi vim nano ed".split())
 _GIT_READS, _GIT_EDITS = ("diff", "show", "blame", "log"), ("mv", "rm", "restore", "checkout")
 
@@ -69,13 +69,19 @@ class ShellLine(NamedTuple):
     def touched(self, cwd: str) -> list[tuple[str, bool]]:
         """Each file's absolute path, and whether it is edited."""
         found = {os.path.join(cwd, path): True for path in patched_paths(self.text)}
-        for command in self.commands:
-            if program_of(command.words) in ("cd", "pushd") and len(command.words) > 1:
-                cwd = _absolute(cwd, command.words[-1])
-            for word, is_edited in _named_files(command):
-                for path in _expanded(_absolute(cwd, word), may_be_new=word in command.simple.written):
+        for command, folder in self.in_folders(cwd):
+            written = set(command.simple.written)
+            for word, is_edited in itertools.islice(_named_files(command), _MOST_WORDS):
+                for path in expanded(absolute(folder, word), may_be_new=word in written):
                     found[path] = found.get(path, False) or is_edited
         return list(found.items())
+
+    def in_folders(self, cwd: str) -> Iterator[tuple[Command, str]]:
+        """Each command, with the folder that it runs in."""
+        for command in self.commands:
+            if program_of(command.words) in ("cd", "pushd") and len(command.words) > 1:
+                cwd = absolute(cwd, command.words[-1])
+            yield command, cwd
 
 
 def read_command(line: str) -> ShellLine:
@@ -90,6 +96,8 @@ def _commands(line: str, depth: int) -> Iterator[Command]:
             layers.append(without_git_options(inner))
         if depth and (script := _script_of(layers[-1])):
             yield from _commands(script, depth - 1)
+            if simple.written:
+                yield Command([[]], [], SimpleCommand(written=simple.written))
         else:
             yield Command(layers, settings, simple)
 
@@ -109,7 +117,7 @@ def _named_files(command: Command) -> Iterator[tuple[str, bool]]:
     yield from ((word, True) for word in command.simple.written if not word.startswith("/dev/"))
     program, options = program_of(command.words), [word for word in command.words[1:] if word.startswith("-")]
     plain = [word for word in command.words[1:] if not word.startswith("-")]
-    if program in _SEARCHERS:
+    if program in SEARCHERS:
         in_place = program in ("sed", "perl") and any(re.match(r"-[a-zA-Z]*i|--in-place", each) for each in options)
         yield from ((word, in_place) for word in plain[1:])
     elif program == "cp":
@@ -120,11 +128,12 @@ def _named_files(command: Command) -> Iterator[tuple[str, bool]]:
         yield from ((word, program in _EDITORS) for word in plain)
 
 
-def _absolute(cwd: str, word: str) -> str:
+def absolute(cwd: str, word: str) -> str:
     return os.path.normpath(os.path.join(cwd, os.path.expanduser(word.replace("\0", ""))))
 
 
-def _expanded(path: str, may_be_new: bool) -> list[str]:
+def expanded(path: str, may_be_new: bool = False) -> list[str]:
+    """The files that a path stands for, which may have wildcards in its name."""
     if may_be_new or os.path.isfile(path):
         return [] if "$" in path else [path]
     # A wildcard among the folders could walk a whole monorepo.
