@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from pathlib import Path
 
 _HEALTHY_SECONDS = 5
 _LONGEST_PAUSE_SECONDS = 5
+_PR_SET_PDEATHSIG = 1
 
 log = logging.getLogger(__name__)
 
@@ -21,17 +23,36 @@ def role_command(role: str, root: Path | str) -> list[str]:
 
 
 def spawn(role: str, root: Path) -> subprocess.Popen[bytes]:
-    """Its standard input is a pipe that closes when this process ends, however it ends."""
+    """Start a role. Its standard input is a pipe that closes when this process ends, however it ends.
+
+    On Linux the child ends with the calling thread, so that thread must last.
+    """
     return subprocess.Popen(role_command(role, root), stdin=subprocess.PIPE)
 
 
 def exit_with_parent() -> None:
+    """End this process when its parent ends, even if it is suspended or stuck in a call that holds the GIL."""
+    if not _request_parent_death_signal():
+        guard = Path(__file__).with_name("orphan_guard.py")
+        subprocess.Popen([sys.executable, "-P", guard, str(os.getpid())], stdin=sys.stdin)
+        return
+
+    # The kernel sends no signal for a parent that had already ended.
     def wait_for_end_of_input() -> None:
         while os.read(0, 1):
             pass
         os._exit(0)
 
     threading.Thread(target=wait_for_end_of_input, name="parent-watch", daemon=True).start()
+
+
+def _request_parent_death_signal() -> bool:
+    """Ask the kernel to kill this process when its parent ends. Only Linux can."""
+    if sys.platform != "linux":
+        return False
+    import ctypes
+
+    return ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL)) == 0
 
 
 class Child:
@@ -52,6 +73,8 @@ class Child:
             self._stopping.set()
             self._process.kill()
         self._process.wait()
+        if self._process.stdin:
+            self._process.stdin.close()
 
     def _keep_running(self) -> None:
         quick_deaths = 0
