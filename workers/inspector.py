@@ -13,6 +13,7 @@ from ..pipeline.index import backlog, word_repair
 from ..pipeline.index.catalog_check import catalog_is_sound
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.notices import note_repair
+from ..pipeline.index.vector_model import drop_other_models_vectors, stored_fingerprint
 from .job_queue import JobQueue
 
 _TICK_SECONDS = 1
@@ -51,7 +52,8 @@ def _version(path: Path) -> list[tuple[int, int]]:
 
 
 class Inspector:
-    def __init__(self, index: IndexFolder) -> None:
+    def __init__(self, index: IndexFolder, indexes_code: bool = True) -> None:
+        self._indexes_code = indexes_code
         self.lacks_model = False
         self._index = index
         self._db = index.connect()
@@ -101,15 +103,17 @@ class Inspector:
                 from ..pipeline.index.vector_base import discard_base
 
                 discard_base(self._db, shard, base)
-        self._look_at_model()
+        if self._indexes_code:
+            self._look_at_model()
 
     def _has_changed(self, path: Path) -> bool:
         former, self._checked[path] = self._checked.get(path), _version(path)
         return former != self._checked[path]
 
     def _look_at_model(self) -> None:
-        """Only once this index has used it, and so not while it is first built."""
-        if self._db.execute("SELECT model_fingerprint FROM run").fetchone()[0]:
+        """Check the model, once this index has used it, and so not while it is first built."""
+        drop_other_models_vectors(self._db, self._index)
+        if stored_fingerprint(self._db):
             lacked, self.lacks_model = self.lacks_model, not self._index.model.check()
             if self.lacks_model and not lacked:
                 note_repair(self._db, "model")

@@ -14,6 +14,7 @@ from ..pipeline.index import backlog, word_repair
 from ..pipeline.index.folder import IndexFolder
 from ..pipeline.index.notices import Topic, post_notice
 from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
+from ..pipeline.index.vector_model import drop_other_models_vectors
 from .dispatcher import sweep
 from .file_events import FileEvents
 from .inspector import Inspector, diagnose
@@ -40,11 +41,13 @@ class _Watcher:
         self._index = IndexFolder(workspace.state)
         self._events = FileEvents(workspace)
         self._work_marked = threading.Event()
-        self.inspector = Inspector(self._index)
+        self.inspector = Inspector(self._index, indexes_code=launch.mode != "memory-only")
 
     def scan_for_ever(self) -> None:
         db = self._index.connect()
-        for shard in backlog.shard_numbers(db):  # Before the first scan lets status say `searchable`.
+        # Both come before the first scan lets status say `searchable`.
+        drop_other_models_vectors(db, self._index)
+        for shard in backlog.shard_numbers(db):
             word_repair.mend(db, self._index, shard)
         while True:
             self._events.scan_needed.clear()

@@ -14,7 +14,7 @@ from ...api.client import Client
 from ...api.operations.status_reply import Status
 from ...api.remote import RemoteClient
 from ...pipeline.errors import VectrError
-from ...pipeline.index.folder import FORMAT, IndexFolder
+from ...pipeline.index.folder import IndexFolder
 from ...pipeline.workspace.listing import Listing
 from ...pipeline.workspace.roots import Workspace
 from ...workers.instance import Launch, last_launch, running
@@ -58,9 +58,9 @@ class Subject:
 
     @cached_property
     def catalog(self) -> Path | None:
-        """A daemon may have been started with another model than this shell names, and so use another folder."""
+        """The index's catalog, if there is one. A daemon of an earlier version keeps it in another folder."""
         ours = IndexFolder(self.workspace.state).catalog
-        others = self.workspace.state.path.glob(f"index-{FORMAT}-*/{ours.name}") if self.instance else []
+        others = self.workspace.state.path.glob(f"index-*/{ours.name}") if self.instance else []
         return next((each for each in (ours, *others) if each.exists()), None)
 
 

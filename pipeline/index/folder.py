@@ -1,4 +1,4 @@
-"""One index on disk. It is a cache: keyed by format and model, and made anew when it cannot be used."""
+"""One index on disk. It is a cache: keyed by format, and made anew when it cannot be used."""
 
 import sqlite3
 from contextlib import closing, suppress
@@ -21,7 +21,7 @@ FORMAT = 1
 class IndexFolder:
     def __init__(self, state: StateFolder, model: ModelFolder | None = None) -> None:
         self.model = model or ModelFolder()
-        self.path = state.path / f"index-{FORMAT}-{self.model.key}"
+        self.path = state.path / f"index-{FORMAT}"
         self.catalog = self.path / "catalog.sqlite"
         self.queue = self.path / "queue.sqlite"
 

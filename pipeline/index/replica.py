@@ -141,6 +141,9 @@ class Replica:
         if stale := [self._stale_files.get() for _ in range(self._stale_files.qsize())]:
             with closing(self.index.connect()) as db:
                 backlog.mark_edited(db, stale)
+        # A model that was built again under its old name may have other weights.
+        if self.vectors and self.index.model.fingerprint() not in (None, self.vectors.embedder.manifest.fingerprint):
+            self.vectors = None
         if self.vectors is None:
             with self.catalog() as db:
                 progress = read_progress(db)

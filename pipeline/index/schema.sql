@@ -5,6 +5,8 @@ CREATE TABLE run (
     files_parsed INTEGER NOT NULL DEFAULT 0,
     vectors_computed INTEGER NOT NULL DEFAULT 0,
     last_indexed REAL,
+    -- The model that the vectors come from: how it was chosen, and what it computes.
+    model_key TEXT,
     model_fingerprint TEXT
 );
 INSERT INTO run DEFAULT VALUES;

@@ -13,6 +13,7 @@ from ..embedding.cache import unpack
 from .backlog import shards_needing_a_base
 from .folder import IndexFolder
 from .notices import note_repair
+from .vector_model import stored_fingerprint
 
 _ROWS_AT_ONCE = 2_000
 _BREADTH, _VECTORS_PER_BREADTH = (96, 768), 48
@@ -28,6 +29,7 @@ def rebuild_base(db: Connection, index: IndexFolder, shard: int) -> None:
     with FileLock(folder / "base.lock"):
         if shard not in shards_needing_a_base(db):
             return
+        fingerprint = stored_fingerprint(db)
         graph, upto, total = _build(db, shard)
         checksum = None
         if graph is not None:
@@ -40,6 +42,8 @@ def rebuild_base(db: Connection, index: IndexFolder, shard: int) -> None:
                 checksum = short_sha256(file)
             draft.replace(index.base(shard, checksum))
         with transaction(db):
+            if stored_fingerprint(db) != fingerprint:
+                return
             db.execute(
                 """UPDATE shards SET base_upto = :upto, base_size = :size, base_checksum = :checksum, base_sum = :sum,
                 base_dead = :size - (SELECT count(*) FROM vectors WHERE shard = :shard AND seq <= :upto),

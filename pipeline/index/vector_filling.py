@@ -11,6 +11,7 @@ from ..embedding.model_folder import Backend, Manifest, ModelFolder
 from .chunk_ids import file_of, id_range
 from .contents import published_text
 from .notices import note_repair
+from .vector_model import stored_fingerprint, switch_model
 
 # More than the model's 64 tokens can take, so the cut that counts is the tokenizer's.
 _HEAD_CHARS = 480
@@ -64,7 +65,7 @@ class VectorFiller:
             self.publish(db, batch, computed)
 
     def gather(self, db: Connection, files: list[int]) -> Batch:
-        self._drop_other_models_vectors(db)
+        switch_model(db, self._model.key, self.fingerprint)
         with snapshot(db):
             wanted = _chunks(db, files, "NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)", _MOST_CHUNKS)
         cached = self._cache.get({each.key for each in wanted})
@@ -80,6 +81,8 @@ class VectorFiller:
         vectors = batch.cached | computed
         ready = [each for each in batch.wanted if each.key in vectors]
         with transaction(db):
+            if stored_fingerprint(db) != self.fingerprint:
+                return
             # A chunk that was edited meanwhile has another content key, and gets nothing.
             db.executemany(
                 """INSERT OR IGNORE INTO vectors (shard, chunk, vector) SELECT ?, id, ? FROM chunks
@@ -92,15 +95,6 @@ class VectorFiller:
                 [(file, *id_range(file)) for file in batch.files],
             )
             db.execute("UPDATE run SET vectors_computed = vectors_computed + ?", (len(computed),))
-
-    def _drop_other_models_vectors(self, db: Connection) -> None:
-        """A model that was built again under its old name may have other weights."""
-        if db.execute("SELECT model_fingerprint FROM run").fetchone()[0] == self.fingerprint:
-            return
-        with transaction(db):
-            update = "UPDATE run SET model_fingerprint = ?1 WHERE model_fingerprint IS NOT ?1"
-            if db.execute(update, (self.fingerprint,)).rowcount and db.execute("DELETE FROM vectors").rowcount:
-                db.execute("UPDATE files SET vector_order = coalesce(vector_order, 1) WHERE wanted_vectors > 0")
 
 
 def published_vectors(db: Connection) -> Iterator[tuple[bytes, bytes]]:

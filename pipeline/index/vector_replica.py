@@ -12,6 +12,7 @@ from ..embedding.cache import unpack
 from .chunk_ids import file_of, id_range
 from .folder import IndexFolder
 from .vector_base import DamagedBaseError, discard_base
+from .vector_model import stored_fingerprint
 from .vector_reader import VectorShard
 
 _MOST_SEARCHED_EXACTLY = 4_000
@@ -33,7 +34,14 @@ class VectorReplica:
         copied = {number: shard.generation for number, shard in self.shards.items()}
         return [(number, checksum) for number, generation, checksum in rows if copied.get(number, 0) < generation]
 
+    def matches_catalog(self, db: Connection) -> bool:
+        """Whether the catalog's vectors come from the model that embeds queries here."""
+        return stored_fingerprint(db) == self.embedder.manifest.fingerprint
+
     def catch_up(self) -> None:
+        if not self.matches_catalog(self._db):
+            self.shards = {}
+            return
         for number, checksum in self.behind(self._db):
             try:
                 copy = self.shards.get(number, VectorShard()).refreshed(self._db, number, self._index)
@@ -45,8 +53,7 @@ class VectorReplica:
                     discard_base(db, number, checksum or "")
 
     def is_usable(self, db: Connection) -> bool:
-        fingerprint = db.execute("SELECT model_fingerprint FROM run").fetchone()[0]
-        return fingerprint == self.embedder.manifest.fingerprint and any(each.count for each in self.shards.values())
+        return self.matches_catalog(db) and any(each.count for each in self.shards.values())
 
     def mean_cosine(self, query: np.ndarray) -> float:
         shards = [shard for shard in self.shards.values() if shard.count]

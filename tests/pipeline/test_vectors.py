@@ -8,6 +8,8 @@ from vectr.pipeline.embedding.cache import VectorCache, pack, text_hash
 from vectr.pipeline.embedding.embedder import Embedder
 from vectr.pipeline.index import backlog
 from vectr.pipeline.index.vector_filling import VectorFiller, chunk_head
+from vectr.pipeline.index.vector_model import switch_model
+from vectr.workers.inspector import Inspector
 
 pytestmark = pytest.mark.usefixtures("model")
 
@@ -163,3 +165,40 @@ def test_vectors_of_other_weights_are_replaced(shop, local, tmp_path):
     assert local.search(PARAPHRASE) == []
     Repo(shop.root).write("new.py", function("anything"))
     assert local.sync().embed().search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
+
+
+def start_with(monkeypatch, root, **variables):
+    """A new run's first steps, in a shell with these variables."""
+    with monkeypatch.context() as patch:
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        started = LocalIndex(root)
+    Inspector(started.index).look()
+    return started
+
+
+def test_only_vectors_depend_on_the_model(large, shop, monkeypatch):
+    total = large.status()["vectors_total"]
+    other = start_with(monkeypatch, shop.root, VECTR_EMBED_MODEL="someone/not-built-yet")
+    assert other.holding("teapots") == ["README.md"] and other.call("locate", name="refund_invoice")["exact"]
+    status = other.sync().status()
+    assert (status["files_parsed"], status["vectors_done"], status["vectors_total"]) == (0, 0, total)
+    assert not list(other.index.path.glob("*/*.hnsw"))
+
+    back = start_with(monkeypatch, shop.root).sync().embed()
+    status = back.status()
+    assert (status["files_parsed"], status["vectors_computed"], status["fully_ready"]) == (0, 0, True)
+    assert back.search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
+
+
+def test_other_weights_are_noticed_though_no_vector_is_pending(shop, local):
+    local.sync().embed().db.execute("UPDATE run SET model_fingerprint = 'another'")
+    assert local.call("search", query=PARAPHRASE)["partial"]
+    Inspector(local.index).look()
+    assert local.status()["vectors_done"] == 0
+    assert local.embed().search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
+
+
+def test_a_batch_of_the_former_model_is_not_published(shop, local, model):
+    VectorFiller(model, model.manifest()).fill(local.sync().db, [1], lambda: switch_model(local.db, "key", "another"))
+    assert local.status()["vectors_done"] == 0
