@@ -12,6 +12,7 @@ import msgspec
 from ..pipeline.errors import VectrError
 from ..workers.instance import Mode
 from .errors import ArgumentError, RefusedError
+from .failures import explain_failure
 from .operations import HEALTH
 from .operations.operation import Operation
 from .service import Call, Service
@@ -83,6 +84,7 @@ def send_error(request: falcon.Request, response: falcon.Response, error: Except
         error = RefusedError(error.status, error.code, str(error))
     else:
         log.error("%s %s failed.", request.method, request.path, exc_info=error)
-        error = RefusedError(500, f"{request.path.rpartition('/')[2]}_failed", f"{error}. The log has more.")
+        code = f"{request.path.rpartition('/')[2]}_failed"
+        error = explain_failure(error) or RefusedError(500, code, f"{error}. The log has more.")
     body = {"error": error.code, "detail": str(error)}
     send(response, body if error.status == 401 else {"detail": body}, error.status)

@@ -1,6 +1,8 @@
 """Which workspace a command means, and the daemon that serves it."""
 
+import os
 from argparse import Namespace
+from functools import cache
 from pathlib import Path
 
 from ..api.client import Client
@@ -10,17 +12,46 @@ from ..pipeline.workspace import settings
 from ..pipeline.workspace.roots import expand_roots, refuse_if_too_wide
 from ..pipeline.workspace.state import StateFolder
 from ..pipeline.workspace.text import printable
-from ..workers.instance import Instance, last_launch, running
+from ..workers.instance import OUTDATED, Instance, last_launch, running, running_instances
+from .output import notify
+
+# These end the daemon, or have their own words for an outdated one.
+_UNCONCERNED_COMMANDS = ("stop", "restart", "doctor", "hook")
 
 
 def named_roots(arguments: Namespace) -> list[Path]:
     """The folders that the command line or the environment names."""
     given = [*filter(None, [getattr(arguments, "workspace", None)]), *arguments.path]
-    return expand_roots(given or filter(None, [settings.workspace()]))
+    roots = []
+    for path in given or filter(None, [settings.workspace()]):
+        real = Path(os.path.realpath(os.path.expanduser(path)))
+        roots += [real] if _is_missing_root(real) else expand_roots([path])
+    return roots
 
 
-def running_instances() -> list[Instance]:
-    return [instance for state in StateFolder.every() if (instance := running(state))]
+def _is_missing_root(path: Path) -> bool:
+    """Whether the path is gone, though a daemon serves it. That daemon can still be asked and stopped."""
+    return not os.path.lexists(path) and any(str(path) in each.launch.roots for each in running_instances())
+
+
+def working_folder() -> Path:
+    """The current folder. If it has been deleted, the path at which the shell entered it."""
+    try:
+        return Path.cwd().resolve()
+    except FileNotFoundError:
+        if not os.path.isabs(entered := os.environ.get("PWD", "")):
+            raise VectrError("The current folder has been deleted. Change to another, or name a workspace.") from None
+        return Path(os.path.realpath(entered))
+
+
+def warn_if_outdated(instance: Instance) -> None:
+    if instance.is_outdated:
+        _warn_once(instance.pid)
+
+
+@cache
+def _warn_once(pid: int) -> None:
+    notify(f"Warning: {OUTDATED}")
 
 
 def instance_around(folder: Path) -> Instance | None:
@@ -35,15 +66,17 @@ def instance_around(folder: Path) -> Instance | None:
 def find_instance(arguments: Namespace) -> Instance | None:
     """By the path, or failing that by the port."""
     named = named_roots(arguments)
-    by_path = instance_around(named[0] if named else Path.cwd().resolve())
-    if by_path or arguments.port is None:
-        return by_path
-    return next((each for each in running_instances() if each.port == arguments.port), None)
+    instance = instance_around(named[0] if named else working_folder())
+    if instance is None and arguments.port is not None:
+        instance = next((each for each in running_instances() if each.port == arguments.port), None)
+    if instance and getattr(arguments, "command", None) not in _UNCONCERNED_COMMANDS:
+        warn_if_outdated(instance)
+    return instance
 
 
 def find_remote(arguments: Namespace) -> Remote | None:
     """The shared instance that `vectr connect` named for this checkout. It comes before any local daemon."""
-    folder = (named_roots(arguments) or [Path.cwd().resolve()])[0]
+    folder = (named_roots(arguments) or [working_folder()])[0]
     return next(filter(None, map(Remote.of, (folder, *folder.parents))), None)
 
 
@@ -61,6 +94,7 @@ def workspace_roots(arguments: Namespace, remembered: bool = True) -> list[str]:
     )
     if any(printable(str(root)) != str(root) for root in roots):
         raise VectrError("The workspace's path is not valid Unicode. Rename the folder that has the odd bytes.")
+    refuse_if_missing(roots)
     state = StateFolder.of(roots[0])
     if remembered and len(roots) == 1 and (last := last_launch(state)):
         roots += [Path(root) for root in last.roots[1:] if Path(root).is_dir()]
@@ -69,8 +103,15 @@ def workspace_roots(arguments: Namespace, remembered: bool = True) -> list[str]:
     return [str(root) for root in roots]
 
 
+def refuse_if_missing(roots: list[Path]) -> None:
+    """A command that sets a workspace up would make a missing root again, and a clone there would then fail."""
+    for root in roots:
+        if not root.is_dir():
+            raise VectrError(f"{root} does not exist.")
+
+
 def _enclosing_root() -> Path:
-    return root_around(Path.cwd().resolve())
+    return root_around(working_folder())
 
 
 def root_around(here: Path) -> Path:

@@ -4,7 +4,6 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import psutil
 
@@ -19,15 +18,11 @@ _WINDOWS_FAULTS = range(0xC0000000, 0xC0010000)
 _NO_FILE = bytes(8)
 
 
-def _note_path(index: IndexFolder, pid: int) -> Path:
-    return index.path / f"parsing-{pid}"
-
-
 class ParsingNote:
     """Names the file that this process is parsing, for its parent to read if it dies."""
 
     def __init__(self, index: IndexFolder) -> None:
-        self._note = _note_path(index, os.getpid()).open("wb", buffering=0)
+        self._note = index.worker_note(os.getpid()).open("wb", buffering=0)
 
     @contextmanager
     def parsing(self, file: int) -> Iterator[None]:
@@ -46,7 +41,7 @@ class ParsingNote:
 
 def blame_file(index: IndexFolder, pid: int, exit_code: int) -> bool:
     """Whether a file killed this worker. A kill from outside blames none."""
-    note = _note_path(index, pid)
+    note = index.worker_note(pid)
     file = int.from_bytes(note.read_bytes()) if note.exists() else 0
     note.unlink(missing_ok=True)
     if not file or (exit_code not in _FAULT_CODES and exit_code not in _WINDOWS_FAULTS):
@@ -57,6 +52,6 @@ def blame_file(index: IndexFolder, pid: int, exit_code: int) -> bool:
 
 
 def clear_notes(index: IndexFolder) -> None:
-    for note in index.path.glob("parsing-*"):
-        if not psutil.pid_exists(int(note.name.partition("-")[2])):
-            note.unlink(missing_ok=True)
+    for pid in index.worker_pids():
+        if not psutil.pid_exists(pid):
+            index.worker_note(pid).unlink(missing_ok=True)

@@ -4,12 +4,13 @@ import logging
 import os
 import threading
 from collections.abc import Iterable
+from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from ..pipeline.workspace.git import git_folders
+from ..pipeline.workspace.git import GitError, git_folders
 from ..pipeline.workspace.ignore import GITIGNORE, VECTRIGNORE
 from ..pipeline.workspace.roots import Workspace
 from ..pipeline.workspace.state import cache_root
@@ -36,7 +37,10 @@ class FileEvents(events.FileSystemEventHandler):
         self.scan_needed = threading.Event()
         # Why events cannot be relied on, once they cannot.
         self.failure: str | None = None
+        # Why git could not say where its files are, at the last attempt.
+        self.git_failure: str | None = None
         self._workspace = workspace
+        self._root_identities = _identities(workspace.roots)
         self._own_files = os.path.join(os.path.realpath(cache_root()), "")
         self._git_folders: set[str] = set()
         self._paths: set[str] = set()
@@ -52,6 +56,14 @@ class FileEvents(events.FileSystemEventHandler):
             self.paths_waiting.clear()
             paths, self._paths = self._paths, set()
         return paths
+
+    def check_roots(self) -> None:
+        """Ask for a scan if a root has gone, come back or been replaced. No event says so once its watch has ended."""
+        former, self._root_identities = self._root_identities, _identities(self._workspace.roots)
+        # A new folder often gets the inode of the one that was just deleted. Only the ended watch shows that.
+        has_ended_watch = any(not emitter.is_alive() for emitter in list(self._observer.emitters))
+        if former != self._root_identities or has_ended_watch:
+            self.scan_needed.set()
 
     def watch(self, top_folders: Iterable[str]) -> bool:
         """Watch each root flat and these folders in depth. True if something was unwatched until now."""
@@ -76,7 +88,8 @@ class FileEvents(events.FileSystemEventHandler):
 
     def _wanted(self, top_folders: list[str]) -> set[tuple[str, bool, int]]:
         roots = self._workspace.roots
-        self._git_folders = {str(folder) for root in roots for folder in git_folders(root)}
+        self.git_failure = None
+        self._git_folders = {str(folder) for root in roots for folder in self._git_folders_of(root)}
         folders = [(folder, False) for folder in self._git_folders]
         for root in map(str, roots):
             inside = [folder for folder in top_folders if os.path.dirname(folder) == root]
@@ -84,6 +97,13 @@ class FileEvents(events.FileSystemEventHandler):
             folders += [(root, True)] if is_wide else [(root, False), *((folder, True) for folder in inside)]
         # A folder that was replaced under the same name needs a new watch.
         return {(folder, deep, inode) for folder, deep in folders if (inode := _inode(folder)) is not None}
+
+    def _git_folders_of(self, root: Path) -> list[Path]:
+        try:
+            return git_folders(root) if os.path.isdir(root) else []
+        except GitError as error:
+            self.git_failure = f"In {root} changes to what git tracks may be noticed late, since {error}"
+            return [root / ".git", root / ".git" / "info"]
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
         try:
@@ -120,6 +140,10 @@ class FileEvents(events.FileSystemEventHandler):
         self.failure = "inotify watch limit reached"
         self.scan_needed.set()
         return is_first
+
+
+def _identities(folders: list[Path]) -> list[int | None]:
+    return [_inode(str(folder)) for folder in folders]
 
 
 def _inode(folder: str) -> int | None:

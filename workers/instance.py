@@ -13,8 +13,10 @@ import psutil
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace.roots import Workspace
 from ..pipeline.workspace.state import StateFolder, write_atomically
+from .installation import installation_stamp
 
 HOST = "127.0.0.1"
+OUTDATED = "The running daemon was started from an older or other installation of Vectr. Run `vectr restart`."
 _STOP_SECONDS = 8
 
 T = TypeVar("T")
@@ -52,6 +54,12 @@ class Instance(msgspec.Struct):
     command: list[str]
     # None until the API is listening.
     port: int | None = None
+    # The stamp of the installation that started it. The first release recorded none.
+    installation: str = ""
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.installation != installation_stamp()
 
     def process(self) -> psutil.Process | None:
         """None if the pid is dead, or now belongs to another program."""
@@ -86,6 +94,21 @@ def running(state: StateFolder) -> Instance | None:
     return instance if instance and instance.process() else None
 
 
+def running_instances() -> list[Instance]:
+    return [instance for state in StateFolder.every() if (instance := running(state))]
+
+
+def own_instance() -> Instance | None:
+    """The instance that this process owns, or whose owner started it."""
+    return next((each for each in running_instances() if each.pid in (os.getpid(), os.getppid())), None)
+
+
+def is_outdated(state: StateFolder) -> bool:
+    """Whether the workspace's instance runs other code than is installed here now."""
+    instance = running(state)
+    return instance is not None and instance.is_outdated
+
+
 def save_instance(instance: Instance) -> None:
     write_atomically(_record_file(instance.launch.workspace.state), msgspec.json.encode(instance))
 
@@ -105,7 +128,7 @@ def owning(launch: Launch) -> Iterator[Instance]:
     with held:
         _record_file(state).unlink(missing_ok=True)
         IndexFolder(state).begin_run()
-        instance = Instance(launch, os.getpid(), psutil.Process().cmdline())
+        instance = Instance(launch, os.getpid(), psutil.Process().cmdline(), installation=installation_stamp())
         save_instance(instance)
         yield instance
 

@@ -5,13 +5,14 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from filelock import FileLock, Timeout
 
 from ..pipeline.errors import VectrError
 from ..pipeline.index import backlog, word_repair
 from ..pipeline.index.folder import IndexFolder
+from ..pipeline.index.health import record_heartbeat
 from ..pipeline.index.notices import Topic, post_notice
 from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
 from ..pipeline.index.vector_model import drop_other_models_vectors
@@ -30,6 +31,9 @@ _SWEEP_SECONDS = {"hungry": 0.04, "fed": 0.2, "idle": 0.5}
 # The pause after a full scan: at least these seconds, and at least this many times the scan's own length.
 _PAUSE_WITH_EVENTS = (300, 1000)
 _PAUSE_WHEN_POLLING = (1, 10)
+# While git fails, as it may in the middle of a clone. Each further failure doubles it.
+_FIRST_RETRY_SECONDS = 2
+_HEARTBEAT_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +46,10 @@ class _Watcher:
         self._events = FileEvents(workspace)
         self._work_marked = threading.Event()
         self.inspector = Inspector(self._index, indexes_code=launch.mode != "memory-only")
+        with closing(self._index.connect()) as db:
+            # A watcher that replaces another has missed changes, and answers must say so until it has scanned.
+            if backlog.requested_scan(db) is None:
+                backlog.request_scan(db)
 
     def scan_for_ever(self) -> None:
         db = self._index.connect()
@@ -49,24 +57,35 @@ class _Watcher:
         drop_other_models_vectors(db, self._index)
         for shard in backlog.shard_numbers(db):
             word_repair.mend(db, self._index, shard)
+        retry_seconds = _FIRST_RETRY_SECONDS
         while True:
+            self._events.check_roots()
             self._events.scan_needed.clear()
             started = time.monotonic()
             requested = backlog.requested_scan(db)
             listing = reconcile_all(db, self._workspace, as_backlog=requested is not None)
-            post_notice(db, Topic.IGNORE_RULES, "\n".join(listing.problems[:5]))
+            problems = listing.problems or list(filter(None, [self._events.git_failure]))
+            post_notice(db, Topic.IGNORE_RULES, "\n".join(problems[:5]))
             if requested is not None:
                 backlog.report_scan(db, requested)
             self._work_marked.set()
             took = time.monotonic() - started
 
-            if self._events.watch(listing.top_folders):
+            self._events.check_roots()
+            former_git_failure = self._events.git_failure
+            if self._events.watch(listing.top_folders) or bool(former_git_failure) != bool(self._events.git_failure):
                 continue  # Whatever changed before its watch was set has sent no event.
             if failure := self._events.failure:
                 post_notice(db, Topic.POLLING, f"Polling for changes, since files cannot be watched: {failure}.")
             seconds, multiple = _PAUSE_WHEN_POLLING if failure else _PAUSE_WITH_EVENTS
+            pause = max(seconds, multiple * took)
+            if self._events.git_failure:
+                pause = min(pause, retry_seconds)
+                retry_seconds = 2 * pause
+            else:
+                retry_seconds = _FIRST_RETRY_SECONDS
             time.sleep(min(took, 2))  # A storm of events must not keep a core scanning.
-            self._events.scan_needed.wait(max(seconds, multiple * took))
+            self._events.scan_needed.wait(pause)
             time.sleep(_SETTLE_SECONDS)
 
     def follow_edits_for_ever(self) -> None:
@@ -74,7 +93,15 @@ class _Watcher:
         while self._events.paths_waiting.wait():
             time.sleep(_SETTLE_SECONDS)
             reconcile_paths(db, self._workspace, self._events.take_paths())
+            self._events.check_roots()
             self._work_marked.set()
+
+    def beat_for_ever(self) -> None:
+        """Show the API that changes are being watched, and look for roots that have gone or come back."""
+        while True:
+            record_heartbeat(self._index)
+            self._events.check_roots()
+            time.sleep(_HEARTBEAT_SECONDS)
 
     def feed_remote_workers(self) -> None:
         from .remote_feeder import RemoteFeeder
@@ -117,7 +144,7 @@ def run_watcher(launch: Launch) -> None:
         watcher = _Watcher(launch)
         loops = [watcher.inspector.inspect_for_ever]
         if launch.mode != "memory-only":
-            loops += [watcher.scan_for_ever, watcher.follow_edits_for_ever]
+            loops += [watcher.scan_for_ever, watcher.follow_edits_for_ever, watcher.beat_for_ever]
             loops += [watcher.feed_remote_workers] if launch.queue else []
         guarded = _exiting_on_failure(index, watcher.inspector)
         for loop in loops:

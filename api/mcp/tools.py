@@ -8,6 +8,7 @@ import msgspec
 
 from ...pipeline.errors import VectrError
 from ..errors import ArgumentError, ModeError
+from ..failures import explain_failure
 from ..operations import TOOLS
 from ..operations.operation import Operation
 from ..service import Call
@@ -61,7 +62,7 @@ def call_tool(call: Call, name: str, given: dict[str, Any]) -> dict[str, Any]:
         return text_result(str(error), is_error=True)
     except Exception as error:
         log.exception("%s failed.", name)
-        return text_result(f"{name} failed: {error}", is_error=True)
+        return text_result(str(explain_failure(error) or f"{name} failed: {error}"), is_error=True)
     return text_result("\n\n".join([text, *remarks]))
 
 

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from msgspec import Meta
 
-from ...pipeline.index.progress import read_progress
 from ...pipeline.workspace.text import clip_line
 from ..delivering import anchored_lines, count_retrieved, notes_section
 from ..errors import ArgumentError, RefusedError
 from ..service import Call
 from .operation import Operation
-from .partial import REPLY_BUDGET, files_notice
+from .partial import REPLY_BUDGET, index_notice
 
 if TYPE_CHECKING:
     from ...pipeline.index.replica import View
@@ -60,7 +59,7 @@ def _fetch(call: Call, arguments: FetchArguments) -> FetchReply:
     with call.replica.view() as view:
         results = [_fetch_one(view, chunk_id) for chunk_id in arguments.ids]
         is_complete = all(result.found for result in results)
-        notice = None if is_complete else files_notice(view.db, read_progress(view.db))
+        notice = None if is_complete else index_notice(view)
     found = {f"{result.file_path}:{result.lines}": result.content for result in results if result.found}
     count_retrieved(call, found.items())
     return FetchReply(results, notice, anchored_lines(call, found))

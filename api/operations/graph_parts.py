@@ -8,12 +8,11 @@ import msgspec
 
 from ...pipeline.errors import VectrError
 from ...pipeline.graph.observed_call import ObservedCall
-from ...pipeline.index.progress import read_progress
 from ...pipeline.workspace.reading import signature_now
 from ..delivering import anchored_lines, notes_section
 from ..errors import ArgumentError
 from ..service import Call
-from .partial import REPLY_BUDGET, files_notice
+from .partial import NOTHING_TO_INDEX, REPLY_BUDGET, index_notice
 
 if TYPE_CHECKING:
     from ...pipeline.graph.locating import Located
@@ -46,6 +45,8 @@ class Reading:
         self.observed = ObservedGraph(resolver, self._observed_calls)
         self.view = resolver.store.view
         self._shown: set[Source] = set()
+        self._notice = index_notice(self.view)
+        self.index_is_complete = self._notice in (None, NOTHING_TO_INDEX)
 
     def _observed_calls(self, side: Literal["caller", "callee"], name: str) -> list[ObservedCall]:
         with suppress(VectrError):  # Trouble with memory must not fail the graph.
@@ -85,7 +86,7 @@ class Reading:
         text = "\n".join(lines)
         if len(text) > REPLY_BUDGET:
             text = text[:REPLY_BUDGET].rpartition("\n")[0] + "\n(cut to keep this reply short; ask for less at once)"
-        notices = [files_notice(self.view.db, read_progress(self.view.db))]
+        notices = [self._notice]
         if stale := sorted(source.path for source in self._shown if self._has_changed(source)):
             notices.append(f"Changed on disk a moment ago, so lines may have moved: {', '.join(stale[:5])}")
         return "\n\n".join([text, *filter(None, notices)])

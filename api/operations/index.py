@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Meta
 
 from ...pipeline.index import backlog
-from ...pipeline.index.notices import Topic, read_notices
 from ...pipeline.index.progress import read_progress
+from ...workers.instance import OUTDATED, is_outdated
 from ..errors import ArgumentError, RefusedError
 from ..service import Call
 from .operation import Operation
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 MOST_WAITING = 8
 _FAILING_SECONDS = 15
+# A full disk does not pass by itself, but a scan that finds no change still ends.
+_FULL_DISK_SECONDS = 2
 
 _waiting = threading.Semaphore(MOST_WAITING)
 
@@ -34,6 +36,8 @@ class IndexArguments(msgspec.Struct):
 class IndexReply(msgspec.Struct):
     indexed_files: int
     total_chunks: int
+    # Only where something keeps the index from following the disk.
+    notice: str | msgspec.UnsetType = msgspec.UNSET
 
 
 def _index(call: Call, arguments: IndexArguments) -> IndexReply:
@@ -64,17 +68,22 @@ def _file_named(replica: "Replica", path: str) -> str | None:
 
 
 def _when_published(replica: "Replica", wait: bool) -> IndexReply:
-    last_healthy = time.monotonic()
+    health, last_healthy = replica.health, time.monotonic()
     while True:
         with replica.catalog() as db:
             progress = read_progress(db)
             if not wait or (progress.scanned and not backlog.owes_files(db)):
-                return IndexReply(progress.files, progress.chunks)
-            failure = read_notices(db).get(Topic.JOB_ERROR)
-        if failure is None:
+                return IndexReply(progress.files, progress.chunks, " ".join(health.faults(db)) or msgspec.UNSET)
+            stalls = health.stalls(db)
+        stalled_seconds = time.monotonic() - last_healthy
+        if not stalls:
             last_healthy = time.monotonic()
-        elif time.monotonic() - last_healthy > _FAILING_SECONDS:
-            raise RefusedError(500, "index_failed", failure)
+        elif stalled_seconds > _FULL_DISK_SECONDS and (full_disk := health.full_disk()):
+            raise RefusedError(503, "disk_full", full_disk)
+        elif stalled_seconds > _FAILING_SECONDS:
+            if is_outdated(replica.workspace.state):
+                raise RefusedError(503, "restart_needed", OUTDATED)
+            raise RefusedError(503, "index_failed", " ".join(stalls))
         time.sleep(0.05)
 
 

@@ -15,7 +15,7 @@ from ..delivering import anchored_lines, count_retrieved, notes_section
 from ..errors import ArgumentError
 from ..service import Call
 from .operation import DependentDefault, Operation
-from .partial import CHARS_PER_TOKEN, REPLY_BUDGET, files_notice, vectors_notice
+from .partial import CHARS_PER_TOKEN, NOTHING_TO_INDEX, REPLY_BUDGET, index_notice
 from .search_budget import fit_hits, fit_occurrences
 from .search_reply import ExactTotals, Explanation, SearchReply, SearchResult
 from .search_text import render
@@ -67,27 +67,24 @@ def _search(call: Call, arguments: SearchArguments) -> SearchReply:
     if arguments.offset and not arguments.exact:
         raise ArgumentError("offset", "only an exact search has pages; raise n_results instead")
     with call.replica.view() as view:
-        find = partial(_found, view, arguments, started)
-        reply = _through_the_cache(call, view, arguments, find) if call.service.results.is_on else find()
+        incomplete = index_notice(view, needs_vectors=not arguments.exact)
+        find = partial(_found, view, arguments, incomplete, started)
+        reply = _through_the_cache(call, view, arguments, incomplete, find) if call.service.results.is_on else find()
     reply.notes = anchored_lines(call, (hit.id for hit in reply.results[: 1 if reply.low_confidence else None]))
     count_retrieved(call, ((hit.id, hit.content) for hit in reply.results if not arguments.exact))
     call.audit("search", query=arguments.query, results=len(reply.results))
     return reply
 
 
-def _found(view: "View", arguments: SearchArguments, started: float) -> SearchReply:
+def _found(view: "View", arguments: SearchArguments, incomplete: str | None, started: float) -> SearchReply:
     scope = _scope(view, arguments)
-    progress = read_progress(view.db)
-    incomplete = files_notice(view.db, progress)
-    if not arguments.exact:
-        incomplete = incomplete or vectors_notice(view.db, progress, view.vectors is not None)
     reply = SearchReply(
         query=_echoed(arguments.query),
         results=[],
         query_time_ms=0,
-        chunks_searched=progress.chunks,
+        chunks_searched=read_progress(view.db).chunks,
         low_confidence=False,
-        partial=incomplete is not None and (progress.files > 0 or not progress.searchable),
+        partial=incomplete not in (None, NOTHING_TO_INDEX),
         notice=" ".join(filter(None, [_scope_notice(scope), incomplete])) or None,
     )
     (_add_occurrences if arguments.exact else _add_hits)(reply, view, arguments, scope, started)
@@ -95,7 +92,7 @@ def _found(view: "View", arguments: SearchArguments, started: float) -> SearchRe
 
 
 def _through_the_cache(
-    call: Call, view: "View", arguments: SearchArguments, find: Callable[[], SearchReply]
+    call: Call, view: "View", arguments: SearchArguments, incomplete: str | None, find: Callable[[], SearchReply]
 ) -> SearchReply:
     """A hit's file may have changed on the disk before the index knows of it."""
     shards = tuple(view.db.execute("SELECT generation, vector_generation FROM shards"))
@@ -111,7 +108,7 @@ def _through_the_cache(
             and all(view.db.execute(query, each).fetchone() for each in files)
         )
 
-    key = msgspec.json.encode(arguments), shards, loaded
+    key = msgspec.json.encode(arguments), shards, loaded, incomplete
     cached = call.service.results.cached(
         key, find, lambda reply: sum(len(hit.content) for hit in reply.results), is_current
     )

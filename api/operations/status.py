@@ -1,7 +1,5 @@
 """Health, status, and the list of skipped files."""
 
-import contextlib
-import shutil
 import time
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
@@ -16,6 +14,7 @@ from ...pipeline.search.kinds import Kind
 from ...pipeline.search.weights import WEIGHTS
 from ...pipeline.workspace.skips import EXPLANATIONS, Skip
 from ...pipeline.workspace.style import guidance_style
+from ...workers.instance import OUTDATED, is_outdated
 from ..service import Call
 from ..version import product_version
 from .memory_status import memory_counts
@@ -27,9 +26,8 @@ if TYPE_CHECKING:
     from ...pipeline.index.replica import Replica
 
 _PARSED = {language.name for language in LANGUAGES if language.queries}
-_WARNINGS = (Topic.JOB_ERROR, Topic.POLLING, Topic.IGNORE_RULES, Topic.QUEUE_ERROR, Topic.REPAIRED)
+_WARNINGS = (Topic.POLLING, Topic.IGNORE_RULES, Topic.QUEUE_ERROR, Topic.REPAIRED)
 _NAMED_FALLBACKS = 10
-_LEAST_FREE_BYTES = 2**20
 
 
 class Health(msgspec.Struct):
@@ -87,15 +85,6 @@ def _status(call: Call, _: NoArguments) -> Status:
     )
 
 
-def _full_disk(replica: "Replica") -> str | None:
-    """Measured here, since no worker could write such a notice."""
-    with contextlib.suppress(OSError):
-        disk = shutil.disk_usage(replica.index.path)
-        if disk.free < _LEAST_FREE_BYTES < disk.total:
-            return f"The disk that holds {replica.index.path} is full. Indexing goes on once there is room."
-    return None
-
-
 def _index_status(call: Call) -> Status:
     replica = _replica_in_any_mode(call)
     with replica.catalog() as db:
@@ -103,8 +92,10 @@ def _index_status(call: Call) -> Status:
         pending = progress.pending_files(db)
         notices = read_notices(db)
         files_parsed, vectors_computed, _moment = progress.run_counters(db)
-        warnings = [notices[topic] for topic in _WARNINGS if topic in notices]
-        warnings += [full_disk] if (full_disk := _full_disk(replica)) else []
+        stalls = replica.health.stalls(db)
+        warnings = replica.health.faults(db)
+        warnings += [OUTDATED] if is_outdated(replica.workspace.state) else []
+        warnings += [notices[topic] for topic in _WARNINGS if topic in notices]
         by_lines = progress.files_cut_by_lines(db)
         warnings += [f"{path} is indexed by lines: {why}." for path, why in by_lines[:_NAMED_FALLBACKS]]
         is_loaded = not done.vectors_total or (done.searchable and replica.holds_every_vector(db))
@@ -113,6 +104,7 @@ def _index_status(call: Call) -> Status:
         return Status(
             workspace_root=str(replica.workspace.root),
             extra_roots=[str(root) for root in replica.workspace.roots[1:]],
+            missing_roots=[str(root) for root in replica.health.missing_roots()],
             mode=call.mode,
             version_stamp=product_version(),
             searchable=done.searchable,
@@ -140,7 +132,7 @@ def _index_status(call: Call) -> Status:
             model_error=notices.get(Topic.MODEL_ERROR),
             memory_model_error=notices.get(Topic.MEMORY_MODEL_ERROR),
             remote_workers=int(notices.get(Topic.REMOTE_WORKERS, 0)),
-            indexing_error=full_disk or notices.get(Topic.JOB_ERROR),
+            indexing_error=stalls[0] if stalls else None,
             warnings=warnings,
             ranking_weights={kind: WEIGHTS[kind, has_vectors] for kind in Kind},
         )

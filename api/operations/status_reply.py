@@ -54,6 +54,7 @@ class Status(msgspec.Struct, kw_only=True):
     ranking_weights: dict[str, dict[str, float]] = {}
     recommended_embed_model: str
 
+    missing_roots: list[str] = []
     artifact_cache: dict[str, float] | None = None
     remote_workers: int = 0
     tool_style: str = ""

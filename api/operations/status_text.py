@@ -14,6 +14,10 @@ def _state(status: Status) -> str:
             if status.fully_ready
             else f"recalling by words ({status.model_error or 'vectors are to come'})"
         )
+    if status.missing_roots:
+        return "waiting for a missing root"
+    if status.indexing_error:
+        return "behind; searches answer from what is done"
     if not status.searchable:
         waiting = f"{status.watcher_pending_files:,} files to go" if status.watcher_pending_files else "scanning"
         return f"indexing ({waiting}); searches answer from what is done"

@@ -49,7 +49,7 @@ class TraceReply(msgspec.Struct):
     callers: list[Edge]
     callees: list[Edge]
     uses: list[Edge]
-    # False when `limit` cut a list, or left files unread.
+    # False when `limit` cut a list or left files unread, or the index is partial or behind.
     complete: bool
     formatted: str
 
@@ -147,7 +147,7 @@ def _trace(call: Call, arguments: TraceArguments) -> TraceReply:
         if not named:
             lines = ["Nothing was traced, since that names no one symbol of this repository."]
             lines += describe(graph, name, located, _MOST_DEFINITIONS)[1]
-            return TraceReply([], [], [], [], True, graph.finished(lines))
+            return TraceReply([], [], [], [], graph.index_is_complete, graph.finished(lines))
 
         targets, tracer = named[:_MOST_DEFINITIONS], _Tracer(graph, arguments)
         inward = tracer.follow(targets, tracer.inward) if arguments.direction != "callees" else []
@@ -169,7 +169,8 @@ def _trace(call: Call, arguments: TraceArguments) -> TraceReply:
             lines += _section(graph, "Calls", callees, limit, shows_near_end)
         if unread := len(tracer.effort.unread_files):
             lines += ["", f"Not read: {counted(unread, 'less likely file')} with this word. Raise limit to read more."]
-        complete = not (unread or has_more) and all(len(edges) <= limit for edges in (callers, callees, uses))
+        is_cut = any(len(edges) > limit for edges in (callers, callees, uses))
+        complete = graph.index_is_complete and not (unread or has_more or is_cut)
         return TraceReply(places, callers[:limit], callees[:limit], uses[:limit], complete, graph.finished(lines))
 
 

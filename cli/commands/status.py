@@ -10,8 +10,8 @@ from ...api.client import Client, UnreachableError
 from ...api.operations.status_reply import Status
 from ...api.operations.status_text import status_rows
 from ...api.remote import Remote, RemoteClient
-from ...workers.instance import Instance
-from ..locating import find_instance, find_remote, not_running, running_instances
+from ...workers.instance import Instance, running_instances
+from ..locating import find_instance, find_remote, not_running, warn_if_outdated
 from ..output import notify, print_json, print_rows, print_styled
 
 
@@ -43,6 +43,8 @@ def status(arguments: Namespace) -> int:
 def _report(instance: Instance | Remote, with_skipped: bool) -> dict[str, Any]:
     client = RemoteClient(instance) if isinstance(instance, Remote) else Client.of(instance)
     where = {"url": instance.url} if isinstance(instance, Remote) else {"port": instance.port, "pid": instance.pid}
+    if isinstance(instance, Instance):
+        warn_if_outdated(instance)
     report = client.request("/v1/status") | where
     return report | {"skipped_files": client.request("/v1/skipped")["files"]} if with_skipped else report
 

@@ -19,6 +19,8 @@ def check_daemon(subject: Subject) -> Iterator[Finding]:
         yield ok(f"It answers on port {subject.instance.port}, in {answer.mode} mode.")
         if answer.version_stamp != product_version():
             yield warning(f"It is Vectr {answer.version_stamp}, but {product_version()} is installed.", restart)
+        elif subject.instance.is_outdated:
+            yield warning("It was started from an older or other installation of Vectr.", restart)
         if answer.indexing_error:
             yield failure(answer.indexing_error, restart)
     for root in subject.workspace.roots:

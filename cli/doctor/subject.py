@@ -18,7 +18,7 @@ from ...pipeline.index.folder import IndexFolder
 from ...pipeline.workspace.listing import Listing
 from ...pipeline.workspace.roots import Workspace
 from ...workers.instance import Launch, last_launch, running
-from ..locating import find_instance, find_remote, workspace_roots
+from ..locating import find_instance, find_remote, working_folder, workspace_roots
 
 _ANSWER_SECONDS = 10
 
@@ -34,7 +34,7 @@ class Subject:
 
     def command(self, name: str, *options: str) -> str:
         """A command of ours that means this workspace from the user's working directory."""
-        is_here = Path.cwd().resolve() == self.workspace.root
+        is_here = working_folder() == self.workspace.root
         return shlex.join(["vectr", name, *([] if is_here else [str(self.workspace.root)]), *options])
 
     @cached_property

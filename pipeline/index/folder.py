@@ -24,6 +24,7 @@ class IndexFolder:
         self.path = state.path / f"index-{FORMAT}"
         self.catalog = self.path / "catalog.sqlite"
         self.queue = self.path / "queue.sqlite"
+        self.heartbeat = self.path / "watcher-heartbeat"
 
     def shard(self, number: int) -> Path:
         return self.path / f"shard-{number}"
@@ -35,6 +36,14 @@ class IndexFolder:
 
     def base(self, shard: int, checksum: str) -> Path:
         return self.shard(shard) / f"{checksum}.hnsw"
+
+    def worker_note(self, pid: int) -> Path:
+        """The file in which a worker names what it is parsing. Every worker has one."""
+        return self.path / f"parsing-{pid}"
+
+    def worker_pids(self) -> list[int]:
+        suffixes = (note.name.partition("-")[2] for note in self.path.glob("parsing-*"))
+        return [int(suffix) for suffix in suffixes if suffix.isdecimal()]
 
     def connect(self, read_only: bool = False) -> sqlite3.Connection:
         return database.connect(self.catalog, read_only)
@@ -62,9 +71,7 @@ class IndexFolder:
 
     def begin_run(self) -> None:
         """Make the index ready. Only the holder of the workspace's lock calls this, while no role uses it."""
-        for other in self.path.parent.glob("index-*"):
-            if other != self.path:
-                remove_folder(other)
+        self.remove_other_formats()
         is_damaged = self.is_condemned("catalog") or (not self.catalog.exists() and any(self.path.glob("shard-*")))
         try:
             is_ready = not is_damaged and self.catalog.exists() and self._resume()
@@ -79,7 +86,13 @@ class IndexFolder:
             self._resume()
         if is_damaged:
             self._mended("catalog")
+        self.heartbeat.unlink(missing_ok=True)
         self.renew_queue()
+
+    def remove_other_formats(self) -> None:
+        for other in self.path.parent.glob("index-*"):
+            if other != self.path:
+                remove_folder(other)
 
     def _resume(self) -> bool:
         with closing(self.connect()) as db:

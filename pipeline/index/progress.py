@@ -34,6 +34,10 @@ def pending_files(db: Connection) -> int:
     return db.execute("SELECT count(*) FROM files WHERE owed IS NOT NULL").fetchone()[0]
 
 
+def pending_paths(db: Connection, limit: int) -> list[str]:
+    return [path for (path,) in db.execute("SELECT path FROM files WHERE owed IS NOT NULL LIMIT ?", (limit,))]
+
+
 def language_tallies(db: Connection) -> list[tuple[str, int, int]]:
     """Each language with its files and chunks, the commonest first."""
     query = "SELECT language, files, chunks FROM tallies WHERE skip = '' AND files > 0 ORDER BY files DESC, language"

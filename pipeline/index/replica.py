@@ -5,19 +5,22 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from zstandard import ZstdError
 
 from ..database import is_damage, snapshot
 from ..errors import VectrError
+from ..throttle import Throttled
 from ..workspace.roots import Workspace
 from . import backlog
 from .folder import IndexFolder
+from .health import Health
 from .progress import read_progress
-from .word_files import DamagedWordsError
+from .word_files import PARTS, DamagedWordsError, checked_documents
 from .word_reader import WordShard
 from .word_schema import is_panic
 
@@ -46,15 +49,32 @@ class View:
     file_shards: list[WordShard]
     vectors: "VectorReplica | None"
     report_stale: Callable[[int], None]
+    health: Health
+    # How many word shards are left out.
+    damaged_shards: int
+
+
+class _OpenShard(NamedTuple):
+    generation: int
+    chunks: WordShard
+    files: WordShard
+    # Tantivy maps the files, so damage that comes after opening changes its answers too.
+    check_files: Callable[[], object]
+
+
+def _open_shard(folder: Path, generation: int) -> _OpenShard:
+    check_files = Throttled(lambda: [checked_documents(folder / part) for part in PARTS])
+    return _OpenShard(generation, WordShard(folder, "chunks"), WordShard(folder, "files"), check_files)
 
 
 class Replica:
     def __init__(self, workspace: Workspace, index: IndexFolder) -> None:
         self.workspace = workspace
         self.index = index
+        self.health = Health(workspace, index)
         self.vectors: VectorReplica | None = None
         self._spare_connections: SimpleQueue[Connection] = SimpleQueue()
-        self._word_shards: dict[int, tuple[int, WordShard, WordShard]] = {}
+        self._word_shards: dict[int, _OpenShard] = {}
         self._reopening = threading.Lock()
         self._stale_files: SimpleQueue[int] = SimpleQueue()
         self._wake = threading.Event()
@@ -93,26 +113,37 @@ class Replica:
         with self.catalog() as db:
             published = db.execute("SELECT id, generation FROM shards WHERE generation > 0").fetchall()
             shards = list(filter(None, (self._word_shard(number, generation) for number, generation in published)))
-            chunk_shards, file_shards = [each[1] for each in shards], [each[2] for each in shards]
+            chunk_shards, file_shards = [each.chunks for each in shards], [each.files for each in shards]
             try:
-                yield View(db, self.workspace, chunk_shards, file_shards, self.vectors, self._report_stale)
+                yield View(
+                    db,
+                    self.workspace,
+                    chunk_shards,
+                    file_shards,
+                    self.vectors,
+                    self._report_stale,
+                    self.health,
+                    damaged_shards=len(published) - len(shards),
+                )
             finally:
                 # A view can linger in a reference cycle, and each old shard would keep two threads and its files.
                 chunk_shards.clear()
                 file_shards.clear()
 
-    def _word_shard(self, number: int, generation: int) -> tuple[int, WordShard, WordShard] | None:
-        """None while it is damaged. The others answer meanwhile."""
+    def _word_shard(self, number: int, generation: int) -> _OpenShard | None:
+        """The shard at that generation or later. None while it is damaged; the others answer meanwhile."""
         with self._reopening:
-            shard, folder = self._word_shards.get(number), self.index.shard(number)
-            if shard is None or shard[0] < generation:
-                try:
-                    shard = generation, WordShard(folder, "chunks"), WordShard(folder, "files")
-                except (DamagedWordsError, ValueError) as error:
-                    log.warning("Word shard %d is left out of an answer: %r", number, error)
-                    self.index.suspect()
-                    return None
-                self._word_shards[number] = shard
+            shard = self._word_shards.get(number)
+            try:
+                if shard is None or shard.generation < generation:
+                    shard = self._word_shards[number] = _open_shard(self.index.shard(number), generation)
+                else:
+                    shard.check_files()
+            except (DamagedWordsError, ValueError) as error:
+                log.warning("Word shard %d is left out of an answer: %r", number, error)
+                self._word_shards.pop(number, None)
+                self.index.suspect()
+                return None
             return shard
 
     def _report_stale(self, file: int) -> None:
