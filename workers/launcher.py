@@ -1,5 +1,7 @@
 """Starting a workspace's supervisor, once, however many ask at the same time."""
 
+import logging
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -7,8 +9,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from msgspec.structs import replace as replace_fields
+from zstandard import ZstdError
 
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace import settings
@@ -19,6 +22,8 @@ from .leases import has_clients, lease
 from .logs import rotate_log
 
 STARTUP_SECONDS = 20
+
+log = logging.getLogger(__name__)
 
 
 def _turn(state: StateFolder) -> FileLock:
@@ -42,28 +47,52 @@ def ensure_running(launch: Launch, replace: bool = False) -> tuple[Instance, boo
 
 
 @contextmanager
-def keeping_alive(state: StateFolder) -> Iterator[None]:
-    """Be a client of the workspace. The last to leave a temporary instance ends it."""
+def keeping_alive(state: StateFolder, erases: bool = False) -> Iterator[None]:
+    """Be a client of the workspace. The last to leave a temporary instance ends it, and `erases` as `stop` does."""
     try:
         with lease(state):
             yield
     finally:
         with _turn(state):
             instance = running(state)
-            if instance and instance.launch.temporary and not has_clients(state):
+            is_last = instance is not None and instance.launch.temporary and not has_clients(state)
+            if instance and is_last:
                 stop(instance)
+        if instance and is_last and erases and (problem := erase_removed_text(instance.launch)):
+            log.warning("%s", problem)
+
+
+def erase_removed_text(launch: Launch) -> str | None:
+    """Erase from a stopped workspace's cache the text that is no longer indexed. Returns why some is left, if it is."""
+    from ..pipeline.index import erasure
+    from ..pipeline.index.folder import IndexFolder
+
+    workspace = launch.workspace
+    state = workspace.state
+    left = f"The cache of {workspace.root} still holds some text that is no longer indexed"
+    if not state.path.exists():
+        return None
+    try:
+        # A start waits for its turn, and so does not find the workspace's lock taken.
+        with _turn(state), FileLock(state.path / "owner.lock", timeout=0):
+            is_done = erasure.erase_removed_text(IndexFolder(state), workspace)
+    except Timeout:  # It has been started again meanwhile.
+        return None
+    except (OSError, sqlite3.Error, ValueError, ZstdError) as error:  # Tantivy's errors are ValueErrors.
+        return f"{left} ({error}). Run `vectr stop` again, or delete {state.path}."
+    return None if is_done else f"{left}. Run `vectr stop` again to erase more."
 
 
 def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
     state = launch.workspace.state
     rotate_log(state)
     detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0
-    with state.log.open("ab") as log:
+    with state.log.open("ab") as log_file:
         supervisor = subprocess.Popen(
             role_command("supervisor", launch.roots[0]),
             stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
+            stdout=log_file,
+            stderr=log_file,
             cwd=state.path.anchor,
             env=settings.portable_environment(),
             start_new_session=True,

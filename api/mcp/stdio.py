@@ -14,6 +14,7 @@ from urllib.parse import quote
 import msgspec
 
 from ...pipeline.errors import VectrError
+from ...workers.instance import OUTDATED, is_outdated
 from ...workers.launcher import keeping_alive
 from ..client import Client, JoinedClient
 from ..operations import TOOLS
@@ -66,7 +67,7 @@ def _indexing(client: JoinedClient) -> Iterator[None]:
         except VectrError as error:
             log.error("%s", error)
 
-    with keeping_alive(client.state):
+    with keeping_alive(client.state, erases=True):
         starter = threading.Thread(target=start, daemon=True)
         starter.start()
         yield
@@ -80,9 +81,14 @@ def _pass_on(client: Client, name: str, arguments: dict[str, Any], session: str)
             while time.monotonic() < client.connected_at + _GRACE_SECONDS and _is_indexing(client):
                 time.sleep(0.05)
         client.set_header(SESSION_HEADER, quote(session))
-        return client.request("/mcp/tools/call", {"name": name, "arguments": arguments})
+        result = client.request("/mcp/tools/call", {"name": name, "arguments": arguments})
     except VectrError as error:
-        return text_result(str(error), is_error=True)
+        result = text_result(str(error), is_error=True)
+    # A daemon of the first release cannot tell that it is outdated.
+    is_unexplained_error = result.get("isError") and OUTDATED not in str(result.get("content"))
+    if is_unexplained_error and isinstance(client, JoinedClient) and is_outdated(client.state):
+        result["content"][0]["text"] += f"\n\n{OUTDATED}"
+    return result
 
 
 def _is_indexing(client: JoinedClient) -> bool:

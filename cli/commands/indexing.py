@@ -10,9 +10,10 @@ import msgspec
 from ...api.client import JoinedClient
 from ...api.operations.status_reply import Status
 from ...pipeline.errors import VectrError
+from ...workers.instance import running
 from ...workers.launcher import keeping_alive
 from ..choosing import chosen_queue
-from ..locating import find_instance, named_roots, workspace_roots
+from ..locating import find_instance, named_roots, warn_if_outdated, workspace_roots
 from ..output import notify, print_json
 from ..progress import Progress
 
@@ -28,7 +29,7 @@ def index(arguments: Namespace) -> int:
     client = JoinedClient(
         instance.launch.roots if instance else workspace_roots(arguments), queue=chosen_queue(arguments)
     )
-    with keeping_alive(client.state):
+    with keeping_alive(client.state, erases=True):
         client.request("/v1/index", {"force": arguments.force, "wait": False})
         status = _follow_to_the_end(client, started + (arguments.time_limit or math.inf))
     elapsed_ms = round((time.monotonic() - started) * 1000)
@@ -42,7 +43,9 @@ def index(arguments: Namespace) -> int:
 
 def watch(arguments: Namespace) -> int:
     client = JoinedClient(workspace_roots(arguments))
-    with contextlib.suppress(KeyboardInterrupt), keeping_alive(client.state):
+    if instance := running(client.state):
+        warn_if_outdated(instance)
+    with contextlib.suppress(KeyboardInterrupt), keeping_alive(client.state, erases=True):
         client.request("/v1/index", {"wait": False})
         shown = _follow_to_the_end(client)
         _summarize(shown)
@@ -86,7 +89,7 @@ def _follow_to_the_end(client: JoinedClient, deadline: float = math.inf) -> Stat
 
 
 def _summarize(status: Status) -> None:
-    if status.searchable and not status.indexed_files:
+    if status.searchable and not (status.indexed_files or status.missing_roots):
         notify("There is nothing to index in this workspace.")
     if status.skipped:
         notify("Skipped: " + ", ".join(f"{count} {reason}" for reason, count in status.skipped.items()) + ".")

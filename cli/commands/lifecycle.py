@@ -11,12 +11,21 @@ from ...memory.location import Repository
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import settings
 from ...pipeline.workspace.roots import Workspace
+from ...pipeline.workspace.state import StateFolder
 from ...workers import instance as instances
-from ...workers.instance import Instance, Launch, last_launch
-from ...workers.launcher import STARTUP_SECONDS, ensure_running
+from ...workers.instance import Instance, Launch, last_launch, running_instances
+from ...workers.launcher import STARTUP_SECONDS, ensure_running, erase_removed_text
 from ...workers.ports import DEFAULT_PORT, is_free, kept_port
 from ..choosing import chosen_host, chosen_mode, chosen_queue, chosen_toolsets
-from ..locating import find_instance, named_roots, running_instances, workspace_roots
+from ..locating import (
+    find_instance,
+    named_roots,
+    refuse_if_missing,
+    root_around,
+    warn_if_outdated,
+    working_folder,
+    workspace_roots,
+)
 from ..output import notify, print_json, print_rows, print_styled
 from .set_up import add_exclusions, configure_editors, local_server, mcp_url
 
@@ -24,7 +33,7 @@ from .set_up import add_exclusions, configure_editors, local_server, mcp_url
 def start(arguments: Namespace) -> int:
     try:
         launch = _launch(arguments)
-        add_exclusions(launch.workspace, arguments.exclude)
+        add_exclusions(_present_roots(launch), arguments.exclude)
         if arguments.warm_from:
             _warm(arguments.warm_from)
         instance, is_new = ensure_running(launch, replace=arguments.command == "restart")
@@ -33,6 +42,7 @@ def start(arguments: Namespace) -> int:
             print_json({"status": "failed", "error": str(error)})
         raise
     workspace = instance.launch.workspace
+    warn_if_outdated(instance)
     if not is_new and not set(launch.roots) <= set(instance.launch.roots):
         notify("It is running with other roots. To change them, give the same paths to `vectr restart`.")
     if not is_new and (launch.mode, launch.toolsets) != (instance.launch.mode, instance.launch.toolsets):
@@ -44,7 +54,9 @@ def start(arguments: Namespace) -> int:
     if remote := Remote.of(workspace.root):
         notify(f"Editors, hooks and commands go on using {remote.url}, until `vectr init --reset-config`.")
     elif instance.port:
-        configure_editors(workspace, local_server(instance.port, instance.launch.address), arguments)
+        configure_editors(
+            _present_roots(instance.launch), local_server(instance.port, instance.launch.address), arguments
+        )
     if is_new and instance.launch.mode != "search-only":
         _mention_former_notes(workspace)
     state = "not_ready"
@@ -53,6 +65,12 @@ def start(arguments: Namespace) -> int:
         state = "ready" if is_new else "already_running"
     (_print_json if arguments.json else _print_text)(instance, state)
     return 0
+
+
+def _present_roots(launch: Launch) -> Workspace:
+    """The workspace without its missing roots, which writing a config there would make again."""
+    first, *others = launch.workspace.roots
+    return Workspace([first, *(root for root in others if root.is_dir())])
 
 
 def _warm(source: str) -> None:
@@ -77,6 +95,7 @@ def _launch(arguments: Namespace) -> Launch:
     roots = previous.launch.roots if previous else workspace_roots(arguments, remembered=is_restart)
     is_fast = arguments.foreground_fast or settings.foreground_fast() or bool(previous and previous.launch.fast)
     launch = Launch(roots, arguments.port, fast=is_fast)
+    refuse_if_missing([launch.workspace.root])
     inherited = (last_launch(launch.workspace.state) if is_restart else None) or launch
     inherited = launch if inherited.temporary else inherited
     launch.mode = chosen_mode(arguments) or inherited.mode
@@ -143,9 +162,20 @@ def stop(arguments: Namespace) -> int:
         chosen = list(filter(None, [find_instance(arguments)]))
     for instance in chosen:
         instances.stop(instance)
+    for launch in [instance.launch for instance in chosen] or _stopped_launches(arguments):
+        if problem := erase_removed_text(launch):
+            notify(problem)
     stopped = [instance.launch.roots[0] for instance in chosen]
     if arguments.json:
         print_json({"stopped": stopped})
     else:
         print("\n".join(f"Stopped Vectr for {root}." for root in stopped) or "Vectr is not running.")
     return 0
+
+
+def _stopped_launches(arguments: Namespace) -> list[Launch]:
+    """The last run of the workspace that is meant, which may have been killed before it erased anything."""
+    if arguments.all:
+        return []
+    root = (named_roots(arguments) or [root_around(working_folder())])[0]
+    return list(filter(None, [last_launch(StateFolder.of(root))]))

@@ -47,6 +47,8 @@ def record_outcomes(db: Connection, shard: int, outcomes: list[Outcome]) -> None
             _update_file(db, outcome)
         if any(outcome.rewrites_words for outcome in outcomes):
             db.execute("UPDATE shards SET generation = generation + 1 WHERE id = ?", (shard,))
+        if any(outcome.rewrites_words and outcome.file.digest for outcome in outcomes):
+            db.execute("UPDATE run SET has_removed_text = 1")
         parsed = sum(outcome.parsed is not None for outcome in outcomes)
         db.execute("UPDATE run SET files_parsed = files_parsed + ?, last_indexed = ?", (parsed, time.time()))
 

@@ -1,5 +1,6 @@
 """The line ranges that a file's chunks had before its edits, so that fetch can tell an id that has shifted."""
 
+import zlib
 from collections.abc import Iterable
 from sqlite3 import Connection
 
@@ -10,7 +11,8 @@ from .chunk_ids import id_range
 
 _REMEMBERED = 1_000
 
-_Span = tuple[int, int, str]
+# The symbol is kept as a hash, since its name may be text that the file no longer holds.
+_Span = tuple[int, int, int]
 
 
 def _spans(chunks: Iterable[Chunk]) -> list[_Span]:
@@ -18,8 +20,8 @@ def _spans(chunks: Iterable[Chunk]) -> list[_Span]:
         span
         for chunk in chunks
         for span in (
-            (chunk.first, chunk.last, chunk.symbol),
-            (chunk.symbol_first, chunk.symbol_last, chunk.symbol),
+            (chunk.first, chunk.last, zlib.crc32(chunk.symbol.encode())),
+            (chunk.symbol_first, chunk.symbol_last, zlib.crc32(chunk.symbol.encode())),
         )
     ]
 

@@ -62,6 +62,30 @@ def publish_files(
             word_repair.stamp(db, index.shard(shard), shard)
 
 
+def withdraw_files(db: Connection, index: IndexFolder, workspace: Workspace, shard: int, files: list[int]) -> None:
+    """Unpublish those of the pending files whose text has changed. Nothing is parsed, so they stay pending."""
+    outcomes = []
+    for file in owed_files(db, files):
+        reading = _read(workspace, file)
+        if reading is None or reading.skip:
+            outcomes.append(Outcome(file, reading, digest=None, rewrites_words=True))
+        elif reading.digest != file.digest:
+            # A revision that never matches keeps the file pending.
+            outcomes.append(Outcome(file._replace(revision=-1), reading=None, digest=None, rewrites_words=True))
+    if not outcomes:
+        return
+    with index.shard_lock(shard):
+        if not word_repair.is_sound(db, index, shard):
+            word_repair.start_afresh(db, index, shard)
+        with closing(WordWriter(index.shard(shard))) as words:
+            for outcome in outcomes:
+                words.remove(outcome.file.id)
+            _mark_attempted(db, [outcome.file.id for outcome in outcomes])
+            words.commit()
+        record_outcomes(db, shard, outcomes)
+        word_repair.stamp(db, index.shard(shard), shard)
+
+
 def _read(workspace: Workspace, file: OwedFile) -> Reading | None:
     if file.verdict == Verdict.GONE:
         return None

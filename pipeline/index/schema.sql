@@ -5,6 +5,8 @@ CREATE TABLE run (
     files_parsed INTEGER NOT NULL DEFAULT 0,
     vectors_computed INTEGER NOT NULL DEFAULT 0,
     last_indexed REAL,
+    -- Whether text has been deleted since the file was last compacted.
+    has_removed_text INTEGER NOT NULL DEFAULT 0,
     -- The model that the vectors come from: how it was chosen, and what it computes.
     model_key TEXT,
     model_fingerprint TEXT

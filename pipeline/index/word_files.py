@@ -50,6 +50,24 @@ def checked_documents(folder: Path) -> int:
             raise DamagedWordsError(folder)
 
 
+def has_deleted_documents(folder: Path) -> bool:
+    """Whether one Tantivy index has documents that are only marked as deleted. Their terms are still in its files."""
+    return any(segment.deletes and segment.deletes.num_deleted_docs for segment in _segments(folder))
+
+
+def remove_unused_files(folder: Path) -> None:
+    """Delete what a killed writer has left in one Tantivy index. No writer may be at work."""
+    used = {"meta.json", ".managed.json", *(name for segment in _segments(folder) for name in _names(segment))}
+    for file in folder.iterdir():
+        if file.name not in used and file.suffix != ".lock":
+            file.unlink()
+
+
+def _segments(folder: Path) -> list[_Segment]:
+    meta = measured(f"{folder}/meta.json", _meta)
+    return meta.segments if meta else []
+
+
 def _names(segment: _Segment) -> list[str]:
     endings = [*_COMPONENTS, *([f"{segment.deletes.opstamp}.del"] if segment.deletes else [])]
     return [f"{segment.segment_id.replace('-', '')}.{ending}" for ending in endings]

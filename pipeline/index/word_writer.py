@@ -23,6 +23,10 @@ class WordWriter:
         self._chunks.delete_documents_by_term("file", file)
         self._files.delete_documents_by_term("file", file)
 
+    def remove_all(self) -> None:
+        self._chunks.delete_all_documents()
+        self._files.delete_all_documents()
+
     def add(self, file: int, path: str, parsed: ParsedFile, words: Words) -> None:
         tags = f"{EVERY_DOCUMENT} {parsed.language}"
         for chunk, chunk_id, terms in zip(parsed.chunks, parsed.chunk_ids, words.chunk_terms, strict=True):

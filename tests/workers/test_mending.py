@@ -15,7 +15,7 @@ from vectr.pipeline.embedding.model_folder import ModelFolder
 from vectr.pipeline.errors import VectrError
 from vectr.pipeline.index.folder import IndexFolder
 from vectr.pipeline.workspace.state import StateFolder, cache_root
-from vectr.workers.instance import last_launch, running
+from vectr.workers.instance import last_launch, running, stop
 from vectr.workers.logs import LARGEST_LOG_BYTES
 from vectr.workers.ports import kept_port
 
@@ -40,7 +40,7 @@ def test_a_damaged_database_is_replaced_and_memory_is_kept(shop, name, harm, whe
     daemon = Daemon(shop.root).wait()
     daemon.call("remember", content="Teapots ship on Mondays.")
     if when == "stopped":
-        daemon.stop()
+        stop(running(StateFolder.of(shop.root)))  # `vectr stop` would leave no log to harm.
     harm(IndexFolder(StateFolder.of(shop.root)).path / name)
     if when == "stopped":
         daemon = Daemon(shop.root)
