@@ -9,6 +9,7 @@ from support.notes import Notes, command
 from support.tiny_model import CONFIG, POOLING, built, rope_parameters, write_tiny_model
 from vectr.pipeline.embedding.model_folder import ModelFolder
 from vectr.pipeline.embedding.preparing import prepare_model
+from vectr.pipeline.index.vector_model import drop_other_models_vectors
 from vectr.pipeline.workspace.state import cache_root
 
 DEFAULT_FINGERPRINT = "317177fc06c4f748"
@@ -96,6 +97,15 @@ def test_an_archive_from_a_wrong_graph_is_refused(misbuilt, shop, local, tmp_pat
     command(shop.root, "cache", "export", tmp_path / "wrong.vectors")
     as_first_release_wrote_it(misbuilt)
     assert "from another model" in command(shop.root, "cache", "import", tmp_path / "wrong.vectors", code=1)
+
+
+def test_code_from_a_wrong_graph_is_embedded_again_and_not_taken_from_the_cache(misbuilt, shop, local):
+    query = "SELECT vector FROM vectors"
+    wrong = set(local.sync().embed().db.execute(query))
+    upgrade(misbuilt)
+    drop_other_models_vectors(local.db, local.index)
+    right = set(local.embed().db.execute(query))
+    assert right and not right & wrong
 
 
 def test_notes_from_a_wrong_graph_are_embedded_again(misbuilt, repo):
