@@ -61,14 +61,14 @@ HIDDEN = "[redacted]"
 Span = tuple[int, int]
 
 _VALUE = re.compile(
-    r"""\\"((?:[^"\\\n]|\\[^"\n])*+) | "((?:[^"\\\n]|\\.)*+) | \$?'([^'\n]*+)
+    r"""\\"((?:[^"\\\n]|\\[^"\n])*+) | "((?:[^"\\\n]|\\.)*+) | \$?'([^'\n]*+) | `([^`\s]++)`
     | ((?:[^\s"'`;&<\\] | \\[^"\n] | [;&<](?![&/\s]|$|[\w ]{1,30}=))++)""",
     re.VERBOSE,
 )
 _JUDGED_CHARS = 200
 _NO_SECRET = re.compile(
     r"\$(?:[{(]|[A-Z_][A-Z0-9_]*+\b|[a-z_]++$|\d?$|env:)|%\w++%|%[s(]|\{[{\w]|<[\w -]*+>|\[redacted"
-    r"|[~.]{0,2}/[\w.-]++(?:/|$)|[A-Z]:\\|[\s,)]"
+    r"|[~.]{0,2}/[\w.-]++(?:/|$)|[A-Z]:\\|[\s,()]"
     r"|(?i:true|false|yes|no|on|off|null|none|nil|undefined|str|string|int|bool|\d|\W*+)$"
 )
 _CODE = re.compile(r"[A-Za-z_][\w.:]*+[(\[]|[A-Za-z_]++(?:\.[A-Za-z_]++)++$")
@@ -83,14 +83,15 @@ _NAMED = re.compile(
             [ \t]{0,40}+ (?:=>|[:?]?=(?!=)|:(?!:|//))
             (?:\ [|>]-?\n)?                             # a block of YAML
             [ \t]{0,40}+ (?:[br](?=["']))? )
-      | (?P<nested>>(?=[^<\n]{1,200}+</) | ,?\s{1,40}+"?[Vv]alue"?[:=]\ ? | (?<=["']),\ ?(?=["']))
+      | (?P<nested>>(?=[^<\n]{1,200}+</) | ,?\s{1,40}+"?[Vv]alue"?[:=]\ ? | (?<=["']),\ ?(?=["'])
+            | (?<=[Pp]assword)\((?=["']) | \ {1,40}+\|\ {1,40}+(?=\S{1,200}+\ {1,200}+\|))
       | (?<!["'\]]) [ \t]{1,40}+ (?:(?:is|was|to)[ :]{1,2})? )""",
     re.VERBOSE,
 )
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])")
 _PASSWORD_PART = re.compile(r"pass(?:word|wd|phrase|code)|secret$|secretkey|(?<!by)(?<!com)(?<!ask)pass$|pwd?$|psk$")
 _KEY_PART = re.compile(
-    r"token$|(?<!mon)(?<!hot)key$|^(?:auth|creds?|credentials?|salt|pepper|dsn|cookie|pat|sig|signature|pin|otp|jwt"
+    r"token$|(?<!mon)(?<!hot)key$|^(?:auth|creds?|credentials?|salt|pepper|dsn|cookie|pat|signature|pin|otp|jwt"
     r"|sessionid|webhook|secrets|keys)$"
 )
 # With one of these last, a name describes a secret, and does not hold one.
@@ -105,7 +106,10 @@ _AFTER_SET = re.compile(r"\b(?:set|setx|setenv|ENV|config) (?:-[\w-]{1,9} )?(?:\
 _LEADS = re.compile(
     r"(?i:\bidentified (?:with \w{1,40} )?by |\b(?:require|master)(?:pass|auth) |-pass(?:in|out)? pass:"
     r"|\bauthorization\\?[\"']?: ?\\?[\"']?(?:bearer|basic|token|bot|api-?key) )"
-    r"|\bvault (?:login|operator unseal) (?!-)|--from-literal[= ][\w.-]{1,100}=|\bAUTH (?=\S{6})"
+    r"|\b(?:vault|cargo|wandb) (?:login|operator unseal) (?!-)|--from-literal[= ][\w.-]{1,100}=|\bAUTH (?=\S{6})"
+    r"|\s(?:-[uU]|--user|--username) [^\s-]\S{0,99}+ -[pP] (?![-\d])|\bConvertTo-SecureString (?:-String )?(?!-)"
+    r"|(?:auth ?= ?|Auth|\.login)\([\"'][^\"'\n]{0,100}+[\"'], ?(?=[\"'])|\bpypi-token\.\w{1,60} "
+    r"|/user:\S{1,100}+ (?!/)"
     r"|\blogin \S{1,60}\spassword (?=\S{1,200}+(?:\n|$))"
 )
 # The group of each is the secret.
@@ -117,7 +121,8 @@ _SHAPES = [
         r"(?i)\bcookie: ?([\w.-]{1,100}+=[^\n\"']++)",
         r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,60}/([^\s@]++)",
         r"(\$(?:2[aby]|argon2\w{0,2}|apr1|[156y])\$[^\s\"']{16,}+)",
-        r"(?<![\w-])((?:[A-Za-z][A-Za-z0-9]{0,11}_){1,3}[0-9a-f]{30,}+|key-[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2})\b",
+        r"(?<![\w/-])((?:[A-Za-z][A-Za-z0-9]{0,11}+[_-]){1,3}[0-9a-f]{28,}+|[0-9a-f]{32}-us\d{1,2})\b",
+        r"\b(?!\w{0,60}(?:SHA|COMMIT|HASH|REV|ID|DIGEST|SUM|REF|TAG))[A-Z_]{2,60}+=[\"']?([0-9a-f]{32,}+)\b",
         r"\b(?:echo|printf)(?: -[ne]| ['\"]%s(?:\\n)?['\"])? ([^|\n]{1,200}?) ?\|[^|\n]{0,200}?"
         r"(?:-stdin|--with-token|passw|sudo -k?S|\blogin\b|\bsecrets?\b|-passphrase|\bkinit\b|\benv add\b)",
         r"(?:-stdin|--with-token|passwd|sudo -k?S|\bsecrets?\b)[^|\n<]{0,200}+<<< ?([^\n|;&]++)",
@@ -139,11 +144,13 @@ _SECRET_OPTIONS = [
         r"ldap\w{1,9}": r"\s-w ?",
         r"ssh-keygen": r"\s-[NP] ",
         r"openssl": r"\s-[kK] ",
+        r"lftp": r"\s-u [^\s,]{1,100}+,",
+        r"snmp\w{1,9}": r"\s-[AXc] ",
         r"nuget": r"\s-k ",
         r"smbclient|rpcclient": r"\s-U ?[\"']?[^\s%]{1,100}+%",
         r"htpasswd(?= -\w{0,5}b)|rabbitmqctl (?:add_user|change_password)": _BEFORE_THE_LAST_WORD,
         r"gh secret set|secret set|put-parameter|put-secret-value": r"\s(?:-b|--body|--value)[ =]",
-        r"secrets set|kv put": r"\s[\w.-]{1,100}+=",
+        r"secrets set|config:set|kv put": r"\s[\w.-]{1,100}+=",
     }.items()
 ]
 
@@ -228,6 +235,8 @@ def _kind_of_secret(name: str) -> Literal["password", "key", ""]:
     parts = [part.lower() for part in _NAME_PARTS.findall(name.rstrip(".").rpartition(".")[2])]
     if not parts or parts[-1] in _DESCRIPTIONS:
         return ""
+    if parts == ["sig"]:
+        return "key"
     if parts[0] not in ("no", "ask") and any(map(_PASSWORD_PART.search, parts)):
         return "password"
     is_ordinary = parts[0] in _ORDINARY_FIRST_PARTS and not (parts[0] == "test" and name.isupper())
@@ -249,7 +258,8 @@ def _is_named_secret(match: re.Match[str], value: _Value) -> bool:
         bool(match["nested"]) or sign == "=" or (not sign and (name[0] == "-" or bool(_AFTER_SET.search(before))))
     )
     is_quoted = value.is_quoted and (bool(sign) or kind == "password")
-    is_setting = bool(sign) and _is_alone_on_its_line(before, text[value.span[1] : value.span[1] + 2])
+    after = text[value.span[1] : value.span[1] + 2]
+    is_setting = bool(sign) and _is_a_setting(before, after, may_follow_words=kind == "password")
     # As in `connect(password=password)`.
     is_variable = not value.is_quoted and name[0] != "-" and value.text.lower() == name.rpartition(".")[2].lower()
     if (is_given or is_quoted or is_setting) and not is_variable:
@@ -259,11 +269,12 @@ def _is_named_secret(match: re.Match[str], value: _Value) -> bool:
     return _is_mixed(value.text) and len(value.text) >= (6 if kind == "password" else 8 if sign else 12)
 
 
-def _is_alone_on_its_line(before: str, after: str) -> bool:
-    """As a setting in a YAML or INI file is, or in its quotes as a header is."""
+def _is_a_setting(before: str, after: str, may_follow_words: bool) -> bool:
+    """Whether a name and its value are alone on a line, as in YAML, or alone in quotes, as a header is."""
     if before[-1:] in ("'", '"') and before[-1] == after[:1]:
         return True
-    return not before.rpartition("\n")[2].strip(" \t+-") and (after[:1] in ("", "\n") or after == " #")
+    opens_line = not before.rpartition("\n")[2].strip(" \t+-")
+    return (opens_line or may_follow_words) and (after[:1] in ("", "\n") or after == " #")
 
 
 def _is_mixed(value: str) -> bool:
@@ -287,6 +298,8 @@ def _is_random(token: str) -> bool:
     letters = "".join(syllables)
     if not syllables or _HEXADECIMAL.fullmatch(letters):
         return False
+    if letters.islower() and len(token) >= 20 and token.isalnum() and sum(map(str.isdigit, syllables)) >= 4:
+        return True
     longest_mean = 2.4 if letters.isalpha() else 3.0 if len(letters) < 24 else 3.3
     in_words = sum(len(each) for each in syllables if len(each) >= 4 and each[1:].islower())
     return len(letters) / len(syllables) < longest_mean and (letters.islower() or in_words < 0.55 * len(letters))

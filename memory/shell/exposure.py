@@ -31,13 +31,15 @@ _BY_NAME_ONLY = re.compile(
     r"(?:ls|rm|mv|ln|cd|chmod|chown|touch|test|\[\[?|stat|mkdir|wc|du|git (?:add|rm|mv|status|commit|check-ignore"
     r"|ls-files|checkout|switch|restore|branch|push|pull)|gh (?:pr|issue))(?: |$)"
 )
+# These lie in no workspace, so the index has no rule for them.
+_SYSTEM_SECRETS = re.compile(r"(?:^|/)(?:run/secrets/|etc/g?shadow$|proc/[^/]{1,20}/environ$)")
 _LOADERS = ("source", ".")
 _LOADING_OPTION = re.compile(r"--?(?:env[-_]?file|var-file|kubeconfig|defaults(?:-extra)?-file|netrc-file|key|cert)")
 _REMOTE_SHELLS = frozenset("ssh docker docker-compose podman kubectl oc heroku fly vagrant su eval pwsh".split())
 _SCRIPT_PIECE = re.compile(r"[\w.~/*#-]++")
 _VARIABLE = re.compile(r"[$%]\{?(?:env:)?(\w++)")
 _ENVIRONMENT_IN_CODE = re.compile(r"os\.environ|os\.getenv|process\.env|\bENV\b|\$_ENV|load_dotenv|\bsecrets\.token_")
-_INTERPRETER = re.compile(r"python[\d.]{0,9}|py|node|bun|deno|ruby|perl|php")
+_INTERPRETER = re.compile(r"python[\d.]{0,9}|py|node|bun|deno|ruby|rails|perl|php")
 # Matched at the start of a command's words.
 _PRINTS_SECRETS = re.compile(
     r"""(?:export|declare|typeset|set)(?:\ -[pxg]{1,3})?$ | declare\ -p | (?:Get-ChildItem|gci|dir|ls)\ [Ee]nv:
@@ -49,7 +51,7 @@ _PRINTS_SECRETS = re.compile(
         | (?:docker|podman)(?:[ -]compose\ .{0,200}config|\ compose\ config|(?:\ container)?\ inspect)
         | kubectl\ config\ view | helm\ get\ (?:values|all|manifest) | oc\ whoami
         | (?:terraform|tofu|pulumi\ stack)\ (?:output|show|state\ (?:show|pull)) | pulumi\ config
-        | heroku\ config(?::get)? | railway\ variables | netlify\ env:\w{1,9}
+        | heroku\ config(?::get)? | railway\ variables | vercel\ env | netlify\ env:\w{1,9}
         | (?:npm|yarn|pnpm|pip3?)\ config\ (?:get|list|ls)
         | aws\ .{0,200}(?:get-parameters?(?:-by-path)?|assume-role[\w-]{0,30}|configure\ get|decrypt)
         | [\w-]{1,30}\ .{0,200}(?:--show-(?:token|secrets|password)|show-connection-string)
@@ -74,13 +76,16 @@ _FILE_HEADING = re.compile(r"^(?:\+\+\+|---|==>) (\S{1,300}+)", re.MULTILINE)
 def is_secret_file(path: str) -> bool:
     """By its name, or by that of the file which it links to. It need not exist."""
     spellings = {path, os.path.realpath(path)} if os.path.isabs(path) and "\0" not in path else {path}
-    return any(skip_by_name(each.replace("\\", "/")) in (Skip.SECRET, Skip.EDITOR_CONFIG) for each in spellings)
+    names = [each.replace("\\", "/") for each in spellings]
+    return any(
+        skip_by_name(name) in (Skip.SECRET, Skip.EDITOR_CONFIG) or _SYSTEM_SECRETS.search(name) for name in names
+    )
 
 
 def exposure_of(line: ShellLine, cwd: str, depth: int = 2) -> Exposure:
     if any(map(is_secret_file, patched_paths(line.text))):
         return Exposure.CONTENT
-    if _is_partly_read(line) and _secret_files_in_script(line.text):
+    if _copies_a_draft(line, cwd) or (_is_partly_read(line) and _secret_files_in_script(line.text)):
         return Exposure.CONTENT
     return max((_exposure(command, folder, depth) for command, folder in line.in_folders(cwd)), default=Exposure.NONE)
 
@@ -117,6 +122,17 @@ def without_secret_files(output: str) -> str:
         return output[line.start() : line.start(2)] + HIDDEN if _names_a_secret_file(line[1]) else line[0]
 
     return _LINE_OF_FILE.sub(hide, output)
+
+
+def _copies_a_draft(line: ShellLine, cwd: str) -> bool:
+    """Whether it writes a file, and then copies or moves that to a secret file."""
+    written = {file for command in line.commands for file in command.simple.written}
+    return any(
+        program_of(command.words) in ("cp", "mv")
+        and not written.isdisjoint(command.words)
+        and is_secret_file(absolute(folder, command.words[-1]))
+        for command, folder in line.in_folders(cwd)
+    )
 
 
 def _is_partly_read(line: ShellLine) -> bool:
@@ -188,15 +204,12 @@ def _prints_secrets(command: Command) -> bool:
         return any(program_of([word]) == "env" for word in [*command.simple.words[:5], *command.layers[0][:5]])
     if program in _PRINTERS:
         return any(names_a_secret(name) for word in arguments for name in _VARIABLE.findall(word))
-    if program in _REMOTE_SHELLS or program == "sudo":
-        if any(program_of([word]) in ("env", "printenv") for word in arguments):
-            return True
-    elif _INTERPRETER.fullmatch(program):
-        return any(map(_ENVIRONMENT_IN_CODE.search, [*arguments, *command.simple.documents]))
+    if program in _REMOTE_SHELLS and any(program_of([word]) in ("env", "printenv") for word in arguments):
+        return True
+    if _INTERPRETER.fullmatch(program) and any(map(_ENVIRONMENT_IN_CODE.search, arguments + command.simple.documents)):
+        return True
     text = " ".join([program, *arguments])[:1_000]
-    if _PRINTS_SECRETS.match(text) or any(
-        word.startswith("/proc/") and word.endswith("/environ") for word in arguments
-    ):
+    if _PRINTS_SECRETS.match(text):
         return True
     if program in SEARCHERS or _BY_NAME_ONLY.match(text) or _TAKES_ANY_WORDS.match(text):
         return False

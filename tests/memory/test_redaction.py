@@ -55,6 +55,9 @@ grep -c @ .env.local
 python -c "open('.env.local', 'w').write('COLOUR=@')"
 python - <<END⏎Path(".env.local").write_text("@")⏎END
 ssh db 'echo COLOUR=@ >> /srv/.env'
+echo COLOUR=@ > draft && mv draft .env
+influx setup -u ada -p @
+python manage.py shell -c "ada.set_password('@')"
 cd ~/.docker && echo @ > config.json
 apply_patch <<END⏎*** Add File: .env.local⏎+COLOUR=@⏎END
 """
@@ -83,6 +86,7 @@ grep COLOUR .env.local
 git show HEAD:.env.local
 base64 < prod.tfvars
 cat .mcp.json
+cat /run/secrets/db
 """
 TEXTS = r"""
 DB_PASS=@
@@ -99,6 +103,9 @@ Server=db;Pwd=@;Database=shop
 machine example.com login ada password @
 Set-Cookie: sid=@; Path=/
 + mysql -p@
+Generated root password: @
+| SecretAccessKey | @ |
+const apiKey = `@`;
 """
 ORDINARY = """
 mkdir -p build/out && cp -p a b
