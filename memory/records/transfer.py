@@ -77,6 +77,8 @@ def _checked_vector(given: Any, theirs: Any, meaning: Meaning | None) -> np.ndar
         raise ConfigError(f"its vector is from {made_by}, and the model here is {ours}. Add --reembed")
     if meaning is None:  # As on a new machine. It cannot be checked, and the same model will make it again.
         return None
+    if meaning.model.manifest.is_corrected:  # The name does not tell whether the vector is from before the correction.
+        return None
     is_numbers = isinstance(given, list) and all(type(each) in (int, float) and abs(each) < 1e9 for each in given)
     if not is_numbers or len(given) != len(meaning.document_centre) or not any(given):
         raise ArgumentError(f"vector must hold {len(meaning.document_centre)} finite numbers; or add --reembed")
