@@ -11,6 +11,7 @@ from .chunking import Section
 
 _LONGEST_TITLE = 100
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,200}?---[ \t]*$", re.MULTILINE)
+_TAG = re.compile(r"<(?:(/?[A-Za-z][A-Za-z0-9]*+)([^<>]*+)>)?")
 _UNSEEN_TAGS = {"script", "style", "template", "noscript", "svg"}
 _LEVELS = {"title": 0} | {f"h{level}": level for level in range(1, 7)}
 _BLOCK_TAGS = {
@@ -51,11 +52,23 @@ def html_sections(markup: str) -> list[Section]:
     page = _Page()
     try:
         page.feed(markup)
+        page.rawdata = _TAG.sub(_plain_tag, page.rawdata)
         page.close()
     except AssertionError as error:  # How html.parser gives up.
         raise UnreadableError(f"its HTML does not parse ({str(error)[:80]})") from None
     page.end_block()
     return _under_headings(page.lines, page.headings)
+
+
+def _plain_tag(match: re.Match[str]) -> str:
+    """A tag without its attributes, or a stray `<` as text.
+
+    html.parser stops at a tag or comment that never ends. Asked to finish, it would scan the rest again at every `<`.
+    """
+    if not match[1]:
+        return "&lt;"
+    line_breaks = "\n" * match[2].count("\n")
+    return f"<{match[1]}{line_breaks}{'/' if match[2].endswith('/') else ''}>"
 
 
 def pdf_sections(path: Path) -> list[Section]:

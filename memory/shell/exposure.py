@@ -35,7 +35,7 @@ _BY_NAME_ONLY = re.compile(
 _SYSTEM_SECRETS = re.compile(r"(?:^|/)(?:run/secrets/|etc/g?shadow$|proc/[^/]{1,20}/environ$)")
 _LOADERS = ("source", ".")
 _LOADING_OPTION = re.compile(r"--?(?:env[-_]?file|var-file|kubeconfig|defaults(?:-extra)?-file|netrc-file|key|cert)")
-_REMOTE_SHELLS = frozenset("ssh docker docker-compose podman kubectl oc heroku fly vagrant su eval pwsh".split())
+_REMOTE_SHELLS = frozenset("ssh docker docker-compose podman kubectl oc heroku fly vagrant su sudo eval pwsh".split())
 _SCRIPT_PIECE = re.compile(r"[\w.~/*#-]++")
 _VARIABLE = re.compile(r"[$%]\{?(?:env:)?(\w++)")
 _ENVIRONMENT_IN_CODE = re.compile(r"os\.environ|os\.getenv|process\.env|\bENV\b|\$_ENV|load_dotenv|\bsecrets\.token_")
@@ -68,6 +68,7 @@ _TAKES_ANY_WORDS = re.compile(
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]{0,60}(?=/|$)")
 _SECRET_NOUN = re.compile(r"(?i:secret|token|password|credential|(?:^|[_:-])(?:api)?keys?(?:$|[_:-]))")
 _SUBCOMMAND_WORDS = 7
+_MOST_WORDS = 200
 # How grep, git, diff and head say which file the text comes from.
 _LINE_OF_FILE = re.compile(r"^(?:\w{1,40}+:(?=[./]))?([^\s:]{1,300}?)(?::|-\d{1,9}-)(.++)", re.MULTILINE)
 _FILE_HEADING = re.compile(r"^(?:\+\+\+|---|==>) (\S{1,300}+)", re.MULTILINE)
@@ -219,7 +220,7 @@ def _prints_secrets(command: Command) -> bool:
 
 def _program_and_files(command: Command, folder: str) -> list[str]:
     kept = []
-    for word in command.simple.words:
+    for word in command.simple.words[:_MOST_WORDS]:
         is_program = bool(command.words) and word is command.words[0]
         is_file = bool(_SCRIPT_PIECE.fullmatch(word)) and program_of(command.words) not in _PRINTERS
         is_plain_option = len(word) == 2 and word[0] == "-"

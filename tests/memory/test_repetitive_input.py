@@ -1,0 +1,50 @@
+"""Long repetitive text costs no more than ordinary text of its length."""
+
+import time
+
+import pytest
+from vectr.memory.knowledge.formats import html_sections
+from vectr.memory.lessons.episode import Observed, episode_of
+
+
+def seconds(work, text):
+    times = []
+    for _ in range(2):
+        started = time.process_time()
+        work(text)
+        times.append(time.process_time() - started)
+    return min(times)
+
+
+def printed(output):
+    return episode_of(Observed("bash", command="./run", rc=1, stdout_tail=output)).error_signatures
+
+
+def typed(command):
+    return episode_of(Observed("bash", command=command))
+
+
+@pytest.mark.parametrize(
+    ("work", "ordinary", "units"),
+    [
+        (html_sections, "<p>a</p>", ["<b", "<b ", '<a b="', '<b x=">" ', "<!--"]),
+        (
+            printed,
+            "error: the key 12 is missing\n",
+            ["\n", "token=$A", "AssertionError: assert " + "#" * 22 + " a bc\n"],
+        ),
+        (typed, "grep -n key a.py && ", ["mysql '", "<<a "]),
+    ],
+)
+def test_repetitive_text_costs_what_ordinary_text_does(work, ordinary, units):
+    def filled(unit):
+        return unit * (30_000 // len(unit))
+
+    usual = seconds(work, filled(ordinary))
+    assert [unit for unit in units if seconds(work, filled(unit)) > 6 * usual] == []
+
+
+def test_text_after_a_tag_that_never_ends_is_kept_with_its_lines():
+    sections = html_sections('<p>one</p>\n<a href="x\n<h1\nclass=t>Two</h1>\n<script>no</script><p>1 < 2</p>')
+    assert [(each.heading, each.text.strip().split("\n")[-1]) for each in sections][-1] == ("Two", "1 < 2")
+    assert sections[-1].lines[-1] == 5
