@@ -47,7 +47,7 @@ def moment_of(
 
 def _has_symbol(call: Call, files: list[str], name: str) -> bool:
     paths = [path for path in map(call.workspace.index_path, files) if path]
-    if not (paths and call.has_index and any(_holds(file, name) for file in files)):
+    if not (paths and call.has_index and any(_holds(call, file, name) for file in files)):
         return False
     from ..pipeline.graph.mentions import has_symbol
     from .operations.graph_parts import reading
@@ -58,12 +58,11 @@ def _has_symbol(call: Call, files: list[str], name: str) -> bool:
         )
 
 
-def _holds(file: str, name: str) -> bool:
+def _holds(call: Call, file: str, name: str) -> bool:
     """Most names are nowhere in the file, and need no graph."""
-    from ..memory.anchors.content import content_at
     from ..pipeline.graph.observed_call import last_name
 
-    return (content := content_at(file)) is not None and last_name(name) in content.words
+    return (content := call.notebook.checkout.content(file)) is not None and last_name(name) in content.words
 
 
 def deliver_now(call: Call, moment: Moment, surface: str, channel: "Channel | None" = None) -> "Delivery":
@@ -98,7 +97,7 @@ def count_retrieved(call: Call, chunks: Iterable[tuple[str, str]]) -> None:
     sized = [
         (call.workspace.index_path(chunk_id) or chunk_id, len(text) // CHARS_PER_TOKEN) for chunk_id, text in chunks
     ]
-    call.service.attention.of(call).retrieved(sized)
+    call.service.attention.retrieved(call, sized)
 
 
 def notes_section(lines: list[str]) -> list[str]:

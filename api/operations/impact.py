@@ -111,16 +111,23 @@ def _reply(graph: Reading, subject: str, changes: "Changes", limit: int) -> Impa
     lists = {"Callers": affected(found.users), "Subclasses": affected(found.subclasses), "Routes": routes}
     lists["Tests"] = affected(found.tests)
 
-    lines = [f"Impact of {subject}:", "", f"Symbols ({len(symbols)}):" if symbols else "No symbol has changed."]
+    unread = len(effort.unread_files) + changes.unread_files
+    none = "No symbol is known to have changed." if unread or changes.unknown_files else "No symbol has changed."
+    lines = [f"Impact of {subject}:", "", f"Symbols ({len(symbols)}):" if symbols else none]
     lines += _cut([f"  {each.change}: {each.symbol.name}  {graph.where(each.symbol)}" for each in symbols], limit)
+    if changes.unknown_files:
+        unknown = [f"  {path}: {cause}" for path, cause in changes.unknown_files.items()]
+        lines += ["", "Changed, with symbols that are unknown:", *_cut(unknown, limit)]
+    if changes.unindexed_files:
+        lines += ["", "Changed, and not in the index:", *_cut([f"  {path}" for path in changes.unindexed_files], limit)]
     if changes.other_files:
         lines += ["", "Also changed, outside any symbol:", *_cut([f"  {path}" for path in changes.other_files], limit)]
     for title, entries in lists.items() if symbols else ():
         lines += ["", f"{title} ({len(entries)}):" if entries else f"{title}: none found"]
         lines += _cut([_entry(graph, each) for each in entries], limit)
-    if unread := len(effort.unread_files) + changes.unread_files:
+    if unread:
         lines += ["", f"Not read: {counted(unread, 'file')} that may hold more. Raise limit, or ask about one symbol."]
-    complete = not unread and all(len(each) <= limit for each in (symbols, *lists.values()))
+    complete = not (unread or changes.unknown_files) and all(len(each) <= limit for each in (symbols, *lists.values()))
     other_files = [graph.view.workspace.absolute(path) for path in changes.other_files]
     shown = [each.symbol for each in symbols[:limit]] + [
         each.place for each_list in lists.values() for each in each_list[:limit]

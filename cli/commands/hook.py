@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...api.service import Call, Service
 from ...memory.location import Repository
-from ...pipeline.workspace.git import run_git
+from ...pipeline.workspace.git import git_output
 from ...pipeline.workspace.roots import Workspace
 from ...pipeline.workspace.state import StateFolder
 from ...pipeline.workspace.text import printable
@@ -17,7 +17,7 @@ from ..output import print_json, print_styled
 
 
 def note_commit(folder: str) -> None:
-    shown = run_git(folder, "show", "--format=%H%x00%s", "--name-only", "-z", "--no-show-signature", "HEAD") or ""
+    shown = git_output(folder, "show", "--format=%H%x00%s", "--name-only", "-z", "HEAD")
     where, repository = Namespace(path=[Path(folder)], port=None), Repository(Path(folder))
     if len(fields := printable(shown).split("\0")) > 1 and _mode(repository.root) != "search-only":
         files = [name.strip("\n") for name in fields[2:1_000] if name.strip()]

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.git import run_git
+from ...pipeline.workspace.files import Files
+from ...pipeline.workspace.git import GitError, commit_named, git_output
 from ...pipeline.workspace.roots import Workspace
+from ..clock import is_future
 from ..location import Repository
-from .content import Published
+from .content import Content, Published, content_at
 
 # A commit may be older than the day on which it was pulled.
 _SLACK_SECONDS = 30 * 86_400
@@ -34,6 +36,7 @@ class Checkout:
         self.workspace = workspace
         self.published = published
         self.defining = defining
+        self.files = Files(repository.root, *workspace.roots)
         self._inside = os.path.join(repository.root, "")
         self._slow_list: tuple[float, float, dict[str, bool]] = (0, 0, {})
 
@@ -48,6 +51,10 @@ class Checkout:
             return None
         return Path(os.path.relpath(absolute, self.repository.root)).as_posix()
 
+    def content(self, absolute: str) -> Content | None:
+        """None for what is missing or lies outside. An imported note's anchor may name any path."""
+        return None if self.relative(absolute) is None else content_at(self.files, absolute)
+
     def resolve(self, typed: str) -> str:
         """The real path that a user or a model means: absolute, or from the workspace or the repository's root."""
         typed = typed.strip().strip("`\"'").removeprefix("file://").replace("\\", "/")
@@ -58,25 +65,26 @@ class Checkout:
 
     def touched_since(self, moment: float) -> dict[str, bool]:
         """Files that may have changed since then, each with whether it may be new."""
-        started = time.monotonic()
+        started, moment = time.monotonic(), _believed(moment)
         valid_until, since, listed = self._slow_list
         if started < valid_until and since <= moment:
             return listed
-        listed = self._touched_in_git(moment) if self.repository.git_folder else self._all_files()
+        try:
+            has_history = self.repository.git_folder and commit_named(self.repository.root, "HEAD")
+            listed = self._touched_in_git(moment) if has_history else self._all_files()
+        except GitError:
+            listed = self._all_files()
         if (took := time.monotonic() - started) > _QUICK_SECONDS:
             self._slow_list = started + _REUSE * took, moment, listed
         return listed
 
     def _touched_in_git(self, moment: float) -> dict[str, bool]:
         root, listing = self.repository.root, ("--name-status", "--no-renames", "-z")
-        untracked = run_git(root, "ls-files", "-zo", "--exclude-standard") or ""
+        untracked = git_output(root, "ls-files", "-zo", "--exclude-standard")
         touched = dict.fromkeys(filter(None, untracked.split("\0")), True)
         since = f"--since={max(0, int(moment - _SLACK_SECONDS))} +0000"
-        for command in (("diff-index", *listing, "HEAD"), ("log", "--format=", "-n5000", since, *listing)):
-            output = run_git(root, *command)
-            if output is None and command[0] != "log":  # There is no commit yet.
-                return self._all_files()
-            fields = (output or "").split("\0")
+        for command in (("diff-index", *listing, "HEAD", "--"), ("log", "--format=", "-n5000", since, *listing)):
+            fields = git_output(root, *command).split("\0")
             for status, path in zip(fields[::2], fields[1::2], strict=False):
                 touched[path] = touched.get(path, False) or status.strip() == "A"
         return touched
@@ -88,8 +96,16 @@ class Checkout:
 
     def first_seen_after(self, path: str, moment: float) -> bool:
         """False for a file that is known to have been at this path already."""
-        root = self.repository.root
-        if self.repository.git_folder:
-            commit = (run_git(root, "rev-list", "-1", f"--before={int(moment) - 1} +0000", "HEAD") or "").strip()
-            return not commit or run_git(root, "cat-file", "-e", f"{commit}:{path}") is None
-        return True
+        if not self.repository.git_folder:
+            return True
+        root, before = self.repository.root, f"--before={int(_believed(moment)) - 1} +0000"
+        try:
+            commit = git_output(root, "rev-list", "-1", before, "HEAD", "--").strip()
+            return not commit or not git_output(root, "ls-tree", commit, "--", f":(literal){path}")
+        except GitError:  # It is not known, then.
+            return True
+
+
+def _believed(moment: float) -> float:
+    """A time from a clock that was ahead stands for one that is safely in the past."""
+    return time.time() - _SLACK_SECONDS if is_future(moment) else moment

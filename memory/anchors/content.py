@@ -4,19 +4,22 @@ import hashlib
 import os
 import re
 import stat
+import sys
 import textwrap
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from ...pipeline.parsing.apart import parse_apart
 from ...pipeline.parsing.facts import Definition
+from ...pipeline.workspace.files import Files
 from ...pipeline.workspace.reading import signature
+from ...pipeline.workspace.skips import Skip, skip_by_name
 from ...pipeline.workspace.text import decode, split_lines
 from .anchor import Fingerprint, digest_of, fingerprint, line_hashes
 
 _LARGEST_READ_BYTES = 3 * 2**20
+_LARGEST_HASHED_BYTES = 256 * 2**20
 _FOLDER = "folder"
 
 # The definitions that the index holds for a path, if it has this very text.
@@ -36,19 +39,27 @@ class Part(NamedTuple):
 
 
 class Content:
-    def __init__(self, path: str, status: os.stat_result) -> None:
+    def __init__(self, files: Files, path: str, status: os.stat_result) -> None:
+        self._files = files
         self._path = path
         self._definitions: list[Definition] | None = None
         self.is_folder = stat.S_ISDIR(status.st_mode)
-        self._is_small = not self.is_folder and status.st_size <= _LARGEST_READ_BYTES
+        # True once it is known that the file's symbols cannot be had.
+        self.is_unparsable = status.st_size > _LARGEST_READ_BYTES
+        # A secret's lines must not be sampled into a note, where a short one could be guessed from its hash.
+        is_secret = skip_by_name(path.replace(os.sep, "/")) is Skip.SECRET
+        self._is_read = not (self.is_folder or self.is_unparsable or is_secret)
         self.digest = _FOLDER
         if not self.is_folder:
-            with open(path, "rb") as file:
-                self.digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+            with files.open(path, sys.maxsize) as file:
+                if status.st_size > _LARGEST_HASHED_BYTES:
+                    self.digest = digest_of(file.read(_LARGEST_READ_BYTES) + str(status.st_size).encode())
+                else:
+                    self.digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]  # pyright: ignore
 
     def data(self) -> bytes:
         try:
-            return Path(self._path).read_bytes() if self._is_small else b""
+            return self._files.read(self._path, _LARGEST_READ_BYTES) if self._is_read else b""
         except OSError:
             return b""
 
@@ -64,6 +75,12 @@ class Content:
     def fingerprint(self) -> Fingerprint:
         return fingerprint(self.digest, self.line_hashes)
 
+    @cached_property
+    def _parsed_definitions(self) -> list[Definition]:
+        parsed = parse_apart({self._path: decode(self.data())})
+        self.is_unparsable = bool(parsed.failed)
+        return [each for facts in parsed.facts.values() for each in facts.definitions]
+
     def parts(self, name: str, published: Published, only_first_line: bool = False) -> list[Part]:
         """One for each symbol that the name may mean. Overloads are one symbol."""
         text = decode(self.data())
@@ -71,10 +88,8 @@ class Content:
             return []
         if self._definitions is None:
             self._definitions = published(self._path, text)
-        if self._definitions is None:
-            self._definitions = [
-                each for facts in parse_apart({self._path: text}).values() for each in facts.definitions
-            ]
+        if not self._definitions:  # The index has none either for a file that it could not parse.
+            self._definitions = self._parsed_definitions
         named = [each for each in self._definitions if each.symbol == name]
         named = named or [each for each in self._definitions if name == each.name or name.endswith(f".{each.symbol}")]
         lines, source, parts = split_lines(text), text.encode(), []
@@ -98,15 +113,15 @@ def _signature(code: bytes) -> bytes:
     return kept
 
 
-def content_at(path: str) -> Content | None:
+def content_at(files: Files, path: str) -> Content | None:
     try:
         status = os.stat(path)
         is_readable = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
-        return _remembered(path, signature(status)) if is_readable else None
+        return _remembered(files, path, signature(status)) if is_readable else None
     except (OSError, ValueError):
         return None
 
 
 @lru_cache(maxsize=64)
-def _remembered(path: str, _signature: str) -> Content:
-    return Content(path, os.stat(path))
+def _remembered(files: Files, path: str, _signature: str) -> Content:
+    return Content(files, path, os.stat(path))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from .anchor import Anchor, digest_of, line_hashes
 from .checkout import Checkout
-from .content import Content, Part, content_at
+from .content import Content, Part
 
 # The share of its sampled lines by which a file or symbol is still itself.
 LIKE = 0.5
@@ -16,7 +16,7 @@ _MOST_PARSED = 5
 
 class Finding(NamedTuple):
     anchor: Anchor
-    change: Literal["", "changed", "moved", "deleted", "unverified"]
+    change: Literal["", "changed", "moved", "deleted", "unverified", "unknown"]
     # Where it is now.
     path: str
 
@@ -31,6 +31,8 @@ class Finding(NamedTuple):
                 return f"{self.anchor.name} moved to {self.path}"
             case "deleted":
                 return f"{self.name} was deleted"
+            case "unknown":
+                return f"{self.path} changed and could not be parsed, so {self.anchor.symbol} is unchecked"
             case "unverified":
                 return f"{self.name} did not exist when anchored"
             case "changed" if self.anchor.origin == "trigger":
@@ -69,6 +71,8 @@ class Inspection:
             return Finding(anchor, "" if anchor.symbol or content.digest in held else "changed", path)
         if path and (part := self.part(anchor, path)):
             return Finding(anchor, "" if digest_of(part.code) in held else "changed", path)
+        if path and content and content.is_unparsable:
+            return Finding(anchor, "unknown", path)
         if anchor.symbol and (home := self._new_home(anchor)):
             return Finding(anchor, "moved", home)
         return Finding(anchor, "deleted", path or anchor.path)
@@ -113,4 +117,4 @@ class Inspection:
         return self._listed[1]
 
     def _content(self, path: str) -> Content | None:
-        return content_at(self.checkout.absolute(path))
+        return self.checkout.content(self.checkout.absolute(path))

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from .anchor import Anchor, paths_in
 from .checkout import AnchorError, Checkout
-from .content import content_at
 
 _MOST_MENTIONS = 10
 _KEPT_DIGESTS = 5
@@ -26,7 +25,7 @@ def named_anchor(checkout: Checkout, typed: str) -> Anchor:
 
 def fingerprinted(checkout: Checkout, anchor: Anchor) -> Anchor:
     """The anchor as of now."""
-    content, definition, symbol = content_at(checkout.absolute(anchor.path)), None, anchor.symbol
+    content, definition, symbol = checkout.content(checkout.absolute(anchor.path)), None, anchor.symbol
     if content and symbol:
         parts = content.parts(symbol, checkout.published, anchor.origin == "trigger")
         if len(parts) > 1:
@@ -60,9 +59,13 @@ def implied_anchors(checkout: Checkout, text: str, symbols: Iterable[str], decla
     return [each for each in (fingerprinted(checkout, anchor) for anchor in anchors) if each.subject]
 
 
-def absence_warnings(anchors: Iterable[Anchor]) -> list[str]:
-    return [
-        f"{anchor.path} {f'defines no {anchor.symbol}' if anchor.file else 'does not exist'}, so the note is stale."
-        for anchor in anchors
-        if anchor.subject is None
-    ]
+def absence_warnings(checkout: Checkout, anchors: Iterable[Anchor]) -> list[str]:
+    warnings = []
+    for anchor in (each for each in anchors if each.subject is None):
+        content = checkout.content(checkout.absolute(anchor.path))
+        if content is None:
+            cause = "does not exist"
+        else:
+            cause = "could not be parsed" if content.is_unparsable else f"defines no {anchor.symbol}"
+        warnings.append(f"{anchor.path} {cause}, so the note is stale.")
+    return warnings

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from .anchor import Anchor
-from .content import content_at
 from .inspection import LIKE, Inspection
 
 
@@ -20,7 +19,7 @@ class PlaceMatcher:
         self._inspection = inspection
         self._lines = place.lines
         self._path = inspection.checkout.relative(place.absolute) or ""
-        self._content = content_at(place.absolute)
+        self._content = inspection.checkout.content(place.absolute)
         parts = self._path.split("/")
         self._path_and_folders = {"/".join(parts[: depth + 1]) for depth in range(len(parts))}
 

@@ -1,6 +1,8 @@
 """The symbols that the uncommitted changes, or those since a base, have touched."""
 
 import codecs
+import contextlib
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -9,16 +11,20 @@ from pathlib import Path
 
 from ..errors import VectrError
 from ..parsing.apart import parse_apart
-from ..parsing.languages import language_of
-from ..workspace.git import run_git
+from ..parsing.languages import graph_language, language_of
+from ..workspace.git import commit_named, git_lookup, git_output, top_folder
 from ..workspace.text import decode
 from .source import Source, Symbol
 from .store import Store
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-_EMPTY_TREE = ("hash-object", "-t", "tree", "--stdin")
-_DIFF = ("diff", "-U0", "--no-color", "--no-renames")
+_DIFF = ("diff", "--no-color", "--no-renames", "--relative")
 MOST_FILES = 200
+# Of both versions of one file, and of all files. The diff is held in memory.
+_LARGEST_FILE_BYTES, _MOST_BYTES = 6 * 2**20, 24 * 2**20
+# Windows limits the length of a command.
+_PATHS_AT_ONCE = 100
+_UNPARSED = "it could not be parsed"
 
 
 @dataclass
@@ -28,6 +34,10 @@ class Changes:
     # Changed files in which some change lies outside every symbol.
     other_files: list[str] = field(default_factory=list)
     unread_files: int = 0
+    # Changed code whose symbols are not known, each with the cause.
+    unknown_files: dict[str, str] = field(default_factory=dict)
+    # Other changed files that the index does not have, or no longer has.
+    unindexed_files: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -40,54 +50,106 @@ class _FileDiff:
 def changes_since(store: Store, base: str | None) -> Changes:
     """With a base, since the commit where this branch left it, as a pull request would show."""
     changes = Changes()
-    roots = {
-        root: prefix for root, prefix in store.view.workspace.prefixes.items() if run_git(root, "rev-parse") is not None
-    }
+    roots = {root: prefix for root, prefix in store.view.workspace.prefixes.items() if top_folder(root)}
     commits = {root: commit for root in roots if (commit := _commit(root, base))}
     if not roots:
         raise VectrError("The workspace is not in a git repository, so it has no diff. Give a name instead.")
     if not commits:
         raise VectrError(f"base: git knows no commit or branch {(base or '')[:80]!r}.")
     for root, commit in commits.items():
-        diffs = _diffs(root, commit)
-        changes.unread_files += max(0, len(diffs) - MOST_FILES)
-        diffs = dict(list(diffs.items())[:MOST_FILES])
-        before = _earlier_sources(root, roots[root], commit, [path for path, diff in diffs.items() if diff.removed])
-        for path, diff in diffs.items():
-            _add_symbols(changes, roots[root] + path, diff, before.get(path), store.at(roots[root] + path))
+        _add_root(changes, store, root, roots[root], commit)
     return changes
 
 
 def _commit(root: Path, base: str | None) -> str | None:
-    named = run_git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base or 'HEAD'}^{{commit}}")
-    if named is None:
-        found = None if base else run_git(root, *_EMPTY_TREE)  # Before the first commit.
-    else:
-        found = run_git(root, "merge-base", named.strip(), "HEAD") or named
-    return found and found.strip()
+    if named := commit_named(root, base or "HEAD"):
+        return (git_lookup(root, "merge-base", named, "HEAD") or named).strip()
+    # Before the first commit, everything is compared with the empty tree.
+    return None if base else git_output(root, "hash-object", "-t", "tree", "--stdin").strip()
 
 
-def _diffs(root: Path, commit: str) -> dict[str, _FileDiff]:
+def _add_root(changes: Changes, store: Store, root: Path, prefix: str, commit: str) -> None:
+    counts = git_output(root, *_DIFF, "--numstat", "-z", commit, "--").split("\0")
+    tracked = [each.split("\t", 2)[2] for each in counts if each]
+    untracked = set(git_output(root, "ls-files", "-zo", "--exclude-standard").split("\0")) - {""}
+    code = []
+    for path in filter(str.isprintable, dict.fromkeys([*tracked, *sorted(untracked)])):
+        query = "SELECT language, fallback FROM files WHERE path = ? AND language IS NOT NULL"
+        indexed = store.view.db.execute(query, (prefix + path,)).fetchone()
+        if not (graph_language(indexed[0]) if indexed else language_of(path, "")).queries:
+            if indexed:
+                changes.other_files.append(prefix + path)
+            elif path not in untracked:
+                changes.unindexed_files.append(prefix + path)
+        elif indexed and indexed[1]:
+            changes.unknown_files[prefix + path] = _UNPARSED
+        elif not indexed and os.path.lexists(root / path):
+            changes.unknown_files[prefix + path] = "it is not indexed"
+        else:
+            code.append(path)
+    changes.unread_files += max(0, len(code) - MOST_FILES)
+    code = _within_budget(changes, root, prefix, commit, code[:MOST_FILES])
+
+    diffs = _diffs(root, commit, [path for path in code if path not in untracked])
+    diffs |= {path: _FileDiff(is_new=True) for path in code if path in untracked}
+    edited = [path for path, diff in diffs.items() if diff.removed]
+    texts = {path: decode(os.fsencode(git_output(root, "cat-file", "blob", f"{commit}:./{path}"))) for path in edited}
+    earlier = parse_apart(texts)
+    for path, diff in diffs.items():
+        before = None
+        if path in earlier.facts:
+            before = Source(
+                -1, prefix + path, language_of(path, texts[path]), texts[path].encode(), earlier.facts[path]
+            )
+        elif path in earlier.failed:
+            changes.unknown_files[prefix + path] = "its earlier version could not be parsed"
+        _add_symbols(changes, prefix + path, diff, before, store.at(prefix + path))
+
+
+def _within_budget(changes: Changes, root: Path, prefix: str, commit: str, paths: list[str]) -> list[str]:
+    """The files that are small enough to compare. The others are noted as unknown."""
+    asked = "".join(f"{commit}:./{path}\n" for path in paths)
+    earlier_sizes = git_output(root, "cat-file", "--batch-check=%(objectsize)", stdin=asked).split("\n")
+    kept, room = [], _MOST_BYTES
+    for path, earlier_size in zip(paths, earlier_sizes, strict=False):
+        size = int(earlier_size) if earlier_size.isdecimal() else 0
+        with contextlib.suppress(OSError):
+            size += os.lstat(root / path).st_size
+        if size > min(room, _LARGEST_FILE_BYTES):
+            changes.unknown_files[prefix + path] = "the change is too large to compare"
+        else:
+            kept.append(path)
+            room -= size
+    return kept
+
+
+def _diffs(root: Path, commit: str, paths: list[str]) -> dict[str, _FileDiff]:
+    # With --text, no attribute of the repository's can pass code off as binary.
+    options = ("-U0", "--inter-hunk-context=0", "--text", "--src-prefix=a/", "--dst-prefix=b/", commit, "--")
+    diffs: dict[str, _FileDiff] = {}
+    for start in range(0, len(paths), _PATHS_AT_ONCE):
+        pathspecs = [f":(literal){path}" for path in paths[start : start + _PATHS_AT_ONCE]]
+        diffs |= _parsed_diff(git_output(root, *_DIFF, *options, *pathspecs))
+    return {path: diffs[path] for path in paths if path in diffs}
+
+
+def _parsed_diff(text: str) -> dict[str, _FileDiff]:
     diffs: dict[str, _FileDiff] = {}
     current, in_header = _FileDiff(), False
-    text = run_git(root, *_DIFF, "--relative", "--src-prefix=a/", "--dst-prefix=b/", commit, "--") or ""
-    for line in text.split("\n"):
+    for line in io.StringIO(text, newline="\n"):
         if line.startswith("diff --git "):
             current, in_header = _FileDiff(), True
         elif in_header and line.startswith(("--- ", "+++ ")):
-            if line[4:] == "/dev/null":
+            if (name := line[4:].rstrip("\t\n")) == "/dev/null":
                 current.is_new = line.startswith("-")
             else:
-                diffs[_unquoted(line[4:].removesuffix("\t"))[2:]] = current
+                diffs[_unquoted(name)[2:]] = current
         elif hunk := _HUNK.match(line):
             in_header = False
             old, old_count, new, new_count = (int(number or 1) for number in hunk.groups())
             current.removed += [range(old, old + old_count)] if old_count else []
             current.added += [range(new, new + new_count)] if new_count else []
-    for path in (run_git(root, "ls-files", "-zo", "--exclude-standard") or "").split("\0"):
-        if path:
-            diffs[path] = _FileDiff(is_new=True)
-    return {path: diff for path, diff in diffs.items() if path.isprintable()}
+    return diffs
 
 
 def _unquoted(name: str) -> str:
@@ -96,18 +158,6 @@ def _unquoted(name: str) -> str:
         if name[0] == '"'
         else name
     )  # pyright: ignore
-
-
-def _earlier_sources(root: Path, prefix: str, commit: str, paths: list[str]) -> dict[str, Source]:
-    texts = {
-        path: decode(os.fsencode(run_git(root, "cat-file", "blob", f"{commit}:./{path}") or ""))
-        for path in paths
-        if language_of(path, "").queries
-    }
-    return {
-        path: Source(-1, prefix + path, language_of(path, texts[path]), texts[path].encode(), facts)
-        for path, facts in parse_apart(texts).items()
-    }
 
 
 def _add_symbols(changes: Changes, path: str, diff: _FileDiff, before: Source | None, now: Source | None) -> None:

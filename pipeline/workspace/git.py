@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import VectrError
+from .skips import MAX_FILE_BYTES
 
 LONGEST_SECONDS = 30
 # Listing a monorepo from a cold disk takes a while, and no request waits for it.
@@ -35,12 +36,14 @@ _SETTINGS = (
     # A committed folder can pose as a git directory, with a config of its own.
     "safe.bareRepository=explicit",
     "core.quotePath=false",
+    # Git compares larger files without loading them.
+    f"core.bigFileThreshold={MAX_FILE_BYTES}",
 )
 _DIFFING_COMMANDS = ("diff", "diff-index", "log", "show")
 # In a submodule, git would run again, under that one's config.
 _DIFF_OPTIONS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
 # As we call them, these read no file of the working tree, and so run no filter.
-_UNFILTERED_COMMANDS = ("cat-file", "check-ignore", "config", "ls-files", "rev-list", "rev-parse", "symbolic-ref")
+_UNFILTERED_COMMANDS = ("cat-file", "check-ignore", "config", "ls-files", "ls-tree", "rev-list", "rev-parse")
 
 
 class GitError(VectrError):
@@ -56,13 +59,6 @@ def git_lookup(folder: Path | str, command: str, *arguments: str, stdin: str = "
     """As `git_output`, for a command that says "there is none" with exit code 1. That gives None."""
     done = _run(folder, command, arguments, stdin, LONGEST_SECONDS)
     return None if done.returncode == 1 and b"error:" not in done.stderr else _output(command, done)
-
-
-def run_git(folder: Path | str, *arguments: str, stdin: str = "") -> str | None:
-    """Git's output, or None where it fails or is not installed."""
-    with contextlib.suppress(GitError):
-        return git_output(folder, *arguments, stdin=stdin)
-    return None
 
 
 def _output(command: str, done: subprocess.CompletedProcess[bytes]) -> str:
@@ -176,6 +172,12 @@ class _TimeLimit:
 def top_folder(folder: Path) -> Path | None:
     """The nearest folder at or above this one that has a `.git`. None outside git. It runs no git."""
     return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+
+
+def commit_named(folder: Path, name: str) -> str | None:
+    """The hash of the commit that a branch, a tag or `HEAD` names. None if there is none."""
+    found = git_lookup(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    return found and found.strip()
 
 
 def is_tracked(root: Path, relative: str) -> bool:
