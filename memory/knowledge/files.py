@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.ignore import VECTRIGNORE, IgnoreRules
+from ...pipeline.workspace.files import Files
 from ...pipeline.workspace.listing import Listing, listed_name
-from ...pipeline.workspace.reading import read_file
+from ...pipeline.workspace.notebooks import cells_as_text
 from ...pipeline.workspace.roles import is_docs
 from ...pipeline.workspace.roots import Workspace
-from ...pipeline.workspace.skips import EXPLANATIONS, Skip, holds_private_key, skip_by_name
+from ...pipeline.workspace.skips import EXPLANATIONS, Skip, skip_by_name
+from ...pipeline.workspace.withholding import check_not_withheld, read_unless_withheld
 from . import formats
 from .chunking import Section
 from .formats import UnreadableError
@@ -55,29 +56,20 @@ class Reach:
 
     def read(self, path: Path) -> list[Section]:
         """`path` is a real one."""
-        if self._is_hidden(path):
-            raise UnreadableError("excluded by .vectrignore, or one of git's own files")
         is_pdf = path.suffix.lower() == ".pdf"
-        skip = Skip.BAD_NAME if listed_name(str(path)) != str(path) else skip_by_name(path.as_posix())
-        if skip and skip != Skip.LOCK_FILE and not (is_pdf and skip == Skip.BINARY):
-            raise UnreadableError(EXPLANATIONS[skip])
-        return _read_pdf(path) if is_pdf else _read_text(path)
+        if listed_name(str(path)) != str(path):
+            raise UnreadableError(EXPLANATIONS[Skip.BAD_NAME])
+        if not is_pdf and skip_by_name(path.name) is Skip.BINARY:
+            raise UnreadableError(EXPLANATIONS[Skip.BINARY])
+        # The outermost folder, so that every .vectrignore above the file counts.
+        files = Files(folder) if (folder := self._folder_around(path)) else Files()
+        try:
+            return _read_pdf(files, path) if is_pdf else _read_text(files, path)
+        except OSError as error:
+            raise UnreadableError(error.strerror) from None
 
     def _folder_around(self, path: Path) -> Path | None:
         return min(filter(path.is_relative_to, self.folders or []), default=None)
-
-    def _is_hidden(self, path: Path) -> bool:
-        if (folder := self._folder_around(path)) is None:
-            return False
-        rules, relative = IgnoreRules(VECTRIGNORE), ""
-        for name in path.relative_to(folder).parts:
-            if os.path.isfile(folder / VECTRIGNORE):
-                rules = rules.inside(str(folder), relative, [])
-            folder /= name
-            relative += name if folder == path else f"{name}/"
-            if name == ".git" or rules.ignores(relative):
-                return True
-        return False
 
 
 def documents_in(folder: Path) -> dict[Path, str | None]:
@@ -92,19 +84,14 @@ def documents_in(folder: Path) -> dict[Path, str | None]:
     return found
 
 
-def _read_pdf(path: Path) -> list[Section]:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        raise UnreadableError(EXPLANATIONS[Skip.UNREADABLE])
-    if path.stat().st_size > _LARGEST_PDF_BYTES:
-        raise UnreadableError(f"a PDF larger than {_LARGEST_PDF_BYTES >> 20} MiB")
-    return formats.pdf_sections(path)
+def _read_pdf(files: Files, path: Path) -> list[Section]:
+    check_not_withheld(files, path)
+    with files.open(path, _LARGEST_PDF_BYTES) as file:
+        return formats.pdf_sections(file)
 
 
-def _read_text(path: Path) -> list[Section]:
-    # Vouched for, since prose on long lines is not minified code.
-    reading = read_file(str(path), path.name, vouched=True)
-    if reading is None or reading.skip:
-        raise UnreadableError(EXPLANATIONS[(reading and reading.skip) or Skip.UNREADABLE])
-    if holds_private_key(reading.text):
-        raise UnreadableError(EXPLANATIONS[Skip.SECRET])
-    return _READERS.get(path.suffix.lower(), formats.plain_sections)(reading.text)
+def _read_text(files: Files, path: Path) -> list[Section]:
+    if "\0" in (text := read_unless_withheld(files, path)):
+        raise UnreadableError(EXPLANATIONS[Skip.BINARY])
+    text = cells_as_text(text) if path.suffix == ".ipynb" else text
+    return _READERS.get(path.suffix.lower(), formats.plain_sections)(text)

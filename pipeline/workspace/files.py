@@ -77,7 +77,7 @@ class Files:
         real = self.real_path(path)
         if os.path.lexists(real):
             _check_regular(real, os.lstat(real))
-        if (root := self._root_of(real)) and not root.is_dir():
+        if (root := self.root_of(real)) and not root.is_dir():
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(root))
         real.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(real, data, new_mode)
@@ -86,6 +86,9 @@ class Files:
         """Write a file of Vectr's own, such as those in `.vectr`. It follows no link, lest it replace a user's file."""
         _check_no_link(path)
         self.write(path, data, new_mode)
+
+    def make_executable(self, path: Path) -> None:
+        self.real_path(path).chmod(0o755)
 
     def remove(self, path: Path) -> None:
         """Remove a file if it is there. Of a link, only the link goes."""
@@ -97,8 +100,13 @@ class Files:
         if _is_in_version_control(self._relative(real) or real):
             raise RefusedFileError(path, Skip.SECRET, "it is one of version control's own files, and may hold secrets")
         for spelling in (Path(path), real):
-            if (skip := skip_by_name(spelling.as_posix())) in (Skip.SECRET, Skip.EDITOR_CONFIG):
+            skip = skip_by_name(spelling.as_posix())
+            if skip is Skip.SECRET or skip is Skip.EDITOR_CONFIG:
                 raise RefusedFileError(path, skip, f"it may hold secrets ({EXPLANATIONS[skip]})")
+
+    def root_of(self, real: Path) -> Path | None:
+        """The innermost root that holds a real path."""
+        return next((root for root in self._roots if real.is_relative_to(root)), None)
 
     def _check_link(self, link: Path, target: Path) -> None:
         relative = self._relative(target)
@@ -112,11 +120,8 @@ class Files:
             return
         raise RefusedFileError(link, Skip.SYMLINK, f"{link} is a link to {target}, {where}")
 
-    def _root_of(self, real: Path) -> Path | None:
-        return next((root for root in self._roots if real.is_relative_to(root)), None)
-
     def _relative(self, real: Path) -> Path | None:
-        root = self._root_of(real)
+        root = self.root_of(real)
         return real.relative_to(root) if root else None
 
 

@@ -49,7 +49,7 @@ parse_port = whole_number(1, 65535)
 
 
 def positive_number(typed: str) -> float:
-    if not re.fullmatch(r"\d*\.?\d+", typed) or not float(typed):
+    if not re.fullmatch(r"\d+|\d*\.\d+", typed) or not float(typed):
         raise ValueError("expected a number above 0")
     return float(typed)
 
@@ -64,7 +64,7 @@ def parse_queue(typed: str) -> str:
     """Empty for the local queue alone."""
     if typed.lower() == "sqlite":
         return ""
-    if not re.fullmatch(r"rediss?://(\S*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\d*)?(\?\S*)?", typed):
+    if not re.fullmatch(r"(?=\S*+\Z)rediss?://(\S*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\d*)?(\?\S*)?", typed):
         raise ValueError("expected a URL such as redis://host:6379, or sqlite")
     return typed
 

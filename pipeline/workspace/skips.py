@@ -92,7 +92,7 @@ _BINARY_SUFFIXES = frozenset(
     """png jpg jpeg gif webp ico bmp tiff pdf mo pyc class jar so dll dylib exe o a zip gz bz2 xz zst 7z whl
     woff woff2 ttf otf eot mp3 mp4 mov ogg wav wasm""".split()
 )
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\[rn])+[\w+/=:,-]{8}")
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,40}-----(?:\s|\\[rn])+[\w+/=:,-]{8}")
 
 
 def skip_by_name(path: str) -> Skip | None:
