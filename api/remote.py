@@ -1,5 +1,6 @@
 """A team's shared instance, as one checkout reaches it."""
 
+import contextlib
 import http.client
 import os
 from pathlib import Path
@@ -8,8 +9,9 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from ..pipeline.errors import VectrError
 from ..pipeline.workspace import settings
-from ..pipeline.workspace.state import StateFolder, write_atomically
+from ..pipeline.workspace.state import StateFolder, data_root, private_folder, write_atomically
 from .client import Client
 from .wire import CLIENT_HEADER
 
@@ -18,7 +20,7 @@ _PATH_FIELDS = ("id", "file", "file_path", "next_id")
 
 
 class Remote(msgspec.Struct):
-    """It holds the key, so it is kept in the user's cache and never in the checkout."""
+    """It holds the key, so it is never in the checkout; and it cannot be made again, so it is not in the cache."""
 
     # Without /mcp.
     url: str
@@ -27,20 +29,42 @@ class Remote(msgspec.Struct):
     label: str = ""
     server_root: str = ""
 
-    @staticmethod
-    def file(root: Path | str) -> Path:
-        return StateFolder.of(Path(root)).path / "remote.json"
-
     @classmethod
     def of(cls, root: Path) -> "Remote | None":
-        try:
-            return msgspec.json.decode(cls.file(root).read_bytes(), type=cls)
-        except (OSError, msgspec.DecodeError):
-            return None
+        """The checkout's connection. One that cannot be read is an error, lest notes go to a local store."""
+        file, cached = _files(root)
+        for path in (file, cached):
+            try:
+                remote = msgspec.json.decode(path.read_bytes(), type=cls)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except (OSError, msgspec.DecodeError) as error:
+                raise VectrError(
+                    f"The connection to the team's Vectr cannot be read ({path}: {error}). "
+                    "Run `vectr connect` again, or delete that file."
+                ) from None
+            if path == cached:
+                with contextlib.suppress(OSError):
+                    remote.save()
+            return remote
+        return None
 
     def save(self) -> None:
-        StateFolder.of(Path(self.root)).create()
-        write_atomically(self.file(self.root), msgspec.json.encode(self), 0o600)
+        file, cached = _files(Path(self.root))
+        private_folder(file.parent)
+        write_atomically(file, msgspec.json.encode(self), 0o600)
+        cached.unlink(missing_ok=True)
+
+    @staticmethod
+    def disconnect(root: Path) -> None:
+        for file in _files(root):
+            file.unlink(missing_ok=True)
+
+
+def _files(root: Path) -> tuple[Path, Path]:
+    """Where a checkout's connection is kept, and its former place in the cache, from which it is moved."""
+    state = StateFolder.of(root)
+    return data_root() / "connections" / f"{state.key}.json", state.path / "remote.json"
 
 
 class RemoteClient(Client):

@@ -57,6 +57,14 @@ def workspaces_folder() -> str:
     return os.path.join(os.path.expanduser(chosen), "vectr-daemon", "workspaces")
 
 
+def connections_folder() -> str:
+    """Where `Remote` keeps them. A test holds the two equal."""
+    by_system = {"darwin": "~/Library/Application Support", "win32": os.environ.get("LOCALAPPDATA", "")}
+    usual = by_system.get(sys.platform, "~/.local/share")
+    chosen = os.environ.get("VECTR_DB_DIR", "").strip() or os.environ.get("XDG_DATA_HOME", "").strip() or usual
+    return os.path.join(os.path.expanduser(chosen), "vectr-daemon", "connections")
+
+
 def _reply(name: str, data: bytes, typed_folder: str) -> bytes | None:
     folder = os.path.realpath(typed_folder)
     if name == "post-commit":
@@ -71,9 +79,11 @@ def _reply(name: str, data: bytes, typed_folder: str) -> bytes | None:
         return _ask_remote(name, data, remote, root, seconds + _NETWORK_SECONDS)
     reply = _ask_daemon(name, data, daemon, seconds) if daemon else None
     if reply is None and name in _WITHOUT_DAEMON:
+        from ..memory.store.waiting import waiting_at_most
         from .commands.hook import from_the_store
 
-        return from_the_store(name, data, folder).encode()
+        with waiting_at_most(seconds):
+            return from_the_store(name, data, folder).encode()
     return reply
 
 
@@ -85,6 +95,10 @@ def _read(path: str) -> dict:
         return {}
 
 
+def _names_in(folder: str) -> list[str]:
+    return os.listdir(folder) if os.path.isdir(folder) else []
+
+
 def _servers_around(folder: str) -> tuple[dict | None, dict | None]:
     """The team's instance and the living daemon, each with the nearest root."""
     remotes, daemons, workspaces = {}, {}, workspaces_folder()
@@ -92,9 +106,13 @@ def _servers_around(folder: str) -> tuple[dict | None, dict | None]:
     def encloses(root: str) -> bool:
         return (folder + os.sep).startswith(os.path.join(root, ""))
 
-    for key in os.listdir(workspaces) if os.path.isdir(workspaces) else []:
-        if (remote := _read(os.path.join(workspaces, key, "remote.json"))) and encloses(remote["root"]):
+    keys, connections = _names_in(workspaces), connections_folder()
+    # A connection is in the cache until a command has moved it.
+    files = [os.path.join(workspaces, key, "remote.json") for key in keys]
+    for file in [*files, *(os.path.join(connections, name) for name in _names_in(connections))]:
+        if (remote := _read(file)) and encloses(remote["root"]):
             remotes[remote["root"]] = remote
+    for key in keys:
         try:
             instance = _read(os.path.join(workspaces, key, "instance.json"))
             if os.name == "posix":
@@ -107,7 +125,7 @@ def _servers_around(folder: str) -> tuple[dict | None, dict | None]:
 
 
 def _ask_remote(name: str, data: bytes, remote: dict, root: str, seconds: float) -> bytes | None:
-    """It may need TLS. No deadline is sent, since the two clocks may differ."""
+    """It may need TLS. It sends a length of time and no deadline, since the two clocks may differ."""
     from urllib.parse import quote
     from urllib.request import ProxyHandler, Request, build_opener
 
@@ -116,6 +134,7 @@ def _ask_remote(name: str, data: bytes, remote: dict, root: str, seconds: float)
         "X-Api-Key": remote["key"] or os.environ.get("VECTR_API_KEY", ""),
         "X-Vectr-Client": remote["label"].encode().decode("latin-1"),
         "X-Vectr-Root": quote(root),
+        "X-Vectr-Timeout": str(seconds - _NETWORK_SECONDS),
     }
     request = Request(f"{remote['url']}/hook/{name}", data, headers)
     return build_opener(ProxyHandler({})).open(request, timeout=seconds).read()
