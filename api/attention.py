@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _RECENT_SECONDS = 600
 _KEPT = 200
+_KEPT_PROMPTS, _PROMPT_CHARS = 20, 20_000
 
 
 class Attention:
@@ -25,17 +26,21 @@ class Attention:
         self.hook_injections: Counter[str] = Counter()
         self.proactive_injections: Counter[str] = Counter()
         self._lock = threading.Lock()
-        self._prompts: deque[tuple[float, str]] = deque(maxlen=10)
+        self._prompts: LRUCache[str, deque[str]] = LRUCache(_KEPT)
         self._announced: LRUCache[str, list[tuple[float, str]]] = LRUCache(_KEPT)
         self._retrievals: LRUCache[str, Retrievals] = LRUCache(_KEPT)
         self._offers: LRUCache[str, tuple[str, list[Charge], bool]] = LRUCache(_KEPT)
         self._events: LRUCache[str, None] = LRUCache(_KEPT)
 
-    def hear(self, prompt: str) -> None:
-        self._prompts.append((time.monotonic(), prompt[:20_000]))
+    def hear(self, session: str, prompt: str) -> None:
+        if session:
+            with self._lock:
+                self._prompts.setdefault(session, deque(maxlen=_KEPT_PROMPTS)).append(prompt[:_PROMPT_CHARS])
 
-    def recent_prompts(self) -> list[str]:
-        return [prompt for at, prompt in list(self._prompts) if time.monotonic() - at < _RECENT_SECONDS]
+    def prompts_of(self, session: str) -> list[str]:
+        """The latest that the user typed in this editor's session."""
+        with self._lock:
+            return list(self._prompts.get(session, ()))
 
     def announce(self, tool: str, arguments: Any, editor_session: str) -> None:
         """A hook has seen an editor about to call one of our tools. The call itself will carry no editor's session."""
@@ -52,9 +57,16 @@ class Attention:
         return replace(call, editor_session=sessions.pop()) if len(sessions) == 1 else call
 
     def of(self, call: "Call") -> Retrievals:
-        key = call.session or call.editor_session
+        return self.of_session(call.session or call.editor_session)
+
+    def of_session(self, session: str) -> Retrievals:
         with self._lock:
-            return self._retrievals.setdefault(key, Retrievals())
+            return self._retrievals.setdefault(session, Retrievals())
+
+    def retrieved(self, call: "Call", chunks: list[tuple[str, int]]) -> None:
+        """Each chunk's id and tokens. They count for the editor's session too, which is all that a hook knows."""
+        for session in {call.session or call.editor_session, call.editor_session or call.session}:
+            self.of_session(session).retrieved(chunks)
 
     def latest(self) -> Retrievals:
         with self._lock:

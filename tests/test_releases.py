@@ -66,7 +66,7 @@ def test_backups_restore_whole(recorded, tmp_path):
 
 def test_an_export_imports_whole(stored, tmp_path):
     root, recorded = releases.project(tmp_path).root, stored / "plain"
-    command(root, "memory", "import", "--path", recorded / "MEMORY.md")
+    command(root, "memory", "import", "--trust", "--path", recorded / "MEMORY.md")
     imported = Notes(root).http.get("/v1/notes", params={"state": "all"}).json["notes"]
     for note in imported:
         note["tags"] = note["tags"][: note["tags"].index("imported")]

@@ -73,7 +73,7 @@ class _Hook:
 
     def prompt(self) -> str:
         prompt = self._given.text("prompt")
-        self._call.service.attention.hear(prompt)
+        self._call.service.attention.hear(self._session, prompt)
         if not self._call.has_memory:
             return ""
         begin_turn(self._call.notebook, self._session, self._given.text("generation_id"))
@@ -108,7 +108,7 @@ class _Hook:
         update_ledger(self._call.notebook, self._session, Ledger.after_compaction)
         label = f"pre-compact-{trigger}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
         with self._call.notebook.writing() as pages:
-            chunks = self._call.service.attention.latest().latest_chunks()
+            chunks = self._call.service.attention.of_session(self._session).latest_chunks() if self._session else []
             take_snapshot(pages, label, chunks, self._session, is_automatic=True)
         return before_compaction(self._call, NoArguments()).text
 

@@ -52,6 +52,8 @@ class ShownNote(msgspec.Struct):
     anchors: list[str]
     # What has changed in the code that it is about.
     stale: list[str]
+    # Why an agent wants it retired, if it is a person's.
+    flag: str
     history: list[Happening]
 
 
@@ -88,6 +90,7 @@ def _shown(note: Note, inspection: "Inspection") -> ShownNote:
     worked_out = {
         "anchors": [inspection.finding(each).name for each in note.declared_anchors],
         "stale": list(map(str, staleness(note, inspection))),
+        "flag": note.flag.reason if note.flag else "",
         "history": note.history[-_SHOWN_HISTORY:],
     }
     kept = {name: getattr(note, name) for name in ShownNote.__struct_fields__ if name not in worked_out}

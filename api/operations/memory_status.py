@@ -8,6 +8,7 @@ from ..service import Call
 
 STALE_TASK_DAYS = 7
 MANY_STALE_TASKS = 3
+_MOST_FLAGS = 10
 
 
 @dataclass
@@ -48,11 +49,22 @@ def _counted(call: Call) -> MemoryCounts:
         stale = pages.items.ids(
             of_class("task") & ACTIVE & created("<", time.time() - STALE_TASK_DAYS * 86_400), "oldest"
         )
+        flagged = [note.id for note in pages.find(has_label("flagged"), limit=_MOST_FLAGS)]
         return MemoryCounts(
             pages.items.count() - pages.items.count(has_label("state") & ~IN_VIEW),
             *lesson_counts(pages.stored),
             len(stale),
             next((note.id for note in pages.load(stale[:1])), None),
             vectors_owed(pages.stored.db, meaning.fingerprint) if meaning else 0,
-            list(filter(None, [call.service.mirror_warning])),
+            list(filter(None, [call.service.mirror_warning, _flags_warning(flagged)])),
         )
+
+
+def _flags_warning(note_ids: list[int]) -> str:
+    if not note_ids:
+        return ""
+    return (
+        f"An agent has flagged the user's own {'note' if len(note_ids) == 1 else 'notes'} "
+        f"{', '.join(f'#{each}' for each in note_ids)}, for the user to decide: "
+        "`vectr recall --id N` says why, and `vectr reinstate N` keeps it."
+    )

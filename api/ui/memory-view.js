@@ -60,6 +60,7 @@ function card(note) {
     badge(note.provenance, note.provenance === "human" ? "good" : "plain"),
     note.pinned && badge("pinned", "good"),
     note.stale.length > 0 && badge("stale", "warn"),
+    note.flag && badge("flagged", "warn"),
     note.state !== "active" && badge(note.state, revoked ? "bad" : "plain"),
   ];
   const deliveries = el("a.end", { href: href("timeline", { note_id: note.id }) }, "Deliveries");
@@ -69,6 +70,7 @@ function card(note) {
     el("h2", {}, el("span.muted", {}, `#${note.id}`), el("span", {}, note.shown_title), el("span.end", {}, badges)),
     note.content.trim() !== note.shown_title && el("pre.plain", {}, note.content),
     note.stale.length > 0 && notice(`Since it was written, ${note.stale.join("; ")}.`),
+    note.flag && notice(`Flagged for you, since ${note.flag}`),
     revoked && notice(`Revoked: ${revoked.reason}`, "plain"),
     el("ul.facts", {}, facts.filter(Boolean).map((fact) => el("li", {}, fact))),
     el("details", {}, el("summary", {}, "History"), el("ul.history", {}, note.history.map(happening))),

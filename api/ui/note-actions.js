@@ -16,6 +16,7 @@ export function actionsFor(note) {
     ["pin", note.pinned ? "Unpin" : "Pin", () => change("pin", { pinned: !note.pinned })],
     note.provenance !== "human" && ["promote", "Promote to human", () => promote(note, change)],
     note.stale.length > 0 && note.anchors.length > 0 && ["confirm", "Still holds", () => change("anchor", { anchors: note.anchors })],
+    note.flag && ["keep", "Keep it", () => change("reinstate")],
     ["standing", "Revoke", () => revoke(note, change)],
   ].filter(Boolean);
 }
@@ -42,7 +43,7 @@ function edit(note, change) {
 }
 
 function promote(note, change) {
-  const warning = el("p", {}, "Agents will take it as confirmed by you, and can no longer supersede it. This cannot be undone.");
+  const warning = el("p", {}, "Agents will take it as confirmed by you, and can no longer retire it. This cannot be undone.");
   return ask(`Promote note #${note.id}`, warning, "Promote", async () => {
     // Provenance rises one step at a time.
     if (note.provenance === "auto") note.provenance = (await change("promote", { to: "agent" })).provenance;

@@ -62,14 +62,16 @@ def _changing(command: Commands) -> list[ArgumentParser]:
     promote = _note(command("promote", "notes:change", "raise a note's provenance by one step"))
     promote.add_argument("--to", help="agent (the default) or human")
     revoke = _note(command("revoke", "notes:change", "mark a note as wrong"))
-    reinstate = _note(command("reinstate", "notes:change", "undo revoke or supersede"))
+    reinstate = _note(
+        command("reinstate", "notes:change", "undo revoke or supersede, or keep a note that an agent flagged")
+    )
     supersede = _note(command("supersede", "notes:change", "retire a note that is out of date"))
     supersede.add_argument("--by", dest="superseded_by", metavar="N", help="its successor")
     for each in (revoke, reinstate, supersede):
         each.add_argument("--reason", required=each is revoke, help="why")
     forget = _note(command("forget", "notes:forget", "erase a note, or with none named all of this repository's"))
     flag(forget, "--all", "erase the notes of every workspace on this machine")
-    flag(forget, "--yes", "do not ask first")
+    flag(forget, "--yes", "do not ask first, and keep no recovery copy")
     return [anchor, unanchor, pin, promote, revoke, reinstate, supersede, forget]
 
 
@@ -82,6 +84,7 @@ def _files(command: Commands) -> None:
     bring.add_argument("--path", action="append", default=[], type=Path, help="a file or folder; may be repeated")
     bring.add_argument("--from-vectr", nargs="?", const="", metavar="FILE", help="Vectr 1.12's database")
     flag(bring, "--dry-run", "show what would be created")
+    flag(bring, "--trust", "take an export's word that a note is a person's, though this memory did not write it")
     for each in (edit, bring):
         flag(each, "--allow-sensitive", _SENSITIVE)
     backup = command("backup", "memory_files:backup", "copy the whole memory into one file")

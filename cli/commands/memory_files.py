@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...api.service import Call
 from ...memory.exchange import editing, exporting
-from ...memory.exchange.mirror import stop_mirroring
+from ...memory.exchange.mirror import MirrorError, start_mirroring, stop_mirroring
 from ...memory.knowledge.settings import knowledge_store, zvec_data_dir
 from ...memory.location import user_store
 from ...memory.store import backups
@@ -33,7 +33,11 @@ def typed_path(arguments: Namespace, typed: Path) -> Path:
 def export(arguments: Namespace) -> int:
     call = workspace_call(arguments)
     if arguments.disable:
-        former = stop_mirroring(call.workspace.root)
+        try:
+            former = stop_mirroring(call.workspace.root)
+        except MirrorError as error:
+            notify(str(error))
+            former = None
         print(
             f"{shown_path(str(former))} stays, and no longer follows the notes."
             if former
@@ -41,13 +45,21 @@ def export(arguments: Namespace) -> int:
         )
         return 0
     target = typed_path(arguments, arguments.path) if arguments.path else call.workspace.root / "MEMORY.md"
+    if target.is_dir():
+        raise VectrError(f"{target} is not a file. Name one with --path.")
     count, aside = exporting.export(call.notebook, target)
     call.audit("export", notes=count)
     if aside:
         notify(f"The export that was there had been changed, or was another memory's. It is kept as {aside}.")
     if call.memory.store.passphrase:
         notify("The export is not encrypted.")
-    print(f"Exported {counted(count, 'note')} to {shown_path(str(target))}. It follows the notes until --disable.")
+    exported = f"Exported {counted(count, 'note')} to {shown_path(str(target))}."
+    try:
+        start_mirroring(call.workspace.root, target)
+        print(f"{exported} It follows the notes until --disable.")
+    except MirrorError as error:
+        print(exported)
+        notify(str(error))
     return 0
 
 

@@ -9,9 +9,11 @@ from ...memory.exchange.adopting import Adopted, Batch, adopt
 from ...memory.exchange.importing import DEFAULT_FILES, files_at, read_markdown
 from ...memory.exchange.legacy import LegacyDatabase
 from ...memory.exchange.legacy_location import find_database, mark_as_imported
+from ...memory.notes.trust import claims_a_person
 from ...pipeline.errors import VectrError
+from ...pipeline.workspace.git import is_tracked
 from ...pipeline.workspace.text import counted
-from ..output import notify, print_styled, shown_path
+from ..output import agrees, notify, print_styled, shown_path
 from .memory_files import typed_path, workspace_call
 
 
@@ -25,6 +27,9 @@ def import_notes(arguments: Namespace) -> int:
         legacy = LegacyDatabase(_legacy_file(call, arguments), call.notebook.checkout)
     batches = [legacy.notes()] if legacy else []
     unread = 0 if legacy and not arguments.path else _read_files(call, arguments, batches)
+    if legacy:
+        batches[0].is_trusted = not _came_with_the_checkout(call, legacy.path)
+    _settle_trust(batches, arguments)
     outcomes: list[Adopted] = []
     try:
         with call.notebook.writing() as pages:
@@ -47,6 +52,27 @@ def import_notes(arguments: Namespace) -> int:
     return 1 if unread else 0
 
 
+def _came_with_the_checkout(call: Call, file: Path) -> bool:
+    real = call.notebook.checkout.files.real_path(file)
+    return call.notebook.checkout.files.root_of(real) is not None and is_tracked(real.parent, real.name)
+
+
+def _settle_trust(batches: list[Batch], arguments: Namespace) -> None:
+    """A file that anyone could have written makes a person's notes only with the user's consent."""
+    for batch in batches:
+        claims = sum(map(claims_a_person, batch.notes))
+        if batch.is_trusted or not claims:
+            continue
+        claim = f"{shown_path(batch.source)} has {counted(claims, 'note')} marked as a person's word"
+        question = f"{claim}, but this memory did not write it. Deliver them to agents as your own?"
+        batch.is_trusted = arguments.trust or (not arguments.dry_run and agrees(question))
+        if not batch.is_trusted:
+            batch.remarks.append(
+                "this memory did not write it, so a note that it calls a person's comes in as an agent's. "
+                "--trust takes its word, and `vectr promote N --to human` raises a note that is already here"
+            )
+
+
 def _legacy_file(call: Call, arguments: Namespace) -> Path:
     if arguments.from_vectr:
         return Path(os.path.abspath(os.path.expanduser(arguments.from_vectr)))
@@ -59,18 +85,22 @@ def _read_files(call: Call, arguments: Namespace, batches: list[Batch]) -> int:
     """Returns how many could not be read."""
     named = [typed_path(arguments, each) for each in arguments.path]
     asked = named or [call.workspace.root / each for each in DEFAULT_FILES]
-    if absent := [shown_path(str(path)) for path in asked if not path.exists()]:
+    if absent := [shown_path(str(path)) for path in asked if not os.path.lexists(path)]:
         notify(f"Not found: {', '.join(absent)}")
-    files: dict[Path, Path] = {}
-    for file in (file for path in asked if path.exists() for file in files_at(path)):
-        files.setdefault(file.resolve(), file)
-    unread = 0
-    for file in files.values():
+    files, seen, unread = call.notebook.checkout.files, set(), 0
+    for path in filter(os.path.lexists, asked):
         try:
-            batches.append(read_markdown(file, call.notebook.checkout, arguments.allow_sensitive))
-        except (VectrError, OSError) as error:
-            notify(f"Nothing was taken from {shown_path(str(file))}: {getattr(error, 'strerror', None) or error}")
-            unread += 1
+            found = list(files_at(files, path))
+        except OSError:
+            found = [path]  # Reading it gives the cause.
+        for file in found:
+            try:
+                if (real := files.real_path(file)) not in seen:
+                    seen.add(real)
+                    batches.append(read_markdown(file, call.notebook, arguments.allow_sensitive))
+            except (VectrError, OSError) as error:
+                notify(f"Nothing was taken from {shown_path(str(file))}: {getattr(error, 'strerror', None) or error}")
+                unread += 1
     return unread
 
 

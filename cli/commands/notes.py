@@ -9,10 +9,7 @@ from ...pipeline.errors import VectrError
 from ...pipeline.workspace.text import counted, decode
 from ..asking import ask, from_here, local_call
 from ..locating import find_remote
-from ..output import notify, print_json, print_styled
-
-# Whoever types a command counts as a person, who may retire a person's note.
-_BY_HAND = {"actor": "human"}
+from ..output import agrees, notify, print_json, print_styled
 
 
 def _say(arguments: Namespace, name: str, given: dict[str, Any], field: str = "message") -> dict[str, Any]:
@@ -20,9 +17,14 @@ def _say(arguments: Namespace, name: str, given: dict[str, Any], field: str = "m
     if arguments.json:
         print_json(reply)
     for line in [] if arguments.json else reply[field].split("\n"):
-        style = "yellow" if "[STALE]" in line or "[REVOKED]" in line else "bold" if line.startswith("# Working") else ""
-        print_styled((line, style))
+        print_styled((line, _style_of(line)))
     return reply
+
+
+def _style_of(line: str) -> str:
+    if any(mark in line for mark in ("[STALE]", "[REVOKED]", "[FLAGGED]")):
+        return "yellow"
+    return "bold" if line.startswith("# Working") else ""
 
 
 def _flags(arguments: Namespace, *names: str) -> dict[str, Any]:
@@ -50,7 +52,7 @@ def remember(arguments: Namespace) -> int:
         "triggers": [one for each in triggers for one in (each if isinstance(each, list) else [each])],
         "allow_sensitive": arguments.allow_sensitive,
     }
-    _say(arguments, "remember", given | _BY_HAND)
+    _say(arguments, "remember", given)
     return 0
 
 
@@ -86,7 +88,7 @@ def change(arguments: Namespace) -> int:
     given = {
         name: value for name, value in vars(arguments).items() if name in ("pinned", "to", "reason", "superseded_by")
     }
-    _say(arguments, arguments.command, _note_id(arguments) | given | ({} if "to" in given else _BY_HAND))
+    _say(arguments, arguments.command, _note_id(arguments) | given)
     return 0
 
 
@@ -99,30 +101,35 @@ def forget(arguments: Namespace) -> int:
     remote = None if arguments.all else find_remote(arguments)
     reach = f"the whole team at {remote.url}" if remote else f"{local_call(arguments).service.repository.root}"
     reach = "every workspace on this machine" if arguments.all else f"{reach}, in every worktree"
-    if sys.stdin.isatty() and not arguments.yes:
-        notify(f"This erases all notes and snapshots of {reach}. Go on? [y/N]")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise VectrError("Nothing was erased.")
+    is_confirmed = arguments.yes or agrees(f"This erases all notes and snapshots of {reach}. Go on?")
+    if sys.stdin.isatty() and not is_confirmed:
+        raise VectrError("Nothing was erased.")
     if arguments.all:
-        return _forget_everywhere(arguments)
-    _say(arguments, "memory/clear", {})
+        return _forget_everywhere(arguments, keep_copy=not is_confirmed)
+    _say(arguments, "memory/clear", {"keep_copy": not is_confirmed})
     return 0
 
 
-def _forget_everywhere(arguments: Namespace) -> int:
+def _forget_everywhere(arguments: Namespace, keep_copy: bool) -> int:
+    from ...api.operations.notes.changes import recovery_text
     from ...memory.audit import audit
     from ...memory.location import repository_stores
-    from ...memory.notes.forgetting import forget_all
+    from ...memory.notes.forgetting import wipe
     from ...memory.store.store import Store
 
-    counts, stores = [], repository_stores()
+    wipes, stores = [], repository_stores()
     for folder in stores:
         try:
-            counts.append(forget_all(Store(folder, encrypts=False)))
+            wipes.append(wipe(Store(folder, encrypts=False), keep_copy=keep_copy))
         except VectrError as error:
             notify(f"Not erased: {folder}: {error}")
-    audit("forget", deleted=sum(counts), all="machine")
+    deleted, copies = sum(each.deleted for each in wipes), [each.copy for each in wipes if each.copy]
+    audit("forget", deleted=deleted, all="machine")
     local_call(arguments).service.refresh_mirror()
-    message = f"Deleted {sum(counts)} working-memory notes in {counted(len(counts), 'workspace')}, with every worktree."
-    print_json({"deleted": sum(counts), "message": message}) if arguments.json else print(message)
-    return 0 if len(counts) == len(stores) else 1
+    lines = [f"Deleted {deleted} working-memory notes in {counted(len(wipes), 'workspace')}, with every worktree."]
+    message = "\n".join([*lines, *(recovery_text(copy, None) for copy in copies)])
+    if arguments.json:
+        print_json({"deleted": deleted, "message": message, "recovery_copies": list(map(str, copies))})
+    else:
+        print(message)
+    return 0 if len(wipes) == len(stores) else 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...pipeline.workspace.text import CHARS_PER_TOKEN
 from ..notes.note import KINDS, Note
-from ..notes.rendering import CAVEATS, NoteText, date
+from ..notes.rendering import CAVEATS, NoteText, body, date, inline, title_and_body
 from .evaluation import Cue
 from .ledger import Charge
 
@@ -33,19 +33,19 @@ def for_editors(text: NoteText, note: Note, why: str, is_whole: bool) -> str:
         return f"{text.line(note)} [{'auto, unreviewed' if note.provenance == 'auto' else note.provenance}]\nWhy: {why}"
     anchors = ", ".join(text.inspection.finding(each).name for each in note.declared_anchors[:3])
     caveat = f"{CAVEATS[note.provenance]} Recorded {date(note.created)}" + (f", about {anchors}." if anchors else ".")
-    return "\n".join(filter(None, [text.heading(note), caveat, note.title, note.content, f"Why: {why}"]))
+    return "\n".join([text.heading(note), inline(caveat), title_and_body(note), f"Why: {why}"])
 
 
 def for_the_proxy(text: NoteText, note: Note, why: str, is_whole: bool) -> str:
-    body = note.content if is_whole else note.shown_title
-    return f"note #{note.id} ({note.kind}, {note.provenance}): {body}{text.flags(note)}\n(why: {why})"
+    shown = body(note.content) if is_whole else inline(note.shown_title)
+    return f"note #{note.id} ({note.kind}, {note.provenance}): {shown}{text.marks(note)}\n(why: {why})"
 
 
 def pack(due: list[tuple[Note, list[Cue]]], room: int, text: NoteText, framing: Framing) -> list[Parcel]:
     """`room` counts characters. Every index line that fits is placed first, so a long note crowds out no other."""
 
     def parcel(note: Note, cues: list[Cue], is_whole: bool) -> Parcel:
-        return Parcel(note, cues, framing(text, note, cues[0].why[:_LONGEST_WHY], is_whole), is_whole)
+        return Parcel(note, cues, framing(text, note, inline(cues[0].why[:_LONGEST_WHY]), is_whole), is_whole)
 
     parcels = []
     for note, cues in due:

@@ -6,6 +6,7 @@ import msgspec
 
 from ..notes.note import Note
 from ..notes.pages import Pages
+from ..notes.trust import distrust
 from ..store.collection import normalized
 from ..store.filters import label_is
 
@@ -18,6 +19,8 @@ class Batch:
     notes: list[Note] = field(default_factory=list)
     # The highest id that the source ever gave out.
     last_id: int = 0
+    # Whether its word counts that a note is a person's.
+    is_trusted: bool = False
     remarks: list[str] = field(default_factory=list)
 
 
@@ -56,6 +59,8 @@ def adopt(pages: Pages, batch: Batch) -> Adopted:
             msgspec.structs.replace(each, other_note=each.other_note and outcome.ids.get(each.other_note))
             for each in note.history
         ]
+        if not batch.is_trusted:
+            distrust(note)
         pages.save(note)
     return outcome
 

@@ -16,10 +16,10 @@ TITLE = "# Working Memory"
 _GROUP_ORDER = ("directive", "task", "gotcha", "finding", "reference", "decision", "operational")
 _GROUPS = "|".join(rules.heading for rules in KINDS.values())
 _GROUP = re.compile(rf" {{0,3}}## +({_GROUPS})", re.IGNORECASE)
-_NUMBERED = re.compile(r" {0,3}### +\[ *#(\d{1,15}) *\] *(.*)")
+_NUMBERED = re.compile(r" {0,3}### +\[ *#(\d{1,15}) *\] *+(.*)")
 _RECORD = re.compile(r"\s*<!-- vectr-note (.*) -->")
 _KEYS = "kind|priority|created|state|tags|author|provenance|scope|branch|pinned|anchors|triggers|forget"
-_BULLET = re.compile(rf"\s*[-*]\s+({_KEYS})\s*:\s*(.*)", re.IGNORECASE)
+_BULLET = re.compile(rf"\s*[-*]\s+({_KEYS})\s*:\s*+(.*)", re.IGNORECASE)
 # A body's line that could be taken for structure gets a backslash, and so does one that has some already.
 _NEEDS_ESCAPE = re.compile(rf"\\*( {{0,3}}(###(\s.*)?|## +({_GROUPS}))|\s*<!-- vectr-note .*)", re.IGNORECASE)
 

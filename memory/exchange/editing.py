@@ -61,7 +61,7 @@ def check_in(notebook: Notebook, before: Checkedout, text: str, allow_sensitive:
                 pages.save(note)
                 done.append(f"Stored note #{note.id}" + (f", which supersedes #{former}." if former else "."))
             if former and former != note.id:
-                lifecycle.supersede(outdated := pages.get(former), note.id, "human")
+                lifecycle.supersede(pages, outdated := pages.get(former), note, "human")
                 pages.save(outdated)
         for removed in sorted(before.notes.keys() - {block.id for block in blocks}):
             lifecycle.revoke(wrong := pages.get(removed), "removed in vectr memory edit", "human")

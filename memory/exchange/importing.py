@@ -9,21 +9,25 @@ from pathlib import Path
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.skips import MEMORY_EXPORT_MARK
+from ...pipeline.workspace.files import Files
+from ...pipeline.workspace.skips import MAX_FILE_BYTES, MEMORY_EXPORT_MARK
 from ...pipeline.workspace.text import decode, printable
 from ..anchors.anchor import digest_of
 from ..anchors.checkout import Checkout
 from ..anchors.making import implied_anchors
 from ..notes.note import KINDS, LARGEST_CONTENT_BYTES, Happening, Note, NoteError, first_line
+from ..notes.notebook import Notebook
 from ..secrets import secret_rule
 from .adopting import Batch
 from .applying import applied, blank_note, moment_of
 from .blocks import Block, read_blocks
+from .exporting import LARGEST_EXPORT_BYTES, is_own_export
 from .markdown import Section, sections, tidy_lines
 
 DEFAULT_FILES = ("MEMORY.md", "CLAUDE.md", "AGENTS.md", ".cursorrules", ".github/copilot-instructions.md")
 _PASSED_OVER = {".git", "node_modules", ".venv"}
-_LARGEST_FILE_BYTES = 256 * 2**20
+# An export says within these that it is one. It may be far larger than a file that a person wrote.
+_HEAD_BYTES = 2**16
 _SHORTEST_BODY = 8
 _LATEST_MOMENT, _LARGEST_ID = 10**12, 10**15
 _RULE_WORDS = r"(?:MUST|NEVER|ALWAYS|DO\s+NOT|DON['’]T|REQUIRED|FORBIDDEN)\b"
@@ -37,8 +41,9 @@ _OLD_DETERRENT = re.compile(
 )
 
 
-def files_at(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
+def files_at(files: Files, path: Path) -> Iterator[Path]:
+    """The file, or the Markdown files below the folder. Raises OSError for a link that may not be followed."""
+    if not files.real_path(path).is_dir():
         yield path
         return
     for folder, folders, names in os.walk(path):
@@ -46,13 +51,16 @@ def files_at(path: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith((".md", ".mdc")))
 
 
-def read_markdown(path: Path, checkout: Checkout, allow_sensitive: bool) -> Batch:
-    if not path.is_file() or path.stat().st_size > _LARGEST_FILE_BYTES:
-        raise VectrError(f"it is not a file of at most {_LARGEST_FILE_BYTES >> 20} MiB")
-    if "\0" in (text := decode(path.read_bytes())):
+def read_markdown(path: Path, notebook: Notebook, allow_sensitive: bool) -> Batch:
+    """Raises OSError or VectrError, with the cause, for a file from which nothing can be taken."""
+    checkout = notebook.checkout
+    with checkout.files.open(path, LARGEST_EXPORT_BYTES) as file:
+        is_export = MEMORY_EXPORT_MARK in decode(file.read(_HEAD_BYTES))
+    if "\0" in (text := decode(checkout.files.read(path, LARGEST_EXPORT_BYTES if is_export else MAX_FILE_BYTES))):
         raise VectrError("it is not text (for Vectr 1.12's database, use --from-vectr)")
     batch, name, lines = Batch(str(path)), printable(path.name).replace(",", " "), tidy_lines(text)
     if any(line.lstrip().startswith(MEMORY_EXPORT_MARK) for line in lines[:50]):
+        batch.is_trusted = is_own_export(notebook, text)
         blocks, lines = read_blocks(text, unnumbered="<!-- vectr-note " in text)
         for block in blocks:
             try:

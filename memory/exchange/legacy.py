@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ...pipeline.errors import VectrError
+from ...pipeline.workspace.files import Files
 from ...pipeline.workspace.listing import Listing
 from ..anchors.anchor import Anchor, Fingerprint
 from ..anchors.checkout import Checkout
-from ..anchors.content import content_at
 from ..graph_additions import save_summary, saved_summary
 from ..notes.note import Happening, Kind, Note, Priority, Provenance, Scope, State, first_line, split_tags
 from ..notes.pages import Pages
@@ -36,6 +36,8 @@ _STATES: dict[str, State] = {
     "expired": "expired",
 }
 
+_LARGEST_BYTES = 4 * 2**30
+
 Row = dict[str, Any]
 
 
@@ -46,7 +48,7 @@ class LegacyDatabase:
         if not self.path.is_file():
             raise VectrError(f"{self.path} does not exist.")
         try:
-            self._tables = _read_copy(self.path)
+            self._tables = _read_copy(checkout.files, self.path)
         except sqlite3.Error as error:
             raise VectrError(f"{self.path} is not a database of Vectr 1.12: {error}.") from None
         if "notes" not in self._tables:
@@ -91,7 +93,7 @@ class LegacyDatabase:
 
     def _summary(self) -> str:
         passport = self.path.with_name("passport.json")
-        return str(_loaded(passport.read_bytes(), {}).get("summary") or "") if passport.is_file() else ""
+        return str(_loaded(self._checkout.files.read_if_present(passport), {}).get("summary") or "")
 
     def _chosen_workspaces(self) -> set[str]:
         present = {row.get("workspace", "") for row in self._tables["notes"]}
@@ -155,7 +157,7 @@ class LegacyDatabase:
         if row.get("workspace") == str(self._checkout.repository.root):
             base = self._checkout.repository.root
         absolute = os.path.normpath(base / path)
-        content = content_at(absolute)
+        content = self._checkout.content(absolute)
         now = content.fingerprint if content and (content.digest == digest or content.is_folder) else None
         file = now or (Fingerprint(digest) if digest else None)
         return Anchor(self._checkout.relative(absolute) or path, checked=row["created_at"], file=file)
@@ -181,11 +183,15 @@ class LegacyDatabase:
         return Fernet(base64.urlsafe_b64encode(key))
 
 
-def _read_copy(path: Path) -> dict[str, list[Row]]:
+def _read_copy(files: Files, path: Path) -> dict[str, list[Row]]:
     with tempfile.TemporaryDirectory() as folder:
         for suffix in ("", "-wal"):
             if os.path.exists(f"{path}{suffix}"):
-                shutil.copyfile(f"{path}{suffix}", f"{folder}/copy{suffix}")
+                with (
+                    files.open(f"{path}{suffix}", _LARGEST_BYTES) as file,
+                    open(f"{folder}/copy{suffix}", "wb") as copy,
+                ):
+                    shutil.copyfileobj(file, copy)
         with closing(sqlite3.connect(f"{folder}/copy")) as db:
             db.row_factory = sqlite3.Row
             present = {row["name"] for row in db.execute("SELECT name FROM sqlite_master")}

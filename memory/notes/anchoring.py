@@ -10,6 +10,7 @@ from ..anchors.making import absence_warnings, fingerprinted, named_anchor
 from .lifecycle import changing
 from .note import MOST_ANCHORS, Actor, NoteError, refuse_if_unsound
 from .notebook import Notebook
+from .trust import authorize
 
 
 class Anchored(NamedTuple):
@@ -48,14 +49,16 @@ def add_anchors(notebook: Notebook, note_id: int, typed: list[str], actor: Actor
         if not any(each.change or asked.symbol or not each.anchor.symbol for each in named):
             anchor = fingerprinted(checkout, asked)
             added[anchor.name] = anchor
-            outcome.warnings.extend(absence_warnings([anchor]))
+            outcome.warnings.extend(absence_warnings(checkout, [anchor]))
             continue
         for finding in named:
             outcome.already_present.append(finding.name)
             if finding.change == "deleted":
                 outcome.warnings.append(f"{finding}, so the note stays stale. Unanchor it.")
+            elif finding.change == "unknown":
+                outcome.warnings.append(f"{finding}.")
             elif finding.change or finding.path != finding.anchor.path:
-                outcome.warnings.extend(absence_warnings([renew(finding)]))
+                outcome.warnings.extend(absence_warnings(checkout, [renew(finding)]))
     # Whoever anchors a note has just read it, which settles what it merely mentions.
     for finding in findings:
         if finding.anchor.origin != "declared" and finding.change and not renew(finding).subject:
@@ -64,6 +67,7 @@ def add_anchors(notebook: Notebook, note_id: int, typed: list[str], actor: Actor
             renewed[finding.anchor] = None
 
     with changing(notebook, note_id) as (note, _):
+        authorize(actor, "anchor", note)
         present = {each.name for each in note.declared_anchors}
         outcome.attached.extend(name for name in added if name not in present)
         kept = filter(None, (renewed.get(each, each) for each in note.anchors))
@@ -77,7 +81,7 @@ def add_anchors(notebook: Notebook, note_id: int, typed: list[str], actor: Actor
     return outcome
 
 
-def remove_anchors(notebook: Notebook, note_id: int, typed: list[str]) -> tuple[list[str], list[str]]:
+def remove_anchors(notebook: Notebook, note_id: int, typed: list[str], actor: Actor) -> tuple[list[str], list[str]]:
     """The names that were removed, and those that the note did not have."""
     findings, removed, absent = _findings(notebook, note_id), dict[Anchor, str](), []
     for asked in dict.fromkeys(named_anchor(notebook.checkout, each) for each in typed):
@@ -86,6 +90,7 @@ def remove_anchors(notebook: Notebook, note_id: int, typed: list[str]) -> tuple[
         removed |= {each.anchor: each.name for each in exactly or named}
         absent += [] if named else [asked.name]
     with changing(notebook, note_id) as (note, _):
+        authorize(actor, "unanchor", note)
         note.anchors = [each for each in note.anchors if each not in removed]
         if removed and note.scope == "path-subtree":
             refuse_if_unsound(note)

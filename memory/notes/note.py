@@ -96,6 +96,14 @@ class Note(msgspec.Struct, omit_defaults=True):
     def is_commit(self) -> bool:
         return self.provenance == "auto" and COMMIT_TAG in self.tags
 
+    @property
+    def flag(self) -> Happening | None:
+        """An agent's concern about a person's note. It stands until a person next acts on the note."""
+        if self.provenance != "human" or self.state != "active":
+            return None
+        step = next((each for each in reversed(self.history) if each.event == "flagged" or each.actor == "human"), None)
+        return step if step and step.event == "flagged" else None
+
     def last(self, event: str) -> Happening | None:
         return next((each for each in reversed(self.history) if each.event.startswith(event)), None)
 
@@ -119,6 +127,7 @@ class Note(msgspec.Struct, omit_defaults=True):
             "state": [] if self.state == "active" else [self.state],
             "session": [self.session] if self.scope == "session" else [],
             "pinned": [1] * self.pinned,
+            "flagged": [1] if self.flag else [],
             "commit": [1] * self.is_commit,
             # It may be shown unasked.
             "cued": [1]

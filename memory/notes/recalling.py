@@ -2,9 +2,11 @@
 
 import heapq
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from ..clock import corrected_creation_time, horizon
 from ..recall.filling import vectors_owed
 from ..store.filters import Filter, created, has_label, label_is
 from .note import KINDS, PRIORITIES, Note
@@ -53,7 +55,7 @@ def recall(notebook: Notebook, asked: Asked) -> Recalled:
                 found += _fitting(
                     notebook, pages, query, where & COMMIT, asked, room if asked.tags else min(room, _MOST_COMMITS)
                 )
-            found = _sorted(found, asked.sort_by)
+            found = _sorted(pages, found, asked.sort_by)
             is_by_words = query.meaning is None or (
                 not found and vectors_owed(pages.items.db, query.meaning.fingerprint, pages.items.id) > 0
             )
@@ -88,10 +90,17 @@ def _fitting(notebook: Notebook, pages: Pages, query: "Query", where: Filter, as
     return pages.load(hit.id for hit in hits if hit.near is None or hit.near.cosine >= floor)
 
 
-def _sorted(notes: list[Note], sort_by: Sorting) -> list[Note]:
+def _believed_time(pages: Pages) -> Callable[[float], float]:
+    """Maps a note's creation time to itself, unless it lies in the future."""
+    corrected, latest = corrected_creation_time(pages.items.db, pages.items.id), horizon()
+    return lambda created: corrected if corrected and created > latest else created
+
+
+def _sorted(pages: Pages, notes: list[Note], sort_by: Sorting) -> list[Note]:
     if sort_by == "relevance":
         return notes
-    by_age = sorted(notes, key=lambda note: note.created, reverse=sort_by != "chronological")
+    believed = _believed_time(pages)
+    by_age = sorted(notes, key=lambda note: (believed(note.created), note.id), reverse=sort_by != "chronological")
     return sorted(by_age, key=lambda note: PRIORITIES.index(note.priority)) if sort_by == "priority" else by_age
 
 
@@ -101,11 +110,13 @@ def _listed(pages: Pages, where: Filter, asked: Asked, limit: int) -> tuple[list
         return pages.find(where, "newest" if asked.sort_by == "recency" else "oldest", limit), pages.items.count(where)
     now, classes = time.time(), {f"{k}/{p}": (KINDS[k], PRIORITIES.index(p)) for k in KINDS for p in PRIORITIES}
 
-    def standing(row: tuple[object, int, float]) -> tuple[float, float]:
+    believed = _believed_time(pages)
+
+    def standing(row: tuple[object, int, float]) -> tuple[float, float, int]:
         """A step of priority is worth one half-life."""
         rules, rank = classes[str(row[0])]
-        half_lives = (now - row[2]) / 86_400 / rules.half_life_days
-        return rank + (half_lives if asked.sort_by == "relevance" else 0), -row[2]
+        half_lives = (now - believed(row[2])) / 86_400 / rules.half_life_days
+        return rank + (half_lives if asked.sort_by == "relevance" else 0), -believed(row[2]), -row[1]
 
     rows = pages.items.labelled("class", where)
     return pages.load(row[1] for row in heapq.nsmallest(limit, rows, key=standing)), len(rows)

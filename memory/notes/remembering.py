@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -10,20 +9,18 @@ from ...pipeline.errors import VectrError
 from ..anchors.making import absence_warnings, implied_anchors
 from ..recall.filling import put_vector
 from ..secrets import refuse_secrets
-from ..store.collection import normalized
 from . import lifecycle
 from .lookalikes import Lookalike, lookalikes
 from .note import Actor, Note, NoteError, refuse_if_unsound
 from .notebook import Notebook
 from .pages import ACTIVE, REVOKED, Pages, seen_by
+from .trust import authorize
 
 if TYPE_CHECKING:
     import numpy as np
 
     from ..recall.meaning import Meaning
 
-_SHORTEST_QUOTE = 12
-_SHORTEST_ECHO = 30
 _COMPARED = ("kind", "priority", "title", "tags", "scope", "pinned", "triggers")
 
 
@@ -43,18 +40,6 @@ class Remembered:
     revoked: list[Lookalike] = field(default_factory=list)
     resolved_arcs: list[int] = field(default_factory=list)
     unresolved_arcs: list[int] = field(default_factory=list)
-
-
-def is_user_stated(note: Note, recent_prompts: Iterable[str]) -> bool:
-    content, quote = normalized(note.content), normalized(note.user_quote)
-    if len(quote) >= _SHORTEST_QUOTE and quote in content:
-        return True
-    pieces = _pieces(content)
-    return any(not pieces.isdisjoint(_pieces(normalized(prompt))) for prompt in recent_prompts)
-
-
-def _pieces(text: str) -> set[str]:
-    return {text[start : start + _SHORTEST_ECHO] for start in range(min(len(text), 20_000) - _SHORTEST_ECHO + 1)}
 
 
 def prepare(notebook: Notebook, note: Note, actor: Actor, allow_sensitive: bool = False) -> None:
@@ -79,13 +64,14 @@ def remember(notebook: Notebook, note: Note, relations: Relations, actor: Actor)
     if relations.supersedes is not None and relations.supersedes == relations.contradicts:
         raise NoteError("A note is either out of date (supersedes) or wrong (contradicts). Choose one.")
     meaning, vector = _embedded(notebook, note)
-    with notebook.writing() as pages:
+    absences = absence_warnings(notebook.checkout, note.anchors)
+    with lifecycle.writing(notebook) as pages:
         outdated, wrong = (
             None if each is None else pages.get(each) for each in (relations.supersedes, relations.contradicts)
         )
         twin = _twin(pages, note, besides=(relations.supersedes, relations.contradicts))
         saved = twin or note
-        outcome = Remembered(saved, twin is None, _differences(note, twin) if twin else absence_warnings(note.anchors))
+        outcome = Remembered(saved, twin is None, _differences(note, twin) if twin else absences)
         saved.id = saved.id or pages.items.next_number()
         if relations.distilled_from:
             from ..lessons.arcs import resolve_arcs
@@ -94,9 +80,11 @@ def remember(notebook: Notebook, note: Note, relations: Relations, actor: Actor)
             outcome.resolved_arcs, outcome.unresolved_arcs = arcs
             saved.errors = list(dict.fromkeys([*saved.errors, *errors]))
         if outdated:
-            lifecycle.supersede(outdated, saved.id, actor)
+            lifecycle.supersede(pages, outdated, saved, actor)
             pages.save(outdated)
         if wrong:
+            authorize(actor, "revoke", wrong, note.shown_title)  # The flag cannot name a note that is not saved.
+            lifecycle.refuse_second_successor(pages, wrong, saved)
             lifecycle.revoke(wrong, f"contradicted by note #{saved.id}", actor, saved.id)
             pages.save(wrong)
         item = pages.save(saved) if twin is None or relations.distilled_from else None

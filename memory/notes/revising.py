@@ -2,6 +2,9 @@
 
 import msgspec
 
+from ..anchors.anchor import Anchor
+from ..anchors.inspection import Inspection
+from ..anchors.making import fingerprinted
 from ..secrets import refuse_secrets
 from . import lifecycle
 from .note import Note, NoteError, refuse_if_unsound
@@ -21,8 +24,16 @@ def revised(notebook: Notebook, base: Note | None, note: Note, allow_sensitive: 
             refuse_secrets(*() if allow_sensitive else (note.title, *note.tags), override="--allow-sensitive")
             note.record("edited", "human")
         return note
-    kept = [anchor for anchor in note.anchors if anchor.origin != "mentioned" or anchor.path in note.content]
-    note = msgspec.structs.replace(note, id=0, provenance="human", history=[], anchors=kept)
+    # The new text is about the code as it is now: stale anchors are taken afresh, and those to deleted code go.
+    inspection = Inspection(notebook.checkout)
+    anchors = []
+    for finding in map(inspection.finding, note.declared_anchors):
+        was_inherited = base is not None and finding.anchor in base.anchors
+        if not finding.change:
+            anchors.append(finding.anchor)
+        elif not (was_inherited and finding.change == "deleted" and note.scope != "path-subtree"):
+            anchors.append(fingerprinted(notebook.checkout, Anchor(finding.path, finding.anchor.symbol)))
+    note = msgspec.structs.replace(note, id=0, provenance="human", history=[], anchors=anchors)
     prepare(notebook, note, "human", allow_sensitive)
     return note
 
@@ -40,6 +51,6 @@ def revise(notebook: Notebook, note_id: int, changes: dict[str, object], allow_s
         if note != base:
             pages.save(note)
         if note.id != note_id:
-            lifecycle.supersede(base, note.id, "human")
+            lifecycle.supersede(pages, base, note, "human")
             pages.save(base)
     return note

@@ -249,6 +249,7 @@ def test_an_older_database_of_1_12_is_found_read_and_left_as_it_was(notes, repo,
 def test_what_1_12_wrote_arrives_with_its_states(repo, monkeypatch, name):
     file = shutil.copy(SAMPLES / name, repo.root)
     arguments = "memory", "import", "--path" if name == "MEMORY.md" else "--from-vectr", file
+    arguments += ("--trust",) if name == "MEMORY.md" else ()
     if name == "encrypted.sqlite":
         assert "is encrypted" in command(repo.root, *arguments, code=1)
         monkeypatch.setenv("VECTR_ENCRYPT_KEY", "example-passphrase")
@@ -264,3 +265,11 @@ def test_what_1_12_wrote_arrives_with_its_states(repo, monkeypatch, name):
         assert notes.running("pytest -x") == [8]
         assert stored[1].pinned
         assert notes.call("resume")["snapshot"]["label"] == "before-refunds"
+
+
+@needs_samples
+def test_a_committed_database_of_1_12_speaks_for_no_person(repo):
+    file = shutil.copy(SAMPLES / "plain.sqlite", repo.root)
+    repo.commit()
+    assert "--trust" in command(repo.root, "memory", "import", "--from-vectr", file)
+    assert {note.provenance for note in Notes(repo.root).stored().values()} <= {"agent", "auto"}

@@ -108,7 +108,7 @@ def test_provenance_and_its_guards(notes):
     assert notes.tool("promote", note_id=note, to="human").startswith("Error: Only a person")
     assert notes.call("promote", note_id=note, to="human")["provenance"] == "human"
     assert "only a person" in notes.tool("supersede", note_id=note, actor="human")
-    assert "only a person" in notes.refused("remember", content="Tax loads eagerly", supersedes=note)
+    assert "only a person" in notes.refused("remember", content="Tax loads eagerly", supersedes=note, actor="agent")
     assert list(notes.stored()) == [note]
     assert notes.call("supersede", note_id=note, actor="human")["message"] == "Retired note #1 as superseded."
 
@@ -116,7 +116,7 @@ def test_provenance_and_its_guards(notes):
 def test_the_users_own_words_are_known_as_such(notes):
     notes.hook("user-prompt-submit", prompt="please, never run the migrations   against production again")
     notes.remember("Always use tabs in makefiles", user_quote="use tabs in makefiles")
-    notes.remember("Rule: never run the migrations against production")
+    notes.remember("Rule: never run the migrations against production", session_id="s")
     notes.remember("Always use spaces elsewhere", user_quote="the user never said this")
     assert [note.provenance for note in notes.stored().values()] == ["user-stated", "user-stated", "agent"]
 
@@ -262,7 +262,14 @@ def test_the_commands_need_no_daemon(shop):
 @pytest.mark.parametrize("seed", range(3))
 def test_random_operations_and_restarts_agree_with_a_simple_model(notes, repo, tmp_path, seed):
     chance, words = random.Random(seed), [f"topic{letter}" for letter in "abcdefgh"]
-    model, last_id, backup = {}, 0, None
+    model, successors, last_id, backup = {}, {}, 0, None
+
+    def current_version(note):
+        while (note := successors.get(note)) in model:
+            if model[note][1] == "active":
+                return note
+        return None
+
     for step in range(120):
         target = chance.choice([*model, last_id + 1])
         action = chance.choice(
@@ -271,22 +278,30 @@ def test_random_operations_and_restarts_agree_with_a_simple_model(notes, repo, t
         if action in ("remember", "replace") and (action == "remember" or target in model):
             text, replaced = " ".join(chance.sample(words, 2)), target if action == "replace" else None
             twin = next((i for i, each in sorted(model.items()) if each == (text, "active") and i != replaced), None)
+            if current_version(replaced) not in (None, twin):
+                assert "already superseded" in notes.refused("remember", content=text, supersedes=replaced)
+                continue
             last_id += twin is None
             assert notes.remember(text, supersedes=replaced) == (twin or last_id)
             model[twin or last_id] = text, "active"
             model |= {replaced: (model[replaced][0], "superseded")} if replaced else {}
+            successors |= {replaced: twin or last_id} if replaced else {}
         elif action == "forget":
             assert notes.call("forget", note_id=target)["found"] == bool(model.pop(target, None))
         elif action == "restart":
             notes = Notes(repo.root)
         elif action == "backup" and backup is None:
-            backup = tmp_path / f"{step}.bak", dict(model)
+            backup = tmp_path / f"{step}.bak", dict(model), dict(successors)
             command(repo.root, "memory", "backup", backup[0])
         elif action == "backup":
             command(repo.root, "memory", "restore", backup[0])
-            model, backup = backup[1], None
+            model, successors, backup = *backup[1:], None
         elif target in model:
             notes.call(action, note_id=target, reason="because")
+            if action == "reinstate" and (displaced := current_version(target)):
+                model[displaced], successors[displaced] = (model[displaced][0], "superseded"), target
+            if action == "reinstate" or (action, model[target][1]) == ("supersede", "revoked"):
+                successors.pop(target, None)
             model[target] = model[target][0], {"revoke": "revoked", "reinstate": "active"}.get(action, "superseded")
         word = chance.choice(words)
         expected = [i for i, (text, state) in sorted(model.items()) if word in text and state != "superseded"]

@@ -1,22 +1,24 @@
 """Changing a note that exists, and forgetting it."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from ....memory.notes.note import MOST_ANCHORS, Note
+from ....pipeline.workspace.text import counted
 from ...errors import ArgumentError, RefusedError
 from ...service import Call
-from ..operation import NoArguments, Operation
-from .parts import NoteId, at_most, field_as_text, one_line
+from ..operation import Operation
+from .parts import ClaimedActor, NoteId, actor_of, at_most, field_as_text, one_line
 
 if TYPE_CHECKING:
     from ....memory.notes.pages import Pages
 
-Actor = Annotated[Literal["agent", "human"], Meta(description="Who does it.")]
 _LONGEST_REASON = 2_000
 _MESSAGE = field_as_text("message")
 
@@ -24,7 +26,7 @@ _MESSAGE = field_as_text("message")
 class PinArguments(msgspec.Struct):
     note_id: NoteId
     pinned: bool = True
-    actor: Actor = "agent"
+    actor: ClaimedActor = None
 
 
 class PromoteArguments(msgspec.Struct):
@@ -35,13 +37,13 @@ class PromoteArguments(msgspec.Struct):
 class RevokeArguments(msgspec.Struct):
     note_id: NoteId
     reason: str
-    actor: Actor = "agent"
+    actor: ClaimedActor = None
 
 
 class ReinstateArguments(msgspec.Struct):
     note_id: NoteId
     reason: str = ""
-    actor: Actor = "agent"
+    actor: ClaimedActor = None
 
 
 class SupersedeArguments(ReinstateArguments):
@@ -56,6 +58,10 @@ class AnchorArguments(msgspec.Struct):
 class ForgetArguments(msgspec.Struct):
     note_id: NoteId | None = None
     all: bool = False
+
+
+class ClearArguments(msgspec.Struct):
+    keep_copy: Annotated[bool, Meta(description="Keep a recovery copy for a week.")] = False
 
 
 class Changed(msgspec.Struct):
@@ -87,6 +93,8 @@ class Forgotten(msgspec.Struct):
     message: str
     note_id: int | UnsetType = UNSET
     found: bool | UnsetType = UNSET
+    # Where what a wipe took can be restored from.
+    recovery_copy: str | UnsetType = UNSET
 
 
 @contextmanager
@@ -102,7 +110,7 @@ def _pin(call: Call, arguments: PinArguments) -> Pinned:
     from ....memory.notes.lifecycle import pin
 
     with _changing(call, "pin", arguments.note_id) as (note, _):
-        pin(note, arguments.pinned, arguments.actor)
+        pin(note, arguments.pinned, actor_of(call, arguments.actor))
     return Pinned(note.id, f"{'Pinned' if note.pinned else 'Unpinned'} note #{note.id}.", note.pinned)
 
 
@@ -110,10 +118,8 @@ def _promote(call: Call, arguments: PromoteArguments) -> Promoted:
     from ....memory.notes.lifecycle import promote
 
     to = arguments.to.strip().lower()[:40]
-    if to == "human" and call.surface == "mcp":
-        raise RefusedError(422, "invalid_promotion", "Only a person may promote a note to human (vectr promote).")
     with _changing(call, "promote", arguments.note_id) as (note, _):
-        promote(note, to, "human" if to == "human" else "agent")
+        promote(note, to, actor_of(call))
     return Promoted(note.id, f"Promoted note #{note.id} to {to}.", note.provenance)
 
 
@@ -121,16 +127,25 @@ def _revoke(call: Call, arguments: RevokeArguments) -> Changed:
     from ....memory.notes.lifecycle import revoke
 
     with _changing(call, "revoke", arguments.note_id) as (note, _):
-        revoke(note, one_line("reason", arguments.reason, _LONGEST_REASON), arguments.actor)
+        revoke(note, one_line("reason", arguments.reason, _LONGEST_REASON), actor_of(call, arguments.actor))
     return Changed(note.id, f"Revoked note #{note.id}.")
 
 
 def _reinstate(call: Call, arguments: ReinstateArguments) -> Changed:
     from ....memory.notes.lifecycle import reinstate
 
-    with _changing(call, "reinstate", arguments.note_id) as (note, _):
-        was_retired = reinstate(note, one_line("reason", arguments.reason, _LONGEST_REASON), arguments.actor)
-    return Changed(note.id, f"Reinstated note #{note.id}." + ("" if was_retired else " It was active already."))
+    reason = one_line("reason", arguments.reason, _LONGEST_REASON)
+    with _changing(call, "reinstate", arguments.note_id) as (note, pages):
+        was_active, was_flagged = note.state == "active", note.flag is not None
+        displaced = reinstate(pages, note, reason, actor_of(call, arguments.actor))
+    message = f"Reinstated note #{note.id}."
+    if displaced:
+        message += f" It supersedes #{displaced.id}, which had taken its place."
+    elif was_flagged and not note.flag:
+        message += " It was active already, and its flag is dismissed."
+    elif was_active:
+        message += " It was active already."
+    return Changed(note.id, message)
 
 
 def _supersede(call: Call, arguments: SupersedeArguments) -> Changed:
@@ -139,9 +154,7 @@ def _supersede(call: Call, arguments: SupersedeArguments) -> Changed:
     reason = one_line("reason", arguments.reason, _LONGEST_REASON)
     with _changing(call, "supersede", arguments.note_id) as (note, pages):
         successor = None if arguments.superseded_by is None else pages.get(arguments.superseded_by)
-        if successor and successor.superseded_by == note.id:
-            raise ArgumentError("superseded_by", f"note #{successor.id} is itself superseded by #{note.id}")
-        supersede(note, successor and successor.id, arguments.actor, reason, afterwards=True)
+        supersede(pages, note, successor, actor_of(call, arguments.actor), reason, afterwards=True)
     return Changed(note.id, f"Retired note #{note.id} as superseded.")
 
 
@@ -155,7 +168,7 @@ def _anchor(call: Call, arguments: AnchorArguments) -> Anchored:
     from ....memory.notes.anchoring import add_anchors
 
     note_id = arguments.note_id
-    attached, present, confirmed, warnings = add_anchors(call.notebook, note_id, _named(arguments), "agent")
+    attached, present, confirmed, warnings = add_anchors(call.notebook, note_id, _named(arguments), actor_of(call))
     call.audit("anchor", note_id=note_id)
     lines = [f"Attached {len(attached)} anchor(s) to note #{note_id}."]
     lines += [f"Already anchored: {', '.join(present)}"] if present else []
@@ -167,7 +180,7 @@ def _anchor(call: Call, arguments: AnchorArguments) -> Anchored:
 def _unanchor(call: Call, arguments: AnchorArguments) -> Unanchored:
     from ....memory.notes.anchoring import remove_anchors
 
-    removed, absent = remove_anchors(call.notebook, arguments.note_id, _named(arguments))
+    removed, absent = remove_anchors(call.notebook, arguments.note_id, _named(arguments), actor_of(call))
     call.audit("unanchor", note_id=arguments.note_id)
     message = f"Removed {len(removed)} anchor(s) from note #{arguments.note_id}."
     message += f"\nIt was not anchored to: {', '.join(absent)}" if absent else ""
@@ -175,13 +188,13 @@ def _unanchor(call: Call, arguments: AnchorArguments) -> Unanchored:
 
 
 def _forget(call: Call, arguments: ForgetArguments) -> Forgotten:
-    from ....memory.notes.forgetting import forget
+    from ....memory.notes.lifecycle import forget
 
     if (note_id := arguments.note_id) is None:
         if not arguments.all:
             raise RefusedError(422, "invalid_forget", "Give note_id, or all=true to delete every note.")
-        return _clear(call, NoArguments())
-    if found := forget(call.memory.store, note_id):
+        return _clear(call, ClearArguments())
+    if found := forget(call.notebook, note_id, actor_of(call)):
         call.audit("forget", note_id=note_id)
         call.service.refresh_mirror()
     elif call.surface == "mcp":
@@ -191,13 +204,30 @@ def _forget(call: Call, arguments: ForgetArguments) -> Forgotten:
     )
 
 
-def _clear(call: Call, _: NoArguments) -> Forgotten:
-    from ....memory.notes.forgetting import forget_all
+def _clear(call: Call, arguments: ClearArguments) -> Forgotten:
+    from ....memory.notes.lifecycle import forget_all
 
-    count = forget_all(call.memory.store)
-    call.audit("forget", deleted=count, all=True)
+    wiped, spared = forget_all(call.notebook, actor_of(call), arguments.keep_copy)
+    call.audit("forget", deleted=wiped.deleted, all=True)
     call.service.refresh_mirror()
-    return Forgotten(count, f"Deleted {count} working-memory notes. This covers every worktree of the repository.")
+    lines = [f"Deleted {wiped.deleted} working-memory notes. This covers every worktree of the repository."]
+    if spared:
+        lines.append(f"Kept {counted(spared, 'note')} of a person's, which only a person may forget.")
+    if wiped.copy:
+        lines.append(recovery_text(wiped.copy, call.workspace.root))
+    return Forgotten(wiped.deleted, "\n".join(lines), recovery_copy=str(wiped.copy) if wiped.copy else UNSET)
+
+
+def recovery_text(copy: Path, root: Path | None) -> str:
+    """Where a wipe's recovery copy is, and how to use it. `root` is its workspace, where that is known."""
+    from ....memory.store.recovery import KEPT_DAYS
+
+    restore = shlex.join(["vectr", "memory", "restore", str(copy), *(["--workspace", str(root)] if root else [])])
+    return (
+        f"Nobody confirmed this, so a recovery copy is kept for {KEPT_DAYS} days: {copy}\n"
+        f"To restore it{'' if root else ', in its workspace'}: {restore}\n"
+        f"To erase it now: {shlex.join(['rm', str(copy)])}"
+    )
 
 
 def _change(name: str, description: str, arguments: type[msgspec.Struct], run: object, **more: object) -> Operation:
@@ -232,4 +262,6 @@ FORGET = Operation(
     _MESSAGE,
     effect="destroys",
 )
-CLEAR = Operation("memory/clear", "POST", "Erase all notes of every worktree.", NoArguments, _clear, effect="destroys")
+CLEAR = Operation(
+    "memory/clear", "POST", "Erase all notes of every worktree.", ClearArguments, _clear, effect="destroys"
+)

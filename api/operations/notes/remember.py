@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
@@ -21,12 +22,12 @@ from ....memory.notes.note import (
 )
 from ....memory.notes.rendering import date
 from ....memory.notes.triggers import parse_triggers
-from ....pipeline.workspace.skips import Skip, skip_by_name
-from ....pipeline.workspace.text import decode, printable
+from ....pipeline.workspace.text import printable
+from ....pipeline.workspace.withholding import read_unless_withheld
 from ...errors import ArgumentError
 from ...service import Call
 from ..operation import Operation
-from .parts import LONGEST_LINE, NoteId, Session, at_most, field_as_text, one_line
+from .parts import LONGEST_LINE, ClaimedActor, NoteId, Session, actor_of, at_most, field_as_text, one_line
 
 if TYPE_CHECKING:
     from ....memory.notes.remembering import Remembered
@@ -61,7 +62,7 @@ class RememberArguments(msgspec.Struct):
     distilled_from: Annotated[list[int], Meta(description="Arc ids.")] = []
     allow_sensitive: bool = False
     session_id: Session = ""
-    actor: Annotated[Literal["agent", "human"], Meta(description="Only a person may supersede a human note.")] = "agent"
+    actor: ClaimedActor = None
 
 
 class Related(msgspec.Struct):
@@ -93,9 +94,10 @@ class RememberReply(msgspec.Struct):
 
 
 def _remember(call: Call, arguments: RememberArguments) -> RememberReply:
-    from ....memory.notes.remembering import Relations, is_user_stated, prepare, remember
+    from ....memory.notes.remembering import Relations, prepare, remember
+    from ....memory.notes.trust import is_user_stated
 
-    notebook = call.notebook
+    notebook, actor = call.notebook, actor_of(call, arguments.actor)
     note = Note(
         _content(call, arguments),
         title=one_line("title", arguments.title),
@@ -111,11 +113,11 @@ def _remember(call: Call, arguments: RememberArguments) -> RememberReply:
         anchors=declared_anchors(notebook.checkout, at_most("anchors", arguments.anchors, MOST_ANCHORS)),
         triggers=parse_triggers(at_most("triggers", arguments.triggers, 100)),
     )
-    if note.provenance == "agent" and is_user_stated(note, call.service.attention.recent_prompts()):
+    if note.provenance == "agent" and is_user_stated(note, call.service.attention.prompts_of(note.session)):
         note.provenance = "user-stated"
-    prepare(notebook, note, arguments.actor, arguments.allow_sensitive)
+    prepare(notebook, note, actor, arguments.allow_sensitive)
     arcs = at_most("distilled_from", arguments.distilled_from, 100)
-    outcome = remember(notebook, note, Relations(arguments.supersedes, arguments.contradicts, arcs), arguments.actor)
+    outcome = remember(notebook, note, Relations(arguments.supersedes, arguments.contradicts, arcs), actor)
     call.audit("remember", note_id=outcome.note.id, kind=note.kind, new=outcome.is_new)
     call.service.attention.of(call).saved()
     return _reply(call, arguments, outcome)
@@ -134,17 +136,12 @@ def _content(call: Call, arguments: RememberArguments) -> str:
 
 def _read(call: Call, typed: str) -> str:
     path = call.notebook.checkout.resolve(typed)
-    if (inside := call.workspace.index_path(path)) is None or not os.path.isfile(path):
+    if call.workspace.index_path(path) is None or not os.path.isfile(path):
         raise ArgumentError("content_file", f"{typed[:200]} is no file inside the workspace")
-    if skip_by_name(inside) is Skip.SECRET or "/.git/" in f"/{inside}":
-        raise ArgumentError("content_file", f"{typed[:200]} is a file that may hold secrets")
     try:
-        with open(path, "rb") as file:
-            if len(data := file.read(LARGEST_CONTENT_BYTES + 1)) > LARGEST_CONTENT_BYTES:
-                raise ArgumentError("content_file", "expected at most 1 MiB")
+        return read_unless_withheld(call.workspace.files, Path(path), LARGEST_CONTENT_BYTES)
     except OSError as error:
         raise ArgumentError("content_file", f"{typed[:200]} cannot be read: {error.strerror}") from None
-    return decode(data)
 
 
 def _reply(call: Call, arguments: RememberArguments, outcome: "Remembered") -> RememberReply:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ....memory.notes.note import PRIORITIES, Note
-from ....memory.notes.rendering import NoteText, age, date
+from ....memory.notes.rendering import NoteText, age, body, date, inline
 from ....memory.secrets import refuse_secrets
 from ...errors import ArgumentError
 from ...service import Call
@@ -87,10 +87,10 @@ def _resume(call: Call, arguments: ResumeArguments) -> ResumeReply:
     lines = []
     if task:
         elsewhere = task.scope == "branch" and task.branch != notebook.checkout.repository.branch
-        lines += ["", f"## Last task{f' (on branch {task.branch})' * elsewhere}", text.line(task)]
+        lines += ["", f"## Last task{f' (on branch {inline(task.branch)})' * elsewhere}", text.line(task)]
         if task.content != task.shown_title:
             lines.append(
-                task.content if len(task.content) <= _LONGEST_TASK else f"(long; recall note {task.id} for it)"
+                body(task.content) if len(task.content) <= _LONGEST_TASK else f"(long; recall note {task.id} for it)"
             )
     for each in latest:
         lines += [
@@ -100,7 +100,10 @@ def _resume(call: Call, arguments: ResumeArguments) -> ResumeReply:
         ]
     lines += ["", "## Open gotchas"] if gotchas else []
     for note, summary in zip(gotchas, shown, strict=False):
-        lines += [text.line(note), *([f"  anchors: {', '.join(summary.anchors[:8])}"] if summary.anchors else [])]
+        lines += [
+            text.line(note),
+            *([f"  anchors: {inline(', '.join(summary.anchors[:8]))}"] if summary.anchors else []),
+        ]
     lines += ["There are more; recall with kind gotcha."] if len(gotchas) > len(shown) else []
     formatted = (
         "\n".join(["# Resume", *lines]) if lines else "Nothing to resume yet: there is no task, snapshot or gotcha."
