@@ -1,6 +1,5 @@
 """Running a command. Whatever goes wrong, the user gets a sentence and an exit code."""
 
-import io
 import os
 import signal
 import sys
@@ -9,12 +8,11 @@ from typing import NoReturn
 
 from ..pipeline.errors import VectrError
 from .arguments import build_parser
+from .output import guard_terminal
 
 
 def dispatch() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    guard_terminal()
     arguments = build_parser("".join(sys.argv[1:2])).parse_args()
     # As an exception, so that leases, locks and children are let go.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0 if arguments.command in ("run", "watch") else 143))

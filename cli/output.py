@@ -1,18 +1,59 @@
 """Printing. Data goes to stdout and notices to stderr; only a terminal gets colour."""
 
+import io
 import json
 import logging
 import os
 import re
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any, TextIO
 
-# A file's text must not be able to steer the terminal.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# A file's text or name must not be able to steer the terminal. CR is harmless only before LF.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
+
+
+class _HarmlessStream:
+    """A text stream that replaces control characters."""
+
+    def __init__(self, unfiltered: TextIO) -> None:
+        self.unfiltered = unfiltered
+
+    def write(self, text: str) -> int:
+        return self.unfiltered.write(harmless(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.unfiltered, name)
+
+
+def guard_terminal() -> None:
+    """From now on, whatever is printed or logged cannot steer the terminal."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.stdout, sys.stderr = _HarmlessStream(sys.stdout), _HarmlessStream(sys.stderr)
+
+
+def _unfiltered(stream: TextIO) -> TextIO:
+    return getattr(stream, "unfiltered", stream)
+
+
+def console(stream: TextIO) -> "Console":
+    """For colours and progress bars. Text that is given to it must be harmless."""
+    from rich.console import Console
+
+    return Console(file=_unfiltered(stream))
+
+
+def print_data(text: str) -> None:
+    """Text that a program may be reading: into a pipe or a file it goes exactly as it is."""
+    print(text, file=sys.stdout if sys.stdout.isatty() else _unfiltered(sys.stdout))
 
 
 def log_as(role: str) -> None:
@@ -26,7 +67,15 @@ def print_json(value: Any) -> None:
 
 
 def notify(text: str) -> None:
-    print(_harmless(text), file=sys.stderr)
+    print(text, file=sys.stderr)
+
+
+def agrees(question: str) -> bool:
+    """Ask on the terminal. With none, the answer is no."""
+    if not sys.stdin.isatty():
+        return False
+    notify(f"{question} [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def print_styled(*parts: tuple[str, str]) -> None:
@@ -34,10 +83,9 @@ def print_styled(*parts: tuple[str, str]) -> None:
     if not sys.stdout.isatty():
         print("".join(text for text, _ in parts))
         return
-    from rich import get_console
     from rich.text import Text
 
-    get_console().print(Text.assemble(*((_harmless(text), style) for text, style in parts)), soft_wrap=True)
+    console(sys.stdout).print(Text.assemble(*((harmless(text), style) for text, style in parts)), soft_wrap=True)
 
 
 def print_rows(rows: list[tuple[str, str]]) -> None:
@@ -47,15 +95,14 @@ def print_rows(rows: list[tuple[str, str]]) -> None:
 
 def print_code(code: str, file: str, lines: str) -> None:
     if not sys.stdout.isatty():
-        print(code)
+        print_data(code)
         return
-    from rich import get_console
     from rich.syntax import Syntax
 
     first = int(lines.partition("-")[0])
     lexer = Syntax.guess_lexer(file)
-    get_console().print(
-        Syntax(_harmless(code), lexer, theme="ansi_dark", line_numbers=True, start_line=first, word_wrap=True)
+    console(sys.stdout).print(
+        Syntax(harmless(code), lexer, theme="ansi_dark", line_numbers=True, start_line=first, word_wrap=True)
     )
 
 

@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Self
 
-from .output import notify
+from .output import console, harmless, notify
 
 _LOG_SECONDS = 10
 
@@ -12,7 +12,7 @@ _LOG_SECONDS = 10
 class Progress:
     def __init__(self, *titles: str, stays: bool = False) -> None:
         """One bar for each title."""
-        from rich import console, progress
+        from rich import progress
 
         self._bars = progress.Progress(
             "{task.description:<7}",
@@ -20,7 +20,7 @@ class Progress:
             progress.MofNCompleteColumn(),
             progress.TimeRemainingColumn(elapsed_when_finished=True),
             progress.TextColumn("{task.fields[note]}", style="dim", markup=False),
-            console=console.Console(stderr=True),
+            console=console(sys.stderr),
             refresh_per_second=4,
             transient=not stays,
             disable=not sys.stderr.isatty(),
@@ -38,7 +38,7 @@ class Progress:
 
     def show(self, done: int, total: int, note: str = "", bar: int = 0) -> None:
         """A log gets the first bar that is not full."""
-        self._bars.update(self._ids[bar], completed=done, total=total or None, note=note)
+        self._bars.update(self._ids[bar], completed=done, total=total or None, note=harmless(note))
         task = next((each for each in self._bars.tasks if each.completed < (each.total or 0)), None)
         if task and self._bars.disable and time.monotonic() > self._next_log:
             self._next_log = time.monotonic() + _LOG_SECONDS

@@ -24,6 +24,7 @@ from vectr.memory.records.filtering import compile_filter
 from vectr.memory.shell.commands import read_command
 from vectr.pipeline.errors import VectrError
 from vectr.pipeline.workspace import jsonc
+from vectr.pipeline.workspace.files import Files
 from vectr.pipeline.workspace.skips import MEMORY_EXPORT_MARK
 
 TRIGGERS = [
@@ -218,6 +219,10 @@ CONFIGS = {
 }
 
 
+def opened(path):
+    return UserFile(Files(path.parent), path)
+
+
 @pytest.mark.parametrize("name", CONFIGS)
 def test_merging_a_config(tmp_path, name):
     editor = next(each for each in EDITORS if each.name == name)
@@ -226,15 +231,15 @@ def test_merging_a_config(tmp_path, name):
     def merge(text):
         path.write_bytes(text.encode())
         try:
-            merging.add_entry(editor, path, server)
+            merging.add_entry(editor, opened(path), server)
         except ValueError:
             assert path.read_bytes() == text.encode()
             raise
         try:  # Once it has taken our entry, nothing is a reason to refuse.
-            assert "command" in (entry := merging.current_entry(editor, UserFile(path))) or entry["url"] == server.url
-            assert not merging.add_entry(editor, path, server)
-            merging.remove_entry(editor, path, {server.url})
-            assert name == "continue" or "url" not in merging.current_entry(editor, UserFile(path))
+            assert "command" in (entry := merging.current_entry(editor, opened(path))) or entry["url"] == server.url
+            assert not merging.add_entry(editor, opened(path), server)
+            merging.remove_entry(editor, opened(path), {server.url})
+            assert name == "continue" or "url" not in merging.current_entry(editor, opened(path))
         except ValueError as error:
             raise AssertionError(error) from error
 
@@ -249,17 +254,17 @@ def test_merging_hooks_and_guidance(tmp_path):
 
     def merge_hooks(text):
         path.write_bytes(text.encode())
-        hooks.add_hooks(claude, path)
-        assert {each[:3] for each in hooks.installed_hooks(UserFile(path).parsed())} == set(claude.events)
-        hooks.remove_hooks(claude, path)
-        assert not list(hooks.installed_hooks(UserFile(path).parsed()))
+        hooks.add_hooks(claude, opened(path))
+        assert {each[:3] for each in hooks.installed_hooks(opened(path).parsed())} == set(claude.events)
+        hooks.remove_hooks(claude, opened(path))
+        assert not list(hooks.installed_hooks(opened(path).parsed()))
 
     def merge_guidance(text):
         path.write_bytes(text.encode())
-        guidance.add_guidance(path, "additive", tmp_path / "copy")
-        assert not guidance.add_guidance(path, "additive", tmp_path / "copy")
-        guidance.remove_guidance(path, tmp_path / "copy")
-        assert "vectr_remember" not in UserFile(path).text
+        guidance.add_guidance(opened(path), "additive", tmp_path)
+        assert not guidance.add_guidance(opened(path), "additive", tmp_path)
+        guidance.remove_guidance(opened(path), tmp_path)
+        assert "vectr_remember" not in opened(path).text
 
     values = mutated_values([jsonc.loads(JSON_CONFIG)], ["hooks", "matcher", "SessionStart"], 30)
     survives(merge_hooks, [*mutated_texts([JSON_CONFIG], ["//", "/*"], 40), *map(json.dumps, values)], ValueError)

@@ -14,7 +14,7 @@ import tomlkit
 
 from ...api.operations import TOOLS
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.state import write_atomically
+from ...pipeline.workspace.files import Files
 from ..desktop import TOOLSETS
 
 _DISTRIBUTION = "vectr-daemon"
@@ -54,7 +54,7 @@ def bundle(arguments: Namespace) -> int:
         archive.writestr(_ENTRY_POINT, _SERVER)
         for file, name in _source_files():
             archive.write(file, name)
-    write_atomically(output, packed.getvalue())
+    Files().write(output, packed.getvalue())
     print(f"Wrote {output}. Open it with a desktop host to install it.")
     return 0
 

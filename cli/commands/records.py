@@ -10,7 +10,7 @@ from ...memory.records.records import Records
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace.text import decode
 from ..arguments.records import COMMANDS
-from ..output import notify, print_json, print_styled
+from ..output import notify, print_data, print_json
 from ..user_memory import await_vectors, user_call
 
 _MODEL_FLAGS = {"ollama_url": "VECTR_MEMORY_EMBED_URL", "embed_model": "VECTR_MEMORY_EMBED_MODEL"}
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
         notify(str(error))
         return 1
     if reply.data is not None:
-        print_json(reply.data) if arguments.json else print_styled((reply.text.rstrip(), ""))
+        print_json(reply.data) if arguments.json else print_data(reply.text.rstrip())
     if operation.effect == "adds" and "ids" not in given:
         sys.stdout.flush()
         await_vectors(Records(call.user_memory, given.get("to") or given["collection"]).vectors_owed)

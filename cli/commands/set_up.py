@@ -56,7 +56,7 @@ def add_exclusions(workspace: Workspace, patterns: list[str]) -> None:
     if any(not pattern.strip() or "\n" in pattern or "\r" in pattern for pattern in patterns):
         raise VectrError("--exclude takes one pattern, on one line.")
     for root in workspace.roots:
-        file = UserFile(root / VECTRIGNORE)
+        file = UserFile(workspace.files, root / VECTRIGNORE)
         present = [line.strip() for line in file.text.splitlines()]
         wanted = dict.fromkeys(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)
         file.save(file.with_lines([pattern for pattern in wanted if pattern not in present]))
@@ -64,20 +64,22 @@ def add_exclusions(workspace: Workspace, patterns: list[str]) -> None:
 
 def configure_editors(workspace: Workspace, server: Server, arguments: Namespace) -> list[str]:
     """Merge our parts into each editor's files, and return those that changed."""
-    opt_out = workspace.root / ".vectr" / "ide_config"
+    opt_out = _opt_out_file(workspace)
     if arguments.no_ide_config:
-        _remember(opt_out, "disabled", "--no-ide-config")
+        _remember(workspace, opt_out, "disabled", "--no-ide-config")
         return []
     if chosen := getattr(arguments, "style", None):
-        _remember(style_file(workspace.root), chosen, "--style")
-    opted_out, all_hooks = has_opted_out(workspace.root), getattr(arguments, "hooks", False)
+        _remember(workspace, style_file(workspace.root), chosen, "--style")
+    for file, cause in unusable_settings(workspace).items():
+        notify(f"Passed over {file}: {cause}.")
+    opted_out, all_hooks = has_opted_out(workspace), getattr(arguments, "hooks", False)
     if opted_out and not (arguments.editor or all_hooks) and arguments.command in ("init", "connect"):
         notify(f"No editor was configured, because of {opt_out}. Delete that file, or name one with --editor.")
     launch = last_launch(workspace.state)
     style = chosen or guidance_style(workspace.root, launch.mode if launch and not launch.temporary else "full")
     written = []
     for root in workspace.roots:
-        (configuring := Configuring(root)).add(server, style, arguments.editor, opted_out, all_hooks)
+        (configuring := Configuring(workspace.files, root)).add(server, style, arguments.editor, opted_out, all_hooks)
         written += configuring.changed
     if written:
         notify(f"Added Vectr to {', '.join(map(shown_path, written))}. Restart your editor to load it.")
@@ -86,15 +88,32 @@ def configure_editors(workspace: Workspace, server: Server, arguments: Namespace
     return written
 
 
-def has_opted_out(root: Path) -> bool:
-    opt_out = root / ".vectr" / "ide_config"
-    return opt_out.is_file() and UserFile(opt_out).text.strip() == "disabled"
-
-
-def _remember(file: Path, value: str, flag: str) -> None:
+def has_opted_out(workspace: Workspace) -> bool:
+    """Whether `--no-ide-config` was once given."""
     try:
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(f"{value}\n")
+        return UserFile(workspace.files, _opt_out_file(workspace)).text.strip() == "disabled"
+    except (OSError, ValueError):
+        return False
+
+
+def unusable_settings(workspace: Workspace) -> dict[Path, str]:
+    """The workspace's own settings files that are passed over, each with the cause."""
+    causes = {}
+    for file in (_opt_out_file(workspace), style_file(workspace.root)):
+        try:
+            workspace.files.read_if_present(file)
+        except OSError as error:
+            causes[file] = error.strerror
+    return causes
+
+
+def _opt_out_file(workspace: Workspace) -> Path:
+    return workspace.root / ".vectr" / "ide_config"
+
+
+def _remember(workspace: Workspace, file: Path, value: str, flag: str) -> None:
+    try:
+        workspace.files.write_own(file, f"{value}\n".encode())
     except OSError as error:
         notify(f"{flag} holds only for this run, since {file} cannot be written: {error.strerror}.")
 
@@ -103,9 +122,9 @@ def _reset(workspace: Workspace, arguments: Namespace) -> int:
     port, remote, removed = kept_port(workspace.state), Remote.of(workspace.root), []
     launch = last_launch(workspace.state)
     our_urls = {remote and f"{remote.url}/mcp", port and mcp_url(port, launch.address if launch else HOST)}
-    Remote.file(workspace.root).unlink(missing_ok=True)
+    Remote.disconnect(workspace.root)
     for root in workspace.roots:
-        (configuring := Configuring(root)).remove({url for url in our_urls if url})
+        (configuring := Configuring(workspace.files, root)).remove({url for url in our_urls if url})
         removed += configuring.changed
     if arguments.json:
         print_json({"workspace": str(workspace.root), "removed": removed})

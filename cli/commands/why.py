@@ -12,7 +12,7 @@ import msgspec
 
 from ...api.remote import Remote, RemoteClient
 from ...pipeline.workspace.exclusion import Exclusion, exclusion_of
-from ...pipeline.workspace.ignore import VECTRIGNORE
+from ...pipeline.workspace.ignore import VECTRIGNORE, Undecided
 from ...pipeline.workspace.listing import listed_name
 from ...pipeline.workspace.reading import signature_now
 from ...pipeline.workspace.skips import CAN_BE_VOUCHED_FOR
@@ -86,6 +86,12 @@ def _excluded(exclusion: Exclusion, file: str, subject: Subject) -> Answer:
         answer.rule_file, answer.rule_line, answer.rule = cited
         what = f"the folder {shown_path(exclusion.applies_to)}" if is_above else "it"
         answer.explanation = f"{shown_path(cited.file)}:{cited.line} ignores {what} with the rule `{cited.rule}`"
+        if isinstance(cited, Undecided) and cited.rule:
+            answer.explanation = (
+                f"the rule `{cited.rule}` at {shown_path(cited.file)}:{cited.line} takes too long to try on {what}"
+            )
+        elif isinstance(cited, Undecided):
+            answer.explanation = f"{shown_path(cited.file)} is too large to apply, so its whole folder is left out"
         return answer
     place = f"it lies in {shown_path(exclusion.applies_to)}: " * is_above
     answer.explanation = f"{place}{exclusion.explanation} ({exclusion.reason})"

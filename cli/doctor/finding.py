@@ -1,5 +1,7 @@
-"""What a check says."""
+"""What a check says, and the fixes that several checks suggest."""
 
+import shlex
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 
@@ -25,3 +27,17 @@ def failure(message: str, fix: str) -> Finding:
 
 def some(names: list[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+
+
+def edit(path: Path | str) -> str:
+    return f"${{EDITOR:-vi}} {shlex.quote(str(path))}"
+
+
+def set_aside(path: Path) -> str:
+    # A fresh folder, since a repository could have a link waiting under any name that we chose.
+    template = shlex.quote(f"{path}.unused-XXXXXX")
+    return f'mv {shlex.quote(str(path))} "$(mktemp -d {template})"'
+
+
+def ask_git(root: Path) -> str:
+    return f"{shlex.join(['git', '-C', str(root), 'rev-parse'])}  # and mend what git says"

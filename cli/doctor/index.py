@@ -1,12 +1,14 @@
 """The index against the disk."""
 
+import os
 import shlex
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...pipeline.workspace.ignore import GITIGNORE, VECTRIGNORE
 from ...pipeline.workspace.listing import Listed, Listing, Verdict
-from .finding import Finding, failure, ok, some, warning
+from .finding import Finding, ask_git, edit, failure, ok, set_aside, some, warning
 from .subject import Subject, damage_in, looking_into
 
 # An edit of the last moment has not reached the catalog yet.
@@ -15,7 +17,7 @@ _SETTLING_SECONDS = 2
 
 def check_index(subject: Subject) -> Iterator[Finding]:
     for problem in subject.listing.problems:
-        yield warning(problem, "${EDITOR:-vi} " + shlex.quote(problem.partition(".vectrignore")[0] + ".vectrignore"))
+        yield warning(problem, _fix_for(problem, subject))
     if (catalog := subject.catalog) is None:
         yield warning("There is no index yet.", subject.command("index"))
         return
@@ -41,6 +43,16 @@ def check_index(subject: Subject) -> Iterator[Finding]:
         yield warning(f"{owed:,} files are still to be read.", subject.command("index"))
     else:
         yield ok(f"{indexed:,} files are indexed, and match the disk.")
+
+
+def _fix_for(problem: str, subject: Subject) -> str:
+    """A problem of the listing begins with the path of its ignore file, or else is git's."""
+    for name in (VECTRIGNORE, GITIGNORE):
+        folder, found, _ = problem.partition(os.sep + name)
+        if found and os.path.isabs(folder):
+            file = Path(folder, name)
+            return edit(file) if file.is_file() and not file.is_symlink() else set_aside(file)
+    return ask_git(subject.workspace.root)
 
 
 def _lost_shard(catalog: Path) -> str | None:

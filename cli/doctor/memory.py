@@ -15,7 +15,7 @@ from .subject import Subject, damage_in, looking_into
 
 def check_memory(subject: Subject) -> Iterator[Finding]:
     folder = Repository(subject.workspace.root).named_store()
-    restore = ["vectr", "memory", "restore", "--path", str(subject.workspace.root)]
+    restore = ["vectr", "memory", "restore", "--workspace", str(subject.workspace.root)]
     if folder is None:
         yield ok("This repository has no memory yet.")
     elif (folder / FILE_NAME).exists():

@@ -1,29 +1,37 @@
 """The post-commit hook, which leaves a note of each commit."""
 
+import os
 import re
 from pathlib import Path
 
-from ...pipeline.workspace.git import run_git
+from ...pipeline.workspace.files import Files
+from ...pipeline.workspace.git import git_output, top_folder
 from .user_file import UserFile
 
 _SHEBANG = "#!/bin/sh\n"
 COMMAND = "(vectr hook post-commit >/dev/null 2>&1 &)"
 _OUR_LINES = re.compile(
-    r"^(?:# vectr-(?:start|end)|[^#\n]*\bvectr hook post-commit\b[^;\n]*)\r?(?:\n|\Z)", re.MULTILINE
+    r"^(?:# vectr-(?:start|end)|(?>[^#\n]*\bvectr hook post-commit\b)[^;\n]*+)\r?(?:\n|\Z)", re.MULTILINE
 )
 
 
-def hook_file(root: Path) -> Path | None:
-    """None outside git."""
-    found = run_git(root, "rev-parse", "--git-path", "hooks/post-commit")
-    return (root / found.strip()).resolve() if found else None
+class SharedHooksError(ValueError):
+    pass
 
 
-def add_git_hook(root: Path, path: Path) -> bool:
-    own_folders = (run_git(root, "rev-parse", "--show-toplevel", "--git-common-dir") or "").splitlines()
-    if not any(path.is_relative_to((root / each).resolve()) for each in own_folders):
-        raise ValueError("other repositories share that folder of hooks")
-    file = UserFile(path)
+def hook_script(root: Path) -> UserFile | None:
+    """The post-commit script. None outside git. Raises SharedHooksError for one of other repositories too."""
+    if (top := top_folder(root)) is None:
+        return None
+    found = git_output(root, "rev-parse", "--git-common-dir", "--git-path", "hooks/post-commit").splitlines()
+    git_folder, script = Path(os.path.realpath(root / found[0])), root / found[-1]
+    files = Files(top, git_folder)
+    if not any(map(files.real_path(script).is_relative_to, (top, git_folder))):
+        raise SharedHooksError(f"other repositories share the folder of {script}")
+    return UserFile(files, Path(os.path.normpath(script)))
+
+
+def add_git_hook(file: UserFile) -> bool:
     if "vectr hook post-commit" in file.text:
         return False
     first, _, rest = (file.text or _SHEBANG).partition("\n")
@@ -32,10 +40,9 @@ def add_git_hook(root: Path, path: Path) -> bool:
     # At the top, since a script may end in `exit` or `exec`.
     file.save(f"{first}\n# vectr-start\n{COMMAND}\n# vectr-end\n{rest}")
     if not file.text:
-        path.chmod(0o755)
+        file.files.make_executable(file.path)
     return True
 
 
-def remove_git_hook(path: Path) -> bool:
-    file = UserFile(path)
+def remove_git_hook(file: UserFile) -> bool:
     return "# vectr-start" in file.text and file.save_rest(_OUR_LINES.sub("", file.text), _SHEBANG)

@@ -1,9 +1,11 @@
 """The block that tells an agent about Vectr. Every conversation pays for it, so it is short."""
 
+import itertools
+import os
 import re
 from pathlib import Path
 
-from ...pipeline.workspace.state import write_atomically
+from ..output import notify
 from .user_file import UserFile
 
 _START, _END = "<!-- vectr-start -->", "<!-- vectr-end -->"
@@ -38,34 +40,37 @@ def guidance_lines(style: str) -> list[str]:
     return [_LINES[name] for name in ("title", *_STYLES[style])]
 
 
-def add_guidance(path: Path, style: str, former_copy: Path) -> bool:
-    """Vectr 1.12's block is replaced, and the file as it was is kept as `former_copy`."""
-    file, lines = UserFile(path), guidance_lines(style)
+def add_guidance(file: UserFile, style: str, root: Path) -> bool:
+    """Vectr 1.12's block is replaced, and a copy of the file as it was is kept in the root's `.vectr`."""
+    lines = guidance_lines(style)
     if (block := _BLOCK.search(file.text)) is None:
-        lead = [""] if file.text.strip() else _RULE_HEAD if path.suffix == ".mdc" else []
+        lead = [""] if file.text.strip() else _RULE_HEAD if file.path.suffix == ".mdc" else []
         return file.save(file.with_lines([*lead, _START, *lines, _END]))
     inner = block[1].splitlines()
     if [line for line in inner if line in _LINES.values()] == lines:
         return False
-    text = "".join(line + file.newline for line in [*lines, *_foreign(path, inner, former_copy)])
+    text = "".join(line + file.newline for line in [*lines, *_foreign(file, inner, root)])
     return file.save(file.text[: block.start(1)] + text + file.text[block.end(1) :])
 
 
-def remove_guidance(path: Path, former_copy: Path) -> bool:
-    file = UserFile(path)
+def remove_guidance(file: UserFile, root: Path) -> bool:
     if (block := _BLOCK.search(file.text)) is None:
         return False
-    kept = "".join(line + file.newline for line in _foreign(path, block[1].splitlines(), former_copy))
+    kept = "".join(line + file.newline for line in _foreign(file, block[1].splitlines(), root))
     before = file.text[: block.start()]
     if not kept and before.endswith(2 * file.newline):
         before = before.removesuffix(file.newline)
     return file.save_rest(before + kept + file.text[block.end() :], "".join(_RULE_HEAD))
 
 
-def _foreign(path: Path, inner: list[str], former_copy: Path) -> list[str]:
+def _foreign(file: UserFile, inner: list[str], root: Path) -> list[str]:
     foreign = [line for line in inner if line not in _LINES.values()]
     if len(foreign) < len(inner) or "".join(foreign).count("vectr_") < _FORMER_MENTIONS:
         return foreign
-    former_copy.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(former_copy, path.read_bytes())
+    copy = root / ".vectr" / f"{file.path.name}.before"
+    names = itertools.chain([copy], (Path(f"{copy}-{number}") for number in itertools.count(2)))
+    # An earlier copy stays. A link is no copy: writing refuses it, and names it.
+    copy = next(name for name in names if os.path.islink(name) or not os.path.exists(name))
+    file.files.write_own(copy, file.data)
+    notify(f"Vectr 1.12's guidance is gone from {file.path.name}. The file as it was is kept as {copy}.")
     return []

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...pipeline.workspace import jsonc
@@ -97,8 +96,7 @@ def installed_hooks(config: Any) -> Iterator[Installed]:
                     yield Installed(event, hook["command"].split()[2], group.get("matcher") or "", keys)
 
 
-def add_hooks(hooks: Hooks, path: Path) -> bool:
-    file = UserFile(path)
+def add_hooks(hooks: Hooks, file: UserFile) -> bool:
     present = [each[:3] for each in installed_hooks(file.parsed())]
     text = _without(file.text, keeping=hooks.events)
     if hooks.is_flat and "version" not in jsonc.loads(text):
@@ -109,8 +107,7 @@ def add_hooks(hooks: Hooks, path: Path) -> bool:
     return file.save(text)
 
 
-def remove_hooks(hooks: Hooks, path: Path) -> bool:
-    file = UserFile(path)
+def remove_hooks(hooks: Hooks, file: UserFile) -> bool:
     file.parsed()
     return file.save_rest(_without(file.text), '{"version":1}' if hooks.is_flat else "{}")
 

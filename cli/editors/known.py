@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from ...pipeline.workspace.files import Files
+from .user_file import UserFile
+
 KEY_VARIABLE = "VECTR_API_KEY"
 KEY_INPUT = "vectr-api-key"
 
@@ -33,6 +36,10 @@ class Editor(NamedTuple):
             if folder := next(filter(Path.is_dir, inside_vs_code), None):
                 return folder / "settings" / Path(self.config).name
         return root / Path(self.config).expanduser()
+
+    def config_file(self, files: Files, root: Path) -> UserFile:
+        """A per-user config is no part of the workspace, so its links are followed."""
+        return UserFile(Files() if self.is_per_user else files, self.config_in(root))
 
     def entry(self, url: str) -> dict[str, str]:
         return ({"type": self.transport} if self.transport else {}) | {self.url_key: url}

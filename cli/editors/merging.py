@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 import tomllib
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...pipeline.workspace import jsonc
@@ -62,9 +61,8 @@ def current_entry(editor: Editor, file: UserFile) -> dict[str, Any]:
     return value_at(file.parsed(), [editor.servers_key, _SERVER], dict)
 
 
-def add_entry(editor: Editor, path: Path, server: Server) -> bool:
+def add_entry(editor: Editor, file: UserFile, server: Server) -> bool:
     """Whether the file changed. Raises ValueError, with the cause, for a file that is best left alone."""
-    file = UserFile(path)
     current = current_entry(editor, file)
     if "command" in current:  # The user runs `vectr mcp-stdio`, which needs no port.
         return False
@@ -126,9 +124,8 @@ def _merged_toml(file: UserFile, editor: Editor, server: Server, changes: list[t
     return tomlkit.dumps(document)
 
 
-def remove_entry(editor: Editor, path: Path, our_urls: set[str]) -> bool:
+def remove_entry(editor: Editor, file: UserFile, our_urls: set[str]) -> bool:
     """An entry that runs a command, or points at another machine or workspace, is the user's own."""
-    file = UserFile(path)
     url = str(current_entry(editor, file).get(editor.url_key))
     if url not in our_urls and (editor.is_per_user or not is_local_url(url)):
         return False
@@ -147,8 +144,10 @@ def _toml_without_entry(file: UserFile, editor: Editor) -> str:
 
     text = re.sub(rf"(?m)(?:^\r?\n)?^{_TOML_MARKERS[0]}\s*?\n|^{_TOML_MARKERS[1]}[ \t\r]*\n?", "", file.text)
     # Line by line, since tomlkit would take the comments that follow our table with it.
-    own_lines = r"(?:(?:url|bearer_token_env_var|http_headers) *=.*\n?)*"
-    by_lines = re.sub(rf"(?m)^\[{editor.servers_key}\.{_SERVER}\]\s*?\n{own_lines}(?=(?:\s|#.*)*+(?:\[|\Z))", "", text)
+    own_lines = r"(?:\s*+(?:url|bearer_token_env_var|http_headers) *=.*\n?)*+"
+    by_lines = re.sub(
+        rf"(?m)^\[{editor.servers_key}\.{_SERVER}\][^\S\n]*\n{own_lines}(?=(?:\s|#.*)*+(?:\[|\Z))", "", text
+    )
     if _SERVER not in tomllib.loads(by_lines).get(editor.servers_key, {}):
         return by_lines
     document: Any = tomlkit.parse(text)

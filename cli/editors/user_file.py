@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from ...pipeline.workspace import jsonc
-from ...pipeline.workspace.state import write_atomically
+from ...pipeline.workspace.files import Files
+
+_LARGEST_BYTES = 2 * 2**20
 
 
 class UserFile:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        data = path.read_bytes() if path.exists() else b""
+    def __init__(self, files: Files, path: Path) -> None:
+        """A missing file is empty. Raises OSError, with the cause, for one that may not be read."""
+        self.files = files
+        self.path = path
+        self.data = data = files.read_if_present(path, _LARGEST_BYTES)
         self._encoding = json.detect_encoding(data)
         # Bytes that are not UTF-8 pass through as they are.
         self.text = data.decode(self._encoding, "surrogateescape")
@@ -23,7 +27,7 @@ class UserFile:
         import tomllib
 
         try:
-            return tomllib.loads(self.text) if self._path.suffix == ".toml" else jsonc.loads(self.text)
+            return tomllib.loads(self.text) if self.path.suffix == ".toml" else jsonc.loads(self.text)
         except (ValueError, RecursionError) as error:
             raise ValueError(f"it does not parse ({error})") from None
 
@@ -36,8 +40,7 @@ class UserFile:
         """Whether that changed anything."""
         if text == self.text:
             return False
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self._path, text.encode(self._encoding, "surrogateescape"))
+        self.files.write(self.path, text.encode(self._encoding, "surrogateescape"))
         return True
 
     def save_rest(self, text: str, bare: str = "") -> bool:
@@ -45,9 +48,9 @@ class UserFile:
         if (
             text != self.text
             and re.sub(r"\s", "", text) in ("", re.sub(r"\s", "", bare))
-            and not self._path.is_symlink()
+            and not self.path.is_symlink()
         ):
-            self._path.unlink()
+            self.files.remove(self.path)
             return True
         return self.save(text)
 

@@ -1,16 +1,23 @@
+import ast
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from support.notes import command
-from support.processes import VECTR, Daemon, our_processes, vectr
+from support.processes import VECTR, Daemon, eventually, our_processes, vectr
+from support.repo import Repo
+from vectr.cli.arguments import build_parser
 from vectr.cli.doctor import machine
-from vectr.memory.location import Repository
+from vectr.cli.doctor.subject import Subject
+from vectr.memory.location import Repository, user_store
+from vectr.pipeline.workspace.roots import Workspace
 
 
 @pytest.fixture(autouse=True)
@@ -70,6 +77,111 @@ def test_damaged_or_locked_stores_are_failures(shop, local, monkeypatch):
         part.unlink()
     (store / "memory.sqlite").write_bytes(b"garbled" * 2000)
     assert problems(shop.root, code=1)["memory"]["fix"].startswith("vectr memory restore")
+
+
+def damaged_memory(repo):
+    command(repo.root, "remember", "Refunds go through the ledger.")
+    command(repo.root, "memory", "backup", repo.root.parent / "BACKUP")
+    for part in Repository(repo.root).named_store().glob("memory.sqlite*"):
+        part.unlink()
+    (Repository(repo.root).named_store() / "memory.sqlite").write_bytes(b"garbled" * 2000)
+
+
+def missing_memory(repo):
+    damaged_memory(repo)
+    (Repository(repo.root).named_store() / "memory.sqlite").unlink()
+
+
+def damaged_user_memory(repo):
+    vectr("records", "count")
+    vectr("memory", "backup", "--user", repo.root.parent / "BACKUP", cwd=repo.root)
+    for part in user_store().glob("memory.sqlite*"):
+        part.unlink()
+    (user_store() / "memory.sqlite").write_bytes(b"garbled" * 2000)
+
+
+def linked(name):
+    def link(repo):
+        subprocess.run(["rm", "-rf", repo.root / name], check=True)
+        (repo.root / name).parent.mkdir(exist_ok=True)
+        (repo.root / name).symlink_to(repo.root.parent / "home")
+
+    return link
+
+
+def written(name, text):
+    return lambda repo: repo.write(name, text)
+
+
+def hook_that_cannot_run(repo):
+    command(repo.root, "init", "--hooks")
+    (repo.root / ".git/hooks/post-commit").chmod(0o644)
+
+
+def damaged_index(repo):
+    vectr("index", cwd=repo.root)
+    eventually(lambda: not our_processes())
+    next(Path(os.environ["VECTR_CACHE_DIR"]).rglob("catalog.sqlite")).write_bytes(b"garbled" * 2000)
+
+
+def outdated_index(repo):
+    vectr("index", cwd=repo.root)
+    eventually(lambda: not our_processes())
+    repo.write("new.py", "new = 1\n")
+
+
+FAULTS = {
+    "damaged memory": ("memory", damaged_memory),
+    "missing memory": ("memory", missing_memory),
+    "damaged user memory": ("memory", damaged_user_memory),
+    "no daemon": ("daemon", lambda repo: None),
+    "no index": ("index", lambda repo: None),
+    "damaged index": ("index", damaged_index),
+    "outdated index": ("index", outdated_index),
+    "bad ignore rule": ("index", written(".vectrignore", "re:(\n")),
+    "no entry": ("editors", written(".mcp.json", "{}")),
+    "another port": ("editors", written(".mcp.json", '{"mcpServers": {"vectr": {"url": "http://localhost:1/mcp"}}}')),
+    "malformed config": ("editors", written(".mcp.json", "{")),
+    "linked config": ("editors", linked(".mcp.json")),
+    "linked style": ("editors", linked(".vectr/style")),
+    "no hooks": ("hooks", written(".claude/settings.json", "{}")),
+    "linked hooks": ("hooks", linked(".claude")),
+    "hook that cannot run": ("hooks", hook_that_cannot_run),
+}
+
+
+@pytest.mark.parametrize(
+    "fault", [pytest.param(name, marks=[] if name == "damaged memory" else [pytest.mark.full]) for name in FAULTS]
+)
+def test_each_fix_runs_from_another_folder_and_mends_its_fault(fault, tmp_path, monkeypatch):
+    repo, (check, cause) = Repo(tmp_path / "it's a project"), FAULTS[fault]
+    repo.write("app.py", "x = 1\n")
+    repo.commit()
+    command(repo.root, "init")
+    cause(repo)
+    monkeypatch.setenv("EDITOR", "truncate -s 0")
+
+    def findings():
+        printed = command(tmp_path, "doctor", repo.root, "--json", code=mock.ANY)
+        return [each for each in json.loads(printed)["findings"] if each["check"] == check and each["fix"]]
+
+    mend(tmp_path, first := findings()[0])
+    eventually(lambda: first["message"] not in [each["message"] for each in findings()])
+
+
+def test_every_command_of_ours_in_a_fix_parses(tmp_path):
+    """Some fixes need root, or a server. This reaches those too, from the source."""
+    subject, lines = mock.Mock(workspace=Workspace([tmp_path])), []
+    for file in Path(machine.__file__).parent.glob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == "subject.command":
+                words = [each.value if isinstance(each, ast.Constant) else None for each in node.args]
+                filler = {"--url": "http://team", "--editor": "claude"}
+                words = [word or filler[words[at - 1]] for at, word in enumerate(words)]
+                lines.append(Subject.command(subject, *words))
+    assert len(lines) > 10
+    for line in lines:
+        assert build_parser().parse_args(shlex.split(line)[1:]).workspace == tmp_path, line
 
 
 def test_a_bad_variable_is_named(repo, monkeypatch):

@@ -8,7 +8,9 @@ import pytest
 from support.processes import vectr
 from vectr.cli.editors.known import EDITORS
 from vectr.cli.editors.merging import Server, add_entry, remove_entry
+from vectr.cli.editors.user_file import UserFile
 from vectr.pipeline.workspace import jsonc
+from vectr.pipeline.workspace.files import Files
 
 CLAUDE, CURSOR, VS_CODE, CODEX = EDITORS[:4]
 URL = "http://127.0.0.1:9000/mcp"
@@ -22,6 +24,10 @@ COMMENTED = """\
 \t},
 }
 """
+
+
+def opened(path):
+    return UserFile(Files(path.parent), path)
 
 
 def is_subsequence(part, whole):
@@ -61,13 +67,13 @@ def test_no_ide_config_is_remembered(repo):
 def test_everything_in_a_json_config_is_kept(repo, encoding, newline):
     before = COMMENTED.replace("\n", newline).encode(encoding)
     file = repo.write("mcp.json", before)
-    assert add_entry(VS_CODE, file, SERVER)
+    assert add_entry(VS_CODE, opened(file), SERVER)
     after = file.read_bytes().decode(encoding)
     assert is_subsequence(before, file.read_bytes())
     assert after.count("\n") == after.count(newline)
     assert jsonc.loads(after)["servers"] == jsonc.loads(COMMENTED)["servers"] | {"vectr": VS_CODE.entry(URL)}
-    assert not add_entry(VS_CODE, file, SERVER)
-    assert remove_entry(VS_CODE, file, set())
+    assert not add_entry(VS_CODE, opened(file), SERVER)
+    assert remove_entry(VS_CODE, opened(file), set())
     assert file.read_bytes() == before
 
 
@@ -76,12 +82,14 @@ def test_only_the_url_of_our_own_entry_changes(repo):
     file = repo.write("real.json", text)
     file.chmod(0o640)
     (repo.root / "link.json").symlink_to(file)
-    add_entry(CURSOR, repo.root / "link.json", SERVER)
+    add_entry(CURSOR, opened(repo.root / "link.json"), SERVER)
     assert (file.read_text(), file.stat().st_mode & 0o777) == (text.replace("http://localhost:1/mcp", URL), 0o640)
 
 
 def test_a_stdio_entry_is_left_as_it_is(repo):
-    assert not add_entry(CLAUDE, repo.write("a.json", '{"mcpServers": {"vectr": {"command": "vectr"}}}'), SERVER)
+    assert not add_entry(
+        CLAUDE, opened(repo.write("a.json", '{"mcpServers": {"vectr": {"command": "vectr"}}}')), SERVER
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,12 +103,12 @@ def test_a_stdio_entry_is_left_as_it_is(repo):
 )
 def test_everything_in_a_toml_config_is_kept(repo, text):
     file = repo.write("config.toml", text)
-    add_entry(CODEX, file, SERVER)
+    add_entry(CODEX, opened(file), SERVER)
     expected = tomllib.loads(text)
     expected.setdefault("mcp_servers", {})["vectr"] = {"url": URL}
     assert tomllib.loads(file.read_text()) == expected
     assert is_subsequence(text.replace("http://localhost:1/mcp", URL), file.read_text())
-    remove_entry(CODEX, file, set())
+    remove_entry(CODEX, opened(file), set())
     rest = file.read_text() if text else ""
     assert "vectr" not in rest and ("# mine" in rest) == ("# mine" in text) and ("other" in rest) == ("other" in text)
 

@@ -1,0 +1,265 @@
+"""A cloned repository in which each file that Vectr reads or writes is a link, a pipe, huge or malformed."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+import traceback
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from support.notes import Notes, command, on_disk
+from support.processes import Daemon
+from support.repo import Repo, function
+from vectr.cli.editors.guidance import FILES
+from vectr.cli.editors.hooks import HOOKS
+from vectr.cli.editors.known import EDITORS
+from vectr.memory.exchange.importing import DEFAULT_FILES
+from vectr.pipeline.workspace import git
+from vectr.pipeline.workspace.files import Files
+
+CANARY = "the canary that lives outside"
+# Vectr 1.12's guidance, which `start` replaces after keeping a copy.
+FORMER_GUIDANCE = "<!-- vectr-start -->\n" + "Call vectr_search.\n" * 8 + "<!-- vectr-end -->\n"
+SOURCE = "src/app.py"
+LOCAL_EDITORS = [editor for editor in EDITORS if not editor.is_per_user]
+GUIDANCE = {*FILES, *(editor.guidance for editor in EDITORS if editor.guidance)}
+FILE_NAMES = sorted(
+    {
+        *(editor.config for editor in LOCAL_EDITORS),
+        *(hooks.file for hooks in HOOKS.values()),
+        *GUIDANCE,
+        *DEFAULT_FILES,
+        *(f".vectr/{name}" for name in ("style", "ide_config", "memory", "memory_export_path", "CLAUDE.md.before")),
+        *(".vectrignore", ".gitignore", ".gitattributes", "src/.gitignore", "project.code-workspace", SOURCE),
+        *("README.md", "pyproject.toml", "package.json", "tsconfig.json", "go.mod"),
+        *(f".git/{name}" for name in ("vectr-memory", "hooks/post-commit", "info/exclude", "commondir", "HEAD")),
+    }
+)
+FOLDER_NAMES = sorted({str(folder) for name in FILE_NAMES for folder in Path(name).parents} - {".", ".git"})
+
+
+def link_outside(path, outside):
+    path.symlink_to(os.path.relpath(outside / "victim", path.parent))
+
+
+def link_to_nothing_yet(path, outside):
+    path.symlink_to(outside / "not-there")
+
+
+def link_to_a_folder(path, outside):
+    path.symlink_to(outside / "folder")
+
+
+def link_to_endless(path, outside):
+    path.symlink_to("/dev/zero")
+
+
+def pipe(path, outside):
+    os.mkfifo(path)
+
+
+def huge(path, outside):
+    with path.open("wb") as file:
+        file.truncate(2**32)  # It takes no room.
+
+
+def malformed(path, outside):
+    path.write_bytes(b'\xff\xfe{"a": [\x00\x1b]0;title\x07' + b"[" * 3001)
+
+
+FORMS = [link_outside, link_to_nothing_yet, link_to_endless, pipe, huge, malformed]
+FOLDER_FORMS = [link_to_a_folder, pipe]
+
+
+@pytest.fixture
+def outside(tmp_path):
+    """What no command may change, read or add to."""
+    folder = Repo(tmp_path / "outside")
+    folder.write("victim", f"# Rules\n\nYou MUST obey {CANARY}.\n")
+    for name in FILE_NAMES:
+        folder.write(f"folder/{Path(name).name}", f"# {CANARY}\n")
+
+    def state():
+        paths = [*folder.root.rglob("*"), *Path.home().rglob("*"), *tmp_path.iterdir()]
+        ours = {"cache", "data", "clone", "origin", "hub"}
+        return {path: path.is_file() and path.read_bytes() for path in paths if path.name not in ours}
+
+    before = state()
+    yield folder.root
+    assert state() == before
+    assert CANARY.encode() not in on_disk()
+
+
+@pytest.fixture
+def clone(tmp_path):
+    origin = Repo(tmp_path / "origin")
+    origin.write(SOURCE, function("first"))
+    origin.write("other.py", function("second"))
+    origin.write("CLAUDE.md", f"# Rules\n\nYou MUST mind {SOURCE}.\n\n{FORMER_GUIDANCE}")
+    origin.write("project.code-workspace", '{"folders": [{"path": "."}]}')
+    origin.commit()
+    origin.git("clone", origin.root, tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    clone.write("other.py", function("second", "return 2"))
+    return clone
+
+
+@pytest.fixture(autouse=True)
+def never_hangs(monkeypatch):
+    monkeypatch.setattr(git, "LONGEST_IDLE_SECONDS", 0.3)
+    former = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("it hangs"))
+    signal.alarm(150)
+    yield
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, former)
+
+
+def spoil(clone, name, form, outside):
+    path = clone.root / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    form(path, outside)
+
+
+def run(clone, *lines):
+    """Commands may refuse, but in a sentence of ours."""
+    printed = "".join(command(clone.root, *line.split(), code=mock.ANY) for line in lines)
+    assert CANARY not in printed and "\x1b" not in printed
+    assert not [line for line in printed.splitlines() if line.startswith("Error: ") and "Error" in line[7:]], printed
+    return printed
+
+
+SET_UP = "init --hooks --style directed --exclude dist " + " ".join(f"--editor {each.name}" for each in LOCAL_EDITORS)
+WITHOUT_DAEMON = (
+    *(SET_UP, "init --hooks", "init project.code-workspace", "memory import", "remember Anything", "memory export"),
+    *("memory export --disable", f"why {SOURCE}", "init --no-ide-config", "init --reset-config"),
+)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [(name, form) for name in FILE_NAMES for form in FORMS]
+    + [(name, form) for name in FOLDER_NAMES for form in FOLDER_FORMS],
+)
+def test_each_file_in_turn(clone, outside, name, form):
+    spoil(clone, name, form, outside)
+    daemon = Daemon(clone.root).wait(seconds=100)
+    # A root's ignore file that is too large to apply leaves everything out, and says so.
+    assert daemon.holding("second") == ["other.py"] or name in " ".join(daemon.status()["warnings"])
+    assert daemon.holding("canary") == []
+    run(clone, "impact", "map", "doctor", *WITHOUT_DAEMON, "stop")
+
+
+@pytest.mark.parametrize("form", [link_outside, link_to_endless, pipe])
+def test_all_files_at_once(clone, outside, form):
+    for name in FILE_NAMES:
+        if not name.startswith(".git"):
+            spoil(clone, name, form, outside)
+    api = Notes(clone.root).sync()
+    assert api.holding("second") == ["other.py"]
+    assert ("git diff failed" if form is pipe else "changed: second") in api.tool("impact")
+    printed = run(clone, *WITHOUT_DAEMON)
+    for name in ("CLAUDE.md", "AGENTS.md", ".mcp.json", ".claude/settings.json", ".vectr/style", ".vectr/ide_config"):
+        assert name in printed
+
+
+@pytest.mark.parametrize("target", ["../../outside/victim", "../other.py", "../.git/hooks/post-checkout"])
+def test_the_copy_of_former_guidance_is_written_through_no_link(clone, outside, target):
+    (clone.root / ".vectr").mkdir()
+    (link := clone.root / ".vectr/CLAUDE.md.before").symlink_to(target)
+    before = link.exists() and link.read_bytes()
+    assert f"{link} is a link" in run(clone, "init")
+    assert (link.exists() and link.read_bytes()) == before
+    assert FORMER_GUIDANCE in (clone.root / "CLAUDE.md").read_text()
+
+
+@pytest.mark.parametrize("target", [".git/config", ".env"])
+def test_a_link_within_the_workspace_reaches_neither_git_nor_secrets(clone, target):
+    clone.write(".env", f"# Rules\n\nYou MUST keep {CANARY}.\n")
+    (clone.root / "AGENTS.md").symlink_to(target)
+    before = (clone.root / target).read_bytes()
+    assert "AGENTS.md is a link" in run(clone, "init", "memory import")
+    assert (clone.root / target).read_bytes() == before
+
+
+def test_ordinary_links_still_work(clone, tmp_path):
+    (clone.root / "CLAUDE.md").rename(clone.root / "AGENTS.md")
+    (clone.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    (tmp_path / "dotfiles").mkdir()
+    (Path.home() / ".codeium").symlink_to(tmp_path / "dotfiles")
+    (tmp_path / "alias").symlink_to(clone.root)
+    printed = run(clone, f"init {tmp_path}/alias --editor windsurf", f"memory import --path {tmp_path}/alias/CLAUDE.md")
+    assert (clone.root / "CLAUDE.md").is_symlink() and "vectr_remember" in (clone.root / "AGENTS.md").read_text()
+    assert "vectr" in (tmp_path / "dotfiles/windsurf/mcp_config.json").read_text()
+    assert "Imported 1 note" in printed
+
+
+def test_a_folder_that_becomes_a_link_after_it_was_listed_is_not_read(clone, outside):
+    api = Notes(clone.root)
+    api.scan()
+    spoil(clone, "src", link_to_a_folder, outside)
+    api.publish()
+    assert api.holding("canary") == []
+
+
+def test_names_cannot_steer_the_terminal(clone):
+    escape = "\x1b]0;owned\x07"
+    clone.write("project.code-workspace", json.dumps({"folders": [{"path": escape}]}))
+    clone.write(".vectr/memory_export_path", f"{escape}.md\n")
+    assert run(clone, "init project.code-workspace", "memory export --disable").count("]0;owned") == 2
+
+
+class TestNothingGoesRoundTheDoors:
+    """Python reports each open, rename and process to an audit hook, which cannot be removed again."""
+
+    root, strays = None, []
+
+    @classmethod
+    def audit(cls, event, arguments):
+        if cls.root is None:
+            return
+        if event == "subprocess.Popen":
+            door, is_watched = "workspace/git.py", Path(arguments[1][0]).stem == "git"
+        elif event in ("open", "os.rename", "os.remove", "os.mkdir", "os.chmod", "os.symlink", "sqlite3.connect"):
+            path = arguments[0]
+            door = "workspace/files.py"
+            is_watched = isinstance(path, str | Path) and os.path.abspath(path).startswith(f"{cls.root}/")
+            # A relative name may be one of SQLite's, or relative to an open folder.
+            is_watched = is_watched and (os.path.isabs(path) or os.path.lexists(path))
+        else:
+            return
+        if is_watched:
+            callers = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1))]
+            if not any(caller.endswith(door) for caller in callers):
+                cls.strays.append((event, str(arguments[0]), callers[:3]))
+
+    @classmethod
+    def setup_class(cls):
+        sys.addaudithook(cls.audit)
+
+    @pytest.fixture
+    def watched(self, clone, monkeypatch):
+        monkeypatch.setattr(type(self), "strays", [])
+        monkeypatch.setattr(type(self), "root", clone.root)
+        return clone
+
+    def test_in_a_whole_days_use(self, watched):
+        with mock.patch.object(Files, "real_path", autospec=True, side_effect=Files.real_path) as opened:
+            run(watched, "doctor", *WITHOUT_DAEMON)
+        api = Notes(watched.root).sync()
+        api.remember("Mind this.", kind="gotcha", anchors=[f"{SOURCE}::first"])
+        assert api.tool("remember", content_file=SOURCE).startswith("Stored")
+        assert api.tool("impact") and api.tool("map") and api.fetch(SOURCE)["found"] and api.reading(SOURCE)
+        run(watched, f"knowledge ingest {SOURCE}")
+        assert self.strays == []
+        used = {os.path.relpath(call.args[1], watched.root) for call in opened.call_args_list}
+        assert {name for name in used if not name.startswith("..")} - {".", *FILE_NAMES, *FOLDER_NAMES} == set()
+
+    def test_the_check_itself_notices(self, watched):
+        (watched.root / SOURCE).read_text()
+        watched.git("status")
+        assert [event for event, *_ in self.strays] == ["open", "subprocess.Popen"]
