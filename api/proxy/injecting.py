@@ -18,9 +18,11 @@ log = logging.getLogger(__name__)
 
 
 class Injector:
-    def __init__(self, store: Store, find_daemon: Callable[[], Client | None], adds_notes: bool) -> None:
+    def __init__(
+        self, find_store: Callable[[], Store], find_daemon: Callable[[], Client | None], adds_notes: bool
+    ) -> None:
         self.metrics: Counter[str] = Counter()
-        self._store = store
+        self._find_store = find_store
         self._find_daemon = find_daemon
         self._adds_notes = adds_notes
         self._confirming = ThreadPoolExecutor(1)
@@ -39,7 +41,7 @@ class Injector:
 
     def _texts(self, conversation: Conversation, editor_session: str, is_only_counted: bool) -> dict[str, str]:
         session = editor_session or next(iter(conversation.positions), "")
-        known, newest = replays_for(self._store, list(conversation.positions), session), conversation.newest
+        known, newest = replays_for(self._find_store(), list(conversation.positions), session), conversation.newest
         texts = {key: text for key, (text, is_own) in known.items() if is_own or is_only_counted or key != newest}
         offer: dict[str, Any] = {}
         # Claude Code also sends small requests of its own, as for a title, which must not use a note up.
@@ -49,7 +51,9 @@ class Injector:
                 offer = self._ask(conversation.moment() | {"session_id": session, "defer_charge": True})
             texts[newest] = offer.get("context", "")
         try:
-            texts |= keep_replays(self._store, {key: t for key, t in texts.items() if t or key == newest}, session)
+            texts |= keep_replays(
+                self._find_store(), {key: t for key, t in texts.items() if t or key == newest}, session
+            )
         except VectrError as error:  # What cannot be replayed later must not be added now.
             log.warning("Adding no new note: %s", error)
             texts |= {newest or "": ""} if offer else {}

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import falcon
 import httpx2
 from waitress.channel import ClientDisconnected
-from waitress.server import create_server
 
 from ...pipeline.web import web_client
 from ..guard import is_from_this_machine
 from ..rest import send
+from ..serving import Server
 from . import settings
 from .injecting import Injector
 from .response_cache import Headers, Reply, ResponseCache, cache_key
@@ -118,4 +118,4 @@ def serve_proxy(listener: socket.socket, relay: Relay) -> None:
     app.add_sink(relay.answer)
     # The limits on buffers keep waitress from spilling a conversation into a temporary file.
     limits = dict.fromkeys(("max_request_body_size", "inbuf_overflow", "outbuf_overflow"), _LARGEST_BODY_BYTES)
-    create_server(app, sockets=[listener], threads=_THREADS, ident="", **limits).run()  # pyright: ignore
+    Server(app, listener, threads=_THREADS, ident="", **limits).run()

@@ -30,8 +30,10 @@ def proxy(arguments: Namespace) -> int:
         return Client.of(found) if found and is_loopback(found.launch.host) else None
 
     upstream = arguments.upstream or settings.upstream()
-    store = local_call(where if instance else Namespace(path=arguments.path, port=None)).memory.store
-    relay = Relay(upstream, Injector(store, find_daemon, settings.inject() and not arguments.no_inject))
+    service = local_call(where if instance else Namespace(path=arguments.path, port=None)).service
+    service.memory()  # A wrong key is reported now.
+    adds_notes = settings.inject() and not arguments.no_inject
+    relay = Relay(upstream, Injector(lambda: service.memory().store, find_daemon, adds_notes))
     try:
         listener = listen_at(host, port)
     except OSError as error:

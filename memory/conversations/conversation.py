@@ -74,7 +74,7 @@ class Conversation:
             return [item.details["message"] for item in items.load(found)]
 
     def forget(self) -> int:
-        with _using_transcripts, self._memory.store.writing() as stored:
+        with self._memory.store.writing() as stored, _using_transcripts:
             _transcripts.pop(self._name, None)
             count = items.erase_all() if (items := stored.collection(self._name)).id else 0
         audit("conversation_forget", turns=count)
@@ -88,7 +88,7 @@ class Conversation:
 
     def _store(self, given: list[Read], pins: list[int]) -> Sequence[int]:
         """Returns the position of each."""
-        with _using_transcripts, self._memory.store.writing() as stored:
+        with self._memory.store.writing() as stored, _using_transcripts:
             transcript = self._transcript(items := stored.collection(self._name, searchable=True))
             del _transcripts[self._name]  # It is put back only if all goes well.
             alignment = align(transcript.digests, given, transcript.last_call, transcript.returned)
