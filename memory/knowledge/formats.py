@@ -11,6 +11,7 @@ from .chunking import Section
 
 _LONGEST_TITLE = 100
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,200}?---[ \t]*$", re.MULTILINE)
+_QUOTED_LINE = re.compile(r"^ {0,3}>.*", re.MULTILINE)
 _TAG = re.compile(r"<(?:(/?[A-Za-z][A-Za-z0-9]*+)([^<>]*+)>)?")
 _UNSEEN_TAGS = {"script", "style", "template", "noscript", "svg"}
 _LEVELS = {"title": 0} | {f"h{level}": level for level in range(1, 7)}
@@ -39,7 +40,9 @@ def markdown_sections(text: str) -> list[Section]:
 
     # Its closing dashes would make a heading of the front matter.
     body = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
-    tokens = MarkdownIt("commonmark").disable("inline").parse(body)
+    # A quotation holds no heading of the document's, and the parser reads each one to the next blank line.
+    body = _QUOTED_LINE.sub("***", body)
+    tokens = MarkdownIt("commonmark").disable(["inline", "blockquote"]).parse(body)
     headings = [
         (opening.map[0], _LEVELS[opening.tag], title.content)
         for opening, title in pairwise(tokens)

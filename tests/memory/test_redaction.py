@@ -214,3 +214,10 @@ def test_a_lesson_is_learned_from_commands_with_secrets_and_holds_none(notes, tm
     notes.recalled(f"mysql -p{WORD}")
     assert "mysql -p[redacted]" in log.read_text()
     assert WORD.encode() not in on_disk() + log.read_bytes() + json.dumps(notes.call("arcs")).encode()
+
+
+def test_the_reason_for_a_delivery_quotes_no_secret(notes):
+    notes.remember("Tokens last an hour", triggers=[{"command": "vault login *"}])
+    added = notes.call("proactive", commands=[f"vault login {WORD}"], session_id="s")["context"]
+    assert "vault login [redacted]" in added
+    assert WORD.encode() not in on_disk()

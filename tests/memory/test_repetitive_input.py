@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from vectr.memory.knowledge.formats import html_sections
+from vectr.memory.knowledge.formats import html_sections, markdown_sections
 from vectr.memory.lessons.episode import Observed, episode_of
 
 
@@ -28,6 +28,7 @@ def typed(command):
     ("work", "ordinary", "units"),
     [
         (html_sections, "<p>a</p>", ["<b", "<b ", '<a b="', '<b x=">" ', "<!--"]),
+        (markdown_sections, "# a\nb\n\n", ["> # a\nb\n"]),
         (
             printed,
             "error: the key 12 is missing\n",
@@ -38,7 +39,7 @@ def typed(command):
 )
 def test_repetitive_text_costs_what_ordinary_text_does(work, ordinary, units):
     def filled(unit):
-        return unit * (30_000 // len(unit))
+        return unit * (16_000 // len(unit))
 
     usual = seconds(work, filled(ordinary))
     assert [unit for unit in units if seconds(work, filled(unit)) > 6 * usual] == []

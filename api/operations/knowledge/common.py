@@ -9,6 +9,7 @@ from msgspec import Meta
 from ....memory.knowledge import settings
 from ....memory.location import user_store
 from ....memory.recall.loading import ModelLoader
+from ....pipeline.workspace.files import Files
 from ....pipeline.workspace.text import counted
 from ....workers.vector_keeper import is_our_folder
 from ...errors import ArgumentError
@@ -46,7 +47,7 @@ def _memory(call: Call) -> "Memory":
     return (
         call.user_memory
         if folder == user_store() or call.mode == "search-only"
-        else _memory_in(folder, call.service.loader)
+        else _memory_in(call.workspace.files.real_path(folder), call.service.loader)
     )
 
 
@@ -55,7 +56,7 @@ def _memory_in(folder: Path, loader: ModelLoader) -> "Memory":
     from ....memory.memory import Memory
 
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder.parent / ".gitignore").write_text("*\n")
+    Files().write_own(folder.parent / ".gitignore", b"*\n")
     folder.mkdir(mode=0o700, exist_ok=True)
     return Memory(folder, loader)
 

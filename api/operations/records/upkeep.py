@@ -1,5 +1,6 @@
 """Operations on records that belong in a shell, and are no tools."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,9 +14,13 @@ from ....memory.records.record import as_object
 from ....memory.records.records import Records
 from ....memory.store.filters import EVERYTHING, label_is
 from ....pipeline.embedding.model_folder import ModelFolder
+from ....pipeline.workspace.files import Files
+from ....pipeline.workspace.git import top_folder
 from ....pipeline.workspace.text import counted, decode
 from .common import Filtered, InCollection, JsonObject, Reply, Request, brief_text, operation
 from .reading import Share
+
+_LARGEST_IMPORT_BYTES = 2**30
 
 
 class Export(InCollection, kw_only=True):
@@ -61,11 +66,27 @@ def _export(request: Request, given: Export) -> Reply:
     return Reply("", None)
 
 
+def _read_import(name: str) -> bytes:
+    """A regular file, or a pipe that the user's shell has opened, as for `<(command)`."""
+    if name in ("-", "/dev/stdin"):
+        data = sys.stdin.buffer.read(_LARGEST_IMPORT_BYTES + 1)
+    elif name.startswith("/dev/fd/") and (number := name.removeprefix("/dev/fd/")).isdecimal() and len(number) < 9:
+        with os.fdopen(int(number), "rb", closefd=False) as pipe:
+            data = pipe.read(_LARGEST_IMPORT_BYTES + 1)
+    else:
+        # Records belong to no workspace, but the command may be run in a stranger's repository.
+        files = Files(root) if (root := top_folder(Path.cwd())) else Files()
+        return files.read(os.path.expanduser(name), _LARGEST_IMPORT_BYTES)
+    if len(data) > _LARGEST_IMPORT_BYTES:
+        raise ArgumentError(f"the input is larger than {_LARGEST_IMPORT_BYTES >> 20} MiB; import it in parts")
+    return data
+
+
 def _import(request: Request, given: Import) -> Reply:
     from ....memory.records.transfer import import_lines
 
     try:
-        data = sys.stdin.buffer.read() if given.file == "-" else Path(given.file).expanduser().read_bytes()
+        data = _read_import(given.file)
     except OSError as error:
         raise NotFoundError(f"{given.file} cannot be read: {error.strerror}") from None
     written, skipped = import_lines(request.records, decode(data), given.reembed, given.on_conflict == "overwrite")
