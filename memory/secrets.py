@@ -79,7 +79,7 @@ _NAMED = re.compile(
     (?=[\w.-]{0,80}?(?i:pass|pw|psk|secret|token|key|auth|cred|salt|pepper|dsn|cookie|pat|sig|pin|otp|jwt|sess|hook))
     (?P<name>[\w.-]{1,100}+) (?:\\?["']\]?)?
     (?: (?P<assigned>
-            (?::\ ?[\w&]{1,12}+(?=\ =))?                # a type
+            (?:[:\ ]\ ?[\w&]{1,12}+(?=\ =\ ["']))?      # a type
             [ \t]{0,40}+ (?:=>|[:?]?=(?!=)|:(?!:|//))
             (?:\ [|>]-?\n)?                             # a block of YAML
             [ \t]{0,40}+ (?:[br](?=["']))? )
@@ -109,7 +109,8 @@ _LEADS = re.compile(
     r"|\b(?:vault|cargo|wandb) (?:login|operator unseal) (?!-)|--from-literal[= ][\w.-]{1,100}=|\bAUTH (?=\S{6})"
     r"|\s(?:-[uU]|--user|--username) [^\s-]\S{0,99}+ -[pP] (?![-\d])|\bConvertTo-SecureString (?:-String )?(?!-)"
     r"|(?:auth ?= ?|Auth|\.login)\([\"'][^\"'\n]{0,100}+[\"'], ?(?=[\"'])|\bpypi-token\.\w{1,60} "
-    r"|/user:\S{1,100}+ (?!/)"
+    r"|/user:\S{1,100}+ (?!/)|\s/p:(?![\w.]{1,60}=)|\buser-secrets set \S{1,100}+ "
+    r"|\b[Pp]assword for \S{1,60}+ is:? (?=\S{0,60}\d)"
     r"|\blogin \S{1,60}\spassword (?=\S{1,200}+(?:\n|$))"
 )
 # The group of each is the secret.
@@ -124,7 +125,7 @@ _SHAPES = [
         r"(?<![\w/-])((?:[A-Za-z][A-Za-z0-9]{0,11}+[_-]){1,3}[0-9a-f]{28,}+|[0-9a-f]{32}-us\d{1,2})\b",
         r"\b(?!\w{0,60}(?:SHA|COMMIT|HASH|REV|ID|DIGEST|SUM|REF|TAG))[A-Z_]{2,60}+=[\"']?([0-9a-f]{32,}+)\b",
         r"\b(?:echo|printf)(?: -[ne]| ['\"]%s(?:\\n)?['\"])? ([^|\n]{1,200}?) ?\|[^|\n]{0,200}?"
-        r"(?:-stdin|--with-token|passw|sudo -k?S|\blogin\b|\bsecrets?\b|-passphrase|\bkinit\b|\benv add\b)",
+        r"(?:-stdin|--with-token|passw|sudo -k?S|\blogin\b|\bsecrets?\b|-passphrase|\bkinit\b|\benv add\b|base64)",
         r"(?:-stdin|--with-token|passwd|sudo -k?S|\bsecrets?\b)[^|\n<]{0,200}+<<< ?([^\n|;&]++)",
     )
 ]

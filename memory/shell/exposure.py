@@ -55,7 +55,7 @@ _PRINTS_SECRETS = re.compile(
         | (?:npm|yarn|pnpm|pip3?)\ config\ (?:get|list|ls)
         | aws\ .{0,200}(?:get-parameters?(?:-by-path)?|assume-role[\w-]{0,30}|configure\ get|decrypt)
         | [\w-]{1,30}\ .{0,200}(?:--show-(?:token|secrets|password)|show-connection-string)
-        | gh\ auth\ status\ .{0,200}-t
+        | (?:gh|glab)\ auth\ status\ .{0,200}-t | git\ config\ (?:--\w{1,9}\ )?(?:--list|-l)
       )(?:\ |$)""",
     re.VERBOSE,
 )

@@ -43,6 +43,8 @@ aws configure set aws_secret_access_key @
 npm config set //example.com/:_authToken @
 kubectl create secret generic shop --from-literal=db=@
 gh secret set DB --body @
+echo -n @ | base64
+dotnet user-secrets set Db @
 htpasswd -bc users ada @
 openssl pkcs12 -export -passout pass:@
 echo "COLOUR=@" >> .env.local
@@ -87,6 +89,7 @@ git show HEAD:.env.local
 base64 < prod.tfvars
 cat .mcp.json
 cat /run/secrets/db
+git config --global --list
 """
 TEXTS = r"""
 DB_PASS=@
@@ -99,6 +102,7 @@ define('DB_PASSWORD', '@');
 <password>@</password>
 - name: DB_PASSWORD⏎  value: @
 ENV DB_PASS @
+var token string = "@"
 Server=db;Pwd=@;Database=shop
 machine example.com login ada password @
 Set-Cookie: sid=@; Path=/
