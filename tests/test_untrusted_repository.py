@@ -186,6 +186,15 @@ def test_a_link_within_the_workspace_reaches_neither_git_nor_secrets(clone, targ
     assert (clone.root / target).read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    "line", ["memory backup", "memory restore", "cache export", "cache import", "records import", "knowledge ingest"]
+)
+def test_a_file_that_a_command_names_is_not_reached_through_a_link(clone, outside, line):
+    (clone.root / "data").symlink_to(outside)
+    name = "new" if line in ("memory backup", "cache export") else "victim"
+    assert "data is a link" in run(clone, f"{line} data/{name}")
+
+
 def test_ordinary_links_still_work(clone, tmp_path):
     (clone.root / "CLAUDE.md").rename(clone.root / "AGENTS.md")
     (clone.root / "CLAUDE.md").symlink_to("AGENTS.md")

@@ -16,6 +16,7 @@ from ...api.operations import TOOLS
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace.files import Files
 from ..desktop import TOOLSETS
+from ..named_files import named_file
 
 _DISTRIBUTION = "vectr-daemon"
 _PACKAGES = ("api", "cli", "memory", "pipeline", "workers")
@@ -54,7 +55,7 @@ def bundle(arguments: Namespace) -> int:
         archive.writestr(_ENTRY_POINT, _SERVER)
         for file, name in _source_files():
             archive.write(file, name)
-    Files().write(output, packed.getvalue())
+    Files().write(named_file(output), packed.getvalue())
     print(f"Wrote {output}. Open it with a desktop host to install it.")
     return 0
 

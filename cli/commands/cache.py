@@ -1,10 +1,10 @@
 """vectr cache."""
 
 import contextlib
+import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ...pipeline.database import snapshot
@@ -16,16 +16,18 @@ from ...pipeline.index.progress import read_progress
 from ...pipeline.index.vector_filling import published_vectors
 from ...pipeline.web import shown_url, web_client
 from ...pipeline.workspace import settings
+from ...pipeline.workspace.files import Files
 from ...pipeline.workspace.roots import Workspace
 from ...pipeline.workspace.state import cache_root
 from ...pipeline.workspace.text import counted
 from ...workers import cache_usage
 from ..locating import workspace_roots
+from ..named_files import named_file
 from ..output import notify, print_json, print_styled
 
 
 def export(arguments: Namespace) -> int:
-    index, target = IndexFolder(Workspace(workspace_roots(arguments)).state), arguments.file.expanduser()
+    index, target = IndexFolder(Workspace(workspace_roots(arguments)).state), named_file(arguments.file)
     if not index.catalog.exists():
         raise VectrError("This workspace has no index. Run `vectr index` first.")
     if target.is_dir() or not target.parent.is_dir():
@@ -52,7 +54,7 @@ def import_vectors(arguments: Namespace) -> int:
 def warm_from(source: str) -> tuple[int, int]:
     is_url = source.startswith(("http://", "https://"))
     try:
-        with _downloaded(source) if is_url else Path(source).expanduser().open("rb") as file:
+        with _downloaded(source) if is_url else Files().open(named_file(source), sys.maxsize) as file:
             return read_archive(file, ModelFolder())
     except (VectrError, OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error

@@ -15,6 +15,7 @@ from ...api.service import Call
 from ...memory.knowledge.chunking import chosen_sizes
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace.text import decode
+from ..named_files import named_file
 from ..output import notify, print_json, print_styled
 from ..progress import Progress
 from ..user_memory import await_vectors, user_call
@@ -63,6 +64,7 @@ def ingest(arguments: Namespace) -> int:
         replies.append(ingest_text(call, _parsed(tools.INGEST, {"text": text, "source": arguments.source}), sizes))
     for path in [path for path in arguments.paths if path != "-"]:
         try:
+            named_file(path)
             with Progress("Files") as progress:
                 replies.append(ingest_path(call, _parsed(tools.INGEST_FILE, {"path": path}), sizes, progress.show))
         except VectrError as error:

@@ -15,8 +15,10 @@ from ...memory.location import user_store
 from ...memory.store import backups
 from ...memory.store.store import Store
 from ...pipeline.errors import VectrError
+from ...pipeline.workspace.files import Files
 from ...pipeline.workspace.text import counted, decode
 from ..asking import local_call
+from ..named_files import named_file
 from ..output import notify, shown_path
 
 
@@ -71,7 +73,8 @@ def edit(arguments: Namespace) -> int:
         file.write(before.text.encode())
     try:
         _run_editor(name)
-        changes = editing.check_in(call.notebook, before, decode(Path(name).read_bytes()), arguments.allow_sensitive)
+        edited = decode(Files().read(name, exporting.LARGEST_EXPORT_BYTES))
+        changes = editing.check_in(call.notebook, before, edited, arguments.allow_sensitive)
     except (VectrError, OSError, KeyboardInterrupt) as error:
         raise VectrError(f"{error} Nothing was applied. Your text is kept in {name}".strip()) from None
     os.unlink(name)
@@ -98,7 +101,7 @@ def _store_folder(call: Call, arguments: Namespace) -> Path:
 
 def backup(arguments: Namespace) -> int:
     call = workspace_call(arguments)
-    target = Path(os.path.abspath(arguments.file.expanduser()))
+    target = named_file(arguments.file)
     store = Store(_store_folder(call, arguments))
     backups.back_up(store, target)
     call.audit("backup", file=target)
@@ -110,10 +113,8 @@ def backup(arguments: Namespace) -> int:
 
 def restore(arguments: Namespace) -> int:
     call = workspace_call(arguments)
-    former = backups.restore(_store_folder(call, arguments), arguments.file.expanduser())
+    former = backups.restore(_store_folder(call, arguments), named_file(arguments.file))
     call.audit("restore", file=arguments.file)
     call.service.refresh_mirror()
     print(f"Restored {arguments.file}. What was there before is kept in {former}")
-    if former.name.startswith("damaged"):
-        notify("That file was damaged. If Vectr is running, run `vectr restart`.")
     return 0

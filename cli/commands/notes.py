@@ -1,14 +1,16 @@
 """The commands on notes."""
 
+import contextlib
 import json
 import sys
 from argparse import Namespace
 from typing import Any
 
+from ...api.client import UnreachableError
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace.text import counted, decode
 from ..asking import ask, from_here, local_call
-from ..locating import find_remote
+from ..locating import find_client, find_remote
 from ..output import agrees, notify, print_json, print_styled
 
 
@@ -106,8 +108,20 @@ def forget(arguments: Namespace) -> int:
         raise VectrError("Nothing was erased.")
     if arguments.all:
         return _forget_everywhere(arguments, keep_copy=not is_confirmed)
+    if not is_confirmed:
+        _refuse_if_too_old_for_a_copy(arguments)
     _say(arguments, "memory/clear", {"keep_copy": not is_confirmed})
     return 0
+
+
+def _refuse_if_too_old_for_a_copy(arguments: Namespace) -> None:
+    """A daemon or a team's server from before recovery copies would ignore the wish for one, and erase."""
+    with contextlib.suppress(UnreachableError):
+        if (client := find_client(arguments)) and "keep_copy" not in json.dumps(client.request("/v1/openapi.json")):
+            raise VectrError(
+                "Nothing was erased: the Vectr that is running is too old to keep a recovery copy. "
+                "Restart it, or give --yes."
+            )
 
 
 def _forget_everywhere(arguments: Namespace, keep_copy: bool) -> int:

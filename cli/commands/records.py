@@ -10,6 +10,7 @@ from ...memory.records.records import Records
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace.text import decode
 from ..arguments.records import COMMANDS
+from ..named_files import named_file
 from ..output import notify, print_data, print_json
 from ..user_memory import await_vectors, user_call
 
@@ -24,6 +25,8 @@ def run(arguments: Namespace) -> int:
         os.environ.setdefault(_MODEL_FLAGS["embed_model"], _VECTOR_MEMORYS_MODEL)
     if given.get("text") == "-":
         given["text"] = decode(sys.stdin.buffer.read())
+    if given.get("file", "-") != "-":
+        named_file(given["file"])
     try:
         call, parsed = user_call(), operation.parse(given)[0]
     except VectrError as error:

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from ..errors import VectrError
+from ..workspace.state import draft_path
 from .cache import HASH_BYTES, VectorCache, are_unit_vectors
 from .model_folder import ModelFolder
 
@@ -26,7 +27,7 @@ class _Header(msgspec.Struct):
 
 def write_archive(target: Path, fingerprint: str, rows: Iterable[tuple[bytes, bytes]]) -> int:
     """It appears whole or not at all. Returns the number of rows."""
-    draft, digest, seen = target.with_name(f".{target.name}.{os.getpid()}.tmp"), hashlib.sha256(), set()
+    draft, digest, seen = draft_path(target), hashlib.sha256(), set()
     try:
         with draft.open("wb") as file:
             for key, vector in rows:

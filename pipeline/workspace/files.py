@@ -50,9 +50,10 @@ class Files:
             if name == "..":
                 real = real.parent
                 continue
-            step, is_ours = real / name, self._relative(real) is not None
+            step, root = real / name, self.root_of(real)
             real = Path(os.path.realpath(step))
-            if is_ours and real != step:
+            # A command that is run in the home folder has it for a root, but its links are still the user's.
+            if root and real != step and not Path.home().resolve().is_relative_to(root):
                 self._check_link(step, real)
         return real
 

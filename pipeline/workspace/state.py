@@ -63,11 +63,14 @@ def remove_folder(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
+def draft_path(target: Path) -> Path:
+    """Where to write a file before it takes the target's place. No link can lie in wait under a random name."""
+    return target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.tmp")
+
+
 def write_atomically(path: Path, data: bytes, new_mode: int = 0o666) -> None:
     """Replace a file's content in one step, keeping its permissions. A workspace's files go through `Files`."""
-    # A name that cannot be guessed, and an exclusive open, so that no link can lie in wait under it.
-    draft = path.with_name(f".{path.name[:100]}.{os.urandom(6).hex()}.tmp")
-    mode = 0o600 if path.exists() else new_mode
+    draft, mode = draft_path(path), 0o600 if path.exists() else new_mode
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
