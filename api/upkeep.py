@@ -10,6 +10,8 @@ from .service import Service
 
 _PAUSE_SECONDS = 0.5
 _PURGE_SECONDS = 3_600
+# Soon enough for a daemon that never lives an hour, and after the work of starting.
+_FIRST_EXPIRY_SECONDS = 10
 _PAUSE_AFTER_ERROR_SECONDS = 5
 
 log = logging.getLogger(__name__)
@@ -21,6 +23,7 @@ class Upkeep:
         self._mirrored: object = None
         self._shares_the_model = ModelFolder.for_memory().key == ModelFolder().key
         self._next_purge = time.monotonic() + _PURGE_SECONDS
+        self._next_expiry = time.monotonic() + _FIRST_EXPIRY_SECONDS
 
     def run_for_ever(self) -> None:
         while True:
@@ -34,6 +37,8 @@ class Upkeep:
 
     def step(self) -> None:
         service = self._service
+        if time.monotonic() > self._next_expiry:
+            self._expire_recovery_copies()
         if service.has_memory():
             with contextlib.suppress(VectrError):  # Status reports those, and the model is needed all the same.
                 self._tend_notes()
@@ -41,6 +46,12 @@ class Upkeep:
         has_model = service.replica is not None and service.replica.vectors is not None and self._shares_the_model
         if service.loader.is_wanted or service.mode == "memory-only" or service.has_memory() or has_model:
             service.loader.load()
+
+    def _expire_recovery_copies(self) -> None:
+        from ..memory.notes.forgetting import expire_recovery_copies
+
+        self._next_expiry = time.monotonic() + _PURGE_SECONDS
+        expire_recovery_copies()
 
     def _tend_notes(self) -> None:
         from ..memory.notes.forgetting import purge_expired

@@ -9,6 +9,7 @@ from ...pipeline.workspace import settings
 from ..audit import audit
 from ..delivery.replays import purge_replays
 from ..delivery.timeline import TIMELINE, erase_deliveries
+from ..location import repository_stores
 from ..store import recovery
 from ..store.files import StoreError
 from ..store.filters import EVERYTHING, Filter, created, has_label
@@ -36,18 +37,27 @@ def erase_notes(pages: Pages, note_ids: list[int]) -> int:
 
 def forget(store: Store, note_id: int) -> bool:
     """Erase a note from the store, and from the recovery copy, which may be the only place that still has it."""
-    was_in_copy = False
-    if recovery.copy_path(store.folder).exists():
+    was_in_copy = _forget_in_recovery_copy(store, note_id)
+    with store.writing() as stored:
+        if was_in_copy:
+            stored.ask_for_scrub()
+        return erase_notes(Pages(stored), [note_id]) > 0 or was_in_copy
+
+
+def _forget_in_recovery_copy(store: Store, note_id: int) -> bool:
+    if not recovery.copy_path(store.folder).exists():
+        return False
+    try:
         with (
             store.explaining("Nothing was erased"),
             store.guarding_copies(),
             recovery.editing(store.folder, store.passphrase) as copy,
         ):
-            was_in_copy = erase_notes(Pages(copy), [note_id]) > 0
-    with store.writing() as stored:
-        if was_in_copy:
-            stored.ask_for_scrub()
-        return erase_notes(Pages(stored), [note_id]) > 0 or was_in_copy
+            return erase_notes(Pages(copy), [note_id]) > 0
+    except StoreError as error:
+        if error.is_damage:  # It must not protect the note in the store. Erasing that one names the damaged file.
+            return False
+        raise
 
 
 def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) -> Wiped:
@@ -98,6 +108,13 @@ def _expire_recovery_copy(store: Store) -> None:
                     recovery.expire(store.folder)
     except StoreError as error:
         log.warning("%s", error)
+
+
+def expire_recovery_copies() -> None:
+    """Those of every repository, since one that was wiped may never be opened again."""
+    for folder in repository_stores():
+        if recovery.copy_path(folder).exists():
+            _expire_recovery_copy(Store(folder, opens=False))
 
 
 def purge_expired(store: Store) -> None:

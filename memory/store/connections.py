@@ -46,6 +46,11 @@ class _Stamp(NamedTuple):
         return self.main, self.log, self.log_index
 
 
+class _Header(NamedTuple):
+    generation: int
+    schema_version: int
+
+
 def _stamp_of(path: str) -> _Stamp:
     found = [_stat(path + ending) for ending in ("", "-wal", "-shm")]
     main, log_file, log_index = (each and (each.st_dev, each.st_ino) for each in found)
@@ -156,7 +161,7 @@ class Connections:
         if stamp.inodes != opened.inodes:
             return None
         try:
-            count = files.generations_between(self._file_generation, self._own_generation())
+            count = files.generations_between(self._file_generation, self._header().generation)
         except sqlite3.Error:
             return None
         return count if count < _MOST_CHECKPOINTS else None
@@ -175,7 +180,7 @@ class Connections:
         checkpoints = self._checkpoints_since(opened, stamp) if opened else None
         try:
             was_repaired = self._repair(stamp, has_write_lock, is_replaced=bool(opened) and checkpoints is None)
-            stamp, generation = _stamp_of(str(self._path)), self._own_generation()
+            stamp, generation = _stamp_of(str(self._path)), self._header().generation
             db = files.connect(self._path)
         except sqlite3.OperationalError as error:
             if not error.sqlite_errorname.startswith(("SQLITE_IOERR_SHM", "SQLITE_FULL")):
@@ -236,21 +241,21 @@ class Connections:
                 db.execute("PRAGMA wal_checkpoint(FULL)")
         return True
 
-    def _own_generation(self) -> int:
-        """The generation in the file itself, without its log."""
-        with closing(sqlite3.connect(f"{self._path.as_uri()}?immutable=1", uri=True)) as db:
+    def _header(self, with_log: bool = False) -> _Header:
+        """By default, as the file itself has it."""
+        with closing(files.connect_read_only(self._path, "" if with_log else "&immutable=1")) as db:
             db.execute("PRAGMA writable_schema = ON")  # Or a checkpoint under way would be taken for damage.
-            return files.generation_of(db)
+            return _Header(files.generation_of(db), db.execute("PRAGMA schema_version").fetchone()[0])
 
     def _log_matches(self) -> bool:
         if not ((found := _stat(self._log)) and found.st_size):
             return True
         if not self._path.stat().st_size:  # SQLite would delete the log.
             raise files.damage("the file is empty, but its log is not")
-        own = self._own_generation()
-        with closing(files.connect_read_only(self._path)) as db:
-            db.execute("PRAGMA writable_schema = ON")
-            return files.generations_between(own, files.generation_of(db)) in (0, 1)
+        own, logged = self._header(), self._header(with_log=True)
+        # A copy made with VACUUM INTO has the original's generation, other pages, and the next schema version.
+        is_vacuumed_copy = own.schema_version > logged.schema_version
+        return files.generations_between(own.generation, logged.generation) in (0, 1) and not is_vacuumed_copy
 
     def _set_log_aside(self) -> None:
         if (found := _stat(self._log)) and found.st_size:

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from support.notes import Notes, command, on_disk
-from vectr.memory.notes.forgetting import forget, purge_expired, wipe
+from vectr.memory.notes.forgetting import expire_recovery_copies, forget, wipe
 from vectr.memory.store.files import StoreError
 from vectr.memory.store.filters import has_label
 
@@ -75,7 +75,7 @@ def test_a_clock_that_was_ahead_does_not_keep_the_copy_for_ever(notes, store, se
     _, copy = wipe(store, keep_copy=True)
     for days, is_kept in [(-8, True), (-1.5, True), (0, False)]:
         set_clock(days)
-        purge_expired(store)
+        expire_recovery_copies()
         assert copy.exists() == is_kept
 
 
@@ -98,3 +98,11 @@ def test_nothing_is_wiped_if_the_copy_cannot_be_made(notes, store):
     with pytest.raises(StoreError, match="Nothing was erased"):
         wipe(store, keep_copy=True)
     assert contents(notes) == {1: "Kept"}
+
+
+def test_a_damaged_copy_keeps_no_note_from_being_forgotten(notes, store):
+    notes.remember("The zanzibar ritual")
+    (store.folder / "before-wipe.sqlite").write_text("garbage" * 999)
+    with pytest.raises(StoreError, match=r"It is deleted, but not from .*before-wipe"):
+        forget(store, 1)
+    assert b"zanzibar" not in on_disk()

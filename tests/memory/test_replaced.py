@@ -57,6 +57,12 @@ def copy_backup_over_and_delete_the_log(store, backup, folder_copy):
         part.unlink()
 
 
+def copy_a_vacuumed_backup_over(store, backup, folder_copy):
+    with closing(sqlite3.connect(folder_copy / "memory.sqlite")) as db:
+        db.execute("VACUUM INTO ?", (str(vacuumed := backup.with_name("vacuumed")),))
+    copy(vacuumed, store.path)
+
+
 def restore_over_damage(store, backup, folder_copy):
     (garbage := backup.with_name("garbage")).write_text("garbage" * 9_999)
     copy(garbage, store.path)
@@ -79,6 +85,7 @@ def restore_with_sqlite(store, backup, folder_copy):
         move_backup_over,
         copy_backup_over,
         copy_backup_over_and_delete_the_log,
+        copy_a_vacuumed_backup_over,
         restore_over_damage,
         restore_with_sqlite,
     ],
