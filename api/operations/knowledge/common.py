@@ -1,5 +1,6 @@
 """What the knowledge tools share: their store, their reach, and the parts of their replies."""
 
+import contextlib
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -55,9 +56,10 @@ def _memory(call: Call) -> "Memory":
 def _memory_in(folder: Path, loader: ModelLoader) -> "Memory":
     from ....memory.memory import Memory
 
-    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    Files().write_own(folder.parent / ".gitignore", b"*\n")
-    folder.mkdir(mode=0o700, exist_ok=True)
+    with contextlib.suppress(OSError):  # A read-only folder can still be read, and a write says why it fails.
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        Files().write_own(folder.parent / ".gitignore", b"*\n")
+        folder.mkdir(mode=0o700, exist_ok=True)
     return Memory(folder, loader)
 
 
