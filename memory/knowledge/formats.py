@@ -4,7 +4,7 @@ import logging
 import re
 from html.parser import HTMLParser
 from itertools import pairwise
-from pathlib import Path
+from typing import BinaryIO
 
 from ...pipeline.errors import VectrError
 from .chunking import Section
@@ -74,14 +74,14 @@ def _plain_tag(match: re.Match[str]) -> str:
     return f"<{match[1]}{line_breaks}{'/' if match[2].endswith('/') else ''}>"
 
 
-def pdf_sections(path: Path) -> list[Section]:
+def pdf_sections(file: BinaryIO) -> list[Section]:
     try:
         from pypdf import PdfReader
         from pypdf.errors import FileNotDecryptedError
     except ImportError:
         raise UnreadableError("reading PDF needs Vectr's `pdf` extra, or `pip install pypdf`") from None
     try:
-        pages = [page.extract_text() for page in PdfReader(path).pages]
+        pages = [page.extract_text() for page in PdfReader(file).pages]
     except FileNotDecryptedError:
         raise UnreadableError("a PDF that needs a password") from None
     except Exception as error:  # pypdf fails in every way on a damaged file.
