@@ -1,9 +1,7 @@
 """Every line that holds some text as written."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 from ..index.replica import View
@@ -14,6 +12,8 @@ from .published import File, Published
 from .scope import Scope
 
 _CONTEXT_CHARS = 150
+# Occurrences of a text with several lines may overlap, and so be far longer together than the files.
+_MOST_LISTED_CHARS = 4 * 2**20
 
 
 class Occurrence(NamedTuple):
@@ -38,33 +38,39 @@ def find_exactly(view: View, literal: str, scope: Scope, offset: int, limit: int
     literal = literal.replace("\r\n", "\n").strip("\n")
     published = Published(view.db)
     found = Occurrences([])
+    further_lines, chars_left = literal.count("\n"), _MOST_LISTED_CHARS
     for file, text in files_holding(view.db, literal, scope):
         on_disk = signature_now(view.workspace.absolute(file.path))
         if stale := on_disk != file.signature:
             view.report_stale(file.id)
         if on_disk is None:
             continue
-        starts = list(_first_on_each_line(text, literal))
-        skipped = max(0, offset - found.lines)
-        if wanted := list(islice(starts, skipped, skipped + limit - len(found.listed))):
-            chunks = list(published.chunks_of(file.id).values())
-            for line, start in wanted:
+        symbols = _Symbols(published.chunks_in_order(file.id))
+        for line, start in _first_on_each_line(text, literal):
+            if found.lines >= offset and len(found.listed) < limit and chars_left > 0:
                 shown = _around(text, start, start + len(literal))
-                found.listed.append(
-                    Occurrence(file, line, line + literal.count("\n"), shown, _enclosing(chunks, line), stale)
-                )
-        found.lines += len(starts)
+                chars_left -= len(shown)
+                found.listed.append(Occurrence(file, line, line + further_lines, shown, symbols.around(line), stale))
+            found.lines += 1
         found.files += 1
     return found
 
 
 def _first_on_each_line(text: str, literal: str) -> Iterator[tuple[int, int]]:
     """Line numbers, each with the offset of the first occurrence that begins there."""
-    line, counted, resume = 1, 0, 0
-    while (start := text.find(literal, resume)) >= 0:
-        line += text.count("\n", counted, start)
+    line, previous, start = 1, 0, text.find(literal)
+    is_first = True
+    while start >= 0:
+        line += text.count("\n", previous, start)
         yield line, start
-        counted, resume = start, text.find("\n", start) + 1 or len(text)
+        step, end = start - previous, start + len(literal)
+        previous = start
+        # Where two occurrences overlap the text repeats itself, so the next needs only its last part compared.
+        if not is_first and step < len(literal) and text.startswith(literal[-step:], end):
+            start += step
+        else:
+            start = text.find(literal, text.find("\n", start) + 1 or len(text))
+        is_first = False
 
 
 def _around(text: str, start: int, end: int) -> str:
@@ -75,9 +81,21 @@ def _around(text: str, start: int, end: int) -> str:
     return f"{'…' * (left > line_start)}{text[left:right]}{'…' * (right < line_end)}"
 
 
-def _enclosing(chunks: list[Chunk], line: int) -> Chunk | None:
-    # Blank lines and closing brackets join the chunk before them, though its symbol has ended.
-    for chunk in reversed(chunks[: bisect_right(chunks, line, key=lambda each: each.first)]):
-        if chunk.symbol and chunk.symbol_first <= line <= chunk.symbol_last:
-            return chunk
-    return None
+class _Symbols:
+    """Finds the symbols around a file's lines, asked for in order, in one pass over its chunks."""
+
+    def __init__(self, chunks: Iterator[Chunk]) -> None:
+        self._chunks = chunks
+        self._next: Chunk | None = None
+        self._begun: list[Chunk] = []
+
+    def around(self, line: int) -> Chunk | None:
+        while (chunk := self._next or next(self._chunks, None)) and chunk.first <= line:
+            self._next = None
+            if chunk.symbol and chunk.symbol_last >= line:
+                self._begun.append(chunk)
+        self._next = chunk
+        # Blank lines and closing brackets join the chunk before them, though its symbol has ended.
+        while self._begun and self._begun[-1].symbol_last < line:
+            self._begun.pop()
+        return next((each for each in reversed(self._begun) if each.symbol_first <= line <= each.symbol_last), None)

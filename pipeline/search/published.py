@@ -1,6 +1,6 @@
 """The catalog's files and chunks, as one request reads them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -37,6 +37,12 @@ class Published:
     def chunks_of(self, file: int) -> dict[int, Chunk]:
         query = f"SELECT {_CHUNK_COLUMNS} FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first"
         return {row[0]: Chunk(*row[1:]) for row in self._db.execute(query, id_range(file))}
+
+    def chunks_in_order(self, file: int) -> Iterator[Chunk]:
+        """As `chunks_of`, but read only as far as they are used."""
+        query = f"SELECT {_CHUNK_COLUMNS} FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first"
+        for row in self._db.execute(query, id_range(file)):
+            yield Chunk(*row[1:])
 
     def chunk_counts(self, files: Iterable[int]) -> dict[int, int]:
         return dict(self._db.execute(f"SELECT id, chunks FROM files WHERE id IN {LISTED}", (listed(files),)))
