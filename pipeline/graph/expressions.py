@@ -15,6 +15,7 @@ LITERAL = '""'
 UNKNOWN = "?"
 _LONGEST_CHAIN = 8
 _LONGEST_ARGUMENTS = 4_000
+_MOST_WRAPPERS = 8
 # What may begin a variable's name, besides a letter.
 _SIGILS = {"php": b"$", "javascript": b"$", "ruby": b"$@"}
 _NAME = re.compile(rb"[$@]?[A-Za-z_\x80-\xff][\w$\x80-\xff]*")
@@ -156,7 +157,9 @@ def annotation_after(source: Source, name_end: int) -> str | None:
 def type_chain(text: str) -> Chain | None:
     """The one class that a type names, through pointers and optionals. None for a union, an array and the like."""
     text = _OPTIONAL.sub("", _TYPE_NOISE.sub("", text))
-    while wrapped := _WRAPPER.fullmatch(text):
+    for _ in range(_MOST_WRAPPERS):
+        if not (wrapped := _WRAPPER.fullmatch(text)):
+            break
         text = wrapped[2]
     plain = _PLAIN_TYPE.fullmatch(text) if "|" not in text.partition("[")[0] + text.rpartition("]")[2] else None
     return [Step(name) for name in re.split(r"[.:\\]+", plain[1]) if name] if plain else None

@@ -7,6 +7,7 @@ import re
 from ..index.graph_fields import module_name
 from ..parsing.facts import Import
 from ..parsing.languages import Linking
+from .memo import Memo
 from .modules import Modules
 from .source import Source, Symbol
 from .store import Store
@@ -31,10 +32,10 @@ def is_file_private(symbol: Symbol) -> bool:
 
 
 class Linker:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, memo: Memo) -> None:
         self.store = store
         self.modules = Modules(store)
-        self._top_level: dict[tuple[Source, str], Value] = {}
+        self._memo = memo
         self._namespaces: dict[tuple[str, str, str], Defined | None] = {}
 
     def global_name(self, source: Source, name: str, namespace: str) -> Value:
@@ -48,30 +49,27 @@ class Linker:
         if name in _BUILT_IN.get(language.kin, ()):
             return Library()
         if language.linking is Linking.INCLUDES:
-            return self.included(source, [each for each in self.store.named(name, language) if not each.is_member])
+            named = (each for file in self.store.sources_defining(name, language) for each in file.named(name))
+            return self.included(source, [each for each in named if not each.is_member])
         if language.name == "rust":
             return Library() if name[0].isupper() else Module(source, name)
         is_type = language.linking is Linking.NAMESPACES and language.name != "go" and name[0].isupper()
         return Module(source, name) if is_type else None
 
     def top_level(self, source: Source, name: str) -> Value:
-        key = source, name
-        if key not in self._top_level:
-            self._top_level[key] = None  # Modules that import each other end here.
-            self._top_level[key] = self._look_up(source, name)
-        return self._top_level[key]
+        return self._memo.answer(("top level", source, name), lambda: self._look_up(source, name))
 
     def _look_up(self, source: Source, name: str) -> Value:
         own = defined([each for each in source.named(name) if each.parent is None and not each.definition.owner])
-        imports = [each for each in source.facts.imports if each.alias == name and not source.scopes_around(each.at)]
+        imports = [each for each in source.imports_as(name) if not source.scope_at(each.at)]
         # `try: from a import b` with `except ImportError: b = None`, and Zig's `const b = @import(…)`.
         if own and not (imports and all(each.definition.kind == "value" for each in own.symbols)):
             return own
         if imports:
             return self.imported(source, imports)
         if source.language.linking is Linking.FILES:
-            for each in source.facts.imports:
-                if each.name == "*" and not source.scopes_around(each.at):
+            for each in source.imports_as(""):
+                if each.name == "*" and not source.scope_at(each.at):
                     file = self.modules.find(source, each.module)
                     if file and (value := self.top_level(file, name)):
                         return value
@@ -141,17 +139,21 @@ class Linker:
         key = source.language.kin, namespace, name
         if key not in self._namespaces:
             if source.language.name == "go":
-                named = self.store.named(name, source.language, where=lambda path: posixpath.dirname(path) == namespace)
+                files = self.store.sources_defining(
+                    name, source.language, where=lambda path: posixpath.dirname(path) == namespace
+                )
             else:
-                named = self.store.named(name, source.language, beside=namespace.rpartition(".")[2])
-            self._namespaces[key] = defined([each for each in named if each.namespace == namespace])
+                files = self.store.sources_defining(name, source.language, beside=namespace.rpartition(".")[2])
+            self._namespaces[key] = defined(
+                [each for file in files for each in file.named_in_namespace(name, namespace)]
+            )
         return self._namespaces[key]
 
     def _in_visible_namespaces(self, source: Source, name: str, namespace: str) -> Value:
         if not self.store.defining(name, source.language):
             return None
         visible = [source.package]
-        wildcards = [each.module for each in source.facts.imports if each.name == "*"]
+        wildcards = [each.module for each in source.imports_as("") if each.name == "*"]
         if source.language.name == "go":
             visible += [folder for each in wildcards if (folder := self.modules.go_folder(each)) is not None]
         else:

@@ -20,11 +20,11 @@ from .store import SCHEMA, FileRow, path_order, term
 from .values import Defined, Library, Module, Value
 
 _ROUTE = re.compile(
-    r"(?:(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|WEBSOCKET|ANY)\s+)?(?:https?://[^/]+)?(/[^\s?]*).*", re.I
+    r"(?:(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|WEBSOCKET|ANY)\s+)?(?:https?://[^/]+)?(/[^\s?]*+).*", re.I
 )
 _PLACES = (
     re.compile(r'.*File "(?P<path>[^"]+)", line (?P<line>\d{1,9})\b.*', re.DOTALL),
-    re.compile(r"(?:.*\(|at\s+)?(?P<path>[^()]+?)(?::|#L)(?P<line>\d{1,9})(?:[:-]L?\d+)?\)?"),
+    re.compile(r"(?:.*\(|at\s++)?(?P<path>[^()]+?)(?::|#L)(?P<line>\d{1,9})(?:[:-]L?\d+)?\)?"),
     re.compile(r"(?P<path>.+?)(?P<line>)"),
 )
 _LONGEST_PATTERN_BYTES = 48
@@ -67,7 +67,7 @@ class Located:
 
 def locate(resolver: Resolver, asked: str, limit: int, caller: Source | None = None) -> Located:
     asked = asked.strip().strip("`")
-    name = dotted(re.sub(r"\(.*\)$", "", asked))
+    name = dotted(asked.partition("(")[0] if asked.endswith(")") else asked)
     is_name = re.fullmatch(r"[^\s/]+", name) is not None and ":" not in name
     steps: list[Callable[[], Located | None]] = [
         lambda: _in_named_file(resolver, asked),
@@ -191,11 +191,14 @@ def _ordered(symbols: Iterable[Symbol]) -> list[Symbol]:
 
 
 def _outline(file: Source) -> list[Symbol]:
-    def is_listed(symbol: Symbol) -> bool:
-        parent = symbol.parent
-        return parent is None or (not _is_data(symbol) and parent.definition.kind != "function" and is_listed(parent))
-
-    return list(filter(is_listed, file.symbols()))
+    listed, open_to_view = [], {-1}
+    for symbol in file.symbols():
+        definition = symbol.definition
+        if definition.parent < 0 or (definition.parent in open_to_view and not _is_data(symbol)):
+            listed.append(symbol)
+            if definition.kind != "function":
+                open_to_view.add(symbol.number)
+    return listed
 
 
 def _place(resolver: Resolver, asked: str) -> Located | None:

@@ -14,6 +14,9 @@ from .store import FileRow, Store
 
 _SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts")
 _SOURCE_FOLDERS = ("src", "lib", "lua")
+_NPM_NAME = re.compile(rb'"name"\s*:\s*"([^"]+)"')
+_CRATE_NAME = re.compile(rb'(?m)^name\s*=\s*"([^"]+)"')
+_GO_MODULE = re.compile(rb"(?m)^module\s+(\S+)")
 
 
 def _join(*parts: str) -> str:
@@ -32,13 +35,22 @@ def _compiler_options(config: Source) -> dict:
     return jsonc.loads(config.code.decode())["compilerOptions"]
 
 
+def _star_in(pattern: str, module: str) -> str | None:
+    """What the `*` of a `paths` pattern stands for, or None if it does not match. TypeScript allows only one."""
+    before, star, after = pattern.partition("*")
+    if not star:
+        return "" if pattern == module else None
+    rest = module[len(before) :]
+    return rest.removesuffix(after) if module.startswith(before) and rest.endswith(after) else None
+
+
 def _aliased(config: Source, module: str) -> list[str]:
     """Where a tsconfig's `paths` and `baseUrl` send a module."""
     options = _compiler_options(config)
     targets = [
-        target.replace("*", match[1] if match.groups() else "")
+        target.replace("*", filling, 1)
         for pattern, targets in options.get("paths", {}).items()
-        if (match := re.fullmatch(re.escape(pattern).replace(r"\*", "(.*)"), module))
+        if (filling := _star_in(pattern, module)) is not None
         for target in targets
     ]
     targets += [module] if "baseUrl" in options else []
@@ -138,24 +150,24 @@ class Modules:
 
     @cached_property
     def _npm_packages(self) -> dict[str, str]:
-        return self._manifests("package.json", rb'"name"\s*:\s*"([^"]+)"')
+        return self._manifests("package.json", _NPM_NAME)
 
     @cached_property
     def _crates(self) -> dict[str, str]:
-        named = self._manifests("Cargo.toml", rb'(?m)^name\s*=\s*"([^"]+)"')
+        named = self._manifests("Cargo.toml", _CRATE_NAME)
         return {name.replace("-", "_"): folder for name, folder in named.items()}
 
     @cached_property
     def _go_modules(self) -> dict[str, str]:
-        return self._manifests("go.mod", rb"(?m)^module\s+(\S+)")
+        return self._manifests("go.mod", _GO_MODULE)
 
-    def _manifests(self, file_name: str, name_pattern: bytes) -> dict[str, str]:
+    def _manifests(self, file_name: str, name_pattern: re.Pattern[bytes]) -> dict[str, str]:
         """The folder of each package that the repository itself holds, by its name."""
         sources = [self._store.load(row) for _, row in self._ending_with(file_name) if not is_test(row.path)]
         return {
             name[1].decode(errors="replace"): source.folder
             for source in sources
-            if (name := re.search(name_pattern, source.code))
+            if (name := name_pattern.search(source.code))
         }
 
     def _rust(self, importer: Source, module: str) -> Source | None:

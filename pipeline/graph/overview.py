@@ -82,7 +82,8 @@ def entry_points(store: Store) -> list[str]:
     mains = [
         each
         for name in ("main", "Main")
-        for each in store.named(name, where=is_source)
+        for file in store.sources_defining(name, where=is_source)
+        for each in file.named(name)
         if each.definition.kind == "function"
     ]
     found += [f"{each.source.path}:{each.line}  {each.definition.symbol}()" for each in mains]
@@ -94,7 +95,7 @@ def entry_points(store: Store) -> list[str]:
 
 def _declared(manifest: Source) -> list[str]:
     commands = {}
-    with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
+    with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
         text = manifest.code.decode()
         if manifest.path.endswith("pyproject.toml"):
             commands = dict(tomllib.loads(text)["project"]["scripts"])

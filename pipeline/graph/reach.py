@@ -1,7 +1,8 @@
 """How far a change reaches: callers, subclasses, routes and tests."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from ..workspace.roles import is_test
@@ -39,7 +40,8 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort, observe
     certainty = dict.fromkeys(changed, True)
     frontier = list(certainty)
     seen_places: set[object] = set()
-    _add_heirs(resolver, found, frontier, effort)
+    outermost: dict[Symbol, Symbol] = {}
+    _add_subclasses(resolver, found, certainty, effort)
     for depth in range(1, DEEPEST + 1):
         groups = defaultdict(list)
         for symbol in frontier:
@@ -52,7 +54,7 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort, observe
             edges = observed.references(group) + references(resolver, group, share, is_gone)
             effort.bytes_left += share.bytes_left
             for edge in sorted(edges, key=lambda each: each.target is None):
-                through, user = edge.target or group[0], _outermost_function(edge.user)
+                through, user = edge.target or group[0], _outermost_function(edge.user, outermost)
                 if (edge.use is Use.IMPORTED and not is_gone) or (edge.target is None and depth > 1):
                     continue
                 reached = Reached(edge, through, depth, edge.target is not None and certainty.get(through, True))
@@ -75,7 +77,7 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort, observe
     return found
 
 
-def _add_heirs(resolver: Resolver, found: Reach, changed: list[Symbol], effort: Effort) -> None:
+def _add_subclasses(resolver: Resolver, found: Reach, changed: Collection[Symbol], effort: Effort) -> None:
     """The subclasses that inherit or override a changed member."""
     classes = {resolver.class_of(each): each for each in changed if each.is_member and each.source.id >= 0}
     for owner, member in classes.items():
@@ -85,10 +87,19 @@ def _add_heirs(resolver: Resolver, found: Reach, changed: list[Symbol], effort: 
             found.subclasses += [Reached(each, member, 1, each.target is not None) for each in edges]
 
 
-def _outermost_function(symbol: Symbol | None) -> Symbol | None:
-    while symbol and symbol.parent and symbol.parent.definition.kind == "function" and b"@" not in symbol.preamble:
-        symbol = symbol.parent
-    return symbol
+def _outermost_function(symbol: Symbol | None, known: dict[Symbol, Symbol]) -> Symbol | None:
+    """The function that stands for a nested one. `known` spares each of many nested ones the whole way out."""
+    if symbol is None:
+        return None
+    passed = []
+    while symbol not in known:
+        passed.append(symbol)
+        if symbol.parent and symbol.parent.definition.kind == "function" and b"@" not in symbol.preamble:
+            symbol = symbol.parent
+        else:
+            known[symbol] = symbol
+    known.update(dict.fromkeys(passed, known[symbol]))
+    return known[symbol]
 
 
 def _is_test(edge: Reference, user: Symbol | None) -> bool:
@@ -98,10 +109,16 @@ def _is_test(edge: Reference, user: Symbol | None) -> bool:
 
 
 def _add_routes(resolver: Resolver, found: Reach, certainty: dict[Symbol, bool]) -> None:
+    uses = sorted((each.reference.source.id, each.reference.at) for each in found.users)
+    certain_uses = sorted((each.reference.source.id, each.reference.at) for each in found.users if each.is_certain)
     for route in all_routes(resolver):
         if route.handler and route.handler in certainty:
             found.routes[route] = certainty[route.handler]
-        elif route.handler is None:
-            body = range(*route.body)
-            if inside := [e for e in found.users if e.reference.source is route.source and e.reference.at in body]:
-                found.routes[route] = any(each.is_certain for each in inside)
+        elif route.handler is None and _holds_any(route, uses):
+            found.routes[route] = _holds_any(route, certain_uses)
+
+
+def _holds_any(route: Route, places: list[tuple[int, int]]) -> bool:
+    """Whether a handler written in place holds any of these sorted pairs of a file and an offset."""
+    start, end = route.body
+    return bisect_left(places, (route.source.id, start)) < bisect_left(places, (route.source.id, end))

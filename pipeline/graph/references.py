@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache, cached_property
 
 from ..index.graph_fields import imported_words, module_name
 from ..parsing.facts import DATA_KINDS
@@ -17,6 +18,7 @@ from .values import Defined, Instance, Module, Value
 
 _CONSTRUCTORS = {"__init__", "__new__", "constructor", "initialize", "__construct", "init"}
 _ASSIGNED = re.compile(rb"[ \t]*(?::[^=\n]+)?[-+*/|&]?=(?!=)")
+_OPENING_BRACKET = re.compile(rb"[(<\[]")
 _MOST_CANDIDATES = 3
 # Resolving one place costs about as much as loading this much source.
 _SITE_BYTES = 10_000
@@ -93,7 +95,7 @@ class _Search:
     def __init__(self, resolver: Resolver, targets: Sequence[Symbol], gone: bool) -> None:
         self._resolver = resolver
         self._gone = gone
-        self._targets = list(targets)
+        self._targets = dict.fromkeys(targets)
         self._homes = {module_name(each.source.path) for each in targets}
         # Calling a class calls its constructor.
         self._constructed = {
@@ -101,6 +103,9 @@ class _Search:
             for each in targets
             if each.parent and each.definition.name in (*_CONSTRUCTORS, each.parent.definition.name)
         }
+        # A name may have thousands of uses and as many targets, so each verdict is reached once.
+        self._target_by_value: dict[Value, Symbol | None] = {}
+        self._could_mean: dict[tuple[str, Source, bool], bool] = {}
         # It grows by the aliases under which a target is imported or exported again.
         self.names = {each.definition.name for each in (*targets, *self._constructed)}
 
@@ -160,17 +165,24 @@ class _Search:
         return self._gone and not isinstance(value, Defined) and not self._homes.isdisjoint(way)
 
     def _fixture_at(self, source: Source, at: int, name: str) -> Symbol | None:
-        function = source.symbol_around(at) if any(map(is_fixture, self._targets)) else None
+        function = source.symbol_around(at) if self._has_fixture else None
         fixture = function and fixture_named(self._resolver.store, function, name)
         return fixture if fixture in self._targets else None
 
+    @cached_property
+    def _has_fixture(self) -> bool:
+        return any(map(is_fixture, self._targets))
+
     def _target_of(self, value: Value) -> Symbol | None:
-        symbols = value.symbols if isinstance(value, Defined) else ()
-        return next((each for each in symbols if each in self._targets or each in self._constructed), None)
+        if value not in self._target_by_value:
+            symbols = value.symbols if isinstance(value, Defined) else ()
+            found = (each for each in symbols if each in self._targets or each in self._constructed)
+            self._target_by_value[value] = next(found, None)
+        return self._target_by_value[value]
 
     def _judged(self, source: Source, at: int, name: str, use: Use) -> Iterator[Reference]:
         end = at + len(name.encode())
-        if source.language.name == "ruby" and self._targets[0].definition.kind == "function":
+        if source.language.name == "ruby" and next(iter(self._targets)).definition.kind == "function":
             use = Use.CALL  # To name a method is to call it.
         value = self._resolver.name_at(source, at, end)
         if target := self._target_of(value):
@@ -181,27 +193,41 @@ class _Search:
         elif self._gone and self._is_broken(value, _way_to(source, at, end)):
             yield Reference(source, at, use, None)
         elif value is None:
-            has_receiver = len(chain_ending_with(source, at, end)) > 1
-            named = (each for each in self._targets if each.definition.name == name)
-            if any(could_be(each, source, has_receiver) for each in named):
+            if self._could_be_meant(name, source, has_receiver=len(chain_ending_with(source, at, end)) > 1):
                 yield Reference(source, at, use, None)
-        elif isinstance(value, Defined) and any(self._overrides(each, value.symbols[0]) for each in self._targets):
+        elif isinstance(value, Defined) and self._is_overridden(value.symbols[0]):
             yield Reference(source, at, use, None)
 
-    def _overrides(self, target: Symbol, called: Symbol) -> bool:
-        """A call of a base's method may land in the subclass's."""
-        if not (target.is_member and called.is_member) or target.definition.name in _CONSTRUCTORS:
+    def _could_be_meant(self, name: str, source: Source, has_receiver: bool) -> bool:
+        key = name, source, has_receiver
+        if key not in self._could_mean:
+            named = (each for each in self._targets if each.definition.name == name)
+            self._could_mean[key] = any(could_be(each, source, has_receiver) for each in named)
+        return self._could_mean[key]
+
+    def _is_overridden(self, called: Symbol) -> bool:
+        """A call of a base's method may land in a target, in the subclass."""
+        if not (called.is_member and self._methods):
             return False
-        own, base = self._resolver.class_of(target), self._resolver.class_of(called)
+        base = self._resolver.class_of(called)
         if base and base.definition.kind == "interface" and base.source.language.name == "go":
             return True
-        return own is not None and base != own and base in self._resolver.lineage(own)
+        return base in self._ancestors
+
+    @cached_property
+    def _methods(self) -> list[Symbol]:
+        return [each for each in self._targets if each.is_member and each.definition.name not in _CONSTRUCTORS]
+
+    @cached_property
+    def _ancestors(self) -> set[object]:
+        classes = filter(None, map(self._resolver.class_of, self._methods))
+        return {each for own in classes for each in self._resolver.lineage(own) if each != own}
 
 
 def _way_to(source: Source, start: int, end: int) -> list[str]:
     """The names of its receivers, and of the module that the first of them is imported from."""
     names = [step.name for step in chain_ending_with(source, start, end)]
-    imports = (each for each in source.facts.imports if each.alias == names[0])
+    imports = source.imports_as(names[0])
     return [*names[:-1], *(word for each in imports for word in imported_words(each))]
 
 
@@ -220,7 +246,7 @@ def _use_at(source: Source, at: int, name: str) -> Use | None:
     """None where the name is not a use: in a string or comment, or where it is defined, bound or imported."""
     if source.is_text(at) or any(at in source.marks(kind) for kind in ("label", "local", "variable")):
         return None
-    if any(each.definition.name_at == at for each in source.named(name)) or source.is_in_import(at):
+    if source.named_at(name, at) or source.is_in_import(at):
         return None
     end = at + len(name.encode())
     for kind, use in (("base", Use.SUBCLASS), ("decorator", Use.DECORATOR), ("raised", Use.RAISED)):
@@ -228,7 +254,7 @@ def _use_at(source: Source, at: int, name: str) -> Use | None:
         if (
             span
             and source.code[end : end + 1] != b"."
-            and not re.search(rb"[(<\[]", source.code[span[0] + 2 * (kind == "decorator") : at])
+            and not _OPENING_BRACKET.search(source.code, span[0] + 2 * (kind == "decorator"), at)
         ):
             return use
     is_ruby_new = source.language.name == "ruby" and re.match(rb"\.new\b", source.code[end : end + 5])
@@ -247,6 +273,7 @@ def _use_at(source: Source, at: int, name: str) -> Use | None:
 
 
 def calls_within(resolver: Resolver, source: Source, start: int, end: int) -> Iterator[Call]:
+    is_code, same_named = cache(_is_code), cache(_same_named)
     for at, name_end in source.marks_within("call", start, end):
         chain = chain_ending_with(source, at, name_end)
         written = ".".join(step.name + "()" * step.is_called for step in chain)
@@ -256,13 +283,16 @@ def calls_within(resolver: Resolver, source: Source, start: int, end: int) -> It
         if isinstance(value, Instance) and len(chain) == 1 and chain[0].name in ("cls", "Self", "static"):
             value = Defined((value.of,))
         if isinstance(value, Defined):
-            # Calling a variable runs whatever it holds, which is a guess.
-            is_code = all(each.definition.kind not in DATA_KINDS or _is_macro(each) for each in value.symbols)
-            yield Call(source, at, written, value.symbols, is_code)
+            yield Call(source, at, written, value.symbols, is_code(value))
         elif value is None:
-            yield Call(source, at, written, _same_named(resolver, source, chain[-1].name, len(chain) > 1), False)
+            yield Call(source, at, written, same_named(resolver, source, chain[-1].name, len(chain) > 1), False)
         elif not isinstance(value, Module):
             yield Call(source, at, written, (), False)
+
+
+def _is_code(value: Defined) -> bool:
+    """Calling a variable runs whatever it holds, which is a guess."""
+    return all(each.definition.kind not in DATA_KINDS or _is_macro(each) for each in value.symbols)
 
 
 def _is_macro(symbol: Symbol) -> bool:

@@ -1,8 +1,10 @@
 """What the name at a place in the code stands for: through scopes, imports, `self` and declared types."""
 
+import heapq
 import re
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import groupby, islice
 
 from ..parsing.facts import CONTAINER_KINDS, DATA_KINDS
 from ..parsing.languages import Linking
@@ -19,11 +21,16 @@ from .expressions import (
 )
 from .fixtures import fixture_named, is_fixture
 from .linking import Linker
-from .source import Source, Span, Symbol
+from .memo import Memo
+from .nesting import Span
+from .source import Scope, Source, Symbol
 from .store import Store
 from .values import Defined, Instance, Library, Local, Module, Value, defined
 
-_DEEPEST = 24
+# Beyond these a name is not resolved, so that no one look-up costs as much as the whole file.
+_MOST_ANCESTORS = 64
+_MOST_SCOPES = 64
+_MOST_REASSIGNMENTS = 200
 _NOTHING = {"None", "null", "nil", "undefined", "nullptr", "NULL"}
 _INFERRED = {"var", "auto", "let"}
 _ANYTHING = {"Any", "any", "object", "Object", "unknown", "dynamic", "type", "Type", "Union", "Annotated", "AnyObject"}
@@ -31,26 +38,12 @@ _PLAIN_BASES = {"object", "Object", "Generic", "Protocol", "ABC"}
 _PROPERTY = re.compile(rb"@[\w.]*property\b")
 _CONTEXT_MANAGER = re.compile(rb"@[\w.]*contextmanager\b")
 
-T = TypeVar("T")
-
 
 class Resolver:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.linker = Linker(store)
-        self._known: dict[Hashable, Any] = {}
-        self._depth = 0
-
-    def _once(self, key: Hashable, compute: Callable[[], T]) -> T | None:
-        """A question that leads back to itself, or too deep, has no answer."""
-        if key not in self._known and self._depth < _DEEPEST:
-            self._known[key] = None
-            self._depth += 1
-            try:
-                self._known[key] = compute()
-            finally:
-                self._depth -= 1
-        return self._known.get(key)
+        self.memo = Memo()
+        self.linker = Linker(store, self.memo)
 
     def name_at(self, source: Source, start: int, end: int) -> Value:
         return self.as_used(self.chain(source, chain_ending_with(source, start, end), start))
@@ -91,67 +84,93 @@ class Resolver:
             return value
         if not isinstance(value, Defined):
             return None
-        return _agreed([Instance(each) if each.is_class else self._result(each, receiver) for each in value.symbols])
+        symbols = value.symbols
+        if len(symbols) == 1:
+            return self._called(symbols[0], receiver)
+        return self.memo.answer(
+            ("called", value, receiver), lambda: _agreed(self._called(each, receiver) for each in symbols)
+        )
+
+    def _called(self, symbol: Symbol, receiver: Value) -> Value:
+        return Instance(symbol) if symbol.is_class else self._result(symbol, receiver)
 
     def _head(self, source: Source, name: str, at: int) -> Value:
         if name in (UNKNOWN, LITERAL):
             return Library() if name == LITERAL else None
         language = source.language
-        scopes = source.scopes_around(at)
-        if (
-            name in language.selves.split() and not _is_assigned(source, name, scopes)
-        ) or name in language.supers.split():
-            own_class = self._class_around(source, scopes)
+        innermost, is_super = source.scope_at(at), name in language.supers.split()
+        if is_super or (name in language.selves.split() and not self._is_assigned(source, name, innermost)):
+            own_class = self._class_around(innermost)
             if own_class or language.name != "python":
-                return own_class and Instance(own_class, bases_only=name in language.supers.split())
+                return own_class and Instance(own_class, bases_only=is_super)
         if name.startswith("@"):
-            own_class = self._class_around(source, scopes)
+            own_class = self._class_around(innermost)
             return own_class and self.member(Instance(own_class), name)
-        for depth, (span, symbol) in enumerate(scopes):
-            if symbol is None or symbol.definition.kind not in CONTAINER_KINDS:
-                value = self._once((source, span, name), lambda s=span, y=symbol: self._bound_in(source, s, y, name))
-                if value is None and symbol and symbol.definition.owner and language.implicit_self:
-                    value = self._on_own_class(self.class_of(symbol), name)
-            elif language.implicit_self and symbol.is_class:
-                value = self._on_own_class(self.class_of(symbol), name)
-            elif depth == 0 or not symbol.is_class:  # A class's names are not visible in its methods.
-                value = self._bound_in(source, span, symbol, name)
-            else:
-                continue
-            if value is not None:
+        for count, scope in enumerate(_scopes_that_may_hold(source, name, at)):
+            if count == _MOST_SCOPES:
+                return None
+            if (value := self._in_scope(source, scope, name, scope is innermost)) is not None:
                 return value
-        namespace = next((symbol.full_name for _, symbol in scopes if symbol), source.package)
-        value = self._once((source, name, namespace), lambda: self.linker.global_name(source, name, namespace))
-        return value or self._once((source, name), lambda: self._bound_in(source, (0, len(source.code)), None, name))
+        namespace = source.package
+        if language.linking is Linking.NAMESPACES and innermost and innermost.named and innermost.named.symbol:
+            namespace = innermost.named.symbol.full_name
+        value = self.memo.answer(
+            ("global", source, name, namespace), lambda: self.linker.global_name(source, name, namespace)
+        )
+        return value or self._bound_in(source, None, name)
+
+    def _in_scope(self, source: Source, scope: Scope, name: str, is_innermost: bool) -> Value:
+        symbol, implicit_self = scope.symbol, source.language.implicit_self
+        if symbol is None or symbol.definition.kind not in CONTAINER_KINDS:
+            value = self._bound_in(source, scope, name)
+            if value is None and symbol and symbol.definition.owner and implicit_self:
+                return self._on_own_class(self.class_of(symbol), name)
+            return value
+        if implicit_self and symbol.is_class:
+            return self._on_own_class(self.class_of(symbol), name)
+        # A class's names are not visible in its methods.
+        return self._bound_in(source, scope, name) if is_innermost or not symbol.is_class else None
+
+    def _is_assigned(self, source: Source, name: str, scope: Scope | None) -> bool:
+        """In Python, `self` and `cls` are names like any other."""
+        if scope is None or source.language.name != "python":
+            return False
+
+        def assignments() -> list[int]:
+            return [at for at in source.marks_of("variable", name) if value_start(source, at + len(name))]
+
+        return bool(_within(self.memo.answer(("assignments", source, name), assignments) or [], scope.span, 1))
 
     def _on_own_class(self, own_class: Symbol | None, name: str) -> Value:
         # A base that is a library's does not hide the names around the class, nor a constructor its class.
         value = own_class and name != own_class.definition.name and self.member(Instance(own_class), name)
         return value if isinstance(value, Defined) else None
 
-    def _bound_in(self, source: Source, span: Span, symbol: Symbol | None, name: str) -> Value:
-        def is_here(at: int) -> bool:
-            return next((each for each, _ in source.scopes_around(at)), (0, len(source.code))) == span
+    def _bound_in(self, source: Source, scope: Scope | None, name: str) -> Value:
+        """What one scope itself, or the top level, gives the name.
 
-        occurrences = list(source.occurrences(name, *span))
-        if symbol and (inner := defined([each for each in source.named(name) if each.parent == symbol])):
-            return inner
-        imports = [each for each in source.facts.imports if span[0] <= each.at < span[1] and is_here(each.at)]
-        if named := [each for each in imports if each.alias == name]:
-            return self.linker.imported(source, named)
-        variables, opaque = source.marks("variable"), source.marks("local")
-        bindings = [at for at in occurrences if (at in variables or at in opaque) and is_here(at)]
-        if not bindings:
+        In `url: url.URL` the question asks itself, and gets no answer, so the second `url` is looked for further out.
+        """
+        if (bindings := source.bindings(name, scope)) is None:
             return None
-        if (
-            symbol
-            and bindings[0] in opaque
-            and len(bindings) == 1
-            and (fixture := fixture_named(self.store, symbol, name))
-        ):
-            return self._result(fixture, None) or Local()
-        bindings += [at for at in occurrences if at in source.marks("reassigned")]
-        return self._variable(source, [(at, at + len(name.encode())) for at in bindings]) or Local()
+
+        def compute() -> Value:
+            if inner := defined(bindings.definitions):
+                return inner
+            if bindings.imports:
+                return self.linker.imported(source, bindings.imports)
+            if not (starts := bindings.variables):
+                return None
+            is_parameter = len(starts) == 1 and starts[0] in source.marks("local")
+            if scope and scope.symbol and is_parameter and (fixture := fixture_named(self.store, scope.symbol, name)):
+                return self._result(fixture, None) or Local()
+            span = scope.span if scope else (0, len(source.code))
+            reassigned = _within(source.marks_of("reassigned", name), span, _MOST_REASSIGNMENTS)
+            if len(reassigned) == _MOST_REASSIGNMENTS:
+                return Local()
+            return self._variable(source, [(at, at + len(name.encode())) for at in starts + reassigned]) or Local()
+
+        return self.memo.answer(("bound", source, scope, name), compute)
 
     def _variable(self, source: Source, bindings: list[Span]) -> Value:
         """Its declared type; or else the one kind of value that it is ever given."""
@@ -160,13 +179,14 @@ class Resolver:
             declared = source.text(*span) if span else annotation_after(source, end)
             if declared is not None and declared not in _INFERRED and start not in source.marks("local"):
                 return self._instance_of(source, declared, start)
-        values = []
+        return _agreed(self._given(source, bindings))
+
+    def _given(self, source: Source, bindings: list[Span]) -> Iterator[Value]:
         for start, end in bindings:
             begins = None if start in source.marks("local") else value_start(source, end)
             chain = [Step(UNKNOWN)] if begins is None else chain_from(source, begins)
             if chain[0].name not in _NOTHING:
-                values.append(self._held(self.chain(source, chain, start)))
-        return _agreed(values)
+                yield self._held(self.chain(source, chain, start))
 
     def _held(self, value: Value) -> Value:
         """For a variable, field or property, what it holds."""
@@ -175,10 +195,15 @@ class Resolver:
         first = value.symbols[0]
         source, definition = first.source, first.definition
         if definition.kind in DATA_KINDS:
-            names = [each.definition for each in value.symbols if each.source is source]
-            bindings = [(each.name_at, each.name_at + len(each.name.encode())) for each in names]
-            held = self._once(("held", first), lambda: self._variable(source, bindings))
-            has_members = any(each.owner == definition.name for each in source.facts.definitions)
+
+            def compute() -> Value:
+                names = [each.definition for each in value.symbols if each.source is source]
+                return self._variable(
+                    source, [(each.name_at, each.name_at + len(each.name.encode())) for each in names]
+                )
+
+            held = self.memo.answer(("held", value), compute)
+            has_members = definition.name in source.owner_names
             return value if has_members and not isinstance(held, Instance) else held
         if definition.kind == "function" and _has_decorator(first, _PROPERTY):
             return self._result(first, None)
@@ -190,7 +215,7 @@ class Resolver:
             return None
         if chain[-1].name == "Self":
             chain = [Step(source.language.selves.partition(" ")[0] or "Self")]
-        value = self._once(("type", source, at, declared), lambda: self._held(self.chain(source, chain, at)))
+        value = self._held(self.chain(source, chain, at))
         if isinstance(value, Defined):
             classes = [each for each in value.symbols if each.is_class or each.definition.kind == "type"]
             return Instance(classes[0]) if classes else None
@@ -205,16 +230,17 @@ class Resolver:
         if declared := function.own_marks("returns"):
             if "Self" in source.text(*declared[0]) and isinstance(receiver, Instance):
                 return Instance(receiver.of)
-            return self._instance_of(source, source.text(*declared[0]), declared[0][0])
+            at, text = declared[0][0], source.text(*declared[0])
+            return self.memo.answer(("result", function), lambda: self._instance_of(source, text, at))
 
         def infer() -> Value:
             yielded = function.own_marks("yielded")
             if yielded and not is_fixture(function):
                 return None
             chains = [(chain_from(source, start), start) for start, _ in yielded or function.own_marks("returned")]
-            return _agreed([self._held(self.chain(source, c, at)) for c, at in chains if c[0].name not in _NOTHING])
+            return _agreed(self._held(self.chain(source, c, at)) for c, at in chains if c[0].name not in _NOTHING)
 
-        return self._once(("result", function), infer)
+        return self.memo.answer(("result", function), infer)
 
     def member(self, value: Value, name: str) -> Value:
         if isinstance(value, Module):
@@ -225,7 +251,7 @@ class Resolver:
         if isinstance(value, Defined):
             return next(filter(None, (self.member(Instance(each), name) for each in value.symbols[:3])), None)
         if isinstance(value, Instance):
-            return self._once((value, name), lambda: self._inherited(value, name))
+            return self.memo.answer(("member", value, name), lambda: self._inherited(value, name))
         return value if isinstance(value, Library) else None
 
     def _inherited(self, instance: Instance, name: str) -> Value:
@@ -236,21 +262,24 @@ class Resolver:
         return Library() if Library() in lineage and None not in lineage else None
 
     def own_member(self, owner: Symbol, name: str) -> Defined | None:
-        source, owner_name = owner.source, owner.definition.name
-        here = [each for each in source.named(name) if each.parent == owner or self._is_attached(each, owner)]
-        if here or source.language.kin in ("python", "javascript", "lua", "zig") or owner.definition.kind == "function":
-            return defined(here)
-        elsewhere = self.store.named(name, source.language, beside=owner_name)
-        return defined([each for each in elsewhere if self._is_attached(each, owner)])
+        def compute() -> Defined | None:
+            source, language = owner.source, owner.source.language
+            here = sorted({*source.named_inside(name, owner), *self._attached(source, owner, name)})
+            if here or language.kin in ("python", "javascript", "lua", "zig") or owner.definition.kind == "function":
+                return defined(here)
+            files = self.store.sources_defining(name, language, beside=owner.definition.name)
+            return defined([each for file in files for each in self._attached(file, owner, name)])
 
-    def _is_attached(self, member: Symbol, owner: Symbol) -> bool:
-        """Whether a definition outside the owner's body belongs to it, as a Go method or one in an `impl` does."""
-        if member.source.language.linking is Linking.NAMESPACES and member.namespace == owner.full_name:
-            return True
-        is_outside = member.parent is None or member.parent.definition.kind in ("extension", "module")
-        if member.definition.owner != owner.definition.name or not is_outside:
-            return False
-        return (member.source is owner.source and member.parent is None) or self.class_of(member) == owner
+        return self.memo.answer(("own member", owner, name), compute)
+
+    def _attached(self, source: Source, owner: Symbol, name: str) -> list[Symbol]:
+        """A file's definitions that belong to the owner from outside its body, such as those in an `impl`."""
+        stated = [
+            each
+            for each in source.named_for_owner(name, owner.definition.name)
+            if (source is owner.source and each.parent is None) or self.class_of(each) == owner
+        ]
+        return sorted({*source.named_in_namespace(name, owner.full_name), *stated})
 
     def class_of(self, symbol: Symbol) -> Symbol | None:
         """The class that it is, extends, or is a member of."""
@@ -262,46 +291,65 @@ class Resolver:
         name = definition.name if symbol.is_class else definition.owner
         if not name or (symbol.parent and symbol.parent.definition.kind != "module"):
             return None
-        value = self._once(
+        value = self.memo.answer(
             ("class", symbol), lambda: self.linker.global_name(symbol.source, name, symbol.source.package)
         )
         return value.symbols[0] if isinstance(value, Defined) else None
 
-    def _class_around(self, source: Source, scopes: list[tuple[Span, Symbol | None]]) -> Symbol | None:
-        for span, symbol in scopes:
-            # In JavaScript, only an arrow function keeps the `this` around it.
-            if symbol is None and source.code.startswith((b"function", b"async function"), span[0]):
-                if source.language.kin == "javascript":
-                    return None
-            elif symbol and (found := self.class_of(symbol)):
+    def _class_around(self, innermost: Scope | None) -> Symbol | None:
+        scope = innermost and innermost.with_this
+        for _ in range(_MOST_SCOPES):
+            if scope is None or (symbol := scope.symbol) is None:
+                return None
+            if found := self.class_of(symbol):
                 return found
-            elif symbol and symbol.parent and symbol.parent.definition.kind in ("value", "module"):
+            if symbol.parent and symbol.parent.definition.kind in ("value", "module"):
                 return symbol.parent
+            scope = scope.outer and scope.outer.with_this
         return None
 
     def lineage(self, symbol: Symbol) -> list[Symbol | Library | None]:
-        """The class and its ancestors, in the order in which members are looked up."""
+        """The class and its nearest ancestors, in the order in which members are looked up. None is an unknown one."""
 
         def compute() -> list[Symbol | Library | None]:
-            order: list[Symbol | Library | None] = [symbol]
-            for base in self.bases(symbol):
-                order += self.lineage(base) if isinstance(base, Symbol) else [base]
-            # Of a base that is reached twice the last place counts, as in a diamond.
-            return list(dict.fromkeys(reversed(order)))[::-1]
+            bases: dict[Symbol | Library | None, list[Symbol | Library | None]] = {}
+            nearest = [symbol]
+            for each in nearest:
+                if each not in bases and len(bases) < _MOST_ANCESTORS:
+                    bases[each] = self.bases(each)
+                    nearest += [base for base in bases[each] if isinstance(base, Symbol)]
+            # Backwards, since of a base that is reached twice the last place counts, as in a diamond.
+            backwards: list[Symbol | Library | None] = []
+            seen: set[Symbol | Library | None] = set()
 
-        return self._once(("lineage", symbol), compute) or []
+            def visit(each: Symbol | Library | None) -> None:
+                each = None if isinstance(each, Symbol) and each not in bases else each
+                if each not in seen:
+                    seen.add(each)
+                    for base in reversed(bases.get(each, ())):
+                        visit(base)
+                    backwards.append(each)
+
+            visit(symbol)
+            return backwards[::-1]
+
+        return self.memo.answer(("lineage", symbol), compute) or []
 
     def bases(self, symbol: Symbol) -> list[Symbol | Library | None]:
+        found = self.memo.answer(("bases", symbol), lambda: self._stated_bases(symbol))
+        return [None] if found is None else found
+
+    def _stated_bases(self, symbol: Symbol) -> list[Symbol | Library | None]:
         source, found = symbol.source, []
-        extensions = [each for each in source.named(symbol.definition.name) if each.definition.kind == "extension"]
-        for start, end in (span for each in {symbol, *extensions} for span in each.own_marks("base")):
+        parts = dict.fromkeys([symbol, *source.extensions_of(symbol.definition.name)])
+        for start, end in islice((span for each in parts for span in each.own_marks("base")), _MOST_ANCESTORS):
             chain = type_chain(source.text(start, end))
             if chain and chain[-1].name in _PLAIN_BASES:
                 continue
             # From just outside the class, whose own members must not be in scope.
             value = self.chain(source, chain, max(0, symbol.definition.start - 1)) if chain else None
             if isinstance(value, Defined) and symbol in value.symbols:  # `class Client(Client)`, over an import.
-                imports = [each for each in source.facts.imports if each.alias == symbol.definition.name]
+                imports = source.imports_as(symbol.definition.name)
                 value = self.linker.imported(source, imports) if imports else None
             value = self._held(value)
             if isinstance(value, Defined):
@@ -312,16 +360,29 @@ class Resolver:
         return found
 
 
-def _is_assigned(source: Source, name: str, scopes: list[tuple[Span, Symbol | None]]) -> bool:
-    """In Python, `self` and `cls` are names like any other."""
-    span = scopes[0][0] if scopes and source.language.name == "python" else (0, 0)
-    return any(
-        at in source.marks("variable") and value_start(source, at + len(name)) for at in source.occurrences(name, *span)
-    )
+def _scopes_that_may_hold(source: Source, name: str, at: int) -> Iterator[Scope]:
+    """Innermost first: those that bind the name, and those of classes whose members need no receiver."""
+
+    def classes() -> Iterator[Scope]:
+        scope = source.scope_at(at)
+        while scope and (scope := scope.in_class):
+            yield scope
+            scope = scope.outer
+
+    if not source.language.implicit_self:
+        return source.scopes_binding(name, at)
+    merged = heapq.merge(source.scopes_binding(name, at), classes(), key=lambda scope: -scope.depth)
+    return (scope for scope, _ in groupby(merged))
 
 
-def _agreed(values: list[Value]) -> Value:
-    return values[0] if values and not isinstance(values[0], Local) and len(set(values)) == 1 else None
+def _within(offsets: list[int], span: Span, most: int) -> list[int]:
+    first = bisect_left(offsets, span[0])
+    return offsets[first : min(first + most, bisect_left(offsets, span[1]))]
+
+
+def _agreed(values: Iterator[Value]) -> Value:
+    first = next(values, None)
+    return None if first is None or isinstance(first, Local) or any(each != first for each in values) else first
 
 
 def _has_decorator(symbol: Symbol, pattern: re.Pattern[bytes]) -> bool:

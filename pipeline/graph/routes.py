@@ -4,19 +4,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from ..index.graph_fields import HAS_ROUTES
 from ..parsing.facts import ANY_METHOD, DATA_KINDS, RouteFact
+from ..patterns import Pattern, PatternTimeoutError
 from .expressions import Step, name_ending_at
+from .nesting import Span
 from .resolver import Resolver
-from .source import Source, Span, Symbol
+from .source import Source, Symbol
 from .store import term
 from .values import Defined, Module
 
-_PARAMETER = re.compile(r"<[^>]*>|\$?\{[^}]*\}|:\w+\??|\*+")
+_PARAMETER = re.compile(r"<[^>]{0,200}>|\$?\{[^}]{0,200}\}|:\w+\??|\*+")
 _REQUIRED = re.compile(r"""require\(\s*['"]([^'"]+)['"]\s*\)(?:\.(\w+))?""")
 _STRING_VALUE = re.compile(rb"""[^=\n]*=\s*(['"`])([^'"`\n]*)\1\s*(?:;|$|#|//)""", re.MULTILINE)
 _MOST_PREFIXES = 20
+# Routers that all mount each other have more ways between them than could be followed.
+_MOST_MOUNTS_FOLLOWED = 200
 
 # A router is known by its file and its name there.
 _Router = tuple[int, str]
@@ -49,8 +54,13 @@ class Route:
         return _PARAMETER.sub("*", self.path).rstrip("/") == _PARAMETER.sub("*", path).rstrip("/")
 
     def serves(self, url_path: str) -> bool:
-        pattern = "[^/]+".join(map(re.escape, _PARAMETER.split(self.path.rstrip("/"))))
-        return re.fullmatch(pattern, url_path.rstrip("/")) is not None
+        pieces, url_path = _PARAMETER.split(self.path.rstrip("/")), url_path.rstrip("/")
+        if len(pieces) > len(url_path) + 1 or not all(piece in url_path for piece in pieces):
+            return False
+        try:
+            return Pattern(rf"\A{'[^/]+'.join(map(re.escape, pieces))}\Z").search(url_path)
+        except PatternTimeoutError:  # It is too large to compile.
+            return False
 
 
 def all_routes(resolver: Resolver) -> list[Route]:
@@ -76,21 +86,22 @@ class _Table:
                 self._own_prefixes[self._router(source, fact.router, fact.at)].append(self._path(source, fact))
 
     def routes(self) -> Iterator[Route]:
+        prefixes = cache(lambda router: self._prefixes(router, (), iter(range(_MOST_MOUNTS_FOLLOWED))))
         for source, fact in self._facts:
-            for prefix in self._prefixes(self._router(source, fact.router, fact.at), ()) if fact.methods else ():
+            for prefix in prefixes(self._router(source, fact.router, fact.at)) if fact.methods else ():
                 path = _joined(prefix, self._path(source, fact)) or "/"
                 yield from (
                     Route(method, path, source, fact.at, self._handler(source, fact)) for method in fact.methods
                 )
 
-    def _prefixes(self, router: _Router, below: tuple[_Router, ...]) -> list[str]:
+    def _prefixes(self, router: _Router, below: tuple[_Router, ...], budget: Iterator[int]) -> list[str]:
         own = self._own_prefixes.get(router) or [""]
         mounted = [
             _joined(_joined(outer, prefix), inner)
-            for parent, prefix, replaces in self._mounts.get(router, ())
+            for (parent, prefix, replaces), _ in zip(self._mounts.get(router, ()), budget, strict=False)
             if parent != router and parent not in below and len(below) < 8
-            for outer in self._prefixes(parent, (*below, router))
-            for inner in ([""] if replaces else own)
+            for outer in self._prefixes(parent, (*below, router), budget)
+            for inner in ([""] if replaces else own[:_MOST_PREFIXES])
         ]
         return list(dict.fromkeys(mounted or own))[:_MOST_PREFIXES]
 
@@ -123,9 +134,7 @@ class _Table:
         if fact.handler_at < 0:
             return None
         start = name_ending_at(source, fact.handler_at)
-        decorated = [
-            each for each in source.named(source.text(start, fact.handler_at)) if each.definition.name_at == start
-        ]
+        decorated = source.named_at(source.text(start, fact.handler_at), start)
         value = (
             None if decorated or start == fact.handler_at else self._resolver.name_at(source, start, fact.handler_at)
         )

@@ -19,7 +19,7 @@ from ..parsing.facts import Facts
 from ..parsing.languages import LANGUAGES, Language, graph_language
 from ..parsing.terms import terms_of
 from ..workspace.roles import usefulness
-from .source import Source, Symbol
+from .source import Source
 
 SCHEMA = SCHEMAS["files"]
 _MOST_FILES = 20_000
@@ -73,6 +73,7 @@ class Store:
         self.view = view
         self._sources: dict[int, Source] = {}
         self._modules: dict[tuple[str, str], list[FileRow]] = {}
+        self._defining: dict[tuple[str, Language | None, str], list[FileRow]] = {}
 
     def ids(self, query: Query) -> list[int]:
         found: list = []
@@ -124,14 +125,20 @@ class Store:
 
     def defining(self, name: str, language: Language | None = None, beside: str = "") -> list[FileRow]:
         """Files that may define the name. `beside` is a word that they must hold too."""
-        required = [term("defines", fold(name)), *([in_family(language)] if language else [])]
-        return self.find(all_of(*required, *([mentioning(beside)] if beside else [])))
+        key = name, language, beside
+        if key not in self._defining:
+            required = [term("defines", fold(name)), *([in_family(language)] if language else [])]
+            self._defining[key] = self.find(all_of(*required, *([mentioning(beside)] if beside else [])))
+        return self._defining[key]
 
-    def named(
+    def sources_defining(
         self, name: str, language: Language | None = None, beside: str = "", where: Callable[[str], bool] | None = None
-    ) -> Iterator[Symbol]:
-        rows = [row for row in self.defining(name, language, beside) if where is None or where(row.path)]
-        return (symbol for row in rows[:_MOST_DEFINING_FILES] for symbol in self.load(row).named(name))
+    ) -> Iterator[Source]:
+        """As `defining`, but `beside` only narrows a choice of files."""
+        rows = self.defining(name, language)
+        if beside and len(rows) > 1:
+            rows = self.defining(name, language, beside)
+        return map(self.load, [row for row in rows if where is None or where(row.path)][:_MOST_DEFINING_FILES])
 
 
 @lru_cache(maxsize=100_000)

@@ -1,6 +1,7 @@
 """What a name can stand for. None stands for anything that is not known."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from .source import Source, Symbol
 
@@ -10,6 +11,14 @@ class Defined:
     """Definitions of the repository. There are several for overloads and for twins under build conditions."""
 
     symbols: tuple[Symbol, ...]
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        # It is a key at each use of its name, and may hold thousands of overloads.
+        return hash(self.symbols)
 
 
 @dataclass(frozen=True)

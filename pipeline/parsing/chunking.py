@@ -13,6 +13,8 @@ WINDOW_LINES = 80
 WINDOW_OVERLAP = 8
 LONGEST_DEFINITION_CHARS = 6_000
 _SHORTEST_VALUE_LINES = 5
+# Definitions that lie deeper get no chunks of their own.
+_DEEPEST = 40
 _WORD = re.compile(r"\w")
 
 
@@ -60,9 +62,16 @@ class _Cutter:
     def __init__(self, lines: list[str], definitions: list[Definition]) -> None:
         self.chunks: list[Chunk] = []
         self._members: dict[int, list[Definition]] = defaultdict(list)
-        for each in definitions:
+        self._too_deep: set[int] = set()
+        # For each definition, its depth and the one that lists its members: itself, unless it lies too deep.
+        places: dict[int, tuple[int, Definition | None]] = {-1: (0, None)}
+        for number, each in enumerate(definitions):
+            depth, holder = places[each.parent]
+            places[number] = depth + 1, each if depth < _DEEPEST else holder
+            if depth >= _DEEPEST:
+                self._too_deep.add(id(each))
             if each.kind != "attribute":  # One may lie inside a method of its class.
-                self._members[id(definitions[each.parent] if each.parent >= 0 else None)].append(each)
+                self._members[id(holder)].append(each)
         self._lines = lines
         self._sizes = _Lines(lines)
 
@@ -70,6 +79,9 @@ class _Cutter:
         """Give each member that stands alone its own chunks, and the lines between them to `owner`."""
         loose = [(first, owner.name)] if owner and owner.kind not in ("extension", "section") else []
         for member in _joined_overloads(self._members[id(owner)]):
+            if id(member) in self._too_deep:
+                loose.append((max(first, member.first), member.name))
+                continue
             if member.last < first or (member.first < first and self.chunks):
                 # It shares a line with the definition before it.
                 self.chunks[-1].defines.append(member.name)

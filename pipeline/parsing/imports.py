@@ -5,10 +5,14 @@ import re
 from .facts import Import
 from .syntax import Captures, text_of
 
-_KEYWORDS = re.compile(r"^\s*(import|use)\s+((function|const|static)\s+)?|;\s*$|//.*|/\*.*?\*/", re.MULTILINE)
+_KEYWORDS = re.compile(
+    r"^[ \t]*(import|use)\s+((function|const|static)\s+)?|;\s*$|//.*|(?s:/\*.*?(?:\*/|\Z))", re.MULTILINE
+)
 _TOKENS = re.compile(r"[{},]|[^{},]+")
 _SEPARATOR = re.compile(r"::|[.\\]")
-_RENAMED = re.compile(r"\s+as\s+|\s*=>\s*")
+_RENAMED = re.compile(r"\sas\s|=>")
+# Each name repeats the braces' prefixes, so their length multiplies a statement's cost.
+_LONGEST_PREFIX = 500
 
 
 def read_imports(captures: Captures, source: bytes) -> list[Import]:
@@ -36,9 +40,9 @@ def _expand(statement: str) -> list[tuple[str, str, str]]:
     prefixes, current = [""], ""
     for token in [*_TOKENS.findall(_KEYWORDS.sub("", statement)), ","]:
         if token == "{":
-            prefixes.append(prefixes[-1] + current)
+            prefixes.append((prefixes[-1] + current)[:_LONGEST_PREFIX])
         elif token in ",}":
-            path, *alias = _RENAMED.split(prefixes[-1] + current)
+            path, *alias = map(str.strip, _RENAMED.split(prefixes[-1] + current))
             parts = [part.strip() for part in _SEPARATOR.split(path) if part.strip()]
             if current and parts:
                 *modules, name = parts[:-1] if parts[-1] == "self" and len(parts) > 1 else parts

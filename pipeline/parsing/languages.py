@@ -100,7 +100,9 @@ LANGUAGES = (
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
 _BY_NAME = {name: each for each in reversed(LANGUAGES) for name in (each.name, *each.other_names.split())}
 _INTERPRETER = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
-_CPP_ONLY = re.compile(r"^\s*(namespace\s+[\w:]*\s*\{|template\s*<|class\s+\w+[\w\s]*[:{]|public:)", re.MULTILINE)
+_CPP_ONLY = re.compile(
+    r"^[ \t]*(namespace\s++[\w:]*+\s*\{|template\s*<|class\s+\w[\w\s]{0,200}+[:{]|public:)", re.MULTILINE
+)
 
 
 def language_named(name: str) -> Language | None:

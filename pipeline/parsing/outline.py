@@ -111,6 +111,8 @@ class _Collector:
     def facts(self) -> Facts:
         definitions: list[Definition] = []
         enclosing: list[int] = []
+        # For each definition, the nearest container: itself, or one around it.
+        containers = {-1: -1}
         named_at: set[int] = set()
         imported = {each.alias for each in self._imports if each.module}
         for start, negated_end, _, _, kind, captures in sorted(self._matched):
@@ -119,12 +121,16 @@ class _Collector:
             owner, name, name_at = _identify(captures, self._source)
             parent = enclosing[-1] if enclosing else -1
             if kind == "attribute":
-                parent = next((each for each in reversed(enclosing) if definitions[each].kind in CONTAINER_KINDS), -1)
+                parent = containers[parent]
             around = definitions[parent] if parent >= 0 else None
             is_nested_twin = around is not None and (around.name, around.end) == (name, -negated_end)
             is_local = kind == "value" and around is not None and around.kind not in CONTAINER_KINDS
             # `const x = require("x")` defines nothing of its own.
-            is_import = kind == "value" and name in imported and b"require" in self._source[start:-negated_end][:200]
+            is_import = (
+                kind == "value"
+                and name in imported
+                and b"require" in self._source[start : min(start + 200, -negated_end)]
+            )
             if name_at in named_at or is_nested_twin or is_local or is_import or (kind == "attribute" and not around):
                 continue
             named_at.add(name_at)
@@ -135,6 +141,7 @@ class _Collector:
                 owner = around.name
             if kind != "attribute":
                 enclosing.append(len(definitions))
+                containers[len(definitions)] = len(definitions) if kind in CONTAINER_KINDS else containers[parent]
             last = min(last, len(self._lines))
             definitions.append(Definition(kind, name, owner, first, last, start, -negated_end, name_at, parent))
         marks = {kind: array("I", numbers).tobytes() for kind, numbers in self._marks.items()}

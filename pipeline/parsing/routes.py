@@ -12,17 +12,22 @@ from .syntax import Captures, Grammar, text_of
 _VERBS = {"get", "post", "put", "patch", "delete", "head", "options"}
 _STRINGS = ("string", "string_literal", "template_string")
 _EXPRESS_ROUTER = re.compile(r"(?i)(app|router|routes?|server)$|Router\(\)$")
-_MADE_BY_EXPRESS = re.compile(rb"\b([\w$.]++)\s*(?::[^=\n]+)?=\s*(?:new\s+)?(?:express\(|[\w.()'\"]*Router\()")
+_MADE_BY_EXPRESS = re.compile(
+    rb"(?<![\w$.])([\w$.]++)\s*+(?::[^=\n]{1,200}+)?=\s*+(?:new\s++)?(?:express\(|[\w.()'\"]*Router\()"
+)
 _EXPRESS_HANDLERS = ("arrow_function", "function_expression", "identifier", "member_expression", "call_expression")
+
+# For each link of a file's chains of calls, the router at the chain's start and the path given on the way.
+_Chains = dict[int, tuple[Node, Node | None]]
 
 
 class _Call:
-    def __init__(self, captures: Captures, source: bytes) -> None:
+    def __init__(self, captures: Captures, source: bytes, chains: _Chains) -> None:
         self.source = source
+        self.chains = chains
         self.captures = captures
         self.verb = self.text(captures["verb"][0])
         self.at = captures["verb"][0].start_byte
-        self.router = self.text(captures["router"][0]) if "router" in captures else ""
         self.handler_at = captures["handler"][0].end_byte if "handler" in captures else -1
         self.positional: list[Node] = []
         self.named: dict[str, Node] = {}
@@ -31,6 +36,10 @@ class _Call:
                 self.named[self.text(argument.named_children[0])] = argument.named_children[-1]
             elif "comment" not in argument.type:
                 self.positional.append(argument)
+
+    @property
+    def router(self) -> str:
+        return self.text(self.captures["router"][0]) if "router" in self.captures else ""
 
     def text(self, node: Node) -> str:
         return text_of(node, self.source)
@@ -84,15 +93,26 @@ def _python(call: _Call) -> Iterator[RouteFact]:
             )
 
 
+def _start_of_chain(call: _Call) -> tuple[Node, Node | None]:
+    """The router and the path. In `app.route("/a").get(f).post(g)`, the path is at the start of the chain."""
+    node, links = call.captures["router"][0], []
+    while node.id not in call.chains:
+        member = node.named_children[0] if node.type == "call_expression" else None
+        if member is None or member.type != "member_expression" or call.text(member.named_children[-1]) == "Router":
+            call.chains[node.id] = node, None
+        else:
+            links.append((node, call.text(member.named_children[-1])))
+            node = member.named_children[0]
+    router, path = call.chains[node.id]
+    for link, method in reversed(links):
+        if path is None and method == "route":
+            path = next(iter(link.named_children[-1].named_children), None)
+        call.chains[link.id] = router, path
+    return router, path
+
+
 def _express(call: _Call) -> Iterator[RouteFact]:
-    router, path, handlers = call.captures["router"][0], None, call.positional
-    # In `app.route("/a").get(f).post(g)`, the path is at the start of the chain.
-    while router.type == "call_expression" and (member := router.named_children[0]).type == "member_expression":
-        if call.text(member.named_children[-1]) == "Router":
-            break
-        if call.text(member.named_children[-1]) == "route":
-            path = next(iter(router.named_children[-1].named_children), None)
-        router = member.named_children[0]
+    (router, path), handlers = _start_of_chain(call), call.positional
     name = call.text(router)
     if not (_EXPRESS_ROUTER.search(name) or name.encode() in _made_by_express(call.source)):
         return
@@ -146,4 +166,5 @@ def read_routes(framework: str, grammar: Grammar, root: Node, source: bytes, cal
     calls, read = _FRAMEWORKS[framework]
     if called.isdisjoint(calls.encode().split()) and not _ROUTE_DECORATOR.search(source):
         return []
-    return [fact for captures in grammar.route_matches(root) for fact in read(_Call(captures, source))]
+    chains: _Chains = {}
+    return [fact for captures in grammar.route_matches(root) for fact in read(_Call(captures, source, chains))]

@@ -21,7 +21,7 @@ _GENERATED = re.compile(
     r"(\.min\.\w+|\.pb\.\w+|_pb2(_grpc)?\.pyi?|[._]generated\.\w+|\.g\.\w+)$|(^|/)(__generated__|[^/]+\.egg-info)/"
 )
 _COPIED = re.compile(r"(^|/)(dist|_?vendor(ed)?|third[_-]?party|node_modules)/", re.IGNORECASE)
-_GENERATED_BANNER = re.compile(r"@generated\b|\bCode generated .* DO NOT EDIT")
+_GENERATED_BANNER = re.compile(r"@generated\b|\bCode generated .{0,500} DO NOT EDIT")
 
 
 class VectorOrder(IntEnum):

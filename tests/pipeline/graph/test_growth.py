@@ -1,0 +1,129 @@
+"""Ten times the definitions in a file cost about ten times as much, and no answer depends on the order of questions."""
+
+import gc
+import itertools
+import time
+
+import pytest
+from support.crowded import LANGUAGES, SHAPES
+from support.graph import edges, lay_out, located
+from support.local import LocalIndex
+from support.repo import Repo
+from vectr.pipeline.graph.resolver import Resolver
+from vectr.pipeline.graph.store import Store
+from vectr.pipeline.graph.values import Defined
+
+QUICK = {("nested_callbacks", "js")}
+QUESTIONS = [("locate", "run"), ("trace", "run"), ("trace", "outer"), ("impact", "run"), ("impact", "helper")]
+
+
+def cpu_seconds(work):
+    gc.disable()  # A collection costs by what other tests have left.
+    try:
+        began = time.thread_time()
+        work()
+        return time.thread_time() - began
+    finally:
+        gc.enable()
+
+
+def costs(folder, suffix, text):
+    repo = Repo(folder)
+    local = LocalIndex(repo.root).sync()
+    repo.write(f"crowded.{suffix}", text)
+    found = {"index": cpu_seconds(local.sync)}
+    assert local.status()["warnings"] == []
+    for operation, name in QUESTIONS:
+        found[operation, name] = cpu_seconds(lambda: local.call(operation, name=name))  # noqa: B023
+    assert located(local, "run")[0] == "exact"
+    return found
+
+
+@pytest.mark.parametrize(
+    ("shape", "suffix"),
+    [
+        pytest.param(*case, marks=[] if case in QUICK else [pytest.mark.full])
+        for case in itertools.product(SHAPES, LANGUAGES)
+    ],
+)
+def test_cost_grows_in_step_with_a_crowded_file(tmp_path, shape, suffix):
+    count = 50 if (shape, suffix) in QUICK else 200
+    # Noise does not strike the same question three times.
+    least = {}
+    for attempt in range(3):
+        small, large = (
+            costs(tmp_path / f"{attempt}-{size}", suffix, SHAPES[shape](LANGUAGES[suffix], size))
+            for size in (count, 10 * count)
+        )
+        least = {name: min(large[name] / small[name], least.get(name, float("inf"))) for name in small}
+        if max(least.values()) < 22:
+            return
+    pytest.fail(f"ten times the size cost this many times as much: {least}")
+
+
+def test_definitions_may_nest_deeper_than_pythons_calls(repo, local):
+    depth = 1_200
+    opening = "".join(f"function level{number}() {{ level{max(0, number - 1)}();\n" for number in range(depth))
+    repo.write("deep.js", opening + "}\n" * depth)
+    assert local.sync().status()["warnings"] == []
+    assert located(local, "level1198.level1199") == ("exact", ["deep.js:1200"])
+    assert edges(local, "level1100", direction="callers") == ["level1100.level1101"]
+    assert local.call("impact", name="level1100")["callers"]
+
+
+def test_routers_that_all_mount_each_other_do_not_stall(repo, local):
+    names = [f"r{number}" for number in range(14)]
+    made = [f"const {name} = express.Router();" for name in names]
+    mounts = [f"{one}.use('/{other}', {other});" for one, other in itertools.permutations(names, 2)]
+    repo.write("app.js", "\n".join([*made, *mounts, "function leaf() {}", "r0.get('/leaf', leaf);"]))
+    assert local.sync().call("impact", name="leaf")["routes"]
+
+
+def answers(view, places):
+    resolver = Resolver(Store(view))
+    found = {}
+    for path, start, end in places:
+        value = resolver.name_at(resolver.store.at(path), start, end)
+        found[path, start] = [each.full_name for each in value.symbols] if isinstance(value, Defined) else value
+    return found
+
+
+CIRCLES = {
+    "modules that import each other": """
+        --- a.py
+        from b import *
+        from c import *
+        target()
+        --- b.py
+        from a import *
+        target()
+        --- c.py
+        def target(): pass
+        """,
+    "classes that extend each other": """
+        --- a.py
+        class A(B):
+            def of_a(self): self.of_b()
+        class B(A):
+            def of_b(self): self.of_a()
+        """,
+    "a long way to a value": "--- a.py\nclass A:\n    def run(self): pass\nv0 = A()\n"
+    + "".join(f"v{number + 1} = v{number}\nv{number}.run()\n" for number in range(60)),
+}
+
+
+@pytest.mark.parametrize("name", CIRCLES)
+def test_an_answer_does_not_depend_on_the_questions_before_it(repo, local, name):
+    lay_out(repo, CIRCLES[name])
+    with local.sync().replica.view() as view:
+        sources = map(Store(view).at, sorted(local.indexed()))
+        places = [(source.path, *span) for source in sources for span in source.marks("call").items()]
+        alone = {key: value for place in places for key, value in answers(view, [place]).items()}
+        assert answers(view, places) == alone == answers(view, places[::-1])
+    assert all(list(alone.values())[:20])
+
+
+def test_a_parameter_may_share_its_name_with_the_module_of_its_type(repo, local):
+    repo.write("box.py", "class Box:\n    def draw(self): pass\n")
+    repo.write("table.py", "import box\n\ndef show(box: box.Box):\n    box.draw()\n")
+    assert edges(local.sync(), "Box.draw") == ["show"]
