@@ -9,6 +9,7 @@ from pathlib import Path
 from support.damage import repairs
 from support.processes import Daemon, eventually, our_processes
 from support.repo import Repo, function
+from vectr.api.client import Client
 
 repo, ballast = Repo(Path(sys.argv[1])), Path(os.environ["VECTR_CACHE_DIR"], "ballast")
 daemon = Daemon(repo.root).wait()
@@ -24,6 +25,9 @@ try:
         eventually(lambda: "is full" in daemon.status()["indexing_error"])
         assert daemon.holding("teapots") == ["README.md"]
         assert daemon.holding(f"latecomer{number}") == []
+        assert "is full" in daemon.call("locate", name=f"latecomer{number}")["formatted"]
+        status, refusal = Client(daemon.port).exchange("/v1/index", b"{}", timeout=60)
+        assert status == 503 and b"is full" in refusal, refusal
         ballast.unlink()
         daemon.sees(f"latecomer{number}", f"new{number}.py")
         eventually(lambda: daemon.status()["indexing_error"] is None)
