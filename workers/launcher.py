@@ -48,7 +48,10 @@ def ensure_running(launch: Launch, replace: bool = False) -> tuple[Instance, boo
 
 @contextmanager
 def keeping_alive(state: StateFolder, erases: bool = False) -> Iterator[None]:
-    """Be a client of the workspace. The last to leave a temporary instance ends it, and `erases` as `stop` does."""
+    """Be a client of the workspace. The last to leave a temporary instance ends it.
+
+    With `erases`, removed text is then erased as at `stop`, if the index is small enough for that to be quick.
+    """
     try:
         with lease(state):
             yield
@@ -58,24 +61,26 @@ def keeping_alive(state: StateFolder, erases: bool = False) -> Iterator[None]:
             is_last = instance is not None and instance.launch.temporary and not has_clients(state)
             if instance and is_last:
                 stop(instance)
-        if instance and is_last and erases and (problem := erase_removed_text(instance.launch)):
+        if instance and is_last and erases and (problem := erase_removed_text(instance.launch, only_if_quick=True)):
             log.warning("%s", problem)
 
 
-def erase_removed_text(launch: Launch) -> str | None:
+def erase_removed_text(launch: Launch, only_if_quick: bool = False) -> str | None:
     """Erase from a stopped workspace's cache the text that is no longer indexed. Returns why some is left, if it is."""
     from ..pipeline.index import erasure
     from ..pipeline.index.folder import IndexFolder
 
     workspace = launch.workspace
-    state = workspace.state
+    state, index = workspace.state, IndexFolder(workspace.state)
     left = f"The cache of {workspace.root} still holds some text that is no longer indexed"
     if not state.path.exists():
         return None
     try:
         # A start waits for its turn, and so does not find the workspace's lock taken.
         with _turn(state), FileLock(state.path / "owner.lock", timeout=0):
-            is_done = erasure.erase_removed_text(IndexFolder(state), workspace)
+            if only_if_quick and not (index.catalog.exists() and erasure.is_quick_to_erase(index)):
+                return None
+            is_done = erasure.erase_removed_text(index, workspace)
     except Timeout:  # It has been started again meanwhile.
         return None
     except (OSError, sqlite3.Error, ValueError, ZstdError) as error:  # Tantivy's errors are ValueErrors.

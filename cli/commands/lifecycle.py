@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+import sys
 from argparse import Namespace
 
 from ...api.client import Client, UnreachableError
@@ -162,14 +163,15 @@ def stop(arguments: Namespace) -> int:
         chosen = list(filter(None, [find_instance(arguments)]))
     for instance in chosen:
         instances.stop(instance)
-    for launch in [instance.launch for instance in chosen] or _stopped_launches(arguments):
-        if problem := erase_removed_text(launch):
-            notify(problem)
     stopped = [instance.launch.roots[0] for instance in chosen]
     if arguments.json:
         print_json({"stopped": stopped})
     else:
         print("\n".join(f"Stopped Vectr for {root}." for root in stopped) or "Vectr is not running.")
+    sys.stdout.flush()  # Erasing can take seconds.
+    for launch in [instance.launch for instance in chosen] or _stopped_launches(arguments):
+        if problem := erase_removed_text(launch):
+            notify(problem)
     return 0
 
 

@@ -18,6 +18,14 @@ from .word_files import PARTS, has_deleted_documents, remove_unused_files
 
 # No further shard is begun after this time. The next run goes on with the rest.
 _REWRITING_SECONDS = 10
+# An index of this much text is rewritten in about a second.
+_SMALL_INDEX_BYTES = 2 * 2**20
+
+
+def is_quick_to_erase(index: IndexFolder) -> bool:
+    with closing(index.connect(read_only=True)) as db:
+        size = db.execute("SELECT total(size) FROM files WHERE language IS NOT NULL").fetchone()[0]
+    return size <= _SMALL_INDEX_BYTES
 
 
 def erase_removed_text(index: IndexFolder, workspace: Workspace) -> bool:

@@ -15,6 +15,7 @@ from support.repo import function
 from vectr.pipeline.index import backlog, erasure, publishing
 from vectr.pipeline.workspace.state import cache_root, make_folder
 from vectr.workers.instance import Launch, save_launch
+from vectr.workers.launcher import erase_removed_text
 
 # One lower-case word with no ending to stem.
 SECRET = "zqxjvkwpfbgmh"
@@ -107,6 +108,17 @@ def test_what_is_left_when_time_runs_out_is_named_and_erased_next(shop, leaked, 
         assert "Run `vectr stop` again" in stop(leaked)
     assert holders() == {".term"}
     stop(leaked)
+    assert holders() == set()
+
+
+def test_a_temporary_instance_leaves_a_large_index_for_stop(shop, leaked, monkeypatch):
+    REMOVALS["deleted"](shop)
+    launch = Launch([str(shop.root)])
+    with monkeypatch.context() as patch:
+        patch.setattr(erasure, "_SMALL_INDEX_BYTES", 10)
+        erase_removed_text(launch, only_if_quick=True)
+    assert ".term" in holders()
+    erase_removed_text(launch, only_if_quick=True)
     assert holders() == set()
 
 
