@@ -3,14 +3,16 @@
 import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
 from ..memory.location import Repository
 from ..memory.recall.filling import fill_vectors, vectors_owed
 from ..memory.recall.loading import ModelLoader, memory_fingerprint, vectors_are_allowed
+from ..memory.store.connections import change_mark
+from ..memory.store.files import connect_read_only
 from ..memory.store.store import FILE_NAME, Store
-from ..pipeline import database
 from ..pipeline.embedding.model_folder import ModelFolder
 from ..pipeline.errors import VectrError
 from .instance import Launch
@@ -26,18 +28,20 @@ _JOB_SECONDS = 5
 
 class _WatchedStore:
     def __init__(self, folder: Path) -> None:
-        self._db = database.connect(folder / FILE_NAME, read_only=True)
+        self._path = folder / FILE_NAME
         self._job = Job(Kind.EMBED_MEMORY, Priority.EDITED_VECTORS, None, [], str(folder))
         self._seen: object = None
         self._retry_at: float | None = None
 
     def enqueue_if_owed(self, queue: JobQueue, fingerprint: str) -> None:
-        now = self._db.execute("PRAGMA data_version").fetchone(), fingerprint
+        now = change_mark(self._path), fingerprint
         if now == self._seen and (self._retry_at is None or time.monotonic() < self._retry_at):
             return
         if self._job in queue.live_jobs():
             return
-        is_owed = vectors_owed(self._db, fingerprint) > 0
+        # No connection is kept, since the store's files may be replaced.
+        with closing(connect_read_only(self._path)) as db:
+            is_owed = vectors_owed(db, fingerprint) > 0
         self._seen, self._retry_at = now, time.monotonic() + _RETRY_SECONDS if is_owed else None
         if is_owed:
             queue.enqueue(self._job)
@@ -57,6 +61,8 @@ class MemoryDispatcher:
         if self._launch.mode == "search-only" or time.monotonic() < self._next_look or not vectors_are_allowed():
             return
         self._next_look = time.monotonic() + _LOOK_SECONDS
+        if not self._repository.is_current():
+            self._repository = Repository(self._launch.workspace.root)
         folders = [
             each for each in (self._repository.named_store(), *user_stores()) if each and (each / FILE_NAME).exists()
         ]

@@ -12,7 +12,6 @@ from pathlib import Path
 from ..memory.knowledge.settings import knowledge_store
 from ..memory.location import user_store
 from ..memory.recall.loading import vectors_are_allowed
-from ..pipeline import database
 from ..pipeline.workspace.state import StateFolder, cache_root, make_folder
 from .instance import Instance, Launch, running
 
@@ -91,10 +90,11 @@ def _others_run() -> bool:
 
 def _owed_in(folder: Path, fingerprint: str) -> int:
     from ..memory.recall.filling import vectors_owed
+    from ..memory.store.files import connect_read_only
     from ..memory.store.store import FILE_NAME
 
     try:
-        with closing(database.connect(folder / FILE_NAME, read_only=True)) as db:
+        with closing(connect_read_only(folder / FILE_NAME)) as db:
             return vectors_owed(db, fingerprint)
     except sqlite3.Error:  # There is none yet, or it is damaged, which its next use reports.
         return 0
