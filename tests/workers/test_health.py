@@ -290,3 +290,21 @@ def test_a_child_that_holds_the_gil_ends_with_its_parent(way):
         finally:
             for process in filter(is_alive, family):
                 process.kill()
+
+
+@pytest.mark.full
+def test_a_daemon_goes_on_while_git_fails_and_notices_its_recovery(shop):
+    shop.write("local.txt", "wombat")
+    shop.commit()
+    shop.git("rm", "--cached", "local.txt")
+    shop.write(".git/info/exclude", "local.txt\n")
+    config = (shop.root / ".git/config").read_text()
+    shop.write(".git/config", "[not closed\n")
+    daemon = Daemon(shop.root).wait()
+    (watcher,) = our_processes("watcher")
+    follows_again(daemon, shop)
+    assert any("bad config" in warning for warning in daemon.status()["warnings"])
+    shop.write(".git/config", config)
+    daemon.sees("wombat")
+    eventually(lambda: daemon.status()["warnings"] == [])
+    assert our_processes("watcher") == [watcher]
