@@ -107,6 +107,8 @@ class Service:
         if former and former.memory.store.folder == folder:
             memory = former.memory
         else:
+            if former:
+                former.memory.store.close()
             memory = Memory(folder, self.loader)
             # A full disk or a busy writer must not keep anyone from reading.
             with contextlib.suppress(VectrError), waiting_at_most(STUCK_SECONDS):

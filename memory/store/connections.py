@@ -13,7 +13,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from ...pipeline import database
 from ...pipeline.workspace.state import private_folder
 from . import files
 from .migrations import migrate
-from .waiting import Lock, seconds_left
+from .waiting import Lock, LockTimeoutError, seconds_left
 
 # Whoever replaces files by hand gets this long to finish, and is done once they have lain still for a moment.
 _REPLACING_SECONDS = 1.0
@@ -107,7 +107,7 @@ class Connections:
             db = files.connect(self._path) if is_new else pool.pop()
         try:
             # It opens the three files one by one, by their paths.
-            if is_new and opened and opened.log and _stamp_of(str(self._path)).inodes != opened.inodes:
+            if is_new and opened and _stamp_of(str(self._path)).inodes != opened.inodes:
                 raise OSError("the store was replaced just now")
             yield db
         finally:
@@ -122,13 +122,13 @@ class Connections:
         stamp, opened = _stamp_of(str(self._path)), self._opened
         if stamp == opened:
             return
-        if opened and opened.log_index and self._checkpoints_since(opened, stamp) is None:
+        if opened and self._checkpoints_since(opened, stamp) is None:
             self._await_stillness()
         try:
             with self._guard:
                 self._reopen(has_write_lock=False)
         except _NeedsWriteLockError:
-            with self._write_lock.held(), self._guard:
+            with self._write_lock.held(is_optional=True), self._guard:
                 self._reopen(has_write_lock=True)
 
     def mark_log(self, db: sqlite3.Connection, seconds: float) -> None:
@@ -139,6 +139,10 @@ class Connections:
                 files.set_generation(db, self._file_generation + 1)
 
     def close(self) -> None:
+        # Closing writes the log into the file, which may have been overwritten with another meanwhile.
+        if self._opened and self._opened.main == _stamp_of(str(self._path)).main:
+            with suppress(sqlite3.Error, OSError, LockTimeoutError):
+                self.follow()
         with self._guard:
             self._use([], None)
 
@@ -211,35 +215,45 @@ class Connections:
     def _repair(self, stamp: _Stamp, has_write_lock: bool, is_replaced: bool) -> bool:
         """Make the three files belong together again. Returns whether they did not."""
         opened = self._opened
-        keeps_old_index = lost_its_log = False
-        if opened and opened.log_index and stamp.main:
+        keeps_old_index = keeps_old_inode = False
+        if opened and stamp.main and is_replaced:
             keeps_old_index = stamp.main != opened.main and stamp.log_index == opened.log_index
-            lost_its_log = stamp.main == opened.main and stamp.inodes != opened.inodes
-        if stamp.main and not (keeps_old_index or lost_its_log) and self._log_matches():
+            keeps_old_inode = stamp.main == opened.main
+        needs_repair = not stamp.size or keeps_old_index or keeps_old_inode
+        if not needs_repair and self._log_matches() and self._uses_a_log():
             return False
         if not has_write_lock:
             raise _NeedsWriteLockError
         if stamp.main is None:
             self._set_log_aside()
             self._path.touch(0o600)  # SQLite gives its log the same permissions.
-            return True
         if keeps_old_index:
             self._log_index.unlink(missing_ok=True)
-        if opened and lost_its_log:
+        if opened and keeps_old_inode and stamp.size:
             if stamp.log is None and (stamp.size, stamp.modified) == (opened.size, opened.modified) and self._spare:
                 self._spare[0].execute("PRAGMA wal_checkpoint")  # Only our connections can still read that log.
+            self._header()  # A damaged file is left as it is.
             self._leave_connections_behind()
-        if self._log_matches():
-            return keeps_old_index or lost_its_log
+        if not self._log_matches():
+            self._settle_foreign_log(is_replaced)
+        if not self._uses_a_log():
+            self._leave_connections_behind(starts_log=True)
+        return True
+
+    def _settle_foreign_log(self, is_replaced: bool) -> None:
         main = self._path.stat()
         if is_replaced or max(main.st_ctime_ns, main.st_mtime_ns) >= self._log.stat().st_mtime_ns:
             log.warning("%s was replaced, and the former file's log is set aside.", self._path)
             self._set_log_aside()
             self._leave_connections_behind()
         else:  # Another program has restored a backup through SQLite, and its generation with it.
-            with closing(files.connect(self._path)) as db:
+            with closing(files.connect(self._path)) as db, database.waiting_briefly(db, seconds_left()):
                 db.execute("PRAGMA wal_checkpoint(FULL)")
-        return True
+
+    def _uses_a_log(self) -> bool:
+        """A new file does not, nor a backup that was put here by hand."""
+        with closing(files.connect_read_only(self._path)) as db:
+            return db.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
 
     def _header(self, with_log: bool = False) -> _Header:
         """By default, as the file itself has it."""
@@ -263,8 +277,8 @@ class Connections:
         self._log.unlink(missing_ok=True)
         self._log_index.unlink(missing_ok=True)
 
-    def _leave_connections_behind(self) -> None:
-        """Give the database a new inode, so that no old connection, in any process, can write its log into it."""
+    def _leave_connections_behind(self, starts_log: bool = False) -> None:
+        """Give the database a new inode, which no old connection, in any process, can lock or write its log into."""
         draft = self._path.with_name(f".{self._path.name}.{os.getpid()}.tmp")
         try:
             draft.touch(0o600)
@@ -273,6 +287,8 @@ class Connections:
                     shutil.copyfileobj(source, copy)
                     copy.flush()
                     os.fsync(copy.fileno())
+                if starts_log:
+                    files.start_log(draft)
                 if os.name == "nt":  # Elsewhere, closing it would drop our connections' locks too early.
                     source.close()
                 self._log_index.unlink(missing_ok=True)

@@ -99,8 +99,16 @@ def scrub(path: Path, locking: Locking) -> None:
 
 def rewrite(db: sqlite3.Connection) -> None:
     """Make the whole database anew from what it now holds."""
-    db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+    with database.transaction(db, seconds_left()):
+        rebuild_word_index(db)
     db.execute("VACUUM")
+
+
+def rebuild_word_index(db: sqlite3.Connection) -> None:
+    """Call it inside a transaction."""
+    if has_too_many_levels(db):  # FTS5 may refuse even to open it, until its structure record lists nothing.
+        db.execute("UPDATE words_data SET block = zeroblob(7) WHERE id = 10")
+    db.execute("INSERT INTO words (words) VALUES ('rebuild')")
 
 
 def _used_bytes(db: sqlite3.Connection) -> int:
@@ -120,7 +128,7 @@ def _merge_word_index(locking: Locking) -> None:
     merge = "INSERT INTO words (words, rank) VALUES ('merge', ?)"
     with locking() as db, database.transaction(db, seconds_left()):
         if has_too_many_levels(db):
-            db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+            rebuild_word_index(db)
             return
         # At its default, new segments could make a merge that is under way look finished.
         db.execute("INSERT INTO words (words, rank) VALUES ('usermerge', 2)")

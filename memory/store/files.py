@@ -51,6 +51,14 @@ def connect_without_writing(path: Path) -> sqlite3.Connection:
     return db
 
 
+def start_log(path: Path) -> None:
+    """Switch a database that nobody else has open to a write-ahead log. An empty one gets its page size first."""
+    with closing(connect(path)) as db:
+        db.execute("PRAGMA page_size = 8192")
+        set_generation(db, random_generation())
+        db.execute("PRAGMA journal_mode = WAL")
+
+
 def refuse_if_read_only(path: Path) -> None:
     for each in (path.parent, path):
         if not os.access(each, os.W_OK) and os.path.exists(each):

@@ -188,14 +188,13 @@ class Store:
         with self.connection() as db:
             files.refuse_if_newer(db, self.path)
             is_current = version_of(db) == len(MIGRATIONS)
-            has_log = _has_log(db)
-        if not is_current or (is_writable and not has_log):
+        if not is_current:
             self._migrate()
         with self.reading() as stored:
             is_plain, needs_rebuild = stored.seal.key_check is None, erasure.has_too_many_levels(stored.db)
         if needs_rebuild and is_writable:
-            with self.exclusive() as db:
-                db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+            with self.exclusive() as db, database.transaction(db, seconds_left()):
+                erasure.rebuild_word_index(db)
         if is_plain and self.passphrase and self._encrypts and is_writable:
             with self.writing() as stored:
                 if stored.seal.key_check is None:
@@ -205,10 +204,6 @@ class Store:
     def _migrate(self) -> None:
         with self.guarding_copies(), self.exclusive() as db:
             version = version_of(db)
-            if not version and not _has_log(db):
-                db.executescript("PRAGMA page_size = 8192; VACUUM")
-                files.set_generation(db, files.random_generation())
-            db.execute("PRAGMA journal_mode = WAL")  # A backup that was put here by hand has none.
             if version >= len(MIGRATIONS):
                 return
             if version:
@@ -238,10 +233,6 @@ class Store:
 def _patience(durable: bool) -> float:
     """How long to wait for SQLite's own lock, which another program may hold."""
     return seconds_left() if durable else min(seconds_left(), STUCK_SECONDS)
-
-
-def _has_log(db: sqlite3.Connection) -> bool:
-    return db.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
 
 
 def _count_erasures(db: sqlite3.Connection) -> int:

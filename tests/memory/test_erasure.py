@@ -2,7 +2,7 @@
 
 import random
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from support.notes import on_disk
@@ -85,13 +85,13 @@ def test_a_damaged_backup_is_named_and_stops_nothing_else(large, tmp_path):
 def test_a_word_index_that_a_thousand_erasures_have_worn_out_is_rebuilt():
     store = Store(user_store())
     with store.writing() as stored:
+        rows = [(number, f"word{number}") for number in range(3_000)]
+        stored.db.executemany("INSERT INTO words (rowid, hashes) VALUES (?, ?)", rows)
+    # As the first release erased. Older SQLites give up at 2,000 levels.
+    with store.exclusive(durable=False) as db, suppress(sqlite3.DatabaseError):
         for number in range(1_010):
-            stored.db.execute("INSERT INTO words (rowid, hashes) VALUES (?, 'word')", (number,))
-    with store.exclusive(durable=False) as db, pytest.raises((sqlite3.DatabaseError, StopIteration)):
-        numbers = iter(range(1_005))
-        while True:  # As the first release erased. SQLite before 3.42 gives up at 2,000 levels.
-            db.execute("DELETE FROM words WHERE rowid = ?", (next(numbers),))
+            db.execute("DELETE FROM words WHERE rowid = ?", (number,))
             db.execute("INSERT INTO words (words) VALUES ('optimize')")
     store.close()
     with Store(store.folder).reading() as stored:
-        assert (1_009,) in stored.db.execute("SELECT rowid FROM words WHERE words MATCH 'word'").fetchall()
+        assert stored.db.execute("SELECT rowid FROM words WHERE words MATCH 'word2999'").fetchall() == [(2_999,)]

@@ -193,3 +193,13 @@ def test_a_store_that_may_not_be_written_to_is_read_and_says_so(notes, repo, tmp
         command(repo.root, "memory", "backup", tmp_path / "backup")
         assert "Nothing was saved: the data folder is read-only" in command(repo.root, "remember", "More", code=1)
     assert daemon.remember("More") == 2
+
+
+def test_connections_that_were_left_open_do_not_block_a_backup_copied_over_their_file(tmp_path):
+    idle = Store(user_store())
+    put(idle, "before")
+    backups.back_up(idle, tmp_path / "backup")
+    copy_backup_over_and_delete_the_log(idle, tmp_path / "backup", None)
+    put(newcomer := Store(idle.folder), "after")
+    put(idle, "later")
+    assert keys(newcomer) == ["before", "after", "later"]
