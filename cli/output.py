@@ -108,4 +108,7 @@ def print_code(code: str, file: str, lines: str) -> None:
 
 def shown_path(path: str) -> str:
     """Relative to the working directory where it lies below it, so that it can be opened or fetched as printed."""
-    return path.removeprefix(os.path.join(os.path.realpath(os.getcwd()), ""))
+    try:
+        return path.removeprefix(os.path.join(os.path.realpath(os.getcwd()), ""))
+    except FileNotFoundError:  # The shell's folder has been deleted, and perhaps cloned again.
+        return path

@@ -80,7 +80,7 @@ def _impact(call: Call, arguments: ImpactArguments) -> ImpactReply:
             "No impact was worked out, since that names no symbol of this repository.",
             *describe(graph, name, located, 5)[1],
         ]
-        return ImpactReply([], [], [], [], [], [], True, graph.finished(lines))
+        return ImpactReply([], [], [], [], [], [], graph.index_is_complete, graph.finished(lines))
 
 
 def _reply(graph: Reading, subject: str, changes: "Changes", limit: int) -> ImpactReply:
@@ -127,7 +127,8 @@ def _reply(graph: Reading, subject: str, changes: "Changes", limit: int) -> Impa
         lines += _cut([_entry(graph, each) for each in entries], limit)
     if unread:
         lines += ["", f"Not read: {counted(unread, 'file')} that may hold more. Raise limit, or ask about one symbol."]
-    complete = not (unread or changes.unknown_files) and all(len(each) <= limit for each in (symbols, *lists.values()))
+    is_cut = any(len(each) > limit for each in (symbols, *lists.values()))
+    complete = graph.index_is_complete and not (unread or changes.unknown_files or is_cut)
     other_files = [graph.view.workspace.absolute(path) for path in changes.other_files]
     shown = [each.symbol for each in symbols[:limit]] + [
         each.place for each_list in lists.values() for each in each_list[:limit]

@@ -83,7 +83,7 @@ def test_a_stopped_role_is_named(shop, local, roles, monkeypatch, role, harm, ca
     eventually(lambda: all_say(local, cause), 5)
     assert cause in local.tool("search", query="latecomer") and cause in local.status()["indexing_error"]
     assert local.call("search", query="latecomer", exact=True)["partial"]
-    assert not local.call("trace", name="latecomer")["complete"]
+    assert not any(local.call(operation, name="latecomer")["complete"] for operation in ("trace", "impact"))
     refusal = local.http.post("/v1/index", json={})
     assert refusal.status_code == 503 and cause in refusal.text
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -15,7 +14,6 @@ from ....memory.records.records import Records
 from ....memory.store.filters import EVERYTHING, label_is
 from ....pipeline.embedding.model_folder import ModelFolder
 from ....pipeline.workspace.files import Files
-from ....pipeline.workspace.git import top_folder
 from ....pipeline.workspace.text import counted, decode
 from .common import Filtered, InCollection, JsonObject, Reply, Request, brief_text, operation
 from .reading import Share
@@ -74,9 +72,7 @@ def _read_import(name: str) -> bytes:
         with os.fdopen(int(number), "rb", closefd=False) as pipe:
             data = pipe.read(_LARGEST_IMPORT_BYTES + 1)
     else:
-        # Records belong to no workspace, but the command may be run in a stranger's repository.
-        files = Files(root) if (root := top_folder(Path.cwd())) else Files()
-        return files.read(os.path.expanduser(name), _LARGEST_IMPORT_BYTES)
+        return Files().read(os.path.expanduser(name), _LARGEST_IMPORT_BYTES)
     if len(data) > _LARGEST_IMPORT_BYTES:
         raise ArgumentError(f"the input is larger than {_LARGEST_IMPORT_BYTES >> 20} MiB; import it in parts")
     return data
