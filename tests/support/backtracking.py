@@ -14,7 +14,9 @@ from typing import NamedTuple
 _GROWTH = 8
 # Linear time grows 8 times with the input, and quadratic time 64 times.
 _WORST_RATIO = 24
-_SCREENING_SIZE = 1200
+# Rounds that narrow down the suspects: the input's size, how often each is run, and how many are kept.
+_QUICK_ROUNDS = (320, 1, 6), (1600, 1, 2)
+_THOROUGH_ROUNDS = (1200, 1, 24), (3600, 2, 8)
 _CONFIRMING_SIZE = 32_000
 # Only ends a match that would never end. A linear one takes a few thousandths of this.
 _GIVE_UP_CPU_SECONDS = 1.0
@@ -77,7 +79,7 @@ def slow_input(pattern: re.Pattern, method: str, thorough: bool = False) -> Inpu
     with _interruptible():
         try:
             # Cheap timings only choose the suspects. The verdict is in CPU time, and noise would not repeat.
-            for size, runs, kept in (_SCREENING_SIZE, 1, 24), (3 * _SCREENING_SIZE, 2, 8 if thorough else 2):
+            for size, runs, kept in _THOROUGH_ROUNDS if thorough else _QUICK_ROUNDS:
                 excesses = {}
                 for each in suspects:
                     excesses[each] = excess(each, size, runs)
