@@ -29,7 +29,7 @@ from .values import Defined, Instance, Library, Local, Module, Value, defined
 
 # Beyond these a name is not resolved, so that no one look-up costs as much as the whole file.
 _MOST_ANCESTORS = 64
-_MOST_SCOPES = 64
+_MOST_SCOPES = 16
 _MOST_REASSIGNMENTS = 200
 _NOTHING = {"None", "null", "nil", "undefined", "nullptr", "NULL"}
 _INFERRED = {"var", "auto", "let"}

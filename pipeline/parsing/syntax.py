@@ -12,6 +12,8 @@ from .languages import Language
 
 PARSE_SECONDS = 5
 _READ_BYTES = 65536
+# Watching the clock slows a query, and a small tree cannot keep one long.
+_MOST_UNTIMED_NODES = 20_000
 
 Captures = dict[str, list[Node]]
 
@@ -54,10 +56,21 @@ class Grammar:
 
     def matches(self, root: Node) -> list[tuple[int, Captures]]:
         """Each match with the number of its pattern."""
-        return QueryCursor(self._query).matches(root)
+        return _matches(self._query, root)
 
     def route_matches(self, root: Node) -> list[Captures]:
-        return [captures for _, captures in QueryCursor(self._routes_query).matches(root)]
+        return [captures for _, captures in _matches(self._routes_query, root)]
+
+
+def _matches(query: Query, root: Node) -> list[tuple[int, Captures]]:
+    """A query takes quadratic time on some deep trees, such as a chain of thousands of calls."""
+    if root.descendant_count <= _MOST_UNTIMED_NODES:
+        return QueryCursor(query).matches(root)
+    deadline = time.thread_time() + PARSE_SECONDS
+    found = QueryCursor(query).matches(root, progress_callback=lambda *_: time.thread_time() > deadline)
+    if time.thread_time() > deadline:
+        raise TooSlowError
+    return found
 
 
 @cache

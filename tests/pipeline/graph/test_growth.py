@@ -127,3 +127,10 @@ def test_a_parameter_may_share_its_name_with_the_module_of_its_type(repo, local)
     repo.write("box.py", "class Box:\n    def draw(self): pass\n")
     repo.write("table.py", "import box\n\ndef show(box: box.Box):\n    box.draw()\n")
     assert edges(local.sync(), "Box.draw") == ["show"]
+
+
+@pytest.mark.full
+def test_a_file_whose_query_would_take_minutes_is_indexed_by_lines(repo, local):
+    repo.write("chain.js", "app\n" + ".get('/a', (request) => helper())\n" * 25_000)
+    assert local.sync().db.execute("SELECT fallback FROM files").fetchall() == [("parsing took too long",)]
+    assert local.holding("helper") == ["chain.js"]
