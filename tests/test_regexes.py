@@ -35,7 +35,7 @@ def test_our_regexes_take_linear_time(thorough):
     ("source", "method"),
     [
         (r"(?m)^\s*Tests: \d+ passed", "search"),
-        (rb"<[^>]*>", "findall"),
+        pytest.param(rb"<[^>]*>", "findall", marks=pytest.mark.full),
         pytest.param(r"^([\w/]+_?)+\.gen\.py$", "match", marks=pytest.mark.full),
         pytest.param(r"(a|aa)+b", "fullmatch", marks=pytest.mark.full),
         pytest.param(r"\d*\.?\d+", "fullmatch", marks=pytest.mark.full),
