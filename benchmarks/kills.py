@@ -8,6 +8,7 @@ that fault ended, and it is in the file that `restore` named or in the files tha
 """
 
 import argparse
+import bisect
 import contextlib
 import json
 import os
@@ -31,7 +32,7 @@ from unittest import mock
 import psutil
 from filelock import FileLock
 from vectr.api.client import UnreachableError
-from vectr.memory.location import Repository
+from vectr.memory.location import Repository, repository_stores
 from vectr.memory.store import backups
 from vectr.memory.store.store import Store
 from vectr.pipeline.errors import VectrError
@@ -194,6 +195,7 @@ class Faults:
         self._current.visits.append([0, float("inf")])
         self._data = Path(os.environ["VECTR_DB_DIR"])
         self._own_notes: list[Acknowledged] = []
+        self._history: list[tuple[float, str]] = []
         self._searching = threading.Lock()
         self._is_over = threading.Event()
         self.counts: Counter[str] = Counter()
@@ -224,10 +226,11 @@ class Faults:
             for fault in [*kinds, *drawn][:count]:
                 time.sleep(self._chance.uniform(0, 0.05))
                 self.counts[fault.__name__] += 1
+                self._history.append((time.monotonic(), fault.__name__))
                 fault()
                 _wait_until(self._remember)
         except (TimeoutError, VectrError, OSError, sqlite3.Error, subprocess.CalledProcessError) as error:
-            self.problems[f"stopped at fault {self.counts.total()}: {error}"] += 1
+            self.problems[f"stopped at fault {self.counts.total()}: {str(error)[:300]}"] += 1
         finally:
             self._is_over.set()
             self.writers.close()
@@ -349,6 +352,10 @@ class Faults:
                 if note.text in texts or note.began < project.rolled_back.get(note.text, 0):
                     is_safe |= project.could_own(note)
                     is_misplaced |= not project.could_own(note)
+            if is_misplaced or not is_safe:
+                at = bisect.bisect(self._history, (note.ended, ""))
+                around = ", ".join(name for _, name in self._history[max(0, at - 2) : at + 1])
+                print(f"Astray: {note.text[:60]!r}, during fault {at}, the middle of: {around}", file=sys.stderr)
             lost += not (is_safe or is_misplaced)
             misplaced += is_misplaced
         return len(promised), lost, misplaced
@@ -372,7 +379,9 @@ class Faults:
         return target
 
     def _roll_back(self, former: Path, ended: float) -> None:
-        self._current.rolled_back |= dict.fromkeys(_notes_in(former), ended)
+        if not (texts := _notes_in(former)):
+            self.problems[f"what fault {self.counts.total()} set aside could not be read"] += 1
+        self._current.rolled_back |= dict.fromkeys(texts, ended)
 
     def _expect_no_root(self) -> None:
         if self._root.exists():
@@ -426,6 +435,8 @@ def _fault_rows(scratch: Path, count: int, seed: int) -> Iterator[Row]:
             faults.run(count)
             root.mkdir(exist_ok=True)
         promised, lost, misplaced = faults.judge()
+        if (stores := len(repository_stores())) != len(projects):
+            faults.problems[f"{len(projects)} projects have {stores} stores"] += 1
     over, slowest = f"over {faults.counts.total():,} faults", max(faults.answer_seconds)
     yield Row(f"acknowledged notes lost {over}", "0", f"{lost} of {promised:,}", not lost)
     yield Row(f"notes in another project {over}", "0", f"{misplaced} of {promised:,}", not misplaced)

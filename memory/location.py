@@ -101,9 +101,9 @@ class Repository:
         """Also takes over the store of an earlier clone, or of this folder before `git init`."""
         with self._explaining():
             is_known = self._named_store() or self._former_store()
-        return self.claim_store() if is_known else None
+        return self.claim_store(may_be_new=False) if is_known else None
 
-    def claim_store(self) -> Path:
+    def claim_store(self, may_be_new: bool = True) -> Path:
         """This repository's store, which is named now if there is none. Raises LocationError rather than guess."""
         with self._explaining():
             store = self._named_store()
@@ -112,7 +112,10 @@ class Repository:
                 return store
             try:
                 with Lock(private_folder(data_root()) / "naming.lock").held(is_optional=store is not None):
-                    store = self._named_store() or self._former_store() or _store_named(uuid.uuid4().hex)
+                    store = self._named_store() or self._former_store()
+                    if store is None and not (may_be_new and self.is_current()):
+                        raise self._replaced()
+                    store = store or _store_named(uuid.uuid4().hex)
                     self._record(store)
             except (OSError, LockTimeoutError):
                 # With a full or read-only data folder, a store that exists can still be read.
@@ -137,6 +140,9 @@ class Repository:
             ) from None
         except LockTimeoutError:
             raise LocationError("Nothing was saved: another process has been naming a memory for too long.") from None
+
+    def _replaced(self) -> LocationError:
+        return LocationError(f"Nothing was saved: {self.root} was replaced just now. Try again.")
 
     def _watch(self, path: Path, only_presence: bool = False) -> object:
         return self._seen.setdefault((str(path), only_presence), _appearance(str(path), only_presence))
@@ -170,13 +176,14 @@ class Repository:
                 place.first_commit or earlier.first_commit,
                 place.origin or earlier.origin,
             )
-        if not self._is_same_folder():
-            raise LocationError(f"Nothing was saved: {self.root} was replaced just now. Try again.")
+        # The folder may also have been away just while its marker was read.
+        if self._named_store() not in (None, store) or not self._is_same_folder():
+            raise self._replaced()
         places = _places_of(store)
         is_inherited = was_named and place.is_plain and (not places or any(each.inherited_at for each in places))
         for other in data_root().glob(f"repositories/*/{self._place_file}"):
             if other.parent != store:  # Another repository was here, and keeps its store for when it is back.
-                other.replace(other.with_name(f"place-{uuid.uuid4().hex}.json"))
+                other.replace(other.with_name(f"{other.stem}-former.json"))
         if is_inherited:
             self._write_marker(store)
             place.inherited_at = self._marker.lstat().st_mtime_ns

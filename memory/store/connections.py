@@ -23,6 +23,8 @@ from . import files
 from .migrations import migrate
 from .waiting import Lock, LockTimeoutError, seconds_left
 
+# The latest log that did not belong to the file beside it.
+REPLACED_LOG = "replaced.sqlite-wal"
 # Whoever replaces files by hand gets this long to finish, and is done once they have lain still for a moment.
 _REPLACING_SECONDS = 1.0
 _STILL_SECONDS = 0.05
@@ -273,7 +275,7 @@ class Connections:
 
     def _set_log_aside(self) -> None:
         if (found := _stat(self._log)) and found.st_size:
-            self._log.replace(self._path.with_name(f"replaced-{time.time_ns()}.sqlite-wal"))
+            self._log.replace(self._path.with_name(REPLACED_LOG))
         self._log.unlink(missing_ok=True)
         self._log_index.unlink(missing_ok=True)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...pipeline import database
 from . import erasure, files, recovery
-from .connections import Connections
+from .connections import REPLACED_LOG, Connections
 from .files import StoreError
 from .migrations import MIGRATIONS, migrate, version_of
 from .sealing import configured_passphrase
@@ -215,8 +215,7 @@ class Store:
         """Returns the copies that are too damaged for it."""
         for folder in (self.folder, self.folder / "backups"):
             files.remove_drafts(folder)
-        for former_log in self.folder.glob("replaced-*.sqlite-wal"):
-            former_log.unlink()
+        (self.folder / REPLACED_LOG).unlink(missing_ok=True)
         copies, damaged = dict.fromkeys(files.automatic_backups(self.folder), erasures), []
         if (kept := recovery.copy_path(self.folder)).exists():
             copies[kept] = erasure.since_last_wipe(erasures)

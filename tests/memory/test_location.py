@@ -9,7 +9,7 @@ import pytest
 from support.notes import Notes
 from support.repo import Repo
 from vectr.memory import lookup
-from vectr.memory.location import LocationError, Repository
+from vectr.memory.location import LocationError, Repository, repository_stores
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +72,15 @@ def test_a_new_clone_gets_its_memory_back_unless_git_fails(tmp_path, monkeypatch
         with pytest.raises(LocationError, match="git"):
             store_of(root)
     assert notes.recalled() == [1]
+
+
+def test_a_checkout_that_changes_during_a_lookup_gets_no_new_store(tmp_path):
+    root = project(tmp_path / "work", "git with no commit").root
+    half_cloned = Repository(root)
+    Repo(root).git("remote", "add", "origin", tmp_path / "origin")
+    with pytest.raises(LocationError, match="Try again"):
+        half_cloned.claim_store()
+    assert repository_stores() == []
 
 
 @pytest.mark.parametrize("inside", ["", "packages/web"])
