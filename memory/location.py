@@ -153,6 +153,8 @@ class Repository:
             if each != self._folder and home.is_relative_to(each):  # A repository of dotfiles is no project's root.
                 break
             has_entry, has_marker = self._watch(each / ".git"), self._watch(each / _PLAIN_MARKER)
+            if has_entry:
+                self._watch(each / ".git" / "HEAD", only_presence=True)  # A clone makes `.git` first.
             if has_entry and (git_folder := _git_folder(each)):
                 return each, git_folder if _serves(git_folder, each) else None
             if has_marker and _marks_a_root(each):

@@ -83,6 +83,13 @@ def test_a_checkout_that_changes_during_a_lookup_gets_no_new_store(tmp_path):
     assert repository_stores() == []
 
 
+def test_a_folder_that_was_seen_just_as_a_clone_began_is_looked_at_again(repo):
+    (repo.root / ".git").mkdir()
+    half_cloned = Repository(repo.root)
+    repo.git("init")
+    assert not half_cloned.is_current()
+
+
 @pytest.mark.parametrize("inside", ["", "packages/web"])
 @pytest.mark.parametrize("is_old", [False, True])
 def test_a_committed_marker_names_no_store(tmp_path, inside, is_old):
