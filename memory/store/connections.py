@@ -193,8 +193,9 @@ class Connections:
                 raise
             self._fall_back_to_reading(error, stamp)  # A full disk has no room for the log's index.
             return
-        after = _stamp_of(str(self._path))  # Connecting makes the log and its index.
-        self._use([db], stamp._replace(log=after.log, log_index=after.log_index))
+        # Connecting makes the log and its index. One that was swapped meanwhile must show as a change at the next look.
+        after = _stamp_of(str(self._path))
+        self._use([db], stamp._replace(log=stamp.log or after.log, log_index=stamp.log_index or after.log_index))
         self._file_generation, self.write_error = generation, None
         if opened and (was_repaired or stamp.main != opened.main):
             self.replacements += 1
