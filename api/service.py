@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from cachetools import LRUCache
 
 from ..memory.audit import audit
-from ..memory.exchange.mirror import mirror_path
+from ..memory.exchange.mirror import has_mirror_setting
 from ..memory.location import Repository, user_store
 from ..memory.lookup import StoreLookup
 from ..memory.recall.loading import ModelLoader
@@ -91,7 +91,7 @@ class Service:
 
     def refresh_mirror(self) -> None:
         self.mirror_warning = None
-        if mirror_path(self.workspace.root) and self.has_memory():
+        if has_mirror_setting(self.workspace.root) and self.has_memory():
             from ..memory.exchange.exporting import refresh_mirror
 
             with self._mirroring:

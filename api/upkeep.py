@@ -21,6 +21,7 @@ class Upkeep:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._mirrored: object = None
+        self._next_mirror_retry = 0.0
         self._shares_the_model = ModelFolder.for_memory().key == ModelFolder().key
         self._next_purge = time.monotonic() + _PURGE_SECONDS
         self._next_expiry = time.monotonic() + _FIRST_EXPIRY_SECONDS
@@ -64,8 +65,9 @@ class Upkeep:
             self._next_purge = time.monotonic() + _PURGE_SECONDS
             purge_expired(notebook.memory.store)
         with notebook.reading() as pages:
-            if (version := pages.items.version) == self._mirrored and not self._service.mirror_warning:
+            should_retry = self._service.mirror_warning and time.monotonic() > self._next_mirror_retry
+            if (version := pages.items.version) == self._mirrored and not should_retry:
                 return
             notebook.cued(pages)
-        self._mirrored = version
+        self._mirrored, self._next_mirror_retry = version, time.monotonic() + _PAUSE_AFTER_ERROR_SECONDS
         self._service.refresh_mirror()

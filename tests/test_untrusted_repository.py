@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -220,6 +221,31 @@ def test_names_cannot_steer_the_terminal(clone):
     clone.write("project.code-workspace", json.dumps({"folders": [{"path": escape}]}))
     clone.write(".vectr/memory_export_path", f"{escape}.md\n")
     assert run(clone, "init project.code-workspace", "memory export --disable").count("]0;owned") == 2
+
+
+# What may open files by itself: the door, and the code that keeps Vectr's own folders or reads its own package.
+OPENS_FILES = """
+    pipeline/workspace/files.py pipeline/workspace/state.py pipeline/checksums.py pipeline/embedding/ pipeline/index/
+    pipeline/parsing/syntax.py memory/store/ memory/location.py memory/recall/ memory/exchange/legacy.py workers/
+    api/remote.py api/dashboard_files.py cli/dispatch.py cli/doctor/machine.py cli/hook_client.py""".split()
+STARTS_PROCESSES = """
+    pipeline/workspace/git.py pipeline/parsing/apart.py pipeline/embedding/ workers/
+    memory/store/erasure.py cli/doctor/install.py cli/commands/memory_files.py cli/commands/ui.py""".split()
+
+
+@pytest.mark.parametrize(
+    ("call", "allowed"),
+    [
+        (r"(?<!def )(?<![\w.`])open\(|os\.open\(|\.(?:read|write)_(?:text|bytes)\(|shutil\.(?:copy|move)", OPENS_FILES),
+        (r"import subprocess|from subprocess|os\.(?:system|popen|exec|spawn)", STARTS_PROCESSES),
+    ],
+)
+def test_only_listed_modules_open_files_and_start_processes(call, allowed):
+    root = Path(__file__).parents[1]
+    sources = [file for top in ("api", "cli", "memory", "pipeline", "workers") for file in (root / top).rglob("*.py")]
+    callers = [file.relative_to(root).as_posix() for file in sources if re.search(call, file.read_text())]
+    assert [name for name in callers if not name.startswith(tuple(allowed))] == []
+    assert [start for start in allowed if not any(name.startswith(start) for name in callers)] == []
 
 
 class TestNothingGoesRoundTheDoors:

@@ -67,6 +67,3 @@ def _refuse_if_tracked(root: Path) -> None:
             f"No export follows the notes, since git tracks {_SETTING}, so it may be someone else's choice. "
             f"`git rm --cached {_SETTING}` makes it yours."
         )
-
-
-mirror_path = has_mirror_setting

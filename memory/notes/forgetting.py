@@ -88,10 +88,6 @@ def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) 
     return Wiped(deleted, copy if copy.exists() else None)
 
 
-def forget_all(store: Store) -> int:
-    return wipe(store).deleted
-
-
 def discard_recovery_copy(store: Store) -> bool:
     """Erase the recovery copy alone. Returns whether there was one."""
     with store.explaining("The recovery copy was not erased"), store.guarding_copies():

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...pipeline import database
-from ...pipeline.workspace.state import private_folder
+from ...pipeline.workspace.state import draft_path, private_folder
 from . import files
 from .migrations import migrate
 from .waiting import Lock, LockTimeoutError, seconds_left
@@ -282,7 +282,7 @@ class Connections:
 
     def _leave_connections_behind(self, starts_log: bool = False) -> None:
         """Give the database a new inode, which no old connection, in any process, can lock or write its log into."""
-        draft = self._path.with_name(f".{self._path.name}.{os.getpid()}.tmp")
+        draft = draft_path(self._path)
         try:
             draft.touch(0o600)
             with self._path.open("rb") as source:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...pipeline import database
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.state import private_folder
+from ...pipeline.workspace.state import draft_path, private_folder
 from .migrations import MIGRATIONS, version_of
 from .waiting import seconds_left
 
@@ -99,7 +99,7 @@ def refuse_if_newer(db: sqlite3.Connection, path: Path) -> None:
 @contextmanager
 def drafting_copy(db: sqlite3.Connection, target: Path) -> Iterator[sqlite3.Connection]:
     """A copy to amend. It then becomes one private file, which appears whole or not at all."""
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    draft = draft_path(target)
     try:
         draft.touch(0o600)
         with closing(connect(draft)) as copy:

@@ -1,6 +1,5 @@
 """What the knowledge tools share: their store, their reach, and the parts of their replies."""
 
-import contextlib
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +9,7 @@ from msgspec import Meta
 from ....memory.knowledge import settings
 from ....memory.location import user_store
 from ....memory.recall.loading import ModelLoader
-from ....pipeline.workspace.files import Files
+from ....pipeline.workspace.files import Files, RefusedFileError
 from ....pipeline.workspace.text import counted
 from ....workers.vector_keeper import is_our_folder
 from ...errors import ArgumentError
@@ -56,10 +55,14 @@ def _memory(call: Call) -> "Memory":
 def _memory_in(folder: Path, loader: ModelLoader) -> "Memory":
     from ....memory.memory import Memory
 
-    with contextlib.suppress(OSError):  # A read-only folder can still be read, and a write says why it fails.
+    try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         Files().write_own(folder.parent / ".gitignore", b"*\n")
         folder.mkdir(mode=0o700, exist_ok=True)
+    except RefusedFileError:
+        raise
+    except OSError:
+        pass  # A read-only folder can still be read, and a write says why it fails.
     return Memory(folder, loader)
 
 
