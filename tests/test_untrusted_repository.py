@@ -229,8 +229,8 @@ OPENS_FILES = """
     pipeline/parsing/syntax.py memory/store/ memory/location.py memory/recall/ memory/exchange/legacy.py workers/
     api/remote.py api/dashboard_files.py cli/dispatch.py cli/doctor/machine.py cli/hook_client.py""".split()
 STARTS_PROCESSES = """
-    pipeline/workspace/git.py pipeline/parsing/apart.py pipeline/embedding/ workers/
-    memory/store/erasure.py cli/doctor/install.py cli/commands/memory_files.py cli/commands/ui.py""".split()
+    pipeline/workspace/git.py pipeline/parsing/apart.py workers/
+    memory/store/erasure.py cli/doctor/install.py cli/commands/memory_files.py""".split()
 
 
 @pytest.mark.parametrize(
