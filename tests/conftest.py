@@ -18,6 +18,10 @@ HUB_CACHE = constants.HF_HUB_CACHE
 FIRST_PORT = int(os.environ.get("FIRST_TEST_PORT", 21000))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update-golden", action="store_true", help="rewrite the files in tests/golden/expected")
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """A home and a cache of its own, no model and no network. Any process that is left is ended."""
