@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from .reminders import Retrievals
 
 if TYPE_CHECKING:
-    from ..memory.delivery.ledger import Charge
+    from ..memory.delivery import Charge
     from .service import Call
 
 _RECENT_SECONDS = 600

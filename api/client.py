@@ -11,7 +11,7 @@ import msgspec
 
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace import settings
-from ..workers.instance import HOST, Instance, Launch, Mode
+from ..workers import HOST, Instance, Launch, Mode
 from .operations.status_reply import Status
 from .wire import LARGEST_BODY_BYTES, TIMEOUT_HEADER, WORKSPACE_HEADER
 
@@ -100,7 +100,7 @@ class JoinedClient(Client):
         super().__init__(None, self.state.key)
 
     def connect(self) -> None:
-        from ..workers.launcher import ensure_running
+        from ..workers import ensure_running
 
         instance, _ = ensure_running(self._launch)
         self._launch.roots = instance.launch.roots  # So that taking over from it keeps its index.

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ..memory.delivery.moment import Moment
-from ..memory.notes.triggers import Event
+from ..memory.delivery import Moment
+from ..memory.notes import Event
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace.text import CHARS_PER_TOKEN
+from ..pipeline.workspace import CHARS_PER_TOKEN
 from .service import Call
 
 if TYPE_CHECKING:
-    from ..memory.delivery.delivering import Channel, Delivery
+    from ..memory.delivery import Channel, Delivery
 
 _MOST_FILES = 40
 
@@ -29,7 +29,7 @@ def moment_of(
     symbols: Sequence[str] = (),
 ) -> Moment:
     """Reading a file counts as pre-edit: an editor shows a hook's text too late to change the edit itself."""
-    from ..memory.shell.commands import read_command
+    from ..memory.shell import read_command
 
     moment = Moment(set(events), prompt=prompt, sessions=call.sessions)
     paths = [os.path.join(cwd, each) for each in files if each]
@@ -49,7 +49,7 @@ def _has_symbol(call: Call, files: list[str], name: str) -> bool:
     paths = [path for path in map(call.workspace.index_path, files) if path]
     if not (paths and call.has_index and any(_holds(call, file, name) for file in files)):
         return False
-    from ..pipeline.graph.mentions import has_symbol
+    from ..pipeline.graph import has_symbol
     from .operations.graph_parts import reading
 
     with reading(call) as graph:
@@ -60,13 +60,13 @@ def _has_symbol(call: Call, files: list[str], name: str) -> bool:
 
 def _holds(call: Call, file: str, name: str) -> bool:
     """Most names are nowhere in the file, and need no graph."""
-    from ..pipeline.graph.observed_call import last_name
+    from ..pipeline.graph import last_name
 
     return (content := call.notebook.checkout.content(file)) is not None and last_name(name) in content.words
 
 
 def deliver_now(call: Call, moment: Moment, surface: str, channel: "Channel | None" = None) -> "Delivery":
-    from ..memory.delivery.delivering import Channel, deliver
+    from ..memory.delivery import Channel, deliver
 
     delivery = deliver(call.notebook, moment, channel or Channel(call.editor_session), surface)
     if delivery.parcels:
@@ -80,8 +80,8 @@ def anchored_lines(call: Call, chunk_ids: Iterable[str]) -> list[str]:
     """The index lines of the notes about these absolute ids. Trouble with memory must not fail a search."""
     if not call.has_memory:
         return []
-    from ..memory.anchors.matching import Place
-    from ..memory.delivery.beside_code import lines_beside
+    from ..memory.anchors import Place
+    from ..memory.delivery import lines_beside
 
     with contextlib.suppress(VectrError):
         found = filter(None, (re.fullmatch(r"(.*):(\d+)-(\d+)", each, re.DOTALL) for each in chunk_ids))

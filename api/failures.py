@@ -4,9 +4,9 @@ import errno
 import sqlite3
 
 from ..pipeline.errors import VectrError
-from ..pipeline.index.health import is_disk_full
-from ..pipeline.workspace.state import cache_root, data_root
-from ..workers.instance import OUTDATED, own_instance
+from ..pipeline.index import is_disk_full
+from ..pipeline.workspace import cache_root, data_root
+from ..workers import OUTDATED, own_instance
 from .errors import RefusedError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)

@@ -6,8 +6,7 @@ import re
 
 import falcon
 
-from ..pipeline.workspace import settings
-from ..pipeline.workspace.state import StateFolder
+from ..pipeline.workspace import StateFolder, settings
 from .errors import RefusedError
 from .wire import WORKSPACE_HEADER
 

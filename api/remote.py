@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace import settings
-from ..pipeline.workspace.state import StateFolder, data_root, private_folder, write_atomically
+from ..pipeline.workspace import StateFolder, data_root, private_folder, settings, write_atomically
 from .client import Client
 from .wire import CLIENT_HEADER
 

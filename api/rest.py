@@ -10,7 +10,7 @@ import falcon
 import msgspec
 
 from ..pipeline.errors import VectrError
-from ..workers.instance import Mode
+from ..workers import Mode
 from .errors import ArgumentError, RefusedError
 from .failures import explain_failure
 from .operations import HEALTH

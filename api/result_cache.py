@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 
 from cachetools import TTLCache
 
-from ..pipeline.workspace.settings import Setting, parse_switch, whole_number
-from ..pipeline.workspace.text import CHARS_PER_TOKEN
+from ..pipeline.workspace import CHARS_PER_TOKEN, Setting, parse_switch, whole_number
 
 T = TypeVar("T")
 

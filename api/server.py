@@ -9,14 +9,13 @@ from typing import Any
 
 import falcon
 
-from ..memory.store.waiting import MOST_STUCK_WRITERS, waiting_at_most
-from ..pipeline.index.folder import IndexFolder
-from ..pipeline.index.replica import Replica
-from ..workers.instance import Launch
+from ..memory.store import MOST_STUCK_WRITERS, waiting_at_most
+from ..pipeline.index import IndexFolder, Replica
+from ..workers import Launch
 from .dashboard_files import DashboardFiles
 from .guard import Guard
-from .hooks.route import HookRoute
-from .mcp.http import McpRoute
+from .hooks import HookRoute
+from .mcp import McpRoute
 from .openapi import ROUTE, DescriptionRoute
 from .operations import OPERATIONS
 from .operations.index import MOST_WAITING

@@ -12,23 +12,23 @@ from typing import TYPE_CHECKING, Literal
 from cachetools import LRUCache
 
 from ..memory.audit import audit
-from ..memory.exchange.mirror import has_mirror_setting
+from ..memory.exchange import has_mirror_setting
 from ..memory.location import Repository, user_store
 from ..memory.lookup import StoreLookup
-from ..memory.recall.loading import ModelLoader
-from ..memory.store.waiting import STUCK_SECONDS, waiting_at_most
+from ..memory.recall import ModelLoader
+from ..memory.store import STUCK_SECONDS, waiting_at_most
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace.roots import Workspace
-from ..workers.instance import Mode
+from ..pipeline.workspace import Workspace
+from ..workers import Mode
 from .attention import Attention
 from .errors import ModeError
 from .result_cache import ResultCache
 
 if TYPE_CHECKING:
-    from ..memory.anchors.checkout import Checkout
+    from ..memory.anchors import Checkout
     from ..memory.memory import Memory
-    from ..memory.notes.notebook import Notebook
-    from ..pipeline.index.replica import Replica
+    from ..memory.notes import Notebook
+    from ..pipeline.index import Replica
 
 _LONGEST_PATH = 4_096
 _KEPT_FOLDERS = 64
@@ -92,15 +92,14 @@ class Service:
     def refresh_mirror(self) -> None:
         self.mirror_warning = None
         if has_mirror_setting(self.workspace.root) and self.has_memory():
-            from ..memory.exchange.exporting import refresh_mirror
+            from ..memory.exchange import refresh_mirror
 
             with self._mirroring:
                 self.mirror_warning = refresh_mirror(self.notebook())
 
     def _open(self, repository: Repository, folder: Path) -> "Notebook":
         from ..memory.memory import Memory
-        from ..memory.notes.forgetting import purge_expired
-        from ..memory.notes.notebook import Notebook
+        from ..memory.notes import Notebook, purge_expired
 
         # Opening may wait for another process, so no lock of ours is held meanwhile.
         former = self._notebook
@@ -120,11 +119,11 @@ class Service:
             return self._notebook
 
     def _checkout(self, repository: Repository) -> "Checkout":
-        from ..memory.anchors.checkout import Checkout
+        from ..memory.anchors import Checkout
 
         if self.replica is None or self.mode == "memory-only":
             return Checkout(repository, self.workspace)
-        from ..pipeline.graph.lookups import Lookups
+        from ..pipeline.graph import Lookups
 
         index = Lookups(self.replica)
         return Checkout(repository, self.workspace, index.definitions, index.files_defining)
@@ -139,8 +138,8 @@ class Service:
                 self._nested[cwd] = nested
         if nested.root == notebook.checkout.repository.root or nested.named_store() != notebook.memory.store.folder:
             return notebook
-        from ..memory.anchors.checkout import Checkout
-        from ..memory.notes.notebook import Notebook
+        from ..memory.anchors import Checkout
+        from ..memory.notes import Notebook
 
         known = self._worktrees.get(nested.root)
         if known is None or known.memory is not notebook.memory or not known.checkout.repository.is_current():

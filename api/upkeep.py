@@ -4,7 +4,7 @@ import contextlib
 import logging
 import time
 
-from ..pipeline.embedding.model_folder import ModelFolder
+from ..pipeline.embedding import ModelFolder
 from ..pipeline.errors import VectrError
 from .service import Service
 
@@ -49,13 +49,13 @@ class Upkeep:
             service.loader.load()
 
     def _expire_recovery_copies(self) -> None:
-        from ..memory.notes.forgetting import expire_recovery_copies
+        from ..memory.notes import expire_recovery_copies
 
         self._next_expiry = time.monotonic() + _PURGE_SECONDS
         expire_recovery_copies()
 
     def _tend_notes(self) -> None:
-        from ..memory.notes.forgetting import purge_expired
+        from ..memory.notes import purge_expired
         from .hooks import handling  # noqa: F401  The first hook must not wait for its imports.
 
         notebook = self._service.notebook()

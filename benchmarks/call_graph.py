@@ -12,13 +12,9 @@ from itertools import accumulate
 from pathlib import Path
 from unittest import mock
 
-from vectr.pipeline.graph.references import Effort, calls_within, references
-from vectr.pipeline.graph.resolver import Resolver
-from vectr.pipeline.graph.source import Symbol
-from vectr.pipeline.graph.store import Store
-from vectr.pipeline.index.folder import IndexFolder
-from vectr.pipeline.index.replica import Replica
-from vectr.pipeline.workspace.roots import Workspace
+from vectr.pipeline.graph import Effort, Resolver, Store, Symbol, calls_within, references
+from vectr.pipeline.index import IndexFolder, Replica
+from vectr.pipeline.workspace import Workspace
 
 from .corpora import HOME, Corpus
 from .daemon import fresh_daemon

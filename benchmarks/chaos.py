@@ -11,8 +11,8 @@ from unittest import mock
 
 import psutil
 from vectr.api.client import UnreachableError
-from vectr.pipeline.index.folder import IndexFolder
-from vectr.pipeline.workspace.roots import Workspace
+from vectr.pipeline.index import IndexFolder
+from vectr.pipeline.workspace import Workspace
 
 from .daemon import Daemon, fresh_daemon
 from .generated import GeneratedRepository

@@ -10,14 +10,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from vectr.pipeline.index.replica import View
-from vectr.pipeline.search.candidates import gather
-from vectr.pipeline.search.confidence import LOW, evidence, is_really_there, likelihood
-from vectr.pipeline.search.published import Published
-from vectr.pipeline.search.query import understand
-from vectr.pipeline.search.ranking import rank
-from vectr.pipeline.search.scope import Scope
-from vectr.pipeline.search.weights import WEIGHTS
+from vectr.pipeline.index import View
+from vectr.pipeline.search import (
+    LOW,
+    WEIGHTS,
+    Published,
+    Scope,
+    evidence,
+    gather,
+    is_really_there,
+    likelihood,
+    rank,
+    understand,
+)
 
 from .corpora import EVALUATION, labelled_corpora
 from .in_process import indexed

@@ -4,11 +4,10 @@ import statistics
 from collections.abc import Iterator
 
 from vectr.api.service import Service
-from vectr.memory.conversations.conversation import Conversation, Limits
-from vectr.memory.conversations.transcript import collection_name
+from vectr.memory.conversations import Conversation, Limits, collection_name
 from vectr.memory.memory import Memory
-from vectr.memory.recall.engine import Query
-from vectr.pipeline.workspace.roots import Workspace
+from vectr.memory.recall import Query
+from vectr.pipeline.workspace import Workspace
 
 from .notebooks import empty_project, table, the_model
 from .table import Row

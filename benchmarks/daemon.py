@@ -16,10 +16,8 @@ from typing import Any
 import psutil
 from vectr.api.client import Client
 from vectr.pipeline import database
-from vectr.pipeline.embedding.cache import VectorCache
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.preparing import prepare_model
-from vectr.pipeline.workspace.state import StateFolder, cache_root
+from vectr.pipeline.embedding import ModelFolder, VectorCache, prepare_model
+from vectr.pipeline.workspace import StateFolder, cache_root
 
 from .corpora import HOME
 

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from vectr.memory.anchors.making import declared_anchors
-from vectr.memory.notes.triggers import Trigger
+from vectr.memory.anchors import declared_anchors
+from vectr.memory.notes import Trigger
 
 from .daemon import Daemon
 from .notebooks import empty_project, fill, labelled_notes, notebook_of, serving, table

@@ -8,13 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from vectr.pipeline.embedding.download import fetch_model
-from vectr.pipeline.embedding.embedder import Embedder
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.optimum_export import export_float32
-from vectr.pipeline.embedding.preparing import prepare_model
-from vectr.pipeline.index.parsed_file import parse_file
-from vectr.pipeline.index.vector_filling import chunk_head
+from vectr.pipeline.embedding import Embedder, ModelFolder, export_float32, fetch_model, prepare_model
+from vectr.pipeline.index import chunk_head, parse_file
 
 from .corpora import DJANGO
 from .table import Row

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.preparing import prepare_model
-from vectr.pipeline.index import backlog
-from vectr.pipeline.index.folder import IndexFolder
-from vectr.pipeline.index.publishing import publish_files
-from vectr.pipeline.index.reconcile import reconcile_all
-from vectr.pipeline.index.replica import Replica, View
-from vectr.pipeline.index.vector_base import rebuild_base
-from vectr.pipeline.index.vector_filling import VectorFiller
-from vectr.pipeline.workspace.roots import Workspace
-from vectr.pipeline.workspace.state import cache_root
+from vectr.pipeline.embedding import ModelFolder, prepare_model
+from vectr.pipeline.index import (
+    IndexFolder,
+    Replica,
+    VectorFiller,
+    View,
+    backlog,
+    publish_files,
+    rebuild_base,
+    reconcile_all,
+)
+from vectr.pipeline.workspace import Workspace, cache_root
 
 from .corpora import HOME
 

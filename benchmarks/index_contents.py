@@ -8,17 +8,20 @@ import numpy as np
 import zstandard
 from tantivy import Query
 from vectr.pipeline.database import snapshot
-from vectr.pipeline.embedding.cache import unpack
-from vectr.pipeline.index import backlog
-from vectr.pipeline.index.chunk_ids import file_of, id_range
-from vectr.pipeline.index.folder import IndexFolder
-from vectr.pipeline.index.publishing import publish_files
-from vectr.pipeline.index.reconcile import reconcile_all
-from vectr.pipeline.index.vector_filling import VectorFiller, published_vectors
-from vectr.pipeline.index.word_reader import WordShard
-from vectr.pipeline.index.word_schema import SCHEMAS
-from vectr.pipeline.workspace.roots import Workspace
-from vectr.pipeline.workspace.state import StateFolder, remove_folder
+from vectr.pipeline.embedding import unpack
+from vectr.pipeline.index import (
+    SCHEMAS,
+    IndexFolder,
+    VectorFiller,
+    WordShard,
+    backlog,
+    file_of,
+    id_range,
+    publish_files,
+    published_vectors,
+    reconcile_all,
+)
+from vectr.pipeline.workspace import StateFolder, Workspace, remove_folder
 
 _FIELDS = {"chunks": ["text", "names", "defines"], "files": ["tags", "names", "path", "defines", "calls", "imports"]}
 

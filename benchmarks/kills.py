@@ -33,8 +33,7 @@ import psutil
 from filelock import FileLock
 from vectr.api.client import UnreachableError
 from vectr.memory.location import Repository, repository_stores
-from vectr.memory.store import backups
-from vectr.memory.store.store import Store
+from vectr.memory.store import Store, backups
 from vectr.pipeline.errors import VectrError
 
 from .corpora import HOME

@@ -12,7 +12,7 @@ from vectr.api.client import Client, UnreachableError
 from vectr.api.operations.notes.remember import REMEMBER
 from vectr.api.service import Call, Service
 from vectr.pipeline.errors import VectrError
-from vectr.pipeline.workspace.roots import Workspace
+from vectr.pipeline.workspace import Workspace
 
 
 def _write_for_ever(root: str, port: int, pause: float) -> None:

@@ -10,14 +10,10 @@ from unittest import mock
 
 import numpy as np
 from vectr.api.service import Service
-from vectr.memory.notes.note import Happening, Note
-from vectr.memory.notes.notebook import Notebook
-from vectr.memory.recall.filling import put_vector
-from vectr.memory.recall.loading import ModelLoader
-from vectr.memory.recall.meaning import Meaning, unit
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.preparing import prepare_model
-from vectr.pipeline.workspace.roots import Workspace
+from vectr.memory.notes import Happening, Note, Notebook
+from vectr.memory.recall import Meaning, ModelLoader, put_vector, unit
+from vectr.pipeline.embedding import ModelFolder, prepare_model
+from vectr.pipeline.workspace import Workspace
 
 from .corpora import HOME
 from .daemon import Daemon, fresh_daemon

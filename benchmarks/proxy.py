@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 
-from vectr.workers.ports import listen
+from vectr.workers import listen
 
 from .model_api import ModelApi
 from .notebooks import empty_project, fill, labelled_notes, serving, table

@@ -5,9 +5,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from vectr.memory.notes.pages import NOTES
-from vectr.memory.notes.recalling import Asked, recall
-from vectr.memory.recall.engine import Query
+from vectr.memory.notes import NOTES, Asked, recall
+from vectr.memory.recall import Query
 
 from .corpora import DJANGO
 from .notebooks import empty_project, fill, labelled_notes, notebook_of, serving, table, the_model

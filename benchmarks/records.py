@@ -7,17 +7,13 @@ import uuid
 from collections.abc import Iterator
 
 import numpy as np
-from vectr.api.mcp.tools import call_tool
+from vectr.api.mcp import call_tool
 from vectr.api.service import Call, Service
-from vectr.memory.conversations.conversation import Conversation, Limits
-from vectr.memory.conversations.messages import read_messages
-from vectr.memory.conversations.transcript import collection_name
-from vectr.memory.recall.filling import put_vector
-from vectr.memory.recall.meaning import unit
-from vectr.memory.records.record import labelled
-from vectr.memory.records.records import Records
-from vectr.memory.store.collection import Item
-from vectr.pipeline.workspace.roots import Workspace
+from vectr.memory.conversations import Conversation, Limits, collection_name, read_messages
+from vectr.memory.recall import put_vector, unit
+from vectr.memory.records import Records, labelled
+from vectr.memory.store import Item
+from vectr.pipeline.workspace import Workspace
 
 from .notebooks import empty_project, labelled_notes, table, the_model
 from .table import Row, percentile

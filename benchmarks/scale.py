@@ -12,17 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import numpy as np
-from vectr.memory.recall.meaning import unit
-from vectr.pipeline.embedding.cache import pack, unpack
-from vectr.pipeline.embedding.model_folder import ModelFolder
+from vectr.memory.recall import unit
+from vectr.pipeline.embedding import ModelFolder, pack, unpack
 from vectr.pipeline.errors import VectrError
-from vectr.pipeline.index import backlog
-from vectr.pipeline.index.contents import decompress
-from vectr.pipeline.index.folder import IndexFolder
-from vectr.pipeline.index.vector_filling import VectorFiller
-from vectr.pipeline.index.vector_replica import VectorReplica
-from vectr.pipeline.workspace.state import StateFolder, cache_root
-from vectr.workers.ports import listen
+from vectr.pipeline.index import IndexFolder, VectorFiller, VectorReplica, backlog, decompress
+from vectr.pipeline.workspace import StateFolder, cache_root
+from vectr.workers import listen
 
 from . import baselines
 from .corpora import ANSIBLE, DJANGO

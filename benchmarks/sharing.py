@@ -11,13 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
-from vectr.pipeline.embedding.download import fetch_model
-from vectr.pipeline.embedding.embedder import Embedder
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.optimum_export import export_float32
-from vectr.pipeline.index.chunk_ids import file_of
-from vectr.pipeline.index.contents import published_text
-from vectr.workers.supervisor import usable_cores
+from vectr.pipeline.embedding import Embedder, ModelFolder, export_float32, fetch_model
+from vectr.pipeline.index import file_of, published_text
+from vectr.workers import usable_cores
 
 from . import baselines
 from .corpora import DJANGO, HOME

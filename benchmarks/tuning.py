@@ -12,12 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from vectr.pipeline.search.candidates import Candidate, gather
-from vectr.pipeline.search.kinds import Kind
-from vectr.pipeline.search.published import Published
-from vectr.pipeline.search.query import Query, understand
-from vectr.pipeline.search.ranking import path_factor, rank
-from vectr.pipeline.search.scope import Scope
+from vectr.pipeline.search import Candidate, Kind, Published, Query, Scope, gather, path_factor, rank, understand
 
 from .corpora import EVALUATION, HOME, labelled_corpora
 from .in_process import indexed

@@ -12,8 +12,7 @@ from ..api.operations import OPERATIONS
 from ..api.remote import RemoteClient
 from ..api.service import Call, Service
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace import settings
-from ..pipeline.workspace.roots import Workspace
+from ..pipeline.workspace import Workspace, settings
 from .locating import find_instance, find_remote, not_running, workspace_roots
 
 

@@ -6,8 +6,7 @@ from typing import get_args
 from ..pipeline.errors import VectrError
 from ..pipeline.web import is_loopback
 from ..pipeline.workspace import settings
-from ..workers.instance import HOST, Mode
-from ..workers.ports import listen_at
+from ..workers import HOST, Mode, listen_at
 
 
 def chosen_mode(arguments: Namespace) -> Mode | None:
@@ -45,7 +44,7 @@ def chosen_host(arguments: Namespace, inherited: str = HOST) -> str:
 def chosen_queue(arguments: Namespace, inherited: str = "") -> str:
     typed = getattr(arguments, "queue", None)
     if queue := (settings.queue() or inherited) if typed is None else typed:
-        from ..workers.remote_queue import refuse_without_redis
+        from ..workers import refuse_without_redis
 
         refuse_without_redis()
     return queue

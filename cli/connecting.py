@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..api.client import Client, JoinedClient
-from ..workers.instance import last_launch
+from ..workers import last_launch
 from .locating import find_client, not_running, workspace_roots
 from .output import notify
 
@@ -22,7 +22,7 @@ def connected(arguments: Namespace, needs_model: bool = False) -> Iterator[Clien
     client = JoinedClient(workspace_roots(arguments))
     if arguments.port or last_launch(client.state) is None:
         raise not_running(arguments)
-    from ..workers.launcher import keeping_alive
+    from ..workers import keeping_alive
 
     notify("Vectr is not running, so this takes a moment. `vectr start` keeps it ready.")
     with keeping_alive(client.state):

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from ..memory.knowledge.settings import allowed_folders
+from ..memory.knowledge import allowed_folders
 from ..pipeline.workspace import settings
 from .main import main
 

@@ -79,7 +79,7 @@ def _reply(name: str, data: bytes, typed_folder: str) -> bytes | None:
         return _ask_remote(name, data, remote, root, seconds + _NETWORK_SECONDS)
     reply = _ask_daemon(name, data, daemon, seconds) if daemon else None
     if reply is None and name in _WITHOUT_DAEMON:
-        from ..memory.store.waiting import waiting_at_most
+        from ..memory.store import waiting_at_most
         from .commands.hook import from_the_store
 
         with waiting_at_most(seconds):

@@ -8,11 +8,8 @@ from pathlib import Path
 from ..api.client import Client
 from ..api.remote import Remote, RemoteClient
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace import settings
-from ..pipeline.workspace.roots import expand_roots, refuse_if_too_wide
-from ..pipeline.workspace.state import StateFolder
-from ..pipeline.workspace.text import printable
-from ..workers.instance import OUTDATED, Instance, last_launch, running, running_instances
+from ..pipeline.workspace import StateFolder, expand_roots, printable, refuse_if_too_wide, settings
+from ..workers import OUTDATED, Instance, last_launch, running, running_instances
 from .output import notify
 
 # These end the daemon, or have their own words for an outdated one.

@@ -3,10 +3,8 @@
 import os
 from pathlib import Path
 
-from ..pipeline.workspace.files import Files
-from ..pipeline.workspace.git import top_folder
-from ..pipeline.workspace.state import StateFolder
-from ..workers.instance import last_launch
+from ..pipeline.workspace import Files, StateFolder, top_folder
+from ..workers import last_launch
 
 
 def named_file(typed: Path | str) -> Path:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from ..api.client import Client, UnreachableError
 from ..api.service import Call, Service
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace.roots import Workspace
-from ..workers.vector_keeper import VectorKeeper, empty_workspace
+from ..pipeline.workspace import Workspace
+from ..workers import VectorKeeper, empty_workspace
 from .output import notify
 from .progress import Progress
 

@@ -7,8 +7,7 @@ from msgspec.structs import fields
 from vectr.api.operations import OPERATIONS
 from vectr.api.proxy import settings as _  # noqa: F401  Its variables join the list.
 from vectr.cli.arguments import build_parser
-from vectr.pipeline.workspace import settings
-from vectr.pipeline.workspace.skips import EXPLANATIONS
+from vectr.pipeline.workspace import EXPLANATIONS, settings
 
 
 def table(headings: list[str], rows: Iterable[list[str]]) -> Iterator[str]:

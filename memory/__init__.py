@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .conversations.public import ConversationMemory
+    from .conversations import ConversationMemory
 
 __all__ = ["ConversationMemory"]
 
@@ -12,6 +12,6 @@ def __getattr__(name: str) -> Any:
     """Every command imports this package, and few need numpy."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .conversations.public import ConversationMemory
+    from .conversations import ConversationMemory
 
     return ConversationMemory

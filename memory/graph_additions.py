@@ -8,11 +8,9 @@ from typing import Literal
 
 import msgspec
 
-from ..pipeline.graph.observed_call import ObservedCall, last_name
-from .anchors.anchor import paths_in
-from .store.collection import Item
-from .store.filters import label_is
-from .store.transaction import Transaction
+from ..pipeline.graph import ObservedCall, last_name
+from .anchors import paths_in
+from .store import Item, Transaction, label_is
 
 _SAMPLED_PATHS = 256
 _DRIFTED_SHARE = 0.2

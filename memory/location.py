@@ -16,11 +16,20 @@ from pathlib import Path
 import msgspec
 
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace.files import Files, open_unlinked
-from ..pipeline.workspace.git import GitError, git_lookup, git_output, is_tracked
-from ..pipeline.workspace.state import data_root, private_folder, short_hash, write_atomically
+from ..pipeline.workspace import (
+    Files,
+    GitError,
+    data_root,
+    git_lookup,
+    git_output,
+    is_tracked,
+    open_unlinked,
+    private_folder,
+    short_hash,
+    write_atomically,
+)
 from .identity import birth_time, folder_identity
-from .store.waiting import Lock, LockTimeoutError
+from .store import Lock, LockTimeoutError
 
 _STORE_NAME = re.compile(r"[0-9a-f]{32}")
 _PLAIN_MARKER = Path(".vectr", "memory")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .location import LocationError, Repository
-from .store.waiting import seconds_left
+from .store import seconds_left
 
 # A lookup that failed, as when git does, is not repeated for this long.
 _RETRY_SECONDS = 2

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..pipeline.errors import VectrError
-from .recall.filling import fill_vectors, vectors_owed
-from .recall.loading import ModelLoader, memory_fingerprint, vectors_are_allowed
-from .store.files import StoreError
-from .store.store import Store
+from .recall import ModelLoader, fill_vectors, memory_fingerprint, vectors_are_allowed, vectors_owed
+from .store import Store, StoreError
 
 if TYPE_CHECKING:
-    from .recall.engine import Query, Recall
+    from .recall import Query, Recall
 
 # How long a command with no daemon behind it spends on vectors that are owed.
 _CATCH_UP_SECONDS = 3
@@ -35,7 +33,7 @@ class Memory:
 
     @cached_property
     def recall(self) -> "Recall":
-        from .recall.engine import Recall
+        from .recall import Recall
 
         return Recall(self.loader)
 

@@ -8,9 +8,8 @@ from huggingface_hub import constants
 from support.local import LocalIndex
 from support.processes import eventually, our_processes
 from support.repo import Repo
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.preparing import prepare_model
-from vectr.workers.ports import is_free
+from vectr.pipeline.embedding import ModelFolder, prepare_model
+from vectr.workers import is_free
 
 # The download is the one thing that tests share with the user's own cache.
 HUB_CACHE = constants.HF_HUB_CACHE

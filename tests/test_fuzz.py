@@ -8,20 +8,16 @@ import msgspec
 import pytest
 from support.fuzzing import flood, mutated_texts, mutated_values, survives
 from support.notes import Notes
-from vectr.api.hooks.handling import run_hook
-from vectr.api.mcp.protocol import Tools, answer
-from vectr.api.mcp.tools import call_tool
+from vectr.api.hooks import run_hook
+from vectr.api.mcp import Tools, answer, call_tool
 from vectr.api.service import Call
 from vectr.cli.editors import guidance, hooks, merging
 from vectr.cli.editors.known import EDITORS
 from vectr.cli.editors.user_file import UserFile
-from vectr.memory.exchange.adopting import adopt
-from vectr.memory.exchange.blocks import write_blocks
-from vectr.memory.exchange.editing import check_in, check_out
-from vectr.memory.exchange.importing import read_markdown
-from vectr.memory.notes.triggers import parse_triggers
-from vectr.memory.records.filtering import compile_filter
-from vectr.memory.shell.commands import read_command
+from vectr.memory.exchange import adopt, check_in, check_out, read_markdown, write_blocks
+from vectr.memory.notes import parse_triggers
+from vectr.memory.records import compile_filter
+from vectr.memory.shell import read_command
 from vectr.pipeline.errors import VectrError
 from vectr.pipeline.workspace import jsonc
 from vectr.pipeline.workspace.files import Files

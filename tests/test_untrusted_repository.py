@@ -17,9 +17,8 @@ from support.repo import Repo, function
 from vectr.cli.editors.guidance import FILES
 from vectr.cli.editors.hooks import HOOKS
 from vectr.cli.editors.known import EDITORS
-from vectr.memory.exchange.importing import DEFAULT_FILES
-from vectr.pipeline.workspace import git
-from vectr.pipeline.workspace.files import Files
+from vectr.memory.exchange import DEFAULT_FILES
+from vectr.pipeline.workspace import Files, git
 
 CANARY = "the canary that lives outside"
 # Vectr 1.12's guidance, which `start` replaces after keeping a copy.

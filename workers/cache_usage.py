@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from ..pipeline.embedding.cache import VectorCache, cache_files, counts_by_day
-from ..pipeline.workspace.state import MARKER, StateFolder, cache_root, remove_folder
+from ..pipeline.embedding import VectorCache, cache_files, counts_by_day
+from ..pipeline.workspace import MARKER, StateFolder, cache_root, remove_folder
 from .instance import last_launch, running
 
 

@@ -7,8 +7,7 @@ from contextlib import closing, contextmanager
 
 import psutil
 
-from ..pipeline.index import backlog
-from ..pipeline.index.folder import IndexFolder
+from ..pipeline.index import IndexFolder, backlog
 
 # The parser's own time limit does not reach a loop in a grammar's scanner, or a query.
 _HUNG_CPU_SECONDS = 15

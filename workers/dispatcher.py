@@ -6,10 +6,8 @@ work that yielded to an edit, and work that was lost with its worker.
 
 from sqlite3 import Connection
 
-from ..pipeline.index import backlog
-from ..pipeline.index.backlog import Owed
-from ..pipeline.index.progress import read_progress
-from ..pipeline.workspace.roles import VectorOrder
+from ..pipeline.index import Owed, backlog, read_progress
+from ..pipeline.workspace import VectorOrder
 from .job_queue import Job, JobQueue, Kind, Priority
 
 # A large job pays where the cache has its vectors. Small ones share the last of a backlog among the workers.

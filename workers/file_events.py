@@ -10,10 +10,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from ..pipeline.workspace.git import GitError, git_folders
-from ..pipeline.workspace.ignore import GITIGNORE, VECTRIGNORE
-from ..pipeline.workspace.roots import Workspace
-from ..pipeline.workspace.state import cache_root
+from ..pipeline.workspace import GITIGNORE, VECTRIGNORE, GitError, Workspace, cache_root, git_folders
 
 _MOST_PATHS = 200
 # Each watch costs a thread. A root with more folders than this is watched whole, ignored ones too.

@@ -9,11 +9,15 @@ from typing import Literal, NoReturn
 from ..pipeline import database
 from ..pipeline.checksums import measured, short_sha256
 from ..pipeline.errors import VectrError
-from ..pipeline.index import backlog, word_repair
-from ..pipeline.index.catalog_check import catalog_is_sound
-from ..pipeline.index.folder import IndexFolder
-from ..pipeline.index.notices import note_repair
-from ..pipeline.index.vector_model import drop_other_models_vectors, stored_fingerprint
+from ..pipeline.index import (
+    IndexFolder,
+    backlog,
+    catalog_is_sound,
+    drop_other_models_vectors,
+    note_repair,
+    stored_fingerprint,
+    word_repair,
+)
 from .job_queue import JobQueue
 
 _TICK_SECONDS = 1
@@ -100,7 +104,7 @@ class Inspector:
         for shard, base in self._db.execute("SELECT id, base_checksum FROM shards").fetchall():
             word_repair.mend(self._db, index, shard, thoroughly)
             if base and measured(index.base(shard, base), short_sha256) != base:
-                from ..pipeline.index.vector_base import discard_base
+                from ..pipeline.index import discard_base
 
                 discard_base(self._db, shard, base)
         if self._indexes_code:

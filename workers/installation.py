@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from ..pipeline.workspace.state import short_hash
+from ..pipeline.workspace import short_hash
 
 _PACKAGE = Path(__file__).parents[1]
 _SUBPACKAGES = ("api", "cli", "memory", "pipeline", "workers")

@@ -11,8 +11,7 @@ import msgspec
 import psutil
 
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace.roots import Workspace
-from ..pipeline.workspace.state import StateFolder, write_atomically
+from ..pipeline.workspace import StateFolder, Workspace, write_atomically
 from .installation import installation_stamp
 
 HOST = "127.0.0.1"
@@ -118,7 +117,7 @@ def owning(launch: Launch) -> Iterator[Instance]:
     """Hold the workspace's lock. The record appears once the index is ready for the other roles."""
     from filelock import FileLock, Timeout
 
-    from ..pipeline.index.folder import IndexFolder
+    from ..pipeline.index import IndexFolder
 
     state = launch.workspace.state.create()
     try:

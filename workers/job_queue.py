@@ -9,7 +9,7 @@ from typing import NamedTuple
 import psutil
 from huey import SqliteHuey
 
-from ..pipeline.index.folder import IndexFolder
+from ..pipeline.index import IndexFolder
 
 
 class Kind(StrEnum):

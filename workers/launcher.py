@@ -14,8 +14,7 @@ from msgspec.structs import replace as replace_fields
 from zstandard import ZstdError
 
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace import settings
-from ..pipeline.workspace.state import StateFolder
+from ..pipeline.workspace import StateFolder, settings
 from .children import role_command
 from .instance import Instance, Launch, running, save_launch, stop
 from .leases import has_clients, lease
@@ -67,8 +66,7 @@ def keeping_alive(state: StateFolder, erases: bool = False) -> Iterator[None]:
 
 def erase_removed_text(launch: Launch, only_if_quick: bool = False) -> str | None:
     """Erase from a stopped workspace's cache the text that is no longer indexed. Returns why some is left, if it is."""
-    from ..pipeline.index import erasure
-    from ..pipeline.index.folder import IndexFolder
+    from ..pipeline.index import IndexFolder, erasure
 
     workspace = launch.workspace
     state, index = workspace.state, IndexFolder(workspace.state)

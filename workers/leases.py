@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import psutil
 
-from ..pipeline.workspace.state import StateFolder
+from ..pipeline.workspace import StateFolder
 from .instance import is_alive
 
 

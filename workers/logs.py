@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 
-from ..pipeline.workspace.state import StateFolder
+from ..pipeline.workspace import StateFolder
 
 LARGEST_LOG_BYTES = 5 * 2**20
 

@@ -8,12 +8,9 @@ from functools import cache
 from pathlib import Path
 
 from ..memory.location import Repository
-from ..memory.recall.filling import fill_vectors, vectors_owed
-from ..memory.recall.loading import ModelLoader, memory_fingerprint, vectors_are_allowed
-from ..memory.store.connections import change_mark
-from ..memory.store.files import connect_read_only
-from ..memory.store.store import FILE_NAME, Store
-from ..pipeline.embedding.model_folder import ModelFolder
+from ..memory.recall import ModelLoader, fill_vectors, memory_fingerprint, vectors_are_allowed, vectors_owed
+from ..memory.store import FILE_NAME, Store, change_mark, connect_read_only
+from ..pipeline.embedding import ModelFolder
 from ..pipeline.errors import VectrError
 from .instance import Launch
 from .job_queue import Job, JobQueue, Kind, Priority

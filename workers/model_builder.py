@@ -4,11 +4,10 @@ import subprocess
 import time
 from contextlib import closing
 
-from ..pipeline.embedding.model_folder import ModelFolder
+from ..pipeline.embedding import ModelFolder
 from ..pipeline.errors import VectrError
-from ..pipeline.index.folder import IndexFolder
-from ..pipeline.index.notices import Topic, post_notice, read_notices
-from ..pipeline.workspace.roots import Workspace
+from ..pipeline.index import IndexFolder, Topic, post_notice, read_notices
+from ..pipeline.workspace import Workspace
 from .children import spawn
 
 _FIRST_RETRY_SECONDS = 30
@@ -58,7 +57,7 @@ class ModelBuilder:
 
 
 def build_model(workspace: Workspace, role: str) -> None:
-    from ..pipeline.embedding.preparing import prepare_model
+    from ..pipeline.embedding import prepare_model
 
     db, (model, errors) = IndexFolder(workspace.state).connect(), _model_of(role)
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 
 from filelock import FileLock
 
-from ..pipeline.workspace import settings
-from ..pipeline.workspace.state import StateFolder, cache_root, write_atomically
+from ..pipeline.workspace import StateFolder, cache_root, settings, write_atomically
 from .instance import HOST
 
 DEFAULT_PORT = 8765

@@ -3,9 +3,8 @@
 import contextlib
 import sqlite3
 
-from ..pipeline.index.folder import IndexFolder
-from ..pipeline.index.notices import note_repair
-from ..pipeline.workspace.state import MARKER
+from ..pipeline.index import IndexFolder, note_repair
+from ..pipeline.workspace import MARKER
 from .instance import Instance, last_launch, running, save_instance, save_launch
 from .ports import keep_port, kept_port
 

@@ -10,12 +10,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ..pipeline.embedding.cache import are_unit_vectors
+from ..pipeline.embedding import are_unit_vectors
 from ..pipeline.errors import VectrError
-from ..pipeline.index import backlog
-from ..pipeline.index.folder import IndexFolder
-from ..pipeline.index.notices import Topic, post_notice
-from ..pipeline.index.vector_filling import Batch, VectorFiller
+from ..pipeline.index import Batch, IndexFolder, Topic, VectorFiller, backlog, post_notice
 from .remote_queue import RemoteQueue
 
 _CHUNKS_PER_JOB = 64

@@ -8,9 +8,7 @@ from pathlib import Path
 
 from huey.consumer import Worker
 
-from ..pipeline.embedding.cache import pack
-from ..pipeline.embedding.model_folder import ModelFolder
-from ..pipeline.embedding.preparing import prepare_model
+from ..pipeline.embedding import ModelFolder, pack, prepare_model
 from ..pipeline.errors import VectrError
 from .remote_queue import PRESENCE_SECONDS, RemoteQueue
 

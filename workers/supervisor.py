@@ -10,7 +10,7 @@ from functools import partial
 
 import psutil
 
-from ..pipeline.index.folder import IndexFolder
+from ..pipeline.index import IndexFolder
 from ..pipeline.workspace import settings
 from .children import Child
 from .crashes import blame_file, clear_notes

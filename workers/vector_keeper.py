@@ -9,10 +9,10 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from ..memory.knowledge.settings import knowledge_store
+from ..memory.knowledge import knowledge_store
 from ..memory.location import user_store
-from ..memory.recall.loading import vectors_are_allowed
-from ..pipeline.workspace.state import StateFolder, cache_root, make_folder
+from ..memory.recall import vectors_are_allowed
+from ..pipeline.workspace import StateFolder, cache_root, make_folder
 from .instance import Instance, Launch, running
 
 # How long running instances get to show progress. They may have another model, key or store than this process.
@@ -54,7 +54,7 @@ class VectorKeeper:
 
     def step(self) -> int:
         """Returns how many vectors are owed. A model that is missing is fetched even if none is."""
-        from ..memory.recall.loading import memory_fingerprint
+        from ..memory.recall import memory_fingerprint
 
         if not vectors_are_allowed():
             return 0
@@ -89,9 +89,8 @@ def _others_run() -> bool:
 
 
 def _owed_in(folder: Path, fingerprint: str) -> int:
-    from ..memory.recall.filling import vectors_owed
-    from ..memory.store.files import connect_read_only
-    from ..memory.store.store import FILE_NAME
+    from ..memory.recall import vectors_owed
+    from ..memory.store import FILE_NAME, connect_read_only
 
     try:
         with closing(connect_read_only(folder / FILE_NAME)) as db:

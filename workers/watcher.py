@@ -10,12 +10,17 @@ from contextlib import closing, contextmanager
 from filelock import FileLock, Timeout
 
 from ..pipeline.errors import VectrError
-from ..pipeline.index import backlog, word_repair
-from ..pipeline.index.folder import IndexFolder
-from ..pipeline.index.health import record_heartbeat
-from ..pipeline.index.notices import Topic, post_notice
-from ..pipeline.index.reconcile import reconcile_all, reconcile_paths
-from ..pipeline.index.vector_model import drop_other_models_vectors
+from ..pipeline.index import (
+    IndexFolder,
+    Topic,
+    backlog,
+    drop_other_models_vectors,
+    post_notice,
+    reconcile_all,
+    reconcile_paths,
+    record_heartbeat,
+    word_repair,
+)
 from .dispatcher import sweep
 from .file_events import FileEvents
 from .inspector import Inspector, diagnose

@@ -14,20 +14,17 @@ import psutil
 from huey.consumer import Worker
 
 from ..pipeline.database import is_passing
-from ..pipeline.embedding.model_folder import DamagedModelError
+from ..pipeline.embedding import DamagedModelError
 from ..pipeline.errors import VectrError
-from ..pipeline.index import backlog, publishing
-from ..pipeline.index.folder import IndexFolder
-from ..pipeline.index.notices import Topic, note_repair, post_notice
-from ..pipeline.index.word_schema import is_panic
-from ..pipeline.workspace.text import decode
+from ..pipeline.index import IndexFolder, Topic, backlog, is_panic, note_repair, post_notice, publishing
+from ..pipeline.workspace import decode
 from .crashes import ParsingNote
 from .instance import Launch
 from .job_queue import Job, JobQueue, Kind, Priority
 from .supervisor import pool_size
 
 if TYPE_CHECKING:
-    from ..pipeline.index.vector_filling import VectorFiller
+    from ..pipeline.index import VectorFiller
 
 # Only a new process really gives memory back, so a worker ends when it holds much and has no use for it.
 _LIGHT_BYTES = 120 * 2**20
@@ -93,7 +90,7 @@ class _Jobs:
         )
 
     def _embed(self, job: Job) -> None:
-        from ..pipeline.index.vector_filling import VectorFiller
+        from ..pipeline.index import VectorFiller
 
         manifest = self._index.model.manifest()
         if manifest is None:
@@ -120,7 +117,7 @@ class _Jobs:
         post_notice(self._db, Topic.MEMORY_MODEL_ERROR, cause)
 
     def _build_base(self, job: Job) -> None:
-        from ..pipeline.index.vector_base import rebuild_base
+        from ..pipeline.index import rebuild_base
 
         rebuild_base(self._db, self._index, job.shard or 0)
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ...memory.shell.patches import patched_paths
+from ...memory.shell import patched_paths
 
 Editor = Literal["claude", "codex", "cursor", "gemini"]
 ToolKind = Literal["read", "edit", "shell", "ours", ""]

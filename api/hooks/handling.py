@@ -6,13 +6,9 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...memory.delivery.delivering import Channel, begin_turn, update_ledger
-from ...memory.delivery.ledger import Ledger
-from ...memory.delivery.moment import Moment
-from ...memory.lessons.episode import Observed
-from ...memory.lessons.episodes import record_episode
-from ...memory.notes.snapshots import take_snapshot
-from ...memory.notes.triggers import Event
+from ...memory.delivery import Channel, Ledger, Moment, begin_turn, update_ledger
+from ...memory.lessons import Observed, record_episode
+from ...memory.notes import Event, take_snapshot
 from ...pipeline.errors import VectrError
 from ..delivering import deliver_now, moment_of
 from ..operations.delivery import before_compaction

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import falcon
 
-from ...memory.store.waiting import waiting_at_most
+from ...memory.store import waiting_at_most
 from ...pipeline.errors import VectrError
 from ..rest import call_of
 from ..service import Service

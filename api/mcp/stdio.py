@@ -14,8 +14,7 @@ from urllib.parse import quote
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...workers.instance import OUTDATED, is_outdated
-from ...workers.launcher import keeping_alive
+from ...workers import OUTDATED, is_outdated, keeping_alive
 from ..client import Client, JoinedClient
 from ..operations import TOOLS
 from ..service import Service

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ...pipeline.errors import VectrError
-from ...workers.vector_keeper import VectorKeeper
+from ...workers import VectorKeeper
 from ..service import Call, Service
 from .tools import call_tool
 

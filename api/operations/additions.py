@@ -9,15 +9,15 @@ from msgspec import Meta
 
 from ...memory.secrets import refuse_secrets
 from ...pipeline.errors import VectrError
-from ...pipeline.graph.observed_call import ObservedCall
-from ...pipeline.index.progress import read_progress
+from ...pipeline.graph import ObservedCall
+from ...pipeline.index import read_progress
 from ..errors import ArgumentError, RefusedError
 from ..service import Call
 from .graph_parts import reading
 from .operation import Operation
 
 if TYPE_CHECKING:
-    from ...memory.store.collection import Item
+    from ...memory.store import Item
 
 _LONGEST_SUMMARY = 24_000
 _SCAN_SECONDS = 5
@@ -63,7 +63,7 @@ def _map_save(call: Call, arguments: MapSaveArguments) -> MapSaveReply:
 def saved_passport(call: Call) -> list[str]:
     """The saved summary's lines, led by a warning once the files have drifted from it."""
     from ...memory.graph_additions import drift, saved_summary
-    from ...memory.notes.rendering import date
+    from ...memory.notes import date
 
     summary: Item | None = None
     with contextlib.suppress(VectrError):

@@ -10,7 +10,7 @@ from ..service import Call
 from .operation import Operation
 
 if TYPE_CHECKING:
-    from ...memory.conversations.conversation import Conversation
+    from ...memory.conversations import Conversation
 
 _EMBEDDING_SECONDS = 30
 Count = Annotated[int, Meta(ge=0, le=10_000)]
@@ -42,14 +42,14 @@ class Forgotten(msgspec.Struct):
 
 
 def _conversation(call: Call, given: Named) -> "Conversation":
-    from ...memory.conversations.conversation import Conversation
+    from ...memory.conversations import Conversation
 
     call.user_memory.loader.load()  # A caller is better served a second later than by words alone.
     return Conversation(call.user_memory, given.id, _EMBEDDING_SECONDS)
 
 
 def _compact(call: Call, given: CompactArguments) -> Messages:
-    from ...memory.conversations.conversation import Limits
+    from ...memory.conversations import Limits
 
     limits = Limits(given.top_k, given.recent, given.max_tokens)
     return Messages(_conversation(call, given).compact(given.messages, limits, given.pinned))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from ...memory.notes.note import LARGEST_CONTENT_BYTES, Happening, Kind, Note, Priority, Provenance, split_tags
+from ...memory.notes import LARGEST_CONTENT_BYTES, Happening, Kind, Note, Priority, Provenance, split_tags
 from ..errors import ArgumentError
 from ..service import Call
 from .notes.changes import Changed
@@ -13,7 +13,7 @@ from .notes.parts import at_most, one_line
 from .operation import NoArguments, Operation
 
 if TYPE_CHECKING:
-    from ...memory.anchors.inspection import Inspection
+    from ...memory.anchors import Inspection
 
 NoteId = Annotated[int, Meta(ge=1, le=10**15)]
 Offset = Annotated[int, Meta(ge=0, le=10**9)]
@@ -68,8 +68,8 @@ def _has_notes(call: Call) -> bool:
 
 
 def _notes(call: Call, arguments: NotesArguments) -> NotesReply:
-    from ...memory.anchors.inspection import Inspection
-    from ...memory.notes.browsing import Wanted, browse
+    from ...memory.anchors import Inspection
+    from ...memory.notes import Wanted, browse
 
     if not _has_notes(call):
         return NotesReply([], 0)
@@ -85,7 +85,7 @@ def _notes(call: Call, arguments: NotesArguments) -> NotesReply:
 
 
 def _shown(note: Note, inspection: "Inspection") -> ShownNote:
-    from ...memory.notes.browsing import staleness
+    from ...memory.notes import staleness
 
     worked_out = {
         "anchors": [inspection.finding(each).name for each in note.declared_anchors],
@@ -108,7 +108,7 @@ class EditArguments(msgspec.Struct):
 
 
 def _edit(call: Call, arguments: EditArguments) -> Changed:
-    from ...memory.notes.revising import revise
+    from ...memory.notes import revise
 
     if len((arguments.content or "").encode(errors="replace")) > LARGEST_CONTENT_BYTES:
         raise ArgumentError("content", f"expected at most {LARGEST_CONTENT_BYTES >> 20} MiB")
@@ -140,7 +140,7 @@ class TimelineReply(msgspec.Struct):
 
 
 def _timeline(call: Call, arguments: TimelineArguments) -> TimelineReply:
-    from ...memory.delivery.timeline import latest_deliveries
+    from ...memory.delivery import latest_deliveries
 
     if not _has_notes(call):
         return TimelineReply([], 0)
@@ -154,7 +154,7 @@ def _timeline(call: Call, arguments: TimelineArguments) -> TimelineReply:
 
 
 def _workers(call: Call, _: NoArguments) -> dict[str, Any]:
-    from ...workers.activity import activity
+    from ...workers import activity
 
     processes, waiting = activity(call.workspace.state)
     return {"processes": processes, "waiting_jobs": waiting}

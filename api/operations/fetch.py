@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from msgspec import Meta
 
-from ...pipeline.workspace.text import clip_line
+from ...pipeline.workspace import clip_line
 from ..delivering import anchored_lines, count_retrieved, notes_section
 from ..errors import ArgumentError, RefusedError
 from ..service import Call
@@ -15,7 +15,7 @@ from .operation import Operation
 from .partial import REPLY_BUDGET, index_notice
 
 if TYPE_CHECKING:
-    from ...pipeline.index.replica import View
+    from ...pipeline.index import View
 
 CHANGED_WARNING = "(the file has changed since this id was made; these are the lines that are there now)"
 _MOST_IDS = 20
@@ -66,7 +66,7 @@ def _fetch(call: Call, arguments: FetchArguments) -> FetchReply:
 
 
 def _fetch_one(view: "View", chunk_id: str) -> FetchResult:
-    from ...pipeline.search.fetching import NotFetchedError, fetch
+    from ...pipeline.search import NotFetchedError, fetch
 
     try:
         excerpt = fetch(view, chunk_id)

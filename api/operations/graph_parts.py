@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.graph.observed_call import ObservedCall
-from ...pipeline.workspace.reading import signature_now
+from ...pipeline.graph import ObservedCall
+from ...pipeline.workspace import signature_now
 from ..delivering import anchored_lines, notes_section
 from ..errors import ArgumentError
 from ..service import Call
 from .partial import NOTHING_TO_INDEX, REPLY_BUDGET, index_notice
 
 if TYPE_CHECKING:
-    from ...pipeline.graph.locating import Located
-    from ...pipeline.graph.resolver import Resolver
-    from ...pipeline.graph.source import Source, Symbol
+    from ...pipeline.graph import Located, Resolver, Source, Symbol
 
 BY_NAME = "by name only"
 OBSERVED = "(dynamic) seen at run time"
@@ -38,7 +36,7 @@ class Reading:
     """One request's graph, and the files that its answer shows."""
 
     def __init__(self, resolver: "Resolver", call: Call) -> None:
-        from ...pipeline.graph.observed import ObservedGraph
+        from ...pipeline.graph import ObservedGraph
 
         self.resolver = resolver
         self.call = call
@@ -101,8 +99,7 @@ class Reading:
 
 @contextmanager
 def reading(call: Call) -> Iterator[Reading]:
-    from ...pipeline.graph.resolver import Resolver
-    from ...pipeline.graph.store import Store
+    from ...pipeline.graph import Resolver, Store
 
     with call.replica.view() as view:
         yield Reading(Resolver(Store(view)), call)

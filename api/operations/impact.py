@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.text import clip_line, counted
+from ...pipeline.workspace import clip_line, counted
 from ..errors import ArgumentError, RefusedError
 from ..service import Call
 from .graph_parts import BY_NAME, OBSERVED, Place, Reading, asked_name, reading, subjects
@@ -14,8 +14,7 @@ from .locate import describe
 from .operation import Operation
 
 if TYPE_CHECKING:
-    from ...pipeline.graph.changes import Changes
-    from ...pipeline.graph.reach import Reached
+    from ...pipeline.graph import Changes, Reached
 
 _BYTES_PER_ENTRY = 1_500_000
 
@@ -55,8 +54,7 @@ class ImpactReply(msgspec.Struct):
 
 
 def _impact(call: Call, arguments: ImpactArguments) -> ImpactReply:
-    from ...pipeline.graph.changes import Changes, changes_since
-    from ...pipeline.graph.locating import locate
+    from ...pipeline.graph import Changes, changes_since, locate
 
     name, base = (arguments.name or "").strip(), (arguments.base or "").strip()
     if name and base:
@@ -84,8 +82,7 @@ def _impact(call: Call, arguments: ImpactArguments) -> ImpactReply:
 
 
 def _reply(graph: Reading, subject: str, changes: "Changes", limit: int) -> ImpactReply:
-    from ...pipeline.graph.reach import reach
-    from ...pipeline.graph.references import Effort
+    from ...pipeline.graph import Effort, reach
 
     effort = Effort(_BYTES_PER_ENTRY * limit)
     found = reach(graph.resolver, changes.symbols, effort, graph.observed)

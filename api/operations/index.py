@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from msgspec import Meta
 
-from ...pipeline.index import backlog
-from ...pipeline.index.progress import read_progress
-from ...workers.instance import OUTDATED, is_outdated
+from ...pipeline.index import backlog, read_progress
+from ...workers import OUTDATED, is_outdated
 from ..errors import ArgumentError, RefusedError
 from ..service import Call
 from .operation import Operation
 
 if TYPE_CHECKING:
-    from ...pipeline.index.replica import Replica
+    from ...pipeline.index import Replica
 
 MOST_WAITING = 8
 _FAILING_SECONDS = 15

@@ -5,12 +5,20 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from ...memory.lessons.arcs import Arc, find_arcs, lesson_counts, resolve_arcs
-from ...memory.lessons.episode import EPISODES, Episode, Observed
-from ...memory.lessons.episodes import find_episodes, record_episode
+from ...memory.lessons import (
+    EPISODES,
+    Arc,
+    Episode,
+    Observed,
+    find_arcs,
+    find_episodes,
+    lesson_counts,
+    record_episode,
+    resolve_arcs,
+)
 from ...memory.secrets import refuse_secrets
-from ...memory.store.filters import EVERYTHING, created, label_is
-from ...pipeline.workspace.text import CHARS_PER_TOKEN
+from ...memory.store import EVERYTHING, created, label_is
+from ...pipeline.workspace import CHARS_PER_TOKEN
 from ..errors import ArgumentError
 from ..service import Call
 from .notes.parts import at_most, field_as_text, one_line

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from ...pipeline.workspace.text import clip_line, counted
+from ...pipeline.workspace import clip_line, counted
 from ..service import Call
 from .graph_parts import Reading, asked_name, reading
 from .operation import Operation
 
 if TYPE_CHECKING:
-    from ...pipeline.graph.locating import Located
-    from ...pipeline.graph.source import Source, Symbol
+    from ...pipeline.graph import Located, Source, Symbol
 
 _SNIPPET_LINES = 12
 _WITH_SNIPPETS = 3
@@ -46,7 +45,7 @@ class LocateReply(msgspec.Struct):
 
 
 def _locate(call: Call, arguments: LocateArguments) -> LocateReply:
-    from ...pipeline.graph.locating import find_file, locate
+    from ...pipeline.graph import find_file, locate
 
     name = asked_name(arguments.name)
     with reading(call) as graph:

@@ -39,10 +39,10 @@ def memory_counts(call: Call) -> MemoryCounts:
 
 
 def _counted(call: Call) -> MemoryCounts:
-    from ...memory.lessons.arcs import lesson_counts
-    from ...memory.notes.pages import ACTIVE, IN_VIEW, of_class
-    from ...memory.recall.filling import vectors_owed
-    from ...memory.store.filters import created, has_label
+    from ...memory.lessons import lesson_counts
+    from ...memory.notes import ACTIVE, IN_VIEW, of_class
+    from ...memory.recall import vectors_owed
+    from ...memory.store import created, has_label
 
     meaning = call.service.loader.loaded
     with call.notebook.reading() as pages:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from msgspec import Meta
 
-from ...pipeline.index.progress import language_tallies
-from ...pipeline.workspace.text import counted
+from ...pipeline.index import language_tallies
+from ...pipeline.workspace import counted
 from ..service import Call
 from .additions import saved_passport
 from .graph_parts import reading
@@ -28,9 +28,8 @@ class MapReply(msgspec.Struct):
 
 
 def _map(call: Call, arguments: MapArguments) -> MapReply:
-    from ...pipeline.graph import overview
-    from ...pipeline.graph.routes import all_routes
-    from ...pipeline.workspace.roles import VectorOrder, usefulness
+    from ...pipeline.graph import all_routes, overview
+    from ...pipeline.workspace import VectorOrder, usefulness
 
     count = max(3, arguments.max_tokens // _TOKENS_PER_ENTRY)
     with reading(call) as graph:

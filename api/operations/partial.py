@@ -3,13 +3,12 @@
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from ...pipeline.index.notices import Topic, read_notices
-from ...pipeline.index.progress import Progress, pending_files, pending_paths, read_progress
-from ...pipeline.workspace.text import CHARS_PER_TOKEN, clip_line, counted
-from ...workers.instance import OUTDATED, is_outdated
+from ...pipeline.index import Progress, Topic, pending_files, pending_paths, read_notices, read_progress
+from ...pipeline.workspace import CHARS_PER_TOKEN, clip_line, counted
+from ...workers import OUTDATED, is_outdated
 
 if TYPE_CHECKING:
-    from ...pipeline.index.replica import View
+    from ...pipeline.index import View
 
 # Characters in one MCP reply: 9,000 tokens, just under the size at which editors warn.
 REPLY_BUDGET = 9_000 * CHARS_PER_TOKEN

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from msgspec import Meta
 
-from ...pipeline.index.progress import language_tallies, read_progress
-from ...pipeline.parsing.languages import language_named
-from ...pipeline.workspace.reading import signature_now
+from ...pipeline.index import language_tallies, read_progress
+from ...pipeline.parsing import language_named
+from ...pipeline.workspace import signature_now
 from ..delivering import anchored_lines, count_retrieved, notes_section
 from ..errors import ArgumentError
 from ..service import Call
@@ -21,10 +21,8 @@ from .search_reply import ExactTotals, Explanation, SearchReply, SearchResult
 from .search_text import render
 
 if TYPE_CHECKING:
-    from ...pipeline.index.replica import View
-    from ...pipeline.search.exact import Occurrence
-    from ...pipeline.search.hits import Hit
-    from ...pipeline.search.scope import Scope
+    from ...pipeline.index import View
+    from ...pipeline.search import Hit, Occurrence, Scope
 
 _ECHOED_CHARS = 80
 _TOOL_HITS = 5
@@ -116,8 +114,7 @@ def _through_the_cache(
 
 
 def _add_hits(reply: SearchReply, view: "View", arguments: SearchArguments, scope: "Scope", started: float) -> None:
-    from ...pipeline.search.abridging import abridge
-    from ...pipeline.search.hits import search
+    from ...pipeline.search import abridge, search
 
     answer = search(view, arguments.query, arguments.n_results, scope)
     reply.results = [_hit_result(view, hit, arguments.explain) for hit in answer.hits]
@@ -130,7 +127,7 @@ def _add_hits(reply: SearchReply, view: "View", arguments: SearchArguments, scop
 def _add_occurrences(
     reply: SearchReply, view: "View", arguments: SearchArguments, scope: "Scope", started: float
 ) -> None:
-    from ...pipeline.search.exact import find_exactly
+    from ...pipeline.search import find_exactly
 
     # No line takes less than a token.
     limit = min(_MOST_OCCURRENCES, arguments.max_tokens or _MOST_OCCURRENCES)
@@ -144,7 +141,7 @@ def _add_occurrences(
 
 
 def _scope(view: "View", arguments: SearchArguments) -> "Scope":
-    from ...pipeline.search.scope import BadGlobError, scope_of
+    from ...pipeline.search import BadGlobError, scope_of
 
     language = None
     if arguments.language and arguments.language.strip():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ...pipeline.workspace.roots import Workspace
+from ...pipeline.workspace import Workspace
 from .partial import CHARS_PER_TOKEN
 from .search_reply import SearchReply, SearchResult
 from .search_text import hit_text, how_to_get_the_rest, occurrence_text, opening

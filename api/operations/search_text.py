@@ -1,7 +1,6 @@
 """A search's reply as text for a model. The budget measures these same pieces."""
 
-from ...pipeline.workspace.roots import Workspace
-from ...pipeline.workspace.text import counted
+from ...pipeline.workspace import Workspace, counted
 from .search_reply import ExactTotals, Explanation, SearchReply, SearchResult
 
 STALE_WARNING = "(the file has just changed on disk; fetch this id for its current text)"

@@ -6,15 +6,12 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ...memory.delivery.settings import proactive
-from ...pipeline.index import backlog, progress
-from ...pipeline.index.notices import Topic, read_notices
-from ...pipeline.parsing.languages import LANGUAGES
-from ...pipeline.search.kinds import Kind
-from ...pipeline.search.weights import WEIGHTS
-from ...pipeline.workspace.skips import EXPLANATIONS, Skip
-from ...pipeline.workspace.style import guidance_style
-from ...workers.instance import OUTDATED, is_outdated
+from ...memory.delivery import proactive
+from ...pipeline.index import Topic, backlog, progress, read_notices
+from ...pipeline.parsing import LANGUAGES
+from ...pipeline.search import WEIGHTS, Kind
+from ...pipeline.workspace import EXPLANATIONS, Skip, guidance_style
+from ...workers import OUTDATED, is_outdated
 from ..service import Call
 from ..version import product_version
 from .memory_status import memory_counts
@@ -23,7 +20,7 @@ from .status_reply import LanguageCount, Status
 from .status_text import status_text
 
 if TYPE_CHECKING:
-    from ...pipeline.index.replica import Replica
+    from ...pipeline.index import Replica
 
 _PARSED = {language.name for language in LANGUAGES if language.queries}
 _WARNINGS = (Topic.POLLING, Topic.IGNORE_RULES, Topic.QUEUE_ERROR, Topic.REPAIRED)

@@ -2,8 +2,7 @@
 
 import msgspec
 
-from ...pipeline.search.kinds import Kind
-from ...pipeline.search.weights import meaning_share
+from ...pipeline.search import Kind, meaning_share
 
 _RATIONALE = (
     f"Meaning is {meaning_share(Kind.PROSE):.0%} of the weight for prose and {meaning_share(Kind.NAME):.0%} for a "

@@ -1,7 +1,6 @@
 """Status as text, for people and models."""
 
-from ...pipeline.search.kinds import Kind
-from ...pipeline.search.weights import meaning_share
+from ...pipeline.search import Kind, meaning_share
 from .status_reply import Status
 
 _CACHE_ROW = "{hit_rate:.0%} hits; about {est_tokens_saved:,.0f} tokens served from it"

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from ...pipeline.workspace.text import clip_line, counted
+from ...pipeline.workspace import clip_line, counted
 from ..service import Call
 from .graph_parts import BY_NAME, OBSERVED, Place, Reading, asked_name, reading, subjects
 from .locate import describe
 from .operation import Operation
 
 if TYPE_CHECKING:
-    from ...pipeline.graph.source import Symbol
+    from ...pipeline.graph import Symbol
 
 _MOST_DEFINITIONS = 5
 # How much source is read for each edge that is asked for.
@@ -56,7 +56,7 @@ class TraceReply(msgspec.Struct):
 
 class _Tracer:
     def __init__(self, graph: Reading, arguments: TraceArguments) -> None:
-        from ...pipeline.graph.references import Effort
+        from ...pipeline.graph import Effort
 
         self._graph = graph
         self._arguments = arguments
@@ -83,7 +83,7 @@ class _Tracer:
         )
 
     def inward(self, targets: list["Symbol"], depth: int) -> Iterator[tuple[Edge, "Symbol | None"]]:
-        from ...pipeline.graph.references import Use, references
+        from ...pipeline.graph import Use, references
 
         for seen in self._graph.observed.into(targets):
             unknown = Place(seen.call.caller, "external", seen.call.caller_file, seen.line, "")
@@ -107,7 +107,7 @@ class _Tracer:
                     )
 
     def outward(self, callers: list["Symbol"], depth: int) -> Iterator[tuple[Edge, "Symbol | None"]]:
-        from ...pipeline.graph.references import calls_within
+        from ...pipeline.graph import calls_within
 
         for caller in callers:
             source, definition = caller.source, caller.definition
@@ -138,7 +138,7 @@ class _Tracer:
 
 
 def _trace(call: Call, arguments: TraceArguments) -> TraceReply:
-    from ...pipeline.graph.locating import locate
+    from ...pipeline.graph import locate
 
     name, limit = asked_name(arguments.name), arguments.limit
     with reading(call) as graph:

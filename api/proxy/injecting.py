@@ -7,8 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from ...memory.delivery.replays import keep_replays, replays_for
-from ...memory.store.store import Store
+from ...memory.delivery import keep_replays, replays_for
+from ...memory.store import Store
 from ...pipeline.errors import VectrError
 from ..client import Client
 from . import settings

@@ -1,7 +1,7 @@
 """The proxy's variables."""
 
 from ...pipeline.web import parse_url
-from ...pipeline.workspace.settings import Setting, parse_port, parse_switch, positive_number, whole_number
+from ...pipeline.workspace import Setting, parse_port, parse_switch, positive_number, whole_number
 
 _PROXY, _CACHE = "VECTR_PROACTIVE_PROXY_", "VECTR_PROACTIVE_RESPONSE_CACHE"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ...pipeline.web import parse_url
-from ...pipeline.workspace.settings import parse_port
+from ...pipeline.workspace import parse_port
 
 FORCE = "allow the home folder or / as the workspace"
 T = TypeVar("T")

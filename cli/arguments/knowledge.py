@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from ...pipeline.workspace.settings import whole_number
+from ...pipeline.workspace import whole_number
 from .common import Commands, checked, flag
 
 
@@ -13,7 +13,7 @@ def _asking(parser: ArgumentParser) -> None:
 
 
 def add_commands(command: Commands) -> None:
-    from ...memory.knowledge.settings import parse_chunk_overlap, parse_chunk_size
+    from ...memory.knowledge import parse_chunk_overlap, parse_chunk_size
 
     group = command.group("knowledge", "keep and search documents and facts; needs no daemon and no repository")
 

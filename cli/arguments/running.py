@@ -3,7 +3,7 @@
 import argparse
 from argparse import ArgumentParser
 
-from ...pipeline.workspace.settings import parse_queue, parse_seconds
+from ...pipeline.workspace import parse_queue, parse_seconds
 from .common import FORCE, Commands, checked, daemon, flag, port, url, workspace
 from .set_up import set_up_options
 

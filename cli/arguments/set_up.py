@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from ...pipeline.workspace.style import STYLES
+from ...pipeline.workspace import STYLES
 from ..editors.known import EDITORS
 from .common import FORCE, Commands, flag, port, url, workspace
 

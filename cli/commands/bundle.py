@@ -14,7 +14,7 @@ import tomlkit
 
 from ...api.operations import TOOLS
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.files import Files
+from ...pipeline.workspace import Files
 from ..desktop import TOOLSETS
 from ..named_files import named_file
 

@@ -8,18 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...pipeline.database import snapshot
-from ...pipeline.embedding.archive import read_archive, write_archive
-from ...pipeline.embedding.model_folder import ModelFolder
+from ...pipeline.embedding import ModelFolder, read_archive, write_archive
 from ...pipeline.errors import VectrError
-from ...pipeline.index.folder import FORMAT, IndexFolder
-from ...pipeline.index.progress import read_progress
-from ...pipeline.index.vector_filling import published_vectors
+from ...pipeline.index import FORMAT, IndexFolder, published_vectors, read_progress
 from ...pipeline.web import shown_url, web_client
-from ...pipeline.workspace import settings
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.roots import Workspace
-from ...pipeline.workspace.state import cache_root
-from ...pipeline.workspace.text import counted
+from ...pipeline.workspace import Files, Workspace, cache_root, counted, settings
 from ...workers import cache_usage
 from ..locating import workspace_roots
 from ..named_files import named_file

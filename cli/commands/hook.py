@@ -6,11 +6,8 @@ from pathlib import Path
 
 from ...api.service import Call, Service
 from ...memory.location import Repository
-from ...pipeline.workspace.git import git_output
-from ...pipeline.workspace.roots import Workspace
-from ...pipeline.workspace.state import StateFolder
-from ...pipeline.workspace.text import printable
-from ...workers.instance import Mode, last_launch
+from ...pipeline.workspace import StateFolder, Workspace, git_output, printable
+from ...workers import Mode, last_launch
 from ..asking import ask, from_here
 from ..choosing import chosen_mode
 from ..output import print_json, print_styled
@@ -36,7 +33,7 @@ def from_the_store(name: str, data: bytes, folder: str) -> str:
     call = Call(service, "cli")
     if not call.has_memory:
         return ""
-    from ...api.hooks.handling import run_hook
+    from ...api.hooks import run_hook
 
     return run_hook(call, name, data)
 

@@ -10,8 +10,7 @@ import msgspec
 from ...api.client import JoinedClient
 from ...api.operations.status_reply import Status
 from ...pipeline.errors import VectrError
-from ...workers.instance import running
-from ...workers.launcher import keeping_alive
+from ...workers import keeping_alive, running
 from ..choosing import chosen_queue
 from ..locating import find_instance, named_roots, warn_if_outdated, workspace_roots
 from ..output import notify, print_json

@@ -12,9 +12,9 @@ from ...api.operations.knowledge.common import documents, facts
 from ...api.operations.knowledge.documents import ingest_path, ingest_text
 from ...api.operations.operation import Operation
 from ...api.service import Call
-from ...memory.knowledge.chunking import chosen_sizes
+from ...memory.knowledge import chosen_sizes
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.text import decode
+from ...pipeline.workspace import decode
 from ..named_files import named_file
 from ..output import notify, print_json, print_styled
 from ..progress import Progress

@@ -7,16 +7,23 @@ from argparse import Namespace
 
 from ...api.client import Client, UnreachableError
 from ...api.remote import Remote
-from ...memory.exchange.legacy_location import find_database, was_imported
+from ...memory.exchange import find_database, was_imported
 from ...memory.location import Repository
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import settings
-from ...pipeline.workspace.roots import Workspace
-from ...pipeline.workspace.state import StateFolder
-from ...workers import instance as instances
-from ...workers.instance import Instance, Launch, last_launch, running_instances
-from ...workers.launcher import STARTUP_SECONDS, ensure_running, erase_removed_text
-from ...workers.ports import DEFAULT_PORT, is_free, kept_port
+from ...pipeline.workspace import StateFolder, Workspace, settings
+from ...workers import (
+    DEFAULT_PORT,
+    STARTUP_SECONDS,
+    Instance,
+    Launch,
+    ensure_running,
+    erase_removed_text,
+    instance as instances,
+    is_free,
+    kept_port,
+    last_launch,
+    running_instances,
+)
 from ..choosing import chosen_host, chosen_mode, chosen_queue, chosen_toolsets
 from ..locating import (
     find_instance,

@@ -8,15 +8,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from ...api.service import Call
-from ...memory.exchange import editing, exporting
-from ...memory.exchange.mirror import MirrorError, start_mirroring, stop_mirroring
-from ...memory.knowledge.settings import knowledge_store, zvec_data_dir
+from ...memory.exchange import MirrorError, editing, exporting, start_mirroring, stop_mirroring
+from ...memory.knowledge import knowledge_store, zvec_data_dir
 from ...memory.location import user_store
-from ...memory.store import backups
-from ...memory.store.store import Store
+from ...memory.store import Store, backups
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.text import counted, decode
+from ...pipeline.workspace import Files, counted, decode
 from ..asking import local_call
 from ..named_files import named_file
 from ..output import notify, shown_path

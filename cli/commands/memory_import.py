@@ -5,14 +5,20 @@ from argparse import Namespace
 from pathlib import Path
 
 from ...api.service import Call
-from ...memory.exchange.adopting import Adopted, Batch, adopt
-from ...memory.exchange.importing import DEFAULT_FILES, files_at, read_markdown
-from ...memory.exchange.legacy import LegacyDatabase
-from ...memory.exchange.legacy_location import find_database, mark_as_imported
-from ...memory.notes.trust import claims_a_person
+from ...memory.exchange import (
+    DEFAULT_FILES,
+    Adopted,
+    Batch,
+    LegacyDatabase,
+    adopt,
+    files_at,
+    find_database,
+    mark_as_imported,
+    read_markdown,
+)
+from ...memory.notes import claims_a_person
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.git import is_tracked
-from ...pipeline.workspace.text import counted
+from ...pipeline.workspace import counted, is_tracked
 from ..output import agrees, notify, print_styled, shown_path
 from .memory_files import typed_path, workspace_call
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...api.client import UnreachableError
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.text import counted, decode
+from ...pipeline.workspace import counted, decode
 from ..asking import ask, from_here, local_call
 from ..locating import find_client, find_remote
 from ..output import agrees, notify, print_json, print_styled
@@ -128,8 +128,8 @@ def _forget_everywhere(arguments: Namespace, keep_copy: bool) -> int:
     from ...api.operations.notes.changes import recovery_text
     from ...memory.audit import audit
     from ...memory.location import repository_stores
-    from ...memory.notes.forgetting import wipe
-    from ...memory.store.store import Store
+    from ...memory.notes import wipe
+    from ...memory.store import Store
 
     wipes, stores = [], repository_stores()
     for folder in stores:

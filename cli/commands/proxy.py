@@ -4,12 +4,10 @@ import contextlib
 from argparse import Namespace
 
 from ...api.client import Client
-from ...api.proxy import settings
-from ...api.proxy.injecting import Injector
-from ...api.proxy.relay import Relay, serve_proxy
+from ...api.proxy import Injector, Relay, serve_proxy, settings
 from ...pipeline.errors import VectrError
 from ...pipeline.web import is_loopback, shown_url
-from ...workers.ports import listen_at
+from ...workers import listen_at
 from ..asking import local_call
 from ..locating import find_instance, find_remote
 from ..output import log_as, notify

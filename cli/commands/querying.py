@@ -9,8 +9,8 @@ import msgspec
 from ...api.operations.fetch import CHANGED_WARNING, FetchReply, missing_text
 from ...api.operations.search_reply import SearchReply, SearchResult
 from ...api.operations.search_text import LOW_CONFIDENCE, STALE_WARNING, explanation_text, totals_text
-from ...pipeline.workspace.state import StateFolder
-from ...workers.instance import last_launch
+from ...pipeline.workspace import StateFolder
+from ...workers import last_launch
 from ..asking import from_here
 from ..connecting import connected
 from ..locating import instance_around

@@ -5,10 +5,9 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from ...memory.records.errors import with_its_type
-from ...memory.records.records import Records
+from ...memory.records import Records, with_its_type
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.text import decode
+from ...pipeline.workspace import decode
 from ..arguments.records import COMMANDS
 from ..named_files import named_file
 from ..output import notify, print_data, print_json

@@ -7,11 +7,20 @@ import time
 from argparse import Namespace
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import settings
-from ...pipeline.workspace.state import StateFolder
-from ...workers.children import exit_with_parent
-from ...workers.instance import Instance, Launch, last_launch, owning, running, save_instance, save_launch
-from ...workers.supervisor import supervise, usable_cores, worker_pool
+from ...pipeline.workspace import StateFolder, settings
+from ...workers import (
+    Instance,
+    Launch,
+    exit_with_parent,
+    last_launch,
+    owning,
+    running,
+    save_instance,
+    save_launch,
+    supervise,
+    usable_cores,
+    worker_pool,
+)
 from ..choosing import chosen_host, chosen_mode, chosen_queue, chosen_toolsets
 from ..locating import workspace_roots
 from ..output import log_as
@@ -35,7 +44,7 @@ def run(arguments: Namespace) -> int:
 
     # The Procfile's worker takes its queue from the API's launch, so only the flag makes a worker remote.
     if arguments.role == "worker" and arguments.queue:
-        from ...workers.remote_worker import run_remote_worker
+        from ...workers import run_remote_worker
 
         run_remote_worker(chosen_queue(arguments), settings.workers() or usable_cores())
     launch = Launch(workspace_roots(arguments, remembered=False), arguments.port, fast=settings.foreground_fast())
@@ -84,21 +93,21 @@ def _run_role(role: str, instance: Instance) -> None:
     if role == "api":
         _run_api(instance)
     elif role == "watcher":
-        from ...workers.watcher import run_watcher
+        from ...workers import run_watcher
 
         run_watcher(instance.launch)
     elif role == "worker":
-        from ...workers.worker import run_worker
+        from ...workers import run_worker
 
         run_worker(instance.launch)
     else:
-        from ...workers.model_builder import build_model
+        from ...workers import build_model
 
         build_model(workspace, role)
 
 
 def _run_api(instance: Instance) -> None:
-    from ...workers.ports import listen, listen_and_keep
+    from ...workers import listen, listen_and_keep
 
     # Listening comes before the slow imports, so that early callers wait instead of being refused.
     launch = instance.launch

@@ -6,12 +6,8 @@ from pathlib import Path
 
 from ...api.remote import Remote
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import settings
-from ...pipeline.workspace.ignore import VECTRIGNORE
-from ...pipeline.workspace.roots import Workspace
-from ...pipeline.workspace.style import guidance_style, style_file
-from ...workers.instance import HOST, last_launch, running
-from ...workers.ports import kept_port, listen_and_keep
+from ...pipeline.workspace import VECTRIGNORE, Workspace, guidance_style, settings, style_file
+from ...workers import HOST, kept_port, last_launch, listen_and_keep, running
 from ..editors.configuring import Configuring
 from ..editors.merging import Server
 from ..editors.user_file import UserFile

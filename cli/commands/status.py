@@ -10,7 +10,7 @@ from ...api.client import Client, UnreachableError
 from ...api.operations.status_reply import Status
 from ...api.operations.status_text import status_rows
 from ...api.remote import Remote, RemoteClient
-from ...workers.instance import Instance, running_instances
+from ...workers import Instance, running_instances
 from ..locating import find_instance, find_remote, not_running, warn_if_outdated
 from ..output import notify, print_json, print_rows, print_styled
 

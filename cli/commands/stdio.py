@@ -4,15 +4,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from ...api.client import JoinedClient
-from ...api.mcp.stdio import serve_stdio
+from ...api.mcp import serve_stdio
 from ...api.remote import RemoteClient
 from ...api.service import Service
 from ...api.wire import MODE_HEADER
-from ...pipeline.workspace import settings
-from ...pipeline.workspace.roots import Workspace
-from ...pipeline.workspace.state import StateFolder
-from ...workers.instance import last_launch
-from ...workers.vector_keeper import empty_workspace
+from ...pipeline.workspace import StateFolder, Workspace, settings
+from ...workers import empty_workspace, last_launch
 from ..choosing import chosen_mode, chosen_toolsets
 from ..locating import find_remote, instance_around, named_roots, workspace_roots
 from ..output import log_as

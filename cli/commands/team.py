@@ -5,8 +5,7 @@ from argparse import Namespace
 
 from ...api.remote import Remote, RemoteClient
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import settings
-from ...pipeline.workspace.roots import Workspace
+from ...pipeline.workspace import Workspace, settings
 from ..editors.known import KEY_VARIABLE
 from ..editors.merging import Server
 from ..locating import workspace_roots

@@ -11,12 +11,16 @@ from pathlib import Path
 import msgspec
 
 from ...api.remote import Remote, RemoteClient
-from ...pipeline.workspace.exclusion import Exclusion, exclusion_of
-from ...pipeline.workspace.ignore import VECTRIGNORE, Undecided
-from ...pipeline.workspace.listing import listed_name
-from ...pipeline.workspace.reading import signature_now
-from ...pipeline.workspace.skips import CAN_BE_VOUCHED_FOR
-from ...pipeline.workspace.state import StateFolder
+from ...pipeline.workspace import (
+    CAN_BE_VOUCHED_FOR,
+    VECTRIGNORE,
+    Exclusion,
+    StateFolder,
+    Undecided,
+    exclusion_of,
+    listed_name,
+    signature_now,
+)
 from ..doctor.subject import Subject, looking_into
 from ..locating import named_roots, root_around
 from ..output import print_json, print_styled, shown_path

@@ -7,9 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...pipeline.workspace import settings
-from ...pipeline.workspace.git import GitError
-from ...workers.ports import kept_port
+from ...pipeline.workspace import GitError, settings
+from ...workers import kept_port
 from ..commands.set_up import has_opted_out, mcp_url, unusable_settings
 from ..editors import git_hook
 from ..editors.hooks import HOOKS, installed_hooks

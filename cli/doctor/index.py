@@ -6,8 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...pipeline.workspace.ignore import GITIGNORE, VECTRIGNORE
-from ...pipeline.workspace.listing import Listed, Listing, Verdict
+from ...pipeline.workspace import GITIGNORE, VECTRIGNORE, Listed, Listing, Verdict
 from .finding import Finding, ask_git, edit, failure, ok, set_aside, some, warning
 from .subject import Subject, damage_in, looking_into
 

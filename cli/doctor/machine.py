@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...pipeline.index.notices import Topic, read_notices
-from ...pipeline.workspace.state import cache_root, data_root
+from ...pipeline.index import Topic, read_notices
+from ...pipeline.workspace import cache_root, data_root
 from .finding import Finding, failure, ok, warning
 from .subject import Subject, damage_in, looking_into
 

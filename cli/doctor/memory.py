@@ -5,10 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...memory.location import Repository, user_store
-from ...memory.store.files import StoreError, automatic_backups, refuse_if_newer
-from ...memory.store.migrations import version_of
-from ...memory.store.sealing import LockedError, configured_passphrase, seal_for
-from ...memory.store.store import FILE_NAME
+from ...memory.store import (
+    FILE_NAME,
+    LockedError,
+    StoreError,
+    automatic_backups,
+    configured_passphrase,
+    refuse_if_newer,
+    seal_for,
+    version_of,
+)
 from .finding import Finding, failure, ok, warning
 from .subject import Subject, damage_in, looking_into
 

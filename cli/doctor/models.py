@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from ...pipeline.embedding.model_folder import ModelFolder
+from ...pipeline.embedding import ModelFolder
 from ...pipeline.errors import VectrError
 from ...pipeline.web import shown_url
 from .finding import Finding, failure, ok, warning
@@ -27,7 +27,7 @@ def check_models(subject: Subject) -> Iterator[Finding]:
 
 
 def _hosted(model: ModelFolder, whose: str, subject: Subject) -> Finding:
-    from ...pipeline.embedding.endpoint import Endpoint
+    from ...pipeline.embedding import Endpoint
 
     url, restart = shown_url(model.choice.url), subject.command("restart")
     try:

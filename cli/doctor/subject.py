@@ -14,10 +14,9 @@ from ...api.client import Client
 from ...api.operations.status_reply import Status
 from ...api.remote import RemoteClient
 from ...pipeline.errors import VectrError
-from ...pipeline.index.folder import IndexFolder
-from ...pipeline.workspace.listing import Listing
-from ...pipeline.workspace.roots import Workspace
-from ...workers.instance import Launch, last_launch, running
+from ...pipeline.index import IndexFolder
+from ...pipeline.workspace import Listing, Workspace
+from ...workers import Launch, last_launch, running
 from ..locating import find_instance, find_remote, working_folder, workspace_roots
 
 _ANSWER_SECONDS = 10

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.git import GitError
+from ...pipeline.workspace import Files, GitError
 from ..output import notify
 from . import git_hook, guidance
 from .hooks import HOOKS, add_hooks, remove_hooks

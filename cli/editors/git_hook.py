@@ -4,8 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.git import git_output, top_folder
+from ...pipeline.workspace import Files, git_output, top_folder
 from .user_file import UserFile
 
 _SHEBANG = "#!/bin/sh\n"

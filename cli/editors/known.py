@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ...pipeline.workspace.files import Files
+from ...pipeline.workspace import Files
 from .user_file import UserFile
 
 KEY_VARIABLE = "VECTR_API_KEY"

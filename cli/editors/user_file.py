@@ -5,8 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ...pipeline.workspace import jsonc
-from ...pipeline.workspace.files import Files
+from ...pipeline.workspace import Files, jsonc
 
 _LARGEST_BYTES = 2 * 2**20
 

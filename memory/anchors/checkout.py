@@ -6,9 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.git import GitError, commit_named, git_output
-from ...pipeline.workspace.roots import Workspace
+from ...pipeline.workspace import Files, GitError, Workspace, commit_named, git_output
 from ..clock import is_future
 from ..location import Repository
 from .content import Content, Published, content_at
@@ -90,7 +88,7 @@ class Checkout:
         return touched
 
     def _all_files(self) -> dict[str, bool]:
-        from ...pipeline.workspace.listing import Listing
+        from ...pipeline.workspace import Listing
 
         return dict.fromkeys(Listing(Workspace([self.repository.root])).files, True)
 

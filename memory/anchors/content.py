@@ -10,12 +10,8 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from ...pipeline.parsing.apart import parse_apart
-from ...pipeline.parsing.facts import Definition
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.reading import signature
-from ...pipeline.workspace.skips import Skip, skip_by_name
-from ...pipeline.workspace.text import decode, split_lines
+from ...pipeline.parsing import Definition, parse_apart
+from ...pipeline.workspace import Files, Skip, decode, signature, skip_by_name, split_lines
 from .anchor import Fingerprint, digest_of, fingerprint, line_hashes
 
 _LARGEST_READ_BYTES = 3 * 2**20

@@ -10,8 +10,8 @@ from cachetools import LRUCache
 
 from ..audit import audit
 from ..memory import Memory
-from ..recall.engine import Query
-from ..store.collection import Collection
+from ..recall import Query
+from ..store import Collection
 from .aligning import LastCall, align, style_of
 from .messages import Message, MessageError, Read, is_system, is_tool_result, read_messages, text_of
 from .ranking import ranked_turns, with_turns_set_aside

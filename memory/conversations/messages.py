@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.text import CHARS_PER_TOKEN
+from ...pipeline.workspace import CHARS_PER_TOKEN
 
 Message = dict[str, Any]
 

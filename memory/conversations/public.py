@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ...pipeline.embedding.choice import Choice, memory_choice
+from ...pipeline.embedding import Choice, memory_choice
 from ..location import user_store
 from ..memory import Memory
-from ..recall.loading import ModelLoader
+from ..recall import ModelLoader
 from .conversation import Conversation, Limits
 
 _USUAL = Limits()

@@ -2,9 +2,8 @@
 
 import math
 
-from ..recall.engine import Query, Recall
-from ..store.collection import Collection
-from ..store.filters import EVERYTHING
+from ..recall import Query, Recall
+from ..store import EVERYTHING, Collection
 from .speakers import mentions
 from .transcript import SET_ASIDE, Transcript
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..store.collection import Collection, Item
-from ..store.filters import has_label
+from ..store import Collection, Item, has_label
 from .aligning import LastCall, Style
 from .messages import Message, Read, calls_a_tool, is_tool_result, speaker_of, states_a_constraint, text_of
 

@@ -3,12 +3,9 @@
 import contextlib
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.text import CHARS_PER_TOKEN
-from ..anchors.inspection import Inspection
-from ..anchors.matching import Place
-from ..notes.anchored import anchored_to
-from ..notes.notebook import Notebook
-from ..notes.rendering import NoteText
+from ...pipeline.workspace import CHARS_PER_TOKEN
+from ..anchors import Inspection, Place
+from ..notes import Notebook, NoteText, anchored_to
 from .evaluation import Cue
 from .ledger import SESSION_TOKENS, Charge, load_ledger, save_ledger
 from .timeline import record_deliveries

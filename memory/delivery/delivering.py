@@ -8,11 +8,9 @@ from dataclasses import dataclass, field
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.text import CHARS_PER_TOKEN
-from ..anchors.inspection import Inspection
-from ..notes.note import Note
-from ..notes.notebook import Notebook
-from ..notes.rendering import NoteText
+from ...pipeline.workspace import CHARS_PER_TOKEN
+from ..anchors import Inspection
+from ..notes import Note, Notebook, NoteText
 from .evaluation import Cue
 from .ledger import (
     SESSION_TOKENS,

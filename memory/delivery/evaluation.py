@@ -9,12 +9,8 @@ from typing import NamedTuple
 import msgspec
 
 from ...pipeline.patterns import matches_wildcards
-from ..anchors.anchor import paths_in
-from ..anchors.inspection import Inspection
-from ..anchors.matching import Place, PlaceMatcher
-from ..notes.note import Note
-from ..notes.rendering import date
-from ..notes.triggers import Trigger
+from ..anchors import Inspection, Place, PlaceMatcher, paths_in
+from ..notes import Note, Trigger, date
 from .moment import Moment
 
 _AT_START = Trigger(event="session-start"), Trigger(event="post-compaction")

@@ -1,9 +1,7 @@
 """What a moment would deliver, and why each other note stays quiet. Nothing is entered in any ledger."""
 
-from ..anchors.inspection import Inspection
-from ..notes.note import Note
-from ..notes.notebook import Notebook
-from ..notes.rendering import NoteText
+from ..anchors import Inspection
+from ..notes import Note, Notebook, NoteText
 from .delivering import Channel, Delivery, choose, held_back
 from .evaluation import Evaluator, effective_triggers, follows_files
 from .ledger import load_cooldowns, load_ledger

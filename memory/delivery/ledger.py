@@ -6,8 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..clock import is_future
-from ..store.collection import Item
-from ..store.transaction import Transaction
+from ..store import Item, Transaction
 from .evaluation import Cue
 
 SESSION_TOKENS = 8_000

@@ -1,10 +1,7 @@
 """The notes that apply to a moment, before the ledger and the budget have their say."""
 
-from ..anchors.inspection import Inspection
-from ..notes.anchored import delivery_order
-from ..notes.note import Note
-from ..notes.notebook import Notebook
-from ..notes.pages import ACTIVE, COMMIT, NOTES, Pages, seen_by
+from ..anchors import Inspection
+from ..notes import ACTIVE, COMMIT, NOTES, Note, Notebook, Pages, delivery_order, seen_by
 from . import settings
 from .evaluation import Cue, Evaluator, effective_triggers
 from .moment import Moment

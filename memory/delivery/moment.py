@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..notes.triggers import Event
+from ..notes import Event
 
 
 @dataclass

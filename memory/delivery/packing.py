@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...pipeline.workspace.text import CHARS_PER_TOKEN
-from ..notes.note import KINDS, Note
-from ..notes.rendering import CAVEATS, NoteText, body, date, inline, title_and_body
+from ...pipeline.workspace import CHARS_PER_TOKEN
+from ..notes import CAVEATS, KINDS, Note, NoteText, body, date, inline, title_and_body
 from .evaluation import Cue
 from .ledger import Charge
 

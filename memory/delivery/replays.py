@@ -6,9 +6,7 @@ A message is known by a hash of the history up to it. Conversations may begin al
 import time
 
 from ..clock import is_future
-from ..store.collection import Item
-from ..store.filters import created
-from ..store.store import Store
+from ..store import Item, Store, created
 
 _REPLAYS = "replays"
 _KEPT_SECONDS = 14 * 86_400

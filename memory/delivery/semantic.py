@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..recall.engine import Hit
+    from ..recall import Hit
 
 # On the scale of `Meaning.fit`, which means the same under any model.
 _THRESHOLD_FOR_ONE = 0.55

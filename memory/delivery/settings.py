@@ -1,6 +1,6 @@
 """The variables of delivery."""
 
-from ...pipeline.workspace.settings import Setting, parse_fraction, parse_switch, whole_number
+from ...pipeline.workspace import Setting, parse_fraction, parse_switch, whole_number
 
 related_limit = Setting(
     "VECTR_HOOK_RECALL_LIMIT", whole_number(0, 100), 3, "How many notes with no trigger a prompt may bring. Default: 3."

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from ..notes.pages import NOTES
+from ..notes import NOTES
 from ..secrets import redacted
-from ..store.collection import Item
-from ..store.filters import EVERYTHING, label_is
-from ..store.transaction import Transaction
+from ..store import EVERYTHING, Item, Transaction, label_is
 from .ledger import Charge
 
 TIMELINE = "timeline"

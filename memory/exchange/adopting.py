@@ -4,11 +4,8 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from ..notes.note import Note
-from ..notes.pages import Pages
-from ..notes.trust import distrust
-from ..store.collection import normalized
-from ..store.filters import label_is
+from ..notes import Note, Pages, distrust
+from ..store import label_is, normalized
 
 
 @dataclass

@@ -6,10 +6,20 @@ from typing import Any, get_args
 
 import msgspec
 
-from ..anchors.checkout import Checkout
-from ..anchors.making import fingerprinted, named_anchor
-from ..notes.note import KINDS, Kind, Note, NoteError, Priority, Provenance, Scope, State, first_line, split_tags
-from ..notes.triggers import parse_triggers
+from ..anchors import Checkout, fingerprinted, named_anchor
+from ..notes import (
+    KINDS,
+    Kind,
+    Note,
+    NoteError,
+    Priority,
+    Provenance,
+    Scope,
+    State,
+    first_line,
+    parse_triggers,
+    split_tags,
+)
 from .blocks import Block, bullets_of, shown_body
 from .markdown import tidy_lines
 

@@ -8,8 +8,7 @@ from itertools import pairwise
 
 import msgspec
 
-from ..notes.note import KINDS, Note
-from ..notes.rendering import date, deterrent
+from ..notes import KINDS, Note, date, deterrent
 from .markdown import headings, tidy, tidy_lines
 
 TITLE = "# Working Memory"

@@ -4,12 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ...pipeline.errors import VectrError
-from ..notes import lifecycle
-from ..notes.forgetting import erase_notes
-from ..notes.note import Note, NoteError
-from ..notes.notebook import Notebook
-from ..notes.pages import ACTIVE
-from ..notes.revising import revised
+from ..notes import ACTIVE, Note, Notebook, NoteError, erase_notes, lifecycle, revised
 from .applying import applied, blank_note
 from .blocks import TITLE, Block, bullets_of, read_blocks, write_blocks
 from .markdown import sections

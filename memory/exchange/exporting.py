@@ -5,10 +5,8 @@ import os
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.skips import MEMORY_EXPORT_MARK
-from ...pipeline.workspace.state import short_hash
-from ...pipeline.workspace.text import decode
-from ..notes.notebook import Notebook
+from ...pipeline.workspace import MEMORY_EXPORT_MARK, decode, short_hash
+from ..notes import Notebook
 from .blocks import write_blocks
 from .mirror import MirrorError, followed_export
 

@@ -9,14 +9,9 @@ from pathlib import Path
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.skips import MAX_FILE_BYTES, MEMORY_EXPORT_MARK
-from ...pipeline.workspace.text import decode, printable
-from ..anchors.anchor import digest_of
-from ..anchors.checkout import Checkout
-from ..anchors.making import implied_anchors
-from ..notes.note import KINDS, LARGEST_CONTENT_BYTES, Happening, Note, NoteError, first_line
-from ..notes.notebook import Notebook
+from ...pipeline.workspace import MAX_FILE_BYTES, MEMORY_EXPORT_MARK, Files, decode, printable
+from ..anchors import Checkout, digest_of, implied_anchors
+from ..notes import KINDS, LARGEST_CONTENT_BYTES, Happening, Note, Notebook, NoteError, first_line
 from ..secrets import secret_rule
 from .adopting import Batch
 from .applying import applied, blank_note, moment_of

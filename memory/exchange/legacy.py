@@ -14,16 +14,25 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.listing import Listing
-from ..anchors.anchor import Anchor, Fingerprint
-from ..anchors.checkout import Checkout
+from ...pipeline.workspace import Files, Listing
+from ..anchors import Anchor, Checkout, Fingerprint
 from ..graph_additions import save_summary, saved_summary
-from ..notes.note import Happening, Kind, Note, Priority, Provenance, Scope, State, first_line, split_tags
-from ..notes.pages import Pages
-from ..notes.snapshots import Snapshot, put_snapshot
-from ..notes.triggers import parse_trigger
-from ..store.sealing import LockedError, configured_passphrase
+from ..notes import (
+    Happening,
+    Kind,
+    Note,
+    Pages,
+    Priority,
+    Provenance,
+    Scope,
+    Snapshot,
+    State,
+    first_line,
+    parse_trigger,
+    put_snapshot,
+    split_tags,
+)
+from ..store import LockedError, configured_passphrase
 from .adopting import Batch
 from .legacy_location import FILE_NAME
 

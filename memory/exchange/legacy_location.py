@@ -5,8 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...pipeline.workspace import settings
-from ...pipeline.workspace.state import short_hash
+from ...pipeline.workspace import settings, short_hash
 
 FILE_NAME = "working_context.sqlite"
 

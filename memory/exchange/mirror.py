@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.git import GitError, is_tracked
+from ...pipeline.workspace import Files, GitError, is_tracked
 
 _SETTING = ".vectr/memory_export_path"
 _LONGEST_PATH_BYTES = 4_096

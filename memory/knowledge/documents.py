@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..store.collection import Item
+from ..store import Item
 from .chunking import Chunk
 from .groups import Groups, Shelf
 

@@ -3,7 +3,7 @@
 import secrets
 from typing import NamedTuple
 
-from ..store.collection import Item
+from ..store import Item
 from .groups import Shelf
 
 

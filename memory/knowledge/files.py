@@ -5,13 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.files import Files
-from ...pipeline.workspace.listing import Listing, listed_name
-from ...pipeline.workspace.notebooks import cells_as_text
-from ...pipeline.workspace.roles import is_docs
-from ...pipeline.workspace.roots import Workspace
-from ...pipeline.workspace.skips import EXPLANATIONS, Skip, skip_by_name
-from ...pipeline.workspace.withholding import check_not_withheld, read_unless_withheld
+from ...pipeline.workspace import (
+    EXPLANATIONS,
+    Files,
+    Listing,
+    Skip,
+    Workspace,
+    cells_as_text,
+    check_not_withheld,
+    is_docs,
+    listed_name,
+    read_unless_withheld,
+    skip_by_name,
+)
 from . import formats
 from .chunking import Section
 from .formats import UnreadableError

@@ -8,12 +8,10 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..memory import Memory
-from ..store.collection import Item
-from ..store.filters import EVERYTHING, label_is
-from ..store.transaction import Transaction
+from ..store import EVERYTHING, Item, Transaction, label_is
 
 if TYPE_CHECKING:
-    from ..recall.engine import Query
+    from ..recall import Query
 
 _LABEL = "group"
 # A save this small is embedded before it is acknowledged. A larger one is the workers'.

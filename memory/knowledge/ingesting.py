@@ -8,8 +8,7 @@ from pathlib import Path
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.listing import listed_name
-from ...pipeline.workspace.reading import signature_now
+from ...pipeline.workspace import listed_name, signature_now
 from .chunking import Sizes, chunks_of
 from .documents import Changes, Document, Documents, Origin
 from .files import Reach, documents_in

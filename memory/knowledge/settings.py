@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ...pipeline.workspace.settings import Setting, parse_path, parse_paths, whole_number
+from ...pipeline.workspace import Setting, parse_path, parse_paths, whole_number
 from ..location import user_store
 
 LONGEST_TEXT = 20_000

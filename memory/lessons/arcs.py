@@ -5,9 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from ..store.collection import Item
-from ..store.filters import EVERYTHING, has_label
-from ..store.transaction import Transaction
+from ..store import EVERYTHING, Item, Transaction, has_label
 from .episode import EPISODES
 
 ARCS = "arcs"

@@ -8,10 +8,17 @@ from typing import Literal
 import msgspec
 
 from ..secrets import redacted, secrets_in
-from ..shell.commands import absolute, read_command
-from ..shell.exposure import Exposure, exposure_of, is_secret_file, without_file_content, without_secret_files
-from ..shell.patches import patched_paths
-from ..shell.wrappers import program_of
+from ..shell import (
+    Exposure,
+    absolute,
+    exposure_of,
+    is_secret_file,
+    patched_paths,
+    program_of,
+    read_command,
+    without_file_content,
+    without_secret_files,
+)
 from .outcomes import Outcome, error_lines, markers_in, outcome_of, signatures_of
 
 EPISODES = "episodes"

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ..clock import horizon
-from ..store.collection import Collection, Item
-from ..store.filters import EVERYTHING, Filter, created, label_is
+from ..store import EVERYTHING, Collection, Filter, Item, created, label_is
 from .arcs import ARCS, save_arc
 from .detection import WINDOW_CALLS, WINDOW_SECONDS, arc_ending_with
 from .episode import EPISODES, Episode, Observed, episode_of
 
 if TYPE_CHECKING:
-    from ..store.store import Store
+    from ..store import Store
 
 _KEPT_EPISODES = 5_000
 _KEPT_SECONDS = 30 * 86_400

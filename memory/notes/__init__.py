@@ -1,1 +1,5 @@
 """Notes: what they are, how they are saved, found and retired."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..anchors.inspection import Inspection
-from ..anchors.matching import Place, PlaceMatcher
+from ..anchors import Inspection, Place, PlaceMatcher
 from .note import KINDS, PRIORITIES, Note
 
 _MOST_PLACES = 40

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..anchors.anchor import Anchor
-from ..anchors.inspection import Finding, Inspection
-from ..anchors.making import absence_warnings, fingerprinted, named_anchor
+from ..anchors import Anchor, Finding, Inspection, absence_warnings, fingerprinted, named_anchor
 from .lifecycle import changing
 from .note import MOST_ANCHORS, Actor, NoteError, refuse_if_unsound
 from .notebook import Notebook

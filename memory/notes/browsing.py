@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..anchors.inspection import Finding, Inspection
-from ..store.filters import EVERYTHING, Filter, has_label, label_is
+from ..anchors import Finding, Inspection
+from ..store import EVERYTHING, Filter, has_label, label_is
 from .note import Kind, Note, Provenance, State
 from .notebook import Notebook
 from .pages import ACTIVE, of_class

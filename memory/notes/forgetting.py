@@ -7,13 +7,9 @@ from typing import NamedTuple
 
 from ...pipeline.workspace import settings
 from ..audit import audit
-from ..delivery.replays import purge_replays
-from ..delivery.timeline import TIMELINE, erase_deliveries
+from ..delivery import TIMELINE, erase_deliveries, purge_replays
 from ..location import repository_stores
-from ..store import recovery
-from ..store.files import StoreError
-from ..store.filters import EVERYTHING, Filter, created, has_label
-from ..store.store import Store
+from ..store import EVERYTHING, Filter, Store, StoreError, created, has_label, recovery
 from .pages import NOTES, Pages, of_class
 
 # What a wipe takes with the notes. The map's summary and the run-time calls describe the code, and stay.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ...pipeline.database import LISTED, listed
 from ..secrets import redacted, refuse_secrets
-from ..store.filters import Filter, Sql
+from ..store import Filter, Sql
 from . import forgetting
 from .note import Actor, Note, NoteError
 from .notebook import Notebook

@@ -3,8 +3,8 @@
 from collections.abc import Container
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...pipeline.parsing.terms import terms_of
-from ..store.filters import Filter
+from ...pipeline.parsing import terms_of
+from ..store import Filter
 from .note import Note
 from .notebook import Notebook
 from .pages import Pages
@@ -32,7 +32,7 @@ def lookalikes(
     where: Filter,
     ignored: Container[int | None],
 ) -> list[Lookalike]:
-    from ..recall.engine import Query
+    from ..recall import Query
 
     recall, words = notebook.memory.recall, _words(note)
     found: dict[int, Lookalike] = {}

@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ..anchors.anchor import Anchor
-from ..store.collection import Item
-from ..store.filters import Scalar
+from ..anchors import Anchor
+from ..store import Item, Scalar
 from .triggers import Trigger
 
 Kind = Literal["directive", "gotcha", "operational", "task", "finding", "reference", "decision"]

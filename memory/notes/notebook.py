@@ -4,9 +4,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..anchors.checkout import Checkout
+from ..anchors import Checkout
 from ..memory import Memory
-from ..store.filters import has_label
+from ..store import has_label
 from .note import Note
 from .pages import Pages
 

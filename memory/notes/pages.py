@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 
 from ...pipeline.errors import VectrError
-from ..store.collection import Item, Order
-from ..store.filters import EVERYTHING, Filter, has_label, label_is
-from ..store.transaction import Transaction
+from ..store import EVERYTHING, Filter, Item, Order, Transaction, has_label, label_is
 from .note import KINDS, PRIORITIES, Note
 
 NOTES = "notes"

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..clock import corrected_creation_time, horizon
-from ..recall.filling import vectors_owed
-from ..store.filters import Filter, created, has_label, label_is
+from ..recall import vectors_owed
+from ..store import Filter, created, has_label, label_is
 from .note import KINDS, PRIORITIES, Note
 from .notebook import Notebook
 from .pages import ACTIVE, COMMIT, IN_VIEW, NOTES, Pages, of_class, seen_by
 
 if TYPE_CHECKING:
-    from ..recall.engine import Query
+    from ..recall import Query
 
 Sorting = Literal["relevance", "recency", "priority", "chronological"]
 _MOST_COMMITS = 3
@@ -83,7 +83,7 @@ def _filter(asked: Asked) -> Filter:
 
 
 def _fitting(notebook: Notebook, pages: Pages, query: "Query", where: Filter, asked: Asked, limit: int) -> list[Note]:
-    from ..recall.fit import fitting
+    from ..recall import fitting
 
     hits = fitting(notebook.memory.recall.search(pages.items, query, where, limit), pages.items.tally("size"))
     floor = asked.min_similarity or 0

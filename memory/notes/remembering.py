@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ...pipeline.errors import VectrError
-from ..anchors.making import absence_warnings, implied_anchors
-from ..recall.filling import put_vector
+from ..anchors import absence_warnings, implied_anchors
+from ..recall import put_vector
 from ..secrets import refuse_secrets
 from . import lifecycle
 from .lookalikes import Lookalike, lookalikes
@@ -19,7 +19,7 @@ from .trust import authorize
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..recall.meaning import Meaning
+    from ..recall import Meaning
 
 _COMPARED = ("kind", "priority", "title", "tags", "scope", "pinned", "triggers")
 
@@ -74,7 +74,7 @@ def remember(notebook: Notebook, note: Note, relations: Relations, actor: Actor)
         outcome = Remembered(saved, twin is None, _differences(note, twin) if twin else absences)
         saved.id = saved.id or pages.items.next_number()
         if relations.distilled_from:
-            from ..lessons.arcs import resolve_arcs
+            from ..lessons import resolve_arcs
 
             *arcs, errors = resolve_arcs(pages.stored, relations.distilled_from, saved.id)
             outcome.resolved_arcs, outcome.unresolved_arcs = arcs

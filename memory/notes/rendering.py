@@ -6,7 +6,7 @@ import unicodedata
 
 import msgspec
 
-from ..anchors.inspection import Inspection
+from ..anchors import Inspection
 from .note import Note
 
 CAVEATS = {

@@ -2,9 +2,7 @@
 
 import msgspec
 
-from ..anchors.anchor import Anchor
-from ..anchors.inspection import Inspection
-from ..anchors.making import fingerprinted
+from ..anchors import Anchor, Inspection, fingerprinted
 from ..secrets import refuse_secrets
 from . import lifecycle
 from .note import Note, NoteError, refuse_if_unsound

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from ..store.collection import normalized
+from ..store import normalized
 from .note import Actor, Note, NoteError
 
 Action = Literal["anchor", "pin", "unanchor", "unpin", "reinstate", "revoke", "supersede", "forget"]

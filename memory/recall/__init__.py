@@ -1,1 +1,5 @@
 """Finding items by words and by meaning."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

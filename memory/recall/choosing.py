@@ -4,8 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from ..store.collection import Collection
-from ..store.filters import Filter
+from ..store import Collection, Filter
 
 # So many of the best, for each that is wanted, are tested before the field is narrowed.
 _PROBED = (2, 12)

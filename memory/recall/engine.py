@@ -8,8 +8,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from ...pipeline.errors import VectrError
-from ..store.collection import Collection
-from ..store.filters import EVERYTHING, Filter
+from ..store import EVERYTHING, Collection, Filter
 from .choosing import Chooser
 from .loading import ModelLoader
 from .meaning import Meaning

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from ..store.collection import Collection, Item
-from ..store.store import Store
+from ..store import Collection, Item, Store
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,7 +23,7 @@ def vectors_owed(db: Connection, fingerprint: str, collection: int | None = None
 
 
 def put_vector(collection: Collection, item: Item, fingerprint: str, vector: "np.ndarray") -> None:
-    from ...pipeline.embedding.cache import pack
+    from ...pipeline.embedding import pack
 
     row = collection.id, item.id, fingerprint, collection.seal.close(pack(vector))
     collection.db.execute("REPLACE INTO vectors VALUES (NULL, ?, ?, ?, ?)", row)

@@ -5,7 +5,7 @@ import threading
 import time
 from typing import TYPE_CHECKING
 
-from ...pipeline.embedding.model_folder import ModelFolder
+from ...pipeline.embedding import ModelFolder
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import settings
 
@@ -55,7 +55,7 @@ class ModelLoader:
     def _loaded(self) -> "Meaning | None":
         model = ModelFolder.for_memory()
         if model.choice.url or self._downloads:
-            from ...pipeline.embedding.preparing import prepare_model
+            from ...pipeline.embedding import prepare_model
 
             prepare_model(model)
         if model.manifest() is None:

@@ -12,9 +12,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from ...pipeline.embedding.model_folder import Backend
-from ...pipeline.workspace.state import cache_root, make_folder, short_hash, write_atomically
-from ...pipeline.workspace.text import split_lines
+from ...pipeline.embedding import Backend
+from ...pipeline.workspace import cache_root, make_folder, short_hash, split_lines, write_atomically
 
 _SAMPLES = Path(__file__).with_name("calibration.tsv")
 # Beyond the model's tokens, so that nothing is lost, and a huge text is not tokenized whole.

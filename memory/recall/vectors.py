@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...pipeline.embedding.cache import unpack
-from ..store.collection import Collection
+from ...pipeline.embedding import unpack
+from ..store import Collection
 from .meaning import Meaning
 
 _ROWS_AT_ONCE = 4_096

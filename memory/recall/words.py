@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...pipeline.database import LISTED, listed
-from ...pipeline.parsing.terms import terms_of
-from ..store.collection import Collection
+from ...pipeline.parsing import terms_of
+from ..store import Collection
 
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.6
 _MOST_TERMS = 48

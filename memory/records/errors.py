@@ -2,7 +2,7 @@
 
 from ...pipeline.errors import VectrError
 from ..secrets import SensitiveContentError
-from ..store.sealing import LockedError
+from ..store import LockedError
 
 
 class RecordsError(VectrError):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import reduce
 from typing import Any
 
-from ..store.filters import EVERYTHING, Comparison, Filter, created, has_label, label_compares, label_is
+from ..store import EVERYTHING, Comparison, Filter, created, has_label, label_compares, label_is
 from .errors import ArgumentError
 from .record import UNLABELLED, Metadata, is_scalar, label_value
 

@@ -9,10 +9,9 @@ import uuid
 from datetime import UTC, datetime
 from typing import Any
 
-from ...pipeline.workspace.text import printable
+from ...pipeline.workspace import printable
 from ..secrets import refuse_secrets
-from ..store.collection import Item, normalized
-from ..store.filters import Scalar
+from ..store import Item, Scalar, normalized
 from .errors import ArgumentError
 
 LONGEST_TEXT = 20_000

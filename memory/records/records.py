@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ..store.collection import Collection, Item, Order
-from ..store.filters import Filter
+from ..store import Collection, Filter, Item, Order
 from . import settings
 from .errors import ArgumentError, NotFoundError
 from .filtering import ACTIVE

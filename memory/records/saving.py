@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...pipeline.errors import VectrError
-from ..recall.filling import put_vector
-from ..store.collection import Collection, Item
+from ..recall import put_vector
+from ..store import Collection, Item
 from . import settings
 from .errors import ConflictError
 from .filtering import ACTIVE
@@ -19,7 +19,7 @@ from .records import Records, existing
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..recall.meaning import Meaning
+    from ..recall import Meaning
 
 # A larger batch is embedded by the workers.
 _INLINE_TEXTS = 32

@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...pipeline.workspace.text import counted
+from ...pipeline.workspace import counted
 from ..clock import corrected_creation_time, is_future
-from ..recall.engine import Query
-from ..recall.vectors import Vectors
-from ..store.collection import Item
-from ..store.filters import Filter
+from ..recall import Query, Vectors
+from ..store import Filter, Item
 from .errors import ConfigError
 from .records import Records
 from .saving import NEAR_DUPLICATE

@@ -1,6 +1,6 @@
 """vector-memory's variables."""
 
-from ...pipeline.workspace.settings import Setting, parse_fraction, parse_switch
+from ...pipeline.workspace import Setting, parse_fraction, parse_switch
 
 collection = Setting("COLLECTION_NAME", str, "agent_scenarios", "The default collection of records.")
 lenient = Setting("VM_LENIENT", parse_switch, False, "`1` is the same as `vectr records … --lenient`, for tools too.")

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...pipeline.embedding.model_folder import ModelFolder
-from ..recall.filling import put_vector
-from ..recall.meaning import Meaning
-from ..store.collection import Item
+from ...pipeline.embedding import ModelFolder
+from ..recall import Meaning, put_vector
+from ..store import Item
 from .errors import ArgumentError, ConfigError, ConflictError, NotFoundError, RecordsError
 from .record import as_object, checked_metadata, checked_text, content_hash, labelled, parse_id, time_fields
 from .records import Records

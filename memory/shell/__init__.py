@@ -1,1 +1,5 @@
 """What a shell command line or a patch does, as far as its text tells. Nothing is ever run."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -9,7 +9,7 @@ import shlex
 from enum import IntEnum
 from itertools import pairwise
 
-from ...pipeline.workspace.skips import Skip, skip_by_name
+from ...pipeline.workspace import Skip, skip_by_name
 from ..secrets import HIDDEN, names_a_secret
 from .commands import SEARCHERS, Command, ShellLine, absolute, expanded, read_command
 from .patches import patched_paths

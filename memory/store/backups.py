@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...pipeline import database
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.state import private_folder
+from ...pipeline.workspace import private_folder
 from . import erasure, files
 from .files import StoreError
 from .migrations import migrate, version_of

@@ -10,7 +10,7 @@ import msgspec
 
 from ...pipeline.database import LISTED, listed
 from ...pipeline.errors import VectrError
-from ...pipeline.parsing.terms import terms_of
+from ...pipeline.parsing import terms_of
 from ..clock import corrected_creation_time, horizon
 from .filters import EVERYTHING, Filter, Scalar, Sql
 from .sealing import Seal

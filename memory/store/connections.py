@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...pipeline import database
-from ...pipeline.workspace.state import draft_path, private_folder
+from ...pipeline.workspace import draft_path, private_folder
 from . import files
 from .migrations import migrate
 from .waiting import Lock, LockTimeoutError, seconds_left

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...pipeline import database
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace.state import draft_path, private_folder
+from ...pipeline.workspace import draft_path, private_folder
 from .migrations import MIGRATIONS, version_of
 from .waiting import seconds_left
 

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from ..errors import VectrError
-from ..workspace.state import draft_path
+from ..workspace import draft_path
 from .cache import HASH_BYTES, VectorCache, are_unit_vectors
 from .model_folder import ModelFolder
 

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from .. import database
 from ..database import LISTED, listed
-from ..workspace.state import cache_root, make_folder
+from ..workspace import cache_root, make_folder
 
 _SCHEMA = "CREATE TABLE vectors (text_hash BLOB PRIMARY KEY, vector BLOB NOT NULL)"
 # Apart from the vectors, so that noting a use rewrites no large row.

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from ..web import parse_url
-from ..workspace import settings
-from ..workspace.settings import Setting, parse_model, parse_route, whole_number
+from ..workspace import Setting, parse_model, parse_route, settings, whole_number
 
 _OPENAI_URL = "https://api.openai.com/v1/embeddings"
 _OPENAI_MODEL = "text-embedding-3-small"

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..errors import VectrError
 from ..web import shown_url, web_client
-from ..workspace.text import CHARS_PER_TOKEN
+from ..workspace import CHARS_PER_TOKEN
 from .choice import Choice
 from .model_folder import Backend, ModelFolder
 

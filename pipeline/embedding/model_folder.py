@@ -11,7 +11,7 @@ import msgspec
 
 from ..checksums import crc32, measured
 from ..errors import VectrError
-from ..workspace.state import cache_root, short_hash
+from ..workspace import cache_root, short_hash
 from .choice import Choice, code_choice, memory_choice
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from ..errors import VectrError
 from ..web import shown_url
-from ..workspace.state import make_folder, write_atomically
+from ..workspace import make_folder, write_atomically
 from . import optimum_export
 from .conventions import Conventions, UnsupportedModelError, known_prompts, read_conventions, read_json, unsupported
 from .model_folder import BUILDER_VERSION, Manifest, ModelFolder

@@ -1,7 +1,6 @@
 """How central a file is, cheaply enough for ranking."""
 
-from ..index.graph_fields import module_name
-from ..index.word_reader import WordShard
+from ..index import WordShard, module_name
 
 
 def importers(file_shards: list[WordShard], path: str) -> int:

@@ -10,10 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import VectrError
-from ..parsing.apart import parse_apart
-from ..parsing.languages import graph_language, language_of
-from ..workspace.git import commit_named, git_lookup, git_output, top_folder
-from ..workspace.text import decode
+from ..parsing import graph_language, language_of, parse_apart
+from ..workspace import commit_named, decode, git_lookup, git_output, top_folder
 from .source import Source, Symbol
 from .store import Store
 

@@ -8,7 +8,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ..parsing.languages import Language
+from ..parsing import Language
 from .source import WORD_BYTES, Source
 
 LITERAL = '""'

@@ -4,9 +4,8 @@ import builtins
 import posixpath
 import re
 
-from ..index.graph_fields import module_name
-from ..parsing.facts import Import
-from ..parsing.languages import Linking
+from ..index import module_name
+from ..parsing import Import, Linking
 from .memo import Memo
 from .modules import Modules
 from .source import Source, Symbol

@@ -10,8 +10,8 @@ from itertools import takewhile
 
 from tantivy import Query
 
-from ..index.graph_fields import fold, module_name
-from ..parsing.facts import DATA_KINDS, Import
+from ..index import fold, module_name
+from ..parsing import DATA_KINDS, Import
 from .expressions import Step
 from .resolver import Resolver
 from .routes import Route, all_routes

@@ -1,7 +1,7 @@
 """Two small questions that memory asks of the index."""
 
-from ..index.replica import Replica
-from ..parsing.facts import Definition
+from ..index import Replica
+from ..parsing import Definition
 from .locating import locate
 from .resolver import Resolver
 from .store import Store

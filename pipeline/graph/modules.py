@@ -6,9 +6,8 @@ import re
 import sys
 from functools import cached_property, lru_cache
 
-from ..index.graph_fields import module_name
-from ..workspace import jsonc
-from ..workspace.roles import is_example, is_test
+from ..index import module_name
+from ..workspace import is_example, is_test, jsonc
 from .source import Source
 from .store import FileRow, Store
 

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from .locating import find_file, locate
 from .observed_call import ObservedCall
-from .references import Reference, Use
 from .resolver import Resolver
 from .source import Symbol
+from .trace import Reference, Use
 
 _MOST_MEANT = 5
 

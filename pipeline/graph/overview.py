@@ -7,9 +7,9 @@ import tomllib
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from ..index.graph_fields import fold
-from ..parsing.languages import graph_language
-from ..workspace.roles import VectorOrder, usefulness
+from ..index import fold
+from ..parsing import graph_language
+from ..workspace import VectorOrder, usefulness
 from .resolver import Resolver
 from .source import Source, Symbol
 from .store import Store, any_of, path_order, term

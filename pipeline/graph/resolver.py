@@ -6,8 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from ..parsing.facts import CONTAINER_KINDS, DATA_KINDS
-from ..parsing.languages import Linking
+from ..parsing import CONTAINER_KINDS, DATA_KINDS, Linking
 from .expressions import (
     LITERAL,
     UNKNOWN,

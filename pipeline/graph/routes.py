@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from ..index.graph_fields import HAS_ROUTES
-from ..parsing.facts import ANY_METHOD, DATA_KINDS, RouteFact
+from ..index import HAS_ROUTES
+from ..parsing import ANY_METHOD, DATA_KINDS, RouteFact
 from ..patterns import Pattern, PatternTimeoutError
 from .expressions import Step, name_ending_at
 from .nesting import Span

@@ -11,8 +11,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..parsing.facts import CLASS_KINDS, CONTAINER_KINDS, DATA_KINDS, Definition, Facts, Import
-from ..parsing.languages import Language, Linking
+from ..parsing import CLASS_KINDS, CONTAINER_KINDS, DATA_KINDS, Definition, Facts, Import, Language, Linking
 from .nesting import Nesting, Span
 
 WORD_BYTES = frozenset(b for b in range(256) if b > 127 or chr(b).isalnum() or chr(b) == "_")

@@ -12,13 +12,9 @@ from cachetools import LRUCache
 from tantivy import Occur, Query
 
 from ..database import LISTED, listed
-from ..index.graph_fields import fold, kin_tag
-from ..index.replica import View
-from ..index.word_schema import SCHEMAS
-from ..parsing.facts import Facts
-from ..parsing.languages import LANGUAGES, Language, graph_language
-from ..parsing.terms import terms_of
-from ..workspace.roles import usefulness
+from ..index import SCHEMAS, View, fold, kin_tag
+from ..parsing import LANGUAGES, Facts, Language, graph_language, terms_of
+from ..workspace import usefulness
 from .source import Source
 
 SCHEMA = SCHEMAS["files"]

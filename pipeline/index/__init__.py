@@ -1,1 +1,5 @@
 """The catalog, the shards that workers write, and the replica that reads them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -9,7 +9,7 @@ from contextlib import closing
 from sqlite3 import Connection
 
 from ..database import transaction
-from ..workspace.roots import Workspace
+from ..workspace import Workspace
 from . import backlog, word_repair
 from .contents import published_text
 from .folder import IndexFolder

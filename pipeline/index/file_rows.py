@@ -6,8 +6,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from ..database import LISTED, listed, transaction
-from ..workspace.reading import Reading
-from ..workspace.roles import VectorOrder, usefulness
+from ..workspace import Reading, VectorOrder, usefulness
 from .backlog import Owed
 from .chunk_ids import id_range
 from .former_spans import carry_forward

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import database
-from ..embedding.model_folder import ModelFolder
-from ..workspace.state import StateFolder, make_folder, remove_folder
+from ..embedding import ModelFolder
+from ..workspace import StateFolder, make_folder, remove_folder
 from . import backlog
 from .notices import note_repair
 

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 import msgspec
 
-from ..parsing.chunking import Chunk
+from ..parsing import Chunk
 from .chunk_ids import id_range
 
 _REMEMBERED = 1_000

@@ -3,8 +3,7 @@
 import posixpath
 import re
 
-from ..parsing.facts import Facts, Import
-from ..parsing.languages import Language
+from ..parsing import Facts, Import, Language
 
 HAS_ROUTES = "routes"
 _FOLDER_MODULES = ("__init__", "index", "mod", "init")

@@ -13,7 +13,7 @@ from sqlite3 import Connection
 import psutil
 
 from ..throttle import Throttled
-from ..workspace.roots import Workspace
+from ..workspace import Workspace
 from . import backlog
 from .folder import IndexFolder
 from .notices import Topic, read_notices

@@ -6,7 +6,7 @@ from enum import StrEnum
 from sqlite3 import Connection
 
 from ..database import transaction
-from ..workspace.text import printable
+from ..workspace import printable
 
 _REPAIRS_SHOWN = 3
 

@@ -8,15 +8,21 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..parsing.chunking import Chunk, chunk_definitions, chunk_lines
-from ..parsing.facts import Facts
-from ..parsing.languages import Language, language_of
-from ..parsing.outline import MAX_PARSED_BYTES, outline
-from ..parsing.sections import HEADING_READERS, sections
-from ..parsing.syntax import TooSlowError
-from ..parsing.terms import terms_of_bytes
-from ..workspace.roles import needs_vectors
-from ..workspace.text import split_lines
+from ..parsing import (
+    HEADING_READERS,
+    MAX_PARSED_BYTES,
+    Chunk,
+    Facts,
+    Language,
+    TooSlowError,
+    chunk_definitions,
+    chunk_lines,
+    language_of,
+    outline,
+    sections,
+    terms_of_bytes,
+)
+from ..workspace import needs_vectors, split_lines
 from .chunk_ids import assign_ids
 from .contents import compress
 from .graph_fields import graph_fields

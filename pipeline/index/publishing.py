@@ -6,10 +6,7 @@ from functools import cache
 from sqlite3 import Connection
 
 from ..database import LISTED, listed, transaction
-from ..workspace.listing import Verdict
-from ..workspace.reading import Reading, read_file
-from ..workspace.roots import Workspace
-from ..workspace.skips import Skip
+from ..workspace import Reading, Skip, Verdict, Workspace, read_file
 from . import word_repair
 from .file_rows import Outcome, OwedFile, owed_files, record_outcomes
 from .folder import IndexFolder

@@ -6,9 +6,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from ..database import transaction
-from ..workspace.listing import Listed, Listing, Verdict, listed_name
-from ..workspace.roles import usefulness
-from ..workspace.roots import Workspace
+from ..workspace import Listed, Listing, Verdict, Workspace, listed_name, usefulness
 from .backlog import Owed, shard_count_for, shard_numbers
 from .graph_fields import module_name
 

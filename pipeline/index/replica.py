@@ -15,7 +15,7 @@ from zstandard import ZstdError
 from ..database import is_damage, snapshot
 from ..errors import VectrError
 from ..throttle import Throttled
-from ..workspace.roots import Workspace
+from ..workspace import Workspace
 from . import backlog
 from .folder import IndexFolder
 from .health import Health

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from ..checksums import measured, short_sha256
 from ..database import transaction
-from ..embedding.cache import unpack
+from ..embedding import unpack
 from .backlog import shards_needing_a_base
 from .folder import IndexFolder
 from .notices import note_repair

@@ -6,8 +6,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from ..database import LISTED, listed, snapshot, transaction
-from ..embedding.cache import VectorCache, pack, text_hash
-from ..embedding.model_folder import Backend, Manifest, ModelFolder
+from ..embedding import Backend, Manifest, ModelFolder, VectorCache, pack, text_hash
 from .chunk_ids import file_of, id_range
 from .contents import published_text
 from .notices import note_repair

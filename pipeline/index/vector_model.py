@@ -3,7 +3,7 @@
 from sqlite3 import Connection
 
 from ..database import transaction
-from ..workspace.roles import usefulness
+from ..workspace import usefulness
 from .folder import IndexFolder
 
 

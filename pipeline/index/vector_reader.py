@@ -8,7 +8,7 @@ import hnswlib
 import numpy as np
 
 from ..database import LISTED, listed, snapshot
-from ..embedding.cache import unpack
+from ..embedding import unpack
 from .folder import IndexFolder
 from .vector_base import load_base
 

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from ..database import LISTED, listed
-from ..embedding.cache import unpack
+from ..embedding import unpack
 from .chunk_ids import file_of, id_range
 from .folder import IndexFolder
 from .vector_base import DamagedBaseError, discard_base

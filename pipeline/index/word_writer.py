@@ -6,8 +6,8 @@ from pathlib import Path
 
 import tantivy
 
-from ..parsing.terms import terms_of
-from ..workspace.roles import is_data
+from ..parsing import terms_of
+from ..workspace import is_data
 from .parsed_file import ParsedFile, Words
 from .word_schema import EVERY_DOCUMENT, SCHEMAS
 

@@ -1,1 +1,5 @@
 """From a file's text to definitions, chunks and index terms."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

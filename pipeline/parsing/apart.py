@@ -52,8 +52,8 @@ def _results(output: bytes) -> Iterator[Facts | None]:
 
 
 def _parse_here(path: str, text: str) -> Facts | None:
-    from ..workspace.text import split_lines
-    from .outline import MAX_PARSED_BYTES, outline
+    from ..workspace import split_lines
+    from .definitions import MAX_PARSED_BYTES, outline
 
     if len(text) > MAX_PARSED_BYTES:
         return None

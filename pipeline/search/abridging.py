@@ -2,7 +2,7 @@
 
 import re
 
-from ..parsing.terms import terms_of
+from ..parsing import terms_of
 from .hits import Answer, Hit
 
 _MOST_LINES = 6

@@ -5,10 +5,8 @@ from collections import defaultdict
 from collections.abc import Set
 from dataclasses import dataclass
 
-from ..index.chunk_ids import file_of
-from ..index.replica import View
-from ..index.word_reader import FieldQuery, WordShard
-from ..parsing.chunking import Chunk
+from ..index import FieldQuery, View, WordShard, file_of
+from ..parsing import Chunk
 from .file_signals import file_signals
 from .kinds import Kind
 from .literal_scan import chunks_holding

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from ..index.replica import View
-from ..index.word_reader import files_with_all
-from ..parsing.terms import terms_of
+from ..index import View, files_with_all
+from ..parsing import terms_of
 from .candidates import Gathered
 from .literal_scan import files_holding
 from .published import Published

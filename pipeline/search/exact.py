@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..index.replica import View
-from ..parsing.chunking import Chunk
-from ..workspace.reading import signature_now
+from ..index import View
+from ..parsing import Chunk
+from ..workspace import signature_now
 from .literal_scan import files_holding
 from .published import File, Published
 from .scope import Scope

@@ -6,13 +6,8 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 
 from ..errors import VectrError
-from ..index.former_spans import has_shifted
-from ..index.replica import View
-from ..workspace.listing import Listing, Verdict
-from ..workspace.reading import read_file, signature_now
-from ..workspace.roots import Workspace
-from ..workspace.skips import EXPLANATIONS, Skip
-from ..workspace.text import split_lines
+from ..index import View, has_shifted
+from ..workspace import EXPLANATIONS, Listing, Skip, Verdict, Workspace, read_file, signature_now, split_lines
 from .published import File, Published
 
 _ID = re.compile(r"(.+?)(?::L?(\d{1,9})(?:\s*[-–]\s*L?(\d{1,9}))?)?", re.DOTALL)

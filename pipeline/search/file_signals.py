@@ -4,11 +4,10 @@ import math
 import re
 from functools import lru_cache
 
-from ..graph.centrality import importers
-from ..index.graph_fields import module_name
-from ..index.replica import View
-from ..parsing.terms import terms_of
-from ..workspace.roles import is_example, is_own_code, is_test
+from ..graph import importers
+from ..index import View, module_name
+from ..parsing import terms_of
+from ..workspace import is_example, is_own_code, is_test
 from .kinds import Kind
 from .published import File, Published
 from .query import Query

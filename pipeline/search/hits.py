@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from ..index.replica import View
-from ..parsing.terms import terms_of
-from ..workspace.reading import signature_now
-from ..workspace.text import clip_line
+from ..index import View
+from ..parsing import terms_of
+from ..workspace import clip_line, signature_now
 from .candidates import Candidate, gather
 from .confidence import LOW, confidence
 from .published import File, Published

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlite3 import Connection
 
 from ..database import LISTED, listed
-from ..index.contents import decompress
+from ..index import decompress
 from .published import File, Published
 from .scope import Scope
 

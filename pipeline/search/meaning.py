@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from ..database import LISTED, listed
 from ..errors import VectrError
-from ..index.replica import View
+from ..index import View
 from .scope import Scope
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..index.vector_replica import VectorReplica
+    from ..index import VectorReplica
 
 # The model lets go of the interpreter's lock, so it runs while the request's thread searches the words.
 _embedding = ThreadPoolExecutor(4, thread_name_prefix="query-embedding")

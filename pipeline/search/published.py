@@ -5,9 +5,8 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from ..database import LISTED, listed
-from ..index.chunk_ids import file_of, id_range
-from ..index.contents import published_text
-from ..parsing.chunking import Chunk
+from ..index import file_of, id_range, published_text
+from ..parsing import Chunk
 
 _FILE_COLUMNS = "id, path, language, signature"
 _CHUNK_COLUMNS = "id, first, last, symbol, symbol_first, symbol_last"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..parsing.terms import terms_of
+from ..parsing import terms_of
 from .kinds import Kind
 
 # Of a long paste, such as a stack trace, the two ends say the most.

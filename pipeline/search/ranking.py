@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..workspace.roles import is_example, is_test
+from ..workspace import is_example, is_test
 from .candidates import Candidate
 from .query import Query
 from .weights import VECTOR_SIGNALS

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..errors import VectrError
 from ..patterns import Pattern, PatternError, PatternTimeoutError, gitignore_regex
-from ..workspace.roots import Workspace
+from ..workspace import Workspace
 
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 64

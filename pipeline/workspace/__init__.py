@@ -1,1 +1,5 @@
 """Settings, state paths, and which files count."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,7 +7,7 @@ from support.notes import Notes, command, on_disk
 from support.processes import Daemon
 from vectr.api import dashboard_files
 from vectr.memory.delivery import timeline
-from vectr.workers.job_queue import Job, JobQueue, Kind, Priority
+from vectr.workers import Job, JobQueue, Kind, Priority
 
 FILES = sorted(Path(dashboard_files.__file__).with_name("ui").iterdir())
 

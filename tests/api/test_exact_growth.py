@@ -1,8 +1,7 @@
 import random
 import tracemalloc
 
-from vectr.pipeline.search.exact import find_exactly
-from vectr.pipeline.search.scope import Scope
+from vectr.pipeline.search import Scope, find_exactly
 
 
 def test_exact_search_keeps_nothing_for_the_lines_that_it_only_counts(repo, local):

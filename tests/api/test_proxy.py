@@ -9,7 +9,7 @@ import pytest
 from support.notes import Notes, command, on_disk
 from support.processes import VECTR, Daemon, our_processes
 from vectr.memory.delivery.replays import keep_replays, replays_for
-from vectr.workers.ports import listen
+from vectr.workers import listen
 
 from benchmarks.model_api import ModelApi
 

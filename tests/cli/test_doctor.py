@@ -17,7 +17,7 @@ from vectr.cli.arguments import build_parser
 from vectr.cli.doctor import machine
 from vectr.cli.doctor.subject import Subject
 from vectr.memory.location import Repository, user_store
-from vectr.pipeline.workspace.roots import Workspace
+from vectr.pipeline.workspace import Workspace
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,7 @@ from support.processes import vectr
 from vectr.cli.editors.known import EDITORS
 from vectr.cli.editors.merging import Server, add_entry, remove_entry
 from vectr.cli.editors.user_file import UserFile
-from vectr.pipeline.workspace import jsonc
-from vectr.pipeline.workspace.files import Files
+from vectr.pipeline.workspace import Files, jsonc
 
 CLAUDE, CURSOR, VS_CODE, CODEX = EDITORS[:4]
 URL = "http://127.0.0.1:9000/mcp"

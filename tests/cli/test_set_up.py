@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from support.notes import command
 from support.processes import VECTR, eventually
-from vectr.api.mcp.protocol import INSTRUCTIONS
-from vectr.api.mcp.tools import list_tools
+from vectr.api.mcp import INSTRUCTIONS, list_tools
 from vectr.cli.editors.guidance import guidance_lines
 from vectr.cli.editors.known import EDITORS
 

@@ -4,10 +4,7 @@ import contextlib
 import time
 from unittest import mock
 
-from vectr.memory.records.filtering import ACTIVE
-from vectr.memory.records.records import Records
-from vectr.memory.records.saving import save
-from vectr.memory.records.searching import Ordering, search
+from vectr.memory.records import ACTIVE, Ordering, Records, save, search
 
 DAY = 86_400
 

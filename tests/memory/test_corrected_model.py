@@ -2,8 +2,7 @@ import json
 
 from support.notes import Notes
 from support.tiny_model import built, write_tiny_model
-from vectr.memory.records.records import Records
-from vectr.memory.records.transfer import import_lines
+from vectr.memory.records import Records, import_lines
 
 
 def test_exported_vectors_of_a_model_that_once_ran_wrong_are_made_again(repo, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from support.notes import Notes, command, ids_in
 from support.processes import VECTR, Daemon, our_processes
 from vectr.cli.hook_client import workspaces_folder
-from vectr.pipeline.workspace.state import StateFolder
+from vectr.pipeline.workspace import StateFolder
 
 
 def test_rules_come_at_the_start_after_every_compaction_and_to_subagents(notes):

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from support.endpoint import Endpoint
 from support.notes import command, on_disk
-from vectr.memory.recall.choosing import Chooser
+from vectr.memory.recall import Chooser
 from vectr.memory.records.filtering import compile_filter
 from vectr.memory.records.record import labelled
 from vectr.memory.records.records import Records
 from vectr.memory.records.transfer import import_lines
-from vectr.memory.store.collection import Item
-from vectr.pipeline.embedding.model_folder import ModelFolder
+from vectr.memory.store import Item
+from vectr.pipeline.embedding import ModelFolder
 
 
 @pytest.fixture

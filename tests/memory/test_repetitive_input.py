@@ -3,8 +3,8 @@
 import time
 
 import pytest
-from vectr.memory.knowledge.formats import html_sections, markdown_sections
-from vectr.memory.lessons.episode import Observed, episode_of
+from vectr.memory.knowledge import html_sections, markdown_sections
+from vectr.memory.lessons import Observed, episode_of
 
 
 def seconds(work, text):

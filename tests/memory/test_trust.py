@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 from support.notes import Notes, command, on_disk
 from support.repo import Repo
-from vectr.api.mcp.tools import list_tools
+from vectr.api.mcp import list_tools
 
 RULE = "Never deploy on a Friday."
 

@@ -34,7 +34,7 @@ def commit_one_by_one(writer):
 def main():
     database.transaction = counted_transaction  # Before the modules that import it by name.
     from vectr.pipeline.index import backlog, folder, publishing, vector_filling, word_writer
-    from vectr.pipeline.workspace.roots import Workspace
+    from vectr.pipeline.workspace import Workspace
 
     word_writer.WordWriter.commit = commit_one_by_one
     workspace = Workspace([root])

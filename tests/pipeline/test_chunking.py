@@ -4,9 +4,9 @@ import random
 from pathlib import Path
 
 import pytest
-from vectr.pipeline.index.parsed_file import parse_file
+from vectr.pipeline.index import parse_file
 from vectr.pipeline.parsing.languages import language_of
-from vectr.pipeline.workspace.text import split_lines
+from vectr.pipeline.workspace import split_lines
 
 SAMPLES = Path(__file__).with_name("samples")
 

@@ -9,14 +9,13 @@ import pytest
 from support.damage import HARMS, cut_short, garble, matrix, remove, repairs
 from support.processes import vectr
 from support.repo import function
-from vectr.memory.recall.loading import ModelLoader
+from vectr.memory.recall import ModelLoader
 from vectr.pipeline import database
-from vectr.pipeline.embedding.cache import VectorCache, cache_files, counts_by_day
-from vectr.pipeline.embedding.model_folder import DamagedModelError, ModelFolder
+from vectr.pipeline.embedding import DamagedModelError, ModelFolder, VectorCache, cache_files, counts_by_day
 from vectr.pipeline.index import backlog
 from vectr.pipeline.index.catalog_check import catalog_is_sound
 from vectr.pipeline.index.vector_filling import VectorFiller
-from vectr.pipeline.workspace.state import cache_root
+from vectr.pipeline.workspace import cache_root
 from vectr.workers.inspector import Inspector, damaged_database, diagnose
 
 SEGMENT_FILES = [f"chunks/*.{ending}" for ending in ("idx", "pos", "term", "store", "fast", "fieldnorm", "del")]

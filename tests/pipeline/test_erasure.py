@@ -13,7 +13,7 @@ from support.notes import command
 from support.processes import Daemon, vectr
 from support.repo import function
 from vectr.pipeline.index import backlog, erasure, publishing
-from vectr.pipeline.workspace.state import cache_root, make_folder
+from vectr.pipeline.workspace import cache_root, make_folder
 from vectr.workers.instance import Launch, save_launch
 from vectr.workers.launcher import erase_removed_text
 

@@ -9,7 +9,7 @@ from support.notes import Notes, command
 from support.tiny_model import CONFIG, POOLING, built, rope_parameters, write_tiny_model
 from vectr.pipeline.embedding.model_folder import ModelFolder
 from vectr.pipeline.embedding.preparing import prepare_model
-from vectr.pipeline.index.vector_model import drop_other_models_vectors
+from vectr.pipeline.index import drop_other_models_vectors
 from vectr.pipeline.workspace.state import cache_root
 
 DEFAULT_FINGERPRINT = "317177fc06c4f748"

@@ -9,8 +9,7 @@ from support.processes import vectr
 from vectr.pipeline.embedding.download import fetch_model
 from vectr.pipeline.embedding.embedder import Embedder
 from vectr.pipeline.embedding.optimum_export import export_float32
-from vectr.pipeline.index.parsed_file import parse_file
-from vectr.pipeline.index.vector_filling import chunk_head
+from vectr.pipeline.index import chunk_head, parse_file
 
 pytestmark = pytest.mark.full
 

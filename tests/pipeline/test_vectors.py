@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
-from vectr.pipeline.embedding.cache import VectorCache, pack, text_hash
-from vectr.pipeline.embedding.embedder import Embedder
+from vectr.pipeline.embedding import Embedder, VectorCache, pack, text_hash
 from vectr.pipeline.index import backlog
 from vectr.pipeline.index.vector_filling import VectorFiller, chunk_head
 from vectr.pipeline.index.vector_model import switch_model

@@ -7,8 +7,7 @@ import string
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from re import _compiler, _parser
-from re import _constants as op
+from re import _compiler, _constants as op, _parser
 from typing import NamedTuple
 
 _GROWTH = 8

@@ -10,7 +10,7 @@ from vectr.pipeline.index.reconcile import reconcile_all
 from vectr.pipeline.index.replica import Replica
 from vectr.pipeline.index.vector_base import rebuild_base
 from vectr.pipeline.index.vector_filling import VectorFiller
-from vectr.pipeline.workspace.roots import Workspace
+from vectr.pipeline.workspace import Workspace
 
 
 class Asking:

@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from vectr.api.mcp.tools import list_tools
+from vectr.api.mcp import list_tools
 from vectr.api.openapi import description
 from vectr.api.proxy import settings as _  # noqa: F401  Its variables join the list.
 from vectr.cli.arguments import build_parser
@@ -207,8 +207,7 @@ def _record_editor_configs(folder, target):
 
 
 def record(target):
-    from vectr.pipeline.embedding.model_folder import ModelFolder
-    from vectr.pipeline.embedding.preparing import prepare_model
+    from vectr.pipeline.embedding import ModelFolder, prepare_model
 
     with tempfile.TemporaryDirectory() as name:
         scratch, stored = Path(name), Path(name, "stored")

@@ -1,5 +1,5 @@
 from vectr.pipeline.index.folder import IndexFolder
-from vectr.pipeline.workspace.roots import Workspace
+from vectr.pipeline.workspace import Workspace
 
 from benchmarks.chaos import Chaos
 from benchmarks.daemon import Daemon

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import Repo, function
-from vectr.pipeline.workspace.state import StateFolder
+from vectr.pipeline.workspace import StateFolder
 
 
 def configured_url(repo):

@@ -11,10 +11,10 @@ import pytest
 from support.damage import HARMS, garble, matrix, remove, repairs
 from support.processes import Daemon, eventually, our_processes, vectr
 from support.repo import function
-from vectr.pipeline.embedding.model_folder import ModelFolder
+from vectr.pipeline.embedding import ModelFolder
 from vectr.pipeline.errors import VectrError
 from vectr.pipeline.index.folder import IndexFolder
-from vectr.pipeline.workspace.state import StateFolder, cache_root
+from vectr.pipeline.workspace import StateFolder, cache_root
 from vectr.workers.instance import last_launch, running, stop
 from vectr.workers.logs import LARGEST_LOG_BYTES
 from vectr.workers.ports import kept_port

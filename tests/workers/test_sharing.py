@@ -16,8 +16,7 @@ from support.local import LocalIndex
 from support.notes import Notes, command
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import function
-from vectr.pipeline.embedding.archive import write_archive
-from vectr.pipeline.embedding.cache import VectorCache, cache_files, counts_by_day
+from vectr.pipeline.embedding import VectorCache, cache_files, counts_by_day, write_archive
 from vectr.workers.instance import Launch, save_launch
 from vectr.workers.ports import listen
 from vectr.workers.remote_queue import RemoteQueue

@@ -8,18 +8,16 @@ from msgspec import Meta
 
 from ....memory.knowledge import settings
 from ....memory.location import user_store
-from ....memory.recall.loading import ModelLoader
-from ....pipeline.workspace.files import Files, RefusedFileError
-from ....pipeline.workspace.text import counted
-from ....workers.vector_keeper import is_our_folder
+from ....memory.recall import ModelLoader
+from ....pipeline.workspace import Files, RefusedFileError, counted
+from ....workers import is_our_folder
 from ...errors import ArgumentError
 from ...service import Call
 from ..operation import Operation
 from ..partial import REPLY_BUDGET
 
 if TYPE_CHECKING:
-    from ....memory.knowledge.documents import Documents
-    from ....memory.knowledge.facts import Facts
+    from ....memory.knowledge import Documents, Facts
     from ....memory.memory import Memory
 
 tool = partial(Operation, method=None, toolset="knowledge")
@@ -31,13 +29,13 @@ _FRAME = 2_000
 
 
 def documents(call: Call) -> "Documents":
-    from ....memory.knowledge.documents import Documents
+    from ....memory.knowledge import Documents
 
     return Documents(_memory(call))
 
 
 def facts(call: Call) -> "Facts":
-    from ....memory.knowledge.facts import Facts
+    from ....memory.knowledge import Facts
 
     return Facts(_memory(call))
 

@@ -9,16 +9,12 @@ import msgspec
 from msgspec import Meta
 
 from ....pipeline.errors import VectrError
-from ....pipeline.workspace.roots import refuse_if_too_wide
-from ....pipeline.workspace.skips import MAX_FILE_BYTES
-from ....pipeline.workspace.text import counted
+from ....pipeline.workspace import MAX_FILE_BYTES, counted, refuse_if_too_wide
 from ...service import Call
 from .common import Query, TopK, documents, filled, owed_lines, readable_folders, search_notices, tool, within_budget
 
 if TYPE_CHECKING:
-    from ....memory.knowledge.chunking import Sizes
-    from ....memory.knowledge.files import Reach
-    from ....memory.knowledge.ingesting import Ingested, Report
+    from ....memory.knowledge import Ingested, Reach, Report, Sizes
 
 # Editors give up on a tool after a minute.
 _FOLDER_SECONDS = 30
@@ -66,14 +62,13 @@ class Deleted(msgspec.Struct):
 
 
 def _reach(call: Call) -> "Reach":
-    from ....memory.knowledge.files import Reach
+    from ....memory.knowledge import Reach
 
     return Reach(None if call.surface == "cli" else readable_folders(call))
 
 
 def ingest_text(call: Call, given: IngestArguments, sizes: "Sizes | None" = None) -> "Ingested":
-    from ....memory.knowledge.chunking import chosen_sizes
-    from ....memory.knowledge.ingesting import Ingester
+    from ....memory.knowledge import Ingester, chosen_sizes
 
     text, sizes = filled("text", given.text), sizes or chosen_sizes()
     return _audited(call, Ingester(documents(call), sizes).text(text, given.source.strip()))
@@ -82,8 +77,7 @@ def ingest_text(call: Call, given: IngestArguments, sizes: "Sizes | None" = None
 def ingest_path(
     call: Call, given: FileArguments, sizes: "Sizes | None" = None, report: "Report" = lambda done, total: None
 ) -> "Ingested":
-    from ....memory.knowledge.chunking import chosen_sizes
-    from ....memory.knowledge.ingesting import Ingester
+    from ....memory.knowledge import Ingester, chosen_sizes
 
     reach, sizes = _reach(call), sizes or chosen_sizes()
     path = reach.find(filled("path", given.path))
@@ -118,7 +112,7 @@ def _render_ingested(done: "Ingested", _: Call) -> str:
 
 
 def _search(call: Call, given: SearchArguments) -> Passages:
-    from ....memory.knowledge.documents import Origin, Place
+    from ....memory.knowledge import Origin, Place
 
     shelf, results = documents(call), []
     query = shelf.query(filled("query", given.query))
@@ -143,7 +137,7 @@ def _render_passages(found: Passages, call: Call) -> str:
 
 
 def _delete(call: Call, given: SourceArguments) -> Deleted:
-    from ....memory.knowledge.documents import Changes, Document
+    from ....memory.knowledge import Changes, Document
 
     shelf, typed, changes = documents(call), filled("source", given.source), Changes()
     sources = shelf.sources_meant([typed, typed.strip(), *map(str, _reach(call).meanings(typed))])

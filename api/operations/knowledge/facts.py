@@ -6,9 +6,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from ....memory.knowledge.settings import LONGEST_TEXT
+from ....memory.knowledge import LONGEST_TEXT
 from ....pipeline.errors import VectrError
-from ....pipeline.workspace.text import counted
+from ....pipeline.workspace import counted
 from ...service import Call
 from .common import Query, TopK, facts, filled, owed_lines, search_notices, tool, within_budget
 

@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ....memory.recall.loading import vectors_are_allowed
-from ....pipeline.workspace.text import counted
+from ....memory.recall import vectors_are_allowed
+from ....pipeline.workspace import counted
 from ...service import Call
 from ...version import product_version
 from ..operation import NoArguments
 from .common import documents, facts, readable_folders, tool, within_budget
 
 if TYPE_CHECKING:
-    from ....memory.knowledge.groups import Shelf
+    from ....memory.knowledge import Shelf
 
 _LIST_BUDGET = 8_000
 
@@ -65,7 +65,7 @@ def _stats(shelf: "Shelf") -> Stats:
 
 
 def _status(call: Call, _: NoArguments) -> KnowledgeStatus:
-    from ....memory.knowledge.chunking import chosen_sizes
+    from ....memory.knowledge import chosen_sizes
 
     shelf, folders = documents(call), list(map(str, readable_folders(call)))
     contents = _contents(shelf), _contents(facts(call))

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
-from ....memory.notes.note import MOST_ANCHORS, Note
-from ....pipeline.workspace.text import counted
+from ....memory.notes import MOST_ANCHORS, Note
+from ....pipeline.workspace import counted
 from ...errors import ArgumentError, RefusedError
 from ...service import Call
 from ..operation import Operation
 from .parts import ClaimedActor, NoteId, actor_of, at_most, field_as_text, one_line
 
 if TYPE_CHECKING:
-    from ....memory.notes.pages import Pages
+    from ....memory.notes import Pages
 
 _LONGEST_REASON = 2_000
 _MESSAGE = field_as_text("message")
@@ -99,7 +99,7 @@ class Forgotten(msgspec.Struct):
 
 @contextmanager
 def _changing(call: Call, event: str, note_id: int) -> Iterator[tuple[Note, "Pages"]]:
-    from ....memory.notes.lifecycle import changing
+    from ....memory.notes import changing
 
     with changing(call.notebook, note_id) as opened:
         yield opened
@@ -107,7 +107,7 @@ def _changing(call: Call, event: str, note_id: int) -> Iterator[tuple[Note, "Pag
 
 
 def _pin(call: Call, arguments: PinArguments) -> Pinned:
-    from ....memory.notes.lifecycle import pin
+    from ....memory.notes import pin
 
     with _changing(call, "pin", arguments.note_id) as (note, _):
         pin(note, arguments.pinned, actor_of(call, arguments.actor))
@@ -115,7 +115,7 @@ def _pin(call: Call, arguments: PinArguments) -> Pinned:
 
 
 def _promote(call: Call, arguments: PromoteArguments) -> Promoted:
-    from ....memory.notes.lifecycle import promote
+    from ....memory.notes import promote
 
     to = arguments.to.strip().lower()[:40]
     with _changing(call, "promote", arguments.note_id) as (note, _):
@@ -124,7 +124,7 @@ def _promote(call: Call, arguments: PromoteArguments) -> Promoted:
 
 
 def _revoke(call: Call, arguments: RevokeArguments) -> Changed:
-    from ....memory.notes.lifecycle import revoke
+    from ....memory.notes import revoke
 
     with _changing(call, "revoke", arguments.note_id) as (note, _):
         revoke(note, one_line("reason", arguments.reason, _LONGEST_REASON), actor_of(call, arguments.actor))
@@ -132,7 +132,7 @@ def _revoke(call: Call, arguments: RevokeArguments) -> Changed:
 
 
 def _reinstate(call: Call, arguments: ReinstateArguments) -> Changed:
-    from ....memory.notes.lifecycle import reinstate
+    from ....memory.notes import reinstate
 
     reason = one_line("reason", arguments.reason, _LONGEST_REASON)
     with _changing(call, "reinstate", arguments.note_id) as (note, pages):
@@ -149,7 +149,7 @@ def _reinstate(call: Call, arguments: ReinstateArguments) -> Changed:
 
 
 def _supersede(call: Call, arguments: SupersedeArguments) -> Changed:
-    from ....memory.notes.lifecycle import supersede
+    from ....memory.notes import supersede
 
     reason = one_line("reason", arguments.reason, _LONGEST_REASON)
     with _changing(call, "supersede", arguments.note_id) as (note, pages):
@@ -165,7 +165,7 @@ def _named(arguments: AnchorArguments) -> list[str]:
 
 
 def _anchor(call: Call, arguments: AnchorArguments) -> Anchored:
-    from ....memory.notes.anchoring import add_anchors
+    from ....memory.notes import add_anchors
 
     note_id = arguments.note_id
     attached, present, confirmed, warnings = add_anchors(call.notebook, note_id, _named(arguments), actor_of(call))
@@ -178,7 +178,7 @@ def _anchor(call: Call, arguments: AnchorArguments) -> Anchored:
 
 
 def _unanchor(call: Call, arguments: AnchorArguments) -> Unanchored:
-    from ....memory.notes.anchoring import remove_anchors
+    from ....memory.notes import remove_anchors
 
     removed, absent = remove_anchors(call.notebook, arguments.note_id, _named(arguments), actor_of(call))
     call.audit("unanchor", note_id=arguments.note_id)
@@ -188,7 +188,7 @@ def _unanchor(call: Call, arguments: AnchorArguments) -> Unanchored:
 
 
 def _forget(call: Call, arguments: ForgetArguments) -> Forgotten:
-    from ....memory.notes.lifecycle import forget
+    from ....memory.notes import forget
 
     if (note_id := arguments.note_id) is None:
         if not arguments.all:
@@ -205,7 +205,7 @@ def _forget(call: Call, arguments: ForgetArguments) -> Forgotten:
 
 
 def _clear(call: Call, arguments: ClearArguments) -> Forgotten:
-    from ....memory.notes.lifecycle import forget_all
+    from ....memory.notes import forget_all
 
     wiped, spared = forget_all(call.notebook, actor_of(call), arguments.keep_copy)
     call.audit("forget", deleted=wiped.deleted, all=True)
@@ -220,7 +220,7 @@ def _clear(call: Call, arguments: ClearArguments) -> Forgotten:
 
 def recovery_text(copy: Path, root: Path | None) -> str:
     """Where a wipe's recovery copy is, and how to use it. `root` is its workspace, where that is known."""
-    from ....memory.store.recovery import KEPT_DAYS
+    from ....memory.store import KEPT_DAYS
 
     restore = shlex.join(["vectr", "memory", "restore", str(copy), *(["--workspace", str(root)] if root else [])])
     return (

@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from ....memory.anchors.inspection import Inspection
-from ....memory.notes.note import Actor
-from ....memory.notes.rendering import NoteText
+from ....memory.anchors import Inspection
+from ....memory.notes import Actor, NoteText
 from ...errors import ArgumentError
 from ...service import Call
 

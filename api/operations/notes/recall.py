@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from ....memory.notes.note import Kind, Note, Priority, split_tags
-from ....memory.notes.rendering import NoteText
-from ....memory.notes.triggers import Event
-from ....pipeline.workspace.text import counted
+from ....memory.notes import Event, Kind, Note, NoteText, Priority, split_tags
+from ....pipeline.workspace import counted
 from ...service import Call
 from ..operation import Operation
 from ..partial import CHARS_PER_TOKEN, REPLY_BUDGET
 from .parts import NoteId, Session, at_most, field_as_text, note_text
 
 if TYPE_CHECKING:
-    from ....memory.notes.recalling import Asked, Recalled
+    from ....memory.notes import Asked, Recalled
 
 NO_NOTES = "No working notes found."
 _BODIES_BUDGET = 4_000 * CHARS_PER_TOKEN
@@ -58,7 +56,7 @@ def _recall(call: Call, arguments: RecallArguments) -> RecallReply:
     elif arguments.boot or arguments.file_path or arguments.command or arguments.events or arguments.hook_event:
         reply = _triggered(call, arguments)
     else:
-        from ....memory.notes.recalling import Asked
+        from ....memory.notes import Asked
 
         tags, limit = at_most("tags", split_tags(arguments.tags), 100), arguments.limit
         filters = tags, arguments.priority, arguments.kind, arguments.sort_by, arguments.max_age_days
@@ -69,8 +67,7 @@ def _recall(call: Call, arguments: RecallArguments) -> RecallReply:
 
 
 def _recalled(call: Call, asked: "Asked") -> "Recalled":
-    from ....memory.notes.pages import NOTES
-    from ....memory.notes.recalling import recall
+    from ....memory.notes import NOTES, recall
 
     if not (call.service.results.is_on and asked.query) or asked.max_age_days is not None:
         return recall(call.notebook, asked)
@@ -134,13 +131,13 @@ def _bodies(call: Call, text: NoteText, notes: list[Note]) -> list[str]:
 
 def _count_as_delivered(call: Call, notes: list[Note]) -> None:
     if call.editor_session and notes:
-        from ....memory.delivery.delivering import count_as_read
+        from ....memory.delivery import count_as_read
 
         count_as_read(call.notebook, call.editor_session, [note.id for note in notes])
 
 
 def _triggered(call: Call, arguments: RecallArguments) -> RecallReply:
-    from ....memory.delivery.delivering import begin_turn
+    from ....memory.delivery import begin_turn
     from ...delivering import deliver_now, moment_of
 
     events: set[Event] = {*arguments.events, *filter(None, [_HOOK_EVENTS.get(arguments.hook_event or "")])}

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from ....memory.anchors.making import declared_anchors
-from ....memory.notes.note import (
+from ....memory.anchors import declared_anchors
+from ....memory.notes import (
     COMMIT_TAG,
     KINDS,
     LARGEST_CONTENT_BYTES,
@@ -18,19 +18,18 @@ from ....memory.notes.note import (
     Note,
     Priority,
     Scope,
+    date,
+    parse_triggers,
     split_tags,
 )
-from ....memory.notes.rendering import date
-from ....memory.notes.triggers import parse_triggers
-from ....pipeline.workspace.text import printable
-from ....pipeline.workspace.withholding import read_unless_withheld
+from ....pipeline.workspace import printable, read_unless_withheld
 from ...errors import ArgumentError
 from ...service import Call
 from ..operation import Operation
 from .parts import LONGEST_LINE, ClaimedActor, NoteId, Session, actor_of, at_most, field_as_text, one_line
 
 if TYPE_CHECKING:
-    from ....memory.notes.remembering import Remembered
+    from ....memory.notes import Remembered
 
 # How a project is built and run is written in files like these.
 _SET_UP_FILES = (
@@ -94,8 +93,7 @@ class RememberReply(msgspec.Struct):
 
 
 def _remember(call: Call, arguments: RememberArguments) -> RememberReply:
-    from ....memory.notes.remembering import Relations, prepare, remember
-    from ....memory.notes.trust import is_user_stated
+    from ....memory.notes import Relations, is_user_stated, prepare, remember
 
     notebook, actor = call.notebook, actor_of(call, arguments.actor)
     note = Note(
@@ -183,7 +181,7 @@ class CommitReply(msgspec.Struct):
 
 
 def note_commit(call: Call, arguments: CommitArguments) -> CommitReply:
-    from ....memory.notes.remembering import Relations, prepare, remember
+    from ....memory.notes import Relations, prepare, remember
     from ....memory.secrets import redacted
     from .resume import open_task
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ....memory.notes.note import PRIORITIES, Note
-from ....memory.notes.rendering import NoteText, age, body, date, inline
+from ....memory.notes import PRIORITIES, Note, NoteText, age, body, date, inline
 from ....memory.secrets import refuse_secrets
 from ...errors import ArgumentError
 from ...service import Call
@@ -14,8 +13,7 @@ from ..operation import NoArguments, Operation
 from .parts import Session, field_as_text, note_text, one_line
 
 if TYPE_CHECKING:
-    from ....memory.notes.notebook import Notebook
-    from ....memory.notes.pages import Pages
+    from ....memory.notes import Notebook, Pages
 
 _MOST_GOTCHAS = 5
 _LONGEST_TASK = 4_000
@@ -53,7 +51,7 @@ class ResumeReply(msgspec.Struct):
 
 def open_task(pages: "Pages", notebook: "Notebook", sessions: Sequence[str]) -> Note | None:
     """The latest for this branch, else the latest of all."""
-    from ....memory.notes.pages import ACTIVE, of_class, seen_by
+    from ....memory.notes import ACTIVE, of_class, seen_by
 
     tasks, branch = (
         pages.find(of_class("task") & ACTIVE & seen_by(sessions), "newest", 50),
@@ -63,7 +61,7 @@ def open_task(pages: "Pages", notebook: "Notebook", sessions: Sequence[str]) -> 
 
 
 def _snapshots(pages: "Pages", limit: int) -> list[SnapshotSummary]:
-    from ....memory.notes.snapshots import remaining_notes, snapshots
+    from ....memory.notes import remaining_notes, snapshots
 
     return [
         SnapshotSummary(each.id, each.label, each.created, remaining_notes(pages, each))
@@ -72,7 +70,7 @@ def _snapshots(pages: "Pages", limit: int) -> list[SnapshotSummary]:
 
 
 def _resume(call: Call, arguments: ResumeArguments) -> ResumeReply:
-    from ....memory.notes.pages import ACTIVE, of_class, seen_by
+    from ....memory.notes import ACTIVE, of_class, seen_by
 
     notebook, text, sessions = call.notebook, note_text(call), (arguments.session_id, *call.sessions)
     with notebook.reading() as pages:
@@ -132,7 +130,7 @@ class SnapshotReply(msgspec.Struct):
 
 
 def _snapshot(call: Call, arguments: SnapshotArguments) -> SnapshotReply:
-    from ....memory.notes.snapshots import take_snapshot
+    from ....memory.notes import take_snapshot
 
     if not (label := one_line("label", arguments.label)):
         raise ArgumentError("label", "must not be empty")

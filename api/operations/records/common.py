@@ -7,12 +7,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from ....memory.records import settings
-from ....memory.records.errors import ArgumentError, with_its_type
-from ....memory.records.filtering import ACTIVE, compile_filter, moment_of
-from ....memory.records.record import Metadata, as_object, own_metadata, parse_id, status_of
-from ....memory.records.records import Records
-from ....memory.store.filters import Filter, created, label_is
+from ....memory.records import (
+    ACTIVE,
+    ArgumentError,
+    Metadata,
+    Records,
+    as_object,
+    compile_filter,
+    moment_of,
+    own_metadata,
+    parse_id,
+    settings,
+    status_of,
+    with_its_type,
+)
+from ....memory.store import Filter, created, label_is
 from ....pipeline.errors import VectrError
 from ...errors import ModeError
 from ...service import Call
@@ -20,7 +29,7 @@ from ..operation import Operation
 from ..partial import REPLY_BUDGET
 
 if TYPE_CHECKING:
-    from ....memory.store.collection import Item
+    from ....memory.store import Item
 
 # An object, or a string that holds one.
 JsonObject = Annotated[Any, Meta(extra_json_schema={"type": "object"}, description="a JSON object")]

@@ -5,10 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ....memory.records.errors import ArgumentError, NotFoundError
-from ....memory.records.record import TIMES, UNLABELLED
-from ....memory.records.records import collection_sizes
-from ....memory.store.collection import Order
+from ....memory.records import TIMES, UNLABELLED, ArgumentError, NotFoundError, collection_sizes
+from ....memory.store import Order
 from .common import (
     Filtered,
     InCollection,
@@ -55,7 +53,7 @@ class Values(Filtered, kw_only=True):
 
 
 def _search(request: Request, given: Search) -> Reply:
-    from ....memory.records.searching import Ordering, search
+    from ....memory.records import Ordering, search
 
     if not given.query.strip():
         raise ArgumentError("query must not be empty")

@@ -6,15 +6,19 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ....memory.records import settings
-from ....memory.records.errors import ArgumentError, ConfigError, NotFoundError
-from ....memory.records.filtering import ACTIVE, compile_filter
-from ....memory.records.record import as_object
-from ....memory.records.records import Records
-from ....memory.store.filters import EVERYTHING, label_is
-from ....pipeline.embedding.model_folder import ModelFolder
-from ....pipeline.workspace.files import Files
-from ....pipeline.workspace.text import counted, decode
+from ....memory.records import (
+    ACTIVE,
+    ArgumentError,
+    ConfigError,
+    NotFoundError,
+    Records,
+    as_object,
+    compile_filter,
+    settings,
+)
+from ....memory.store import EVERYTHING, label_is
+from ....pipeline.embedding import ModelFolder
+from ....pipeline.workspace import Files, counted, decode
 from .common import Filtered, InCollection, JsonObject, Reply, Request, brief_text, operation
 from .reading import Share
 
@@ -57,7 +61,7 @@ class Consolidate(Filtered, kw_only=True):
 
 
 def _export(request: Request, given: Export) -> Reply:
-    from ....memory.records.transfer import export_lines
+    from ....memory.records import export_lines
 
     sys.stdout.writelines(f"{line}\n" for line in export_lines(request.records, given.with_vectors))
     request.audit("export")
@@ -79,7 +83,7 @@ def _read_import(name: str) -> bytes:
 
 
 def _import(request: Request, given: Import) -> Reply:
-    from ....memory.records.transfer import import_lines
+    from ....memory.records import import_lines
 
     try:
         data = _read_import(given.file)
@@ -92,7 +96,7 @@ def _import(request: Request, given: Import) -> Reply:
 
 
 def _reembed(request: Request, given: Reembed) -> Reply:
-    from ....memory.records.transfer import copy_collection
+    from ....memory.records import copy_collection
 
     copied, present = copy_collection(request.records, Records(request.records.memory, given.to), given.resume)
     request.audit("reembed", to=given.to, records=copied)
@@ -101,7 +105,7 @@ def _reembed(request: Request, given: Reembed) -> Reply:
 
 
 def _migrate(request: Request, given: Migrate) -> Reply:
-    from ....memory.records.transfer import backfill
+    from ....memory.records import backfill
 
     count = backfill(request.records, given.assume_model, given.dry_run)
     return request.reply(
@@ -132,7 +136,7 @@ def _delete_collection(request: Request, given: DeleteCollection) -> Reply:
 
 
 def _consolidate(request: Request, given: Consolidate) -> Reply:
-    from ....memory.records.searching import similar_groups
+    from ....memory.records import similar_groups
 
     least = settings.dedupe_cosine() if given.threshold is None else given.threshold
     groups, lines = similar_groups(request.records, request.where(given), least), []
@@ -157,7 +161,7 @@ def _stats(request: Request, _: InCollection) -> Reply:
 
 
 def _doctor(request: Request, given: InCollection) -> Reply:
-    from ....memory.records.transfer import backfill
+    from ....memory.records import backfill
 
     memory = request.records.memory
     if (meaning := memory.loader()) is None:

@@ -5,18 +5,20 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from ....memory.records.errors import ArgumentError, NotFoundError
-from ....memory.records.record import (
+from ....memory.records import (
     LONGEST_TEXT,
+    ArgumentError,
     Metadata,
+    NotFoundError,
+    Saved,
     checked_metadata,
     checked_text,
     content_hash,
     parse_id,
     refuse_bad_key,
     refuse_sensitive,
+    save,
 )
-from ....memory.records.saving import Saved, save
 from .common import (
     Ids,
     InCollection,
@@ -129,7 +131,7 @@ def _save_superseding(request: Request, given: SaveOne) -> Reply:
 
 
 def _save_chunked(request: Request, given: SaveChunked) -> Reply:
-    from ....memory.knowledge.chunking import Sizes, spans_of
+    from ....memory.knowledge import Sizes, spans_of
 
     text = checked_text(given.text, _LONGEST_CHUNKED)
     metadata, group = _metadata(request, given, [text]), str(uuid.uuid4())

@@ -4,8 +4,7 @@ import secrets
 import time
 from typing import NamedTuple
 
-from ..store.collection import Item
-from ..store.filters import label_is
+from ..store import Item, label_is
 from .pages import ACTIVE, Pages
 
 _MOST_NOTES = 100

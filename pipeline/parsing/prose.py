@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from ..workspace.notebooks import CELL_MARK
+from ..workspace import CELL_MARK
 from .facts import Definition
 
 _LONGEST_TITLE = 120

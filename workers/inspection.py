@@ -7,8 +7,8 @@ from collections import Counter
 import msgspec
 import psutil
 
-from ..pipeline.index.folder import IndexFolder
-from ..pipeline.workspace.state import StateFolder
+from ..pipeline.index import IndexFolder
+from ..pipeline.workspace import StateFolder
 from .instance import running
 from .job_queue import JobQueue
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from ..workspace.roles import is_test
+from ..workspace import is_test
 from .fixtures import is_fixture
 from .observed import ObservedGraph
-from .references import Effort, Reference, Use, references
 from .resolver import Resolver
 from .routes import Route, all_routes
 from .source import Symbol
+from .trace import Effort, Reference, Use, references
 
 DEEPEST = 5
 

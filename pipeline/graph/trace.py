@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache, cached_property
 
-from ..index.graph_fields import imported_words, module_name
-from ..parsing.facts import DATA_KINDS
+from ..index import imported_words, module_name
+from ..parsing import DATA_KINDS
 from .expressions import chain_ending_with
 from .fixtures import fixture_named, is_fixture
 from .linking import is_file_private

@@ -1,0 +1,2 @@
+from .injecting import Injector as Injector
+from .relay import Relay as Relay, serve_proxy as serve_proxy

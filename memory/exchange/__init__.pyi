@@ -1,0 +1,20 @@
+from .adopting import Adopted as Adopted, Batch as Batch, adopt as adopt
+from .exporting import refresh_mirror as refresh_mirror
+from .importing import DEFAULT_FILES as DEFAULT_FILES, files_at as files_at, read_markdown as read_markdown
+from .legacy import LegacyDatabase as LegacyDatabase
+from .legacy_location import (
+    find_database as find_database,
+    mark_as_imported as mark_as_imported,
+    was_imported as was_imported,
+)
+from .mirror import (
+    MirrorError as MirrorError,
+    has_mirror_setting as has_mirror_setting,
+    start_mirroring as start_mirroring,
+    stop_mirroring as stop_mirroring,
+)
+
+# isort: split
+# TEMPORARY: other owners' tests and benchmarks use these.
+from .blocks import write_blocks as write_blocks
+from .editing import check_in as check_in, check_out as check_out
