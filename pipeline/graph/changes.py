@@ -26,7 +26,7 @@ _UNPARSED = "it could not be parsed"
 
 
 @dataclass
-class Changes:
+class ChangeSet:
     # Each with "changed", "added" or "deleted". A deleted one belongs to the file as it was.
     symbols: dict[Symbol, str] = field(default_factory=dict)
     # Changed files in which some change lies outside every symbol.
@@ -45,9 +45,9 @@ class _FileDiff:
     is_new: bool = False
 
 
-def changes_since(store: Store, base: str | None) -> Changes:
+def changes_since(store: Store, base: str | None) -> ChangeSet:
     """With a base, since the commit where this branch left it, as a pull request would show."""
-    changes = Changes()
+    changes = ChangeSet()
     roots = {root: prefix for root, prefix in store.view.workspace.prefixes.items() if top_folder(root)}
     commits = {root: commit for root in roots if (commit := _commit(root, base))}
     if not roots:
@@ -66,7 +66,7 @@ def _commit(root: Path, base: str | None) -> str | None:
     return None if base else git_output(root, "hash-object", "-t", "tree", "--stdin").strip()
 
 
-def _add_root(changes: Changes, store: Store, root: Path, prefix: str, commit: str) -> None:
+def _add_root(changes: ChangeSet, store: Store, root: Path, prefix: str, commit: str) -> None:
     counts = git_output(root, *_DIFF, "--numstat", "-z", commit, "--").split("\0")
     tracked = [each.split("\t", 2)[2] for each in counts if each]
     untracked = set(git_output(root, "ls-files", "-zo", "--exclude-standard").split("\0")) - {""}
@@ -104,7 +104,7 @@ def _add_root(changes: Changes, store: Store, root: Path, prefix: str, commit: s
         _add_symbols(changes, prefix + path, diff, before, store.at(prefix + path))
 
 
-def _within_budget(changes: Changes, root: Path, prefix: str, commit: str, paths: list[str]) -> list[str]:
+def _within_budget(changes: ChangeSet, root: Path, prefix: str, commit: str, paths: list[str]) -> list[str]:
     """The files that are small enough to compare. The others are noted as unknown."""
     asked = "".join(f"{commit}:./{path}\n" for path in paths)
     earlier_sizes = git_output(root, "cat-file", "--batch-check=%(objectsize)", stdin=asked).split("\n")
@@ -158,7 +158,7 @@ def _unquoted(name: str) -> str:
     )  # pyright: ignore
 
 
-def _add_symbols(changes: Changes, path: str, diff: _FileDiff, before: Source | None, now: Source | None) -> None:
+def _add_symbols(changes: ChangeSet, path: str, diff: _FileDiff, before: Source | None, now: Source | None) -> None:
     current = {each.full_name: each for each in now.symbols()} if now else {}
     earlier = {each.full_name for each in before.symbols()} if before else None
     has_other_change = False
@@ -197,3 +197,6 @@ def _touched(source: Source | None, spans: list[range]) -> Iterator[tuple[Symbol
             owners.get(line) for line in span if line <= len(lines) and lines[line - 1].strip()
         ):
             yield symbol, span
+
+
+Changes = ChangeSet  # TEMPORARY

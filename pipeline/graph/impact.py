@@ -9,9 +9,9 @@ from ..workspace import is_test
 from .fixtures import is_fixture
 from .observed import ObservedGraph
 from .resolver import Resolver
-from .routes import Route, all_routes
+from .routes import HttpRoute, all_routes
 from .source import Symbol
-from .trace import Effort, Reference, Use, references
+from .trace import ReadBudget, Reference, Use, references
 
 DEEPEST = 5
 
@@ -27,16 +27,16 @@ class Reached:
 
 
 @dataclass
-class Reach:
+class Impact:
     users: list[Reached] = field(default_factory=list)
     subclasses: list[Reached] = field(default_factory=list)
     tests: list[Reached] = field(default_factory=list)
-    routes: dict[Route, bool] = field(default_factory=dict)
+    routes: dict[HttpRoute, bool] = field(default_factory=dict)
 
 
-def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort, observed: ObservedGraph) -> Reach:
+def reach(resolver: Resolver, changed: Iterable[Symbol], effort: ReadBudget, observed: ObservedGraph) -> Impact:
     """Breadth first. A match by name is reported, and followed only from a changed symbol."""
-    found = Reach()
+    found = Impact()
     certainty = dict.fromkeys(changed, True)
     frontier = list(certainty)
     seen_places: set[object] = set()
@@ -49,7 +49,7 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort, observe
         frontier = []
         for left, ((_, is_gone), group) in enumerate(groups.items()):
             # An even share, so that one common name leaves something for the others.
-            share = Effort(2 * effort.bytes_left // (len(groups) - left + 3), effort.unread_files)
+            share = ReadBudget(2 * effort.bytes_left // (len(groups) - left + 3), effort.unread_files)
             effort.bytes_left -= share.bytes_left
             edges = observed.references(group) + references(resolver, group, share, is_gone)
             effort.bytes_left += share.bytes_left
@@ -77,12 +77,12 @@ def reach(resolver: Resolver, changed: Iterable[Symbol], effort: Effort, observe
     return found
 
 
-def _add_subclasses(resolver: Resolver, found: Reach, changed: Collection[Symbol], effort: Effort) -> None:
+def _add_subclasses(resolver: Resolver, found: Impact, changed: Collection[Symbol], effort: ReadBudget) -> None:
     """The subclasses that inherit or override a changed member."""
     classes = {resolver.class_of(each): each for each in changed if each.is_member and each.source.id >= 0}
     for owner, member in classes.items():
         if owner is not None and owner not in changed:
-            share = Effort(effort.bytes_left // (4 * len(classes)), effort.unread_files)
+            share = ReadBudget(effort.bytes_left // (4 * len(classes)), effort.unread_files)
             edges = [each for each in references(resolver, [owner], share) if each.use is Use.SUBCLASS]
             found.subclasses += [Reached(each, member, 1, each.target is not None) for each in edges]
 
@@ -108,7 +108,7 @@ def _is_test(edge: Reference, user: Symbol | None) -> bool:
     return is_test(edge.source.path) and not (user and is_fixture(user))
 
 
-def _add_routes(resolver: Resolver, found: Reach, certainty: dict[Symbol, bool]) -> None:
+def _add_routes(resolver: Resolver, found: Impact, certainty: dict[Symbol, bool]) -> None:
     uses = sorted((each.reference.source.id, each.reference.at) for each in found.users)
     certain_uses = sorted((each.reference.source.id, each.reference.at) for each in found.users if each.is_certain)
     for route in all_routes(resolver):
@@ -118,7 +118,7 @@ def _add_routes(resolver: Resolver, found: Reach, certainty: dict[Symbol, bool])
             found.routes[route] = _holds_any(route, certain_uses)
 
 
-def _holds_any(route: Route, places: list[tuple[int, int]]) -> bool:
+def _holds_any(route: HttpRoute, places: list[tuple[int, int]]) -> bool:
     """Whether a handler written in place holds any of these sorted pairs of a file and an offset."""
     start, end = route.body
     return bisect_left(places, (route.source.id, start)) < bisect_left(places, (route.source.id, end))

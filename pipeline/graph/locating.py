@@ -14,7 +14,7 @@ from ..index import fold, module_name
 from ..parsing import DATA_KINDS, Import
 from .expressions import Step
 from .resolver import Resolver
-from .routes import Route, all_routes
+from .routes import HttpRoute, all_routes
 from .source import Source, Symbol, dotted
 from .store import SCHEMA, FileRow, path_order, term
 from .values import Defined, Library, Module, Value
@@ -56,7 +56,7 @@ class Strategy(StrEnum):
 class Located:
     strategy: Strategy
     symbols: list[Symbol] = field(default_factory=list)
-    routes: list[Route] = field(default_factory=list)
+    routes: list[HttpRoute] = field(default_factory=list)
     imports: list[tuple[Source, Import]] = field(default_factory=list)
     # For a path: the file, and the line that was asked for.
     file: Source | None = None
@@ -220,7 +220,7 @@ def _route(resolver: Resolver, asked: str) -> Located | None:
         return None
     method, path = parts[1] and parts[1].upper(), parts[2]
     routes = all_routes(resolver)
-    for fits in (Route.has_path, Route.serves):
+    for fits in (HttpRoute.has_path, HttpRoute.serves):
         if found := [route for route in routes if route.answers(method) and fits(route, path)]:
             return Located(Strategy.ROUTE, routes=found)
     near = [route for route in routes if route.serves(path) or path.rstrip("/") in route.path]

@@ -28,7 +28,7 @@ _Router = tuple[int, str]
 
 
 @dataclass(frozen=True)
-class Route:
+class HttpRoute:
     method: str
     path: str
     source: Source
@@ -63,7 +63,7 @@ class Route:
             return False
 
 
-def all_routes(resolver: Resolver) -> list[Route]:
+def all_routes(resolver: Resolver) -> list[HttpRoute]:
     return list(_Table(resolver).routes())
 
 
@@ -85,13 +85,13 @@ class _Table:
             elif not fact.methods:
                 self._own_prefixes[self._router(source, fact.router, fact.at)].append(self._path(source, fact))
 
-    def routes(self) -> Iterator[Route]:
+    def routes(self) -> Iterator[HttpRoute]:
         prefixes = cache(lambda router: self._prefixes(router, (), iter(range(_MOST_MOUNTS_FOLLOWED))))
         for source, fact in self._facts:
             for prefix in prefixes(self._router(source, fact.router, fact.at)) if fact.methods else ():
                 path = _joined(prefix, self._path(source, fact)) or "/"
                 yield from (
-                    Route(method, path, source, fact.at, self._handler(source, fact)) for method in fact.methods
+                    HttpRoute(method, path, source, fact.at, self._handler(source, fact)) for method in fact.methods
                 )
 
     def _prefixes(self, router: _Router, below: tuple[_Router, ...], budget: Iterator[int]) -> list[str]:

@@ -59,7 +59,7 @@ class Reference:
 
 
 @dataclass(frozen=True)
-class Call:
+class CallSite:
     source: Source
     at: int
     written: str
@@ -69,14 +69,16 @@ class Call:
 
 
 @dataclass
-class Effort:
+class ReadBudget:
     """A common name is in thousands of files. The likeliest are read first, until this is used up."""
 
     bytes_left: int
     unread_files: set[int] = field(default_factory=set)
 
 
-def references(resolver: Resolver, targets: Sequence[Symbol], effort: Effort, gone: bool = False) -> list[Reference]:
+def references(
+    resolver: Resolver, targets: Sequence[Symbol], effort: ReadBudget, gone: bool = False
+) -> list[Reference]:
     """The uses of definitions that share one name. `gone` ones have been deleted, so nothing resolves to them."""
     search = _Search(resolver, targets, gone)
     found: list[Reference] = []
@@ -109,7 +111,7 @@ class _Search:
         # It grows by the aliases under which a target is imported or exported again.
         self.names = {each.definition.name for each in (*targets, *self._constructed)}
 
-    def likely_files(self, names: list[str], effort: Effort) -> list[FileRow]:
+    def likely_files(self, names: list[str], effort: ReadBudget) -> list[FileRow]:
         store, targets = self._resolver.store, self._targets
         family = any_of(in_family(language) for language in {each.source.language for each in targets})
         homes = self._homes
@@ -137,7 +139,7 @@ class _Search:
 
         return sorted(store.rows(readable), key=lambda row: -promise(row))
 
-    def in_file(self, source: Source, names: list[str], effort: Effort) -> Iterator[Reference]:
+    def in_file(self, source: Source, names: list[str], effort: ReadBudget) -> Iterator[Reference]:
         effort.bytes_left -= len(source.code) + _SITE_BYTES
         local_names = set(names)
         for each in source.facts.imports:
@@ -272,7 +274,7 @@ def _use_at(source: Source, at: int, name: str) -> Use | None:
     return Use.PASSED if is_argument else Use.READ
 
 
-def calls_within(resolver: Resolver, source: Source, start: int, end: int) -> Iterator[Call]:
+def calls_within(resolver: Resolver, source: Source, start: int, end: int) -> Iterator[CallSite]:
     is_code, same_named = cache(_is_code), cache(_same_named)
     for at, name_end in source.marks_within("call", start, end):
         chain = chain_ending_with(source, at, name_end)
@@ -283,11 +285,11 @@ def calls_within(resolver: Resolver, source: Source, start: int, end: int) -> It
         if isinstance(value, Instance) and len(chain) == 1 and chain[0].name in ("cls", "Self", "static"):
             value = Defined((value.of,))
         if isinstance(value, Defined):
-            yield Call(source, at, written, value.symbols, is_code(value))
+            yield CallSite(source, at, written, value.symbols, is_code(value))
         elif value is None:
-            yield Call(source, at, written, same_named(resolver, source, chain[-1].name, len(chain) > 1), False)
+            yield CallSite(source, at, written, same_named(resolver, source, chain[-1].name, len(chain) > 1), False)
         elif not isinstance(value, Module):
-            yield Call(source, at, written, (), False)
+            yield CallSite(source, at, written, (), False)
 
 
 def _is_code(value: Defined) -> bool:
@@ -311,3 +313,6 @@ def _same_named(resolver: Resolver, source: Source, name: str, has_receiver: boo
         if len(found) >= _MOST_CANDIDATES:
             break
     return tuple(found)
+
+
+Effort = ReadBudget  # TEMPORARY

@@ -82,6 +82,10 @@ class Facts(msgspec.Struct, array_like=True):
     # For each mark, its starts and ends as 32-bit numbers; for `declared`, the variable's start comes first.
     marks: dict[str, bytes]
 
+    @classmethod
+    def empty(cls) -> "Facts":
+        return cls(definitions=[], imports=[], routes=[], marks={})
+
     def marked(self, kind: str, source: bytes) -> set[bytes]:
         numbers = memoryview(self.marks.get(kind, b"")).cast("I")
         return set(map(source.__getitem__, map(slice, numbers[::2], numbers[1::2])))
