@@ -2,8 +2,8 @@
 
 
 class VectrError(Exception):
-    """Something that the user can understand and mend. It is shown without a traceback."""
+    """An error that the user can understand and fix. It is shown without a traceback."""
 
-    # How REST reports it. With no code, it is a failure of ours.
+    # The HTTP status and error code of a REST reply. An error with no code is reported as an internal failure.
     status = 422
     code = ""

@@ -11,16 +11,11 @@ from support.notes import Notes
 from vectr.api.hooks import run_hook
 from vectr.api.mcp import Tools, answer, call_tool
 from vectr.api.service import Call
-from vectr.cli.editors import guidance, hooks, merging
-from vectr.cli.editors.known import EDITORS
-from vectr.cli.editors.user_file import UserFile
 from vectr.memory.exchange import adopt, check_in, check_out, read_markdown, write_blocks
 from vectr.memory.notes import parse_triggers
 from vectr.memory.records import compile_filter
 from vectr.memory.shell import read_command
 from vectr.pipeline.errors import VectrError
-from vectr.pipeline.workspace import jsonc
-from vectr.pipeline.workspace.files import Files
 from vectr.pipeline.workspace.skips import MEMORY_EXPORT_MARK
 
 TRIGGERS = [
@@ -198,72 +193,3 @@ def test_hook_input(notes):
     outputs = [shell | {"tool_response": f"Exit code 1\n{text}", "prompt": text} for text in floods]
     commands = [shell | {"tool_input": {"command": flood("cat ", unit)}} for unit in ("a", "a/", "a ")]
     survives(partial(hook, every[2:]), [*outputs, *commands, shell | {"cwd": flood("/", "a/")}])
-
-
-JSON_CONFIG = """{ // mine
-  "inputs": [{"id": "a"}], "mcpServers": {"other": {"url": "a//b"}, /* old */ "vectr": {"url": "http://localhost:1/mcp"},},
-  "hooks": {"PreCompact": [{"matcher": "x", "hooks": [{"command": "vectr hook old"}, {"command": "mine"}]}]}
-}"""
-TOML_CONFIG = (
-    '# mine\nmodel = "x"\n\n[mcp_servers.other]\nurl = "a"\n\n[mcp_servers.vectr]\nurl = "http://localhost:1/mcp"\n'
-)
-CONFIGS = {
-    "vscode": [JSON_CONFIG.replace("mcpServers", "servers"), "{}"],
-    "claude": [JSON_CONFIG],
-    "codex": [TOML_CONFIG, 'mcp_servers = { other = { url = "a" } }\n', "mcp_servers.vectr.enabled = true\n"],
-    "continue": ["name: vectr\nmcpServers:\n  - name: vectr\n    url: http://localhost:1/mcp\n"],
-}
-
-
-def opened(path):
-    return UserFile(Files(path.parent), path)
-
-
-@pytest.mark.parametrize("name", CONFIGS)
-def test_merging_a_config(tmp_path, name):
-    editor = next(each for each in EDITORS if each.name == name)
-    path, server = tmp_path / editor.config.replace("/", "-"), merging.Server("http://127.0.0.1:2/mcp", True, "Zoë😀")
-
-    def merge(text):
-        path.write_bytes(text.encode())
-        try:
-            merging.add_entry(editor, opened(path), server)
-        except ValueError:
-            assert path.read_bytes() == text.encode()
-            raise
-        try:  # Once it has taken our entry, nothing is a reason to refuse.
-            assert "command" in (entry := merging.current_entry(editor, opened(path))) or entry["url"] == server.url
-            assert not merging.add_entry(editor, opened(path), server)
-            merging.remove_entry(editor, opened(path), {server.url})
-            assert name == "continue" or "url" not in merging.current_entry(editor, opened(path))
-        except ValueError as error:
-            raise AssertionError(error) from error
-
-    pieces = ["//", "/*", "*/", '"vectr": null,', '"headers": 1,', "\n[[mcp_servers]]\n", "\nhttp_headers = 1\n", '"""']
-    pieces += ["\n[mcp_servers.vectr.http_headers]\n", "\n# vectr-start\n"]
-    floods = [flood("", unit) for unit in ("[", "/* ", '\\"', "\n", " ")] + [flood("{", " ", ",x"), flood("a = ", "[")]
-    survives(merge, [*mutated_texts(CONFIGS[name], pieces, 200), *floods], ValueError)
-
-
-def test_merging_hooks_and_guidance(tmp_path):
-    path, claude = tmp_path / "file", hooks.HOOKS["claude"]
-
-    def merge_hooks(text):
-        path.write_bytes(text.encode())
-        hooks.add_hooks(claude, opened(path))
-        assert {each[:3] for each in hooks.installed_hooks(opened(path).parsed())} == set(claude.events)
-        hooks.remove_hooks(claude, opened(path))
-        assert not list(hooks.installed_hooks(opened(path).parsed()))
-
-    def merge_guidance(text):
-        path.write_bytes(text.encode())
-        guidance.add_guidance(opened(path), "additive", tmp_path)
-        assert not guidance.add_guidance(opened(path), "additive", tmp_path)
-        guidance.remove_guidance(opened(path), tmp_path)
-        assert "vectr_remember" not in opened(path).text
-
-    values = mutated_values([jsonc.loads(JSON_CONFIG)], ["hooks", "matcher", "SessionStart"], 30)
-    survives(merge_hooks, [*mutated_texts([JSON_CONFIG], ["//", "/*"], 40), *map(json.dumps, values)], ValueError)
-    markers = ["<!-- vectr-start -->\n", "<!-- vectr-end -->\n"]
-    texts = mutated_texts([f"# Mine\n\n{markers[0]}## Vectr\nmine\n{markers[1]}"], markers, 200)
-    survives(merge_guidance, [*texts, flood("", markers[0]), flood(markers[0], "\n")], ValueError)

@@ -1,4 +1,4 @@
-"""The one door to a workspace's files, and to any other file that a user or an agent names.
+"""The only way to read and write a workspace's files, and any other file that a user or an agent names.
 
 A workspace is untrusted: any of its files may be a link to somewhere else, a pipe, or endless. Whatever cannot be
 used raises an OSError whose `strerror` is the cause, in words for the user.
@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import VectrError
-from .skips import EXPLANATIONS, MAX_FILE_BYTES, Skip, skip_by_name
-from .state import write_atomically
+from ..state import write_atomically
+from .skips import MAX_FILE_BYTES, Skip, skip_by_name
 
 VERSION_CONTROL_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj"})
 # A path may become a link or a pipe between a look at it and its opening.
-_CAUTIOUS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY"))
+_SAFE_OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY"))
 
 
 class RefusedFileError(VectrError, OSError):
-    """A file that is there, but is not read or written. `skip` is the kind of reason."""
+    """A file that exists, but that Vectr refuses to read or write. `skip` classifies the reason."""
 
     code = "refused_file"
 
@@ -33,7 +33,7 @@ class RefusedFileError(VectrError, OSError):
 
 
 class Files:
-    """Reads and writes for the workspace with these roots, which are real paths.
+    """Reads and writes files for the workspace with these roots, which are real paths.
 
     A link that lies inside a root is the repository's: it is followed only to another ordinary file or folder of
     the roots. A link that lies elsewhere, as in the home folder, is the user's own, and is followed.
@@ -43,23 +43,30 @@ class Files:
         self._roots = sorted(roots, key=lambda root: len(root.parts), reverse=True)
 
     def real_path(self, path: Path | str) -> Path:
-        """Where the path leads. It need not exist."""
-        real, *names = Path(path).absolute().parts
-        real = Path(real)
+        """Resolve a path, which need not exist. Raises RefusedFileError at a link that may not be followed."""
+        anchor, *names = Path(path).absolute().parts
+        real = Path(anchor)
         for name in names:
             if name == "..":
                 real = real.parent
                 continue
-            step, root = real / name, self.root_of(real)
-            real = Path(os.path.realpath(step))
+            root = self.root_of(real)
+            unresolved = real / name
+            real = Path(os.path.realpath(unresolved))
             # A command that is run in the home folder has it for a root, but its links are still the user's.
-            if root and real != step and not Path.home().resolve().is_relative_to(root):
-                self._check_link(step, real)
+            if root and real != unresolved and not Path.home().resolve().is_relative_to(root):
+                self._check_link(unresolved, real)
         return real
 
     def open(self, path: Path | str, limit: int = MAX_FILE_BYTES) -> BinaryIO:
         """Open a regular file of at most `limit` bytes."""
         return _open_regular(self.real_path(path), limit)
+
+    @staticmethod
+    def open_unlinked(path: str, limit: int = MAX_FILE_BYTES) -> BinaryIO:
+        """As `open`, but refuses a path with any link in it. The index reads files this way."""
+        _check_no_link(path)
+        return _open_regular(path, limit)
 
     def read(self, path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
         """The content of a regular file of at most `limit` bytes."""
@@ -78,13 +85,14 @@ class Files:
         real = self.real_path(path)
         if os.path.lexists(real):
             _check_regular(real, os.lstat(real))
-        if (root := self.root_of(real)) and not root.is_dir():
+        root = self.root_of(real)
+        if root and not root.is_dir():
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(root))
         real.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(real, data, new_mode)
 
     def write_own(self, path: Path, data: bytes, new_mode: int = 0o666) -> None:
-        """Write a file of Vectr's own, such as those in `.vectr`. It follows no link, lest it replace a user's file."""
+        """Write one of Vectr's own files, as in `.vectr`. Refuses a link, which may lead to a user's file."""
         _check_no_link(path)
         self.write(path, data, new_mode)
 
@@ -92,7 +100,7 @@ class Files:
         self.real_path(path).chmod(0o755)
 
     def remove(self, path: Path) -> None:
-        """Remove a file if it is there. Of a link, only the link goes."""
+        """Remove a file if it exists. For a link, remove the link and not its target."""
         (self.real_path(path.parent) / path.name).unlink(missing_ok=True)
 
     def check_not_secret(self, path: Path | str) -> None:
@@ -102,14 +110,15 @@ class Files:
             raise RefusedFileError(path, Skip.SECRET, "it is one of version control's own files, and may hold secrets")
         for spelling in (Path(path), real):
             skip = skip_by_name(spelling.as_posix())
-            if skip is Skip.SECRET or skip is Skip.EDITOR_CONFIG:
-                raise RefusedFileError(path, skip, f"it may hold secrets ({EXPLANATIONS[skip]})")
+            if skip in (Skip.SECRET, Skip.EDITOR_CONFIG):
+                raise RefusedFileError(path, skip, f"it may hold secrets ({skip.explanation})")
 
     def root_of(self, real: Path) -> Path | None:
         """The innermost root that holds a real path."""
         return next((root for root in self._roots if real.is_relative_to(root)), None)
 
     def _check_link(self, link: Path, target: Path) -> None:
+        """Refuse a repository's link unless it leads to an ordinary file or folder of the roots."""
         relative = self._relative(target)
         if relative is None:
             where = "outside the workspace"
@@ -126,10 +135,18 @@ class Files:
         return real.relative_to(root) if root else None
 
 
-def open_unlinked(path: str, limit: int = MAX_FILE_BYTES) -> BinaryIO:
-    """Open a regular file whose path has no link in it, as the index reads them."""
-    _check_no_link(path)
-    return _open_regular(path, limit)
+def signature(status: os.stat_result) -> str:
+    """A string that changes whenever the file does, made from its `stat` alone."""
+    # The change time catches an edit that keeps size and modification time.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+
+def signature_now(absolute: str) -> str | None:
+    """The signature of a file as it is on disk. None if it is gone or cannot be reached."""
+    try:
+        return signature(os.lstat(absolute))
+    except OSError:
+        return None
 
 
 def _is_in_version_control(path: Path) -> bool:
@@ -150,7 +167,7 @@ def _check_regular(path: Path | str, status: os.stat_result) -> None:
 
 
 def _open_regular(real: Path | str, limit: int) -> BinaryIO:
-    file = open(real, "rb", opener=lambda path, flags: os.open(path, flags | _CAUTIOUS))  # noqa: SIM115
+    file = open(real, "rb", opener=lambda path, flags: os.open(path, flags | _SAFE_OPEN_FLAGS))  # noqa: SIM115
     try:
         status = os.fstat(file.fileno())
         _check_regular(real, status)

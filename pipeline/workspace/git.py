@@ -1,4 +1,8 @@
-"""The one door to git. It runs nothing that a repository names, and a failure is an error, never an empty answer."""
+"""The only way that Vectr runs git.
+
+A repository is untrusted, and its config can name programs. None of them is run, and every command has a time limit.
+A failure is an error, never an empty answer.
+"""
 
 import contextlib
 import os
@@ -27,9 +31,10 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
     # Writing the index would run a hook, and take the lock that the user's own commands need.
     "GIT_OPTIONAL_LOCKS": "0",
+    # The value that `--config-env` gives to a filter, to turn it off.
     "VECTR_GIT_EMPTY": "",
 }
-_SETTINGS = (
+_CONFIG_OVERRIDES = (
     "core.fsmonitor=",
     "diff.autoRefreshIndex=false",
     "log.showSignature=false",
@@ -47,56 +52,153 @@ _UNFILTERED_COMMANDS = ("cat-file", "check-ignore", "config", "ls-files", "ls-tr
 
 
 class GitError(VectrError):
+    """Git could not be run, failed, or ran out of time."""
+
     code = "git_failed"
 
 
-def git_output(folder: Path | str, command: str, *arguments: str, stdin: str = "", seconds: float = 0) -> str:
-    """What a git command prints. Raises GitError if it fails, or takes longer than `seconds` or the usual limit."""
-    return _output(command, _run(folder, command, arguments, stdin, seconds or LONGEST_SECONDS))
+class Git:
+    """Runs git in one folder, which may be anywhere in a checkout. Making one costs nothing."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+
+    def output(self, command: str, *arguments: str, stdin: str = "", seconds: float = 0) -> str:
+        """What a command prints. Raises GitError if it fails, or takes longer than `seconds` or the usual limit."""
+        result = self._run(command, arguments, stdin, seconds or LONGEST_SECONDS)
+        return _checked_output(command, result)
+
+    def lookup(self, command: str, *arguments: str, stdin: str = "") -> str | None:
+        """As `output`, for a command that says "not found" with exit code 1. That gives None."""
+        result = self._run(command, arguments, stdin, LONGEST_SECONDS)
+        if result.returncode == 1 and b"error:" not in result.stderr:
+            return None
+        return _checked_output(command, result)
+
+    def top_folder(self) -> Path | None:
+        """The nearest folder at or above this one that has a `.git`, or None outside git. It starts no process."""
+        return next((each for each in (self.folder, *self.folder.parents) if os.path.exists(each / ".git")), None)
+
+    def commit_named(self, name: str) -> str | None:
+        """The hash of the commit that a branch, a tag or `HEAD` names. None if there is no such commit."""
+        found = self.lookup("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+        return None if found is None else found.strip()
+
+    def is_tracked(self, relative: str) -> bool:
+        """Whether git tracks a file below this folder, however its name is cased. False outside git."""
+        if self.top_folder() is None:
+            return False
+        return bool(self.output("ls-files", "-z", "--", f":(icase,literal){relative}"))
+
+    def metadata_folders(self) -> list[Path]:
+        """The folders that hold this checkout's index and its exclude file. Empty outside git."""
+        if self.top_folder() is None:
+            return []
+        found = self.output("rev-parse", "--git-path", "index", "--git-path", "info/exclude")
+        return [Path(os.path.realpath(self.folder / line)).parent for line in found.splitlines()]
+
+    def governs_folder(self) -> bool:
+        """Whether git decides which files count in this folder.
+
+        It does not if an enclosing repository ignores the folder: the user asked for that folder by name.
+        """
+        top = self.top_folder()
+        if top is None:
+            return False
+        return top == self.folder or not self.ignored(["."])
+
+    def trackable(self, prefix: str, only: Sequence[str]) -> "TrackablePaths":
+        """What git tracks or would track below this folder, each with `prefix` in front. `only` narrows the search."""
+        pathspecs = [f":(literal){path}" for path in only]
+        found = self.output("ls-files", "-zco", "--exclude-standard", "--", *pathspecs, seconds=LONGEST_LISTING_SECONDS)
+        return TrackablePaths([prefix + path for path in found.split("\0") if path])
+
+    def ignored(self, names: Sequence[str]) -> set[str]:
+        """Those of the names in this folder that git ignores."""
+        asked = "\0".join(f"./{name}" for name in names)
+        found = self.lookup("check-ignore", "-z", "--stdin", stdin=asked) or ""
+        return {name.removeprefix("./") for name in found.split("\0") if name}
+
+    def ignoring_rule(self, name: str) -> tuple[str, int, str] | None:
+        """The file, line and text of the rule by which git ignores a name in this folder. None if it does not."""
+        found = self.lookup("check-ignore", "-zv", "--stdin", stdin=f"./{name}")
+        if not found:
+            return None
+        file, line, rule, *_ = found.split("\0")
+        if rule.startswith("!"):
+            return None
+        return os.path.join(self.top_folder() or self.folder, file), int(line), rule
+
+    def _run(
+        self, command: str, arguments: Sequence[str], stdin: str, seconds: float
+    ) -> subprocess.CompletedProcess[bytes]:
+        options = [part for override in _CONFIG_OVERRIDES for part in ("-c", override)]
+        if command not in _UNFILTERED_COMMANDS:
+            options += self._options_disabling_filters()
+        if command in _DIFFING_COMMANDS:
+            arguments = (*_DIFF_OPTIONS, *arguments)
+        environment = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+        try:
+            process = subprocess.Popen(
+                [_find_git(), "--no-pager", *options, command, *arguments],
+                cwd=self.folder,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=environment | _ENVIRONMENT,
+            )
+        except (OSError, ValueError) as error:
+            raise GitError(f"git could not be run in {self.folder}: {getattr(error, 'strerror', error)}") from None
+        with process, _TimeLimit(process.pid, seconds) as limit:
+            output, errors = process.communicate(os.fsencode(stdin))
+        if limit.kill_reason:
+            raise GitError(f"git {command} was stopped in {self.folder}: {limit.kill_reason}")
+        return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+
+    def _options_disabling_filters(self) -> list[str]:
+        """Options that turn off each configured filter. Git has no switch for all of them."""
+        keys = self.lookup("config", "-z", "--name-only", "--get-regexp", r"^filter\.") or ""
+        options = []
+        for key in dict.fromkeys(keys.split("\0")):
+            if "=" in key:  # -c would end the key at its first equals sign.
+                options.append(f"--config-env={key}=VECTR_GIT_EMPTY")
+            elif key:
+                options += ["-c", f"{key}="]
+        return options
 
 
-def git_lookup(folder: Path | str, command: str, *arguments: str, stdin: str = "") -> str | None:
-    """As `git_output`, for a command that says "there is none" with exit code 1. That gives None."""
-    done = _run(folder, command, arguments, stdin, LONGEST_SECONDS)
-    return None if done.returncode == 1 and b"error:" not in done.stderr else _output(command, done)
+class TrackablePaths:
+    """A set of files that git tracks or would track, and of the folders that hold them."""
+
+    def __init__(self, files: list[str]) -> None:
+        self._paths: set[str] = set()
+        for file in files:
+            path = _comparable(file).rstrip("/")
+            while path and path not in self._paths:
+                self._paths.add(path)
+                path = path.rpartition("/")[0]
+
+    def __contains__(self, relative: str) -> bool:
+        return _comparable(relative) in self._paths
 
 
-def _output(command: str, done: subprocess.CompletedProcess[bytes]) -> str:
-    if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())[:500]
-        raise GitError(f"git {command} failed: {said or f'exit code {done.returncode}'}")
-    return os.fsdecode(done.stdout)
+def _comparable(path: str) -> str:
+    # On macOS and Windows, git and the disk may spell one name in two ways.
+    return path if sys.platform == "linux" else unicodedata.normalize("NFC", path).casefold()
 
 
-def _run(
-    folder: Path | str, command: str, arguments: Sequence[str], stdin: str, seconds: float
-) -> subprocess.CompletedProcess[bytes]:
-    options = [part for setting in _SETTINGS for part in ("-c", setting)]
-    if command not in _UNFILTERED_COMMANDS:
-        options += _without_filters(folder)
-    if command in _DIFFING_COMMANDS:
-        arguments = (*_DIFF_OPTIONS, *arguments)
-    environment = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
-    try:
-        process = subprocess.Popen(
-            [_program(), "--no-pager", *options, command, *arguments],
-            cwd=folder,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=environment | _ENVIRONMENT,
-        )
-    except (OSError, ValueError) as error:
-        raise GitError(f"git could not be run in {folder}: {getattr(error, 'strerror', error)}") from None
-    with process, _TimeLimit(process.pid, seconds) as limit:
-        output, errors = process.communicate(os.fsencode(stdin))
-    if limit.verdict:
-        raise GitError(f"git {command} was stopped in {folder}: {limit.verdict}")
-    return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+def _checked_output(command: str, result: subprocess.CompletedProcess[bytes]) -> str:
+    if result.returncode:
+        message = " ".join(result.stderr.decode(errors="replace").split())[:500]
+        raise GitError(f"git {command} failed: {message or f'exit code {result.returncode}'}")
+    return os.fsdecode(result.stdout)
 
 
-def _program() -> str:
-    """A relative entry of PATH, and on Windows the working folder, would find a repository's own `git`."""
+def _find_git() -> str:
+    """The path of the git program, from the absolute entries of PATH.
+
+    A relative entry, and on Windows the working folder, would find a repository's own `git`.
+    """
     for folder in filter(os.path.isabs, os.get_exec_path()):
         program = os.path.join(folder, "git.exe" if sys.platform == "win32" else "git")
         if os.path.isfile(program) and os.access(program, os.X_OK):
@@ -104,21 +206,11 @@ def _program() -> str:
     raise GitError("git is not on the PATH")
 
 
-def _without_filters(folder: Path | str) -> list[str]:
-    """Options that turn off each filter that is configured. Git has no switch for all of them."""
-    listed = git_lookup(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.") or ""
-    options = []
-    for key in dict.fromkeys(filter(None, listed.split("\0"))):
-        # -c would end the key at its first equals sign.
-        options += [f"--config-env={key}=VECTR_GIT_EMPTY"] if "=" in key else ["-c", f"{key}="]
-    return options
-
-
 class _TimeLimit:
-    """Kills a process that runs too long, or that sleeps without ever waking. `verdict` then says which."""
+    """Kills a process that runs too long, or that sleeps without ever waking. `kill_reason` then says which."""
 
     def __init__(self, pid: int, seconds: float) -> None:
-        self.verdict = ""
+        self.kill_reason = ""
         self._pid = pid
         self._seconds = seconds
         self._has_ended = threading.Event()
@@ -134,29 +226,31 @@ class _TimeLimit:
 
     def _watch(self) -> None:
         started = active_at = time.monotonic()
-        last_activity = None
+        last_counters = None
         while not self._has_ended.wait(LONGEST_IDLE_SECONDS / 8):
-            now, activity = time.monotonic(), self._activity()
-            if activity is None or activity != last_activity:
-                last_activity, active_at = activity, now
+            now = time.monotonic()
+            counters = self._activity_counters()
+            if counters is None or counters != last_counters:
+                last_counters = counters
+                active_at = now
             if now - active_at > LONGEST_IDLE_SECONDS:
-                self.verdict = "it waits for something that does not come, such as a pipe in place of a file"
+                self.kill_reason = "it waits for something that does not come, such as a pipe in place of a file"
             elif now - started > self._seconds:
-                self.verdict = f"it took over {self._seconds:g} seconds"
-            if self.verdict:
+                self.kill_reason = f"it took over {self._seconds:g} seconds"
+            if self.kill_reason:
                 self._kill()
                 return
 
-    def _activity(self) -> object:
+    def _activity_counters(self) -> object:
         """Counters that move whenever the process or a child runs. None while one is busy or waits for the disk."""
         import psutil
 
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._pid)
-            family = [process, *process.children(recursive=True)]
+            tree = [process, *process.children(recursive=True)]
             # Only Linux tells a process that sleeps from one that waits its turn.
-            if sys.platform != "linux" or all(each.status() == psutil.STATUS_SLEEPING for each in family):
-                return [(each.cpu_times(), each.num_ctx_switches()) for each in family]
+            if sys.platform != "linux" or all(each.status() == psutil.STATUS_SLEEPING for each in tree):
+                return [(each.cpu_times(), each.num_ctx_switches()) for each in tree]
         return None
 
     def _kill(self) -> None:
@@ -167,76 +261,3 @@ class _TimeLimit:
             for each in [*process.children(recursive=True), process]:
                 with contextlib.suppress(psutil.Error):
                     each.kill()
-
-
-def top_folder(folder: Path) -> Path | None:
-    """The nearest folder at or above this one that has a `.git`. None outside git. It runs no git."""
-    return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
-
-
-def commit_named(folder: Path, name: str) -> str | None:
-    """The hash of the commit that a branch, a tag or `HEAD` names. None if there is none."""
-    found = git_lookup(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    return found and found.strip()
-
-
-def is_tracked(root: Path, relative: str) -> bool:
-    """Whether git tracks a file below `root`, however its name is cased. False outside git."""
-    return top_folder(root) is not None and bool(
-        git_output(root, "ls-files", "-z", "--", f":(icase,literal){relative}")
-    )
-
-
-def git_folders(folder: Path) -> list[Path]:
-    """Where this checkout's index and exclude file are kept. Empty outside git."""
-    if top_folder(folder) is None:
-        return []
-    found = git_output(folder, "rev-parse", "--git-path", "index", "--git-path", "info/exclude")
-    return [Path(os.path.realpath(folder / line)).parent for line in found.splitlines()]
-
-
-def ignored_by_git(folder: Path | str, names: Sequence[str]) -> set[str]:
-    asked = "\0".join(f"./{name}" for name in names)
-    found = git_lookup(folder, "check-ignore", "-z", "--stdin", stdin=asked) or ""
-    return {name.removeprefix("./") for name in found.split("\0") if name}
-
-
-def ignoring_rule(folder: Path, name: str) -> tuple[str, int, str] | None:
-    """The file, line and text of the rule by which git ignores a name in the folder."""
-    found = git_lookup(folder, "check-ignore", "-zv", "--stdin", stdin=f"./{name}")
-    if not found:
-        return None
-    source, line, rule, *_ = found.split("\0")
-    return None if rule.startswith("!") else (os.path.join(top_folder(folder) or folder, source), int(line), rule)
-
-
-def _comparable(path: str) -> str:
-    # On macOS and Windows, git and the disk may spell one name in two ways.
-    return path if sys.platform == "linux" else unicodedata.normalize("NFC", path).casefold()
-
-
-class Trackable:
-    """The files that git tracks or would track below one folder, and the folders that hold them."""
-
-    def __init__(self, listed: str, prefix: str) -> None:
-        self._paths: set[str] = set()
-        for entry in listed.split("\0"):
-            path = _comparable(prefix + entry).rstrip("/") if entry else ""
-            while path and path not in self._paths:
-                self._paths.add(path)
-                path = path.rpartition("/")[0]
-
-    @classmethod
-    def below(cls, folder: str, prefix: str, only: Sequence[str]) -> "Trackable":
-        pathspecs = [f":(literal){path}" for path in only]
-        arguments = ("-zco", "--exclude-standard", "--", *pathspecs)
-        return cls(git_output(folder, "ls-files", *arguments, seconds=LONGEST_LISTING_SECONDS), prefix)
-
-    def __contains__(self, relative: str) -> bool:
-        return _comparable(relative) in self._paths
-
-
-def is_governed(root: Path) -> bool:
-    """False too for a folder that its enclosing repository ignores: the user asked for it by name."""
-    top = top_folder(root)
-    return top == root or (top is not None and not ignored_by_git(root, ["."]))

@@ -1,7 +1,8 @@
-"""Ignore files in gitignore syntax, at any depth of a tree.
+"""Ignore files in gitignore syntax, at any depth of a tree. A .vectrignore may also hold `re:` expressions.
 
-Where a rule cannot be applied in time, the path counts as ignored and the rule is reported: to guess the other way
-would index what the user left out.
+`IgnoreRules` is the interface. The files come from an untrusted repository, so their size and their CPU time are
+limited. Where a rule cannot be applied in time, the path counts as ignored and the rule is reported: to guess the other
+way would index what the user left out.
 """
 
 import os
@@ -9,278 +10,126 @@ import re
 import time
 from collections import defaultdict
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ..patterns import MATCH_SECONDS, Pattern, PatternError, PatternTimeoutError, fold_case, gitignore_regex
+from ..text import decode, split_lines
 from .files import Files, RefusedFileError
 from .skips import Skip
-from .text import decode, split_lines
 
 VECTRIGNORE = ".vectrignore"
 GITIGNORE = ".gitignore"
 
-_MOST_RULES = 250_000
+_MAX_RULES = 250_000
+_MAX_RULE_CHARS = 50_000
 # Expressions and globs with brackets are parsed at once, to report those that are not valid. Other globs wait.
-_MOST_PARSED_CHARS = 2**20
-_LONGEST_RULE_CHARS = 50_000
-_MOST_PROBLEMS = 20
+_MAX_PARSED_CHARS = 2**20
+_MAX_PROBLEMS = 20
 # One walk of a tree may spend this much CPU time on rules, and a little more for each path.
 _SECONDS_AT_FIRST = 2.0
 _SECONDS_PER_PATH = 0.0003
 # A short glob with few wildcards is charged this, since reading the clock would cost more than matching it.
 _SIMPLE_GLOB_SECONDS = 0.000_005
-# A file with more rules finds them by a few characters of their plain text, instead of looking at each.
-_MOST_UNINDEXED_RULES = 200
-_KEY_CHARS = 4
+# A file with more rules finds them by an n-gram of their plain text, instead of looking at each.
+_MAX_UNINDEXED_RULES = 200
+_NGRAM_CHARS = 4
 
 # To git, `a/**` is all that is inside `a`. To pathspec it is `a` too, unless it is spelt `a/**/*`.
 _ALL_INSIDE = re.compile(r"/\*\*(/?) *$")
 
 
-class Cited(NamedTuple):
-    """Where a rule stands."""
+class RuleSource(NamedTuple):
+    """An ignore rule's file, line number and text."""
 
     file: str
     line: int
     rule: str
 
 
-class Undecided(Cited):
-    """A rule that could not be applied within the limits, so the path is left out."""
-
-
-class _Rule:
-    __slots__ = ("_pattern", "is_expression", "is_simple", "line", "text")
-
-    def __init__(self, text: str, line: int, is_expression: bool) -> None:
-        self.text = text
-        self.line = line
-        self.is_expression = is_expression
-        # Known once it has been matched, and so compiled.
-        self.is_simple = False
-        self._pattern: Pattern | None = None
-
-    @property
-    def ignores(self) -> bool:
-        return not self.text.startswith("!")
-
-    @property
-    def vouches(self) -> bool:
-        """`!src/**` brings a folder back, but only a rule that names the file vouches for a secret."""
-        return not self.ignores and bool(self.text[1:].rstrip().rstrip("/").rpartition("/")[2].strip("*"))
-
-    @property
-    def precedence(self) -> tuple[int, int]:
-        """No `!` rule overrules an expression. Among globs, the last decides."""
-        return (0, self.line) if self.is_expression else (1, -self.line)
-
-    def pattern(self) -> Pattern:
-        if self._pattern is None:
-            if len(self.text) > _LONGEST_RULE_CHARS:
-                raise PatternTimeoutError
-            if self.is_expression:
-                self._pattern = Pattern(self.text.removeprefix("re:").strip())
-            else:
-                # The folders above a path have had their own turn.
-                source = gitignore_regex(_ALL_INSIDE.sub(r"/**/*\1", self.text), ends_at_folder=True)
-                self._pattern = Pattern(source or "(?!)")
-        return self._pattern
-
-    def matches(self, path: str, seconds: float) -> bool:
-        try:
-            found = self.pattern().search(path, seconds)
-        except PatternError:  # Git, too, passes over a glob that is not valid.
-            return False
-        if not self.is_expression and path.isascii():
-            self.is_simple = len(self.text) <= 100 and sum(map(self.text.count, "*?[")) <= 4
-        return found
-
-    def required_text(self) -> str:
-        """Plain text that every matching path holds, once folded."""
-        if _needs_parsing(self.text, self.is_expression):
-            return self.pattern().required_text
-        if self.is_expression or "[" in self.text or "\\" in self.text:
-            return ""
-        pieces = self.text.removeprefix("!").rstrip().replace("?", "*").split("*")
-        return fold_case(max((piece.strip("/") for piece in pieces), key=len))
-
-
-def _needs_parsing(text: str, is_expression: bool) -> bool:
-    return len(text) <= _LONGEST_RULE_CHARS and (is_expression or "[" in text or "\\" in text or text.rstrip() == "!")
-
-
-class IgnoreFile:
-    """One file's rules. A line that is no valid rule is left out and described in `problems`."""
-
-    def __init__(self, text: str, allows_expressions: bool) -> None:
-        self.problems: list[str] = []
-        self.is_too_large = False
-        self.is_indexed = False
-        self._vouching_texts: list[str] = []
-        self._rules: list[_Rule] = []
-        # Each rule comes with its required text.
-        self._unindexed: list[tuple[str, _Rule]] = []
-        self._indexed: dict[str, list[tuple[str, _Rule]]] = defaultdict(list)
-        # Of equal lines, the last stands for all.
-        lines = {line: number for number, line in enumerate(split_lines(text), 1) if line.strip() and line[0] != "#"}
-        first_lines = islice(lines.items(), _MOST_RULES)
-        rules = [_Rule(line, number, allows_expressions and line.startswith("re:")) for line, number in first_lines]
-        parsed_chars = sum(len(rule.text) for rule in rules if _needs_parsing(rule.text, rule.is_expression))
-        if len(lines) > _MOST_RULES or parsed_chars > _MOST_PARSED_CHARS:
-            self.is_too_large = True
-            return
-        self.is_indexed = len(rules) > _MOST_UNINDEXED_RULES
-        self._rules = rules
-        for rule in rules:
-            try:
-                self._add(rule)
-            except PatternError as error:
-                if len(self.problems) < _MOST_PROBLEMS:
-                    self.problems.append(f"line {rule.line}: {rule.text[:200]!r} is not a valid rule ({error!s:.200})")
-
-    @property
-    def last_rule(self) -> _Rule:
-        return self._rules[-1]
-
-    def _add(self, rule: _Rule) -> None:
-        required = rule.required_text()
-        if rule.vouches:
-            self._vouching_texts.append(required)
-        if self.is_indexed and len(required) >= _KEY_CHARS:
-            # The key that is least used so far. Generated rules mostly differ near their ends.
-            key = min(_keys_in(required[-24:]), key=lambda each: len(self._indexed.get(each, ())))
-            self._indexed[key].append((required, rule))
-        else:
-            self._unindexed.append((required, rule))
-
-    def may_vouch_for(self, relative: str) -> bool:
-        """A quick test that spares most paths a second look at every rule."""
-        if len(self._vouching_texts) > _MOST_UNINDEXED_RULES:
-            return True
-        return any(map(fold_case(relative).__contains__, self._vouching_texts))
-
-    def candidates(self, relative: str) -> list[_Rule]:
-        """The rules that may match the path, those that take precedence first."""
-        folded = fold_case(relative)
-        found = [rule for required, rule in self._unindexed if required in folded]
-        if self.is_indexed:
-            for key in self._indexed.keys() & _keys_in(folded):
-                found += [rule for required, rule in self._indexed[key] if required in folded]
-        return sorted(found, key=lambda rule: rule.precedence) if len(found) > 1 else found
-
-
-def _keys_in(text: str) -> list[str]:
-    return [text[start : start + _KEY_CHARS] for start in range(len(text) - _KEY_CHARS + 1)]
-
-
-@lru_cache(maxsize=1024)
-def _parsed(data: bytes, name: str) -> IgnoreFile:
-    return IgnoreFile(decode(data), allows_expressions=name == VECTRIGNORE)
-
-
-class _PlacedFile(NamedTuple):
-    # None for a file that is too large to apply.
-    rules: IgnoreFile | None
-    path: str
-    # Its folder, from the root.
-    folder: str
-    problems: list[str]
-
-
-class _Budget:
-    """The CPU time that is left to one walk of a tree."""
-
-    def __init__(self) -> None:
-        self.seconds = _SECONDS_AT_FIRST
-        self.reported: set[tuple[str, int]] = set()
-        self._spender: tuple[_PlacedFile, _Rule] | None = None
-
-    def spend(self, seconds: float, file: _PlacedFile, rule: _Rule) -> None:
-        self.seconds -= seconds
-        self._spender = file, rule
-
-    def check(self) -> None:
-        """While it is overdrawn, blames the rule that ran last."""
-        if self.seconds <= 0 and self._spender:
-            raise _OutOfTimeError(*self._spender)
-
-
-class _OutOfTimeError(Exception):
-    def __init__(self, file: _PlacedFile, rule: _Rule) -> None:
-        self.file, self.rule = file, rule
+class UndecidedRule(RuleSource):
+    """A rule that could not be applied within the limits. With no text, it stands for a file that is too large."""
 
 
 class IgnoreRules:
-    """The ignore files of one name that govern a folder, innermost first. Each walk of a tree starts a new one."""
+    """The ignore files of one name that govern a folder, innermost first.
 
-    def __init__(self, name: str, files: tuple[_PlacedFile, ...] = (), budget: _Budget | None = None) -> None:
+    Each walk of a tree starts with an empty one, and calls `inside` on its way down. Paths are from the root, and a
+    folder's path ends in a slash.
+    """
+
+    def __init__(
+        self, name: str, files: tuple["_IgnoreFile", ...] = (), budget: "_MatchingBudget | None" = None
+    ) -> None:
         self.name = name
         self._files = files
-        self._budget = budget or _Budget()
+        self._budget = budget or _MatchingBudget()
 
     def inside(self, folder: str, relative: str, problems: list[str]) -> "IgnoreRules":
-        """These rules, and those of `folder`'s own file. A rule that runs out of time later joins `problems` then."""
+        """These rules, and those of `folder`'s own file. `relative` is that folder's path from the root.
+
+        What is wrong with the file is added to `problems`: now, or later when one of its rules runs out of time.
+        """
         path = os.path.join(folder, self.name)
         if not os.path.lexists(path) or os.path.isdir(path):
             return self
         root = Path(os.path.realpath(Path(path).parents[relative.count("/")]))
         try:
-            own = _parsed(Files(root).read(root / relative / self.name), self.name)
+            rules = _parse(Files(root).read(root / relative / self.name), self.name)
         except OSError as error:
             if not (isinstance(error, RefusedFileError) and error.skip is Skip.TOO_LARGE):
                 problems.append(f"{path} could not be read: {error.strerror}")
                 return self
-            own = None
-        if own is None or own.is_too_large:
-            own = None
+            rules = None
+        if rules is None:
             problems.insert(0, f"{path} is too large to apply, so nothing in its folder is indexed")
-        elif self.name == VECTRIGNORE:  # Git passes over bad lines silently, so users' files have them.
-            problems += [f"{path}, {problem}" for problem in own.problems]
-        return IgnoreRules(self.name, (_PlacedFile(own, path, relative, problems), *self._files), self._budget)
+        elif self.name == VECTRIGNORE:  # Git skips bad lines silently, so users' .gitignore files have them.
+            problems += [f"{path}, {problem}" for problem in rules.problems]
+        file = _IgnoreFile(rules=rules, path=path, folder=relative, problems=problems)
+        return IgnoreRules(self.name, (file, *self._files), self._budget)
 
     def ignores(self, relative: str) -> bool:
         return self.ignoring(relative) is not None
 
-    def ignoring(self, relative: str) -> Cited | None:
-        """The rule that leaves it out, in a file that is named from the root.
-
-        A folder's path ends in a slash, and the folders above it are not ignored.
-        """
+    def ignoring(self, relative: str) -> RuleSource | None:
+        """The rule that ignores a path, or None. The caller has already checked the folders above the path."""
         self._budget.seconds += _SECONDS_PER_PATH
         for file in self._files:
             if file.rules is None:
-                return Undecided(file.folder + self.name, 1, "")
+                return UndecidedRule(file.folder + self.name, line=1, rule="")
             try:
                 rule = self._deciding_rule(file, file.rules, relative, with_expressions=True)
-            except _OutOfTimeError as error:
-                return self._reported(error.file, error.rule)
+            except _RuleTimeoutError as error:
+                self._report(error.file, error.rule)
+                return UndecidedRule(error.file.folder + self.name, error.rule.line, error.rule.text[:200])
             if rule:
-                return Cited(file.folder + self.name, rule.line, rule.text) if rule.ignores else None
+                return None if rule.is_negated else RuleSource(file.folder + self.name, rule.line, rule.text)
         return None
 
-    def vouches_for(self, relative: str) -> bool:
+    def force_includes(self, relative: str) -> bool:
+        """Whether a `!` rule names the path, which overrules most reasons for skipping it."""
         for file in self._files:
-            if file.rules and file.rules.may_vouch_for(relative):
+            if file.rules and file.rules.may_force_include(relative):
                 try:
                     rule = self._deciding_rule(file, file.rules, relative, with_expressions=False)
-                except _OutOfTimeError as error:
-                    self._reported(error.file, error.rule)
+                except _RuleTimeoutError as error:
+                    self._report(error.file, error.rule)
                     return False
-                if rule and rule.vouches:
+                if rule and rule.force_includes:
                     return True
         return False
 
     def _deciding_rule(
-        self, file: _PlacedFile, rules: IgnoreFile, relative: str, with_expressions: bool
-    ) -> _Rule | None:
-        budget, path = self._budget, relative[len(file.folder) :]
+        self, file: "_IgnoreFile", rules: "_RuleSet", relative: str, with_expressions: bool
+    ) -> "_IgnoreRule | None":
+        """The matching rule of one file that takes precedence. Raises _RuleTimeoutError if time runs out first."""
+        budget = self._budget
+        path = relative[len(file.folder) :]
         if rules.is_indexed:
             budget.check()
-            clock = time.thread_time()
+            started = time.thread_time()
             candidates = rules.candidates(path)
-            budget.spend(time.thread_time() - clock, file, rules.last_rule)
+            budget.spend(time.thread_time() - started, file, rules.last_rule)
         else:  # Finding them costs less than reading the clock.
             candidates = rules.candidates(path)
         for rule in candidates:
@@ -295,25 +144,210 @@ class IgnoreRules:
                 return rule
         return None
 
-    def _matches_in_time(self, file: _PlacedFile, rule: _Rule, path: str) -> bool:
-        clock = time.thread_time()
+    def _matches_in_time(self, file: "_IgnoreFile", rule: "_IgnoreRule", path: str) -> bool:
+        started = time.thread_time()
         try:
             # Half, so that a slow match leaves time for the paths after it.
             return rule.matches(path, min(MATCH_SECONDS, self._budget.seconds / 2))
         except PatternTimeoutError:
-            raise _OutOfTimeError(file, rule) from None
+            raise _RuleTimeoutError(file, rule) from None
         finally:
-            self._budget.spend(time.thread_time() - clock, file, rule)
+            self._budget.spend(time.thread_time() - started, file, rule)
 
-    def _reported(self, file: _PlacedFile, rule: _Rule) -> Undecided:
+    def _report(self, file: "_IgnoreFile", rule: "_IgnoreRule") -> None:
+        """Tell the user of a rule that ran out of time, once in each walk."""
         reported = self._budget.reported
-        if (file.path, rule.line) not in reported and len(reported) < _MOST_PROBLEMS:
-            reported.add((file.path, rule.line))
-            shown = f"`{rule.text[:200]}`" if rule.text.isprintable() else repr(rule.text[:200])
-            # First, since status shows only a few.
-            file.problems.insert(
-                0,
-                f"{file.path}, line {rule.line}: {shown} takes too long to match, "
-                "so the paths that it could not be tried on are not indexed",
-            )
-        return Undecided(file.folder + self.name, rule.line, rule.text[:200])
+        if (file.path, rule.line) in reported or len(reported) >= _MAX_PROBLEMS:
+            return
+        reported.add((file.path, rule.line))
+        shown = f"`{rule.text[:200]}`" if rule.text.isprintable() else repr(rule.text[:200])
+        # First, since status shows only a few.
+        file.problems.insert(
+            0,
+            f"{file.path}, line {rule.line}: {shown} takes too long to match, "
+            "so the paths that it could not be tried on are not indexed",
+        )
+
+
+class _IgnoreRule:
+    """One line of an ignore file: a glob, or a regular expression after `re:`."""
+
+    __slots__ = ("_pattern", "is_expression", "is_simple", "line", "text")
+
+    def __init__(self, text: str, line: int, is_expression: bool) -> None:
+        self.text = text
+        self.line = line
+        self.is_expression = is_expression
+        # Whether it is too cheap to be worth timing. That is known once it has been matched, and so compiled.
+        self.is_simple = False
+        self._pattern: Pattern | None = None
+
+    @property
+    def is_negated(self) -> bool:
+        return self.text.startswith("!")
+
+    @property
+    def force_includes(self) -> bool:
+        """Whether it is a `!` rule that names something. `!src/**` brings a folder back, but not its secrets."""
+        if not self.is_negated:
+            return False
+        last_name = self.text[1:].rstrip().rstrip("/").rpartition("/")[2]
+        return bool(last_name.strip("*"))
+
+    @property
+    def precedence(self) -> tuple[int, int]:
+        """A sort key, lowest first. No `!` rule overrules an expression, and among globs the last decides."""
+        return (0, self.line) if self.is_expression else (1, -self.line)
+
+    @property
+    def is_parsed_at_once(self) -> bool:
+        """Whether it may be invalid, which the user should hear of even if no path ever reaches it."""
+        text = self.text
+        if len(text) > _MAX_RULE_CHARS:
+            return False
+        return self.is_expression or "[" in text or "\\" in text or text.rstrip() == "!"
+
+    def pattern(self) -> Pattern:
+        if self._pattern is None:
+            if len(self.text) > _MAX_RULE_CHARS:
+                raise PatternTimeoutError
+            if self.is_expression:
+                self._pattern = Pattern(self.text.removeprefix("re:").strip())
+            else:
+                # The folders above a path have had their own turn.
+                source = gitignore_regex(_ALL_INSIDE.sub(r"/**/*\1", self.text), ends_at_folder=True)
+                self._pattern = Pattern(source or "(?!)")
+        return self._pattern
+
+    def matches(self, path: str, seconds: float) -> bool:
+        try:
+            is_match = self.pattern().search(path, seconds)
+        except PatternError:  # Git, too, skips a glob that is not valid.
+            return False
+        if not self.is_expression and path.isascii():
+            wildcards = sum(self.text.count(wildcard) for wildcard in "*?[")
+            self.is_simple = len(self.text) <= 100 and wildcards <= 4
+        return is_match
+
+    def required_text(self) -> str:
+        """Plain text that every matching path holds, once its case is folded."""
+        if self.is_parsed_at_once:
+            return self.pattern().required_text
+        if self.is_expression or "[" in self.text or "\\" in self.text:
+            return ""
+        pieces = self.text.removeprefix("!").rstrip().replace("?", "*").split("*")
+        return fold_case(max((piece.strip("/") for piece in pieces), key=len))
+
+
+class _RuleSet:
+    """One file's rules, arranged so that a path is tried against few. Invalid rules are described in `problems`."""
+
+    def __init__(self, rules: list[_IgnoreRule]) -> None:
+        self.problems: list[str] = []
+        self.is_indexed = len(rules) > _MAX_UNINDEXED_RULES
+        self._rules = rules
+        # Each rule comes with its required text.
+        self._unindexed: list[tuple[str, _IgnoreRule]] = []
+        self._by_ngram: dict[str, list[tuple[str, _IgnoreRule]]] = defaultdict(list)
+        # The required texts of the rules that force-include.
+        self._forcing_texts: list[str] = []
+        for rule in rules:
+            try:
+                self._add(rule)
+            except PatternError as error:
+                if len(self.problems) < _MAX_PROBLEMS:
+                    self.problems.append(f"line {rule.line}: {rule.text[:200]!r} is not a valid rule ({error!s:.200})")
+
+    @property
+    def last_rule(self) -> _IgnoreRule:
+        return self._rules[-1]
+
+    def candidates(self, path: str) -> list[_IgnoreRule]:
+        """The rules that may match the path, those that take precedence first."""
+        folded = fold_case(path)
+        found = [rule for required, rule in self._unindexed if required in folded]
+        if self.is_indexed:
+            for ngram in self._by_ngram.keys() & _ngrams(folded):
+                found += [rule for required, rule in self._by_ngram[ngram] if required in folded]
+        if len(found) > 1:
+            found.sort(key=lambda rule: rule.precedence)
+        return found
+
+    def may_force_include(self, path: str) -> bool:
+        """A quick test that spares most paths a second look at every rule."""
+        if not self._forcing_texts:
+            return False
+        if len(self._forcing_texts) > _MAX_UNINDEXED_RULES:
+            return True
+        folded = fold_case(path)
+        return any(required in folded for required in self._forcing_texts)
+
+    def _add(self, rule: _IgnoreRule) -> None:
+        required = rule.required_text()
+        if rule.force_includes:
+            self._forcing_texts.append(required)
+        if self.is_indexed and len(required) >= _NGRAM_CHARS:
+            # The n-gram that is least used so far. Generated rules mostly differ near their ends.
+            ngram = min(_ngrams(required[-24:]), key=lambda each: len(self._by_ngram.get(each, ())))
+            self._by_ngram[ngram].append((required, rule))
+        else:
+            self._unindexed.append((required, rule))
+
+
+def _ngrams(text: str) -> list[str]:
+    return [text[start : start + _NGRAM_CHARS] for start in range(len(text) - _NGRAM_CHARS + 1)]
+
+
+@lru_cache(maxsize=1024)
+def _parse(data: bytes, file_name: str) -> _RuleSet | None:
+    """Parse the content of an ignore file. None if it is too large to apply."""
+    numbered = enumerate(split_lines(decode(data)), 1)
+    # Of equal lines, the last stands for all.
+    lines = {line: number for number, line in numbered if line.strip() and not line.startswith("#")}
+    if len(lines) > _MAX_RULES:
+        return None
+    allows_expressions = file_name == VECTRIGNORE
+    rules = [
+        _IgnoreRule(line, number, is_expression=allows_expressions and line.startswith("re:"))
+        for line, number in lines.items()
+    ]
+    if sum(len(rule.text) for rule in rules if rule.is_parsed_at_once) > _MAX_PARSED_CHARS:
+        return None
+    return _RuleSet(rules)
+
+
+class _IgnoreFile(NamedTuple):
+    """An ignore file at its place in a tree."""
+
+    # None for a file that is too large to apply.
+    rules: _RuleSet | None
+    path: str
+    # Its folder, from the root.
+    folder: str
+    # Where to report a rule that runs out of time.
+    problems: list[str]
+
+
+class _MatchingBudget:
+    """The CPU time that one walk of a tree has left for matching rules."""
+
+    def __init__(self) -> None:
+        self.seconds = _SECONDS_AT_FIRST
+        # The file and line of each rule that the user has been told of.
+        self.reported: set[tuple[str, int]] = set()
+        self._last_spender: tuple[_IgnoreFile, _IgnoreRule] | None = None
+
+    def spend(self, seconds: float, file: _IgnoreFile, rule: _IgnoreRule) -> None:
+        self.seconds -= seconds
+        self._last_spender = file, rule
+
+    def check(self) -> None:
+        """Raise _RuleTimeoutError, blaming the rule that ran last, if no time is left."""
+        if self.seconds <= 0 and self._last_spender:
+            raise _RuleTimeoutError(*self._last_spender)
+
+
+class _RuleTimeoutError(Exception):
+    def __init__(self, file: _IgnoreFile, rule: _IgnoreRule) -> None:
+        self.file = file
+        self.rule = rule

@@ -1,60 +1,75 @@
-"""A workspace file as the index sees it: its text, or the reason why it is skipped."""
+"""A file's text, or the reason for refusing it: for the index, and for a caller who wants it read into memory."""
 
 import hashlib
 import os
+from pathlib import Path
 from typing import NamedTuple
 
-from .files import RefusedFileError, open_unlinked
-from .notebooks import cells_as_text
-from .roles import is_data
-from .skips import MEMORY_EXPORT_MARK, Skip, holds_private_key, is_minified, is_only_guidance
-from .text import decode
+from ..text import cells_as_text, decode
+from .files import Files, RefusedFileError, signature, signature_now
+from .ignore import VECTRIGNORE, IgnoreRules
+from .skips import MAX_FILE_BYTES, Skip, holds_private_key, skip_by_content
 
 
 class Reading(NamedTuple):
+    """A file as the index sees it: its text, or the reason why it is skipped."""
+
     signature: str
     skip: Skip | None = None
     text: str = ""
 
     @property
     def digest(self) -> bytes:
+        """A hash of the text."""
         return hashlib.sha256(self.text.encode()).digest()[:16]
 
 
-def signature(status: os.stat_result) -> str:
-    # The change time catches an edit that keeps size and modification time.
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+def read_file(absolute: str, index_path: str, force_included: bool) -> Reading | None:
+    """Read a listed file for the index. None if it is gone.
 
-
-def signature_now(absolute: str) -> str | None:
+    The signature is taken before the read, so a write that races with it shows up as a change.
+    """
     try:
-        return signature(os.lstat(absolute))
-    except OSError:
-        return None
-
-
-def read_file(absolute: str, index_path: str, vouched: bool) -> Reading | None:
-    """None for a file that is gone. The signature is from before the read, so a racing write shows."""
-    try:
-        with open_unlinked(absolute) as file:
+        with Files.open_unlinked(absolute) as file:
             status = os.fstat(file.fileno())
-            seen, data = signature(status), file.read(status.st_size)
+            data = file.read(status.st_size)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
     except OSError as error:
         skip = error.skip if isinstance(error, RefusedFileError) else Skip.UNREADABLE
         return Reading(signature_now(absolute) or "", skip)
 
-    text = cells_as_text(decode(data)) if index_path.endswith(".ipynb") else decode(data)
+    text = decode(data)
+    if index_path.endswith(".ipynb"):
+        text = cells_as_text(text)
     if "\0" in text:
-        return Reading(seen, Skip.BINARY)
-    if not vouched and text.startswith(MEMORY_EXPORT_MARK):
-        return Reading(seen, Skip.MEMORY_EXPORT)
-    if not vouched and is_only_guidance(text):
-        return Reading(seen, Skip.EDITOR_CONFIG)
-    if not vouched and is_minified(text):
-        return Reading(seen, Skip.MINIFIED)
-    # Code and docs that quote a key, as tests and examples do, stay searchable.
-    if not vouched and holds_private_key(text) and (text.lstrip().startswith("-----") or is_data(index_path)):
-        return Reading(seen, Skip.SECRET)
-    return Reading(seen, None, text)
+        return Reading(signature(status), Skip.BINARY)
+    if not force_included and (skip := skip_by_content(index_path, text)):
+        return Reading(signature(status), skip)
+    return Reading(signature(status), text=text)
+
+
+def read_unless_withheld(files: Files, path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """Read a file that a caller names. Refuses what `check_not_withheld` does, and any file with a private key."""
+    check_not_withheld(files, path)
+    text = decode(files.read(path, limit))
+    if holds_private_key(text):
+        raise RefusedFileError(path, Skip.SECRET, f"it may hold secrets ({Skip.SECRET.explanation})")
+    return text
+
+
+def check_not_withheld(files: Files, path: Path) -> None:
+    """Raise RefusedFileError for a secret, an editor's config, one of git's files, or what .vectrignore excludes."""
+    files.check_not_secret(path)
+    real = files.real_path(path)
+    folder = files.root_of(real)
+    if folder is None:
+        return
+    rules = IgnoreRules(VECTRIGNORE)
+    relative = ""
+    for name in real.relative_to(folder).parts:
+        rules = rules.inside(str(folder), relative, problems=[])
+        folder /= name
+        relative += name if folder == real else f"{name}/"
+        if rules.ignores(relative):
+            raise RefusedFileError(path, Skip.SECRET, f"it is excluded by {VECTRIGNORE}")

@@ -105,12 +105,12 @@ def test_a_git_that_waits_or_spins_is_stopped(edited, tmp_path, monkeypatch):
     monkeypatch.setattr(git, "LONGEST_IDLE_SECONDS", 0.2)
     os.mkfifo(edited.root / ".gitignore")
     with pytest.raises(git.GitError, match="waits for something"):
-        git.ignored_by_git(edited.root, ["new.py"])
+        git.Git(edited.root).ignored(["new.py"])
     (tmp_path / "git").write_text("#!/bin/sh\nwhile :; do :; done\n")
     (tmp_path / "git").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(git.GitError, match=r"took over 0\.3 seconds"):
-        git.git_output(edited.root, "rev-parse", seconds=0.3)
+        git.Git(edited.root).output("rev-parse", seconds=0.3)
 
 
 def test_a_file_that_cannot_be_parsed_is_named_and_costs_no_other_its_symbols(repo):

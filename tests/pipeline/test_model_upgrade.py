@@ -10,7 +10,7 @@ from support.tiny_model import CONFIG, POOLING, built, rope_parameters, write_ti
 from vectr.pipeline.embedding.model_folder import ModelFolder
 from vectr.pipeline.embedding.preparing import prepare_model
 from vectr.pipeline.index import drop_other_models_vectors
-from vectr.pipeline.workspace.state import cache_root
+from vectr.pipeline.state import cache_root
 
 DEFAULT_FINGERPRINT = "317177fc06c4f748"
 

@@ -8,9 +8,8 @@ import warnings
 
 import pytest
 from vectr.pipeline.patterns import Pattern, PatternError, PatternTimeoutError, matches_wildcards
-from vectr.pipeline.workspace import ignore
-from vectr.pipeline.workspace.exclusion import exclusion_of
-from vectr.pipeline.workspace.ignore import VECTRIGNORE, IgnoreRules, Undecided
+from vectr.pipeline.workspace import Exclusion, ignore
+from vectr.pipeline.workspace.ignore import VECTRIGNORE, IgnoreRules, UndecidedRule
 from vectr.pipeline.workspace.listing import Listing
 
 # RE2 refuses the lookahead, and a backtracking engine takes for ever over a long run of `a`.
@@ -106,9 +105,9 @@ def test_a_rule_that_re2_refuses_still_applies_and_is_named_when_it_runs_out_of_
     assert local.sync().indexed() == {".vectrignore", "keep.log", "größe/maße.py"}
     [problem] = Listing(local.workspace).problems
     assert "line 3" in problem and HOPELESS in problem and "too long" in problem
-    cited = exclusion_of(local.workspace, slow).cited
-    assert isinstance(cited, Undecided) and cited.line == 3
-    assert not isinstance(exclusion_of(local.workspace, "aaa").cited, Undecided)
+    cited = Exclusion.of(local.workspace, slow).cited
+    assert isinstance(cited, UndecidedRule) and cited.line == 3
+    assert not isinstance(Exclusion.of(local.workspace, "aaa").cited, UndecidedRule)
 
 
 def rules_in(folder, lines, problems):
@@ -142,7 +141,7 @@ def test_a_huge_ignore_file_applies_whole_and_costs_each_path_little(tmp_path):
         ignored = ["a.log", "gen/out_400.txt", "src/b.x401", "src/cache402/", "a/tmp403/m.o", "a_v2.py"]
         kept = ["keep.log", "src/gen/out_400.txt", "a.x5", "src/cache402", "a/tmp403/m.c"]
         assert [path for path in ignored + kept if rules.ignores(path)] == ignored
-        assert rules.vouches_for("keep.log")
+        assert rules.force_includes("keep.log")
         began = time.thread_time()
         assert not any(rules.ignores(f"src/package/module_{number}.py") for number in range(2000))
         assert problems == []

@@ -1,4 +1,7 @@
-"""Every environment variable that Vectr reads."""
+"""Environment variables: the `Setting` type, parsers for values, and the variables that all of Vectr shares.
+
+A variable that only one feature reads is declared beside that feature. Call a setting to read it: `settings.port()`.
+"""
 
 import json
 import os
@@ -7,14 +10,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ..errors import VectrError
+from .errors import VectrError
 
 T = TypeVar("T")
 
+# Every setting that has been declared so far, for the reference page and `vectr doctor`.
 ALL: list["Setting[Any]"] = []
 
 
 class Setting(Generic[T]):
+    """One environment variable. It is read anew at each call, and a blank value counts as unset."""
+
     def __init__(self, variable: str, parse: Callable[[str], T], default: T, meaning: str) -> None:
         self.variable = variable
         self.default = default
@@ -27,20 +33,25 @@ class Setting(Generic[T]):
         return bool(os.environ.get(self.variable, "").strip())
 
     def __call__(self) -> T:
-        typed = os.environ.get(self.variable, "").strip()
-        if not typed:
+        text = os.environ.get(self.variable, "").strip()
+        if not text:
             return self.default
         try:
-            return self._parse(typed)
+            return self._parse(text)
         except ValueError as error:
-            raise VectrError(f"{self.variable}={typed} is not valid: {error}") from None
+            raise VectrError(f"{self.variable}={text} is not valid: {error}") from None
+
+
+# Each parser raises ValueError, saying what it expected.
 
 
 def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
-    def parse(typed: str) -> int:
-        if not (typed.isdecimal() and lowest <= int(typed) <= highest):
+    """Make a parser for a whole number in this range, ends included."""
+
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and lowest <= int(text) <= highest):
             raise ValueError(f"expected a whole number from {lowest} to {highest}")
-        return int(typed)
+        return int(text)
 
     return parse
 
@@ -48,62 +59,68 @@ def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
 parse_port = whole_number(1, 65535)
 
 
-def positive_number(typed: str) -> float:
-    if not re.fullmatch(r"\d+|\d*\.\d+", typed) or not float(typed):
+def positive_number(text: str) -> float:
+    if not re.fullmatch(r"\d+|\d*\.\d+", text) or float(text) == 0:
         raise ValueError("expected a number above 0")
-    return float(typed)
+    return float(text)
 
 
-def parse_fraction(typed: str) -> float:
-    if not 0 <= float(typed) <= 1:
+def parse_fraction(text: str) -> float:
+    if not 0 <= float(text) <= 1:
         raise ValueError("expected a number from 0 to 1")
-    return float(typed)
+    return float(text)
 
 
-def parse_queue(typed: str) -> str:
-    """Empty for the local queue alone."""
-    if typed.lower() == "sqlite":
-        return ""
-    if not re.fullmatch(r"(?=\S*+\Z)rediss?://(\S*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\d*)?(\?\S*)?", typed):
-        raise ValueError("expected a URL such as redis://host:6379, or sqlite")
-    return typed
+def parse_seconds(text: str) -> float:
+    """Parse a duration such as `90`, `30s`, `5m` or `2h`."""
+    seconds_per_unit = {"s": 1, "m": 60, "h": 3_600}.get(text[-1:].lower())
+    if seconds_per_unit is None:
+        return positive_number(text)
+    return positive_number(text[:-1]) * seconds_per_unit
 
 
-def parse_seconds(typed: str) -> float:
-    unit = {"s": 1, "m": 60, "h": 3_600}.get(typed[-1:].lower())
-    return positive_number(typed[:-1]) * unit if unit else positive_number(typed)
+def parse_switch(text: str) -> bool:
+    return text.lower() in ("1", "true", "yes", "on")
 
 
-def parse_toolsets(typed: str) -> list[str]:
-    named = typed.lower().replace(",", " ").split()
-    if not set(named) <= {"knowledge", "records"}:
-        raise ValueError("expected knowledge, records, or both with a comma between")
-    return sorted(set(named))
+def parse_path(text: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(text)))
 
 
-def parse_path(typed: str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(typed)))
-
-
-def parse_paths(typed: str) -> list[Path]:
-    listed = json.loads(typed)
-    if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
+def parse_paths(text: str) -> list[Path]:
+    """Parse a JSON list of paths."""
+    items = json.loads(text)
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise ValueError("expected a JSON list of folders")
-    return [parse_path(item) for item in listed]
+    return [parse_path(item) for item in items]
 
 
-def parse_model(typed: str) -> str:
-    return str(parse_path(typed)) if parse_path(typed).is_dir() else typed
+def parse_queue(text: str) -> str:
+    """Parse the URL of a Redis queue. `sqlite` means the local queue alone, and gives an empty string."""
+    if text.lower() == "sqlite":
+        return ""
+    if not re.fullmatch(r"(?=\S*+\Z)rediss?://(\S*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\d*)?(\?\S*)?", text):
+        raise ValueError("expected a URL such as redis://host:6379, or sqlite")
+    return text
 
 
-def parse_route(typed: str) -> str:
-    if typed.lower() not in ("builtin", "optimum"):
+def parse_toolsets(text: str) -> list[str]:
+    names = set(text.lower().replace(",", " ").split())
+    if not names <= {"knowledge", "records"}:
+        raise ValueError("expected knowledge, records, or both with a comma between")
+    return sorted(names)
+
+
+def parse_model(text: str) -> str:
+    """The absolute path of a local model's folder. Anything else is a model's name, and is kept as it is."""
+    path = parse_path(text)
+    return str(path) if path.is_dir() else text
+
+
+def parse_route(text: str) -> str:
+    if text.lower() not in ("builtin", "optimum"):
         raise ValueError("expected builtin or optimum")
-    return typed.lower()
-
-
-def parse_switch(typed: str) -> bool:
-    return typed.lower() in ("1", "true", "yes", "on")
+    return text.lower()
 
 
 workspace = Setting[Path | None](
@@ -134,8 +151,6 @@ workers = Setting[int | None](
 foreground_fast = Setting(
     "VECTR_FOREGROUND_FAST", parse_switch, False, "`1` runs workers at normal CPU priority instead of a low one."
 )
-
-
 db_dir = Setting[Path | None](
     "VECTR_DB_DIR", parse_path, None, "Where memory's `vectr-daemon/` is kept. Default: the user's data folder."
 )
@@ -168,6 +183,7 @@ def portable_environment() -> dict[str, str]:
     environment = dict(os.environ)
     for setting in ALL:
         value = setting()  # A bad value is reported here, and not in a daemon's log.
-        if (isinstance(value, Path) or setting.variable.endswith("EMBED_MODEL")) and value != setting.default:
+        may_be_path = isinstance(value, Path) or setting.variable.endswith("EMBED_MODEL")
+        if may_be_path and value != setting.default:
             environment[setting.variable] = str(value)
     return environment

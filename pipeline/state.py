@@ -1,0 +1,118 @@
+"""Vectr's own folders: the cache, which can be rebuilt, and the data folder, which holds memory."""
+
+import hashlib
+import os
+from functools import cached_property
+from pathlib import Path
+
+from . import settings
+
+# A cache folder that holds this file was made by us, and may be deleted.
+MARKER = ".vectr-daemon"
+
+
+class StateFolder:
+    """The cache folder that holds one workspace's index, queue, locks and log."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+    @classmethod
+    def of(cls, root: Path) -> "StateFolder":
+        """The folder of the workspace with this first root. It need not exist."""
+        return cls(short_hash(str(root)))
+
+    @classmethod
+    def every(cls) -> list["StateFolder"]:
+        """The folders of all the workspaces in the cache."""
+        return [cls(marker.parent.name) for marker in sorted(cache_root().glob(f"workspaces/*/{MARKER}"))]
+
+    @cached_property
+    def path(self) -> Path:
+        return cache_root() / "workspaces" / self.key
+
+    @property
+    def log(self) -> Path:
+        return self.path / "vectr.log"
+
+    def create(self) -> "StateFolder":
+        make_folder(self.path)
+        return self
+
+
+def cache_root() -> Path:
+    """The folder for what can be rebuilt: indexes, models and cached vectors."""
+    parent = settings.cache_dir()
+    if parent is None:
+        import platformdirs
+
+        parent = platformdirs.user_cache_path()
+    return parent / "vectr-daemon"
+
+
+def data_root() -> Path:
+    """The folder for what cannot be rebuilt: the user's memory."""
+    parent = settings.db_dir()
+    if parent is None:
+        import platformdirs
+
+        parent = platformdirs.user_data_path()
+    return parent / "vectr-daemon"
+
+
+def make_folder(folder: Path) -> Path:
+    """Create a private folder in the cache, marked as ours to delete."""
+    _create_root(cache_root())
+    if not (folder / MARKER).exists():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / MARKER).touch()
+    return folder
+
+
+def remove_folder(folder: Path) -> None:
+    """Delete a cache folder, but only if we made it: Vectr 1.12 keeps its users' notes in the cache."""
+    import shutil
+
+    if (folder / MARKER).exists():
+        shutil.rmtree(folder)
+
+
+def private_folder(folder: Path) -> Path:
+    """Create a folder at or below the data root, which only its owner can enter."""
+    root = data_root()
+    _create_root(root)
+    for each in (*reversed(folder.parents), folder):
+        if each.is_relative_to(root):
+            each.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def _create_root(root: Path) -> None:
+    # CI jobs keep caches inside the checkout, where our own files must be neither indexed nor committed.
+    if not (root / ".gitignore").exists():
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (root / ".gitignore").write_text("*\n")
+
+
+def write_atomically(path: Path, data: bytes, new_mode: int = 0o666) -> None:
+    """Replace a file's content in one step, keeping its permissions. For a workspace's files, use `Files.write`."""
+    draft = draft_path(path)
+    mode = 0o600 if path.exists() else new_mode
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def draft_path(target: Path) -> Path:
+    """A temporary path beside the target. Its name is random, so nobody can plant a link there in advance."""
+    return target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.tmp")
+
+
+def short_hash(text: str) -> str:
+    """Twelve hex digits that stand for the text in a file name or a key."""
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]

@@ -1,0 +1,64 @@
+"""Plain text: decoding a file into the lines that an editor shows, and small helpers for displaying text."""
+
+import json
+import logging
+import re
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+# The line that `cells_as_text` puts before each cell of a notebook.
+CELL_MARK = re.compile(r"# %% (cell \d+) \(\w+\)")
+_SOURCE_KEY = re.compile(r'^\s*"source"\s*:')
+
+
+def decode(data: bytes) -> str:
+    """Decode bytes in whatever encoding they have, and make every line end in LF alone."""
+    from bs4 import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+    if "\r" in text:
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines of decoded text. Unlike `str.splitlines`, it ends no line at a form feed or U+2028."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def cells_as_text(text: str) -> str:
+    """A Jupyter notebook as the source of its cells, without outputs. Any other text comes back unchanged.
+
+    Cells keep the line numbers that they have in the file, as Jupyter saves it. The lines between them are blank.
+    """
+    source_lines = (number for number, line in enumerate(text.split("\n")) if _SOURCE_KEY.match(line))
+    lines: list[str] = []
+    try:
+        for number, cell in enumerate(json.loads(text)["cells"], 1):
+            padding = next(source_lines, 0) - len(lines)
+            lines += [""] * padding
+            lines.append(f"# %% cell {number} ({cell['cell_type']})")
+            source = "".join(cell["source"]).replace("\r", "").removesuffix("\n")
+            lines += source.split("\n")
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return text
+    # JSON can spell a lone surrogate, which UTF-8 cannot store.
+    return "\n".join(lines).encode(errors="replace").decode() + "\n"
+
+
+def printable(name: str) -> str:
+    """A file name as valid Unicode, whatever bytes it holds."""
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def clip_line(line: str, longest: int = 2_000) -> str:
+    """Cut a long line to `longest` characters, and say how much is hidden."""
+    hidden = len(line) - longest
+    if hidden <= 0:
+        return line
+    return f"{line[:longest]}… [{hidden:,} more characters on this line of the file]"
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, as in "1 file" or "1,200 files"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
