@@ -4,6 +4,10 @@ from typing import Any
 
 import msgspec
 
+from ..pipeline.budget import CHARS_PER_TOKEN
+
+# Characters in one MCP reply: 9,000 tokens, just under the size at which editors warn.
+REPLY_CHARS = 9_000 * CHARS_PER_TOKEN
 LARGEST_BODY_BYTES = 4 * 2**20
 # Our own clients name the workspace that they mean, so that no other can answer for it.
 WORKSPACE_HEADER = "X-Vectr-Workspace"

@@ -1,0 +1,116 @@
+"""What the dashboard needs beyond the other routes. None of it is a tool, since it acts for a person."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from ...memory.notes import Happening, Kind, Priority, Provenance
+from ..operation import NoArguments, Operation
+from .lifecycle import ChangeReply
+
+_NoteId = Annotated[int, Meta(ge=1, le=10**15)]
+_Offset = Annotated[int, Meta(ge=0, le=10**9)]
+
+
+class NotesArguments(Struct):
+    note_id: Annotated[_NoteId | None, Meta(description="Only this note, whatever its state.")] = None
+    text: Annotated[str, Meta(max_length=1_000, description="Words that the note, its tags or its anchors hold.")] = ""
+    kind: Kind | None = None
+    state: Literal["active", "superseded", "revoked", "expired", "all"] = "active"
+    provenance: Provenance | None = None
+    tag: str = ""
+    pinned: Annotated[bool, Meta(description="Only pinned notes.")] = False
+    stale: Annotated[bool, Meta(description="Only notes whose code has changed.")] = False
+    limit: Annotated[int, Meta(ge=1, le=100)] = 20
+    offset: _Offset = 0
+
+
+class ShownNote(Struct):
+    id: int
+    # As it was given; `shown_title` falls back on the first line.
+    title: str
+    shown_title: str
+    content: str
+    created: float
+    kind: str
+    priority: str
+    tags: list[str]
+    scope: str
+    agent: str
+    provenance: str
+    pinned: bool
+    state: str
+    superseded_by: int | None
+    anchors: list[str]
+    # What has changed in the code that it is about.
+    stale: list[str]
+    # Why an agent wants it retired, if it is a person's.
+    flag: str
+    history: list[Happening]
+
+
+class NotesReply(Struct):
+    notes: list[ShownNote]
+    total: int
+
+
+LIST_NOTES = Operation(
+    name="list_notes",
+    description="A page of notes, newest first, with what is stale.",
+    arguments=NotesArguments,
+    reply=NotesReply,
+    needs="notes",
+    route="GET /v1/notes",
+)
+
+
+class EditArguments(Struct):
+    note_id: _NoteId
+    content: Annotated[str | None, Meta(description="A new body makes a human note that supersedes this one.")] = None
+    title: str | None = None
+    kind: Kind | None = None
+    priority: Priority | None = None
+    tags: list[str] | None = None
+    allow_sensitive: Annotated[bool, Meta(description="Save it though it looks like a secret.")] = False
+
+
+EDIT_NOTE = Operation(
+    name="edit_note",
+    description="Change a note, as a person.",
+    arguments=EditArguments,
+    reply=ChangeReply,
+    needs="notes",
+    effect="adds",
+    route="POST /v1/notes/edit",
+)
+
+
+class TimelineArguments(Struct):
+    note_id: Annotated[_NoteId | None, Meta(description="Only this note's deliveries.")] = None
+    limit: Annotated[int, Meta(ge=1, le=200)] = 50
+    offset: _Offset = 0
+
+
+class TimelineReply(Struct):
+    # Each entry, with its note's title as it is now.
+    deliveries: list[dict[str, Any]]
+    total: int
+
+
+TIMELINE = Operation(
+    name="timeline",
+    description="The latest deliveries, with reasons and costs.",
+    arguments=TimelineArguments,
+    reply=TimelineReply,
+    needs="notes",
+    route="GET /v1/timeline",
+)
+
+LIST_WORKERS = Operation(
+    name="list_workers",
+    description="The instance's processes, and the jobs that wait.",
+    arguments=NoArguments,
+    reply=dict[str, Any],
+    needs="daemon",
+    route="GET /v1/workers",
+)

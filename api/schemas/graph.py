@@ -1,0 +1,240 @@
+"""Questions about the code's structure (locate, trace, impact, map), and what a user adds to the graph."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from ..legacy import SYMBOL_ALIASES
+from ..operation import PATH, CliCommand, Flag, McpTool, Operation, Positional, Text
+
+
+# A line of code, named after the symbol that is defined there or that holds it.
+class CodePlace(Struct):
+    name: str
+    kind: str
+    file_path: Annotated[str, PATH]
+    line: int
+    # For fetch.
+    id: Annotated[str, PATH]
+
+
+class LocateArguments(Struct):
+    name: Annotated[
+        str, Meta(description="A symbol (Class.method), a route (GET /users), a path, or path:line from a trace."), PATH
+    ]
+    limit: Annotated[int, Meta(ge=1, le=50, description="How many places to return.")] = 10
+    caller_file: Annotated[str | None, Meta(description="Resolve the name as this file would."), PATH] = None
+
+
+class LocateResult(Struct):
+    name: str
+    kind: str
+    file_path: Annotated[str, PATH]
+    start_line: int
+    end_line: int
+    snippet: str
+    id: Annotated[str, PATH]
+
+
+class LocateReply(Struct):
+    results: list[LocateResult]
+    strategy: str
+    exact: bool
+    formatted: Text
+
+
+LOCATE = Operation(
+    name="locate",
+    description="Find where a symbol or HTTP route is defined. A path gives that file's outline, and path:line the "
+    "symbol there.",
+    arguments=LocateArguments,
+    reply=LocateReply,
+    needs="index",
+    route="POST /v1/locate",
+    tool=McpTool("vectr_locate"),
+    command=CliCommand(
+        "locate",
+        help="find where a symbol or a route is defined",
+        arguments={
+            "name": Positional(help="a symbol, a route such as 'GET /users', a path, or path:line"),
+            "caller_file": Flag(metavar="FILE"),
+        },
+        has_failed=lambda _, reply: not reply["exact"],
+    ),
+    aliases=SYMBOL_ALIASES,
+)
+
+
+class TraceArguments(Struct):
+    name: Annotated[str, Meta(description="A function, Class.method, class, constant or attribute."), PATH]
+    direction: Annotated[Literal["both", "callers", "callees"], Meta(description="Which edges to follow.")] = "both"
+    depth: Annotated[int, Meta(ge=1, le=5, description="How many calls away to go.")] = 1
+    limit: Annotated[int, Meta(ge=1, le=100, description="How many edges in each list.")] = 20
+    include_builtins: Annotated[bool, Meta(description="List calls into libraries too.")] = False
+
+
+class TraceEdge(Struct):
+    # The caller or user, or the callee. A library's function has no file.
+    other: CodePlace
+    # The traced symbol at this edge's near end.
+    of: str
+    use: str
+    resolved: bool
+    depth: int
+    # The file and the lines of the calls or uses.
+    file_path: Annotated[str, PATH]
+    lines: list[int]
+    # It was seen at run time.
+    dynamic: bool = False
+
+
+class TraceReply(Struct):
+    definitions: list[CodePlace]
+    callers: list[TraceEdge]
+    callees: list[TraceEdge]
+    uses: list[TraceEdge]
+    # False when `limit` cut a list or left files unread, or the index is partial or behind.
+    complete: bool
+    formatted: Text
+
+
+TRACE = Operation(
+    name="trace",
+    description="List a symbol's callers, callees and other uses (subclassed, raised, read), with lines. "
+    "Each edge is marked as resolved, or as matched by name only.",
+    arguments=TraceArguments,
+    reply=TraceReply,
+    needs="index",
+    route="POST /v1/trace",
+    tool=McpTool("vectr_trace"),
+    command=CliCommand(
+        "trace",
+        help="list a symbol's callers, callees and other uses",
+        arguments={"name": Positional()},
+        has_failed=lambda _, reply: not reply["definitions"],
+    ),
+    aliases=SYMBOL_ALIASES,
+)
+
+
+class ImpactArguments(Struct):
+    name: Annotated[str | None, Meta(description="A symbol or a file. Without it: the uncommitted changes."), PATH] = (
+        None
+    )
+    base: Annotated[str | None, Meta(description="A branch or commit: all changes since leaving it.")] = None
+    limit: Annotated[int, Meta(ge=1, le=100, description="How many entries in each list.")] = 20
+
+
+class ChangedSymbol(Struct):
+    symbol: CodePlace
+    # changed, added or deleted; or named, when it was asked for.
+    change: str
+
+
+class AffectedPlace(Struct):
+    place: CodePlace
+    # The symbol that it uses, `depth` steps from a change.
+    through: str
+    depth: int
+    resolved: bool
+    # It was seen at run time.
+    dynamic: bool = False
+
+
+class ImpactReply(Struct):
+    symbols: list[ChangedSymbol]
+    callers: list[AffectedPlace]
+    subclasses: list[AffectedPlace]
+    routes: list[AffectedPlace]
+    tests: list[AffectedPlace]
+    # Changed files with changes outside any symbol.
+    other_files: list[str]
+    complete: bool
+    formatted: Text
+
+
+IMPACT = Operation(
+    name="impact",
+    description="What a change touches: the symbols concerned, their callers and subclasses, the routes affected and "
+    "the tests that reach them. For one symbol, the uncommitted changes, or the diff against a base.",
+    arguments=ImpactArguments,
+    reply=ImpactReply,
+    needs="index",
+    route="POST /v1/impact",
+    tool=McpTool("vectr_impact"),
+    command=CliCommand(
+        "impact",
+        help="show what a change touches",
+        arguments={
+            "name": Positional(help="a symbol or a file (default: the uncommitted changes)"),
+            "base": Flag(metavar="REF", help="all changes since leaving this branch or commit"),
+        },
+        has_failed=lambda given, reply: bool(given.get("name")) and not reply["symbols"],
+    ),
+)
+
+
+class MapArguments(Struct):
+    max_tokens: Annotated[int, Meta(ge=100, le=8000, description="How long the map may be.")] = 1000
+
+
+class MapReply(Struct):
+    map: Text
+
+
+MAP = Operation(
+    name="map_codebase",
+    description="An overview of an unfamiliar codebase: its main folders, entry points, routes and most depended-on "
+    "symbols.",
+    arguments=MapArguments,
+    reply=MapReply,
+    needs="index",
+    route="GET /v1/map",
+    tool=McpTool("vectr_map"),
+    command=CliCommand("map", help="give an overview of the codebase"),
+)
+
+
+class MapSaveArguments(Struct):
+    summary: str
+    overwrite: bool = False
+
+
+class MapSaveReply(Struct):
+    message: Text
+    saved: bool
+
+
+MAP_SAVE = Operation(
+    name="map_save",
+    description="Save your summary of this codebase for vectr_map.",
+    arguments=MapSaveArguments,
+    reply=MapSaveReply,
+    needs="index",
+    effect="adds",
+    route="POST /v1/map",
+    tool=McpTool("vectr_map_save"),
+)
+
+
+class TracesArguments(Struct):
+    events: Annotated[list[dict], Meta(description="Each has caller, callee, and perhaps caller_file, caller_line.")]
+
+
+class TracesReply(Struct):
+    ingested: int
+    skipped: int
+    unresolved: list[str]
+    message: Text
+
+
+INGEST_TRACES = Operation(
+    name="ingest_traces",
+    description="Add calls seen at run time to the graph.",
+    arguments=TracesArguments,
+    reply=TracesReply,
+    needs="index",
+    effect="adds",
+    route="POST /v1/ingest_traces",
+    tool=McpTool("vectr_ingest_traces"),
+)

@@ -1,0 +1,266 @@
+"""Saving notes and finding them again. lifecycle.py has what changes a note afterwards."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from ...memory.notes import Event, Kind, Priority, Scope
+from ..operation import NOT_IN_TOOL, PATH, CliCommand, Flag, McpTool, NoArguments, Operation, Positional, Text
+
+EditorSession = Annotated[str, Meta(description="The editor's session."), NOT_IN_TOOL]
+ClaimedActor = Annotated[
+    Literal["agent", "human"] | None,
+    Meta(description="A person, unless a program that acts for an agent says so."),
+    NOT_IN_TOOL,
+]
+
+_TRIGGERS = (
+    "When to deliver it, instead of its kind's default. Keys: path, command (globs), symbol, semantic (true), event "
+    "(session-start, prompt-submit, pre-edit, pre-run, pre-commit, post-compaction), not_before, cooldown."
+)
+_LABEL_FLAGS = {
+    "tags": Flag(metavar="TAG", help="repeat it, or use commas"),
+    "priority": Flag(help="high, medium or low"),
+    "kind": Flag(help="directive, task, gotcha, operational, finding, reference or decision"),
+}
+
+
+class RememberArguments(Struct):
+    content: str | None = None
+    content_file: Annotated[str | None, Meta(description="Instead of content.")] = None
+    kind: Kind = "finding"
+    priority: Priority = "medium"
+    title: str = ""
+    tags: list[str] = []
+    anchors: Annotated[list[str], Meta(description="What it is about: path or path::Symbol."), PATH] = []
+    triggers: Annotated[list[dict], Meta(description=_TRIGGERS)] = []
+    scope: Scope | None = None
+    pin: bool = False
+    agent: Annotated[str, Meta(description="Who writes it.")] = ""
+    provenance: Literal["agent", "auto"] = "agent"
+    user_quote: Annotated[str, Meta(description="The user's own words within content.")] = ""
+    supersedes: Annotated[int | None, Meta(description="A note that is now out of date.")] = None
+    contradicts: Annotated[int | None, Meta(description="A note that is wrong.")] = None
+    distilled_from: Annotated[list[int], Meta(description="Arc ids.")] = []
+    allow_sensitive: bool = False
+    session_id: EditorSession = ""
+    actor: ClaimedActor = None
+
+
+class RelatedNote(Struct):
+    note_id: int
+    title: str
+    kind: str
+    priority: str
+    similarity: float
+    created_at: float
+
+
+class RevokedRelated(Struct):
+    note_id: int
+    title: str
+    similarity: float
+    revoked_date: str
+    reason: str
+
+
+class RememberReply(Struct):
+    note_id: int
+    message: Text
+    # False where the same text was there already.
+    created: bool
+    related: list[RelatedNote]
+    revoked_related: list[RevokedRelated]
+    proxy_anchor_suggestions: list[str]
+    distilled: dict[str, list[int]] | None
+
+
+REMEMBER = Operation(
+    name="remember",
+    description="Save a note for later sessions. Kinds: directive (a standing rule, delivered in every session), "
+    "gotcha (delivered when its anchored file is touched), operational (how to build and run), task, finding, "
+    "reference, decision.",
+    arguments=RememberArguments,
+    reply=RememberReply,
+    needs="notes",
+    effect="adds",
+    route="POST /v1/remember",
+    tool=McpTool("vectr_remember", lenient=("kind", "priority")),
+    command=CliCommand(
+        "remember",
+        help="save a note",
+        arguments={
+            "content": Positional(words=True, metavar="text", help="the note; - reads it from standard input"),
+            **_LABEL_FLAGS,
+            "title": Flag(help="its index line (default: its first line)"),
+            "anchors": Flag("--anchor", metavar="PATH", help="a path, or path::Symbol"),
+            "triggers": Flag("--trigger", metavar="JSON", help="when to deliver it"),
+            "scope": Flag(help="workspace, repo, branch or path-subtree"),
+            "pin": Flag(help="make it lead every recall"),
+            "supersedes": Flag(metavar="N"),
+            "contradicts": Flag(metavar="N"),
+            "allow_sensitive": Flag(help="accept text that looks like a secret"),
+        },
+        hidden=("content_file", "provenance", "user_quote", "distilled_from", "session_id", "actor"),
+    ),
+)
+
+
+class RecallArguments(Struct):
+    query: Annotated[str, Meta(description="Plain words or an identifier.")] = ""
+    note_id: Annotated[int | None, Meta(description="One note, whole, with its history.")] = None
+    detail: Literal["index", "full"] = "index"
+    tags: list[str] = []
+    priority: Priority | None = None
+    kind: Kind | None = None
+    sort_by: Literal["relevance", "recency", "priority", "chronological"] = "relevance"
+    max_age_days: Annotated[float, Meta(ge=0)] | None = None
+    boot: Annotated[bool, Meta(description="What a session starts with.")] = False
+    limit: Annotated[int, Meta(ge=1, le=100)] = 10
+    offset: Annotated[int, Meta(ge=0)] = 0
+    min_similarity: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None, Meta(description="A least cosine."), NOT_IN_TOOL
+    ] = None
+    file_path: Annotated[str, Meta(description="Deliver the notes for this file."), NOT_IN_TOOL] = ""
+    command: Annotated[str, Meta(description="Deliver the notes for this shell command."), NOT_IN_TOOL] = ""
+    events: Annotated[list[Event], Meta(description="Deliver the notes for these events."), NOT_IN_TOOL] = []
+    hook_event: Annotated[Literal["SessionStart", "UserPromptSubmit", "PreToolUse"] | None, NOT_IN_TOOL] = None
+    session_id: EditorSession = ""
+    surface: Annotated[Literal["mcp", "cli"], Meta(description="With cli, ids have no #."), NOT_IN_TOOL] = "mcp"
+
+
+class RecallReply(Struct):
+    notes: Text
+    note_ids: list[int]
+
+
+RECALL = Operation(
+    name="recall",
+    description="Find saved notes by meaning and by words. It lists index lines; detail=full gives bodies.",
+    arguments=RecallArguments,
+    reply=RecallReply,
+    needs="notes",
+    route="POST /v1/recall",
+    tool=McpTool("vectr_recall"),
+    command=CliCommand(
+        "recall",
+        help="find notes, or list them",
+        arguments={
+            "query": Positional(words=True),
+            "note_id": Flag("--id", metavar="N"),
+            "detail": Flag(help="index or full"),
+            **_LABEL_FLAGS,
+            "sort_by": Flag(help="relevance, recency, priority or chronological"),
+            "max_age_days": Flag(metavar="DAYS", help="leave out older notes"),
+            "limit": Flag(help="how many"),
+            "min_similarity": Flag(metavar="COSINE", help="leave out notes below it"),
+        },
+        hidden=("offset", "file_path", "command", "events", "hook_event", "session_id", "surface"),
+    ),
+)
+
+
+class ResumeArguments(Struct):
+    session_id: EditorSession = ""
+
+
+class NoteSummary(Struct):
+    note_id: int
+    kind: str
+    priority: str
+    title: str
+    created_at: float
+    anchors: list[str]
+    stale: bool
+
+
+class SnapshotSummary(Struct):
+    snapshot_id: str
+    label: str
+    created_at: float
+    note_count: int
+
+
+class ResumeReply(Struct):
+    last_task: NoteSummary | None
+    gotchas: list[NoteSummary]
+    snapshot: SnapshotSummary | None
+    gotchas_truncated: bool
+    formatted: Text
+
+
+RESUME = Operation(
+    name="resume",
+    description="Pick up where work stopped: the latest task, snapshot and gotchas.",
+    arguments=ResumeArguments,
+    reply=ResumeReply,
+    needs="notes",
+    route="GET /v1/resume",
+    tool=McpTool("vectr_resume"),
+    command=CliCommand("resume", help="show where work stopped", hidden=("session_id",)),
+)
+
+
+class SnapshotArguments(Struct):
+    label: str
+    session_id: str = ""
+
+
+class SnapshotReply(Struct):
+    snapshot_id: str
+    label: str
+    message: Text
+
+
+SNAPSHOT = Operation(
+    name="snapshot",
+    description="Save a named checkpoint.",
+    arguments=SnapshotArguments,
+    reply=SnapshotReply,
+    needs="notes",
+    effect="repeats",
+    route="POST /v1/snapshot",
+    tool=McpTool("vectr_snapshot"),
+    command=CliCommand(
+        "snapshot", arguments={"label": Positional(words=True, help="its name")}, hidden=("session_id",)
+    ),
+)
+
+
+class SnapshotList(Struct):
+    snapshots: list[SnapshotSummary]
+    formatted: Text
+
+
+SNAPSHOT_LIST = Operation(
+    name="snapshot_list",
+    description="List the checkpoints.",
+    arguments=NoArguments,
+    reply=SnapshotList,
+    needs="notes",
+    route="GET /v1/snapshots",
+    tool=McpTool("vectr_snapshot_list"),
+    command=CliCommand("snapshot-list"),
+)
+
+
+class CommitArguments(Struct):
+    sha: str
+    subject: str = ""
+    branch: str = ""
+    files: list[str] = []
+
+
+class CommitReply(Struct):
+    note_id: int
+
+
+COMMIT_NOTE = Operation(
+    name="commit_note",
+    description="Note a commit, as the git hook does.",
+    arguments=CommitArguments,
+    reply=CommitReply,
+    needs="notes",
+    effect="adds",
+    route="POST /v1/commit-note",
+)

@@ -1,0 +1,161 @@
+"""Searching the code, and fetching lines of it."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ...pipeline.budget import CHARS_PER_TOKEN
+from ..operation import PATH, CliCommand, DependentDefault, Flag, McpTool, Operation, Positional
+from ..wire import REPLY_CHARS
+
+MAX_FETCH_IDS = 20
+_TOOL_HITS = 5
+_TOOL_TOKENS = 1_200
+_TOOL_EXACT_TOKENS = 6_000
+
+
+class SearchArguments(Struct):
+    query: Annotated[str, Meta(description="What the code does, in plain words, or an identifier or message.")]
+    n_results: Annotated[int, Meta(ge=1, le=50, description="How many hits to return.")] = 10
+    language: Annotated[str | None, Meta(description="Only files in this language, such as python.")] = None
+    path: Annotated[
+        list[Annotated[str, Meta(max_length=1_000)]],
+        Meta(max_length=50, description="Only these folders, files or globs: src, *.py, src/**/x.ts. !tests excludes."),
+        PATH,
+    ] = []
+    exact: Annotated[
+        bool,
+        Meta(description="List every line that holds the query as written, like grep -F, with its symbol and a total."),
+    ] = False
+    offset: Annotated[int, Meta(ge=0, le=10**9, description="With exact: how many lines to pass over.")] = 0
+    max_tokens: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description="The reply's budget. Hits that do not fit come as a signature and the lines that matched."),
+    ] = None
+    explain: Annotated[bool, Meta(description="Show each signal's share of a score.")] = False
+
+
+class Explanation(Struct):
+    """The score is the sum of `signals`, times each of `factors`."""
+
+    signals: dict[str, float]
+    factors: dict[str, float]
+
+
+class SearchResult(Struct):
+    id: Annotated[str, PATH]
+    file: Annotated[str, PATH]
+    lines: str
+    symbol: str | None
+    symbol_start_line: int
+    symbol_end_line: int
+    language: str
+    score: float
+    score_source: str
+    stale: bool
+    content: str
+    # The content is less than the id's lines.
+    abridged: bool = False
+    explanation: Explanation | None = None
+
+
+class ExactTotals(Struct):
+    lines: int
+    files: int
+    offset: int
+    next_offset: int | None = None
+
+
+class SearchReply(Struct):
+    query: str
+    results: list[SearchResult]
+    query_time_ms: int
+    chunks_searched: int
+    low_confidence: bool
+    partial: bool
+    notice: str | None
+    # Hits that did not fit in the budget even as an id.
+    omitted: int = 0
+    exact: ExactTotals | None = None
+    # Index lines of the notes that are anchored to the results.
+    notes: list[str] = []
+
+
+def _tool_budget(arguments: SearchArguments) -> int:
+    """The tool's default for max_tokens. A list for a rename is of little use in part, and more hits need more room."""
+    if arguments.exact:
+        return _TOOL_EXACT_TOKENS
+    scaled = _TOOL_TOKENS * max(_TOOL_HITS, arguments.n_results) // _TOOL_HITS
+    return min(scaled, REPLY_CHARS // CHARS_PER_TOKEN)
+
+
+SEARCH = Operation(
+    name="search",
+    description="Search this codebase by meaning and by words. Returns whole functions, classes and passages, best "
+    "first, each with an id (path:first-last). Use it before grep or reading files when you do not know where code "
+    "is. With exact, it lists every line that holds the query, as for a rename.",
+    arguments=SearchArguments,
+    reply=SearchReply,
+    needs="index",
+    route="POST /v1/search",
+    tool=McpTool(
+        "vectr_search",
+        defaults={"n_results": _TOOL_HITS, "max_tokens": DependentDefault(_TOOL_TOKENS, _tool_budget)},
+    ),
+    command=CliCommand(
+        "search",
+        help="search the workspace",
+        arguments={
+            "query": Positional(words=True, help="plain words, an identifier or a message"),
+            "n_results": Flag("-n --n", metavar="N"),
+            "path": Flag(metavar="GLOB", help="only this folder, file or glob"),
+            "exact": Flag(help="list every line that holds the query as written"),
+            "max_tokens": Flag(help="shorten the hits that do not fit in this many tokens"),
+        },
+        hidden=("offset",),
+    ),
+)
+
+
+class FetchArguments(Struct):
+    ids: Annotated[list[str], Meta(min_length=1, description=f"Up to {MAX_FETCH_IDS} ids, each path:first-last."), PATH]
+
+
+class FetchResult(Struct):
+    id: Annotated[str, PATH]
+    found: bool
+    file_path: Annotated[str, PATH] = ""
+    lines: str = ""
+    symbol: str | None = None
+    language: str = ""
+    content: str = ""
+    reason: str | None = None
+    # Why nothing was found, in words.
+    detail: str | None = None
+    nearest_ids: list[str] = []
+    # The rest of a range that was too long for one reply.
+    next_id: Annotated[str | None, PATH] = None
+
+
+class FetchReply(Struct):
+    results: list[FetchResult]
+    note: str | None
+    # Index lines of the notes that are anchored to the results.
+    notes: list[str] = []
+
+
+FETCH = Operation(
+    name="fetch",
+    description="Get code again by id, or any line range of an indexed file, without searching or reading the whole "
+    "file.",
+    arguments=FetchArguments,
+    reply=FetchReply,
+    needs="index",
+    route="POST /v1/fetch",
+    tool=McpTool("vectr_fetch"),
+    command=CliCommand(
+        "fetch",
+        help="print lines of indexed files",
+        arguments={"ids": Positional(metavar="ID", help="path:first-last")}, has_failed=lambda _, reply: not all(result["found"] for result in reply["results"]),,
+    ),
+)
