@@ -71,6 +71,8 @@ class Flag:
     metavar: str = ""
     # For a boolean: `--no-NAME` is accepted too. Without this, the flag sets the opposite of the default.
     negatable: bool = False
+    # How the typed text is read. Without it, argparse itself checks a number or a choice; `str` leaves that to us.
+    parse: Callable[[str], Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ class Positional:
     words: bool = False
     # A flag that may give the value instead.
     or_flag: str = ""
+    # The command needs it, though the operation does not.
+    required: bool = False
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,6 @@ class Upkeep:
 
     def _tend_notes(self) -> None:
         from ..memory.notes import purge_expired
-        from .hooks import handling  # noqa: F401  The first hook must not wait for its imports.
 
         notebook = self._service.notebook()
         if not notebook.memory.store.path.exists():  # Someone may be about to put a copy there.

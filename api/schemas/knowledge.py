@@ -8,6 +8,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ...memory.knowledge import LONGEST_TEXT
+from ...pipeline.settings import whole_number
 from ...pipeline.workspace import MAX_FILE_BYTES
 from ..operation import CliCommand, Flag, McpTool, NoArguments, Operation, Positional
 
@@ -16,7 +17,7 @@ DEFAULT_CATEGORY = "general"
 _Query = Annotated[str, Meta(description="A question, or words to look for.")]
 _TopK = Annotated[int, Meta(ge=1, le=100, description="How many results.")]
 _Category = Annotated[str, Meta(max_length=100, description="Such as preference, project, person or decision.")]
-_QUERY_ARGUMENTS = {"query": Positional(), "topk": Flag(metavar="N")}
+_QUERY_ARGUMENTS = {"query": Positional(), "topk": Flag(metavar="N", parse=whole_number(1, 100))}
 
 
 class IngestTextArguments(Struct):

@@ -11,7 +11,7 @@ from .notes import ClaimedActor
 _NOTE = Positional(metavar="N", help="the note", or_flag="--id")
 _REASON = Flag(help="why")
 _ANCHOR_ARGUMENTS = {
-    "note_id": Flag("--id", metavar="N", help="the note"),
+    "note_id": Flag("--id", metavar="N", help="the note", parse=str),
     "anchors": Positional(metavar="PATH", help="a path, or path::Symbol"),
 }
 
@@ -226,7 +226,7 @@ SUPERSEDE = Operation(
         arguments={
             "note_id": _NOTE,
             "reason": _REASON,
-            "superseded_by": Flag("--by", metavar="N", help="its successor"),
+            "superseded_by": Flag("--by", metavar="N", help="its successor", parse=str),
         },
         hidden=("actor",),
     ),

@@ -20,8 +20,8 @@ _TRIGGERS = (
 )
 _LABEL_FLAGS = {
     "tags": Flag(metavar="TAG", help="repeat it, or use commas"),
-    "priority": Flag(help="high, medium or low"),
-    "kind": Flag(help="directive, task, gotcha, operational, finding, reference or decision"),
+    "priority": Flag(help="high, medium or low", parse=str),
+    "kind": Flag(help="directive, task, gotcha, operational, finding, reference or decision", parse=str),
 }
 
 
@@ -90,15 +90,17 @@ REMEMBER = Operation(
         "remember",
         help="save a note",
         arguments={
-            "content": Positional(words=True, metavar="text", help="the note; - reads it from standard input"),
+            "content": Positional(
+                words=True, required=True, metavar="text", help="the note; - reads it from standard input"
+            ),
             **_LABEL_FLAGS,
             "title": Flag(help="its index line (default: its first line)"),
             "anchors": Flag("--anchor", metavar="PATH", help="a path, or path::Symbol"),
             "triggers": Flag("--trigger", metavar="JSON", help="when to deliver it"),
-            "scope": Flag(help="workspace, repo, branch or path-subtree"),
+            "scope": Flag(help="workspace, repo, branch or path-subtree", parse=str),
             "pin": Flag(help="make it lead every recall"),
-            "supersedes": Flag(metavar="N"),
-            "contradicts": Flag(metavar="N"),
+            "supersedes": Flag(metavar="N", parse=str),
+            "contradicts": Flag(metavar="N", parse=str),
             "allow_sensitive": Flag(help="accept text that looks like a secret"),
         },
         hidden=("content_file", "provenance", "user_quote", "distilled_from", "session_id", "actor"),
@@ -147,10 +149,10 @@ RECALL = Operation(
         help="find notes, or list them",
         arguments={
             "query": Positional(words=True),
-            "note_id": Flag("--id", metavar="N"),
-            "detail": Flag(help="index or full"),
+            "note_id": Flag("--id", metavar="N", parse=str),
+            "detail": Flag(help="index or full", parse=str),
             **_LABEL_FLAGS,
-            "sort_by": Flag(help="relevance, recency, priority or chronological"),
+            "sort_by": Flag(help="relevance, recency, priority or chronological", parse=str),
             "max_age_days": Flag(metavar="DAYS", help="leave out older notes"),
             "limit": Flag(help="how many"),
             "min_similarity": Flag(metavar="COSINE", help="leave out notes below it"),

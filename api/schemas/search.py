@@ -156,6 +156,7 @@ FETCH = Operation(
     command=CliCommand(
         "fetch",
         help="print lines of indexed files",
-        arguments={"ids": Positional(metavar="ID", help="path:first-last")}, has_failed=lambda _, reply: not all(result["found"] for result in reply["results"]),,
+        arguments={"ids": Positional(metavar="ID", help="path:first-last")},
+        has_failed=lambda _, reply: not all(result["found"] for result in reply["results"]),
     ),
 )

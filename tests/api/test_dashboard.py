@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support.notes import Notes, command, on_disk
 from support.processes import Daemon
-from vectr.api import dashboard_files
+from vectr.api.server import dashboard as dashboard_files
 from vectr.memory.delivery import timeline
 from vectr.workers import Job, JobQueue, Kind, Priority
 

@@ -9,9 +9,8 @@ from contextlib import ExitStack
 import pytest
 from filelock import FileLock
 from support.notes import Notes
-from vectr.api import serving
 from vectr.api.client import Client
-from vectr.api.server import create_app
+from vectr.api.server import connections as serving, create_app
 from vectr.memory.store import waiting
 from vectr.pipeline.errors import VectrError
 from waitress import wasyncore

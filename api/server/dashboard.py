@@ -4,7 +4,7 @@ from pathlib import Path
 
 import falcon
 
-_FOLDER = Path(__file__).with_name("ui")
+_FOLDER = Path(__file__).parents[1] / "ui"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _POLICY = (
     "default-src 'none'",

@@ -9,21 +9,21 @@ from typing import Any
 
 import falcon
 
-from ..memory.store import MOST_STUCK_WRITERS, waiting_at_most
-from ..pipeline.index import IndexFolder, Replica
-from ..workers import Launch
-from .dashboard_files import DashboardFiles
-from .guard import Guard
-from .hooks import HookRoute
-from .mcp import McpRoute
-from .openapi import ROUTE, DescriptionRoute
-from .operations import OPERATIONS
-from .operations.index import MOST_WAITING
-from .rest import Route, send_error
-from .service import Service
-from .serving import Server
-from .upkeep import Upkeep
-from .wire import LARGEST_BODY_BYTES, TIMEOUT_HEADER
+from ...memory.store import MOST_STUCK_WRITERS, waiting_at_most
+from ...pipeline.index import IndexFolder, Replica
+from ...workers import Launch
+from ..guard import Guard
+from ..hooks import HookRoute
+from ..mcp import McpRoute
+from ..openapi import ROUTE, DescriptionRoute
+from ..operations import OPERATIONS
+from ..operations.index import MOST_WAITING
+from ..rest import Route, send_error
+from ..service import Service
+from ..upkeep import Upkeep
+from ..wire import LARGEST_BODY_BYTES, TIMEOUT_HEADER
+from .connections import Server
+from .dashboard import DashboardFiles
 
 # Under the 30 s after which the least patient editors give up on a tool.
 _LONGEST_WAIT_SECONDS = 20
