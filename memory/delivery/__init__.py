@@ -1,4 +1,9 @@
-"""Which notes arrive unasked. Hooks, the proxy and MCP replies share one evaluator, one ledger and one budget."""
+"""Delivery: which notes reach an agent without being asked for.
+
+Hooks, the proxy and tool replies all go through `Deliverer.deliver`, in deliverer.py. Start there. It finds the notes
+that an event triggers (triggers.py), renders them (render.py), selects those that are due and fit (select.py), and
+enters them in the session's ledger (ledger.py).
+"""
 
 import lazy_loader
 

@@ -1,4 +1,8 @@
-"""What a session has been given since its context last began. It is in the store, so it outlasts the daemon."""
+"""What delivery keeps in the store, so that it outlasts the daemon.
+
+Each session has a ledger of what it has been given. Cooldowns hold across sessions. The timeline lists the latest
+deliveries, for a person to look over.
+"""
 
 import time
 from typing import NamedTuple
@@ -6,87 +10,188 @@ from typing import NamedTuple
 import msgspec
 
 from ..clock import is_future
-from ..store import Item, Transaction
-from .evaluation import Cue
+from ..notes import NOTES
+from ..secrets import redacted
+from ..store import EVERYTHING, Item, Transaction, label_is
+from . import timeline as _temporary
+from .triggers import TriggerMatch
 
-SESSION_TOKENS = 8_000
-TURN_TOKENS = 500
-_REARM_TURNS = 10
-_KEPT_SESSIONS = 500
 _SESSIONS = "sessions"
-# Cooldowns hold across sessions. No editor's session has this id.
-_COOLDOWNS = ""
+_KEPT_SESSIONS = 500
+# The cooldowns are stored among the ledgers, under an id that no editor's session has.
+_COOLDOWNS_KEY = ""
+# After this many turns, a semantic trigger may fire again.
+_REARM_TURNS = 10
+_MAX_WHY_CHARS = 200
+TIMELINE = "timeline"
 
 
-class Charge(NamedTuple):
-    note: int
-    cues: list[Cue]
+class Cost(NamedTuple):
+    """What delivering one note uses up: its trigger matches, and tokens of the budget."""
+
+    note_id: int
+    matches: list[TriggerMatch]
     tokens: int
 
 
 class Ledger(msgspec.Struct):
-    # 0 for an editor that reports no prompts: each of its moments is then a turn.
+    """What a session has been given since its context last began. This is the stored form."""
+
+    # 0 for an editor that reports no prompts: each of its events is then a turn.
     turn: int = 0
     turn_name: str = ""
     context_name: str = ""
-    # The turn in which each `note:cue` was spent.
+    # The turn in which each match fired, by `note id:match key`.
     fired: dict[str, int] = {}
     in_this_turn: list[int] = []
-    # Those that the session has read whole, by asking.
+    # The notes that the session has asked for and read whole.
     read: list[int] = []
     tokens: int = 0
     turn_tokens: int = 0
-    # Its context was compacted, and the standing rules have not come back yet.
+    # The context was compacted, and the directives have not come back yet.
     owes_rules: bool = False
 
-    def after_compaction(self) -> "Ledger":
-        return Ledger(self.turn, self.turn_name, self.context_name, owes_rules=True)
+    def has_fired(self, note_id: int, match: TriggerMatch) -> bool:
+        """Whether the match has fired at any time in this context."""
+        return _key(note_id, match) in self.fired
+
+    def is_spent(self, note_id: int, match: TriggerMatch) -> bool:
+        """Whether the match has fired, and may not fire again yet."""
+        turn = self.fired.get(_key(note_id, match))
+        if turn is None:
+            return False
+        is_rearmed = match.is_semantic and self.turn - turn >= _REARM_TURNS
+        return not is_rearmed
+
+    def has_seen(self, note_id: int) -> bool:
+        """Whether the session has read the note, or been given it for any reason."""
+        return note_id in self.read or any(key.startswith(f"{note_id}:") for key in self.fired)
 
     def begin_turn(self, name: str = "") -> None:
-        self.turn, self.turn_name, self.in_this_turn, self.turn_tokens = self.turn + 1, name, [], 0
+        """Start the next turn, which has a fresh budget."""
+        self.turn += 1
+        self.turn_name = name
+        self.in_this_turn = []
+        self.turn_tokens = 0
 
-    def is_spent(self, note: int, cue: Cue) -> bool:
-        turn = self.fired.get(f"{note}:{cue.key}")
-        return turn is not None and not (cue.is_semantic and self.turn - turn >= _REARM_TURNS)
+    def begin_context(self, *, directives_pending: bool) -> None:
+        """Forget what has been given, so that every note may arrive again. The turns go on."""
+        self.fired = {}
+        self.in_this_turn = []
+        self.read = []
+        self.tokens = 0
+        self.turn_tokens = 0
+        self.owes_rules = directives_pending
 
-    def has_had(self, note: int) -> bool:
-        return note in self.read or any(key.startswith(f"{note}:") for key in self.fired)
+    def clear(self) -> None:
+        """Start over, as a new session does."""
+        self.begin_context(directives_pending=False)
+        self.turn = 0
+        self.turn_name = ""
+        self.context_name = ""
 
-    def charge(self, charge: Charge, counts_for_turn: bool) -> None:
-        self.fired |= {f"{charge.note}:{cue.key}": self.turn for cue in charge.cues}
-        self.tokens += charge.tokens
+    def after_compaction(self) -> "Ledger":  # TEMPORARY
+        return Ledger(self.turn, self.turn_name, self.context_name, owes_rules=True)
+
+    def charge_session(self, cost: Cost) -> None:
+        """Spend the note's matches, and its tokens from the session's budget."""
+        for match in cost.matches:
+            self.fired[_key(cost.note_id, match)] = self.turn
+        self.tokens += cost.tokens
+
+    def charge_turn(self, note_id: int, tokens: int) -> None:
+        """Keep the note from arriving again in this turn, and spend tokens from the turn's budget."""
         if self.turn:
-            self.in_this_turn.append(charge.note)
-            self.turn_tokens += charge.tokens * counts_for_turn
+            self.in_this_turn.append(note_id)
+            self.turn_tokens += tokens
 
 
 def load_ledger(stored: Transaction, session: str) -> Ledger:
+    """The session's ledger. It is empty for a new session, and for a caller with none."""
     item = stored.collection(_SESSIONS).get(session) if session else None
     return msgspec.convert(item.details, Ledger) if item else Ledger()
 
 
 def save_ledger(stored: Transaction, session: str, ledger: Ledger) -> None:
-    if session:
-        sessions = stored.collection(_SESSIONS)
-        sessions.put(Item(session, "", details=msgspec.to_builtins(ledger)))
-        if sessions.count() > _KEPT_SESSIONS:
-            sessions.delete(sessions.ids(order="updated", offset=_KEPT_SESSIONS * 4 // 5))
+    """Store the session's ledger, and drop the longest unused ones if there are too many."""
+    if not session:
+        return
+    sessions = stored.collection(_SESSIONS)
+    sessions.put(Item(session, "", details=msgspec.to_builtins(ledger)))
+    if sessions.count() > _KEPT_SESSIONS:
+        sessions.delete(sessions.ids(order="updated", offset=_KEPT_SESSIONS * 4 // 5))
 
 
-def load_cooldowns(stored: Transaction) -> dict[str, float]:
-    """When each `note:cue` that is resting may fire again."""
-    item = stored.collection(_SESSIONS).get(_COOLDOWNS)
-    return {key: until for key, until in item.details.items() if until > time.time()} if item else {}
+class Cooldowns(NamedTuple):
+    """The triggers that rest after firing, in whichever session."""
+
+    # When each may fire again, by `note id:match key`.
+    ends: dict[str, float]
+
+    def holds_back(self, note_id: int, match: TriggerMatch) -> bool:
+        """Whether the match is in its cooldown. One that began in the future, by a wrong clock, does not count."""
+        end = self.ends.get(_key(note_id, match))
+        return end is not None and not is_future(end - match.cooldown)
 
 
-def is_cooling_down(note: int, cue: Cue, cooldowns: dict[str, float]) -> bool:
-    until = cooldowns.get(f"{note}:{cue.key}")
-    return until is not None and not is_future(until - cue.cooldown)
+def load_cooldowns(stored: Transaction) -> Cooldowns:
+    """The cooldowns that have not ended."""
+    item = stored.collection(_SESSIONS).get(_COOLDOWNS_KEY)
+    ends = item.details if item else {}
+    now = time.time()
+    return Cooldowns({key: end for key, end in ends.items() if end > now})
 
 
-def start_cooldowns(stored: Transaction, charges: list[Charge]) -> None:
+def start_cooldowns(stored: Transaction, costs: list[Cost]) -> None:
+    """Start the cooldown of each delivered match that has one."""
+    now = time.time()
     started = {
-        f"{each.note}:{cue.key}": time.time() + cue.cooldown for each in charges for cue in each.cues if cue.cooldown
+        _key(cost.note_id, match): now + match.cooldown for cost in costs for match in cost.matches if match.cooldown
     }
     if started:
-        stored.collection(_SESSIONS).put(Item(_COOLDOWNS, "", details=load_cooldowns(stored) | started))
+        ends = load_cooldowns(stored).ends | started
+        stored.collection(_SESSIONS).put(Item(_COOLDOWNS_KEY, "", details=ends))
+
+
+class TimelineEntry(msgspec.Struct):
+    """One note's delivery. It names the note, and holds none of its text. This is the stored form."""
+
+    # The notes of one delivery share it.
+    at: float
+    session: str
+    surface: str
+    note_id: int
+    why: str
+    tokens: int
+
+
+def add_to_timeline(stored: Transaction, session: str, surface: str, costs: list[Cost]) -> None:
+    """Add an entry for each delivered note, and drop the oldest entries if there are too many."""
+    timeline = stored.collection(TIMELINE)
+    now = time.time()
+    # A deferred delivery can be confirmed after its note was forgotten.
+    present = stored.collection(NOTES).keys_among(str(cost.note_id) for cost in costs)
+    for cost in costs:
+        if str(cost.note_id) not in present:
+            continue
+        # A reason can quote the command that was run.
+        why = redacted(cost.matches[0].why)[:_MAX_WHY_CHARS]
+        entry = TimelineEntry(
+            at=now, session=session, surface=surface, note_id=cost.note_id, why=why, tokens=cost.tokens
+        )
+        key = str(timeline.next_number())
+        timeline.put(Item(key, "", details=msgspec.to_builtins(entry), labels={"note": [cost.note_id]}, created=now))
+    if timeline.count() > _temporary.KEPT_ENTRIES:
+        timeline.delete(timeline.ids(order="newest", offset=_temporary.KEPT_ENTRIES * 9 // 10))
+
+
+def read_timeline(stored: Transaction, note_id: int | None, limit: int, offset: int) -> tuple[list[TimelineEntry], int]:
+    """A page of the timeline, newest first, and how many entries there are. `note_id` keeps those of one note."""
+    timeline = stored.collection(TIMELINE)
+    where = EVERYTHING if note_id is None else label_is("note", note_id)
+    items = timeline.find(where, "newest", limit, offset)
+    return [msgspec.convert(item.details, TimelineEntry) for item in items], timeline.count(where)
+
+
+def _key(note_id: int, match: TriggerMatch) -> str:
+    return f"{note_id}:{match.key}"

@@ -6,9 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...pipeline.errors import VectrError
-from . import settings
+from .settings import KnowledgeSettings
+
+_DEFAULT_SIZE = 512
+_DEFAULT_OVERLAP = 64
 
 _SENTENCE_END = re.compile(r"""[.!?…؟।]["'”’»)\]*_]{0,4}(?=\s)|[。！？][」』”）]{0,2}""")
+# A full stop that ends no sentence: after an abbreviation, an initial or a list item's number.
 _NO_END = re.compile(
     r"(?:\b(?:mrs?|ms|dr|prof|st|jr|sr|vs|cf|fig|approx|e\.g|i\.e|z\.b)|(?<![^\s.(])(?-i:[A-Z])|^[ \t]*\d+)\.\Z",
     re.IGNORECASE | re.MULTILINE,
@@ -22,11 +26,6 @@ _WORD_START = re.compile(r"(?<!\S)\S")
 _VISIBLE = re.compile(r"\S")
 
 
-class Sizes(NamedTuple):
-    size: int
-    overlap: int
-
-
 class Section(NamedTuple):
     """A stretch of a document that no chunk reaches out of."""
 
@@ -37,75 +36,109 @@ class Section(NamedTuple):
     page: int | None = None
 
 
-class Chunk(NamedTuple):
+class DocumentChunk(NamedTuple):
+    """A piece of a document, as it is stored and searched."""
+
     text: str
     heading: str
     # As `lines 3-9` or `page 2`.
     position: str
 
 
-def chosen_sizes(size: int | None = None, overlap: int | None = None) -> Sizes:
-    size = size or settings.chunk_size() or settings.zvec_chunk_size() or 512
-    asked = [each for each in (overlap, settings.chunk_overlap(), settings.zvec_chunk_overlap()) if each is not None]
-    if asked and asked[0] >= size:
-        raise VectrError(f"The chunk overlap ({asked[0]}) must be smaller than the chunk size ({size}).")
-    # With more, a text could give as many chunks as it has words.
-    return Sizes(size, min(asked[0] if asked else 64, size // 2))
+class ChunkSizes(NamedTuple):
+    """The most characters in a chunk, and the most that it repeats from the chunk before."""
+
+    size: int
+    overlap: int
+
+    @classmethod
+    def configured(cls, size: int | None = None, overlap: int | None = None) -> "ChunkSizes":
+        """The sizes given, or else those that the environment sets, or else the defaults."""
+        size = size or KnowledgeSettings.chunk_size() or _DEFAULT_SIZE
+        configured_overlap = KnowledgeSettings.chunk_overlap()
+        if overlap is None:
+            overlap = configured_overlap
+        if overlap is None:
+            overlap = _DEFAULT_OVERLAP
+        elif overlap >= size:
+            raise VectrError(f"The chunk overlap ({overlap}) must be smaller than the chunk size ({size}).")
+        return cls.capped(size, overlap)
+
+    @classmethod
+    def capped(cls, size: int, overlap: int) -> "ChunkSizes":
+        """With an overlap of at most half the size. With more, a text could give as many chunks as it has words."""
+        return cls(size, min(overlap, size // 2))
+
+    def split(self, text: str) -> list[str]:
+        """The texts of a plain text's chunks."""
+        return [text[start:end] for start, end in spans_of(text, self)]
 
 
-def chunks_of(sections: list[Section], sizes: Sizes) -> list[Chunk]:
+def chunk_sections(sections: list[Section], sizes: ChunkSizes) -> list[DocumentChunk]:
+    """Cut a document into chunks that know their heading and their position."""
     chunks = []
     for section in sections:
-        breaks = [match.start() for match in re.finditer("\n", section.text)]
+        line_breaks = [match.start() for match in re.finditer("\n", section.text)]
         for start, end in spans_of(section.text, sizes):
-            position = f"page {section.page}"
             if section.lines:
-                first, last = (section.lines[bisect_left(breaks, offset)] for offset in (start, end))
+                first = section.lines[bisect_left(line_breaks, start)]
+                last = section.lines[bisect_left(line_breaks, end)]
                 position = f"line {first}" if first == last else f"lines {first}-{last}"
-            chunks.append(Chunk(section.text[start:end], section.heading, position))
+            else:
+                position = f"page {section.page}"
+            chunks.append(DocumentChunk(section.text[start:end], section.heading, position))
     return chunks
 
 
-def spans_of(text: str, sizes: Sizes) -> Iterator[tuple[int, int]]:
-    """Each is within the size. Only a sentence longer than that is cut, at a line or a word if it has any."""
+def spans_of(text: str, sizes: ChunkSizes) -> Iterator[tuple[int, int]]:
+    """The start and end offset of each chunk.
+
+    Only a sentence that is longer than a chunk is cut, and then at a line or a word if it has any.
+    """
     text = text.rstrip()
-    paragraphs = _ends(_PARAGRAPH_END, text)
-    stops = [end for end in _ends(_SENTENCE_END, text) if not _NO_END.search(text, max(0, end - 8), end)]
-    sentences = sorted({*stops, *paragraphs, *_ends(_BEFORE_AN_ITEM, text), len(text)})
+    paragraph_ends = _ends(_PARAGRAPH_END, text)
+    full_stops = [end for end in _ends(_SENTENCE_END, text) if not _NO_END.search(text, max(0, end - 8), end)]
+    sentence_ends = sorted({*full_stops, *paragraph_ends, *_ends(_BEFORE_AN_ITEM, text), len(text)})
     start = end = 0
-    while found := _VISIBLE.search(text, end):
-        fresh = found.start()
-        earliest = max(start + 1, fresh - sizes.overlap)
-        sentence_end = sentences[bisect_right(sentences, fresh)]
-        if sentence_end - fresh <= sizes.size:  # The overlap gives way, so that the sentence stays whole.
-            earliest = max(earliest, sentence_end - sizes.size)
-        start = _overlap_start(text, sentences, earliest, end) or fresh
+    while visible := _VISIBLE.search(text, end):
+        # The first character that no chunk has yet. What the next chunk has before it is its overlap.
+        first_new = visible.start()
+        earliest_start = max(start + 1, first_new - sizes.overlap)
+        sentence_end = sentence_ends[bisect_right(sentence_ends, first_new)]
+        if sentence_end - first_new <= sizes.size:  # The overlap gives way, so that the sentence stays whole.
+            earliest_start = max(earliest_start, sentence_end - sizes.size)
+        start = _overlap_start(text, sentence_ends, earliest_start, end) or first_new
+
         limit = start + sizes.size
-        end = (
-            (len(text) <= limit and len(text))
-            # After an edit, chunks fall back into step at a paragraph's end, and keep their vectors from there.
-            or _last(paragraphs, max(fresh, start + sizes.size // 2), limit)
-            or _last(sentences, fresh, limit)
-            or _last(_ends(_LINE_END, text, fresh, limit + 1), fresh, limit)
-            or _last(_ends(_WORD_END, text, fresh, limit + 1), fresh, limit)
-            or limit
-        )
+        if len(text) <= limit:
+            end = len(text)
+        else:
+            end = (
+                # After an edit, chunks fall back into step at a paragraph's end, and keep their vectors from there.
+                _last_between(paragraph_ends, max(first_new, start + sizes.size // 2), limit)
+                or _last_between(sentence_ends, first_new, limit)
+                or _last_between(_ends(_LINE_END, text, first_new, limit + 1), first_new, limit)
+                or _last_between(_ends(_WORD_END, text, first_new, limit + 1), first_new, limit)
+                or limit
+            )
         yield start, end
 
 
-def _overlap_start(text: str, sentences: list[int], earliest: int, end: int) -> int | None:
-    """Whole sentences if any fit, or else whole words."""
+def _overlap_start(text: str, sentence_ends: list[int], earliest: int, end: int) -> int | None:
+    """Where the overlap with a chunk that stops at `end` starts: at a sentence, or else at a word. None for none."""
     if earliest >= end:
         return None
-    boundary = sentences[bisect_left(sentences, earliest - 1)]
+    boundary = sentence_ends[bisect_left(sentence_ends, earliest - 1)]
     found = _VISIBLE.search(text, max(boundary, earliest), end) or _WORD_START.search(text, earliest, end)
     return found.start() if found else None
 
 
 def _ends(pattern: re.Pattern[str], text: str, start: int = 0, stop: int | None = None) -> list[int]:
+    """The offset at which each match ends."""
     return [match.end() for match in pattern.finditer(text, start, len(text) if stop is None else stop)]
 
 
-def _last(ends: list[int], after: int, limit: int) -> int | None:
-    place = bisect_right(ends, limit)
-    return ends[place - 1] if place and ends[place - 1] > after else None
+def _last_between(offsets: list[int], after: int, limit: int) -> int | None:
+    """The last of the sorted offsets that is above `after` and at most `limit`."""
+    index = bisect_right(offsets, limit) - 1
+    return offsets[index] if index >= 0 and offsets[index] > after else None

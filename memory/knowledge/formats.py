@@ -1,19 +1,19 @@
-"""Plain text, Markdown, HTML and PDF as sections."""
+"""Finding the sections of plain text, Markdown, HTML and PDF."""
 
 import logging
 import re
 from html.parser import HTMLParser
 from itertools import pairwise
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from ...pipeline.errors import VectrError
 from .chunking import Section
 
-_LONGEST_TITLE = 100
+_MAX_TITLE_CHARS = 100
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,200}?---[ \t]*$", re.MULTILINE)
 _QUOTED_LINE = re.compile(r"^ {0,3}>.*", re.MULTILINE)
 _TAG = re.compile(r"<(?:(/?[A-Za-z][A-Za-z0-9]*+)([^<>]*+)>)?")
-_UNSEEN_TAGS = {"script", "style", "template", "noscript", "svg"}
+_HIDDEN_TAGS = {"script", "style", "template", "noscript", "svg"}
 _LEVELS = {"title": 0} | {f"h{level}": level for level in range(1, 7)}
 _BLOCK_TAGS = {
     *_LEVELS,
@@ -23,19 +23,25 @@ _BLOCK_TAGS = {
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
-# The index of its first line, its level, and its title.
-_Heading = tuple[int, int, str]
+
+class _DocumentHeading(NamedTuple):
+    # The index of its first line, in the list of the document's lines.
+    start: int
+    level: int
+    title: str
 
 
 class UnreadableError(VectrError):
-    """Its message completes "the file was not ingested: …"."""
+    """A file cannot be ingested. The message completes "the file was not ingested: …"."""
 
 
 def plain_sections(text: str) -> list[Section]:
+    """The whole text as one section."""
     return [Section(text, lines=range(1, text.count("\n") + 2))]
 
 
 def markdown_sections(text: str) -> list[Section]:
+    """A section for each heading of a Markdown text."""
     from markdown_it import MarkdownIt
 
     # Its closing dashes would make a heading of the front matter.
@@ -44,15 +50,16 @@ def markdown_sections(text: str) -> list[Section]:
     body = _QUOTED_LINE.sub("***", body)
     tokens = MarkdownIt("commonmark").disable(["inline", "blockquote"]).parse(body)
     headings = [
-        (opening.map[0], _LEVELS[opening.tag], title.content)
+        _DocumentHeading(opening.map[0], _LEVELS[opening.tag], title.content)
         for opening, title in pairwise(tokens)
         if opening.type == "heading_open" and opening.map and not opening.level
     ]
-    return _under_headings(list(enumerate(text.split("\n"), 1)), headings)
+    return _split_at_headings(list(enumerate(text.split("\n"), 1)), headings)
 
 
 def html_sections(markup: str) -> list[Section]:
-    page = _Page()
+    """A section for each heading of a page, with only the text that a browser would show."""
+    page = _HtmlText()
     try:
         page.feed(markup)
         page.rawdata = _TAG.sub(_plain_tag, page.rawdata)
@@ -60,7 +67,7 @@ def html_sections(markup: str) -> list[Section]:
     except AssertionError as error:  # How html.parser gives up.
         raise UnreadableError(f"its HTML does not parse ({str(error)[:80]})") from None
     page.end_block()
-    return _under_headings(page.lines, page.headings)
+    return _split_at_headings(page.lines, page.headings)
 
 
 def _plain_tag(match: re.Match[str]) -> str:
@@ -75,6 +82,7 @@ def _plain_tag(match: re.Match[str]) -> str:
 
 
 def pdf_sections(file: BinaryIO) -> list[Section]:
+    """A section for each page of a PDF."""
     try:
         from pypdf import PdfReader
         from pypdf.errors import FileNotDecryptedError
@@ -91,66 +99,87 @@ def pdf_sections(file: BinaryIO) -> list[Section]:
     return [Section(text.encode(errors="replace").decode(), page=number) for number, text in enumerate(pages, 1)]
 
 
-def _under_headings(lines: list[tuple[int, str]], headings: list[_Heading]) -> list[Section]:
-    """A section's heading names those above it too. A heading with nothing under it opens the next section."""
-    sections, trail, start, opening = [], {}, 0, 0
-    for index, level, title in [*headings, (len(lines), 0, "")]:
-        filled = sum(bool(text.strip(" \t=-")) for _, text in lines[opening:index])
-        if index > start and (filled > bool(trail) or index == len(lines)):
-            numbers, texts = zip(*lines[start:index], strict=True)
-            sections.append(Section("\n".join(texts), " > ".join(dict.fromkeys(filter(None, trail.values()))), numbers))
-            start = index
-        trail = {above: name for above, name in trail.items() if above < level}
-        trail[level], opening = " ".join(title.split())[:_LONGEST_TITLE], index
+def _split_at_headings(lines: list[tuple[int, str]], headings: list[_DocumentHeading]) -> list[Section]:
+    """Make sections of numbered lines.
+
+    A section's heading names those above it too. A heading with nothing under it opens the next section.
+    """
+    sections = []
+    # The titles that the present lines stand under, by level.
+    titles: dict[int, str] = {}
+    section_start = 0
+    last_heading_start = 0
+    end_of_document = _DocumentHeading(len(lines), 0, "")
+    for heading in [*headings, end_of_document]:
+        lines_with_text = sum(1 for _, text in lines[last_heading_start : heading.start] if text.strip(" \t=-"))
+        title_lines = 1 if titles else 0
+        if heading.start > section_start and (lines_with_text > title_lines or heading.start == len(lines)):
+            numbers, texts = zip(*lines[section_start : heading.start], strict=True)
+            path = " > ".join(dict.fromkeys(title for title in titles.values() if title))
+            sections.append(Section("\n".join(texts), path, numbers))
+            section_start = heading.start
+        titles = {level: title for level, title in titles.items() if level < heading.level}
+        titles[heading.level] = " ".join(heading.title.split())[:_MAX_TITLE_CHARS]
+        last_heading_start = heading.start
     return sections
 
 
-class _Page(HTMLParser):
-    """What a browser would show, by lines that know their numbers. Beautiful Soup keeps none for text."""
+class _HtmlText(HTMLParser):
+    """Collects what a browser would show, as lines with their numbers. Beautiful Soup keeps no numbers for text."""
 
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[tuple[int, str]] = []
-        self.headings: list[_Heading] = []
+        self.headings: list[_DocumentHeading] = []
+        # The lines of the block that is open, each as its number and its pieces of text.
         self._block: list[tuple[int, list[str]]] = []
-        self._level: int | None = None
-        self._unseen = self._preformatted = 0
+        self._heading_level: int | None = None
+        self._hidden_depth = 0
+        self._preformatted_depth = 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._unseen += tag in _UNSEEN_TAGS
-        if self._unseen:
+        if tag in _HIDDEN_TAGS:
+            self._hidden_depth += 1
+        if self._hidden_depth:
             return
         if tag in _BLOCK_TAGS:
             self.end_block()
-            self._level = _LEVELS.get(tag)
-            self._preformatted += tag == "pre"
+            self._heading_level = _LEVELS.get(tag)
+            if tag == "pre":
+                self._preformatted_depth += 1
         elif tag == "br":
             self._block.append((self.getpos()[0], []))
         elif tag in ("td", "th"):
             self.handle_data(" | ")
 
     def handle_endtag(self, tag: str) -> None:
-        if tag in _UNSEEN_TAGS:
-            self._unseen = max(0, self._unseen - 1)
-        elif tag in _BLOCK_TAGS and not self._unseen:
+        if tag in _HIDDEN_TAGS:
+            self._hidden_depth = max(0, self._hidden_depth - 1)
+        elif tag in _BLOCK_TAGS and not self._hidden_depth:
             self.end_block()
-            self._preformatted = max(0, self._preformatted - (tag == "pre"))
+            if tag == "pre":
+                self._preformatted_depth = max(0, self._preformatted_depth - 1)
 
     def handle_data(self, data: str) -> None:
-        for number, piece in enumerate([] if self._unseen else data.split("\n"), self.getpos()[0]):
+        if self._hidden_depth:
+            return
+        for number, piece in enumerate(data.split("\n"), self.getpos()[0]):
             if not self._block or self._block[-1][0] != number:
                 self._block.append((number, []))
             self._block[-1][1].append(piece)
 
     def end_block(self) -> None:
-        joined = [(number, "".join(pieces)) for number, pieces in self._block]
-        shown = [
-            (number, text.rstrip() if self._preformatted else " ".join(text.split()))
-            for number, text in joined
-            if text.replace("|", "").strip()
-        ]
+        """Add the open block's lines, and a blank one after them."""
+        shown = []
+        for number, pieces in self._block:
+            text = "".join(pieces)
+            if text.replace("|", "").strip():
+                shown.append((number, text.rstrip() if self._preformatted_depth else " ".join(text.split())))
         if shown:
-            if self._level is not None:
-                self.headings.append((len(self.lines), self._level, " ".join(text for _, text in shown)))
-            self.lines += [*shown, (shown[-1][0], "")]
-        self._block, self._level = [], None
+            if self._heading_level is not None:
+                title = " ".join(text for _, text in shown)
+                self.headings.append(_DocumentHeading(len(self.lines), self._heading_level, title))
+            last_number = shown[-1][0]
+            self.lines += [*shown, (last_number, "")]
+        self._block = []
+        self._heading_level = None

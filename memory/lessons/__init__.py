@@ -1,4 +1,8 @@
-"""Learning from what an agent runs: episodes, and the arcs from a failure to the success that followed."""
+"""Learning from what an agent runs.
+
+An episode is one shell command or edit. An arc leads from a command's failure to its success, and waits for an agent
+to distill a note from it. Start at `record_episode` in repository.py.
+"""
 
 import lazy_loader
 

@@ -1,7 +1,14 @@
-from .arcs import Arc as Arc, find_arcs as find_arcs, lesson_counts as lesson_counts, resolve_arcs as resolve_arcs
-from .episode import EPISODES as EPISODES, Episode as Episode, Observed as Observed
-from .episodes import find_episodes as find_episodes, record_episode as record_episode
+from .arcs import Arc as Arc
+from .episodes import Episode as Episode, Observed as Observed
+from .repository import (
+    find_arcs as find_arcs,
+    lesson_counts as lesson_counts,
+    list_episodes as list_episodes,
+    record_episode as record_episode,
+    resolve_arcs as resolve_arcs,
+)
 
 # isort: split
-# TEMPORARY: other owners' tests and benchmarks use these.
-from .episode import episode_of as episode_of
+# TEMPORARY
+from .episodes import episode_of as episode_of
+from .repository import EPISODES as EPISODES, find_episodes as find_episodes

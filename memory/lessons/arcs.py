@@ -1,18 +1,27 @@
-"""Arcs: each waits until a note is distilled from it, or it is dismissed."""
+"""An arc: a command's failures, what repaired them, and its success.
 
-import time
-from typing import Literal
+Detecting one means telling a repair from a flaky retry, and from an unrelated command.
+"""
+
+import os
+from difflib import SequenceMatcher
 
 import msgspec
 
-from ..store import EVERYTHING, Item, Transaction, has_label
-from .episode import EPISODES
+from .episodes import Episode
 
-ARCS = "arcs"
-_PENDING = has_label("pending")
+_MIN_SIMILARITY = 0.55
+_MAX_REPAIRS = 5
+# When these fail they have only found nothing.
+_LOOKUPS = frozenset("ls cat head tail grep rg find test [ which diff cmp wc stat sed".split())
+# Running one of these between a failure and its retry changes nothing.
+_HARMLESS = _LOOKUPS | frozenset("cd pwd echo printf sleep true date ps tree less awk env".split())
+_HARMLESS_GIT = ("git status", "git diff", "git log", "git show", "git blame", "git grep")
 
 
 class Failure(msgspec.Struct):
+    """One failed run of an arc's command."""
+
     episode_id: int
     verb: str
     outcome: str
@@ -23,12 +32,14 @@ class Failure(msgspec.Struct):
 
 
 class Success(msgspec.Struct):
+    """The run that ends an arc."""
+
     episode_id: int
     verb: str
     cmd_raw: str
 
 
-class Mend(msgspec.Struct, omit_defaults=True):
+class ArcRepair(msgspec.Struct, omit_defaults=True):
     """An edit or a command between the last failure and the success."""
 
     file: str = ""
@@ -38,48 +49,137 @@ class Mend(msgspec.Struct, omit_defaults=True):
 
 
 class Arc(msgspec.Struct, kw_only=True):
-    """This is the stored form: add fields, and change none."""
+    """A failure that was repaired. This is the stored form: add fields, and change none.
+
+    It is pending until a note is distilled from it, or it is dismissed.
+    """
 
     id: int = 0
     ts: float
     cwd: str
     confidence: str = "normal"
+    # Each thing that differs between the last failure and the success, as `[before, after]`.
     mutation_diff: dict[str, list]
+    # Oldest first.
     failures: list[Failure]
     success: Success
-    mends: list[Mend]
+    mends: list[ArcRepair]
     distilled_at: float | None = None
     distilled_note_id: int | None = None
     dismissed_reason: str | None = None
 
 
-def save_arc(stored: Transaction, arc: Arc) -> int:
-    arcs = stored.collection(ARCS)
-    arc.id = arc.id or arcs.next_number()
-    arcs.put(Item(str(arc.id), "", "", msgspec.to_builtins(arc), {"pending": [1] * (not arc.distilled_at)}, arc.ts))
-    return arc.id
+def arc_ending_with(success: Episode, earlier: list[Episode]) -> tuple[Arc, list[Episode]] | None:
+    """The arc that a successful command ends, with the episodes of its failures. None if it ends no arc.
+
+    `earlier` holds the session's latest episodes, newest first.
+    """
+    failures = _failures_before(success, earlier)
+    if not failures:
+        return None
+    last_failure = failures[0]
+    between = list(reversed(earlier[: earlier.index(last_failure)]))
+
+    changes = _changes_to_command(last_failure, success)
+    edited = [path for episode in between for path in episode.edited_files]
+    if _edits_before_running(success):
+        edited += success.edited_files
+    if edited:
+        changes["files"] = [[], list(dict.fromkeys(_relative(path, success.cwd) for path in edited))]
+    repairs = [episode for episode in between if episode.edited_files or _may_have_repaired(episode)]
+    if not changes and not repairs:  # A flaky retry.
+        return None
+
+    arc = Arc(
+        ts=success.ts,
+        cwd=success.cwd,
+        mutation_diff=changes,
+        failures=[_as_failure(episode) for episode in reversed(failures)],
+        success=Success(success.id, success.verb, success.cmd_raw),
+        mends=[_as_repair(episode, success.cwd) for episode in repairs[-_MAX_REPAIRS:]],
+    )
+    return arc, failures
 
 
-def find_arcs(stored: Transaction, status: Literal["pending", "resolved", "all"], limit: int) -> list[Arc]:
-    """Oldest first."""
-    where = {"pending": _PENDING, "resolved": ~_PENDING, "all": EVERYTHING}[status]
-    return [msgspec.convert(item.details, Arc) for item in stored.collection(ARCS).find(where, "oldest", limit)]
+def _failures_before(success: Episode, earlier: list[Episode]) -> list[Episode]:
+    """The failed attempts at the same job since it last succeeded, newest first."""
+    if not success.verb or success.program in _LOOKUPS:
+        return []
+    failures = []
+    for episode in earlier:
+        if episode.tool != "bash" or not _is_same_job(episode, success):
+            continue
+        if episode.outcome == "success" or episode.arc_id:
+            break
+        if episode.failed:
+            failures.append(episode)
+    return failures
 
 
-def resolve_arcs(
-    stored: Transaction, ids: list[int], note_id: int | None = None, reason: str | None = None
-) -> tuple[list[int], list[int], list[str]]:
-    """Those that were pending, the others, and the signatures of the errors that the first ones mended."""
-    resolved, signatures = [], []
-    for arc_id in dict.fromkeys(ids):
-        item = stored.collection(ARCS).get(str(arc_id))
-        if item and not (arc := msgspec.convert(item.details, Arc)).distilled_at:
-            arc.distilled_at, arc.distilled_note_id, arc.dismissed_reason = time.time(), note_id, reason
-            resolved.append(save_arc(stored, arc))
-            signatures += [each for failure in arc.failures for each in failure.signatures]
-    return resolved, [each for each in dict.fromkeys(ids) if each not in resolved], signatures
+def _is_same_job(one: Episode, other: Episode) -> bool:
+    """Whether two commands are attempts at the same thing."""
+    if one.cwd != other.cwd or one.program != other.program:
+        return False
+    verbs = SequenceMatcher(None, one.verb.split(), other.verb.split()).ratio()
+    arguments = SequenceMatcher(None, " ".join(one.args)[:300], " ".join(other.args)[:300]).ratio()
+    all_flags = {*one.flags, *other.flags}
+    flags = len(set(one.flags) & set(other.flags)) / len(all_flags) if all_flags else 1
+
+    is_typo = SequenceMatcher(None, one.verb, other.verb).ratio() >= 0.85
+    if is_typo and arguments == 1:
+        return True
+    # Two subcommands, or tests in two unlike files, are two jobs, however alike the rest is.
+    if verbs < 0.6 or (one.args and other.args and arguments < 0.9):
+        return False
+    return 0.5 * verbs + 0.3 * flags + 0.2 * arguments >= _MIN_SIMILARITY
 
 
-def lesson_counts(stored: Transaction) -> tuple[int, int]:
-    """Episodes, and pending arcs."""
-    return stored.collection(EPISODES).count(), stored.collection(ARCS).count(_PENDING)
+def _edits_before_running(episode: Episode) -> bool:
+    """Whether a line edits a file before its main command, as in `sed -i … && pytest`. Writing a log is no edit."""
+    before = episode.cmd_raw.rpartition(episode.program)[0]
+    return any(os.path.basename(path) in before for path in episode.edited_files)
+
+
+def _may_have_repaired(episode: Episode) -> bool:
+    """Whether it is a command that succeeded, and may have changed something."""
+    is_harmless = episode.program in _HARMLESS or episode.verb.startswith(_HARMLESS_GIT)
+    return episode.tool == "bash" and episode.outcome == "success" and bool(episode.verb) and not is_harmless
+
+
+def _changes_to_command(failure: Episode, success: Episode) -> dict[str, list]:
+    parts = {
+        "verb": (failure.verb, success.verb),
+        "flag": (sorted(failure.flags), sorted(success.flags)),
+        "arg": (failure.args, success.args),
+        "env": (_assignments(failure), _assignments(success)),
+    }
+    return {name: [before, after] for name, (before, after) in parts.items() if before != after}
+
+
+def _assignments(episode: Episode) -> list[str]:
+    """The command's `NAME=value` words."""
+    return sorted(word for word in episode.cmd_raw.split() if word.partition("=")[0] in episode.env_delta_names)
+
+
+def _as_failure(episode: Episode) -> Failure:
+    output = episode.stderr_digest.strip() or episode.stdout_digest.strip()
+    last_lines = [line[:300] for line in output.splitlines()[-2:]]
+    return Failure(
+        episode_id=episode.id,
+        verb=episode.verb,
+        outcome=episode.outcome,
+        markers_matched=episode.markers_matched,
+        cmd_raw=episode.cmd_raw,
+        errors=episode.errors or last_lines,
+        signatures=episode.error_signatures,
+    )
+
+
+def _as_repair(episode: Episode, cwd: str) -> ArcRepair:
+    if episode.tool == "bash":
+        return ArcRepair(command=episode.cmd_raw)
+    return ArcRepair(file=_relative(episode.file_path or "", cwd), old_text=episode.old_text, new_text=episode.new_text)
+
+
+def _relative(path: str, cwd: str) -> str:
+    return path.removeprefix(os.path.join(cwd, ""))

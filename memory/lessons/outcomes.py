@@ -1,10 +1,11 @@
 """What a command's output says of how it went, and the errors by which a failure is known again."""
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Outcome = Literal["success", "failure", "soft_failure", "interrupted", "unknown"]
 
+# How each tool's output reports a failure, and a success.
 _FAILED = {
     "pytest": r"^(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)\b.* in \d|^(?:FAILED|ERROR) \S+(?:::|\.py)",
     "unittest": r"^FAILED \((?:failures|errors)=",
@@ -37,44 +38,64 @@ _SUMMARY = re.compile(
     r"^g?make(?:\[\d+\])?: \*\*\* \[|^npm (?:ERR!|error) (?:A complete log|code|path|command)|could not compile"
     r"|^error: aborting|^(?:>|raise |except |File \")|\b\d+ errors?\b|^Exit code|^\S+:\d+: \w+$"
 )
+# What a test runner or a compiler puts before the error itself.
 _ERROR_LEAD = re.compile(r"^E +|^(?:FAILED|ERROR) \S+ - |^\S+[:(]\d+(?:[:,]\d+)?\)?: +")
 _VARYING = re.compile(r"0x[0-9a-f]+|\b[0-9a-f-]{12,}\b|(?<![A-Za-z\d])\d+(?:\.\d+)*|(?<![\w.])/(?:[\w.@-]+/)+")
-_MOST_ERRORS = 3
+_MAX_ERRORS = 3
 # A signature with fewer words, such as a bare AssertionError, would match unrelated failures.
-_FEWEST_WORDS = 2
+_MIN_WORDS = 2
 _TOO_COMMON = re.compile(r"(?:AssertionError: )?assert (?:\W|True|False|None|is|not|in)*")
 
 
-def markers_in(output: str) -> tuple[list[str], list[str]]:
+class Markers(NamedTuple):
     """The tools whose output reports a failure, and those whose output reports success."""
-    failed, passed = (
-        [name for name, pattern in markers.items() if re.search(pattern, output, re.MULTILINE)]
-        for markers in (_FAILED, _PASSED)
-    )
-    # A passing run may well print a traceback.
-    return [name for name in failed if not (passed and name in ("python", "shell"))], passed
+
+    failed: list[str]
+    passed: list[str]
 
 
-def outcome_of(failed: list[str], passed: list[str], exit_code: int | None, is_error: bool, vouched: bool) -> Outcome:
-    """Output outranks a zero exit code, which a pipe into `tail` gives to any failure."""
-    if exit_code or is_error:
+def markers_in(output: str) -> Markers:
+    """Find the reports of known tools in a command's output."""
+    failed = [tool for tool, pattern in _FAILED.items() if re.search(pattern, output, re.MULTILINE)]
+    passed = [tool for tool, pattern in _PASSED.items() if re.search(pattern, output, re.MULTILINE)]
+    if passed:  # A passing run may well print a traceback.
+        failed = [tool for tool in failed if tool not in ("python", "shell")]
+    return Markers(failed, passed)
+
+
+def outcome_of(markers: Markers, exit_code: int | None, *, reported_error: bool, reported_success: bool) -> Outcome:
+    """How a command went, by its output, its exit code, and what the editor has reported.
+
+    Output outranks a zero exit code, which a pipe into `tail` gives to any failure.
+    """
+    if exit_code or reported_error:
         return "failure"
-    if failed:
+    if markers.failed:
         return "soft_failure"
-    return "success" if passed or vouched or exit_code == 0 else "unknown"
+    if markers.passed or reported_success or exit_code == 0:
+        return "success"
+    return "unknown"
 
 
 def error_lines(output: str) -> list[str]:
-    lines = (line.strip()[:300] for line in output.splitlines())
-    telling = (line for line in lines if _ERROR_LINE.search(line) and not _SUMMARY.search(line))
-    return list({signature_of(line): _ERROR_LEAD.sub("", line) for line in telling}.values())[-_MOST_ERRORS:]
-
-
-def signature_of(error: str) -> str:
-    """The line without what differs from run to run: numbers, addresses and folders. Notes store these."""
-    return " ".join(_VARYING.sub("#", _ERROR_LEAD.sub("", error)).split())[:160]
+    """The last few different errors in a command's output."""
+    by_signature = {}
+    for line in output.splitlines():
+        line = line.strip()[:300]
+        if _ERROR_LINE.search(line) and not _SUMMARY.search(line):
+            by_signature[_signature(line)] = _ERROR_LEAD.sub("", line)
+    return list(by_signature.values())[-_MAX_ERRORS:]
 
 
 def signatures_of(errors: list[str]) -> list[str]:
-    telling = (each for each in map(signature_of, errors) if len(re.findall(r"[^\W\d]{2,}", each)) >= _FEWEST_WORDS)
-    return [each for each in telling if not _TOO_COMMON.fullmatch(each)]
+    """The signatures of those errors that are specific enough to be known again. Notes store these."""
+    return [signature for signature in map(_signature, errors) if _is_specific(signature)]
+
+
+def _signature(error: str) -> str:
+    """An error line without what differs from run to run: numbers, addresses and folders."""
+    return " ".join(_VARYING.sub("#", _ERROR_LEAD.sub("", error)).split())[:160]
+
+
+def _is_specific(signature: str) -> bool:
+    return len(re.findall(r"[^\W\d]{2,}", signature)) >= _MIN_WORDS and not _TOO_COMMON.fullmatch(signature)

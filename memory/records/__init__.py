@@ -1,4 +1,7 @@
-"""Records: texts with metadata, in named collections. They belong to no repository."""
+"""Records: texts with metadata, in named collections. They belong to no repository.
+
+Start at `Records` in records.py. What is kept for vector-memory's users is in vector_memory.py.
+"""
 
 import lazy_loader
 

@@ -1,4 +1,7 @@
-"""What a shell command line or a patch does, as far as its text tells. Nothing is ever run."""
+"""What a shell command line or a patch does, as far as its text tells. Nothing is ever run.
+
+Start at `read_command` in commands.py. exposure.py tells which commands handle secrets.
+"""
 
 import lazy_loader
 

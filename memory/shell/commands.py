@@ -1,143 +1,266 @@
-"""A command line's verbs, and the files that it touches."""
+"""What a command line runs, behind wrappers such as `sudo` or `uv run`, and which files it touches."""
 
 import glob
 import itertools
 import os
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .patches import patched_paths
-from .splitting import SimpleCommand, split_commands
-from .wrappers import inner_command, program_of, without_git_options, without_prefixes
+from .tokenizer import SimpleCommand, split_commands
 
-_VERB_WORDS = 3
-_VERB_WORD = re.compile(r"[A-Za-z][\w:+-]{0,60}")
-_DEEPEST = 4
-_MOST_WORDS = 200
-_MOST_MATCHES = 20
-_LONGEST_NAME = 255
+
+class _Wrapper(NamedTuple):
+    """A program that only runs another one."""
+
+    # Its own options that take a value.
+    valued_options: str = ""
+    # How many plain arguments it has before the command.
+    arguments: int = 0
+
+
+# These change how a command runs, and are never a part of its verb.
+_PREFIXES = {
+    **dict.fromkeys("nohup time command exec builtin if then else elif while until do ! {".split(), _Wrapper()),
+    "timeout": _Wrapper("-s -k --signal --kill-after", 1),
+    "env": _Wrapper("-u -C --unset --chdir"),
+    "nice": _Wrapper("-n"),
+    "stdbuf": _Wrapper("-i -o -e"),
+}
+_UV = _Wrapper("--with --python -p --extra --group --project --directory --package --env-file --from")
+# With these, both the runner and what it runs are verbs.
+_RUNNERS = {
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pipx run"), _Wrapper()),
+    **dict.fromkeys(("bundle exec", "pnpm exec", "pnpm dlx", "yarn dlx", "yarn exec", "npm exec"), _Wrapper()),
+    **dict.fromkeys(("uv run", "uvx"), _UV),
+    **dict.fromkeys(("npx", "bunx"), _Wrapper("-p --package")),
+    **dict.fromkeys(("conda run", "micromamba run"), _Wrapper("-n -p --name --prefix")),
+    "sudo": _Wrapper("-u -g"),
+    "xargs": _Wrapper("-n -I -P -d -L"),
+}
+_PYTHON = re.compile(r"python[\d.]*|py|pypy3?|coverage")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_GIT = _Wrapper("-C -c --git-dir --work-tree")
 _SHELLS = ("sh", "bash", "zsh", "dash")
+
+# Programs by what they do with the files that they are given.
 _READERS = frozenset("cat head tail less more nl bat wc diff cut sort od xxd strings view".split())
 # The first plain argument of these is a pattern or a script.
 SEARCHERS = frozenset("grep egrep fgrep rg ag sed awk perl jq yq".split())
 _EDITORS = frozenset("tee touch rm mv patch truncate vi vim nano ed".split())
-_GIT_READS, _GIT_EDITS = ("diff", "show", "blame", "log"), ("mv", "rm", "restore", "checkout")
+_GIT_READS = ("diff", "show", "blame", "log")
+_GIT_EDITS = ("mv", "rm", "restore", "checkout")
+_PATCH_HEADER = re.compile(r"^\*\*\* (?:(?:Update|Add|Delete) File|Move to): *(\S(?:.*\S)?)", re.MULTILINE)
+
+# A verb is the program and its subcommands, as in `npm run build`.
+_VERB_WORDS = 3
+_VERB_WORD = re.compile(r"[A-Za-z][\w:+-]{0,60}")
+MAX_WORDS = 200
+_MAX_NESTING = 4
+_MAX_GLOB_MATCHES = 20
+_MAX_NAME_CHARS = 255
 
 
-class Command(NamedTuple):
-    # As it was typed, then as each runner in it hands it on.
+class ShellCommand(NamedTuple):
+    """A simple command, seen through its wrappers."""
+
+    # Its words as they were typed, and then as each runner in it hands them on.
     layers: list[list[str]]
-    settings: list[str]
+    # The `NAME=value` words before it.
+    assignments: list[str]
     simple: SimpleCommand
 
     @property
     def words(self) -> list[str]:
+        """The words of the innermost command."""
         return self.layers[-1]
 
     @property
+    def program(self) -> str:
+        """The name of the innermost program. Empty if there is none."""
+        return program_of(self.words)
+
+    @property
     def verb(self) -> str:
+        """The program with its subcommands."""
         return " ".join(_verb_words(self.words))
 
     @property
     def after_verb(self) -> list[str]:
+        """The flags and arguments."""
         return self.words[len(_verb_words(self.words)) :]
 
 
 class ShellLine(NamedTuple):
+    """A command line with its commands, in order."""
+
     text: str
-    commands: list[Command]
+    commands: list[ShellCommand]
 
     @property
     def verbs(self) -> list[str]:
-        """The first one, two and three words of each command, with and without its runners and its folder."""
-        layers = [words for command in self.commands for words in command.layers]
-        spellings = [spelling for words in layers for spelling in (_verb_words(words), words[:1])]
-        return list(dict.fromkeys(" ".join(each[:count]) for each in spellings for count in range(1, len(each) + 1)))
+        """Every spelling that a command trigger may match.
+
+        These are the first one, two and three words of each command, with and without its runners and its folder.
+        """
+        verbs = []
+        for command in self.commands:
+            for words in command.layers:
+                verb_words = _verb_words(words)
+                verbs += [" ".join(verb_words[:count]) for count in range(1, len(verb_words) + 1)]
+                verbs += words[:1]
+        return list(dict.fromkeys(verbs))
 
     @property
     def is_commit(self) -> bool:
         return "git commit" in self.verbs
 
     @property
-    def main(self) -> Command | None:
-        """The first stage of the last pipeline that does more than report."""
-        heads = [each for each in self.commands if each.words and not each.simple.is_piped]
-        working = [each for each in heads if program_of(each.words) not in ("echo", "printf", "true", "exit", "cd")]
+    def main(self) -> ShellCommand | None:
+        """The command that the line is about: the first stage of the last pipeline that does more than report."""
+        heads = [command for command in self.commands if command.words and not command.simple.is_piped]
+        working = [command for command in heads if command.program not in ("echo", "printf", "true", "exit", "cd")]
         return next(reversed(working or heads), None)
 
-    def touched(self, cwd: str) -> list[tuple[str, bool]]:
-        """Each file's absolute path, and whether it is edited."""
-        found = {os.path.join(cwd, path): True for path in patched_paths(self.text)}
-        for command, folder in self.in_folders(cwd):
+    def touched_files(self, cwd: str) -> dict[str, bool]:
+        """The absolute path of each file that it reads or edits, with whether it edits that one."""
+        touched = {os.path.join(cwd, path): True for path in patched_paths(self.text)}
+        for command, folder in self.with_folders(cwd):
             written = set(command.simple.written)
-            for word, is_edited in itertools.islice(_named_files(command), _MOST_WORDS):
-                for path in expanded(absolute(folder, word), may_be_new=word in written):
-                    found[path] = found.get(path, False) or is_edited
-        return list(found.items())
+            for word, is_edited in itertools.islice(_named_files(command), MAX_WORDS):
+                for path in expand_path(absolute_path(folder, word), may_be_new=word in written):
+                    touched[path] = touched.get(path, False) or is_edited
+        return touched
 
-    def in_folders(self, cwd: str) -> Iterator[tuple[Command, str]]:
+    touched = touched_files  # TEMPORARY
+
+    def with_folders(self, cwd: str) -> Iterator[tuple[ShellCommand, str]]:
         """Each command, with the folder that it runs in."""
         for command in self.commands:
-            if program_of(command.words) in ("cd", "pushd") and len(command.words) > 1:
-                cwd = absolute(cwd, command.words[-1])
+            if command.program in ("cd", "pushd") and len(command.words) > 1:
+                cwd = absolute_path(cwd, command.words[-1])
             yield command, cwd
 
 
 def read_command(line: str) -> ShellLine:
-    return ShellLine(line, list(_commands(line, _DEEPEST)))
+    """Parse a command line. Any text is accepted."""
+    return ShellLine(line, list(_commands(line, _MAX_NESTING)))
 
 
-def _commands(line: str, depth: int) -> Iterator[Command]:
+def patched_paths(patch: str) -> list[str]:
+    """The files that a patch in Codex's format names."""
+    return list(dict.fromkeys(_PATCH_HEADER.findall(patch)))
+
+
+def program_of(words: list[str]) -> str:
+    """The name of the program that the words run, without its folder. Empty for no words."""
+    return posixpath.basename(words[0].replace("\\", "/")).removesuffix(".exe") if words else ""
+
+
+def absolute_path(cwd: str, word: str) -> str:
+    """The path that a word names, for a command that runs in `cwd`."""
+    return os.path.normpath(os.path.join(cwd, os.path.expanduser(word.replace("\0", ""))))
+
+
+def expand_path(path: str, may_be_new: bool = False) -> list[str]:
+    """The files that a path stands for. Its last part may have wildcards."""
+    if may_be_new or os.path.isfile(path):
+        return [] if "$" in path else [path]
+    # A wildcard among the folders could walk a whole monorepo.
+    folder, name = os.path.split(path)
+    if not 0 < name.count("*") < 4 or len(name) > _MAX_NAME_CHARS:
+        return []
+    matches = glob.iglob(os.path.join(glob.escape(folder), name))
+    return list(itertools.islice(filter(os.path.isfile, matches), _MAX_GLOB_MATCHES))
+
+
+def _commands(line: str, nesting_left: int) -> Iterator[ShellCommand]:
+    """The commands of a line. Those of a script that is passed to `sh -c` stand in that shell's place."""
     for simple in split_commands(line):
-        words, settings = without_prefixes(simple.words[:_MOST_WORDS])
-        layers = [without_git_options(words)]
-        while len(layers) <= _DEEPEST and (inner := inner_command(layers[-1])):
-            layers.append(without_git_options(inner))
-        if depth and (script := _script_of(layers[-1])):
-            yield from _commands(script, depth - 1)
+        words, assignments = _strip_prefixes(simple.words[:MAX_WORDS])
+        layers = [_strip_git_options(words)]
+        while len(layers) <= _MAX_NESTING and (inner := _inner_command(layers[-1])):
+            layers.append(_strip_git_options(inner))
+        if nesting_left and (script := _shell_script(layers[-1])):
+            yield from _commands(script, nesting_left - 1)
             if simple.written:
-                yield Command([[]], [], SimpleCommand(written=simple.written))
+                yield ShellCommand(layers=[[]], assignments=[], simple=SimpleCommand(written=simple.written))
         else:
-            yield Command(layers, settings, simple)
+            yield ShellCommand(layers, assignments, simple)
 
 
-def _script_of(words: list[str]) -> str:
-    options = itertools.pairwise(words[1:4] if program_of(words) in _SHELLS else [])
-    return next((script for option, script in options if re.fullmatch(r"-[a-z]*c", option)), "")
+def _strip_prefixes(words: list[str]) -> tuple[list[str], list[str]]:
+    """The command itself, and the `NAME=value` words before it."""
+    assignments = []
+    while words:
+        if _ASSIGNMENT.match(words[0]):
+            assignments.append(words[0])
+            words = words[1:]
+        elif wrapper := _PREFIXES.get(program_of(words)):
+            words = _after_options(words[1:], wrapper)
+        else:
+            break
+    return words, assignments
+
+
+def _inner_command(words: list[str]) -> list[str]:
+    """What a runner such as `uv run` or `python -m` runs. Empty for any other command."""
+    program = program_of(words)
+    if _PYTHON.fullmatch(program) and "-m" in words[:6]:
+        return words[words.index("-m") + 1 :]
+    for length in (2, 1):
+        if runner := _RUNNERS.get(" ".join([program, *words[1:length]])):
+            inner, _ = _strip_prefixes(_after_options(words[length:], runner))
+            return inner
+    return []
+
+
+def _strip_git_options(words: list[str]) -> list[str]:
+    """A git command without the options before its subcommand. Any other stays as it is."""
+    if program_of(words) != "git":
+        return words
+    return [words[0], *_after_options(words[1:], _GIT)]
+
+
+def _after_options(words: list[str], wrapper: _Wrapper) -> list[str]:
+    """The words that follow a wrapper's own options and arguments."""
+    position = 0
+    while position < len(words) and words[position].startswith("-"):
+        position += 2 if words[position] in wrapper.valued_options.split() else 1
+    return words[position + wrapper.arguments :]
+
+
+def _shell_script(words: list[str]) -> str:
+    """The script in a command such as `bash -lc SCRIPT`. Empty for any other command."""
+    if program_of(words) in _SHELLS:
+        for option, script in itertools.pairwise(words[1:4]):
+            if re.fullmatch(r"-[a-z]*c", option):
+                return script
+    return ""
 
 
 def _verb_words(words: list[str]) -> list[str]:
-    """Up to a flag, a path or a number."""
-    return [program_of(words), *itertools.takewhile(_VERB_WORD.fullmatch, words[1:_VERB_WORDS])] if words else []
+    """The program and its subcommands, which end at a flag, a path or a number."""
+    if not words:
+        return []
+    return [program_of(words), *itertools.takewhile(_VERB_WORD.fullmatch, words[1:_VERB_WORDS])]
 
 
-def _named_files(command: Command) -> Iterator[tuple[str, bool]]:
+def _named_files(command: ShellCommand) -> Iterator[tuple[str, bool]]:
+    """Each word that may name a file, with whether the command edits that file."""
     yield from ((word, False) for word in command.simple.read)
     yield from ((word, True) for word in command.simple.written if not word.startswith("/dev/"))
-    program, options = program_of(command.words), [word for word in command.words[1:] if word.startswith("-")]
+    program = command.program
+    options = [word for word in command.words[1:] if word.startswith("-")]
     plain = [word for word in command.words[1:] if not word.startswith("-")]
     if program in SEARCHERS:
         in_place = program in ("sed", "perl") and any(re.match(r"-[a-zA-Z]*i|--in-place", each) for each in options)
         yield from ((word, in_place) for word in plain[1:])
     elif program == "cp":
-        yield from ((word, word is plain[-1]) for word in plain)
+        yield from ((source, False) for source in plain[:-1])
+        yield from ((target, True) for target in plain[-1:])
     elif program == "git" and plain and plain[0] in _GIT_READS + _GIT_EDITS:
         yield from ((word, plain[0] in _GIT_EDITS) for word in plain[1:])
     elif program in _READERS or program in _EDITORS:
         yield from ((word, program in _EDITORS) for word in plain)
-
-
-def absolute(cwd: str, word: str) -> str:
-    return os.path.normpath(os.path.join(cwd, os.path.expanduser(word.replace("\0", ""))))
-
-
-def expanded(path: str, may_be_new: bool = False) -> list[str]:
-    """The files that a path stands for, which may have wildcards in its name."""
-    if may_be_new or os.path.isfile(path):
-        return [] if "$" in path else [path]
-    # A wildcard among the folders could walk a whole monorepo.
-    folder, name = os.path.split(path)
-    is_pattern = 0 < name.count("*") < 4 and len(name) <= _LONGEST_NAME
-    matches = glob.iglob(os.path.join(glob.escape(folder), name)) if is_pattern else []
-    return list(itertools.islice(filter(os.path.isfile, matches), _MOST_MATCHES))

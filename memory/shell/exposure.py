@@ -1,4 +1,4 @@
-"""Command lines that handle secrets which no rule for text could recognize.
+"""Finding and hiding the secrets that a command line handles, where no rule for text could recognize them.
 
 Any word may be a secret when it is written to `.env`, or printed by `gh auth token`.
 """
@@ -11,13 +11,23 @@ from itertools import pairwise
 
 from ...pipeline.workspace import Skip, skip_by_name
 from ..secrets import HIDDEN, names_a_secret
-from .commands import SEARCHERS, Command, ShellLine, absolute, expanded, read_command
-from .patches import patched_paths
-from .splitting import MOST_COMMANDS
-from .wrappers import program_of
+from .commands import (
+    MAX_WORDS,
+    SEARCHERS,
+    ShellCommand,
+    ShellLine,
+    absolute_path,
+    expand_path,
+    patched_paths,
+    program_of,
+    read_command,
+)
+from .tokenizer import MAX_COMMANDS
 
 
 class Exposure(IntEnum):
+    """How far a command line may give secrets away. The higher includes the lower."""
+
     NONE = 0
     # It prints credentials or the environment, or loads a secret file: secrets may be among what it prints.
     OUTPUT = 1
@@ -68,14 +78,15 @@ _TAKES_ANY_WORDS = re.compile(
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]{0,60}(?=/|$)")
 _SECRET_NOUN = re.compile(r"(?i:secret|token|password|credential|(?:^|[_:-])(?:api)?keys?(?:$|[_:-]))")
 _SUBCOMMAND_WORDS = 7
-_MOST_WORDS = 200
+# How deep to follow scripts within a command, as in `ssh host SCRIPT`.
+_MAX_NESTING = 2
 # How grep, git, diff and head say which file the text comes from.
 _LINE_OF_FILE = re.compile(r"^(?:\w{1,40}+:(?=[./]))?([^\s:]{1,300}?)(?::|-\d{1,9}-)(.++)", re.MULTILINE)
 _FILE_HEADING = re.compile(r"^(?:\+\+\+|---|==>) (\S{1,300}+)", re.MULTILINE)
 
 
 def is_secret_file(path: str) -> bool:
-    """By its name, or by that of the file which it links to. It need not exist."""
+    """Whether a file holds secrets, by its name or by that of the file which it links to. It need not exist."""
     spellings = {path, os.path.realpath(path)} if os.path.isabs(path) and "\0" not in path else {path}
     names = [each.replace("\\", "/") for each in spellings]
     return any(
@@ -83,34 +94,47 @@ def is_secret_file(path: str) -> bool:
     )
 
 
-def exposure_of(line: ShellLine, cwd: str, depth: int = 2) -> Exposure:
+def exposure_of(line: ShellLine, cwd: str, nesting_left: int = _MAX_NESTING) -> Exposure:
+    """The highest exposure of any command in the line."""
     if any(map(is_secret_file, patched_paths(line.text))):
         return Exposure.CONTENT
-    if _copies_a_draft(line, cwd) or (_is_partly_read(line) and _secret_files_in_script(line.text)):
+    if _copies_a_draft(line, cwd) or (_is_partly_read(line) and _script_names_secret_file(line.text)):
         return Exposure.CONTENT
-    return max((_exposure(command, folder, depth) for command, folder in line.in_folders(cwd)), default=Exposure.NONE)
+    exposures = (_exposure_of_command(command, folder, nesting_left) for command, folder in line.with_folders(cwd))
+    return max(exposures, default=Exposure.NONE)
 
 
 def without_file_content(line: ShellLine, cwd: str) -> str:
-    """The line with only the programs and the files of whichever commands may hold a secret file's content."""
-    commands = list(line.in_folders(cwd))
+    """The line's text, in which any command that may hold a secret file's content keeps only its program and files."""
+    commands = list(line.with_folders(cwd))
     exposing = [
-        at for at, (command, folder) in enumerate(commands) if _exposure(command, folder, 2) is Exposure.CONTENT
+        position
+        for position, (command, folder) in enumerate(commands)
+        if _exposure_of_command(command, folder, _MAX_NESTING) is Exposure.CONTENT
     ]
     # Content may come from any earlier command, through a pipe, a variable or a file.
-    last = exposing[-1] if exposing and not _is_partly_read(line) else len(commands)
-    text, is_changed = "", _is_partly_read(line) or not exposing
+    hides_all = not exposing or _is_partly_read(line)
+    last_hidden = len(commands) if hides_all else exposing[-1]
     # Someone may copy the command, so one that appended must not seem to overwrite.
     redirect = ">>" if ">>" in line.text else ">"
-    for at, (command, folder) in enumerate(commands):
-        words, is_filter = command.simple.words, command.simple.is_piped
-        if (at <= last or is_filter) and program_of(command.words) != "cd":
+
+    text = ""
+    is_changed = hides_all
+    for position, (command, folder) in enumerate(commands):
+        simple = command.simple
+        words = simple.words
+        if (position <= last_hidden or simple.is_piped) and command.program != "cd":
             words = _program_and_files(command, folder)
-        is_changed |= words != command.simple.words or bool(command.simple.documents)
+        if words != simple.words or simple.documents:
+            is_changed = True
         shown = [word if word == HIDDEN else shlex.quote(word) for word in words]
-        shown += [f"< {shlex.quote(file)}" for file in command.simple.read]
-        shown += [f"{redirect} {shlex.quote(file)}" for file in command.simple.written]
-        text += (" | " if is_filter else "; " if text else "") + " ".join(shown)
+        shown += [f"< {shlex.quote(file)}" for file in simple.read]
+        shown += [f"{redirect} {shlex.quote(file)}" for file in simple.written]
+        if simple.is_piped:
+            text += " | "
+        elif text:
+            text += "; "
+        text += " ".join(shown)
     return text if is_changed else line.text
 
 
@@ -120,7 +144,7 @@ def without_secret_files(output: str) -> str:
         return ""
 
     def hide(line: re.Match[str]) -> str:
-        return output[line.start() : line.start(2)] + HIDDEN if _names_a_secret_file(line[1]) else line[0]
+        return output[line.start() : line.start(2)] + HIDDEN if _is_secret_name(line[1]) else line[0]
 
     return _LINE_OF_FILE.sub(hide, output)
 
@@ -129,78 +153,93 @@ def _copies_a_draft(line: ShellLine, cwd: str) -> bool:
     """Whether it writes a file, and then copies or moves that to a secret file."""
     written = {file for command in line.commands for file in command.simple.written}
     return any(
-        program_of(command.words) in ("cp", "mv")
+        command.program in ("cp", "mv")
         and not written.isdisjoint(command.words)
-        and is_secret_file(absolute(folder, command.words[-1]))
-        for command, folder in line.in_folders(cwd)
+        and is_secret_file(absolute_path(folder, command.words[-1]))
+        for command, folder in line.with_folders(cwd)
     )
 
 
 def _is_partly_read(line: ShellLine) -> bool:
-    return len(line.commands) >= MOST_COMMANDS
+    """Whether the line may have more commands than were parsed."""
+    return len(line.commands) >= MAX_COMMANDS
 
 
-def _exposure(command: Command, folder: str, depth: int) -> Exposure:
-    simple, program = command.simple, program_of(command.words)
-    if any(is_secret_file(absolute(folder, file)) for file in {*simple.read, *simple.written}):
+def _exposure_of_command(command: ShellCommand, folder: str, nesting_left: int) -> Exposure:
+    simple = command.simple
+    if any(is_secret_file(absolute_path(folder, file)) for file in {*simple.read, *simple.written}):
         return Exposure.CONTENT
-    exposures = [
-        _exposure_of_arguments(command, folder),
-        Exposure.OUTPUT if _prints_secrets(command) else Exposure.NONE,
-    ]
-    scripts = [word for word in simple.words if "$(" in word or (program in _REMOTE_SHELLS and " " in word)]
-    for script in scripts[:5] if depth else []:
-        exposures.append(exposure_of(read_command(script), folder, depth - 1))
-    return max(exposures)
+    exposure = _exposure_of_arguments(command, folder)
+    if _prints_secrets(command):
+        exposure = max(exposure, Exposure.OUTPUT)
+    if nesting_left:
+        is_remote_shell = command.program in _REMOTE_SHELLS
+        scripts = [word for word in simple.words if "$(" in word or (is_remote_shell and " " in word)]
+        for script in scripts[:5]:
+            exposure = max(exposure, exposure_of(read_command(script), folder, nesting_left - 1))
+    return exposure
 
 
-def _exposure_of_arguments(command: Command, folder: str) -> Exposure:
-    program, words = program_of(command.words), command.layers[0]
+def _exposure_of_arguments(command: ShellCommand, folder: str) -> Exposure:
+    """The exposure that comes from naming a secret file in an argument or a here-document."""
+    program = command.program
+    words = command.layers[0]
     if program in _PRINTERS or _BY_NAME_ONLY.match(" ".join([program, *command.words[1:2]])):
         return Exposure.NONE
     if program == "cp" and not any(word.startswith("/dev/") for word in words):
         return Exposure.NONE
-    if program != "cat" and any(map(_secret_files_in_script, command.simple.documents)):
+    if program != "cat" and any(map(_script_names_secret_file, command.simple.documents)):
         return Exposure.CONTENT
-    pattern = next((word for word in command.words[1:] if word[:1] != "-"), None) if program in SEARCHERS else None
+
+    search_pattern = None
+    if program in SEARCHERS:
+        search_pattern = next((word for word in command.words[1:] if not word.startswith("-")), None)
     exposure = Exposure.NONE
     for before, word in pairwise(words):
-        is_identity = before == "-i" and program in ("ssh", "scp", "sftp")
-        if word is not pattern and not is_identity and _secret_files_in(word, folder):
-            option = word.partition("=")[0] if word.startswith("-") else before
-            is_loaded = program in _LOADERS or _LOADING_OPTION.fullmatch(option)
-            exposure = max(exposure, Exposure.OUTPUT if is_loaded else Exposure.CONTENT)
+        # Compared by identity, since `grep .env .env` has the same text as its pattern and as its file.
+        is_pattern = word is search_pattern
+        is_ssh_identity = before == "-i" and program in ("ssh", "scp", "sftp")
+        if is_pattern or is_ssh_identity or not _argument_names_secret_file(word, folder):
+            continue
+        option = word.partition("=")[0] if word.startswith("-") else before
+        is_only_loaded = program in _LOADERS or _LOADING_OPTION.fullmatch(option)
+        exposure = max(exposure, Exposure.OUTPUT if is_only_loaded else Exposure.CONTENT)
     return exposure
 
 
-def _secret_files_in(word: str, folder: str) -> bool:
-    """Whether an argument names one: whole, by a wildcard, or inside it as in `HEAD:.env` and `open('.env')`."""
-    if _secret_files_in_script(word):
+def _argument_names_secret_file(word: str, folder: str) -> bool:
+    """Whether an argument names a secret file: whole, by a wildcard, or inside, as in `HEAD:.env`."""
+    if _script_names_secret_file(word):
         return True
     if len(word) > 300 or word.startswith("-") or any(map(str.isspace, word)):
         return False
-    path = absolute(folder, word.rpartition(":")[2].removeprefix("@") or word)
-    return is_secret_file(path.replace("*", "")) or ("*" in word and any(map(is_secret_file, expanded(path))))
+    path = absolute_path(folder, word.rpartition(":")[2].removeprefix("@") or word)
+    return is_secret_file(path.replace("*", "")) or ("*" in word and any(map(is_secret_file, expand_path(path))))
 
 
-def _secret_files_in_script(script: str) -> bool:
-    """In code, `row.key` and `process.env` are no files, so a name counts only in quotes or as a path."""
+def _script_names_secret_file(script: str) -> bool:
+    """Whether a piece of code names a secret file.
+
+    `row.key` and `process.env` are no files, so a name counts only in quotes or as a path.
+    """
     for piece in _SCRIPT_PIECE.finditer(script):
         before = script[piece.start() - 1 : piece.start()]
         is_path = "/" in piece[0] or (piece[0][0] == "." and before not in (")", "]"))
         is_quoted = before in ("'", '"') and "." in piece[0]
-        if (is_path or is_quoted) and _names_a_secret_file(piece[0]):
+        if (is_path or is_quoted) and _is_secret_name(piece[0]):
             return True
     return False
 
 
-def _names_a_secret_file(text: str) -> bool:
-    """It does not look at the disk."""
+def _is_secret_name(text: str) -> bool:
+    """Whether the text is a secret file's name. This does not look at the disk."""
     return len(text) <= 300 and is_secret_file(text.replace("*", "").lstrip("/"))
 
 
-def _prints_secrets(command: Command) -> bool:
-    program, arguments = program_of(command.words), command.words[1:]
+def _prints_secrets(command: ShellCommand) -> bool:
+    """Whether the command prints credentials or the environment."""
+    program = command.program
+    arguments = command.words[1:]
     if not program:  # `env` is a prefix, and with no command after it prints the environment.
         return any(program_of([word]) == "env" for word in [*command.simple.words[:5], *command.layers[0][:5]])
     if program in _PRINTERS:
@@ -214,17 +253,22 @@ def _prints_secrets(command: Command) -> bool:
         return True
     if program in SEARCHERS or _BY_NAME_ONLY.match(text) or _TAKES_ANY_WORDS.match(text):
         return False
-    subcommands = filter(None, map(_SUBCOMMAND.match, [program.partition(".")[0], *arguments[:_SUBCOMMAND_WORDS]]))
-    return any(_SECRET_NOUN.search(each[0]) for each in subcommands)
+    # An unknown program counts if its name or a subcommand speaks of secrets, as in `gh auth token`.
+    for word in [program.partition(".")[0], *arguments[:_SUBCOMMAND_WORDS]]:
+        subcommand = _SUBCOMMAND.match(word)
+        if subcommand and _SECRET_NOUN.search(subcommand[0]):
+            return True
+    return False
 
 
-def _program_and_files(command: Command, folder: str) -> list[str]:
+def _program_and_files(command: ShellCommand, folder: str) -> list[str]:
+    """The command's words, with all hidden but its program, its one-letter options and its secret files' names."""
     kept = []
-    for word in command.simple.words[:_MOST_WORDS]:
+    for word in command.simple.words[:MAX_WORDS]:
         is_program = bool(command.words) and word is command.words[0]
-        is_file = bool(_SCRIPT_PIECE.fullmatch(word)) and program_of(command.words) not in _PRINTERS
+        is_file = bool(_SCRIPT_PIECE.fullmatch(word)) and command.program not in _PRINTERS
         is_plain_option = len(word) == 2 and word[0] == "-"
-        if is_program or is_plain_option or (is_file and _secret_files_in(word, folder)):
+        if is_program or is_plain_option or (is_file and _argument_names_secret_file(word, folder)):
             kept.append(word)
         elif kept[-1:] != [HIDDEN]:
             kept.append(HIDDEN)

@@ -11,7 +11,7 @@ import mcp
 import pytest
 from support.notes import command, on_disk
 from support.processes import VECTR, our_processes, vectr
-from vectr.memory.knowledge.chunking import Sizes, spans_of
+from vectr.memory.knowledge.chunking import ChunkSizes, spans_of
 
 GUIDE = "# Café\n\nIt opens at nine. Dr. Lee runs it.\n\n## Refunds\n\nCustomers get their money back within a week.\n"
 PDF = (
@@ -32,7 +32,8 @@ def test_chunks_hold_everything_and_end_with_sentences():
         text = " ".join(
             " ".join(chance.choices(["ab", "cde", "e.g. f"], k=chance.randint(1, 6))) + "." for _ in range(30)
         )
-        spans = list(spans_of(text, sizes := Sizes(chance.randint(50, 200), chance.randint(0, 25))))
+        sizes = ChunkSizes(chance.randint(50, 200), chance.randint(0, 25))
+        spans = list(spans_of(text, sizes))
         assert all(
             end - start <= sizes.size and text[end - 1] == "." and text[end - 4 : end] != "e.g." for start, end in spans
         )

@@ -7,10 +7,7 @@ import pytest
 from support.endpoint import Endpoint
 from support.notes import command, on_disk
 from vectr.memory.recall import Chooser
-from vectr.memory.records.filtering import compile_filter
-from vectr.memory.records.record import labelled
-from vectr.memory.records.records import Records
-from vectr.memory.records.transfer import import_lines
+from vectr.memory.records import Records, compile_filter
 from vectr.memory.store import Item
 from vectr.pipeline.embedding import ModelFolder
 
@@ -118,7 +115,7 @@ def test_random_filters_agree_with_python_and_apply_before_the_cut(notes):
     stored = [{key: chance.sample(values, 2) for key in "ab" if chance.random() < 0.8} for _ in range(1_000)]
     stored[7]["tags"] = ["rare"]
     records.put_all(
-        [labelled(Item(str(n), "word " * (1 if n == 7 else 3), details=each)) for n, each in enumerate(stored)]
+        [Item(str(n), "word" if n == 7 else "word word word", details=each) for n, each in enumerate(stored)]
     )
 
     def drawn(depth):
@@ -167,7 +164,7 @@ def test_near_duplicates_within_one_batch(run):
     assert (other["similar"], last) == ([], {"id": first["id"], "outcome": "skipped", "similar": [first["id"]]})
 
 
-def test_records_whose_vectors_are_owed_are_compared_too(model, notes, run):
+def test_records_whose_vectors_are_pending_are_compared_too(model, notes, run):
     records = Records(notes.service.user_memory)
     records.put_all([Item(str(n), f"The pool has {n}0 connections.", details={}, created=n) for n in (1, 2)])
     assert run("consolidate") == [["2", "1"]]
@@ -189,5 +186,5 @@ def test_replies_say_what_an_endpoint_that_is_down_cost_them(model, notes, monke
 def test_our_own_export_is_read_where_the_model_is_not_built_yet(notes):
     metadata = {"_embed_model": ModelFolder.for_memory().name, "_status": None}
     line, records = {"id": 1, "text": "old", "metadata": metadata, "vector": [1]}, Records(notes.service.user_memory)
-    assert import_lines(records, json.dumps(line), reembeds=False, overwrites=False) == (1, 0)
-    assert (records.vectors_owed(), tool(notes, "count")) == (1, "1")
+    assert records.import_lines(json.dumps(line), reembed=False, overwrite=False) == (1, 0)
+    assert (records.pending_vectors(), tool(notes, "count")) == (1, "1")

@@ -2,8 +2,8 @@ import random
 import shlex
 
 import pytest
-from vectr.memory.shell.commands import read_command
-from vectr.memory.shell.splitting import split_commands
+from vectr.memory.shell import read_command
+from vectr.memory.shell.tokenizer import split_commands
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,8 @@ def test_quoted_text_and_documents_run_nothing():
 def test_the_files_that_a_command_touches(repo, line, touched):
     for name in ("a.py", "b.py", "sub/c d.py"):
         repo.write(name)
-    assert dict(read_command(line).touched(str(repo.root))) == {str(repo.root / p): e for p, e in touched.items()}
+    expected = {str(repo.root / path): is_edited for path, is_edited in touched.items()}
+    assert read_command(line).touched_files(str(repo.root)) == expected
 
 
 def test_quoted_words_come_back_as_they_were():

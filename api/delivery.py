@@ -1,0 +1,127 @@
+"""Delivery for one call: what hooks, the proxy's route and tool replies share on top of memory/delivery."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from ..memory import anchors, delivery, shell
+from ..memory.notes import Event as EventName
+from ..pipeline import graph
+from ..pipeline.budget import CHARS_PER_TOKEN
+from ..pipeline.errors import VectrError
+from .service import Call
+
+_MAX_FILES = 40
+_CHUNK_ID = re.compile(r"(.*):(\d+)-(\d+)", re.DOTALL)
+
+
+def make_event(
+    call: Call,
+    names: Iterable[EventName],
+    *,
+    files: Sequence[str] = (),
+    commands: Sequence[str] = (),
+    prompt: str = "",
+    cwd: str = "",
+    symbols: Sequence[str] = (),
+) -> "delivery.Event":
+    """Describe what is happening. Files and shell commands add the event names that they imply.
+
+    `symbols` are names that the caller knows to be involved, whatever the index says.
+    """
+    event = delivery.Event(set(names), prompt=prompt, sessions=call.sessions)
+    paths = [os.path.join(cwd, file) for file in files if file]
+    for command in commands:
+        if not command:
+            continue
+        line = shell.read_command(command)
+        event.names.add("pre-run")
+        if line.is_commit:
+            event.names.add("pre-commit")
+        event.verbs += line.verbs
+        paths += line.touched_files(cwd or str(call.workspace.root))
+
+    for path in list(dict.fromkeys(paths))[:_MAX_FILES]:
+        with contextlib.suppress(VectrError):
+            event.files.append(call.notebook.checkout.resolve(path))
+    # Reading a file counts too, since an editor shows a hook's text too late to change the edit itself.
+    if event.files:
+        event.names.add("pre-edit")
+    event.has_symbol = cache(lambda name: name in symbols or _files_have_symbol(call, event.files, name))
+    return event
+
+
+def deliverer(call: Call) -> "delivery.Deliverer":
+    """The deliverer for the call's editor session."""
+    return delivery.Deliverer(call.notebook, call.editor_session)
+
+
+def deliver(
+    call: Call, event: "delivery.Event", channel: "delivery.Channel", *, session: str | None = None
+) -> "delivery.Delivery":
+    """Deliver the notes for an event, with an entry in the audit log. `session` overrides whose ledger counts."""
+    if session is None:
+        session = call.editor_session
+    delivered = delivery.Deliverer(call.notebook, session).deliver(event, channel)
+    if delivered.notes:
+        call.audit(
+            "deliver",
+            surface=channel.surface,
+            session=call.editor_session,
+            notes=",".join(map(str, delivered.note_ids)),
+            tokens=sum(each.tokens for each in delivered.notes),
+        )
+    return delivered
+
+
+def anchored_lines(call: Call, chunk_ids: Iterable[str]) -> list[str]:
+    """The index lines of the notes that are anchored to the chunks in a reply, given by their absolute ids."""
+    if not call.has_memory:
+        return []
+    places = []
+    for chunk_id in chunk_ids:
+        if match := _CHUNK_ID.fullmatch(chunk_id):
+            path, first_line, last_line = match.groups()
+            places.append(anchors.Place(path, (int(first_line), int(last_line))))
+    if not places:
+        return []
+
+    event = delivery.Event(shown_code=places, sessions=call.sessions)
+    # A person who searches from the dashboard or a shell is no agent to whom notes are delivered.
+    is_agent = call.surface == "mcp" or bool(call.editor_session)
+    try:
+        return deliverer(call).deliver(event, delivery.Channel.beside_code(is_recorded=is_agent)).mention_lines
+    except VectrError:  # Trouble with memory must not fail a search.
+        return []
+
+
+def notes_section(lines: list[str]) -> list[str]:
+    """The part of a reply that lists `anchored_lines`. Empty if there are none."""
+    if not lines:
+        return []
+    return ["", "Notes on this code (vectr_recall note_id=N expands one):", *lines]
+
+
+def count_retrieved(call: Call, chunks: Iterable[tuple[str, str]]) -> None:
+    """Count code in a reply towards the session's reminders. Each chunk is its absolute id and its text."""
+    sized = [
+        (call.workspace.index_path(chunk_id) or chunk_id, len(text) // CHARS_PER_TOKEN) for chunk_id, text in chunks
+    ]
+    call.service.attention.retrieved(call, sized)
+
+
+def _files_have_symbol(call: Call, files: list[str], name: str) -> bool:
+    """Whether the index says that one of the files defines or uses a symbol."""
+    paths = [path for path in map(call.workspace.index_path, files) if path]
+    if not paths or not call.has_index:
+        return False
+    # Most names are nowhere in the files, and need no graph.
+    contents = map(call.notebook.checkout.content, files)
+    if not any(content is not None and graph.last_name(name) in content.words for content in contents):
+        return False
+    with call.replica.view() as view:
+        resolver = graph.Resolver(graph.Store(view))
+        sources = map(resolver.store.at, paths)
+        return any(source and graph.has_symbol(resolver, source, name) for source in sources)

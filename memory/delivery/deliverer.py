@@ -1,0 +1,180 @@
+"""Delivering notes to one session: all the reading and writing around the pure selection."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from ...pipeline.errors import VectrError
+from ..anchors import Inspection
+from ..notes import Note, Notebook, NoteText
+from ..store import Transaction
+from .ledger import Ledger, add_to_timeline, load_cooldowns, load_ledger, read_timeline, save_ledger, start_cooldowns
+from .render import Delivery, NoteForms, render_note
+from .select import BUDGET_USED_UP, Channel, Selector, chars_needed
+from .triggers import Event, TriggeredNote, TriggerEvaluator
+
+
+class Deliverer:
+    """Delivers a repository's notes to one editor session, and keeps that session's ledger.
+
+    With no session there is no ledger, and notes arrive each time that they are triggered.
+    """
+
+    def __init__(self, notebook: Notebook, session: str = "") -> None:
+        self._notebook = notebook
+        self._store = notebook.memory.store
+        self._session = session
+
+    def deliver(self, event: Event, channel: Channel) -> Delivery:
+        """Select the notes for an event, and record that they have arrived."""
+        with self._store.reading() as stored:
+            ledger = load_ledger(stored, self._session)
+            cooldowns = load_cooldowns(stored)
+        directives_pending = ledger.owes_rules and not channel.only_mentions
+        if directives_pending and channel.carries_directives:
+            event = replace(event, names=event.names | {"session-start", "post-compaction"})
+
+        note_text = NoteText(Inspection(self._notebook.checkout))
+        triggered = TriggerEvaluator(self._notebook, event, note_text.inspection).triggered_notes()
+        selector = Selector(event, channel, ledger, cooldowns)
+        # Rendering reads the anchors' files, which must not happen under the write lock.
+        forms = _render_what_may_fit(selector, triggered, note_text)
+        delivery = selector.select(triggered, forms)
+        if not channel.is_recorded or not (delivery.notes or directives_pending):
+            return delivery
+
+        # With a full disk, a note that arrives twice is better than one that never does.
+        with contextlib.suppress(VectrError), self._store.writing(durable=False) as stored:
+            # Select again, since another hook of this session may have delivered meanwhile.
+            ledger = load_ledger(stored, self._session)
+            delivery = Selector(event, channel, ledger, load_cooldowns(stored)).select(triggered, forms)
+            if channel.only_mentions:
+                self._record_mentions(stored, ledger, delivery, event)
+            elif time.time() < channel.deadline:
+                self._record(stored, ledger, delivery)
+        return delivery
+
+    def confirm(self, delivery: Delivery) -> None:
+        """Record that a delivery did arrive, whose channel had left it unrecorded."""
+        with self._store.writing(durable=False) as stored:
+            self._record(stored, load_ledger(stored, self._session), delivery)
+
+    def explain(self, event: Event) -> tuple[Delivery, list[tuple[Note, str]]]:
+        """What an event would deliver, and each other note with the reason that it stays quiet. Nothing is recorded."""
+        note_text = NoteText(Inspection(self._notebook.checkout))
+        evaluator = TriggerEvaluator(self._notebook, event, note_text.inspection)
+        triggered = evaluator.triggered_notes()
+        with self._notebook.reading() as pages:
+            notes = pages.find()
+            ledger = load_ledger(pages.stored, self._session)
+            cooldowns = load_cooldowns(pages.stored)
+        if "prompt-submit" in event.names:
+            ledger.begin_turn()
+
+        selector = Selector(event, Channel("test"), ledger, cooldowns)
+        delivery = selector.select(triggered, _render_what_may_fit(selector, triggered, note_text))
+        held_back = {each.note.id: selector.why_held_back(each) or BUDGET_USED_UP for each in triggered}
+        arriving = set(delivery.note_ids)
+        quiet = [note for note in notes if note.id not in arriving]
+        return delivery, [(note, held_back.get(note.id) or evaluator.why_quiet(note)) for note in quiet]
+
+    def timeline(self, note_id: int | None, limit: int, offset: int) -> tuple[list[dict[str, Any]], int]:
+        """A page of the latest deliveries to any session, each with its note's title, and how many there are."""
+        with self._notebook.reading() as pages:
+            entries, total = read_timeline(pages.stored, note_id, limit, offset)
+            items = pages.items.with_keys({str(entry.note_id) for entry in entries})
+        titles = {note.id: note.shown_title for note in map(Note.of, items)}
+        return [msgspec.structs.asdict(entry) | {"title": titles.get(entry.note_id, "")} for entry in entries], total
+
+    def begin_turn(self, name: str = "") -> None:
+        """The user has sent a prompt. A turn with the last one's name is still that turn."""
+        with self._store.reading() as stored:
+            if name and load_ledger(stored, self._session).turn_name == name:
+                return
+        self._update_ledger(lambda ledger: ledger.begin_turn(name))
+
+    def mark_read(self, note_ids: list[int]) -> None:
+        """The session has read these notes whole, so they need no delivery."""
+
+        def add(ledger: Ledger) -> None:
+            ledger.read = sorted({*ledger.read, *note_ids})
+
+        self._update_ledger(add)
+
+    def compacted(self) -> None:
+        """The context was compacted. Notes may arrive again, and directives come with the next event."""
+        self._update_ledger(lambda ledger: ledger.begin_context(directives_pending=True))
+
+    def reset(self) -> None:
+        """Let the notes arrive again, each when it is next triggered."""
+        self._update_ledger(lambda ledger: ledger.begin_context(directives_pending=False))
+
+    def cleared(self) -> None:
+        """The session starts over, with an empty ledger."""
+        self._update_ledger(Ledger.clear)
+
+    def follow(self, context_name: str, turn_name: str) -> None:
+        """Catch up with a conversation that reports no events, as the proxy sees one.
+
+        A new context name means a compaction. A new turn name, or none, means a new turn.
+        """
+
+        def catch_up(ledger: Ledger) -> None:
+            if context_name:
+                if ledger.context_name not in ("", context_name):
+                    ledger.begin_context(directives_pending=True)
+                ledger.context_name = context_name
+            if not turn_name or turn_name != ledger.turn_name:
+                ledger.begin_turn(turn_name)
+
+        self._update_ledger(catch_up)
+
+    def _update_ledger(self, change: Callable[[Ledger], None]) -> None:
+        """Change the stored ledger. A store that cannot be written to is no error: it must stop no delivery."""
+        if not self._session:
+            return
+        with contextlib.suppress(VectrError), self._store.writing(durable=False) as stored:
+            ledger = load_ledger(stored, self._session)
+            before = msgspec.json.encode(ledger)
+            change(ledger)
+            if msgspec.json.encode(ledger) != before:
+                save_ledger(stored, self._session, ledger)
+
+    def _record(self, stored: Transaction, ledger: Ledger, delivery: Delivery) -> None:
+        costs = [each.cost for each in delivery.notes]
+        if delivery.opens_context:
+            ledger.owes_rules = False
+        for cost in costs:
+            ledger.charge_session(cost)
+            # The notes that open a context leave the turn's budget whole.
+            ledger.charge_turn(cost.note_id, 0 if delivery.opens_context else cost.tokens)
+        save_ledger(stored, self._session, ledger)
+        start_cooldowns(stored, costs)
+        add_to_timeline(stored, self._session, delivery.surface, costs)
+
+    def _record_mentions(self, stored: Transaction, ledger: Ledger, delivery: Delivery, event: Event) -> None:
+        costs = [each.cost for each in delivery.notes]
+        for cost in costs:
+            ledger.charge_session(cost)
+        save_ledger(stored, self._session, ledger)
+        # An editor with no hooks is known only by its MCP session.
+        add_to_timeline(stored, self._session or event.sessions[0], delivery.surface, costs)
+
+
+def _render_what_may_fit(
+    selector: Selector, triggered: list[TriggeredNote], note_text: NoteText
+) -> dict[int, NoteForms]:
+    """Render the due notes, by id. It stops where the budget does, since each may cost the reading of files."""
+    channel = selector.channel
+    budget = selector.budget()
+    forms = {}
+    for each in selector.due(triggered)[: channel.max_notes]:
+        rendered = render_note(each, channel.style, note_text)
+        forms[each.note.id] = rendered
+        if not budget.try_spend(chars_needed(rendered.short)):
+            break
+    return forms

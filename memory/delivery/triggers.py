@@ -1,0 +1,358 @@
+"""Which notes an event triggers, and why each of the others stays quiet.
+
+Neither the ledger nor the budget has a say here: see select.py.
+"""
+
+import math
+import os
+import posixpath
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from ...pipeline.patterns import matches_wildcards
+from ..anchors import Inspection, Place, PlaceMatcher, paths_in
+from ..notes import (
+    ACTIVE,
+    COMMIT,
+    NOTES,
+    Event as EventName,
+    Note,
+    Notebook,
+    Pages,
+    Trigger,
+    anchored_to,
+    date,
+    delivery_order,
+    seen_by,
+)
+from .settings import DeliverySettings
+
+if TYPE_CHECKING:
+    from ..recall import Hit, Query
+
+_MAX_FILES = 40
+_MINUTE_FORMAT = "%Y-%m-%d %H:%M"
+
+_AT_SESSION_START = Trigger(event="session-start")
+_AFTER_COMPACTION = Trigger(event="post-compaction")
+_AT_SIMILAR_PROMPT = Trigger(event="prompt-submit", semantic=True)
+
+# How relevant a note must be to a prompt. The numbers were set on the `tune` rows of benchmarks/data/prompts, on the
+# scale of the calibrated score, which means the same under any model.
+_THRESHOLD_FOR_ONE_NOTE = 0.55
+_THRESHOLD_PER_LOG_COUNT = 0.08
+# A note with no trigger has not asked to be delivered.
+_UNTRIGGERED_MARGIN = 0.1
+_USUAL_WORDS = 11
+_MIN_WORDS = 6
+_MAX_WORDS = 25
+# The two bonuses of `_relevance` together stay under this.
+_MAX_BONUS = 0.3
+
+
+@dataclass
+class Event:
+    """Something that is happening in an editor's session."""
+
+    # What it counts as. A `git commit` is both pre-run and pre-commit.
+    names: set[EventName] = field(default_factory=set)
+    # Real, absolute paths of the files that it touches.
+    files: list[str] = field(default_factory=list)
+    # Every spelling of the shell commands that it runs.
+    verbs: list[str] = field(default_factory=list)
+    prompt: str = ""
+    # Signatures of the errors that a command has just printed.
+    errors: list[str] = field(default_factory=list)
+    # The code that a tool's reply shows. Such an event fires no trigger: it brings the notes anchored there.
+    shown_code: list[Place] = field(default_factory=list)
+    # Whether the files define or use a symbol. None with no graph to ask.
+    has_symbol: Callable[[str], bool] | None = None
+    # Every id under which this session is known.
+    sessions: tuple[str, ...] = ()
+    now: float = field(default_factory=time.time)
+
+    @property
+    def opens_context(self) -> bool:
+        """Whether the agent's context is new: at a session's start, or after a compaction."""
+        return not self.names.isdisjoint(("session-start", "post-compaction"))
+
+    @property
+    def events(self) -> set[EventName]:  # TEMPORARY
+        return self.names
+
+
+class TriggerMatch(NamedTuple):
+    """One reason to deliver a note."""
+
+    # Stored in the ledger, which lets each key fire once.
+    key: str
+    why: str
+    is_semantic: bool = False
+    cooldown: float = 0
+
+
+# The reasons that come from no trigger of the note's own.
+ERROR_RECURRED = TriggerMatch("error", "the error that it was learned from has occurred again")
+RELATED_TO_PROMPT = TriggerMatch("related", "the prompt is close to it in meaning", is_semantic=True)
+BESIDE_CODE = TriggerMatch("beside", "it is anchored to code in a reply")
+
+
+class TriggeredNote(NamedTuple):
+    """A note that applies to an event, with the reasons."""
+
+    note: Note
+    matches: list[TriggerMatch]
+
+
+class TriggerEvaluator:
+    """Evaluates a repository's notes against one event."""
+
+    def __init__(self, notebook: Notebook, event: Event, inspection: Inspection) -> None:
+        self._event = event
+        self._inspection = inspection
+        checkout = inspection.checkout
+        self._branch = checkout.repository.branch
+
+        # For each touched file in the checkout, by its relative path.
+        self._anchor_matchers: dict[str, PlaceMatcher] = {}
+        # Each way in which a glob may spell a touched file, with the path to show for it.
+        self._spellings: dict[str, str] = {}
+        for file in event.files[:_MAX_FILES]:
+            relative = checkout.relative(file)
+            if relative:
+                self._anchor_matchers[relative] = PlaceMatcher(inspection, Place(file))
+            for spelling in (relative, checkout.workspace.index_path(file), file.replace(os.sep, "/")):
+                if spelling:
+                    self._spellings[spelling] = relative or file
+
+        # The prompt's relevance to each note that has a semantic trigger and a vector, by note id.
+        self._relevance: dict[int, float] = {}
+        self._related: list[Note] = []
+        prompt = event.prompt.strip()
+        query = notebook.memory.query(prompt, NOTES) if prompt else None
+        with notebook.reading() as pages:
+            deliverable = notebook.cued(pages)
+            if query and query.meaning:
+                self._relevance = _relevance_by_note(notebook, pages, query, prompt, deliverable)
+                self._related = _related_notes(notebook, pages, query, prompt, event.sessions)
+        self._notes = [note for _, note in deliverable]
+        self._threshold = _threshold(len(self._relevance))
+
+    def triggered_notes(self) -> list[TriggeredNote]:
+        """The notes that apply to the event, in the order of delivery."""
+        if self._event.shown_code:
+            return self._notes_on_shown_code()
+
+        triggered = []
+        for note in self._notes:
+            matches = self._matches(note)
+            if matches and not self._out_of_scope(note):
+                triggered.append(TriggeredNote(note, matches))
+        triggered.sort(key=lambda each: delivery_order(each.note))
+
+        taken = {each.note.id for each in triggered}
+        related = [note for note in self._related if note.id not in taken and not self._out_of_scope(note)]
+        limit = DeliverySettings.related_limit()
+        return triggered + [TriggeredNote(note, [RELATED_TO_PROMPT]) for note in related[:limit]]
+
+    def why_quiet(self, note: Note) -> str:
+        """Why a note does not apply to the event."""
+        if note.state != "active":
+            return f"it is {note.state}"
+        if reason := self._out_of_scope(note):
+            return reason
+        reasons = [self._unmet_condition(trigger, note) for trigger in _triggers_of(note)]
+        if _follows_files(note):
+            reasons.append("no file that it is anchored to or names is touched")
+        if note.errors:
+            reasons.append("its error has not occurred")
+        return "; ".join(dict.fromkeys(reasons)) or "it has no trigger, and no prompt is close enough to it"
+
+    def _notes_on_shown_code(self) -> list[TriggeredNote]:
+        with_anchors = [note for note in self._notes if note.anchors]
+        anchored = anchored_to(with_anchors, self._event.shown_code, self._inspection)
+        return [TriggeredNote(note, [BESIDE_CODE]) for note in anchored if not self._belongs_elsewhere(note)]
+
+    def _matches(self, note: Note) -> list[TriggerMatch]:
+        holding = [trigger for trigger in _triggers_of(note) if not self._unmet_condition(trigger, note)]
+        matches = [self._describe(trigger) for trigger in holding]
+        if self._anchor_matchers and _follows_files(note):
+            matches += self._file_matches(note)
+        if self._event.errors and not set(note.errors).isdisjoint(self._event.errors):
+            matches.append(ERROR_RECURRED)
+        return matches
+
+    def _unmet_condition(self, trigger: Trigger, note: Note) -> str:
+        """The first of the trigger's conditions that does not hold, in words. Empty if all hold."""
+        event = self._event
+        if trigger.event and trigger.event not in event.names:
+            return f"it waits for {trigger.event}"
+        if trigger.path and not self._file_matching(trigger.path):
+            return f"no file matches {trigger.path}"
+        if trigger.command and not self._command_matching(trigger.command):
+            return f"no command matches {trigger.command}"
+        if trigger.symbol and not (event.has_symbol and event.has_symbol(trigger.symbol)):
+            return f"no file in the index that is touched defines or uses {trigger.symbol}"
+        if trigger.semantic:
+            relevance = self._relevance.get(note.id)
+            if relevance is None:
+                return "meaning is not available yet" if event.prompt else "there is no prompt"
+            if relevance < self._threshold:
+                return f"the prompt's closeness is {relevance:.2f}, under {self._threshold:.2f}"
+        if event.now < trigger.not_before:
+            return f"it is not due before {date(trigger.not_before, _MINUTE_FORMAT)}"
+        if 0 < trigger.expires_visibility <= event.now:
+            return f"it expired at {date(trigger.expires_visibility, _MINUTE_FORMAT)}"
+        return ""
+
+    def _describe(self, trigger: Trigger) -> TriggerMatch:
+        """The match of a trigger whose conditions all hold."""
+        reasons = []
+        if trigger.path:
+            reasons.append(f"{self._file_matching(trigger.path)} matches path {trigger.path}")
+        if trigger.symbol:
+            reasons.append(f"the file has symbol {trigger.symbol}")
+        if trigger.command:
+            reasons.append(f"`{self._command_matching(trigger.command)}` matches command {trigger.command}")
+        if trigger.semantic:
+            reasons.append("the prompt is close to it in meaning (semantic)")
+        if trigger.event:
+            reasons.append(f"event {trigger.event}")
+        key = f"{zlib.crc32(msgspec.json.encode(trigger)):x}"
+        return TriggerMatch(key, ", and ".join(reasons), is_semantic=trigger.semantic, cooldown=trigger.cooldown)
+
+    def _file_matching(self, glob: str) -> str:
+        """The first touched file that matches the glob. Empty if none does."""
+        if glob.endswith("/"):
+            glob += "*"
+        # As elsewhere, `**/` may stand for no folder at all.
+        globs = {glob, glob.replace("**/", "")}
+        for spelling, path in self._spellings.items():
+            if any(matches_wildcards(spelling, each) for each in globs):
+                return path
+        return ""
+
+    def _command_matching(self, glob: str) -> str:
+        """The first of the event's commands that matches the glob. Empty if none does."""
+        return next((verb for verb in self._event.verbs if matches_wildcards(verb, glob)), "")
+
+    def _file_matches(self, note: Note) -> list[TriggerMatch]:
+        """The touched files that the note is anchored to or, failing that, that its text names."""
+        anchored = [
+            TriggerMatch(anchor.name, f"it is anchored to path {anchor.name}")
+            for anchor in note.declared_anchors
+            for matcher in self._anchor_matchers.values()
+            if matcher.matches(anchor)
+        ]
+        return anchored or [
+            TriggerMatch(path, f"it names path {path}")
+            for ending in _path_endings_in(note.content)
+            for path in self._anchor_matchers
+            if f"/{path}".endswith(ending)
+        ]
+
+    def _out_of_scope(self, note: Note) -> str:
+        """Why the note's scope excludes this event. Empty if it does not."""
+        if reason := self._belongs_elsewhere(note):
+            return reason
+        # In an event with no file, such as a session's start, nothing lies under the folder.
+        if note.scope == "path-subtree" and not any(
+            path.startswith(self._anchor_folders(note)) for path in self._anchor_matchers
+        ):
+            return "no file under its anchor's folder is touched"
+        return ""
+
+    def _belongs_elsewhere(self, note: Note) -> str:
+        """Says so if the note is for another branch or session. Empty otherwise."""
+        if note.scope == "branch" and note.branch != self._branch:
+            return f"it belongs to branch {note.branch}"
+        if note.scope == "session" and note.session not in self._event.sessions:
+            return "it belongs to another session"
+        return ""
+
+    def _anchor_folders(self, note: Note) -> tuple[str, ...]:
+        """The folder of each of the note's anchors, as a prefix of relative paths."""
+        prefixes = []
+        for anchor in note.declared_anchors:
+            path = self._inspection.finding(anchor).path
+            is_folder = os.path.isdir(self._inspection.checkout.absolute(path))
+            folder = path if is_folder else posixpath.dirname(path)
+            prefixes.append(f"{folder}/" if folder else "")
+        return tuple(prefixes)
+
+
+def _triggers_of(note: Note) -> Sequence[Trigger]:
+    """The note's own triggers, or else the defaults of its kind."""
+    if note.triggers:
+        return note.triggers
+    if note.kind == "directive":
+        return _AT_SESSION_START, _AFTER_COMPACTION
+    if note.kind == "task" and note.priority == "high":
+        return (_AT_SESSION_START,)
+    if note.kind == "operational":
+        return (_AT_SIMILAR_PROMPT,)
+    return ()
+
+
+def _follows_files(note: Note) -> bool:
+    """Whether touching its files delivers the note. A gotcha does so by default, as anchors follow renames."""
+    return note.kind == "gotcha" and not note.triggers
+
+
+@lru_cache(maxsize=10_000)
+def _path_endings_in(content: str) -> tuple[str, ...]:
+    """The paths that a note's text names, each led by a slash."""
+    return tuple(f"/{name.lstrip('/')}" for name in paths_in(content))
+
+
+def _relevance_by_note(
+    notebook: Notebook, pages: Pages, query: "Query", prompt: str, deliverable: list[tuple[int, Note]]
+) -> dict[int, float]:
+    """The prompt's relevance to each note that has a semantic trigger and a vector, by note id."""
+    recall = notebook.memory.recall
+    note_ids = {item: note.id for item, note in deliverable if any(each.semantic for each in _triggers_of(note))}
+    similarities = recall.nearness(pages.items, query, list(note_ids))
+    relevance = {note_ids[item]: similarity.fit for item, similarity in similarities.items()}
+    # Lexical scores are computed only where a bonus could lift the note over the threshold.
+    threshold = _threshold(len(similarities))
+    in_reach = [item for item, similarity in similarities.items() if similarity.fit + _MAX_BONUS >= threshold]
+    for hit in recall.scored(pages.items, query, in_reach):
+        relevance[note_ids[hit.id]] = _relevance(prompt, hit)
+    return relevance
+
+
+def _related_notes(
+    notebook: Notebook, pages: Pages, query: "Query", prompt: str, sessions: tuple[str, ...]
+) -> list[Note]:
+    """The notes that are relevant enough to the prompt to come with no trigger, best first."""
+    hits = notebook.memory.recall.search(pages.items, query, ACTIVE & ~COMMIT & seen_by(sessions))
+    threshold = _threshold(pages.items.count()) + _UNTRIGGERED_MARGIN
+    relevant = [
+        hit.id
+        for hit in hits
+        if hit.near and _relevance(prompt, hit) >= threshold and hit.near.cosine >= DeliverySettings.min_cosine()
+    ]
+    # A note with triggers of its own comes only when they say, and a directive is in the context already.
+    return [note for note in pages.load(relevant) if not note.triggers and note.kind != "directive"]
+
+
+def _relevance(prompt: str, hit: "Hit") -> float:
+    """A note's calibrated score for a prompt, with bonuses for the prompt's length and for terms in common."""
+    if not hit.near:
+        return 0
+    # A long prompt is about several things, and so is less similar to each.
+    words = min(max(len(prompt.split()), _MIN_WORDS), _MAX_WORDS)
+    length_bonus = 0.12 * math.log(words / _USUAL_WORDS)
+    lexical_bonus = 0.04 * min(hit.words.shared, 4)
+    return hit.near.fit + length_bonus + lexical_bonus
+
+
+def _threshold(note_count: int) -> float:
+    """The relevance that a note needs. It rises with the count, since the nearest of many comes closer by chance."""
+    return _THRESHOLD_FOR_ONE_NOTE + _THRESHOLD_PER_LOG_COUNT * math.log(max(1, note_count))
