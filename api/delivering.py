@@ -1,5 +1,5 @@
 """TEMPORARY: use api/delivery.py."""
-# ruff: noqa: ANN001
+# ruff: noqa: ANN001, ANN202
 
 from dataclasses import replace
 
