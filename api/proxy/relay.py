@@ -12,7 +12,7 @@ from waitress.channel import ClientDisconnected
 from ...pipeline.web import web_client
 from ..guard import is_from_this_machine
 from ..rest import send
-from ..serving import Server
+from ..server.connections import Server
 from . import settings
 from .injecting import Injector
 from .response_cache import Headers, Reply, ResponseCache, cache_key
