@@ -1,4 +1,8 @@
-"""When things run: supervisor, watcher, queue and jobs."""
+"""When things run: the processes of a workspace's daemon, and the jobs that they pass to each other.
+
+`launcher.py` starts `supervisor.py`, which keeps the API, one `watcher.py` and a pool of `worker.py` running. The
+watcher marks changed files in the catalog, and its `scheduler.py` turns whatever is pending into `jobs.py`.
+"""
 
 import lazy_loader
 

@@ -1,19 +1,18 @@
-from .children import exit_with_parent as exit_with_parent
-from .inspection import activity as activity
+from .cache_usage import CacheUsage as CacheUsage, measure_cache as measure_cache, prune_cache as prune_cache
+from .health import activity as activity
 from .instance import (
+    DEFAULT_PORT as DEFAULT_PORT,
     HOST as HOST,
     OUTDATED as OUTDATED,
     Instance as Instance,
     Launch as Launch,
     Mode as Mode,
+    is_free as is_free,
     is_outdated as is_outdated,
-    last_launch as last_launch,
-    own_instance as own_instance,
-    owning as owning,
-    running as running,
-    running_instances as running_instances,
-    save_instance as save_instance,
-    save_launch as save_launch,
+    kept_port as kept_port,
+    listen as listen,
+    listen_and_keep as listen_and_keep,
+    listen_at as listen_at,
 )
 from .launcher import (
     STARTUP_SECONDS as STARTUP_SECONDS,
@@ -22,17 +21,9 @@ from .launcher import (
     keeping_alive as keeping_alive,
 )
 from .model_builder import build_model as build_model
-from .ports import (
-    DEFAULT_PORT as DEFAULT_PORT,
-    is_free as is_free,
-    kept_port as kept_port,
-    listen as listen,
-    listen_and_keep as listen_and_keep,
-    listen_at as listen_at,
-)
-from .remote_queue import refuse_without_redis as refuse_without_redis
-from .remote_worker import run_remote_worker as run_remote_worker
-from .supervisor import supervise as supervise, usable_cores as usable_cores, worker_pool as worker_pool
+from .processes import exit_with_parent as exit_with_parent, usable_cores as usable_cores
+from .remote import refuse_without_redis as refuse_without_redis, run_remote_worker as run_remote_worker
+from .supervisor import owning as owning, supervise as supervise, worker_pool as worker_pool
 from .vector_keeper import (
     VectorKeeper as VectorKeeper,
     empty_workspace as empty_workspace,
@@ -42,5 +33,13 @@ from .watcher import run_watcher as run_watcher
 from .worker import run_worker as run_worker
 
 # isort: split
-# TEMPORARY: other owners' tests and benchmarks use these.
-from .job_queue import Job as Job, JobQueue as JobQueue, Kind as Kind, Priority as Priority
+# TEMPORARY
+from .instance import (
+    last_launch as last_launch,
+    own_instance as own_instance,
+    running as running,
+    running_instances as running_instances,
+    save_instance as save_instance,
+    save_launch as save_launch,
+)
+from .jobs import Job as Job, JobKind as JobKind, JobQueue as JobQueue, Kind as Kind, Priority as Priority

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -12,23 +13,40 @@ from watchdog.observers.api import ObservedWatch
 
 from ..pipeline.workspace import GITIGNORE, VECTRIGNORE, GitError, Workspace, cache_root, git_folders
 
+# With more changed paths than this, a full scan is asked for.
 _MOST_PATHS = 200
 # Each watch costs a thread. A root with more folders than this is watched whole, ignored ones too.
 _MOST_TOP_FOLDERS = 64
+# A change to one of these can change which other files count.
 _RULE_FILES = {GITIGNORE, VECTRIGNORE, ".git", "pyvenv.cfg"}
 _GIT_RULE_FILES = {"index", "exclude"}
 # Open and close events are left out, since our own reads would cause them.
 _CHANGES = [
-    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileAttribEvent),
-    *(events.FileDeletedEvent, events.FileMovedEvent),
-    *(events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent, events.DirAttribEvent),
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileAttribEvent,
+    events.FileDeletedEvent,
+    events.FileMovedEvent,
+    events.DirCreatedEvent,
+    events.DirDeletedEvent,
+    events.DirMovedEvent,
+    events.DirAttribEvent,
     events.EventsLostEvent,
 ]
 
 log = logging.getLogger(__name__)
 
 
+class _WatchedFolder(NamedTuple):
+    path: str
+    is_recursive: bool
+    # A folder that was replaced under the same name needs a new watch.
+    inode: int
+
+
 class FileEvents(events.FileSystemEventHandler):
+    """Watches a workspace. It sets `paths_waiting` when there are paths to take, or else `scan_needed`."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.paths_waiting = threading.Event()
         self.scan_needed = threading.Event()
@@ -37,29 +55,32 @@ class FileEvents(events.FileSystemEventHandler):
         # Why git could not say where its files are, at the last attempt.
         self.git_failure: str | None = None
         self._workspace = workspace
-        self._root_identities = _identities(workspace.roots)
+        self._root_inodes = [_inode(root) for root in workspace.roots]
         self._own_files = os.path.join(os.path.realpath(cache_root()), "")
         self._git_folders: set[str] = set()
         self._paths: set[str] = set()
         self._lock = threading.Lock()
-        self._watches: dict[tuple[str, bool, int], ObservedWatch] = {}
+        self._watches: dict[_WatchedFolder, ObservedWatch] = {}
         self._observer = Observer(timeout=3600)
         self._observer.start()
         # At the watch limit, a folder that appears later goes unwatched with only a line in the log.
         logging.getLogger("watchdog.observers.inotify").addFilter(self._notice_unwatched)
 
     def take_paths(self) -> set[str]:
+        """The index paths that events have named since the last call."""
         with self._lock:
             self.paths_waiting.clear()
-            paths, self._paths = self._paths, set()
+            paths = self._paths
+            self._paths = set()
         return paths
 
     def check_roots(self) -> None:
         """Ask for a scan if a root has gone, come back or been replaced. No event says so once its watch has ended."""
-        former, self._root_identities = self._root_identities, _identities(self._workspace.roots)
+        former_inodes = self._root_inodes
+        self._root_inodes = [_inode(root) for root in self._workspace.roots]
         # A new folder often gets the inode of the one that was just deleted. Only the ended watch shows that.
         has_ended_watch = any(not emitter.is_alive() for emitter in list(self._observer.emitters))
-        if former != self._root_identities or has_ended_watch:
+        if former_inodes != self._root_inodes or has_ended_watch:
             self.scan_needed.set()
 
     def watch(self, top_folders: Iterable[str]) -> bool:
@@ -69,31 +90,41 @@ class FileEvents(events.FileSystemEventHandler):
             return False
         wanted = self._wanted(list(top_folders))
         dead = {emitter.watch for emitter in self._observer.emitters if not emitter.is_alive()}
-        for key, watch in list(self._watches.items()):
-            if key not in wanted or watch in dead:
-                self._observer.unschedule(self._watches.pop(key))
+        for folder, watch in list(self._watches.items()):
+            if folder not in wanted or watch in dead:
+                self._observer.unschedule(self._watches.pop(folder))
         added = wanted - self._watches.keys()
-        for key in sorted(added, key=lambda key: key[1]):
+        for folder in sorted(added, key=lambda folder: folder.is_recursive):
             try:
-                self._watches[key] = self._observer.schedule(self, key[0], recursive=key[1], event_filter=_CHANGES)
+                self._watches[folder] = self._observer.schedule(
+                    self, folder.path, recursive=folder.is_recursive, event_filter=_CHANGES
+                )
             except (FileNotFoundError, NotADirectoryError, PermissionError):
-                added.remove(key)
+                added.remove(folder)
             except OSError as error:
                 self.failure = error.strerror or str(error)
                 break
         return bool(added)
 
-    def _wanted(self, top_folders: list[str]) -> set[tuple[str, bool, int]]:
+    def _wanted(self, top_folders: list[str]) -> set[_WatchedFolder]:
         roots = self._workspace.roots
         self.git_failure = None
         self._git_folders = {str(folder) for root in roots for folder in self._git_folders_of(root)}
-        folders = [(folder, False) for folder in self._git_folders]
+        flat = list(self._git_folders)
+        recursive = []
         for root in map(str, roots):
             inside = [folder for folder in top_folders if os.path.dirname(folder) == root]
-            is_wide = len(inside) > _MOST_TOP_FOLDERS
-            folders += [(root, True)] if is_wide else [(root, False), *((folder, True) for folder in inside)]
-        # A folder that was replaced under the same name needs a new watch.
-        return {(folder, deep, inode) for folder, deep in folders if (inode := _inode(folder)) is not None}
+            if len(inside) > _MOST_TOP_FOLDERS:
+                recursive.append(root)
+            else:
+                flat.append(root)
+                recursive += inside
+        wanted = set()
+        for folders, is_recursive in ((flat, False), (recursive, True)):
+            for folder in folders:
+                if (inode := _inode(folder)) is not None:
+                    wanted.add(_WatchedFolder(folder, is_recursive, inode))
+        return wanted
 
     def _git_folders_of(self, root: Path) -> list[Path]:
         try:
@@ -103,17 +134,19 @@ class FileEvents(events.FileSystemEventHandler):
             return [root / ".git", root / ".git" / "info"]
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
+        """Called by watchdog, on its own thread."""
         try:
             if isinstance(event, events.EventsLostEvent):
                 self.scan_needed.set()
             elif not event.is_synthetic:  # The moved or created folder above it has its own event.
-                for path in filter(None, (event.src_path, event.dest_path)):
-                    self._note(os.fsdecode(path), event.is_directory)
+                for path in (event.src_path, event.dest_path):
+                    if path:
+                        self._record_change(os.fsdecode(path), event.is_directory)
         except Exception:  # It would end the observer's thread.
             log.exception("Could not handle %s.", event)
             self.scan_needed.set()
 
-    def _note(self, absolute: str, is_folder: bool) -> None:
+    def _record_change(self, absolute: str, is_folder: bool) -> None:
         parent, name = os.path.split(absolute)
         if name in _RULE_FILES or (name in _GIT_RULE_FILES and parent in self._git_folders):
             self.scan_needed.set()
@@ -126,11 +159,12 @@ class FileEvents(events.FileSystemEventHandler):
         with self._lock:
             if len(self._paths) >= _MOST_PATHS and path not in self._paths:
                 self.scan_needed.set()
-            elif path.rpartition("/")[2]:
+            elif path and not path.endswith("/"):  # Not a root itself.
                 self._paths.add(path)
                 self.paths_waiting.set()
 
     def _notice_unwatched(self, record: logging.LogRecord) -> bool:
+        """A filter of watchdog's log, which finds the watch limit in it and lets that be logged only once."""
         if not str(record.msg).startswith("Unable to"):
             return True
         is_first = self.failure is None
@@ -139,11 +173,7 @@ class FileEvents(events.FileSystemEventHandler):
         return is_first
 
 
-def _identities(folders: list[Path]) -> list[int | None]:
-    return [_inode(str(folder)) for folder in folders]
-
-
-def _inode(folder: str) -> int | None:
+def _inode(folder: Path | str) -> int | None:
     try:
         return os.stat(folder).st_ino
     except OSError:

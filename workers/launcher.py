@@ -1,4 +1,4 @@
-"""Starting a workspace's supervisor, once, however many ask at the same time."""
+"""A client's side of an instance's life: starting it once, keeping it alive, and erasing old text after it stops."""
 
 import logging
 import sqlite3
@@ -9,81 +9,46 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import msgspec
 from filelock import FileLock, Timeout
-from msgspec.structs import replace as replace_fields
 from zstandard import ZstdError
 
+from ..pipeline import index
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace import StateFolder, settings
-from .children import role_command
-from .instance import Instance, Launch, running, save_launch, stop
-from .leases import has_clients, lease
-from .logs import rotate_log
+from .instance import Instance, Launch, has_clients, lease, owner_lock_file, rotate_log
+from .processes import role_command
 
 STARTUP_SECONDS = 20
 
 log = logging.getLogger(__name__)
 
 
-def _turn(state: StateFolder) -> FileLock:
-    return FileLock(state.create().path / "launch.lock", poll_interval=0.01)
-
-
 def ensure_running(launch: Launch, replace: bool = False) -> tuple[Instance, bool]:
-    """The workspace's instance, and whether this call started it. A permanent one replaces a temporary one."""
-    state = launch.workspace.state
-    with _turn(state):
-        instance = running(state)
-        if instance and (replace or (instance.launch.temporary and not launch.temporary)):
-            stop(instance)
-        elif instance and instance.launch.temporary and instance.launch.mode not in ("full", launch.mode):
-            launch = replace_fields(instance.launch, mode="full")  # Its clients need both halves between them.
-            stop(instance)
-        elif instance:
-            return _listening(state, None), False
-        save_launch(launch)
-        return _listening(state, _spawn_supervisor(launch)), True
+    """Start the workspace's instance unless it runs. Returns it, and whether this call started it.
 
-
-@contextmanager
-def keeping_alive(state: StateFolder, erases: bool = False) -> Iterator[None]:
-    """Be a client of the workspace. The last to leave a temporary instance ends it.
-
-    With `erases`, removed text is then erased as at `stop`, if the index is small enough for that to be quick.
+    A permanent instance replaces a temporary one.
     """
-    try:
-        with lease(state):
-            yield
-    finally:
-        with _turn(state):
-            instance = running(state)
-            is_last = instance is not None and instance.launch.temporary and not has_clients(state)
-            if instance and is_last:
-                stop(instance)
-        if instance and is_last and erases and (problem := erase_removed_text(instance.launch, only_if_quick=True)):
-            log.warning("%s", problem)
+    state = launch.workspace.state
+    with _launch_lock(state):
+        instance = Instance.find(state)
+        if instance:
+            is_temporary = instance.launch.temporary
+            if replace or (is_temporary and not launch.temporary):
+                instance.stop()
+            elif is_temporary and instance.launch.mode not in ("full", launch.mode):
+                # Between them, its clients need both search and memory.
+                launch = msgspec.structs.replace(instance.launch, mode="full")
+                instance.stop()
+            else:
+                return _wait_until_listening(state, supervisor=None), False
+        launch.save()
+        return _wait_until_listening(state, _spawn_supervisor(launch)), True
 
 
-def erase_removed_text(launch: Launch, only_if_quick: bool = False) -> str | None:
-    """Erase from a stopped workspace's cache the text that is no longer indexed. Returns why some is left, if it is."""
-    from ..pipeline.index import IndexFolder, erasure
-
-    workspace = launch.workspace
-    state, index = workspace.state, IndexFolder(workspace.state)
-    left = f"The cache of {workspace.root} still holds some text that is no longer indexed"
-    if not state.path.exists():
-        return None
-    try:
-        # A start waits for its turn, and so does not find the workspace's lock taken.
-        with _turn(state), FileLock(state.path / "owner.lock", timeout=0):
-            if only_if_quick and not (index.catalog.exists() and erasure.is_quick_to_erase(index)):
-                return None
-            is_done = erasure.erase_removed_text(index, workspace)
-    except Timeout:  # It has been started again meanwhile.
-        return None
-    except (OSError, sqlite3.Error, ValueError, ZstdError) as error:  # Tantivy's errors are ValueErrors.
-        return f"{left} ({error}). Run `vectr stop` again, or delete {state.path}."
-    return None if is_done else f"{left}. Run `vectr stop` again to erase more."
+def _launch_lock(state: StateFolder) -> FileLock:
+    """Clients that start or stop an instance take turns, so that many at once make only one."""
+    return FileLock(state.create().path / "launch.lock", poll_interval=0.01)
 
 
 def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
@@ -105,17 +70,61 @@ def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
     return supervisor
 
 
-def _listening(state: StateFolder, supervisor: subprocess.Popen[bytes] | None) -> Instance:
+def _wait_until_listening(state: StateFolder, supervisor: subprocess.Popen[bytes] | None) -> Instance:
     """Wait for the API's port. An instance that is alive but slow is returned without one."""
     deadline = time.monotonic() + STARTUP_SECONDS
     while True:
-        instance = running(state)
+        instance = Instance.find(state)
         if instance and (instance.port or time.monotonic() > deadline):
             return instance
         if instance is None and supervisor is None:
             raise VectrError("Vectr was stopped while it was starting.")
         if supervisor and (supervisor.poll() is not None or time.monotonic() > deadline):
             supervisor.kill()
-            last_words = state.log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise VectrError(f"Vectr did not start. The end of {state.log}:\n{last_words}")
+            last_line = state.log.read_text(errors="replace").strip().rpartition("\n")[2]
+            raise VectrError(f"Vectr did not start. The end of {state.log}:\n{last_line}")
         time.sleep(0.02)
+
+
+@contextmanager
+def keeping_alive(state: StateFolder, erases: bool = False) -> Iterator[None]:
+    """Be a client of the workspace. The last to leave a temporary instance ends it.
+
+    With `erases`, removed text is then erased as at `stop`, if the index is small enough for that to be quick.
+    """
+    try:
+        with lease(state):
+            yield
+    finally:
+        stopped = _stop_if_unused(state)
+        if stopped and erases and (problem := erase_removed_text(stopped.launch, only_if_quick=True)):
+            log.warning("%s", problem)
+
+
+def _stop_if_unused(state: StateFolder) -> Instance | None:
+    """Stop a temporary instance that has no client left, and return it."""
+    with _launch_lock(state):
+        instance = Instance.find(state)
+        if instance is None or not instance.launch.temporary or has_clients(state):
+            return None
+        instance.stop()
+        return instance
+
+
+def erase_removed_text(launch: Launch, only_if_quick: bool = False) -> str | None:
+    """Erase from a stopped workspace's cache the text that is no longer indexed. Returns why some is left, if it is."""
+    workspace = launch.workspace
+    state = workspace.state
+    if not state.path.exists():
+        return None
+    folder = index.IndexFolder(state)
+    some_is_left = f"The cache of {workspace.root} still holds some text that is no longer indexed"
+    try:
+        # A start waits for the launch lock, and so does not find the workspace's lock taken.
+        with _launch_lock(state), FileLock(owner_lock_file(state), timeout=0):
+            is_done = index.erase_old_text(workspace, folder, only_if_quick)
+    except Timeout:  # It has been started again meanwhile.
+        return None
+    except (OSError, sqlite3.Error, ValueError, ZstdError) as error:  # Tantivy's errors are ValueErrors.
+        return f"{some_is_left} ({error}). Run `vectr stop` again, or delete {state.path}."
+    return None if is_done else f"{some_is_left}. Run `vectr stop` again to erase more."

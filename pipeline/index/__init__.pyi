@@ -1,44 +1,68 @@
-from .backlog import Owed as Owed
-from .catalog_check import catalog_is_sound as catalog_is_sound
-from .chunk_ids import file_of as file_of, id_range as id_range
-from .contents import decompress as decompress, published_text as published_text
-from .folder import FORMAT as FORMAT, IndexFolder as IndexFolder
-from .former_spans import has_shifted as has_shifted
-from .graph_fields import (
+from .catalog import Catalog as Catalog, IndexProgress as IndexProgress, Topic as Topic
+from .catalog_files import IndexedFile as IndexedFile, TextCache as TextCache, file_of as file_of
+from .catalog_graph import GraphFile as GraphFile
+from .catalog_pending import Urgency as Urgency
+from .documents import (
     HAS_ROUTES as HAS_ROUTES,
+    embedding_texts as embedding_texts,
+    family_tag as family_tag,
     fold as fold,
-    imported_words as imported_words,
-    kin_tag as kin_tag,
-    module_name as module_name,
+    load_parser as load_parser,
+    parse_file as parse_file,
 )
-from .health import is_disk_full as is_disk_full, record_heartbeat as record_heartbeat
-from .notices import (
-    Topic as Topic,
-    note_repair as note_repair,
-    post_notice as post_notice,
-    read_notices as read_notices,
+from .erasure import erase_old_text as erase_old_text
+from .folder import (
+    DatabaseName as DatabaseName,
+    IndexFolder as IndexFolder,
+    index_key as index_key,
+    is_disk_full as is_disk_full,
 )
-from .progress import (
+from .indexer import Indexer as Indexer
+from .integrity import (
+    dump_index as dump_index,
+    is_catalog_valid as is_catalog_valid,
+    repair_lexical as repair_lexical,
+    repair_vector_bases as repair_vector_bases,
+)
+from .lexical import (
+    SCHEMAS as SCHEMAS,
+    FieldQuery as FieldQuery,
+    LexicalShard as LexicalShard,
+    files_with_all as files_with_all,
+    is_panic as is_panic,
+)
+from .replica import DiskState as DiskState, Replica as Replica, View as View
+from .vectors import (
+    VectorBatch as VectorBatch,
+    VectorFiller as VectorFiller,
+    VectorReplica as VectorReplica,
+    drop_other_models_vectors as drop_other_models_vectors,
+    exported_vectors as exported_vectors,
+)
+
+# isort: split
+# TEMPORARY
+from .catalog_files import decompress as decompress, id_range as id_range
+from .catalog_graph import GraphCatalog as GraphCatalog
+from .documents import chunk_head as chunk_head, imported_words as imported_words, module_name as module_name
+from .folder import FORMAT as FORMAT
+from .temporary import (
     Progress as Progress,
+    backlog as backlog,
+    kin_tag as kin_tag,
     language_tallies as language_tallies,
     pending_files as pending_files,
     pending_paths as pending_paths,
+    progress as progress,
+    published_text as published_text,
+    published_vectors as published_vectors,
+    read_notices as read_notices,
     read_progress as read_progress,
 )
-from .reconcile import reconcile_all as reconcile_all, reconcile_paths as reconcile_paths
-from .replica import Replica as Replica, View as View
-from .vector_base import discard_base as discard_base, rebuild_base as rebuild_base
-from .vector_filling import Batch as Batch, VectorFiller as VectorFiller, published_vectors as published_vectors
-from .vector_model import (
-    drop_other_models_vectors as drop_other_models_vectors,
-    stored_fingerprint as stored_fingerprint,
+from .temporary_heavy import (
+    WordShard as WordShard,
+    publish_files as publish_files,
+    publishing as publishing,
+    reconcile_all as reconcile_all,
 )
-from .vector_replica import VectorReplica as VectorReplica
-from .word_reader import FieldQuery as FieldQuery, WordShard as WordShard, files_with_all as files_with_all
-from .word_schema import SCHEMAS as SCHEMAS, is_panic as is_panic
-
-# isort: split
-# TEMPORARY: other owners' tests and benchmarks use these.
-from .parsed_file import parse_file as parse_file
-from .publishing import publish_files as publish_files
-from .vector_filling import chunk_head as chunk_head
+from .vectors import rebuild_base as rebuild_base

@@ -1,24 +1,47 @@
-"""One index on disk. It is a cache: keyed by format, and made anew when it cannot be used."""
+"""One index on disk: where its files are, and making it ready for a run.
 
+The index is a cache. It is made anew when its key differs or its catalog cannot be used.
+"""
+
+import os
+import shutil
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from .. import database
 from ..embedding import ModelFolder
 from ..workspace import StateFolder, make_folder, remove_folder
-from . import backlog
-from .notices import note_repair
+from .catalog import Catalog
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-# Raise it when the schema, the chunks or the terms change.
-FORMAT = 1
+# Raise it when the schema, the chunks or the terms change. A change to a language needs no new format.
+FORMAT = 2
+
+_LEAST_FREE_BYTES = 2**20
+
+DatabaseName = Literal["catalog", "queue"]
+
+
+def index_key() -> str:
+    """What an index's contents depend on, apart from the files and the model."""
+    return f"{FORMAT}"
+
+
+def is_disk_full(folder: Path) -> bool:
+    try:
+        disk = shutil.disk_usage(folder)
+    except OSError:
+        return False
+    return disk.free < _LEAST_FREE_BYTES < disk.total
 
 
 class IndexFolder:
+    """The folder of a workspace's index, and the small files in it by which processes signal to each other."""
+
     def __init__(self, state: StateFolder, model: ModelFolder | None = None) -> None:
         self.model = model or ModelFolder()
         self.path = state.path / f"index-{FORMAT}"
@@ -26,16 +49,120 @@ class IndexFolder:
         self.queue = self.path / "queue.sqlite"
         self.heartbeat = self.path / "watcher-heartbeat"
 
+    def open_catalog(self, read_only: bool = False) -> Catalog:
+        return Catalog(database.connect(self.catalog, read_only))
+
+    # TEMPORARY
+    def connect(self, read_only: bool = False) -> sqlite3.Connection:
+        return database.connect(self.catalog, read_only)
+
     def shard(self, number: int) -> Path:
         return self.path / f"shard-{number}"
 
     def shard_lock(self, number: int) -> "BaseFileLock":
-        from filelock import FileLock
+        """The lock that the one writer of a shard's lexical index holds."""
+        from filelock import FileLock  # Slow to import, and most commands take no lock.
 
         return FileLock(self.shard(number).with_suffix(".lock"), poll_interval=0.003)
 
-    def base(self, shard: int, checksum: str) -> Path:
+    def vector_base(self, shard: int, checksum: str) -> Path:
         return self.shard(shard) / f"{checksum}.hnsw"
+
+    # Starting a run.
+
+    def begin_run(self) -> None:
+        """Make the index ready. Only the holder of the workspace's lock calls this, while no role uses the index."""
+        self.remove_other_formats()
+        has_lost_catalog = not self.catalog.exists() and any(self.path.glob("shard-*"))
+        is_damaged = self.is_marked_corrupt("catalog") or has_lost_catalog
+        try:
+            is_ready = not is_damaged and self.catalog.exists() and self._resume()
+        except Exception as error:
+            if not database.is_damage(error):
+                raise
+            is_ready = False
+            is_damaged = True
+        if not is_ready:
+            self._create_empty()
+        if is_damaged:
+            self._clear_corrupt_mark("catalog")
+        self.heartbeat.unlink(missing_ok=True)
+        self.renew_queue()
+
+    def _resume(self) -> bool:
+        """Begin a run on the existing catalog. False if the index must be rebuilt."""
+        with self.open_catalog() as catalog:
+            if catalog.index_key() != index_key() or catalog.has_outgrown_its_shard():
+                return False
+            catalog.begin_run(index_key())
+            return True
+
+    def _create_empty(self) -> None:
+        # `make_folder` writes our marker, without which nothing is removed.
+        remove_folder(make_folder(self.path))
+        make_folder(self.path)
+        Catalog.create(self.catalog)
+        with self.open_catalog() as catalog:
+            catalog.begin_run(index_key())
+
+    def remove_other_formats(self) -> None:
+        for other in self.path.parent.glob("index-*"):
+            if other != self.path:
+                remove_folder(other)
+
+    def renew_queue(self) -> None:
+        """Delete the job queue. No work is lost, since the catalog records what is pending."""
+        for file in database.files_of(self.queue):
+            file.unlink(missing_ok=True)
+        if self.is_marked_corrupt("queue"):
+            self._clear_corrupt_mark("queue")
+
+    # Damage. These marks are empty files, which need no catalog and no free space.
+
+    def request_inspection(self) -> None:
+        """Ask the watcher to check the whole index now."""
+        with suppress(OSError):
+            (self.path / "suspected").touch()
+
+    def take_inspection_request(self) -> bool:
+        """Whether an inspection has been asked for since the last call."""
+        try:
+            (self.path / "suspected").unlink()
+        except FileNotFoundError:
+            return False
+        return True
+
+    def mark_corrupt(self, name: DatabaseName) -> None:
+        """Have a database replaced by the instance's owner, who can stop every process that holds it open."""
+        self._corrupt_mark(name).touch()
+
+    def is_marked_corrupt(self, name: DatabaseName) -> bool:
+        return self._corrupt_mark(name).exists()
+
+    def _corrupt_mark(self, name: DatabaseName) -> Path:
+        return self.path.with_name(f"damaged-{name}")
+
+    def _clear_corrupt_mark(self, name: DatabaseName) -> None:
+        self._corrupt_mark(name).unlink(missing_ok=True)
+        with suppress(sqlite3.Error), self.open_catalog() as catalog:
+            catalog.report_repair(name)
+
+    # The indexing processes.
+
+    def record_heartbeat(self) -> None:
+        """Show that this process is the index's watcher, and that it is running."""
+        with suppress(OSError):
+            if self.watcher_pid() != os.getpid():
+                # In place, which needs no room on the disk.
+                with self.heartbeat.open("r+b" if self.heartbeat.exists() else "wb") as file:
+                    file.write(b"%019d" % os.getpid())
+            os.utime(self.heartbeat)
+
+    def watcher_pid(self) -> int | None:
+        try:
+            return int(self.heartbeat.read_bytes())
+        except (OSError, ValueError):
+            return None
 
     def worker_note(self, pid: int) -> Path:
         """The file in which a worker names what it is parsing. Every worker has one."""
@@ -44,68 +171,3 @@ class IndexFolder:
     def worker_pids(self) -> list[int]:
         suffixes = (note.name.partition("-")[2] for note in self.path.glob("parsing-*"))
         return [int(suffix) for suffix in suffixes if suffix.isdecimal()]
-
-    def connect(self, read_only: bool = False) -> sqlite3.Connection:
-        return database.connect(self.catalog, read_only)
-
-    def suspect(self) -> None:
-        """Ask the watcher to check everything now. Marks are empty files, which need no catalog and no space."""
-        with suppress(OSError):
-            (self.path / "suspected").touch()
-
-    def take_suspicion(self) -> bool:
-        with suppress(FileNotFoundError):
-            (self.path / "suspected").unlink()
-            return True
-        return False
-
-    def condemn(self, database_name: str) -> None:
-        """Have the catalog or the queue replaced by the instance's owner, who can stop all that hold it open."""
-        self._verdict(database_name).touch()
-
-    def is_condemned(self, database_name: str) -> bool:
-        return self._verdict(database_name).exists()
-
-    def _verdict(self, database_name: str) -> Path:
-        return self.path.with_name(f"damaged-{database_name}")
-
-    def begin_run(self) -> None:
-        """Make the index ready. Only the holder of the workspace's lock calls this, while no role uses it."""
-        self.remove_other_formats()
-        is_damaged = self.is_condemned("catalog") or (not self.catalog.exists() and any(self.path.glob("shard-*")))
-        try:
-            is_ready = not is_damaged and self.catalog.exists() and self._resume()
-        except Exception as error:
-            if not database.is_damage(error):
-                raise
-            is_ready, is_damaged = False, True
-        if not is_ready:
-            remove_folder(make_folder(self.path))
-            make_folder(self.path)
-            database.create(self.catalog, Path(__file__).with_name("schema.sql").read_text("utf-8"))
-            self._resume()
-        if is_damaged:
-            self._mended("catalog")
-        self.heartbeat.unlink(missing_ok=True)
-        self.renew_queue()
-
-    def remove_other_formats(self) -> None:
-        for other in self.path.parent.glob("index-*"):
-            if other != self.path:
-                remove_folder(other)
-
-    def _resume(self) -> bool:
-        with closing(self.connect()) as db:
-            backlog.begin_run(db)
-            return not backlog.has_outgrown_its_shard(db)
-
-    def renew_queue(self) -> None:
-        for file in database.files_of(self.queue):
-            file.unlink(missing_ok=True)
-        if self.is_condemned("queue"):
-            self._mended("queue")
-
-    def _mended(self, database_name: str) -> None:
-        self._verdict(database_name).unlink(missing_ok=True)
-        with suppress(sqlite3.Error), closing(self.connect()) as db:
-            note_repair(db, database_name)

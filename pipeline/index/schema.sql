@@ -1,5 +1,7 @@
 -- One row. `scans_*` count the full scans that were asked for and those that are done.
 CREATE TABLE run (
+    -- The format and the languages that the index was written with.
+    index_key TEXT,
     scans_wanted INTEGER NOT NULL DEFAULT 0,
     scans_done INTEGER NOT NULL DEFAULT 0,
     files_parsed INTEGER NOT NULL DEFAULT 0,
@@ -34,14 +36,17 @@ CREATE TABLE files (
     path TEXT NOT NULL UNIQUE,
     module TEXT NOT NULL,
     shard INTEGER NOT NULL,
-    -- What is owed. `revision` moves each time the file is marked.
+    -- What is pending. `revision` moves each time the file is marked.
     verdict TEXT NOT NULL,
     size INTEGER NOT NULL,
     marked_signature TEXT NOT NULL,
-    owed INTEGER,
+    -- An `Urgency`, or NULL once the file is published as it was last marked.
+    pending INTEGER,
+    owed INTEGER AS (pending), -- TEMPORARY
     revision INTEGER NOT NULL DEFAULT 0,
     attempted INTEGER NOT NULL DEFAULT 0,
     crashes INTEGER NOT NULL DEFAULT 0,
+    -- A `VectorOrder` while the file lacks vectors, else NULL.
     vector_order INTEGER,
     -- What is published. Only an indexed file has a language.
     signature TEXT,
@@ -54,7 +59,7 @@ CREATE TABLE files (
     wanted_vectors INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX files_by_module ON files (module, path);
-CREATE INDEX files_owed ON files (owed, shard) WHERE owed IS NOT NULL;
+CREATE INDEX files_pending ON files (pending, shard) WHERE pending IS NOT NULL;
 CREATE INDEX files_without_vectors ON files (vector_order) WHERE vector_order IS NOT NULL;
 CREATE INDEX files_by_lines ON files (fallback) WHERE fallback IS NOT NULL;
 

@@ -1,4 +1,7 @@
-"""From a query to ranked hits, and from an id to its lines."""
+"""Search, grep and fetch over one view of the index.
+
+Start with `searcher.py`, where one search reads top to bottom: query, retrieval, signals, ranking, snippets.
+"""
 
 import lazy_loader
 

@@ -3,17 +3,19 @@
 import os
 import re
 from dataclasses import dataclass
-from sqlite3 import Connection
 
 from ..errors import VectrError
-from ..index import View, has_shifted
-from ..workspace import EXPLANATIONS, Listing, Skip, Verdict, Workspace, read_file, signature_now, split_lines
-from .published import File, Published
+from ..index import DiskState, IndexedFile, View
+from ..parsing import Chunk
+from ..workspace import EXPLANATIONS, Listing, Skip, Verdict, Workspace, read_file, split_lines
 
 _ID = re.compile(r"(.+?)(?::L?(\d{1,9})(?:\s*[-–]\s*L?(\d{1,9}))?)?", re.DOTALL)
+_SUGGESTED_IDS = 5
 
 
 class NotFetchedError(VectrError):
+    """An id names no lines that can be served. `nearest_ids` are some that would work."""
+
     def __init__(self, message: str, nearest_ids: list[str] | None = None) -> None:
         super().__init__(message)
         self.nearest_ids = nearest_ids or []
@@ -21,61 +23,76 @@ class NotFetchedError(VectrError):
 
 @dataclass(frozen=True)
 class Excerpt:
-    file: File
+    """Some lines of a file, as they are on disk now."""
+
+    file: IndexedFile
     first: int
     lines: list[str]
+    # The innermost symbol that holds them all, if the index knows one.
     symbol: str
     # The id was made for an earlier version of the file, or the index is behind the disk.
     file_changed: bool
 
 
 def fetch(view: View, chunk_id: str) -> Excerpt:
-    """Takes `path:a-b`, `path:line` or a bare path, relative or absolute."""
-    db, workspace = view.db, view.workspace
+    """Read `path:a-b`, `path:line` or a bare path. The path may be relative or absolute."""
     parts = _ID.fullmatch(chunk_id.strip())
     if parts is None:
         raise NotFetchedError("an id looks like path:10-42")
-    file = _indexed_file(db, workspace, parts[1])
-    published = Published(db)
-    if stale := signature_now(workspace.absolute(file.path)) != file.signature:
-        view.report_stale(file.id)
-    indexed_lines = split_lines(published.whole_text(file.id))
-    lines = _lines_on_disk(workspace, file) if stale else indexed_lines
-    first, last = (int(parts[2]), int(parts[3] or parts[2])) if parts[2] else (1, max(1, len(lines)))
-    chunks = list(published.chunks_of(file.id).values())
+    path, first_number, last_number = parts.groups()
+    file = _indexed_file(view, path)
+    files = view.catalog.files
+    lines = indexed_lines = split_lines(files.text(file.id))
+    if view.check_on_disk(file) is not DiskState.SAME:
+        lines = _lines_on_disk(view.workspace, file)
+
+    first = int(first_number or 1)
+    last = int(last_number or first_number or max(1, len(lines)))
+    chunks = [chunk for _, chunk in files.chunks_of(file.id)]
     if not 1 <= first <= last:
         raise NotFetchedError("lines count from 1, and a range runs from its first line to its last")
     if first > len(lines):
-        nearest = [f"{file.path}:{chunk.first}-{chunk.last}" for chunk in reversed(chunks[-5:])]
+        nearest = [f"{file.path}:{chunk.first}-{chunk.last}" for chunk in reversed(chunks[-_SUGGESTED_IDS:])]
         raise NotFetchedError(f"the file has {len(lines)} lines", nearest)
 
-    differs = lines != indexed_lines
-    around = [chunk for chunk in chunks if chunk.symbol_first <= first and last <= chunk.symbol_last and not differs]
-    symbol = min(around, key=lambda chunk: chunk.symbol_last - chunk.symbol_first).symbol if around else ""
-    changed = differs or has_shifted(db, file.id, first, last)
-    return Excerpt(file, first, lines[first - 1 : last], symbol, changed)
+    is_index_behind = lines != indexed_lines
+    return Excerpt(
+        file=file,
+        first=first,
+        lines=lines[first - 1 : last],
+        symbol="" if is_index_behind else _innermost_symbol(chunks, first, last),
+        file_changed=is_index_behind or files.has_shifted(file.id, first, last),
+    )
 
 
-def _indexed_file(db: Connection, workspace: Workspace, path: str) -> File:
+def _indexed_file(view: View, path: str) -> IndexedFile:
     if "\0" in path:
         raise NotFetchedError("no such file is indexed")
-    absolute = path if os.path.isabs(path) else workspace.absolute(path.removeprefix("./"))
+    absolute = path if os.path.isabs(path) else view.workspace.absolute(path.removeprefix("./"))
     # A link may lead into the workspace. One that leads out of it ends outside every root.
-    index_path = workspace.index_path(os.path.realpath(absolute))
+    index_path = view.workspace.index_path(os.path.realpath(absolute))
     if index_path is None:
         raise NotFetchedError("refused: the path is outside the workspace")
-    row = db.execute("SELECT id, language, signature, skip FROM files WHERE path = ?", (index_path,)).fetchone()
-    if row and row[1]:
-        return File(row[0], index_path, row[1], row[2])
-    if row and row[3]:
-        raise NotFetchedError(f"refused: the file is skipped ({EXPLANATIONS[Skip(row[3])]})")
+    record = view.catalog.files.at(index_path)
+    if record and record.language:
+        return IndexedFile(record.id, index_path, record.language, record.signature or "")
+    if record and record.skip:
+        raise NotFetchedError(f"refused: the file is skipped ({EXPLANATIONS[Skip(record.skip)]})")
     raise NotFetchedError("no such file is indexed (it is missing or ignored)")
 
 
-def _lines_on_disk(workspace: Workspace, file: File) -> list[str]:
+def _lines_on_disk(workspace: Workspace, file: IndexedFile) -> list[str]:
+    """Read a file that has changed, under the same rules as indexing would."""
     listed = Listing(workspace, [file.path]).files.get(file.path)
     if listed and listed.verdict in (Verdict.READ, Verdict.VOUCHED):
         reading = read_file(workspace.absolute(file.path), file.path, listed.verdict == Verdict.VOUCHED)
         if reading and reading.skip is None:
             return split_lines(reading.text)
     raise NotFetchedError("the file has been deleted, or is no longer one that is indexed")
+
+
+def _innermost_symbol(chunks: list[Chunk], first: int, last: int) -> str:
+    around = [chunk for chunk in chunks if chunk.symbol_first <= first and last <= chunk.symbol_last]
+    if not around:
+        return ""
+    return min(around, key=lambda chunk: chunk.symbol_last - chunk.symbol_first).symbol

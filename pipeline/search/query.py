@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..parsing import terms_of
-from .kinds import Kind
+from .weights import QueryKind
 
 # Of a long paste, such as a stack trace, the two ends say the most.
 _END_CHARS = 1_000
@@ -13,19 +13,24 @@ _LONGEST_LITERAL = 200
 _NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*")
 _SEPARATOR = re.compile(r"\.|::|#|->")
 _CODE_LIKE = re.compile(r"_|.[A-Z][a-z]|[a-z][A-Z]")
-# The words that make a sentence a question. They are rare in code, so BM25 would take them for telling ones.
-_GRAMMAR = frozenset(
+# The words that make a sentence a question. They are rare in code, so BM25 would give them much weight.
+_STOP_WORDS = frozenset(
     terms_of(
         "a an and are as at be by can do does for from how i in into is it its of on or that the their this to "
         "via we what when where which who why with"
     ).split()
 )
+_TEST_STEMS = frozenset({"test", "fixtur", "spec"})
+_EXAMPLE_STEMS = frozenset({"exampl", "sampl", "demo", "benchmark"})
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
+    """A query, in the forms that retrieval and the signals use."""
+
     text: str
-    kind: Kind
+    kind: QueryKind
+    # Split and stemmed as the index's are, without repeats.
     terms: list[str]
     # Lower-case words, unstemmed, and each pair of neighbours joined: what a file's name may be made of.
     spellings: frozenset[str]
@@ -37,28 +42,30 @@ class Query:
     asks_for_examples: bool
 
 
-def understand(text: str) -> Query:
+def parse_query(text: str) -> SearchQuery:
     text = text.strip()
     if len(text) > 2 * _END_CHARS:
         text = f"{text[-_END_CHARS:]}\n{text[:_END_CHARS]}"
     terms = terms_of(text).split()
-    is_one_word = text.isalnum() and text.isascii()
     if len(text.split()) > 2:
-        terms = [term for term in terms if term not in _GRAMMAR] or terms
-    words = [word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _GRAMMAR]
-    return Query(
-        text,
-        Kind.NAME if _NAME.fullmatch(text.removesuffix("()")) else Kind.PROSE,
-        list(dict.fromkeys(terms)),
-        frozenset([*words, *map("".join, pairwise(words))]),
-        _names(text),
-        None if is_one_word or len(text) > _LONGEST_LITERAL or "\n" in text else text,
-        bool({"test", "fixtur", "spec"}.intersection(terms)),
-        bool({"exampl", "sampl", "demo", "benchmark"}.intersection(terms)),
+        terms = [term for term in terms if term not in _STOP_WORDS] or terms
+    words = [word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _STOP_WORDS]
+    is_one_word = text.isalnum() and text.isascii()
+    is_literal = not is_one_word and len(text) <= _LONGEST_LITERAL and "\n" not in text
+    return SearchQuery(
+        text=text,
+        kind=QueryKind.NAME if _NAME.fullmatch(text.removesuffix("()")) else QueryKind.PROSE,
+        terms=list(dict.fromkeys(terms)),
+        spellings=frozenset([*words, *map("".join, pairwise(words))]),
+        names=_names(text),
+        literal=text if is_literal else None,
+        asks_for_tests=not _TEST_STEMS.isdisjoint(terms),
+        asks_for_examples=not _EXAMPLE_STEMS.isdisjoint(terms),
     )
 
 
 def _names(text: str) -> list[str]:
+    """The identifiers in a query. In a sentence, only those that are qualified or look like code."""
     found = _NAME.findall(text)
     names = []
     for name in found:

@@ -1,13 +1,13 @@
-"""Which files a search may answer from."""
+"""Narrowing a search by language and by globs."""
 
 import os
 import re
 import time
 from collections.abc import Callable, Sequence
-from sqlite3 import Connection
 from typing import NamedTuple
 
 from ..errors import VectrError
+from ..index import View
 from ..patterns import Pattern, PatternError, PatternTimeoutError, gitignore_regex
 from ..workspace import Workspace
 
@@ -18,22 +18,27 @@ _MOST_CPU_SECONDS = 5
 
 
 class BadGlobError(VectrError):
-    pass
+    """A glob is malformed, or too slow to match."""
 
 
-class Scope(NamedTuple):
+class SearchScope(NamedTuple):
+    """The files that a search may answer from."""
+
     language: str | None = None
-    # None is every file.
+    # Their ids. None is every file.
     files: frozenset[int] | None = None
-    # The globs that chose no indexed file.
+    # The globs that matched no indexed file.
     unmatched: tuple[str, ...] = ()
 
 
-def scope_of(db: Connection, workspace: Workspace, language: str | None, globs: Sequence[str]) -> Scope:
-    """The files that match any glob, less those that match one that begins with `!`."""
+ALL_FILES = SearchScope()
+
+
+def resolve_scope(view: View, language: str | None, globs: Sequence[str]) -> SearchScope:
+    """The files of the language that match any glob, less those that match one that begins with `!`."""
     if not globs:
-        return Scope(language)
-    rows = db.execute("SELECT id, path, language FROM files WHERE language IS NOT NULL").fetchall()
+        return SearchScope(language)
+    indexed = view.catalog.files.with_languages()
     wanted: dict[str, set[int]] = {}
     excluded: set[int] = set()
     deadline = time.thread_time() + _MOST_CPU_SECONDS
@@ -43,24 +48,25 @@ def scope_of(db: Connection, workspace: Workspace, language: str | None, globs: 
             for alternative in _alternatives(glob.removeprefix("!")):
                 if time.thread_time() > deadline:
                     raise PatternTimeoutError
-                matches = _matcher(workspace, alternative)
-                matching.update(file for file, path, _ in rows if matches(path))
+                matches = _matcher(view.workspace, alternative)
+                matching.update(file for file, path, _ in indexed if matches(path))
         except PatternTimeoutError:
             raise BadGlobError(f"the globs up to {glob[:80]!r} take too long to match; give fewer") from None
         if glob.startswith("!"):
             excluded |= matching
         else:
             wanted[glob] = matching
-    files = {file for file, _, its_language in rows if language in (None, its_language)} - excluded
+    files = {file for file, _, its_language in indexed if language in (None, its_language)} - excluded
     if wanted:
         files &= set().union(*wanted.values())
-    return Scope(language, frozenset(files), tuple(glob for glob, matching in wanted.items() if not matching))
+    unmatched = tuple(glob for glob, matching in wanted.items() if not matching)
+    return SearchScope(language, frozenset(files), unmatched)
 
 
 def _alternatives(glob: str) -> list[str]:
-    """`*.{ts,tsx}` is two globs. It stays as typed too, since a name may have braces."""
+    """Expand braces: `*.{ts,tsx}` is two globs. It stays as typed too, since a name may have braces."""
     found = [glob]
-    for each in found:
+    for each in found:  # The list grows, so that further braces are expanded in turn.
         if braces := _BRACES.search(each):
             found += [each[: braces.start()] + part + each[braces.end() :] for part in braces[1].split(",")]
         if len(found) > _MOST_ALTERNATIVES:
@@ -69,7 +75,7 @@ def _alternatives(glob: str) -> list[str]:
 
 
 def _matcher(workspace: Workspace, glob: str) -> Callable[[str], bool]:
-    """A test of index paths."""
+    """A function that tests an index path against a glob, which may be relative to any root or absolute."""
     if not glob or "\0" in glob:
         raise BadGlobError(f"{glob[:80]!r} is not a folder, a file or a glob")
     if os.path.isabs(glob):
@@ -77,7 +83,8 @@ def _matcher(workspace: Workspace, glob: str) -> Callable[[str], bool]:
         if (inside := workspace.index_path(real)) is not None:
             return _compiled(f"/{inside}")
         # It is above the roots, or its slash means the workspace's top, as in an ignore file.
-        from_above, from_top = _compiled(real), _compiled(glob)
+        from_above = _compiled(real)
+        from_top = _compiled(glob)
         return lambda path: from_top(path) or from_above(workspace.absolute(path).lstrip("/"))
     if glob == "." or glob.startswith("./"):
         glob = "/" + glob[2:]
@@ -88,7 +95,7 @@ def _matcher(workspace: Workspace, glob: str) -> Callable[[str], bool]:
 
 
 def _compiled(glob: str) -> Callable[[str], bool]:
-    # A name such as `app/[id]` means itself, as well as what it matches as a glob.
+    """A test by the rules of .gitignore. A name such as `app/[id]` also means itself, as a file or a folder."""
     literal = glob.strip("/")
     if not literal:
         return lambda _: True

@@ -1,12 +1,27 @@
-"""How much each signal counts, by the kind of query. Every signal runs from 0 to 1."""
+"""The fitted numbers of search: how much each signal counts, and the calibration of confidence.
 
-from .kinds import Kind
+Commands import this to show the weights, so it imports nothing of the index.
+"""
 
-VECTOR_SIGNALS = ("meaning", "file_meaning")
+from collections.abc import Mapping
+from enum import StrEnum
+
+
+class QueryKind(StrEnum):
+    """The kinds of query, each of which has weights of its own."""
+
+    # One identifier, perhaps qualified: `Session`, `http.Client`, `parse_header()`.
+    NAME = "name"
+    PROSE = "prose"
+
+
+WeightTable = Mapping[tuple[QueryKind, bool], Mapping[str, float]]
+
+SEMANTIC_SIGNALS = ("meaning", "file_meaning")
 
 # By the kind of query and whether there are vectors, as `python -m benchmarks.tuning` prints them.
-WEIGHTS: dict[tuple[Kind, bool], dict[str, float]] = {
-    (Kind.NAME, False): {
+WEIGHTS: dict[tuple[QueryKind, bool], dict[str, float]] = {
+    (QueryKind.NAME, False): {
         "defines": 2.5,
         "file_central": 0.18,
         "file_named": 0.5,
@@ -18,7 +33,7 @@ WEIGHTS: dict[tuple[Kind, bool], dict[str, float]] = {
         "names": 0.1,
         "words": 1.19,
     },
-    (Kind.PROSE, False): {
+    (QueryKind.PROSE, False): {
         "defines": 0.3,
         "file_named": 0.45,
         "file_names": 0.2,
@@ -31,7 +46,7 @@ WEIGHTS: dict[tuple[Kind, bool], dict[str, float]] = {
         "names": 0.4,
         "words": 0.76,
     },
-    (Kind.NAME, True): {
+    (QueryKind.NAME, True): {
         "defines": 2.5,
         "file_central": 0.4,
         "file_meaning": 0.86,
@@ -45,7 +60,7 @@ WEIGHTS: dict[tuple[Kind, bool], dict[str, float]] = {
         "names": 0.1,
         "words": 0.79,
     },
-    (Kind.PROSE, True): {
+    (QueryKind.PROSE, True): {
         "defines": 0.3,
         "file_meaning": 0.83,
         "file_named": 0.19,
@@ -61,7 +76,26 @@ WEIGHTS: dict[tuple[Kind, bool], dict[str, float]] = {
     },
 }
 
+# Logistic models over `Confidence.evidence`, from `python -m benchmarks.confidence`.
+LEXICAL_CALIBRATION = {"bias": -4.94, "coverage": 6.64, "absent": -0.32, "length": 2.03}
+# Cosines of different models have nothing in common. A model that is not here gets the lexical calibration.
+MODEL_CALIBRATIONS = {
+    "ibm-granite/granite-embedding-small-english-r2": {
+        "bias": -50.15,
+        "coverage": 3.08,
+        "absent": -0.29,
+        "length": 1.3,
+        "cosine": 54.97,
+    },
+}
 
-def meaning_share(kind: Kind) -> float:
+
+def semantic_share(kind: QueryKind) -> float:
+    """The part of a score that comes from vectors, once there are some."""
     weights = WEIGHTS[kind, True]
-    return sum(weights.get(name, 0) for name in VECTOR_SIGNALS) / sum(weights.values())
+    return sum(weights.get(name, 0) for name in SEMANTIC_SIGNALS) / sum(weights.values())
+
+
+# TEMPORARY
+Kind = QueryKind
+meaning_share = semantic_share

@@ -1,4 +1,4 @@
-"""Does a workspace's owed jobs, and kills itself right after its Nth commit to Tantivy or to SQLite."""
+"""Does a workspace's pending jobs, and kills itself right after its Nth commit to Tantivy or to SQLite."""
 
 import contextlib
 import itertools
@@ -33,18 +33,19 @@ def commit_one_by_one(writer):
 
 def main():
     database.transaction = counted_transaction  # Before the modules that import it by name.
-    from vectr.pipeline.index import backlog, folder, publishing, vector_filling, word_writer
+    from vectr.pipeline.embedding import VectorCache
+    from vectr.pipeline.index import Indexer, IndexFolder, VectorFiller, lexical
     from vectr.pipeline.workspace import Workspace
 
-    word_writer.WordWriter.commit = commit_one_by_one
+    lexical.LexicalWriter.commit = commit_one_by_one
     workspace = Workspace([root])
-    index = folder.IndexFolder(workspace.state)
-    db = index.connect()
-    publishing.publish_files(db, index, workspace, 0, backlog.next_files(db, backlog.Owed.EDIT, 0))
+    index = IndexFolder(workspace.state)
+    indexer = Indexer(workspace, index)
+    indexer.publish_all()
     # A name of its own gives it an empty vector cache, so that it commits there too.
-    filler = vector_filling.VectorFiller(index.model, index.model.manifest())
-    filler._cache = vector_filling.VectorCache(f"run{last_commit}")
-    filler.fill(db, backlog.next_files_to_embed(db, [], 100)[0])
+    filler = VectorFiller(index.model, index.model.manifest())
+    filler._cache = VectorCache(f"run{last_commit}")
+    filler.fill(indexer.catalog, indexer.catalog.vectors.next_batch(100)[0])
 
 
 main()

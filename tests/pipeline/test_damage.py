@@ -12,18 +12,17 @@ from support.repo import function
 from vectr.memory.recall import ModelLoader
 from vectr.pipeline import database
 from vectr.pipeline.embedding import DamagedModelError, ModelFolder, VectorCache, cache_files, counts_by_day
-from vectr.pipeline.index import backlog
-from vectr.pipeline.index.catalog_check import catalog_is_sound
-from vectr.pipeline.index.vector_filling import VectorFiller
+from vectr.pipeline.index import VectorFiller, catalog, is_catalog_valid
+from vectr.pipeline.index.catalog_vectors import StoredVectors
 from vectr.pipeline.workspace import cache_root
-from vectr.workers.inspector import Inspector, damaged_database, diagnose
+from vectr.workers.health import Inspector, damaged_database, diagnose
 
 SEGMENT_FILES = [f"chunks/*.{ending}" for ending in ("idx", "pos", "term", "store", "fast", "fieldnorm", "del")]
 
 
 @pytest.fixture
 def sharded(repo, local, monkeypatch):
-    monkeypatch.setattr(backlog, "_SMALL_REPOSITORY_FILES", 1)
+    monkeypatch.setattr(catalog, "_SMALL_REPOSITORY_FILES", 1)
     for number in range(40):
         repo.write(f"m{number}.py", function("apple", f"return {number}"))
     local.sync()
@@ -36,16 +35,16 @@ def sharded(repo, local, monkeypatch):
     [*SEGMENT_FILES, "files/*.term", "chunks/meta.json", "files/.managed.json"],
     quick=[("chunks/*.term", garble, "stopped"), ("chunks/meta.json", remove, "running")],
 )
-def test_only_the_damaged_word_shard_is_rebuilt(sharded, name, harm, when):
+def test_only_the_damaged_lexical_shard_is_rebuilt(sharded, name, harm, when):
     (in_shard,) = sharded.db.execute("SELECT count(*) FROM files WHERE shard = 0").fetchone()
     assert len(sharded.holding("apple")) == 40
-    Inspector(sharded.index).look()
+    Inspector(sharded.index).inspect()
     harm(next(sharded.index.shard(0).glob(name)))
     if when == "stopped":
         sharded.restart()
         assert len(sharded.holding("apple")) == 40 - in_shard
     parsed = sharded.status()["files_parsed"]
-    Inspector(sharded.index).look()
+    Inspector(sharded.index).inspect()
     assert "word shard 0" in repairs(sharded)
     assert len(sharded.holding("apple")) == 40 - in_shard
     assert len(sharded.sync().holding("apple")) == 40
@@ -62,27 +61,27 @@ def test_a_worker_never_writes_to_a_damaged_shard(shop, local):
 def test_a_letter_changed_in_tantivys_schema_is_found(shop, local):
     meta = local.sync().index.shard(0) / "chunks/meta.json"
     meta.write_text(meta.read_text().replace('"names"', '"nomes"'))
-    Inspector(local.index).look(is_suspected=True)
+    Inspector(local.index).inspect(thoroughly=True)
     assert local.sync().holding("teapots") == ["README.md"]
 
 
-def test_words_that_are_ahead_of_the_catalog_are_rebuilt(shop, local):
+def test_a_lexical_index_that_is_ahead_of_the_catalog_is_rebuilt(shop, local):
     with closing(sqlite3.connect(":memory:")) as older:
         local.sync().db.backup(older)
         original = (shop.root / "README.md").read_text()
         shop.write("README.md", "# Shop\n\nSells kettles.\n")
         older.backup(local.sync().db)
     shop.write("README.md", original)
-    Inspector(local.index).look()
+    Inspector(local.index).inspect()
     assert local.sync().holding("teapots") == ["README.md"]
 
 
 @pytest.mark.parametrize(("table", "column"), [("contents", "text"), ("contents", "facts"), ("vectors", "vector")])
 def test_a_garbled_value_in_a_whole_catalog_is_found(shop, model, local, table, column):
-    assert catalog_is_sound(local.sync().embed().index)
+    assert is_catalog_valid(local.sync().embed().index)
     row, value = local.db.execute(f"SELECT rowid, {column} FROM {table} WHERE {column} NOT NULL").fetchone()
     local.db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (value[:-8] + b"CC" + value[-6:], row))
-    assert not catalog_is_sound(local.index)
+    assert not is_catalog_valid(local.index)
 
 
 @pytest.mark.parametrize("harm", HARMS)
@@ -90,7 +89,7 @@ def test_a_start_does_not_use_the_former_queue(local, harm):
     Inspector(local.index)
     harm(local.index.queue)
     local.restart()
-    Inspector(local.index).look(is_suspected=True)
+    Inspector(local.index).inspect(thoroughly=True)
     assert damaged_database(local.index) is None
 
 
@@ -101,18 +100,17 @@ def test_contention_is_not_taken_for_damage(shop, local, monkeypatch):
         with pytest.raises(sqlite3.OperationalError, match="locked") as caught:
             cache.put({b"key": b"vector"})
         diagnose(local.index, caught.value)
-        inspector.look(is_suspected=True)
+        inspector.inspect(thoroughly=True)
         assert damaged_database(local.index) is None
-    assert not (cache.was_renewed or local.index.is_condemned("catalog") or repairs(local))
+    assert not (cache.was_renewed or local.index.is_marked_corrupt("catalog") or repairs(local))
 
 
 @matrix(["*.hnsw"], quick=[])
 def test_a_damaged_vector_base_is_rebuilt(shop, model, local, monkeypatch, name, harm, when):
-    def without_a_base(db):
-        return [shard for (shard,) in db.execute("SELECT id FROM shards WHERE base_size = 0")]
+    def without_a_base(vectors):
+        return [shard for shard in vectors.generations() if vectors.base(shard).size == 0]
 
-    for module in ("backlog", "vector_base"):
-        monkeypatch.setattr(f"vectr.pipeline.index.{module}.shards_needing_a_base", without_a_base)
+    monkeypatch.setattr(StoredVectors, "shards_needing_a_base", without_a_base)
     (base,) = local.sync().embed().index.shard(0).glob(name)
     whole = base.read_bytes()
     harm(base)
@@ -120,7 +118,7 @@ def test_a_damaged_vector_base_is_rebuilt(shop, model, local, monkeypatch, name,
         local.restart()
         local.sync().replica.catch_up()
     else:
-        Inspector(local.index).look()
+        Inspector(local.index).inspect()
     assert "vector base" in repairs(local)
     assert local.embed().status()["fully_ready"] and base.read_bytes() == whole
 
@@ -129,7 +127,7 @@ def test_a_damaged_vector_base_is_rebuilt(shop, model, local, monkeypatch, name,
 def test_a_damaged_vector_cache_starts_afresh(shop, model, local, name, harm, when):
     local.sync()
     filler = VectorFiller(model, model.manifest())
-    filler.fill(local.db, [1, 2])
+    filler.fill(local.catalog, [1, 2])
     (file,) = cache_files()
     with closing(database.connect(file)) as db:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -138,7 +136,7 @@ def test_a_damaged_vector_cache_starts_afresh(shop, model, local, name, harm, wh
     harm(file)
     if when == "stopped":
         filler = VectorFiller(model, model.manifest())
-    filler.fill(local.db, [3, 4])
+    filler.fill(local.catalog, [3, 4])
     assert local.embed().status()["fully_ready"]
     assert counts_by_day(file)
     assert "vector cache" in repairs(local) or (harm, when) == (remove, "stopped")

@@ -12,9 +12,10 @@ from support.local import LocalIndex
 from support.notes import command
 from support.processes import Daemon, vectr
 from support.repo import function
-from vectr.pipeline.index import backlog, erasure, publishing
+from vectr.pipeline.index import catalog, erasure
+from vectr.pipeline.index.catalog_pending import PendingWork
 from vectr.pipeline.workspace import cache_root, make_folder
-from vectr.workers.instance import Launch, save_launch
+from vectr.workers.instance import Launch
 from vectr.workers.launcher import erase_removed_text
 
 # One lower-case word with no ending to stem.
@@ -44,7 +45,7 @@ def holders(word=SECRET):
 
 
 def stop(local):
-    save_launch(Launch([str(local.root)]))
+    Launch([str(local.root)]).save()
     return command(local.root, "stop")
 
 
@@ -79,7 +80,7 @@ def test_removed_text_is_erased_and_the_rest_is_kept(shop, leaked, removal, is_p
     leaked.restart()
     assert leaked.holding("teapots") == ["README.md"]
     assert located(leaked, "refund_invoice") == ("exact", ["shop/billing.py:6"])
-    assert backlog.owes_files(leaked.db) == (not is_published)
+    assert leaked.catalog.pending.has_files() == (not is_published)
     assert leaked.sync().holding("harmless") == (["keys.py"] if removal == "edited out" else [])
 
 
@@ -87,7 +88,7 @@ def test_a_batch_that_never_reached_the_catalog_is_erased(shop, local, monkeypat
     local.sync()
     file = shop.write("keys.py", function(SECRET))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(publishing, "record_outcomes", lambda *_: 1 / 0)
+        patch.setattr(PendingWork, "commit_batch", lambda *_: 1 / 0)
         local.sync()
     (local.index.shard(0) / "chunks" / "uncommitted.term").write_text(SECRET)
     file.unlink()
@@ -136,7 +137,7 @@ def test_a_damaged_catalog_is_reported(shop, local):
 @pytest.mark.full
 @pytest.mark.parametrize("seed", range(2))
 def test_no_former_version_outlasts_many_edits_and_merges(repo, monkeypatch, seed):
-    monkeypatch.setattr(backlog, "_SMALL_REPOSITORY_FILES", 1 if seed % 2 else 1_000)
+    monkeypatch.setattr(catalog, "_SMALL_REPOSITORY_FILES", 1 if seed % 2 else 1_000)
     chance, words, every_word = random.Random(seed), {}, set()
     local = LocalIndex(repo.root)
     local.db.execute("PRAGMA secure_delete = OFF")
@@ -150,7 +151,7 @@ def test_no_former_version_outlasts_many_edits_and_merges(repo, monkeypatch, see
     assert [word for word in every_word - set(words.values()) if holders(word)] == []
     local.restart()
     assert all(local.holding(word) == [path] for path, word in words.items())
-    assert not backlog.owes_files(local.db)
+    assert not local.catalog.pending.has_files()
 
 
 @pytest.mark.full

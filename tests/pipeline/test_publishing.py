@@ -11,17 +11,15 @@ from pathlib import Path
 import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
-from vectr.pipeline.index import backlog
-from vectr.pipeline.index.publishing import publish_files
-from vectr.pipeline.index.reconcile import reconcile_paths
-from vectr.pipeline.index.word_reader import FieldQuery
+from vectr.pipeline.index import FieldQuery, Urgency, catalog
+from vectr.pipeline.index.catalog_pending import PendingWork
 
 WORDS = ["apple", "brick", "cloud", "drum", "eagle", "flint"]
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_random_changes_agree_with_a_dictionary(repo, local, seed, monkeypatch):
-    monkeypatch.setattr(backlog, "_SMALL_REPOSITORY_FILES", -1 if seed % 2 else 1000)
+    monkeypatch.setattr(catalog, "_SMALL_REPOSITORY_FILES", -1 if seed % 2 else 1000)
     chooser = random.Random(seed)
     paths = [f"{folder}{name}" for folder in ("", "a/", "b/") for name in ("x.py", "y.md", "z.js")]
     disk = {}
@@ -50,7 +48,7 @@ def test_random_changes_agree_with_a_dictionary(repo, local, seed, monkeypatch):
             local.restart()
             local.scan()
         else:
-            reconcile_paths(local.db, local.workspace, touched)
+            local.indexer.scan_paths(touched)
         local.publish()
         for word in WORDS:
             assert sorted(local.paths(word, n_results=50)) == sorted(path for path in disk if word in disk[path])
@@ -102,11 +100,11 @@ def test_a_restart_or_a_touch_parses_nothing(shop, local):
     assert local.sync().status()["files_parsed"] == 0
 
 
-def test_work_that_yields_stays_owed(shop, local):
+def test_work_that_yields_stays_pending(shop, local):
     local.scan()
-    files = backlog.next_files(local.db, backlog.Owed.BACKLOG, 0)
-    publish_files(local.db, local.index, local.workspace, 0, files, should_yield=lambda: True)
-    assert backlog.next_files(local.db, backlog.Owed.BACKLOG, 0) == files[1:]
+    files = local.catalog.pending.next_batch(Urgency.BACKLOG, 0)
+    local.indexer.publish(0, files, should_yield=lambda: True)
+    assert local.catalog.pending.next_batch(Urgency.BACKLOG, 0) == files[1:]
     assert "partial" in local.tool("search", query="nothinglikethis")
 
 
@@ -114,9 +112,9 @@ def test_edited_code_does_not_blink_out_between_the_two_commits(repo, local, mon
     repo.write("a.py", function("steady", "return 1"))
     local.sync()
     repo.write("a.py", function("steady", "return 2"))
-    monkeypatch.setattr("vectr.pipeline.index.publishing.record_outcomes", lambda *_: None)
+    monkeypatch.setattr(PendingWork, "commit_batch", lambda *_: None)
     local.scan()
-    publish_files(local.db, local.index, local.workspace, 0, backlog.next_files(local.db, backlog.Owed.EDIT, 0))
+    local.indexer.publish(0, local.catalog.pending.next_batch(Urgency.EDIT, 0))
     assert [(hit["symbol"], hit["stale"]) for hit in local.search("steady")] == [("steady", True)]
 
 
@@ -132,7 +130,7 @@ def test_shards_score_as_one_index_would(repo, monkeypatch, tmp_path):
 
     one, expected = scores()
     monkeypatch.setenv("VECTR_CACHE_DIR", str(tmp_path / "sharded"))
-    monkeypatch.setattr(backlog, "_SMALL_REPOSITORY_FILES", 10)
+    monkeypatch.setattr(catalog, "_SMALL_REPOSITORY_FILES", 10)
     eight, actual = scores()
     assert (one, eight) == (1, 8)
     assert actual == pytest.approx(expected, rel=1e-4)

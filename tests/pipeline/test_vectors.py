@@ -5,17 +5,16 @@ import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
 from vectr.pipeline.embedding import Embedder, VectorCache, pack, text_hash
-from vectr.pipeline.index import backlog
-from vectr.pipeline.index.vector_filling import VectorFiller, chunk_head
-from vectr.pipeline.index.vector_model import switch_model
-from vectr.workers.inspector import Inspector
+from vectr.pipeline.index import VectorFiller
+from vectr.pipeline.index.documents import chunk_head
+from vectr.workers.health import Inspector
 
 pytestmark = pytest.mark.usefixtures("model")
 
 PARAPHRASE = "reimburse purchaser"
 
 
-def test_meaning_finds_what_words_cannot(shop, local):
+def test_semantic_search_finds_what_lexical_search_cannot(shop, local):
     assert local.sync().search(PARAPHRASE) == []
     reply = local.embed().call("search", query=PARAPHRASE)
     assert (reply["results"][0]["symbol"], reply["partial"]) == ("refund_invoice", False)
@@ -23,7 +22,7 @@ def test_meaning_finds_what_words_cannot(shop, local):
     assert local.paths("downscale photo", language="md") in ([], ["README.md"])
 
 
-def test_path_restricts_what_meaning_finds(shop, local):
+def test_path_restricts_what_semantic_search_finds(shop, local):
     assert local.sync().embed().paths("downscale photo")[0] == "web/thumbnail.js"
     assert "web/thumbnail.js" not in local.paths("downscale photo", path="!web")
     assert local.paths(PARAPHRASE, path="billing.py") == ["shop/billing.py"]
@@ -86,7 +85,7 @@ def test_vectors_come_most_useful_first_and_data_gets_none(repo, local):
     repo.write("tests/z.py", "edited\n")
     local.sync()
     order = []
-    while files := backlog.next_files_to_embed(local.db, order, 1)[0]:
+    while files := local.catalog.vectors.next_batch(1, taken=order)[0]:
         order += files
     paths = dict(local.db.execute("SELECT id, path FROM files"))
     assert [paths[file] for file in order] == ["tests/z.py", "src/b.py", "docs/guide.md", "tests/test_a.py"]
@@ -106,7 +105,7 @@ def test_a_chunk_edited_while_it_is_embedded_keeps_no_old_vector(repo, local, mo
         repo.write("a.py", function("job", "return bricks"))
         local.sync()
 
-    VectorFiller(model, model.manifest()).fill(local.db, [1], should_yield=edit)
+    VectorFiller(model, model.manifest()).fill(local.catalog, [1], should_yield=edit)
     assert local.status()["vectors_done"] == 0
     assert local.embed().status()["fully_ready"]
 
@@ -172,7 +171,7 @@ def start_with(monkeypatch, root, **variables):
         for name, value in variables.items():
             patch.setenv(name, value)
         started = LocalIndex(root)
-    Inspector(started.index).look()
+    Inspector(started.index).inspect()
     return started
 
 
@@ -193,11 +192,13 @@ def test_only_vectors_depend_on_the_model(large, shop, monkeypatch):
 def test_other_weights_are_noticed_though_no_vector_is_pending(shop, local):
     local.sync().embed().db.execute("UPDATE run SET model_fingerprint = 'another'")
     assert local.call("search", query=PARAPHRASE)["partial"]
-    Inspector(local.index).look()
+    Inspector(local.index).inspect()
     assert local.status()["vectors_done"] == 0
     assert local.embed().search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
 
 
 def test_a_batch_of_the_former_model_is_not_published(shop, local, model):
-    VectorFiller(model, model.manifest()).fill(local.sync().db, [1], lambda: switch_model(local.db, "key", "another"))
+    VectorFiller(model, model.manifest()).fill(
+        local.sync().catalog, [1], lambda: local.catalog.vectors.switch_model("key", "another")
+    )
     assert local.status()["vectors_done"] == 0

@@ -3,13 +3,7 @@ import os
 from falcon.testing import TestClient
 from vectr.api.server import create_app
 from vectr.api.service import Service
-from vectr.pipeline.index import backlog
-from vectr.pipeline.index.folder import IndexFolder
-from vectr.pipeline.index.publishing import publish_files
-from vectr.pipeline.index.reconcile import reconcile_all
-from vectr.pipeline.index.replica import Replica
-from vectr.pipeline.index.vector_base import rebuild_base
-from vectr.pipeline.index.vector_filling import VectorFiller
+from vectr.pipeline.index import Indexer, IndexFolder, Replica
 from vectr.pipeline.workspace import Workspace
 
 
@@ -50,22 +44,19 @@ class LocalIndex(Asking):
         if hasattr(self, "db"):
             self.db.close()
         self.index.begin_run()
-        self.db = self.index.connect()
+        self.indexer = Indexer(self.workspace, self.index)
+        self.catalog = self.indexer.catalog
+        # For tests that plant damage or look at rows.
+        self.db = self.catalog.db
         self.replica = Replica(self.workspace, self.index)
         self.service = Service(self.workspace, replica=self.replica)
         self.http = TestClient(create_app(self.service), headers={"Host": "localhost"})
 
     def scan(self):
-        requested = backlog.requested_scan(self.db)
-        reconcile_all(self.db, self.workspace, as_backlog=requested is not None)
-        if requested:
-            backlog.report_scan(self.db, requested)
+        self.indexer.scan()
 
     def publish(self):
-        for shard in backlog.shard_numbers(self.db):
-            for level in backlog.Owed:
-                while files := backlog.next_files(self.db, level, shard):
-                    publish_files(self.db, self.index, self.workspace, shard, files)
+        self.indexer.publish_all()
 
     def sync(self):
         self.scan()
@@ -73,16 +64,12 @@ class LocalIndex(Asking):
         return self
 
     def embed(self):
-        filler = VectorFiller(self.index.model, self.index.model.manifest())
-        while files := backlog.next_files_to_embed(self.db, [], 500)[0]:
-            filler.fill(self.db, files)
-        for shard in backlog.shards_needing_a_base(self.db):
-            rebuild_base(self.db, self.index, shard)
+        self.indexer.embed_all()
         self.replica.catch_up()
         return self
 
     def indexed(self):
-        return {path for (path,) in self.db.execute("SELECT path FROM files WHERE language IS NOT NULL")}
+        return set(self.catalog.files.paths())
 
     def call(self, operation, **arguments):
         route = f"/v1/{operation}"

@@ -1,4 +1,4 @@
-from vectr.pipeline.index.folder import IndexFolder
+from vectr.pipeline.index import IndexFolder
 from vectr.pipeline.workspace import Workspace
 
 from benchmarks.chaos import Chaos

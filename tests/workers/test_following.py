@@ -8,10 +8,10 @@ import pytest
 from support.graph import located
 from support.processes import VECTR, Daemon, eventually, our_processes
 from support.repo import Repo, function
-from vectr.pipeline.index import backlog
-from vectr.workers.crashes import ParsingNote, blame_file
-from vectr.workers.dispatcher import sweep
-from vectr.workers.job_queue import JobQueue, Priority
+from vectr.pipeline.index import Urgency
+from vectr.workers.jobs import JobQueue, Priority
+from vectr.workers.scheduler import IndexScheduler
+from vectr.workers.supervisor import ParsingNote, blame_file
 
 
 @pytest.mark.parametrize("in_git", [True, False])
@@ -134,25 +134,25 @@ def test_only_a_fault_blames_the_file_in_hand(shop, local, exit_code, blamed):
     local.scan()
     with ParsingNote(local.index).parsing(3):
         assert blame_file(local.index, os.getpid(), exit_code) == blamed
-    assert (backlog.next_files(local.db, backlog.Owed.BACKLOG, 0) == [3]) == blamed
+    assert (local.catalog.pending.next_batch(Urgency.BACKLOG, 0) == [3]) == blamed
 
 
 def test_an_edit_goes_ahead_of_the_backlog_and_a_lost_job_comes_back(shop, local):
     queue = JobQueue(local.index)
     local.scan()
-    sweep(local.db, queue, workers=2, can_embed=False)
+    IndexScheduler(local.catalog, queue, workers=2).sweep(can_embed=False)
     shop.write("urgent.py", "ocelot")
     local.scan()
     for _ in range(2):
-        sweep(local.db, queue, workers=2, can_embed=False)
+        IndexScheduler(local.catalog, queue, workers=2).sweep(can_embed=False)
     assert [job.priority for job in queue.live_jobs()] == [Priority.EDIT, Priority.BACKLOG]
 
     lost = queue.huey.dequeue().args[0]
-    sweep(local.db, queue, workers=2, can_embed=False)
+    IndexScheduler(local.catalog, queue, workers=2).sweep(can_embed=False)
     assert queue.live_jobs()[0] == lost
 
 
-def test_an_edit_is_found_while_vectors_are_still_owed(repo, model):
+def test_an_edit_is_found_while_vectors_are_still_pending(repo, model):
     for number in range(60):
         repo.write(
             f"m{number}.py", "".join(function(f"f{number}_{n}", "return " + "a + " * 30 + "1") for n in range(50))

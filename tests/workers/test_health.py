@@ -19,10 +19,11 @@ from support.repo import Repo, function
 from vectr.api.operations import index as index_operation
 from vectr.pipeline import throttle
 from vectr.pipeline.errors import VectrError
-from vectr.pipeline.index import backlog, health
-from vectr.workers import installation
+from vectr.pipeline.index import folder
+from vectr.pipeline.index.catalog_pending import PendingWork
+from vectr.pipeline.index.catalog_vectors import StoredVectors
 from vectr.workers.file_events import FileEvents
-from vectr.workers.instance import OUTDATED, Instance, Launch, is_alive, save_instance
+from vectr.workers.instance import OUTDATED, Instance, Launch, installation_stamp, is_alive
 
 
 def notices(asking):
@@ -117,7 +118,7 @@ def test_a_cached_search_gets_the_notice_too(shop, local, roles):
 
 def test_a_full_disk_is_named(shop, local, monkeypatch):
     local.sync()
-    monkeypatch.setattr(health, "_LEAST_FREE_BYTES", shutil.disk_usage(local.index.path).total - 1)
+    monkeypatch.setattr(folder, "_LEAST_FREE_BYTES", shutil.disk_usage(local.index.path).total - 1)
     monkeypatch.setattr(index_operation, "_FULL_DISK_SECONDS", 0)
     assert all_say(local, "is full")
     refusal = local.http.post("/v1/index", json={})
@@ -141,8 +142,8 @@ def module_gone():
     ("failure", "cause"), [(sqlite_full, "is full"), (no_space, "is full"), (module_gone, "vectr restart")]
 )
 def test_a_failure_of_the_machine_is_a_503_with_its_cause(shop, local, monkeypatch, failure, cause):
-    monkeypatch.setattr(backlog, "request_scan", lambda _: failure())
-    monkeypatch.setattr(backlog, "shards_needing_a_base", lambda _: failure())
+    monkeypatch.setattr(PendingWork, "request_scan", lambda _: failure())
+    monkeypatch.setattr(StoredVectors, "shards_needing_a_base", lambda _: failure())
     for reply in (local.http.post("/v1/index", json={}), local.http.get("/v1/status")):
         assert reply.status_code == 503 and cause in reply.json["detail"]["detail"]
     assert cause in local.tool("status")
@@ -150,15 +151,15 @@ def test_a_failure_of_the_machine_is_a_503_with_its_cause(shop, local, monkeypat
 
 def test_an_instance_of_another_installation_says_to_restart(shop, local, monkeypatch):
     instance = Instance(Launch([str(shop.root)]), os.getpid(), psutil.Process().cmdline())
-    instance.installation = installation.installation_stamp()
-    save_instance(instance)
+    instance.installation = installation_stamp()
+    instance.save()
     with monkeypatch.context() as patch:
-        patch.setattr(backlog, "request_scan", lambda: "its arguments have changed")
+        patch.setattr(PendingWork, "request_scan", lambda: "its arguments have changed")
         assert local.http.post("/v1/index", json={}).status_code == 500
         assert OUTDATED not in command(shop.root, "search", "teapots", code=1)
 
         instance.installation = ""  # As the first release wrote it.
-        save_instance(instance)
+        instance.save()
         refusal = local.http.post("/v1/index", json={})
     assert refusal.status_code == 503 and OUTDATED in refusal.text
     assert OUTDATED in local.status()["warnings"]
@@ -169,7 +170,7 @@ def test_an_instance_of_another_installation_says_to_restart(shop, local, monkey
 def test_a_package_that_is_replaced_under_a_daemon(shop, tmp_path):
     package = tmp_path / "site" / "vectr"
     for name in ("api", "cli", "memory", "pipeline", "workers"):
-        shutil.copytree(Path(installation.__file__).parents[1] / name, package / name)
+        shutil.copytree(Path(__file__).parents[2] / name, package / name)
     (package / "__init__.py").touch()
     environment = {"PYTHONPATH": str(package.parent)}
     daemon = Daemon(shop.root, env=environment).wait()
@@ -266,10 +267,10 @@ def test_a_failing_git_does_not_stop_the_watching(shop, local):
 
 STUCK_CHILD = """
 import re, sys
-from vectr.workers import children
+from vectr.workers import processes
 if sys.argv[1] == "guard":
-    children._request_parent_death_signal = lambda: False
-children.exit_with_parent()
+    processes._request_parent_death_signal = lambda: False
+processes.exit_with_parent()
 print(flush=True)
 re.match("(a+)+b", "a" * 100)
 """

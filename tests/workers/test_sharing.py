@@ -17,9 +17,8 @@ from support.notes import Notes, command
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import function
 from vectr.pipeline.embedding import VectorCache, cache_files, counts_by_day, write_archive
-from vectr.workers.instance import Launch, save_launch
-from vectr.workers.ports import listen
-from vectr.workers.remote_queue import RemoteQueue
+from vectr.workers.instance import Launch, listen
+from vectr.workers.remote import RemoteQueue
 
 ROOT = Path(__file__).parents[2]
 
@@ -74,7 +73,7 @@ def test_pruning_takes_gone_folders_and_the_least_used_vectors_and_no_memory(sho
     computed(shop.root)
     Notes(gone).remember("Kept")
     for root in (gone, shop.root):
-        save_launch(Launch([str(root)]))
+        Launch([str(root)]).save()
     moved = gone.rename(tmp_path / "moved")
     assert "folder is gone" in command(tmp_path, "cache", "status") and "Would" in command(
         tmp_path, "cache", "prune", "--dry-run"

@@ -1,0 +1,341 @@
+"""The catalog's pending work: a file is marked by a scan, taken in a batch, and cleared by the batch's commit."""
+
+import time
+import zlib
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from ..database import LISTED, listed, transaction
+from ..workspace import Listed, Reading, VectorOrder, Verdict, listed_name, usefulness
+from .catalog_files import PublishedFiles, id_range
+from .documents import ParsedFile, module_name
+
+# Tantivy merges once a shard has eight segments, and each batch makes one.
+_BATCH_FILES = 1_500
+_BATCH_BYTES = 7_000_000
+# A revision that no row has.
+NO_REVISION = -1
+
+
+class Urgency(IntEnum):
+    """Why a file is pending. An edit overtakes the backlog."""
+
+    BACKLOG = 1
+    EDIT = 2
+
+
+class KnownFile(NamedTuple):
+    """A file as the last scan saw it."""
+
+    verdict: str
+    signature: str | None
+    revision: int
+
+
+class FileChange(NamedTuple):
+    """A file that differs from the catalog, with the revision of the row that it was compared with."""
+
+    path: str
+    on_disk: Listed
+    revision: int
+
+
+class PendingFile(NamedTuple):
+    """A file of a batch, as the catalog had it when the batch began."""
+
+    id: int
+    path: str
+    verdict: str
+    pending: int
+    revision: int
+    # Whether a commit to the lexical index may have happened that the catalog does not record.
+    attempted: bool
+    crashes: int
+    # Of the published text.
+    digest: bytes | None
+
+
+@dataclass(slots=True)
+class FileOutcome:
+    """What a batch did with one file."""
+
+    file: PendingFile
+    # None when the file is gone.
+    reading: Reading | None
+    digest: bytes | None
+    # Whether its documents in the lexical index were replaced or removed.
+    is_rewritten: bool
+    parsed: ParsedFile | None = None
+
+
+def find_changes(
+    known: Mapping[str, KnownFile], on_disk: Mapping[str, Listed], touched: Collection[str] = ()
+) -> list[FileChange]:
+    """The files that are new, gone or changed. `touched` are those that a file event has named."""
+    changes = [FileChange(path, on_disk[path], NO_REVISION) for path in on_disk.keys() - known.keys()]
+    for path, before in known.items():
+        now = on_disk.get(path) or Listed(Verdict.GONE)
+        is_read = now.verdict in (Verdict.READ, Verdict.VOUCHED)
+        # Two writes within one tick of the clock leave one signature, so an event is reason enough to read.
+        may_differ = path in touched or before.signature != now.signature
+        if now.verdict != before.verdict or (is_read and may_differ):
+            changes.append(FileChange(path, now, before.revision))
+    return changes
+
+
+class PendingWork:
+    """The queries behind `Catalog.pending`. Pending vectors are in `Catalog.vectors`."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    # Full scans.
+
+    def request_scan(self) -> None:
+        with transaction(self._db):
+            self._db.execute("UPDATE run SET scans_wanted = scans_wanted + 1")
+
+    def requested_scan(self) -> int | None:
+        """The number to pass to `finish_scan` after a scan that begins now. None if no scan is wanted."""
+        wanted, done = self._db.execute("SELECT scans_wanted, scans_done FROM run").fetchone()
+        return wanted if wanted > done else None
+
+    def finish_scan(self, number: int) -> None:
+        with transaction(self._db):
+            self._db.execute("UPDATE run SET scans_done = ?", (number,))
+
+    # Marking files.
+
+    def known_files(self, under: Iterable[str] | None = None) -> dict[str, KnownFile]:
+        """What a scan compares the disk with: every file by its path, or those at or below the given paths."""
+        query = "SELECT path, verdict, iif(pending, marked_signature, signature), revision FROM files"
+        if under is None:
+            return {path: KnownFile(*rest) for path, *rest in self._db.execute(query)}
+        known = {}
+        for name in map(listed_name, under):
+            # "0" is the character after the slash.
+            bounds = (name, name + "/", name + "0")
+            for path, *rest in self._db.execute(f"{query} WHERE path = ? OR (path >= ? AND path < ?)", bounds):
+                known[path] = KnownFile(*rest)
+        return known
+
+    def unnoticed_changes(self, on_disk: Mapping[str, Listed]) -> set[str]:
+        """The paths that differ from the catalog, and have not been marked for it."""
+        return {change.path for change in find_changes(self.known_files(), on_disk)}
+
+    def mark_changes(self, changes: list[FileChange], urgency: Urgency, shard_count: int, from_events: bool) -> None:
+        """Make these files pending. A full scan is slow, so it leaves a row that an event has marked meanwhile."""
+        rows = [
+            {
+                "shard": zlib.crc32(path.encode()) % shard_count,
+                "path": path,
+                "module": module_name(path),
+                "verdict": on_disk.verdict,
+                "size": on_disk.size,
+                "signature": on_disk.signature,
+                "urgency": urgency,
+                "from_events": from_events,
+                "revision": revision,
+            }
+            for path, on_disk, revision in changes
+        ]
+        # Ids set the order of work, and a batch's rows lie together when a shard's ids do.
+        rows.sort(key=lambda row: (row["shard"], usefulness(row["path"]), row["path"]))
+        with transaction(self._db):
+            self._db.executemany(
+                """INSERT INTO files (shard, path, module, verdict, size, marked_signature, pending)
+                VALUES (:shard, :path, :module, :verdict, :size, :signature, :urgency)
+                ON CONFLICT (path) DO UPDATE SET verdict = excluded.verdict, size = excluded.size,
+                marked_signature = excluded.marked_signature, pending = max(excluded.pending, coalesce(pending, 0)),
+                revision = revision + 1 WHERE :from_events OR revision = :revision""",
+                rows,
+            )
+
+    def mark_edited(self, files: Iterable[int]) -> None:
+        """Make pending the files that a request has found to be stale."""
+        with transaction(self._db):
+            self._db.execute(
+                f"UPDATE files SET pending = ?, revision = revision + 1 WHERE id IN {LISTED} AND pending IS NOT ?",
+                (Urgency.EDIT, listed(files), Urgency.EDIT),
+            )
+
+    def request_reparse(self, path: str | None) -> None:
+        """Have one file, or all, parsed again. An attempted file is published whatever its digest."""
+        with transaction(self._db):
+            self._db.execute(
+                """UPDATE files SET pending = ?1, revision = revision + 1, attempted = 1,
+                marked_signature = coalesce(signature, marked_signature) WHERE ?2 IS NULL OR path = ?2""",
+                (Urgency.BACKLOG, path),
+            )
+
+    def mark_shard(self, shard: int) -> None:
+        """Have every file of a shard parsed again."""
+        with transaction(self._db):
+            self._db.execute(
+                """UPDATE files SET pending = ?, revision = revision + 1, attempted = 1,
+                marked_signature = iif(pending, marked_signature, coalesce(signature, marked_signature))
+                WHERE shard = ?""",
+                (Urgency.BACKLOG, shard),
+            )
+
+    def record_crash(self, file: int) -> None:
+        """Count a worker's death against the file that it was parsing."""
+        with transaction(self._db):
+            self._db.execute("UPDATE files SET crashes = crashes + 1 WHERE id = ? AND pending IS NOT NULL", (file,))
+
+    # What is pending.
+
+    def count(self) -> int:
+        return self._db.execute("SELECT count(*) FROM files WHERE pending IS NOT NULL").fetchone()[0]
+
+    def paths(self, limit: int) -> list[str]:
+        query = "SELECT path FROM files WHERE pending IS NOT NULL LIMIT ?"
+        return [path for (path,) in self._db.execute(query, (limit,))]
+
+    def has_files(self) -> bool:
+        return self._any_file("pending IS NOT NULL")
+
+    def has_backlog(self) -> bool:
+        return self._any_file("pending = ?", Urgency.BACKLOG)
+
+    def has_edits(self, shard: int) -> bool:
+        return self._any_file("pending = ? AND shard = ?", Urgency.EDIT, shard)
+
+    def has_unfinished_batch(self, shard: int) -> bool:
+        """Whether the lexical index may hold text that a killed worker never recorded in the catalog."""
+        return self._any_file("pending IS NOT NULL AND shard = ? AND attempted", shard)
+
+    def _any_file(self, condition: str, *values: int) -> bool:
+        return self._db.execute(f"SELECT 1 FROM files WHERE {condition}", values).fetchone() is not None
+
+    def published_files(self, shard: int) -> list[int]:
+        """The shard's pending files of which an earlier version is published."""
+        query = "SELECT id FROM files WHERE pending IS NOT NULL AND digest IS NOT NULL AND shard = ?"
+        return [file for (file,) in self._db.execute(query, (shard,))]
+
+    # Batches.
+
+    def next_batch(self, urgency: Urgency, shard: int) -> list[int]:
+        """The files for one commit. A file that has crashed a worker goes alone."""
+        rows = self._db.execute(
+            "SELECT id, size, crashes FROM files WHERE pending = ? AND shard = ? ORDER BY id LIMIT ?",
+            (urgency, shard, _BATCH_FILES),
+        ).fetchall()
+        if suspects := [file for file, _, crashes in rows if crashes]:
+            return suspects[:1]
+        batch = []
+        batch_bytes = 0
+        for file, size, _ in rows:
+            if batch_bytes >= _BATCH_BYTES:
+                break
+            batch.append(file)
+            batch_bytes += size
+        return batch
+
+    def load(self, files: list[int]) -> list[PendingFile]:
+        """Those of a batch's files that are still pending."""
+        query = f"SELECT {', '.join(PendingFile._fields)} FROM files WHERE id IN {LISTED} AND +pending IS NOT NULL"
+        return [PendingFile(*row) for row in self._db.execute(query, (listed(files),))]
+
+    def mark_attempted(self, files: list[int]) -> None:
+        """Record that these files are about to be committed to the lexical index."""
+        # Tantivy's commit survives a power cut, so the mark that it may have happened must too.
+        self._db.execute("PRAGMA synchronous = FULL")
+        try:
+            with transaction(self._db):
+                self._db.execute(f"UPDATE files SET attempted = 1 WHERE id IN {LISTED}", (listed(files),))
+        finally:
+            self._db.execute("PRAGMA synchronous = NORMAL")
+
+    def commit_batch(self, shard: int, outcomes: list[FileOutcome]) -> None:
+        """Publish a batch's chunks and text, in one transaction."""
+        rewritten = [outcome for outcome in outcomes if outcome.is_rewritten]
+        parsed_count = sum(outcome.parsed is not None for outcome in outcomes)
+        with transaction(self._db):
+            for outcome in outcomes:
+                if outcome.is_rewritten:
+                    self._replace_chunks(outcome.file, outcome.parsed)
+                self._update_file(outcome)
+            if rewritten:
+                self._db.execute("UPDATE shards SET generation = generation + 1 WHERE id = ?", (shard,))
+            if any(outcome.file.digest for outcome in rewritten):
+                self._db.execute("UPDATE run SET has_removed_text = 1")
+            self._db.execute(
+                "UPDATE run SET files_parsed = files_parsed + ?, last_indexed = ?", (parsed_count, time.time())
+            )
+
+    def _replace_chunks(self, file: PendingFile, parsed: ParsedFile | None) -> None:
+        former_spans = None
+        if file.digest:
+            if parsed:
+                former_spans = PublishedFiles(self._db).former_spans_after(file.id, parsed.chunks)
+            self._delete_chunks(file.id, parsed)
+        if not parsed:
+            return
+        self._db.execute(
+            "INSERT INTO contents VALUES (?, ?, ?, ?)",
+            (file.id, former_spans, parsed.compressed_facts, parsed.compressed_text),
+        )
+        self._db.executemany(
+            "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [
+                (chunk_id, chunk.first, chunk.last, chunk.symbol, chunk.symbol_first, chunk.symbol_last, key)
+                for chunk, chunk_id, key in zip(parsed.chunks, parsed.chunk_ids, parsed.content_keys, strict=True)
+            ],
+        )
+
+    def _delete_chunks(self, file: int, replacement: ParsedFile | None) -> None:
+        """Delete a file's chunks and text. A chunk that the replacement has unchanged keeps its vector."""
+        unchanged = set()
+        if replacement and replacement.wants_vectors:
+            unchanged = set(zip(replacement.chunk_ids, replacement.content_keys, strict=True))
+        old = self._db.execute("SELECT id, content_key FROM chunks WHERE id BETWEEN ? AND ?", id_range(file))
+        changed = [(chunk,) for chunk, key in old if (chunk, key) not in unchanged]
+        self._db.executemany("DELETE FROM vectors WHERE chunk = ?", changed)
+        self._db.execute("DELETE FROM chunks WHERE id BETWEEN ? AND ?", id_range(file))
+        self._db.execute("DELETE FROM contents WHERE file = ?", (file,))
+
+    def _update_file(self, outcome: FileOutcome) -> None:
+        file = outcome.file
+        columns = _published_columns(outcome)
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        # A file that was marked again while we worked stays pending.
+        self._db.execute(
+            f"""UPDATE files SET {assignments}, attempted = 0, crashes = 0,
+            pending = CASE WHEN revision = ? THEN NULL ELSE pending END WHERE id = ?""",
+            (*columns.values(), file.revision, file.id),
+        )
+        if outcome.reading is None:
+            self._db.execute("DELETE FROM files WHERE id = ? AND pending IS NULL", (file.id,))
+
+
+def _published_columns(outcome: FileOutcome) -> dict[str, object]:
+    """The new values of a file's row. A file whose text is unchanged gets only a new signature."""
+    reading, parsed = outcome.reading, outcome.parsed
+    columns: dict[str, object] = {"signature": reading.signature if reading else None, "digest": outcome.digest}
+    if parsed:
+        wanted_vectors = len(parsed.chunks) if parsed.wants_vectors else 0
+        order = VectorOrder.EDITED if outcome.file.pending == Urgency.EDIT else usefulness(outcome.file.path)
+        columns.update(
+            language=parsed.language,
+            skip=None,
+            fallback=parsed.fallback,
+            chunks=len(parsed.chunks),
+            symbols=sum(len(chunk.defines) for chunk in parsed.chunks),
+            wanted_vectors=wanted_vectors,
+            vector_order=order if wanted_vectors else None,
+        )
+    elif outcome.digest is None:
+        columns.update(
+            language=None,
+            skip=reading.skip if reading else None,
+            fallback=None,
+            chunks=0,
+            symbols=0,
+            wanted_vectors=0,
+            vector_order=None,
+        )
+    return columns

@@ -1,0 +1,234 @@
+"""The catalog's vectors: which are pending, which model made them, and which of them each shard's base holds."""
+
+from collections.abc import Collection, Iterable, Iterator
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from ..database import LISTED, listed, transaction
+from ..workspace import usefulness
+from .catalog_files import PublishedFiles, TextCache, file_of, id_range
+
+_ROWS_AT_ONCE = 2_000
+_DISCARD_BASE = """UPDATE shards SET base_upto = 0, base_size = 0, base_dead = 0, base_checksum = NULL, base_sum = NULL,
+    vector_generation = vector_generation + 1"""
+
+
+class EmbeddableChunk(NamedTuple):
+    """A chunk of a file that gets vectors, with what its embedded text is made from."""
+
+    id: int
+    content_key: int
+    shard: int
+    path: str
+    symbol: str
+    lines: list[str]
+
+
+class VectorBase(NamedTuple):
+    """The record of a shard's hnswlib file."""
+
+    # It holds the vectors with sequence numbers up to this. Later ones are the shard's tail.
+    upto: int
+    size: int
+    # None if the shard has no base.
+    checksum: str | None
+    # The sum of its vectors, as float32.
+    total: bytes | None
+
+
+class StoredVectors:
+    """The queries behind `Catalog.vectors`. A vector is a blob, as `embedding.pack` makes it."""
+
+    def __init__(self, db: Connection, files: PublishedFiles) -> None:
+        self._db = db
+        self._files = files
+
+    # The model. Nothing else in the index depends on it.
+
+    def fingerprint(self) -> str | None:
+        """The fingerprint of the model that made the vectors. None until one has made any."""
+        return self._db.execute("SELECT model_fingerprint FROM run").fetchone()[0]
+
+    def model_key(self) -> str | None:
+        """How that model was chosen."""
+        return self._db.execute("SELECT model_key FROM run").fetchone()[0]
+
+    def switch_model(self, key: str, fingerprint: str | None) -> None:
+        """Record the model that vectors come from now, and make any other model's vectors pending again."""
+        if self.fingerprint() == fingerprint:
+            return
+        with transaction(self._db):
+            former = self.fingerprint()
+            self._db.execute("UPDATE run SET model_key = ?, model_fingerprint = ?", (key, fingerprint))
+            if former in (None, fingerprint):
+                return
+            self._db.execute("DELETE FROM vectors")
+            self._db.execute(_DISCARD_BASE)
+            done = self._db.execute("SELECT id, path FROM files WHERE wanted_vectors > 0 AND vector_order IS NULL")
+            orders = [(usefulness(path), file) for file, path in done]
+            self._db.executemany("UPDATE files SET vector_order = ? WHERE id = ?", orders)
+
+    # Pending vectors.
+
+    def has_pending(self) -> bool:
+        return self._db.execute("SELECT 1 FROM files WHERE vector_order IS NOT NULL").fetchone() is not None
+
+    def next_batch(
+        self, chunks: int, taken: Collection[int] = (), from_the_end: bool = False
+    ) -> tuple[list[int], int | None]:
+        """The most useful files that lack vectors, about `chunks` chunks' worth, and the `VectorOrder` they share."""
+        direction = "DESC" if from_the_end else "ASC"
+        rows = self._db.execute(
+            f"""SELECT id, wanted_vectors, vector_order FROM files WHERE vector_order IS NOT NULL AND id NOT IN {LISTED}
+            ORDER BY vector_order {direction}, id {direction} LIMIT ?""",
+            (listed(taken), chunks),
+        ).fetchall()
+        first_order = rows[0][2] if rows else None
+        batch = []
+        for file, wanted, order in rows:
+            if chunks <= 0 or order != first_order:
+                break
+            batch.append(file)
+            chunks -= wanted
+        return batch, first_order
+
+    def pending_chunks(self, files: list[int], limit: int) -> list[EmbeddableChunk]:
+        """The chunks of these files that have no vector yet."""
+        return self._chunks(files, "NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)", limit)
+
+    def _chunks(self, files: list[int], condition: str, limit: int) -> list[EmbeddableChunk]:
+        found: list[EmbeddableChunk] = []
+        files_query = f"SELECT id, path, shard FROM files WHERE id IN {LISTED} AND wanted_vectors > 0"
+        chunks_query = f"""SELECT id, content_key, symbol, first, last FROM chunks
+            WHERE id BETWEEN ? AND ? AND {condition} LIMIT ?"""
+        for file, path, shard in self._db.execute(files_query, (listed(files),)).fetchall():
+            if len(found) >= limit:
+                break
+            lines = self._files.text(file).split("\n")
+            rows = self._db.execute(chunks_query, (*id_range(file), limit - len(found)))
+            for chunk, content_key, symbol, first, last in rows:
+                found.append(EmbeddableChunk(chunk, content_key, shard, path, symbol, lines[first - 1 : last]))
+        return found
+
+    def add(
+        self, vectors: Iterable[tuple[EmbeddableChunk, bytes]], files: list[int], fingerprint: str, computed: int
+    ) -> None:
+        """Store vectors, and clear those of `files` that now have all of theirs. `computed` is how many were new.
+
+        Nothing is stored if the model has changed meanwhile, nor for a chunk that has been edited.
+        """
+        rows = [(chunk.shard, vector, chunk.id, chunk.content_key, file_of(chunk.id)) for chunk, vector in vectors]
+        with transaction(self._db):
+            if self.fingerprint() != fingerprint:
+                return
+            self._db.executemany(
+                """INSERT OR IGNORE INTO vectors (shard, chunk, vector) SELECT ?, id, ? FROM chunks
+                WHERE id = ? AND content_key = ? AND (SELECT wanted_vectors FROM files WHERE id = ?) > 0""",
+                rows,
+            )
+            self._db.executemany(
+                """UPDATE files SET vector_order = NULL
+                WHERE id = ? AND wanted_vectors = (SELECT count(*) FROM vectors WHERE chunk BETWEEN ? AND ?)""",
+                [(file, *id_range(file)) for file in files],
+            )
+            self._db.execute("UPDATE run SET vectors_computed = vectors_computed + ?", (computed,))
+
+    # Reading vectors. Each comes after its chunk's id.
+
+    def all(self) -> list[tuple[int, bytes]]:
+        return self._db.execute("SELECT chunk, vector FROM vectors").fetchall()
+
+    def of_chunks(self, chunks: Iterable[int]) -> list[tuple[int, bytes]]:
+        query = f"SELECT chunk, vector FROM vectors WHERE chunk IN {LISTED}"
+        return self._db.execute(query, (listed(chunks),)).fetchall()
+
+    def of_files(self, files: Iterable[int]) -> list[tuple[int, bytes]]:
+        query = "SELECT chunk, vector FROM vectors WHERE chunk BETWEEN ? AND ?"
+        return [row for file in files for row in self._db.execute(query, id_range(file))]
+
+    def with_chunks(self) -> Iterator[tuple[EmbeddableChunk, bytes]]:
+        """Every vector after its chunk, in order of path."""
+        for (file,) in self._db.execute("SELECT id FROM files WHERE wanted_vectors > 0 ORDER BY path").fetchall():
+            vectors = dict(self.of_files([file]))
+            for chunk in self._chunks([file], "TRUE", limit=2**24):
+                if chunk.id in vectors:
+                    yield chunk, vectors[chunk.id]
+
+    def chunk_texts(self) -> list[str]:
+        """The whole text of each chunk that has a vector, in order of id."""
+        rows = self._db.execute("SELECT id, first, last FROM chunks JOIN vectors ON chunk = id ORDER BY id").fetchall()
+        texts = TextCache(self._files)
+        return [texts.text(file_of(chunk), first, last) for chunk, first, last in rows]
+
+    def counts_by_file(self, language: str | None, files: Collection[int] | None) -> dict[int, int]:
+        """How many vectors each of these files should have. Without `files`, each file of the language."""
+        query = "SELECT id, wanted_vectors FROM files WHERE wanted_vectors > 0"
+        if files is not None:
+            return dict(self._db.execute(f"{query} AND id IN {LISTED}", (listed(files),)))
+        return dict(self._db.execute(f"{query} AND language = ?", (language,)))
+
+    # Shards. A vector's sequence number says when it was added.
+
+    def generations(self) -> dict[int, int]:
+        """Each shard's vector generation, which grows with every change to its vectors or its base."""
+        return dict(self._db.execute("SELECT id, vector_generation FROM shards"))
+
+    def shard_size(self, shard: int) -> tuple[int, int]:
+        """How many vectors a shard has, and by how many that exceeds its base."""
+        return self._db.execute("SELECT vectors, vectors - base_size FROM shards WHERE id = ?", (shard,)).fetchone()
+
+    def sequence_numbers(self, shard: int, after: int) -> list[int]:
+        query = "SELECT seq FROM vectors WHERE shard = ? AND seq > ?"
+        return [number for (number,) in self._db.execute(query, (shard, after))]
+
+    def by_sequence_number(self, numbers: Iterable[int]) -> list[tuple[int, int, bytes]]:
+        """Rows of sequence number, chunk id and vector."""
+        query = f"SELECT seq, chunk, vector FROM vectors WHERE seq IN {LISTED}"
+        return self._db.execute(query, (listed(numbers),)).fetchall()
+
+    def extent(self, shard: int) -> tuple[int, int]:
+        """How many vectors a shard has, and its last sequence number."""
+        query = "SELECT count(*), coalesce(max(seq), 0) FROM vectors WHERE shard = ?"
+        return self._db.execute(query, (shard,)).fetchone()
+
+    def pages(self, shard: int, upto: int) -> Iterator[tuple[list[int], list[bytes]]]:
+        """A shard's chunk ids and vectors up to a sequence number, a page at a time. No read lasts between pages."""
+        query = "SELECT seq, chunk, vector FROM vectors WHERE shard = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT ?"
+        last = 0
+        while rows := self._db.execute(query, (shard, last, upto, _ROWS_AT_ONCE)).fetchall():
+            yield [chunk for _, chunk, _ in rows], [vector for _, _, vector in rows]
+            last = rows[-1][0]
+
+    # Bases.
+
+    def base(self, shard: int) -> VectorBase:
+        query = "SELECT base_upto, base_size, base_checksum, base_sum FROM shards WHERE id = ?"
+        return VectorBase(*self._db.execute(query, (shard,)).fetchone())
+
+    def shards_needing_a_base(self) -> list[int]:
+        """The shards with over 1,000 vectors and no base, or whose tail and dead rows pass a quarter of the base.
+
+        Waiting that long keeps the total work linear.
+        """
+        query = """SELECT id FROM shards WHERE CASE WHEN base_size = 0 THEN vectors > 1000
+            ELSE (vectors - base_size + 2 * base_dead) * 4 > base_size END"""
+        return [shard for (shard,) in self._db.execute(query)]
+
+    def set_base(self, shard: int, base: VectorBase, fingerprint: str | None) -> bool:
+        """Record a shard's new base. False if the model has changed while it was built."""
+        with transaction(self._db):
+            if self.fingerprint() != fingerprint:
+                return False
+            self._db.execute(
+                """UPDATE shards SET base_upto = :upto, base_size = :size, base_checksum = :checksum, base_sum = :total,
+                base_dead = :size - (SELECT count(*) FROM vectors WHERE shard = :shard AND seq <= :upto),
+                vector_generation = vector_generation + 1 WHERE id = :shard""",
+                {"shard": shard, **base._asdict()},
+            )
+        return True
+
+    def discard_base(self, shard: int, checksum: str) -> bool:
+        """Make a base's vectors count as tail again. False if it was no longer the shard's base."""
+        with transaction(self._db):
+            cursor = self._db.execute(f"{_DISCARD_BASE} WHERE id = ? AND base_checksum = ?", (shard, checksum))
+        return cursor.rowcount > 0

@@ -1,0 +1,161 @@
+"""From a file's text to what the index keeps of it: chunks, graph facts, terms, and the text to embed."""
+
+import logging
+import posixpath
+import re
+import zlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+# The parser is loaded at its first use, since the watcher and the API import this module and never parse.
+from .. import parsing
+from ..parsing import Chunk, Facts, Import, Language
+from ..workspace import decode, needs_vectors, split_lines
+from .catalog_files import assign_chunk_ids, compress
+
+# The tag of a file that declares routes.
+HAS_ROUTES = "routes"
+
+# More than the model's 64 tokens can take, so the cut that counts is the tokenizer's.
+_HEAD_CHARS = 480
+_FOLDER_MODULES = ("__init__", "index", "mod", "init")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class ParsedFile:
+    """What goes to the catalog. The three lists have one entry for each chunk."""
+
+    language: str
+    # Why it was cut into line windows, though its language has a parser.
+    fallback: str | None
+    wants_vectors: bool
+    compressed_text: bytes
+    compressed_facts: bytes | None
+    chunks: list[Chunk]
+    chunk_ids: list[int]
+    content_keys: list[int]
+
+
+class FileTerms(NamedTuple):
+    """What goes to the lexical index: each chunk's terms, and the fields by which the graph finds the file."""
+
+    chunk_terms: list[str]
+    graph_fields: dict[str, str]
+
+
+class _Chunking(NamedTuple):
+    chunks: list[Chunk]
+    fallback: str | None = None
+    facts: Facts | None = None
+    graph_fields: dict[str, str] | None = None
+
+
+def load_parser() -> None:
+    """Import now what reading and parsing a file need, so that the first edit does not wait for it."""
+    decode(b"")
+    parsing.outline  # noqa: B018
+
+
+def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) -> tuple[ParsedFile, FileTerms]:
+    """Parse one file. One that cannot be parsed is cut into line windows."""
+    language = parsing.language_of(path, text)
+    source = text.encode()
+    chunks, fallback, facts, graph_fields = _chunk(language, path, source, split_lines(text), crashes_parser)
+    lines = source.split(b"\n")
+    bodies = [b"\n".join(lines[chunk.first - 1 : chunk.last]) for chunk in chunks]
+    parsed = ParsedFile(
+        language=language.name,
+        fallback=fallback,
+        wants_vectors=needs_vectors(path, text),
+        compressed_text=compress(source),
+        compressed_facts=compress(msgspec.msgpack.encode(facts)) if facts else None,
+        chunks=chunks,
+        chunk_ids=assign_chunk_ids(file, (chunk.symbol for chunk in chunks)),
+        content_keys=list(map(zlib.crc32, bodies)),
+    )
+    return parsed, FileTerms(list(map(parsing.terms_of_bytes, bodies)), graph_fields or {})
+
+
+def _chunk(language: Language, path: str, source: bytes, lines: list[str], crashes_parser: bool) -> _Chunking:
+    """Cut a file by its headings, by its definitions, or else into line windows."""
+    if language.name in parsing.HEADING_READERS and lines:
+        return _Chunking(parsing.chunk_definitions(lines, parsing.sections(language.name, lines)))
+    if not language.queries:
+        fallback = None
+    elif crashes_parser:
+        fallback = "the parser crashed or hung on it"
+    elif len(source) > parsing.MAX_PARSED_BYTES:
+        fallback = f"larger than {parsing.MAX_PARSED_BYTES >> 20} MiB"
+    else:
+        try:
+            facts, called = parsing.outline(language, source, lines)
+            chunks = parsing.chunk_definitions(lines, facts.definitions)
+            return _Chunking(chunks, facts=facts, graph_fields=_graph_fields(language, facts, called, source))
+        except parsing.TooSlowError:
+            fallback = "parsing took too long"
+        except Exception:  # No file may stop the pipeline.
+            log.warning("Indexing %s by lines.", path, exc_info=True)
+            fallback = "its syntax tree could not be read"
+    return _Chunking(parsing.chunk_lines(lines), fallback)
+
+
+# The text to embed.
+
+
+def chunk_head(path: str, symbol: str, lines: list[str]) -> str:
+    """The text that is embedded for a chunk: its path, its symbol and its start. Lexical search covers the rest."""
+    body = " ".join("\n".join(lines)[: 8 * _HEAD_CHARS].split())
+    return f"{path} {symbol}".rstrip() + "\n" + body[:_HEAD_CHARS]
+
+
+def embedding_texts(path: str, text: str) -> list[str]:
+    """The head of each chunk of a file."""
+    parsed, _ = parse_file(0, path, text)
+    lines = text.split("\n")
+    return [chunk_head(path, chunk.symbol, lines[chunk.first - 1 : chunk.last]) for chunk in parsed.chunks]
+
+
+# The terms by which the graph finds the few files that a question concerns.
+
+
+def _graph_fields(language: Language, facts: Facts, called: set[bytes], source: bytes) -> dict[str, str]:
+    # Extending a class counts as a call of it.
+    bases = {word for base in facts.marked("base", source) for word in re.findall(rb"\w+", base)[-1:]}
+    imported = {word for each in facts.imports for word in imported_words(each)}
+    aliases = {each.alias for each in facts.imports}
+    return {
+        "tags": f"{family_tag(language)} {HAS_ROUTES if facts.routes else ''}",
+        "defines": " ".join(map(fold, {each.name for each in facts.definitions})),
+        "calls": b" ".join(called | bases).decode(errors="replace"),
+        "imports": " ".join(imported | aliases),
+    }
+
+
+def fold(name: str) -> str:
+    """One spelling for `parse_header` and `parseHeader`."""
+    return "".join(name.lower().replace("_", "").split()) or "_"
+
+
+def family_tag(language: Language) -> str:
+    """The tag that the files of a language family share."""
+    return f"family:{language.kin}"
+
+
+def module_name(path: str) -> str:
+    """The name by which an import refers to the file."""
+    folder, name = posixpath.split(path)
+    stem = name.partition(".")[0]
+    return posixpath.basename(folder) if stem in _FOLDER_MODULES else stem
+
+
+def imported_words(statement: Import) -> list[str]:
+    """The last part of the imported module's path, and the name that is taken from it."""
+    path = re.sub(r"\.(h|hh|hpp|[cm]?[jt]sx?|zig|sh|rb)>?$", "", statement.module)
+    words = re.findall(r"[\w-]+", path)[-1:]
+    if statement.name not in ("", "*", "default"):
+        words.append(statement.name)
+    return words

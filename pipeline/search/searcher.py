@@ -1,0 +1,93 @@
+"""One search from end to end, and the two other ways to read the index: grep and fetch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from ..index import TextCache, View
+from .fetching import Excerpt, fetch
+from .grep import Occurrences, grep
+from .query import SearchQuery, parse_query
+from .ranking import LOW_CONFIDENCE, Confidence, rank
+from .retrieval import retrieve
+from .scope import ALL_FILES, SearchScope, resolve_scope
+from .signals import Candidate, compute_signals
+from .snippets import SearchHit, abridge, make_hits
+from .weights import WEIGHTS, WeightTable
+
+
+class Searcher:
+    """Answers from one view of the index."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def scope(self, language: str | None, globs: Sequence[str]) -> SearchScope:
+        """The files of a language that match some globs. Raises `BadGlobError`."""
+        return resolve_scope(self._view, language, globs)
+
+    def search(
+        self, text: str, limit: int, scope: SearchScope = ALL_FILES, weights: WeightTable = WEIGHTS
+    ) -> "SearchResults":
+        """The best `limit` hits for a name or a sentence."""
+        view = self._view
+        texts = TextCache(view.catalog.files)
+
+        query = parse_query(text)
+        retrieved = retrieve(view, texts, query, scope)
+        candidates = compute_signals(view, texts, query, retrieved)
+        ranked = rank(candidates, query, weights[query.kind, bool(retrieved.cosines)])
+        hits = list(islice(make_hits(view, texts, query, ranked), limit))
+
+        confidence = Confidence(
+            view, texts, query=query, scope=scope, retrieved=retrieved, candidates=candidates, ranked=ranked
+        )
+        estimate = confidence.estimate() if hits else 1
+        is_low = estimate < LOW_CONFIDENCE
+        if is_low:
+            # Signals are scaled to the best hit, so without this the best of a bad lot would score well.
+            for hit in hits:
+                hit.ranked.factors["low_confidence"] = estimate
+        return SearchResults(
+            hits=hits,
+            low_confidence=is_low,
+            query=query,
+            candidates=candidates,
+            _idf=retrieved.idf,
+            _texts=texts,
+            _confidence=confidence,
+        )
+
+    def grep(self, literal: str, scope: SearchScope, offset: int, limit: int) -> Occurrences:
+        """Count the lines that hold a text as written, and list up to `limit` of them after the first `offset`."""
+        return grep(self._view, literal, scope, offset, limit)
+
+    def fetch(self, chunk_id: str) -> Excerpt:
+        """The lines that `path:a-b`, `path:line` or a bare path names. Raises `NotFetchedError`."""
+        return fetch(self._view, chunk_id)
+
+
+@dataclass(frozen=True)
+class SearchResults:
+    """The hits of one search, best first. Its methods work while the view is open."""
+
+    hits: list[SearchHit]
+    low_confidence: bool
+    query: SearchQuery
+    # Every chunk that was ranked, with its signals. The benchmarks fit the weights to them.
+    candidates: list[Candidate]
+    _idf: dict[str, float]
+    _texts: TextCache
+    _confidence: Confidence
+
+    def abridge(self, hit: SearchHit, chars: int) -> str:
+        """A hit in at most so many characters: its signature and the lines that match best, each with its number."""
+        return abridge(hit, self._texts, self.query, self._idf, chars)
+
+    def evidence(self) -> dict[str, float]:
+        """The measures from which confidence is estimated. The benchmarks fit its calibration to them."""
+        return self._confidence.evidence()
+
+    def has_exact_match(self) -> bool:
+        """Whether a name in the query is defined, or its text occurs as typed."""
+        return self._confidence.has_exact_match()

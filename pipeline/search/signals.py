@@ -1,0 +1,174 @@
+"""The signals by which retrieved chunks are ranked. Each runs from 0 to 1.
+
+    words, names         BM25 of the chunk's text, and of its symbol
+    defines              how many of the query's names it defines
+    literal              it holds the query exactly as typed
+    meaning              the cosine of its vector
+    file_text, file_names, file_path
+                         BM25 of its file's text, of the names that the file defines, and of its path
+    file_meaning         the cosines of its file's nearest chunks together
+    file_named, folder_named
+                         the query says the name of its file, or of its folder
+    file_size, file_shallow, file_central
+                         its file is large, near the top, or imported by many
+
+`python -m benchmarks.tuning` finds a weight for any signal that is added here.
+"""
+
+import math
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ..index import IndexedFile, TextCache, View, module_name
+from ..parsing import Chunk, terms_of
+from ..workspace import is_example, is_own_code, is_test
+from .query import SearchQuery
+from .retrieval import Retrieved
+from .weights import QueryKind
+
+_CHECKED_FOR_LITERAL = 20
+# In `file_meaning`, each chunk counts this much of the one before it.
+_NEXT_NEAREST = 0.7
+_PATH_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SHORTEST_ABBREVIATION = 3
+_LARGE_FILE_CHUNKS = 150
+# The share of the source that may lie above its top.
+_STRAY_SHARE = 0.1
+
+
+@dataclass(slots=True)
+class Candidate:
+    """A retrieved chunk with its signals."""
+
+    file: IndexedFile
+    chunk: Chunk
+    # A signal that is 0 may be missing. So is `meaning`, where the chunk has no vector.
+    signals: dict[str, float]
+    cosine: float | None = None
+
+
+def compute_signals(view: View, texts: TextCache, query: SearchQuery, retrieved: Retrieved) -> list[Candidate]:
+    """Make a candidate of each retrieved chunk."""
+    files = {file for file, _ in retrieved.chunks.values()}
+    by_file = {
+        file: retrieved.file_scores.get(file, {}) | signals
+        for file, signals in _file_signals(view, files, query).items()
+    }
+    candidates = []
+    for chunk_id, (file, chunk) in retrieved.chunks.items():
+        signals = retrieved.chunk_scores.get(chunk_id, {}) | by_file[file.id]
+        candidates.append(Candidate(file, chunk, signals, retrieved.cosines.get(chunk_id)))
+    _add_semantic_signals(candidates, retrieved.mean_cosine)
+    _add_literal_signal(candidates, query, texts)
+    return candidates
+
+
+def _add_semantic_signals(candidates: list[Candidate], mean_cosine: float) -> None:
+    """Add the cosines, scaled so that the query's mean over the index is 0 and its best is 1."""
+    best_cosine = max((candidate.cosine or 0 for candidate in candidates), default=0)
+    spread = max(best_cosine - mean_cosine, 1e-3)
+    by_file: dict[int, list[dict[str, float]]] = defaultdict(list)
+    for candidate in candidates:
+        if candidate.cosine is not None:
+            candidate.signals["meaning"] = max(0, candidate.cosine - mean_cosine) / spread
+            by_file[candidate.file.id].append(candidate.signals)
+    # A file with many near chunks is about the query; one near chunk may be chance.
+    for chunks in by_file.values():
+        nearest = sorted([signals["meaning"] for signals in chunks], reverse=True)
+        together = (1 - _NEXT_NEAREST) * sum([value * _NEXT_NEAREST**place for place, value in enumerate(nearest)])
+        for signals in chunks:
+            signals["file_meaning"] = together
+
+
+def _add_literal_signal(candidates: list[Candidate], query: SearchQuery, texts: TextCache) -> None:
+    if query.literal is None:
+        return
+    if query.terms:  # Reading text is slow, and a chunk that holds the literal also matches its terms well.
+        by_text = sorted(candidates, key=lambda candidate: -candidate.signals.get("words", 0))
+        candidates = by_text[:_CHECKED_FOR_LITERAL]
+    for candidate in candidates:
+        if texts.chunk_contains(candidate.file.id, candidate.chunk, query.literal):
+            candidate.signals["literal"] = 1
+
+
+def _file_signals(view: View, files: set[IndexedFile], query: SearchQuery) -> dict[int, dict[str, float]]:
+    """The signals that come from a file's path, size and importers, by file id."""
+    sizes = view.catalog.files.chunk_counts(file.id for file in files)
+    mentioned = _MentionedWords(query)
+    top_depth = _top_of_the_source({file: sizes[file.id] for file in files})
+    # Centrality picks between namesakes. For prose the benchmark gives it no weight.
+    centrality = _centrality(view, files) if query.kind is QueryKind.NAME else {}
+    by_file = {}
+    for file in files:
+        name_words, folder_words, is_code = _describe(file.path)
+        signals = {}
+        if name_words and ("".join(name_words) in query.spellings or all(mentioned[word] for word in name_words)):
+            signals["file_named"] = 1.0
+        if folder_words:
+            signals["folder_named"] = sum(mentioned[word] for word in folder_words) / len(folder_words)
+        if is_code:
+            # Of files that match alike, the large one near the top is the implementation, not a helper of it.
+            signals["file_size"] = min(1, math.log1p(sizes[file.id]) / math.log1p(_LARGE_FILE_CHUNKS))
+            signals["file_shallow"] = 1 / (1 + max(top_depth, file.path.count("/")))
+            signals["file_central"] = centrality.get(file.id, 0)
+        by_file[file.id] = {name: value for name, value in signals.items() if value}
+    return by_file
+
+
+def _centrality(view: View, files: set[IndexedFile]) -> dict[int, float]:
+    """How widely each source file is imported, as a share of the most imported one.
+
+    Files of the same name share a count, since resolving the imports is too slow.
+    """
+    imported = {}
+    for file in files:
+        if _is_source(file.path):
+            module = module_name(file.path)
+            imported[file.id] = math.log1p(sum(shard.frequency("imports", module) for shard in view.file_shards))
+    most = max(imported.values(), default=0) or 1
+    return {file: value / most for file, value in imported.items()}
+
+
+def _top_of_the_source(sizes: dict[IndexedFile, int]) -> int:
+    """The depth at which the bulk of the source begins. A build script above it gains nothing by being there."""
+    source = sorted((file.path.count("/"), size) for file, size in sizes.items() if _is_source(file.path))
+    strays_left = _STRAY_SHARE * sum(size for _, size in source)
+    for depth, size in source:
+        strays_left -= size
+        if strays_left < 0:
+            return depth
+    return 0
+
+
+@lru_cache(maxsize=50_000)
+def _is_source(path: str) -> bool:
+    return is_own_code(path) and not (is_test(path) or is_example(path))
+
+
+@lru_cache(maxsize=50_000)
+def _describe(path: str) -> tuple[list[str], list[str], bool]:
+    """The words of a file's name, those of its folder's name, and whether it is the project's own code."""
+    folder = f"/{path}".split("/")[-2]
+    name_words = [word.lower() for word in _PATH_WORDS.findall(module_name(path))]
+    folder_words = [word.lower() for word in _PATH_WORDS.findall(folder)]
+    return name_words, folder_words, is_own_code(path)
+
+
+class _MentionedWords(dict[str, bool]):
+    """Whether the query has a word of a path, or a longer form of it, as "authentication" is of `auth`.
+
+    Each word is worked out at its first look-up.
+    """
+
+    def __init__(self, query: SearchQuery) -> None:
+        self._terms = set(query.terms)
+        self._spellings = query.spellings
+        self._starts = " " + " ".join(query.spellings)
+
+    def __missing__(self, word: str) -> bool:
+        stem = terms_of(word)
+        is_abbreviation = len(stem) >= _SHORTEST_ABBREVIATION and f" {stem}" in self._starts
+        self[word] = is_abbreviation or stem in self._terms or word in self._spellings
+        return self[word]
