@@ -1,4 +1,9 @@
-"""The model: getting it, running it, and never running it twice on one text."""
+"""Turning text into vectors: choosing a model, getting it ready, running it, and caching what it computed.
+
+Start with `model.py`, whose `EmbeddingModel` is the way in: `prepare()` it once, then `load()` it and `embed` texts.
+It hands over to `builder/` (download and convert a local model) and `backends/` (run it with onnxruntime, or call an
+endpoint). Both load lazily, and share only `types.py`. `cache.py` keeps vectors, so that no text is embedded twice.
+"""
 
 import os
 

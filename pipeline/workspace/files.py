@@ -110,7 +110,7 @@ class Files:
             raise RefusedFileError(path, Skip.SECRET, "it is one of version control's own files, and may hold secrets")
         for spelling in (Path(path), real):
             skip = skip_by_name(spelling.as_posix())
-            if skip in (Skip.SECRET, Skip.EDITOR_CONFIG):
+            if skip is Skip.SECRET or skip is Skip.EDITOR_CONFIG:
                 raise RefusedFileError(path, skip, f"it may hold secrets ({skip.explanation})")
 
     def root_of(self, real: Path) -> Path | None:

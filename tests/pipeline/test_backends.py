@@ -6,11 +6,9 @@ import pytest
 from support.endpoint import Endpoint
 from support.processes import Daemon, eventually, vectr
 from support.tiny_model import built, write_tiny_model
-from vectr.pipeline.embedding import endpoint as client
-from vectr.pipeline.embedding.choice import Choice, code_choice, memory_choice, parse_endpoint
-from vectr.pipeline.embedding.embedder import Embedder
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.preparing import prepare_model, prepare_unquantized
+from vectr.pipeline.embedding import Choice, ModelFolder
+from vectr.pipeline.embedding.backends.http import EndpointClient
+from vectr.pipeline.embedding.model import code_choice, memory_choice, parse_endpoint
 from vectr.pipeline.errors import VectrError
 
 TEXTS = ["refund an invoice", "check the password at login " * 8, "shrink an image"]
@@ -24,7 +22,7 @@ def server(model):
 
 
 def asking(server):
-    return client.Endpoint(Choice("m", "http", parse_endpoint(server.url), "the-key"))
+    return EndpointClient(Choice("m", "http", parse_endpoint(server.url), "the-key"))
 
 
 def test_a_hosted_model_for_one_is_never_the_others(monkeypatch):
@@ -136,9 +134,7 @@ def test_code_through_an_endpoint_and_by_words_when_it_is_down(shop, server):
 
 
 def test_the_graph_for_a_gpu_gives_the_same_vectors(model):
-    assert (Embedder(model, graph=prepare_unquantized(model)).embed(TEXTS) * model.load().embed(TEXTS)).sum(
-        1
-    ).min() > 0.998
+    assert (model.load(graph=model.prepare_unquantized()).embed(TEXTS) * model.load().embed(TEXTS)).sum(1).min() > 0.998
 
 
 @pytest.mark.full
@@ -162,13 +158,14 @@ def test_other_models_give_their_reference_vectors(name, pooling, prompt, least)
     with torch.no_grad():
         hidden = AutoModel.from_pretrained(original).float()(**tokens)[0]
     pooled = hidden[:, 0] if pooling == "cls" else (hidden * tokens["attention_mask"][..., None]).sum(1)
-    prepare_model(folder := ModelFolder(Choice(name)))
+    folder = ModelFolder(Choice(name))
+    folder.prepare()
     reference = torch.nn.functional.normalize(pooled).numpy()
     cosine = (folder.load(512).embed(TEXTS, are_queries=True) * reference).sum(1).min()
     print(f"{name}: lowest cosine {cosine:.5f}")
     assert cosine >= least
     if "granite" in name:  # What is missing must be quantization's alone.
-        exact = Embedder(folder, 512, graph=prepare_unquantized(folder)).embed(TEXTS)
+        exact = folder.load(512, graph=folder.prepare_unquantized()).embed(TEXTS)
         assert (exact * reference).sum(1).min() >= 0.9999
 
 

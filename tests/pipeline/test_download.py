@@ -10,15 +10,15 @@ import pytest
 from huggingface_hub import constants
 from support.processes import Daemon, eventually, vectr
 from support.tiny_model import POOLING, write_tiny_model
-from vectr.pipeline.embedding import download
-from vectr.pipeline.embedding.download import WEIGHTS, fetch_model
-from vectr.pipeline.embedding.model_folder import ModelFolder
+from vectr.pipeline.embedding import ModelFolder
+from vectr.pipeline.embedding.builder import download
+from vectr.pipeline.embedding.builder.download import WEIGHTS, fetch_model
 from vectr.pipeline.errors import VectrError
 
 
 @pytest.fixture
 def source(built_models):
-    return fetch_model(ModelFolder().name, lambda *_: None)
+    return fetch_model(ModelFolder().name)
 
 
 @pytest.fixture
@@ -95,7 +95,6 @@ def small_hub(tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(download, "hf_hub_download", partial(download.hf_hub_download, endpoint=url))
-        monkeypatch.setattr(download, "hf_hub_url", partial(download.hf_hub_url, endpoint=url))
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         yield server
@@ -116,7 +115,7 @@ def go_offline(monkeypatch):
 
 
 def fetched_config(name=None):
-    return (fetch_model(name or ModelFolder().name, lambda *_: None) / "config.json").read_text()
+    return (fetch_model(name or ModelFolder().name) / "config.json").read_text()
 
 
 def test_the_default_model_stays_the_same_when_its_main_branch_moves(small_hub, pinned, tmp_path):
@@ -147,10 +146,10 @@ def test_a_file_that_could_not_be_fetched_is_not_taken_for_absent(small_hub, tmp
     with pytest.raises(VectrError, match="could not download"):
         fetched_config("someone/tiny")
     small_hub.failures = {}
-    folder = fetch_model("someone/tiny", lambda *_: None)
+    folder = fetch_model("someone/tiny")
     assert (folder / prompts).exists()
     go_offline(monkeypatch)
-    assert fetch_model("someone/tiny", lambda *_: None) == folder
+    assert fetch_model("someone/tiny") == folder
 
 
 def test_a_download_shows_progress_and_survives_being_cut_short(shop, stalling_hub):

@@ -4,11 +4,8 @@ import numpy as np
 import onnx
 import pytest
 from support.tiny_model import POOLING, TEXTS, built, modules, rope_parameters, write_tiny_model
-from vectr.pipeline.embedding import optimum_export
-from vectr.pipeline.embedding.choice import Choice
-from vectr.pipeline.embedding.embedder import Embedder
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.preparing import prepare_unquantized
+from vectr.pipeline.embedding import Choice, ModelFolder
+from vectr.pipeline.embedding.builder import optimum_export
 from vectr.pipeline.errors import VectrError
 
 GLOBAL, LOCAL = "full_attention", "sliding_attention"
@@ -180,7 +177,7 @@ def test_the_models_prompts_are_used(vectors, settings, query, document):
 def test_the_graph_for_a_gpu_is_never_built_from_other_files(tmp_path):
     model = built(write_tiny_model(tmp_path / "tiny"))
     write_tiny_model(tmp_path / "tiny", {"hidden_activation": "relu"})
-    assert prepare_unquantized(model) == model.graph
+    assert model.prepare_unquantized() == model.graph
 
 
 def reference_vectors(source, pooling, layer_types=None):
@@ -204,7 +201,7 @@ def reference_vectors(source, pooling, layer_types=None):
 
 
 def assert_matches(model, reference):
-    exact = Embedder(model, 512, graph=prepare_unquantized(model)).embed(TEXTS)
+    exact = model.load(512, graph=model.prepare_unquantized()).embed(TEXTS)
     assert np.abs(exact - reference).max() < 1e-5
     assert (model.load(512).embed(TEXTS) * reference).sum(axis=1).min() > 0.98
 

@@ -7,8 +7,7 @@ import shutil
 import pytest
 from support.notes import Notes, command
 from support.tiny_model import CONFIG, POOLING, built, rope_parameters, write_tiny_model
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.preparing import prepare_model
+from vectr.pipeline.embedding import ModelFolder
 from vectr.pipeline.index import drop_other_models_vectors
 from vectr.pipeline.state import cache_root
 
@@ -89,7 +88,7 @@ def misbuilt(tmp_path, monkeypatch):
 def upgrade(model):
     as_first_release_wrote_it(model)
     assert model.manifest() is None
-    prepare_model(model)
+    model.prepare()
 
 
 def test_an_archive_from_a_wrong_graph_is_refused(misbuilt, shop, local, tmp_path):

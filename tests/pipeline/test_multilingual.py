@@ -6,10 +6,7 @@ import textwrap
 
 import pytest
 from support.notes import Notes
-from vectr.pipeline.embedding.choice import Choice
-from vectr.pipeline.embedding.embedder import Embedder
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.preparing import prepare_model, prepare_unquantized
+from vectr.pipeline.embedding import Choice, ModelFolder
 
 pytestmark = pytest.mark.full
 
@@ -31,7 +28,8 @@ LONG = [" ".join(NOTES) * 2, " ".join([*NOTES.values(), *NOTES]) * 5]
 
 @pytest.fixture
 def multilingual():
-    prepare_model(model := ModelFolder(Choice(NAME)))
+    model = ModelFolder(Choice(NAME))
+    model.prepare()
     return model
 
 
@@ -46,7 +44,7 @@ def test_our_graph_gives_the_vectors_of_transformers(multilingual):
             inputs = [tokenizer(text, truncation=True, max_length=tokens, return_tensors="pt") for text in texts]
             pooled = torch.cat([encoder(**each)[0][:, 0] for each in inputs])
         reference = torch.nn.functional.normalize(pooled).numpy()
-        exact = Embedder(multilingual, tokens, graph=prepare_unquantized(multilingual)).embed(texts)
+        exact = multilingual.load(tokens, graph=multilingual.prepare_unquantized()).embed(texts)
         cosines = (multilingual.load(tokens).embed(texts) * reference).sum(axis=1)
         print(f"{tokens} tokens: lowest cosine {cosines.min():.5f}, mean {cosines.mean():.5f}")
         assert (exact * reference).sum(axis=1).min() >= 0.99999

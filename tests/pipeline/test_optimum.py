@@ -6,9 +6,6 @@ from pathlib import Path
 
 import pytest
 from support.processes import vectr
-from vectr.pipeline.embedding.download import fetch_model
-from vectr.pipeline.embedding.embedder import Embedder
-from vectr.pipeline.embedding.optimum_export import export_float32
 from vectr.pipeline.index import chunk_head, parse_file
 
 pytestmark = pytest.mark.full
@@ -27,12 +24,12 @@ def library_chunks(count):
 
 
 def test_our_graph_gives_the_vectors_of_the_float32_export(model, tmp_path):
-    reference = export_float32(fetch_model(model.name, lambda *_: None), tmp_path / "float32")
+    reference = model.export_reference(tmp_path / "float32")
     chunks = library_chunks(100)
     # Only texts longer than the local window show a wrong window or rotary base.
     longest = sorted(("\n".join(lines) for _, _, lines in chunks), key=len)[-8:]
     for tokens, texts in ((64, [chunk_head(*chunk) for chunk in chunks] + QUERIES), (512, longest)):
-        ours, theirs = (Embedder(model, tokens, graph).embed(texts) for graph in (None, reference))
+        ours, theirs = (model.load(tokens, graph=graph).embed(texts) for graph in (None, reference))
         assert (ours * theirs).sum(axis=1).min() >= 0.998
 
 

@@ -5,9 +5,7 @@ import json
 import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
-from vectr.pipeline.embedding.choice import Choice
-from vectr.pipeline.embedding.model_folder import ModelFolder
-from vectr.pipeline.embedding.preparing import prepare_model
+from vectr.pipeline.embedding import Choice, ModelFolder
 
 _WORDS = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", *"abcdefghijklmnopqrstuvwxyz"]
 _HIDDEN, _INNER, _LAYERS = 32, 48, 4
@@ -64,7 +62,8 @@ def write_tiny_model(folder, config=None, files=None, weights=None):
 
 
 def built(source, **choices):
-    prepare_model(model := ModelFolder(Choice(str(source), **choices)))
+    model = ModelFolder(Choice(str(source), **choices))
+    model.prepare()
     return model
 
 

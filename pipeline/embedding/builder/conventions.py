@@ -1,6 +1,6 @@
-"""How a model wants to be used, by its sentence-transformers files: pooling, prompts, length, case and width.
+"""How a model is meant to be used, according to its sentence-transformers files.
 
-Whatever those files ask for is either followed or refused by name.
+They set its pooling, prompts, length, case and width. Whatever they ask for is either followed, or refused by name.
 """
 
 import json
@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+from tokenizers import Tokenizer
 
-from ..errors import VectrError
-from .model_folder import Pooling
+from ...errors import VectrError
+from ..types import Pooling, Prompts, known_prompts
 
 _MODULES = "modules.json"
 _MODEL_SETTINGS = "config_sentence_transformers.json"
@@ -19,9 +20,9 @@ _ENCODER_SETTINGS = "sentence_bert_config.json"
 _TOKENIZER_SETTINGS = "tokenizer_config.json"
 _ADAPTER = "adapter_config.json"
 # Besides these, there is the pooling's file, which modules.json names.
-FILES = (_MODULES, _MODEL_SETTINGS, _ENCODER_SETTINGS, _TOKENIZER_SETTINGS, _ADAPTER)
+SETTINGS_FILES = (_MODULES, _MODEL_SETTINGS, _ENCODER_SETTINGS, _TOKENIZER_SETTINGS, _ADAPTER)
 
-_MOST_TOKENS = 512
+_MAX_TOKENS = 512
 _POOLINGS: dict[str, Pooling] = {
     "cls": "cls",
     "cls_token": "cls",
@@ -34,22 +35,25 @@ _POOLINGS: dict[str, Pooling] = {
     "mean_sqrt_len_tokens": "mean",
 }
 _NO_EFFECT_AFTER_POOLING = ("Normalize", "Dropout")
+# These may be stated only with these values.
 _PLAIN_ENCODER_SETTINGS = {
     "transformer_task": "feature-extraction",
     "modality_config": {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
     "module_output_name": "token_embeddings",
 }
 _FOLLOWED_ENCODER_SETTINGS = ("max_seq_length", "model_max_length", "do_lower_case")
+# These say how to load the model, and have no bearing on its vectors.
 _LOADING_OPTIONS = (
-    *("add_pooling_layer", "attn_implementation", "backend", "dtype", "padding_side", "safe_serialization"),
-    *("torch_dtype", "trust_remote_code", "unpad_inputs"),
+    "add_pooling_layer",
+    "attn_implementation",
+    "backend",
+    "dtype",
+    "padding_side",
+    "safe_serialization",
+    "torch_dtype",
+    "trust_remote_code",
+    "unpad_inputs",
 )
-# These families state their prompts only in their model cards.
-_KNOWN_PROMPTS = {
-    r"\be5-(small|base|large)(?!.{0,100}instruct)": ("query: ", "passage: "),
-    r"nomic-embed-text": ("search_query: ", "search_document: "),
-    r"bge-\w+-en|mxbai-embed-large": ("Represent this sentence for searching relevant passages: ", ""),
-}
 
 T = TypeVar("T")
 
@@ -59,14 +63,16 @@ class UnsupportedModelError(VectrError):
 
 
 def unsupported(file: str, key: str, value: object) -> UnsupportedModelError:
+    """The error for one setting in one of a model's files."""
     return UnsupportedModelError(f"{key} is {json.dumps(value)[:200]} in {file}, which Vectr does not implement")
 
 
 class Conventions(NamedTuple):
+    """What must be done around a model's graph to get the vectors that its authors intend."""
+
     pooling: Pooling
-    # For queries and for documents.
-    prompts: tuple[str, str]
-    most_tokens: int
+    prompts: Prompts
+    max_tokens: int
     # Whether the tokenizer's settings, rather than the model's, set that limit.
     is_limited_by_tokenizer: bool
     # Whether texts must be lowercased for a tokenizer that would not do so itself.
@@ -75,7 +81,9 @@ class Conventions(NamedTuple):
     width: int
 
 
-class _Module(msgspec.Struct):
+class _PipelineModule(msgspec.Struct):
+    """An entry of modules.json: one step of the model's pipeline."""
+
     type: str
     path: str = ""
 
@@ -92,7 +100,7 @@ class _ModelSettings(msgspec.Struct):
     truncate_dim: int | None = None
 
 
-class _Tokenizer(msgspec.Struct):
+class _TokenizerFile(msgspec.Struct):
     normalizer: dict[str, Any] | None = None
 
 
@@ -104,8 +112,8 @@ def read_json(path: Path, shape: type[T] = dict[str, Any]) -> T:
         raise VectrError(f"{path} does not parse: {error}") from None
 
 
-def read_conventions(name: str, source: Path, prompts: tuple[str, str] | None = None) -> Conventions:
-    """Read them from a model's folder. `prompts` replace the model's own."""
+def read_conventions(name: str, source: Path, prompts: Prompts | None = None) -> Conventions:
+    """Read the conventions from a model's folder. `prompts` replace the model's own."""
     if (source / _ADAPTER).exists():
         raise UnsupportedModelError(f"it has an adapter ({_ADAPTER}), which Vectr does not apply")
     settings = read_json(source / _MODEL_SETTINGS, _ModelSettings)
@@ -115,7 +123,8 @@ def read_conventions(name: str, source: Path, prompts: tuple[str, str] | None = 
         raise unsupported(_MODEL_SETTINGS, "truncate_dim", settings.truncate_dim)
     _check_modules(source)
     prompts = prompts or _stated_prompts(settings) or known_prompts(name)
-    encoder, tokenizer = _encoder_settings(source), read_json(source / _TOKENIZER_SETTINGS)
+    encoder = _encoder_settings(source)
+    tokenizer = read_json(source / _TOKENIZER_SETTINGS)
     _check_tokenizer(source, tokenizer)
     positions = read_json(source / "config.json").get("max_position_embeddings")
     model_limit = _token_limit(encoder.get("max_seq_length") or positions)
@@ -124,17 +133,11 @@ def read_conventions(name: str, source: Path, prompts: tuple[str, str] | None = 
     return Conventions(
         pooling=_pooling(source, has_prompts=any(prompts)),
         prompts=prompts,
-        most_tokens=tokenizer_limit if is_limited_by_tokenizer else model_limit,
+        max_tokens=tokenizer_limit if is_limited_by_tokenizer else model_limit,
         is_limited_by_tokenizer=is_limited_by_tokenizer,
         lowercases=bool(encoder.get("do_lower_case")) and not _tokenizer_lowercases(source),
         width=settings.truncate_dim or 0,
     )
-
-
-def known_prompts(name: str) -> tuple[str, str]:
-    """The prompts for queries and for documents that a model's name implies."""
-    matching = (each for pattern, each in _KNOWN_PROMPTS.items() if re.search(pattern, Path(name).name.lower()))
-    return next(matching, ("", ""))
 
 
 def pooling_file(source: Path) -> str:
@@ -145,12 +148,14 @@ def pooling_file(source: Path) -> str:
     return f"{folder}/config.json"
 
 
-def _modules(source: Path) -> list[_Module]:
-    return read_json(source / _MODULES, list[_Module]) if (source / _MODULES).exists() else []
+def _modules(source: Path) -> list[_PipelineModule]:
+    return read_json(source / _MODULES, list[_PipelineModule]) if (source / _MODULES).exists() else []
 
 
 def _check_modules(source: Path) -> None:
-    if not (modules := _modules(source)):
+    """Refuse any pipeline but an encoder, then a pooling, then steps that leave a vector's direction alone."""
+    modules = _modules(source)
+    if not modules:
         return
     for position, module in enumerate(modules):
         allowed = {0: ("Transformer",), 1: ("Pooling",)}.get(position, _NO_EFFECT_AFTER_POOLING)
@@ -167,6 +172,7 @@ def _check_modules(source: Path) -> None:
 def _pooling(source: Path, has_prompts: bool) -> Pooling:
     file = pooling_file(source)
     stated = read_json(source / file)
+    # Older files have a flag for each mode, and newer ones name the mode.
     flagged = [
         key.removeprefix("pooling_mode_") for key, on in stated.items() if on and key.startswith("pooling_mode_")
     ]
@@ -181,7 +187,8 @@ def _pooling(source: Path, has_prompts: bool) -> Pooling:
     return pooling
 
 
-def _stated_prompts(settings: _ModelSettings) -> tuple[str, str] | None:
+def _stated_prompts(settings: _ModelSettings) -> Prompts | None:
+    """The prompts in the model's own settings. None if it has none."""
     prompts = settings.prompts or {}
     query = prompts.get("query") or ""
     document = prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or ""
@@ -196,11 +203,13 @@ def _stated_prompts(settings: _ModelSettings) -> tuple[str, str] | None:
 
 
 def _encoder_settings(source: Path) -> dict[str, Any]:
-    """The encoder's settings, with those that it hands on to its model and tokenizer beside them."""
+    """The encoder's settings, flattened to include those that it passes to its model and its tokenizer."""
     settings: dict[str, Any] = {}
     for key, value in read_json(source / _ENCODER_SETTINGS).items():
-        is_handed_on = key.endswith(("_args", "_kwargs")) and isinstance(value, dict)
-        settings |= value if is_handed_on else {key: value}
+        if key.endswith(("_args", "_kwargs")) and isinstance(value, dict):
+            settings.update(value)
+        else:
+            settings[key] = value
     for key, value in settings.items():
         is_known = key in _FOLLOWED_ENCODER_SETTINGS or key in _LOADING_OPTIONS
         if not is_known and value not in (None, _PLAIN_ENCODER_SETTINGS.get(key)):
@@ -209,23 +218,24 @@ def _encoder_settings(source: Path) -> dict[str, Any]:
 
 
 def _check_tokenizer(source: Path, settings: dict[str, Any]) -> None:
-    """Vectr runs tokenizer.json as it is, so settings that would override it are refused."""
+    """Refuse settings that would override tokenizer.json, which Vectr runs as it is."""
     if settings.get("truncation_side") not in (None, "right"):
         raise unsupported(_TOKENIZER_SETTINGS, "truncation_side", settings["truncation_side"])
     if settings.get("split_special_tokens"):
         raise unsupported(_TOKENIZER_SETTINGS, "split_special_tokens", True)
-    if (lowercases := settings.get("do_lower_case")) is not None:
-        normalizer = read_json(source / "tokenizer.json", _Tokenizer).normalizer or {}
+    lowercases = settings.get("do_lower_case")
+    if lowercases is not None:
+        normalizer = read_json(source / "tokenizer.json", _TokenizerFile).normalizer or {}
         if normalizer.get("type") == "BertNormalizer" and normalizer.get("lowercase") != lowercases:
             raise UnsupportedModelError(f"do_lower_case in {_TOKENIZER_SETTINGS} contradicts tokenizer.json")
 
 
 def _tokenizer_lowercases(source: Path) -> bool:
-    from tokenizers import Tokenizer
-
     normalizer = Tokenizer.from_file(str(source / "tokenizer.json")).normalizer
     return normalizer is not None and "A" not in normalizer.normalize_str("A")
 
 
 def _token_limit(stated: object) -> int:
-    return int(min(_MOST_TOKENS, stated)) if isinstance(stated, int | float) and stated > 0 else _MOST_TOKENS
+    if isinstance(stated, int | float) and stated > 0:
+        return int(min(_MAX_TOKENS, stated))
+    return _MAX_TOKENS

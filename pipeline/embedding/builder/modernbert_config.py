@@ -13,7 +13,8 @@ Activation = Literal["gelu", "gelu_tanh", "silu", "relu"]
 TRANSFORMERS_5_KEYS = ("rope_parameters", "layer_types", "sliding_window", "is_causal", "per_layer_config")
 
 _FILE = "config.json"
-_GLOBAL, _LOCAL = "full_attention", "sliding_attention"
+_GLOBAL = "full_attention"
+_LOCAL = "sliding_attention"
 _ACTIVATIONS: dict[str, Activation] = {
     "gelu": "gelu",
     "gelu_python": "gelu",
@@ -39,7 +40,7 @@ _Count = Annotated[int, msgspec.Meta(gt=0)]
 _Positive = Annotated[float, msgspec.Meta(gt=0)]
 
 
-class _Config(msgspec.Struct):
+class _StatedConfig(msgspec.Struct):
     """The values that our graph follows, with transformers' defaults."""
 
     vocab_size: _Count = 50_368
@@ -59,20 +60,24 @@ class _Config(msgspec.Struct):
     rope_scaling: dict[str, Any] | None = None
 
 
-class Attention(NamedTuple):
+class LayerAttention(NamedTuple):
+    """How one layer attends."""
+
     # How many positions a token sees on either side. None is all of them.
     window: int | None
     rope_theta: float
 
 
 class Architecture(NamedTuple):
+    """All that shapes a ModernBERT encoder, whichever way its config.json spelt it."""
+
     vocab_size: int
     hidden_size: int
     intermediate_size: int
     heads: int
     activation: Activation
     norm_eps: float
-    layers: tuple[Attention, ...]
+    layers: tuple[LayerAttention, ...]
 
 
 def is_modernbert(config: dict[str, Any]) -> bool:
@@ -91,7 +96,7 @@ def read_architecture(config: dict[str, Any]) -> Architecture:
         if config.get(key):
             raise unsupported(_FILE, key, config[key])
     try:
-        stated = msgspec.convert(config, _Config)
+        stated = msgspec.convert(config, _StatedConfig)
     except msgspec.ValidationError as error:
         raise UnsupportedModelError(f"{_FILE} is not valid: {error}") from None
     if stated.hidden_activation not in _ACTIVATIONS:
@@ -99,8 +104,8 @@ def read_architecture(config: dict[str, Any]) -> Architecture:
     head_size, remainder = divmod(stated.hidden_size, stated.num_attention_heads)
     if remainder or head_size % 2:
         raise unsupported(_FILE, "num_attention_heads", stated.num_attention_heads)
-    for key, plain in (("head_dim", head_size), ("partial_rotary_factor", 1)):
-        if config.get(key) not in (None, plain):
+    for key, usual in {"head_dim": head_size, "partial_rotary_factor": 1}.items():
+        if config.get(key) not in (None, usual):
             raise unsupported(_FILE, key, config[key])
     return Architecture(
         vocab_size=stated.vocab_size,
@@ -114,6 +119,7 @@ def read_architecture(config: dict[str, Any]) -> Architecture:
 
 
 def why_not_buildable(config: dict[str, Any]) -> str | None:
+    """Why our own graph cannot follow this config, in words for the user. None if it can."""
     try:
         read_architecture(config)
     except UnsupportedModelError as error:
@@ -128,17 +134,19 @@ def can_build(config: dict[str, Any]) -> bool:
 def depends_on(config: dict[str, Any], keys: Collection[str]) -> bool:
     """Whether a reader that overlooks these keys would run another model. True if that cannot be told."""
     rest = {key: value for key, value in config.items() if key not in keys}
-    return not (can_build(config) and can_build(rest) and read_architecture(rest) == read_architecture(config))
+    if not (can_build(config) and can_build(rest)):
+        return True
+    return read_architecture(rest) != read_architecture(config)
 
 
 def refuse_custom_code(config: dict[str, Any]) -> None:
-    """Vectr runs no code that comes with a model, and the stock architecture would give other vectors."""
+    """Refuse a model that brings its own code. We do not run that, and without it the vectors would differ."""
     classes = config.get("auto_map")
     if isinstance(classes, dict) and "AutoModel" in classes:
         raise unsupported(_FILE, "auto_map.AutoModel", classes["AutoModel"])
 
 
-def _layer_types(stated: _Config) -> list[str]:
+def _layer_types(stated: _StatedConfig) -> list[str]:
     if stated.layer_types is None:
         period = stated.global_attn_every_n_layers
         return [_LOCAL if layer % period else _GLOBAL for layer in range(stated.num_hidden_layers)]
@@ -149,18 +157,19 @@ def _layer_types(stated: _Config) -> list[str]:
     return stated.layer_types
 
 
-def _attention(stated: _Config, layer_type: str) -> Attention:
+def _attention(stated: _StatedConfig, layer_type: str) -> LayerAttention:
     if layer_type == _GLOBAL:
-        return Attention(None, _rope_theta(stated, _GLOBAL, stated.global_rope_theta))
+        return LayerAttention(None, _rope_theta(stated, _GLOBAL, stated.global_rope_theta))
     if layer_type != _LOCAL:
         raise unsupported(_FILE, "layer_types", layer_type)
     window = stated.local_attention // 2 if stated.sliding_window is None else stated.sliding_window
     if window < 0:
         raise UnsupportedModelError(f"{_FILE} has a negative local_attention or sliding_window")
-    return Attention(window, _rope_theta(stated, _LOCAL, stated.local_rope_theta or stated.global_rope_theta))
+    return LayerAttention(window, _rope_theta(stated, _LOCAL, stated.local_rope_theta or stated.global_rope_theta))
 
 
-def _rope_theta(stated: _Config, layer_type: str, default: float) -> float:
+def _rope_theta(stated: _StatedConfig, layer_type: str, default: float) -> float:
+    """The base of the rotary embedding for one type of layer. Any scaling of it is refused."""
     by_layer_type = stated.rope_parameters or {}
     for key, value in by_layer_type.items():
         if key not in (_GLOBAL, _LOCAL) or not isinstance(value, dict | None):

@@ -2,20 +2,23 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable, Iterator
+import inspect
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+from huggingface_hub import constants, hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError
-from huggingface_hub.file_download import repo_folder_name
+from huggingface_hub.utils.tqdm import tqdm
 
-from ..errors import VectrError
-from .conventions import FILES, pooling_file, read_json
+from ...errors import VectrError
+from ..types import ProgressCallback, ignore_progress
+from .conventions import SETTINGS_FILES, pooling_file, read_json
 from .modernbert_config import can_build
 
 WEIGHTS = "model.safetensors"
-_READY_GRAPHS = ("onnx/model.onnx", "model.onnx")
+_BUNDLED_GRAPHS = ("onnx/model.onnx", "model.onnx")
 
 # The default model is held to one revision, so that every machine gets the vectors that were tested and shared.
 _PINNED_MODEL = "ibm-granite/granite-embedding-small-english-r2"
@@ -29,15 +32,17 @@ _PINNED_SHA256 = {
     WEIGHTS: "dcbfaf2ee50d358763cbc0c08e5b045ecbf6aeb02dc0e86ffb910029bf9ebb5f",
 }
 
-Report = Callable[[int, int], None]
+# The `export` extra holds the client at a release from before it had this hook. Progress is not reported then.
+_HAS_PROGRESS_HOOK = "tqdm_class" in inspect.signature(hf_hub_download).parameters
 
 
-def ready_graph(folder: Path) -> Path | None:
-    return next((folder / each for each in _READY_GRAPHS if (folder / each).is_file()), None)
+def bundled_graph(folder: Path) -> Path | None:
+    """The ONNX graph that came with a model's files, if any."""
+    return next((folder / each for each in _BUNDLED_GRAPHS if (folder / each).is_file()), None)
 
 
-def fetch_model(name: str, report: Report, route: str = "builtin") -> Path:
-    """The folder with the model's files. `report` gets the bytes so far and the total, or 0 if unknown."""
+def fetch_model(name: str, report: ProgressCallback = ignore_progress, route: str = "builtin") -> Path:
+    """Download what the route needs of a model, and return the folder with its files. A local folder is used as is."""
     if Path(name).is_dir():
         return Path(name)
     try:
@@ -49,7 +54,8 @@ def fetch_model(name: str, report: Report, route: str = "builtin") -> Path:
         raise VectrError(f"could not download {name} from Hugging Face: {cause}") from error
 
 
-def _fetch_pinned(name: str, report: Report) -> Path:
+def _fetch_pinned(name: str, report: ProgressCallback) -> Path:
+    """Download the default model, and check each file against its known hash."""
     try:
         revision = _PINNED_REVISION
         folder = Path(hf_hub_download(name, "config.json", revision=revision)).parent
@@ -59,7 +65,7 @@ def _fetch_pinned(name: str, report: Report) -> Path:
         folder = Path(hf_hub_download(name, "config.json")).parent
     for file, expected in _PINNED_SHA256.items():
         if file == WEIGHTS and not (folder / file).exists():
-            _download_reporting(name, file, report, revision)
+            _download_with_progress(name, file, report, revision)
         elif not (folder / file).exists():
             hf_hub_download(name, file, revision=revision)
         with (folder / file).open("rb") as contents:
@@ -72,27 +78,28 @@ def _fetch_pinned(name: str, report: Report) -> Path:
     return folder
 
 
-def _fetch_latest(name: str, report: Report, route: str) -> Path:
+def _fetch_latest(name: str, report: ProgressCallback, route: str) -> Path:
+    """Download any other model: its small files, and the first form of its weights that suits the route."""
     folder = Path(hf_hub_download(name, "config.json")).parent
     hf_hub_download(name, "tokenizer.json")
     if route == "optimum":
         candidates = [WEIGHTS]
     elif can_build(read_json(folder / "config.json")):
-        candidates = [WEIGHTS, *_READY_GRAPHS]
+        candidates = [WEIGHTS, *_BUNDLED_GRAPHS]
     else:
-        candidates = [*_READY_GRAPHS, WEIGHTS]
+        candidates = [*_BUNDLED_GRAPHS, WEIGHTS]
     # The weights come last, so a cache that has them has every small file that exists, and serves with no network.
     is_cached = any((folder / file).exists() for file in candidates)
-    for file in FILES:
-        with _if_it_exists(is_cached):
+    for file in SETTINGS_FILES:
+        with _skipping_absent_file(is_cached):
             hf_hub_download(name, file)
-    with _if_it_exists(is_cached):
+    with _skipping_absent_file(is_cached):
         hf_hub_download(name, pooling_file(folder))
     for file in candidates:
-        with _if_it_exists(is_cached):
+        with _skipping_absent_file(is_cached):
             if not (folder / file).exists():
-                _download_reporting(name, file, report)
-            if file != WEIGHTS:
+                _download_with_progress(name, file, report)
+            if file != WEIGHTS:  # A large graph keeps its weights in a file beside it.
                 hf_hub_download(name, f"{file}_data")
         if (folder / file).exists():
             break
@@ -100,8 +107,8 @@ def _fetch_latest(name: str, report: Report, route: str) -> Path:
 
 
 @contextlib.contextmanager
-def _if_it_exists(is_cached: bool) -> Iterator[None]:
-    """Pass over a file that the model does not have. One that merely could not be fetched is an error."""
+def _skipping_absent_file(is_cached: bool) -> Iterator[None]:
+    """Ignore the error for a file that the model does not have. Any other is raised, unless the model is cached."""
     try:
         yield
     except Exception as error:
@@ -109,26 +116,37 @@ def _if_it_exists(is_cached: bool) -> Iterator[None]:
         cause = error.__cause__ if is_unanswered else error
         is_refused = isinstance(cause, HfHubHTTPError) and cause.response.status_code in (403, 404)
         is_absent = is_refused or isinstance(cause, EntryNotFoundError)
-        if not (is_absent or (is_cached and (is_unanswered or constants.HF_HUB_OFFLINE))):
+        is_offline = is_unanswered or constants.HF_HUB_OFFLINE
+        if not (is_absent or (is_cached and is_offline)):
             raise
 
 
-def _download_reporting(name: str, file: str, report: Report, revision: str = "main") -> None:
-    total = get_hf_file_metadata(hf_hub_url(name, file, revision=revision)).size or 0
-    blobs = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model"), "blobs")
+def _download_with_progress(name: str, file: str, report: ProgressCallback, revision: str = "main") -> None:
+    class CountingBar(tqdm):
+        """The client's own progress bar, which here keeps count even when it is hidden."""
+
+        def __init__(self, **options: Any) -> None:
+            self.received = options.get("initial", 0)
+            super().__init__(**options)
+            bars.append(self)
+
+        def update(self, n: float | None = 1) -> bool | None:
+            self.received += n or 0
+            return super().update(n)
+
+    bars: list[CountingBar] = []
+    hook: dict[str, Any] = {"tqdm_class": CountingBar} if _HAS_PROGRESS_HOOK else {}
+    # The client may update a bar from any thread, but `report` must be called in the caller's.
     with ThreadPoolExecutor(1) as pool:
-        # The client keeps a partial file under another name until it is whole.
-        download = pool.submit(hf_hub_download, name, file, revision=revision)
+        download = pool.submit(hf_hub_download, name, file, revision=revision, **hook)
         while wait([download], timeout=0.2).not_done:
-            with contextlib.suppress(OSError, ValueError):
-                report(
-                    max((part.stat() for part in blobs.glob("*.incomplete")), key=lambda s: s.st_mtime).st_size,
-                    total,
-                )
+            if bars:
+                report(int(max(bar.received for bar in bars)), int(bars[0].total or 0))
         download.result()
 
 
 def _root_cause(error: BaseException) -> str:
+    """The first line of the innermost error, or of the first one that gives an HTTP refusal."""
     while error.__cause__ is not None and not str(error).startswith(("401", "403", "404")):
         error = error.__cause__
     return (str(error).strip() or type(error).__name__).splitlines()[0]

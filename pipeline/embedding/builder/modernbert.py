@@ -23,13 +23,15 @@ _FLOAT_TYPES = ("bfloat16", "float16", "float32", "float64")
 def build_graph(
     architecture: Architecture, weights_file: Path, target: Path, pooling: str, quantized: bool = True
 ) -> None:
+    """Write the encoder's graph to `target`. Its output is each token's hidden state, before pooling."""
     weights = {name.removeprefix("model."): array for name, array in load_file(weights_file).items()}
     _check_weights(architecture, weights, weights_file.name)
-    onnx.save(_Encoder(architecture, weights, quantized).build(first_token_only=pooling == "cls"), target)
+    graph = _GraphWriter(architecture, weights, quantized).build(first_token_only=pooling == "cls")
+    onnx.save(graph, target)
 
 
 def _check_weights(architecture: Architecture, weights: dict[str, np.ndarray], file: str) -> None:
-    """The file must hold exactly the weights that the graph uses."""
+    """Refuse a file that does not hold exactly the weights that the graph uses."""
     shapes = _weight_shapes(architecture)
     for name in weights:
         if name not in shapes and not name.startswith(_TASK_HEADS):
@@ -44,7 +46,8 @@ def _check_weights(architecture: Architecture, weights: dict[str, np.ndarray], f
 
 
 def _weight_shapes(architecture: Architecture) -> dict[str, tuple[int, ...]]:
-    hidden, inner = architecture.hidden_size, architecture.intermediate_size
+    hidden = architecture.hidden_size
+    inner = architecture.intermediate_size
     shapes = {
         "embeddings.tok_embeddings": (architecture.vocab_size, hidden),
         "embeddings.norm": (hidden,),
@@ -61,7 +64,9 @@ def _weight_shapes(architecture: Architecture) -> dict[str, tuple[int, ...]]:
     return {f"{name}.weight": shape for name, shape in shapes.items()}
 
 
-class _Encoder:
+class _GraphWriter:
+    """Writes the encoder as ONNX nodes. Each method adds some, and returns the name of the resulting tensor."""
+
     def __init__(self, architecture: Architecture, weights: dict[str, np.ndarray], quantized: bool) -> None:
         self._quantized = quantized
         self._architecture = architecture
@@ -82,14 +87,12 @@ class _Encoder:
             hidden = self._feed_forward(hidden, layer)
         hidden = self._norm(hidden, "final_norm")
 
-        tokens = ["batch", "tokens"]
-        graph = helper.make_graph(
-            self._nodes,
-            "modernbert",
-            [helper.make_tensor_value_info(n, TensorProto.INT64, tokens) for n in ("input_ids", "attention_mask")],
-            [helper.make_tensor_value_info(hidden, TensorProto.FLOAT, None)],
-            self._constants,
-        )
+        inputs = [
+            helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
+            for name in ("input_ids", "attention_mask")
+        ]
+        output = helper.make_tensor_value_info(hidden, TensorProto.FLOAT, None)
+        graph = helper.make_graph(self._nodes, "modernbert", inputs, [output], initializer=self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
@@ -97,11 +100,13 @@ class _Encoder:
         heads = self._architecture.heads
         normed = self._quantize(self._norm(hidden, f"layers.{layer}.attn_norm") if layer else hidden)
         query, key, value = (self._project(normed, part) for part in np.split(self._matrix(layer, "attn.Wqkv"), 3))
-        query, key = (
-            self._op("RotaryEmbedding", each, *rotation, domain=_MICROSOFT, interleaved=0) for each in (query, key)
-        )
+        query = self._op("RotaryEmbedding", query, *rotation, domain=_MICROSOFT, interleaved=0)
+        key = self._op("RotaryEmbedding", key, *rotation, domain=_MICROSOFT, interleaved=0)
         if first_only:  # Only the pooled position is needed from here on.
-            hidden, query, bias = self._first(hidden, 1), self._first(query, 1), self._first(bias, 2)
+            hidden = self._first(hidden, axis=1)
+            query = self._first(query, axis=1)
+            bias = self._first(bias, axis=2)
+        # The empty names leave out two optional inputs: the projections' bias, and a padding mask.
         mixed = self._op("MultiHeadAttention", query, key, value, "", "", bias, domain=_MICROSOFT, num_heads=heads)
         return self._op("Add", hidden, self._project(self._quantize(mixed), self._matrix(layer, "attn.Wo")))
 
@@ -123,7 +128,10 @@ class _Encoder:
                 return self._op("Relu", rows)
 
     def _quantize(self, rows: str) -> tuple[str, str]:
-        """Each token gets its own scale, so a vector does not depend on the rest of its batch."""
+        """Activations as 8-bit integers, and the scale of each row.
+
+        Each token gets its own scale, so a vector does not depend on the rest of its batch.
+        """
         if not self._quantized:
             return rows, ""
         peak = self._op("Max", self._op("ReduceMax", self._op("Abs", rows), axes=[-1]), np.float32(1e-12))
@@ -131,6 +139,7 @@ class _Encoder:
         return self._op("QuantizeLinear", self._op("Div", rows, peak), np.float32(1 / 127), np.uint8(128)), peak
 
     def _project(self, quantized: tuple[str, str], matrix: np.ndarray) -> str:
+        """Multiply the result of `_quantize` by a weight matrix, which is quantized per output channel."""
         rows, peak = quantized
         if not self._quantized:
             return self._op("MatMul", rows, matrix.T)
@@ -148,7 +157,7 @@ class _Encoder:
         return self._op("Mul", product, peak)
 
     def _attention_biases(self, windows: list[int | None]) -> dict[int | None, str]:
-        """For each window, what hides padding and all beyond the window, as batch x 1 x queries x keys."""
+        """For each window, a bias (batch x 1 x queries x keys) that masks padding and all beyond the window."""
         length = self._op("Gather", self._op("Shape", "input_ids"), np.int64(1))
         positions = self._op("Range", np.int64(0), length, np.int64(1))
         distance = self._op("Abs", self._op("Sub", self._op("Unsqueeze", positions, np.array([1])), positions))
@@ -161,12 +170,14 @@ class _Encoder:
         return {window: within(MAX_POSITIONS if window is None else window) for window in windows}
 
     def _rotation(self, base: float) -> list[str]:
+        """The inputs that RotaryEmbedding needs for one base: the first position, the cosines and the sines."""
         head_size = self._architecture.hidden_size // self._architecture.heads
         angles = np.outer(np.arange(MAX_POSITIONS), float(base) ** (-np.arange(0, head_size, 2) / head_size))
         tables = np.array([0]), np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
         return [self._constant(table) for table in tables]
 
     def _first(self, tensor: str, axis: int) -> str:
+        """Keep only position 0 along an axis."""
         return self._op("Slice", tensor, np.array([0]), np.array([1]), np.array([axis]))
 
     def _norm(self, hidden: str, name: str) -> str:
@@ -182,6 +193,7 @@ class _Encoder:
         return name
 
     def _op(self, kind: str, *inputs: str | np.ndarray | np.generic, **attributes: Any) -> str:
+        """Add one node. An input is a tensor's name, or an array that becomes a constant."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         output = f"n{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, names, [output], **attributes))
