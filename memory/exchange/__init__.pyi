@@ -1,8 +1,14 @@
-from .adopting import Adopted as Adopted, Batch as Batch, adopt as adopt
-from .exporting import refresh_mirror as refresh_mirror
-from .importing import DEFAULT_FILES as DEFAULT_FILES, files_at as files_at, read_markdown as read_markdown
-from .legacy import LegacyDatabase as LegacyDatabase
-from .legacy_location import (
+from .adoption import ImportBatch as ImportBatch, ImportResult as ImportResult, adopt as adopt
+from .export import (
+    LARGEST_EXPORT_BYTES as LARGEST_EXPORT_BYTES,
+    check_in as check_in,
+    check_out as check_out,
+    export_notes as export_notes,
+    refresh_mirror as refresh_mirror,
+)
+from .importer import DEFAULT_FILES as DEFAULT_FILES, files_at as files_at, read_markdown as read_markdown
+from .legacy import (
+    LegacyDatabase as LegacyDatabase,
     find_database as find_database,
     mark_as_imported as mark_as_imported,
     was_imported as was_imported,
@@ -15,6 +21,6 @@ from .mirror import (
 )
 
 # isort: split
-# TEMPORARY: other owners' tests and benchmarks use these.
+# TEMPORARY
+from .adoption import Adopted as Adopted, Batch as Batch
 from .blocks import write_blocks as write_blocks
-from .editing import check_in as check_in, check_out as check_out

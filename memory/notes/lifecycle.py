@@ -1,54 +1,38 @@
-"""Changes of a note's standing. Each is one step of its history."""
+"""Changes to a saved note: its pin, provenance, state and anchors.
+
+Each function asks `authorize` before it changes the note, and the caller saves it.
+"""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ...pipeline.database import LISTED, listed
-from ..secrets import redacted, refuse_secrets
-from ..store import Filter, Sql
-from . import forgetting
-from .note import Actor, Note, NoteError
-from .notebook import Notebook
-from .pages import Pages
-from .trust import PersonsNoteError, authorize, may
+from msgspec.structs import replace
 
-_NEXT_STEP = {"auto": "agent", "agent": "human", "user-stated": "human"}
+from .. import secrets
+from ..anchors import Anchor, Finding, Inspection, absence_warnings, fingerprinted, named_anchor
+from .model import MOST_ANCHORS, Actor, Note, NoteError
+from .repository import NoteRepository, NoteTransaction
+from .trust import authorize
+
+_NEXT_PROVENANCE = {"auto": "agent", "agent": "human", "user-stated": "human"}
 
 
 class PromotionError(NoteError):
     code = "invalid_promotion"
 
 
-@contextmanager
-def writing(notebook: Notebook) -> Iterator[Pages]:
-    """A transaction. If it ends because an agent may not retire a person's note, that note is flagged."""
-    try:
-        with notebook.writing() as pages:
-            yield pages
-    except PersonsNoteError as refusal:
-        if refusal.concern:
-            with changing(notebook, refusal.note_id) as (note, _):
-                _flag(note, refusal.concern)
-        raise
+class Reinstatement(NamedTuple):
+    """What reinstating a note did."""
 
-
-@contextmanager
-def changing(notebook: Notebook, note_id: int) -> Iterator[tuple[Note, Pages]]:
-    with writing(notebook) as pages:
-        note = pages.get(note_id)
-        yield note, pages
-        if note != pages.get(note_id):
-            pages.save(note)
-
-
-def _flag(note: Note, concern: str) -> None:
-    """Only the latest flag is kept, so that an agent that insists does not fill the history."""
-    open_flag = note.flag
-    note.history = [each for each in note.history if each is not open_flag]
-    note.record("flagged", "agent", redacted(concern))
+    # The later version that had taken its place, and that it now supersedes.
+    displaced: Note | None = None
+    was_active: bool = False
+    dismissed_flag: bool = False
 
 
 def pin(note: Note, pinned: bool, actor: Actor) -> None:
+    """Pin or unpin the note."""
     authorize(actor, "pin" if pinned else "unpin", note)
     if note.pinned != pinned:
         note.pinned = pinned
@@ -56,116 +40,230 @@ def pin(note: Note, pinned: bool, actor: Actor) -> None:
 
 
 def promote(note: Note, to: str, actor: Actor) -> None:
+    """Raise the note's provenance by one step. A person's note has no next step, so this never changes one."""
     if to == "human" and actor != "human":
         raise PromotionError("Only a person may promote a note to human (vectr promote).")
-    if (step := _NEXT_STEP.get(note.provenance)) != to:
+    step = _NEXT_PROVENANCE.get(note.provenance)
+    if step != to:
         onward = f"its next step is {step}" if step else "that is the highest"
         raise PromotionError(f"Note #{note.id} cannot be promoted to {to}: it is {note.provenance}, and {onward}.")
     note.provenance = "human" if to == "human" else "agent"
-    note.record(f"promoted to {to}", "human" if to == "human" else "agent")
+    note.record(f"promoted to {to}", actor=note.provenance)
 
 
 def revoke(note: Note, reason: str, actor: Actor, corrected_by: int | None = None) -> None:
+    """Mark the note as wrong. Repeating that with the same reason changes nothing."""
     if not reason.strip():
         raise NoteError("Give the reason why the note is wrong: it is shown in the note's place.")
-    _refuse_secret_reason(reason)
+    secrets.refuse_secrets(reason, override=None)
     authorize(actor, "revoke", note, reason)
-    if note.state != "revoked" or (last := note.last("revoked")) is None or last.reason != reason:
-        note.state, note.superseded_by = "revoked", None
-        note.record("revoked", actor, reason, corrected_by)
+    earlier = note.last("revoked")
+    if note.state == "revoked" and earlier and earlier.reason == reason:
+        return
+    note.state = "revoked"
+    note.superseded_by = None
+    note.record("revoked", actor, reason, other_note=corrected_by)
 
 
-def reinstate(pages: Pages, note: Note, reason: str, actor: Actor) -> Note | None:
-    """Make the note active, or dismiss its flag. One version is active, so it returns the one that it displaced."""
-    _refuse_secret_reason(reason)
+def reinstate(transaction: NoteTransaction, note: Note, reason: str, actor: Actor) -> Reinstatement:
+    """Make a retired note active, or dismiss an active note's flag. A later version that is active is superseded."""
+    secrets.refuse_secrets(reason, override=None)
     if note.state == "active":
-        if note.flag and actor == "human":
+        dismisses_flag = note.flag is not None and actor == "human"
+        if dismisses_flag:
             note.record("kept", actor, reason)
-        return None
+        return Reinstatement(was_active=True, dismissed_flag=dismisses_flag)
     authorize(actor, "reinstate", note)
-    displaced = active_successor(pages, note)
-    note.state, note.superseded_by = "active", None
+    displaced = _active_successor(transaction, note)
+    note.state = "active"
+    note.superseded_by = None
     note.record("reinstated", actor, reason)
     if displaced:
         authorize(actor, "supersede", displaced, f"by reinstating note #{note.id}")
         _mark_superseded(displaced, "superseded", note.id, actor, reason)
-        pages.save(displaced)
-    return displaced
+        transaction.save(displaced)
+    return Reinstatement(displaced)
 
 
 def supersede(
-    pages: Pages, note: Note, successor: Note | None, actor: Actor, reason: str = "", afterwards: bool = False
+    transaction: NoteTransaction,
+    note: Note,
+    successor: Note | None,
+    actor: Actor,
+    reason: str = "",
+    afterwards: bool = False,
 ) -> None:
-    """Retire the note as out of date. A successor that is new has its id already."""
+    """Retire the note as out of date.
+
+    A new `successor` must have its id already. `afterwards` says that this is not part of saving the successor.
+    """
     if successor and successor.id == note.id:
         raise NoteError(f"Note #{note.id} cannot supersede itself.")
-    _refuse_secret_reason(reason)
+    secrets.refuse_secrets(reason, override=None)
     authorize(actor, "supersede", note, reason or (successor.shown_title if successor else ""))
     if note.state == "superseded" and (successor is None or successor.id == note.superseded_by):
         return
     if successor:
-        refuse_second_successor(pages, note, successor)
-        if successor.state != "active" and any(each.id == note.id for each in _later_versions(pages, successor)):
+        refuse_second_successor(transaction, note, successor)
+        if successor.state != "active" and any(each.id == note.id for each in _later_versions(transaction, successor)):
             raise NoteError(f"Note #{successor.id} is itself superseded by #{note.id}.")
     event = "superseded_post_hoc" if afterwards else "superseded"
     _mark_superseded(note, event, successor.id if successor else None, actor, reason)
 
 
-def refuse_second_successor(pages: Pages, note: Note, successor: Note) -> None:
-    if (current := active_successor(pages, note)) and current.id != successor.id:
+def refuse_second_successor(transaction: NoteTransaction, note: Note, successor: Note) -> None:
+    """Raise NoteError if another active note has already taken this note's place."""
+    current = _active_successor(transaction, note)
+    if current and current.id != successor.id:
         raise NoteError(
             f"Note #{note.id} was already superseded, and #{current.id} is its current version. "
             f"Nothing was saved or changed. Read #{current.id}, and name that one instead."
         )
 
 
-def active_successor(pages: Pages, note: Note) -> Note | None:
+def _mark_superseded(note: Note, event: str, successor_id: int | None, actor: Actor, reason: str) -> None:
+    note.state = "superseded"
+    note.superseded_by = successor_id
+    note.record(event, actor, reason, other_note=successor_id)
+
+
+def _active_successor(transaction: NoteTransaction, note: Note) -> Note | None:
     """The version that is in use in place of a retired note."""
-    return next((each for each in _later_versions(pages, note) if each.state == "active"), None)
+    return next((each for each in _later_versions(transaction, note) if each.state == "active"), None)
 
 
-def _later_versions(pages: Pages, note: Note) -> Iterator[Note]:
+def _later_versions(transaction: NoteTransaction, note: Note) -> Iterator[Note]:
+    """The chain of the note's successors. It ends at one that is gone, or at a loop."""
     seen = {note.id}
-    while (successor := _successor_id(note)) and successor not in seen and (item := pages.items.get(str(successor))):
-        seen.add(successor)
-        note = Note.of(item)
+    while (successor_id := _successor_id(note)) and successor_id not in seen:
+        successor = transaction.get_if_present(successor_id)
+        if successor is None:
+            return
+        seen.add(successor_id)
+        note = successor
         yield note
 
 
 def _successor_id(note: Note) -> int | None:
-    """A superseded note that is then revoked has its successor only in its history."""
     if note.state != "revoked":
         return note.superseded_by
-    steps = (each for each in reversed(note.history) if each.event.startswith(("superseded", "reinstated")))
-    return next((each.other_note for each in steps), None)
+    # A superseded note that was then revoked has its successor only in its history.
+    for entry in reversed(note.history):
+        if entry.event.startswith(("superseded", "reinstated")):
+            return entry.other_note
+    return None
 
 
-def _mark_superseded(note: Note, event: str, successor: int | None, actor: Actor, reason: str) -> None:
-    note.state, note.superseded_by = "superseded", successor
-    note.record(event, actor, reason, successor)
+# Anchors. Files are read and parsed before the write lock is taken, so these functions open their own transactions.
 
 
-def forget(notebook: Notebook, note_id: int, actor: Actor) -> bool:
-    """Erase a note. Returns whether there was one."""
-    if actor == "human":
-        return forgetting.forget(notebook.memory.store, note_id)
-    # An agent does not reach into the recovery copy for a note that is only there: it may be a person's.
-    with writing(notebook) as pages:
-        if (item := pages.items.get(str(note_id))) is None:
-            return False
-        authorize(actor, "forget", Note.of(item))
-        return forgetting.erase_notes(pages, [note_id]) > 0
+@dataclass
+class AddedAnchors:
+    """What anchoring a note did. All but `warnings` hold anchors' names."""
+
+    attached: list[str] = field(default_factory=list)
+    already_present: list[str] = field(default_factory=list)
+    # Those that were stale, and for which the note is now said to hold.
+    confirmed: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
-def forget_all(notebook: Notebook, actor: Actor, keep_copy: bool) -> tuple[forgetting.Wiped, int]:
-    """Erase every note that the actor may. Also returns how many were left. An agent's wipe keeps a copy."""
-    if actor == "human":
-        return forgetting.wipe(notebook.memory.store, keep_copy=keep_copy), 0
-    with notebook.reading() as pages:
-        spared = [item.id for item in pages.items.find() if not may(actor, "forget", Note.of(item))]
-    spare = Filter(Sql(f"items.id IN {LISTED}", (listed(spared),))) if spared else None
-    return forgetting.wipe(notebook.memory.store, keep_copy=True, spare=spare), len(spared)
+class RemovedAnchors(NamedTuple):
+    """The names of the anchors that were removed, and of those that the note did not have."""
+
+    removed: list[str]
+    not_present: list[str]
 
 
-def _refuse_secret_reason(reason: str) -> None:
-    refuse_secrets(reason, override=None)
+def add_anchors(repository: NoteRepository, note_id: int, typed: list[str], actor: Actor) -> AddedAnchors:
+    """Add the anchors that the note lacks. Naming a stale one confirms that the note still holds for it."""
+    checkout = repository.checkout
+    findings = _inspect_anchors(repository, note_id)
+    outcome = AddedAnchors()
+    added: dict[str, Anchor] = {}
+    # What takes the place of an anchor that the note has. None drops it.
+    replacements: dict[Anchor, Anchor | None] = {}
+
+    def refresh(finding: Finding) -> Anchor:
+        fresh = fingerprinted(checkout, replace(finding.anchor, path=finding.path))
+        replacements[finding.anchor] = fresh
+        if finding.change and fresh.subject:
+            outcome.confirmed.append(fresh.name)
+        return fresh
+
+    for asked in dict.fromkeys(named_anchor(checkout, each) for each in typed):
+        named = [each for each in findings if each.anchor.origin == "declared" and _is_named(each, asked)]
+        # A whole file is a new anchor if the note has only symbols in it, and none of them is stale.
+        is_present = any(each.change or asked.symbol or not each.anchor.symbol for each in named)
+        if not is_present:
+            anchor = fingerprinted(checkout, asked)
+            added[anchor.name] = anchor
+            outcome.warnings += absence_warnings(checkout, [anchor])
+            continue
+        for finding in named:
+            outcome.already_present.append(finding.name)
+            if finding.change == "deleted":
+                outcome.warnings.append(f"{finding}, so the note stays stale. Unanchor it.")
+            elif finding.change == "unknown":
+                outcome.warnings.append(f"{finding}.")
+            elif finding.change or finding.path != finding.anchor.path:
+                outcome.warnings += absence_warnings(checkout, [refresh(finding)])
+
+    # Whoever anchors a note has just read it, so its inferred anchors are confirmed too, or dropped.
+    added_paths = {anchor.path for anchor in added.values()}
+    for finding in findings:
+        if finding.anchor.origin != "declared" and finding.change:
+            fresh = refresh(finding)
+            if fresh.subject is None:
+                replacements[finding.anchor] = None
+        if finding.anchor.origin == "mentioned" and finding.path in added_paths:
+            replacements[finding.anchor] = None
+
+    with repository.changing(note_id) as (note, _):
+        authorize(actor, "anchor", note)
+        present = {anchor.name for anchor in note.declared_anchors}
+        outcome.attached = [name for name in added if name not in present]
+        replaced = [replacements.get(anchor, anchor) for anchor in note.anchors]
+        note.anchors = [anchor for anchor in replaced if anchor] + [added[name] for name in outcome.attached]
+        if len(note.anchors) > MOST_ANCHORS:
+            raise NoteError(f"A note has at most {MOST_ANCHORS} anchors. Anchor it to a folder instead.")
+        if outcome.confirmed:
+            note.record("checked", actor)
+
+    for finding in findings:
+        if finding.change not in ("", "deleted") and finding.anchor not in replacements:
+            outcome.warnings.append(f"Still stale: {finding}.")
+    return outcome
+
+
+def remove_anchors(repository: NoteRepository, note_id: int, typed: list[str], actor: Actor) -> RemovedAnchors:
+    """Remove the named anchors. A path removes the anchor on that file, or else those on the symbols in it."""
+    findings = _inspect_anchors(repository, note_id)
+    removed: dict[Anchor, str] = {}
+    not_present = []
+    for asked in dict.fromkeys(named_anchor(repository.checkout, each) for each in typed):
+        named = [each for each in findings if _is_named(each, asked)]
+        named_exactly = [each for each in named if each.anchor.symbol == asked.symbol]
+        for finding in named_exactly or named:
+            removed[finding.anchor] = finding.name
+        if not named:
+            not_present.append(asked.name)
+    with repository.changing(note_id) as (note, _):
+        authorize(actor, "unanchor", note)
+        note.anchors = [anchor for anchor in note.anchors if anchor not in removed]
+        if removed and note.scope == "path-subtree":
+            note.validate()
+    return RemovedAnchors(list(removed.values()), not_present)
+
+
+def _inspect_anchors(repository: NoteRepository, note_id: int) -> list[Finding]:
+    with repository.reading() as transaction:
+        anchors = transaction.get(note_id).anchors
+    inspection = Inspection(repository.checkout)
+    return [inspection.finding(anchor) for anchor in anchors]
+
+
+def _is_named(finding: Finding, asked: Anchor) -> bool:
+    """Whether `asked` names this anchor, by its present path or its first. A path also names the symbols in it."""
+    symbol = finding.anchor.symbol
+    return asked.path in (finding.path, finding.anchor.path) and asked.symbol in ("", symbol, symbol.rpartition(".")[2])

@@ -1,3 +1,4 @@
+from .backups import back_up as back_up, restore as restore
 from .collection import Collection as Collection, Item as Item, Order as Order, normalized as normalized
 from .connections import change_mark as change_mark
 from .files import (

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 from support.notes import Notes
 from support.repo import Repo
-from vectr.memory import lookup
-from vectr.memory.location import LocationError, Repository, repository_stores
+from vectr.memory.location import LocationError, Repository, lookup, repository_stores
 
 
 @pytest.fixture(autouse=True)

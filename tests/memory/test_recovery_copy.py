@@ -6,7 +6,8 @@ from unittest import mock
 
 import pytest
 from support.notes import Notes, command, on_disk
-from vectr.memory.notes.forgetting import expire_recovery_copies, forget, wipe
+from vectr.memory.notes import expire_recovery_copies, wipe
+from vectr.memory.notes.erasure import Wiped
 from vectr.memory.store.files import StoreError
 from vectr.memory.store.filters import has_label
 
@@ -29,19 +30,19 @@ def contents(notes):
 
 
 def test_later_wipes_add_to_the_one_copy(notes, store, repo):
-    assert wipe(store, keep_copy=True) == (0, None)
+    assert wipe(store, keep_copy=True) == Wiped(0, None)
     notes.remember("The zanzibar ritual", pin=True)
     first = notes.stored()[1]
-    deleted, copy = wipe(store, keep_copy=True)
+    deleted, copy, _ = wipe(store, keep_copy=True)
     assert (deleted, contents(notes), copy.is_absolute(), stat.S_IMODE(copy.stat().st_mode)) == (1, {}, True, 0o600)
-    assert wipe(store, keep_copy=True) == (0, copy)
+    assert wipe(store, keep_copy=True) == Wiped(0, copy)
     notes.remember("The quokka dance")
-    assert wipe(store, keep_copy=True) == (1, copy)
+    assert wipe(store, keep_copy=True) == Wiped(1, copy)
     command(repo.root, "memory", "restore", copy)
     assert contents(notes) == {1: "The zanzibar ritual", 2: "The quokka dance"}
     assert (notes.stored()[1], notes.recalled("quokka")[-1]) == (first, 2)
-    assert wipe(store, keep_copy=True) == (2, copy)
-    assert wipe(store) == (0, None)
+    assert wipe(store, keep_copy=True) == Wiped(2, copy)
+    assert wipe(store) == Wiped(0, None)
     assert b"zanzibar" not in on_disk()
 
 
@@ -49,9 +50,9 @@ def test_spared_notes_stay_and_forgetting_reaches_the_copy(notes, store, repo):
     for text in ("The zanzibar ritual", "The quokka dance"):
         notes.remember(text)
     notes.remember("The wombat rule", pin=True)
-    deleted, copy = wipe(store, keep_copy=True, spare=has_label("pinned"))
+    deleted, copy, _ = wipe(store, keep_copy=True, spare=has_label("pinned"))
     assert (deleted, list(contents(notes))) == (2, [3])
-    assert (forget(store, 1), forget(store, 3), forget(store, 9)) == (True, True, False)
+    assert [notes.service.notebook().forget(each, "human") for each in (1, 3, 9)] == [True, True, False]
     assert b"zanzibar" not in on_disk() and b"wombat" not in on_disk()
     command(repo.root, "memory", "restore", copy)
     assert contents(notes) == {2: "The quokka dance"}
@@ -73,7 +74,7 @@ def test_each_wipe_is_kept_for_a_week(notes, store, set_clock):
 def test_a_clock_that_was_ahead_does_not_keep_the_copy_for_ever(notes, store, set_clock):
     notes.remember("The zanzibar ritual")
     set_clock(400)
-    _, copy = wipe(store, keep_copy=True)
+    _, copy, _ = wipe(store, keep_copy=True)
     for days, is_kept in [(-8, True), (-1.5, True), (0, False)]:
         set_clock(days)
         expire_recovery_copies()
@@ -87,7 +88,7 @@ def test_the_copy_is_encrypted_with_the_store(notes, store, repo, monkeypatch):
     sealed = Notes(repo.root)
     sealed.remember("The quokka dance")
     assert b"zanzibar" not in on_disk()
-    _, copy = wipe(sealed.service.memory().store, keep_copy=True)
+    _, copy, _ = wipe(sealed.service.memory().store, keep_copy=True)
     assert b"quokka" not in on_disk()
     command(repo.root, "memory", "restore", copy)
     assert (sealed.recalled("zanzibar"), sealed.recalled("quokka")) == ([1], [2])
@@ -105,7 +106,7 @@ def test_a_damaged_copy_keeps_no_note_from_being_forgotten(notes, store):
     notes.remember("The zanzibar ritual")
     (store.folder / "before-wipe.sqlite").write_text("garbage" * 999)
     with pytest.raises(StoreError, match=r"It is deleted, but not from .*before-wipe"):
-        forget(store, 1)
+        notes.service.notebook().forget(1, "human")
     assert b"zanzibar" not in on_disk()
 
 

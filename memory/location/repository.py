@@ -15,8 +15,8 @@ from pathlib import Path
 
 import msgspec
 
-from ..pipeline.errors import VectrError
-from ..pipeline.workspace import (
+from ...pipeline.errors import VectrError
+from ...pipeline.workspace import (
     Files,
     GitError,
     data_root,
@@ -28,8 +28,8 @@ from ..pipeline.workspace import (
     short_hash,
     write_atomically,
 )
+from ..store import Lock, LockTimeoutError
 from .identity import birth_time, folder_identity
-from .store import Lock, LockTimeoutError
 
 _STORE_NAME = re.compile(r"[0-9a-f]{32}")
 _PLAIN_MARKER = Path(".vectr", "memory")

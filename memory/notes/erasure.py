@@ -1,0 +1,147 @@
+"""Erasing notes from the disk: one, all, or those that have expired.
+
+Snapshots hold only ids, so they keep nothing of an erased note.
+"""
+
+import logging
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from ...pipeline.database import LISTED, listed
+from ...pipeline.workspace import settings
+from ..audit import audit
+from ..location import repository_stores
+from ..replays import purge_replays
+from ..store import EVERYTHING, Filter, Sql, Store, StoreError, created, recovery
+from .model import Actor, Note
+from .repository import NOTES, PINNED, SNAPSHOTS, TIMELINE, NoteRepository, NoteTransaction, of_class
+from .trust import authorize, is_allowed
+
+# What a wipe erases with the notes. The map's summary and the run-time calls describe the code, and stay.
+_WIPED_WITH_NOTES = (SNAPSHOTS, "episodes", "arcs", "sessions", TIMELINE)
+
+log = logging.getLogger(__name__)
+
+
+class Wiped(NamedTuple):
+    """The outcome of erasing all notes."""
+
+    deleted: int
+    # The recovery copy, if there now is one.
+    copy: Path | None
+    # How many of a person's notes an agent's wipe left.
+    spared: int = 0
+
+
+def forget(repository: NoteRepository, note_id: int, actor: Actor) -> bool:
+    """Erase a note. Returns whether there was one."""
+    if actor == "human":
+        return _forget_everywhere(repository.memory.store, note_id)
+    # An agent does not reach into the recovery copy for a note that is only there: it may be a person's.
+    with repository.writing() as transaction:
+        note = transaction.get_if_present(note_id)
+        if note is None:
+            return False
+        authorize(actor, "forget", note)
+        return transaction.erase([note_id]) > 0
+
+
+def _forget_everywhere(store: Store, note_id: int) -> bool:
+    """Erase a note from the store, and from the recovery copy, which may be the only place that still has it."""
+    was_in_copy = _forget_in_recovery_copy(store, note_id)
+    with store.writing() as stored:
+        if was_in_copy:
+            stored.ask_for_scrub()
+        return NoteTransaction(stored).erase([note_id]) > 0 or was_in_copy
+
+
+def _forget_in_recovery_copy(store: Store, note_id: int) -> bool:
+    if not recovery.copy_path(store.folder).exists():
+        return False
+    try:
+        with (
+            store.explaining("Nothing was erased"),
+            store.guarding_copies(),
+            recovery.editing(store.folder, store.passphrase) as copy,
+        ):
+            return NoteTransaction(copy).erase([note_id]) > 0
+    except StoreError as error:
+        # A damaged copy must not protect the note in the store. Erasing that one will name the damaged file.
+        if error.is_damage:
+            return False
+        raise
+
+
+def forget_all(repository: NoteRepository, actor: Actor, keep_copy: bool) -> Wiped:
+    """Erase every note that the actor may. An agent's wipe always keeps a recovery copy."""
+    store = repository.memory.store
+    if actor == "human":
+        return wipe(store, keep_copy=keep_copy)
+    with repository.reading() as transaction:
+        spared = [item.id for item in transaction.items.find() if not is_allowed(actor, "forget", Note.of(item))]
+    spare = Filter(Sql(f"items.id IN {LISTED}", (listed(spared),))) if spared else None
+    return wipe(store, keep_copy=True, spare=spare)._replace(spared=len(spared))
+
+
+def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) -> Wiped:
+    """Erase every note but those to `spare`, with the snapshots, episodes, arcs and ledgers.
+
+    With `keep_copy`, they first go to the recovery copy, and nothing is erased if that fails. Without it, the
+    recovery copy is erased too.
+    """
+    copy = recovery.copy_path(store.folder)
+    with store.explaining("Nothing was erased"), store.guarding_copies():
+        if keep_copy:
+            store.finish_erasing()  # What was forgotten earlier must not be carried over.
+        with store.exclusive() as db:
+            with store.reading() as stored:
+                notes = stored.collection(NOTES).ids(EVERYTHING if spare is None else ~spare)
+                others = [item for name in _WIPED_WITH_NOTES for item in stored.collection(name).ids()]
+            if not keep_copy:
+                recovery.discard(store.folder)
+            elif notes or others:
+                with store.explaining(f"Nothing was erased, since the recovery copy {copy} could not be made"):
+                    recovery.keep(db, store.folder, notes + others, store.passphrase)
+            with store.writing() as stored:
+                for name in _WIPED_WITH_NOTES:
+                    stored.collection(name).erase_all()
+                items = stored.collection(NOTES)
+                deleted = items.erase_all() if spare is None else items.erase(notes)
+                stored.spare_recovery_copy()
+    return Wiped(deleted, copy if copy.exists() else None)
+
+
+def purge_expired(store: Store) -> None:
+    """Finish interrupted erasures, and erase what has expired: wiped notes, replays, and notes past their TTL."""
+    store.tidy()
+    _expire_recovery_copy(store)
+    purge_replays(store)
+    days = settings.notes_ttl_days()
+    if days is None:
+        return
+    expired = created("<", time.time() - days * 86_400) & ~of_class("directive") & ~PINNED
+    with store.reading() as stored:
+        if not NoteTransaction(stored).items.ids(expired, limit=1):
+            return
+    with store.writing() as stored:
+        transaction = NoteTransaction(stored)
+        count = transaction.erase([note.id for note in transaction.find(expired)])
+    audit("purge", deleted=count, days=days)
+
+
+def expire_recovery_copies() -> None:
+    """Expire the recovery copies of all repositories, since one that was wiped may never be opened again."""
+    for folder in repository_stores():
+        if recovery.copy_path(folder).exists():
+            _expire_recovery_copy(Store(folder, opens=False))
+
+
+def _expire_recovery_copy(store: Store) -> None:
+    try:
+        with store.explaining("The recovery copy could not be expired"):
+            if recovery.needs_expiry(store.folder):
+                with store.guarding_copies():
+                    recovery.expire(store.folder)
+    except StoreError as error:
+        log.warning("%s", error)
