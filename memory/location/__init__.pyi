@@ -1,7 +1,7 @@
-from .lookup import StoreLookup as StoreLookup
+from .places import repository_stores as repository_stores, user_store as user_store
 from .repository import (
     LocationError as LocationError,
     Repository as Repository,
-    repository_stores as repository_stores,
-    user_store as user_store,
+    StoreLookup as StoreLookup,
+    workspace_of as workspace_of,
 )

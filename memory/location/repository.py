@@ -1,14 +1,15 @@
-"""Which store belongs to a repository.
+"""Finding or naming the store of the project at a path.
 
-Its name is kept in a marker in git's common folder, so that worktrees share it and a move keeps it. Outside git
-the marker is `.vectr/memory`, which can also arrive with someone's files, and so must be shown to be this folder's
-own. The store keeps a list of the places where it was seen, by which a new clone finds it again.
+The project's marker names its store. If it has none, the stores' place records are searched for this folder, and then
+for an earlier clone of the same repository. A checkout can be moved, deleted or cloned at any point of this, so the
+order of the reads, locks and re-checks here matters.
 """
 
 import contextlib
 import os
-import re
 import stat
+import threading
+import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,20 +23,34 @@ from ...pipeline.workspace import (
     data_root,
     git_lookup,
     git_output,
-    is_tracked,
-    open_unlinked,
     private_folder,
     short_hash,
     write_atomically,
 )
-from ..store import Lock, LockTimeoutError
-from .identity import birth_time, folder_identity
+from ..store import Lock, LockTimeoutError, seconds_left
+from .git_layout import belongs_to, common_folder, find_git_folder, first_line
+from .places import (
+    GIT_MARKER,
+    PLAIN_MARKER,
+    PlaceRecord,
+    folder_identity,
+    has_tracked_marker,
+    is_in_use,
+    own_plain_store,
+    place_file_name,
+    places_of,
+    read_place,
+    repository_stores,
+    store_in_marker,
+    store_named,
+)
 
-_STORE_NAME = re.compile(r"[0-9a-f]{32}")
-_PLAIN_MARKER = Path(".vectr", "memory")
-_GIT_MARKER = "vectr-memory"
-_LARGEST_POINTER_BYTES = 8_192
-_LARGEST_CONFIG_BYTES = 2**20
+# A lookup that failed, as when git does, is not repeated for this long.
+_RETRY_SECONDS = 2
+# A project that has just lost its store may be half deleted or half cloned, and gets no new one for this long.
+_SETTLING_SECONDS = 1.0
+_PAUSE_SECONDS = 0.05
+_SHORTEST_WAIT_SECONDS = 0.2
 
 
 class LocationError(VectrError):
@@ -44,43 +59,19 @@ class LocationError(VectrError):
     status, code = 503, "memory_unavailable"
 
 
-class _Place(msgspec.Struct):
-    marker: str
-    # A clone of the same repository has the same first commit; a shallow one, only the same origin.
-    first_commit: str = ""
-    origin: str = ""
-    # The identity of the root, or of git's common folder. The first release did not record it.
-    folder: str = ""
-    # The marker's time, if the store's name came with the folder's files: others may then have that name too.
-    inherited_at: int = 0
-    # When the place was recorded. It is read from the file's time.
-    recorded: float = 0
-
-    @property
-    def is_plain(self) -> bool:
-        return not self.marker.endswith(_GIT_MARKER)
-
-
-def user_store() -> Path:
-    """For what belongs to no repository."""
-    return data_root() / "user"
-
-
-def repository_stores() -> list[Path]:
-    return sorted(path for path in data_root().glob("repositories/*") if _STORE_NAME.fullmatch(path.name))
-
-
 class Repository:
+    """The project around a folder, as it was when this object was made: a git checkout, or a plain folder."""
+
     def __init__(self, folder: Path) -> None:
         """`folder` is any real path in it. Outside git, the nearest folder that has a memory is the root."""
         self._folder = folder
-        # What each file that matters looked like before it was read.
-        self._seen: dict[tuple[str, bool], object] = {}
+        # The state of each file that matters, from before it was read. The key is the arguments of `_file_state`.
+        self._watched: dict[tuple[str, bool], object] = {}
         self._watch(folder)
         self.root, self.git_folder = self._find_root()
-        self._common = _common_folder(self.git_folder) if self.git_folder else None
-        self._marker = self._common / _GIT_MARKER if self._common else self.root / _PLAIN_MARKER
-        self._place_file = _place_file(self._marker)
+        self._common = common_folder(self.git_folder) if self.git_folder else None
+        self._marker = self._common / GIT_MARKER if self._common else self.root / PLAIN_MARKER
+        self._place_file = place_file_name(self._marker)
         self._watch(self._marker)
         if self.git_folder and self._common:  # A clone or a first commit that was under way shows in these.
             self._watch(self._common / "config")
@@ -89,42 +80,41 @@ class Repository:
 
     def is_current(self) -> bool:
         """Whether the same project is still at the path, with the same marker. It costs a few calls of stat."""
-        return all(_appearance(*watched) == seen for watched, seen in self._seen.items())
+        return all(_file_state(*watched) == state for watched, state in self._watched.items())
 
     @property
     def branch(self) -> str:
-        """Empty outside git, and on a detached head."""
-        head = _first_line(self.git_folder / "HEAD") if self.git_folder else ""
+        """The branch that is checked out now. Empty outside git, and on a detached head."""
+        head = first_line(self.git_folder / "HEAD") if self.git_folder else ""
         if head.endswith("/.invalid"):  # The refs are in a table that only git reads.
             with contextlib.suppress(GitError):
                 head = f"ref: {git_output(self.root, 'symbolic-ref', 'HEAD')}".strip()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
 
     def named_store(self) -> Path | None:
-        """The store that this repository is known to have. It is quick, and writes nothing."""
+        """The store that the marker names. It is quick, and writes nothing."""
         with contextlib.suppress(GitError):
             return self._named_store()
         return None
 
     def find_store(self) -> Path | None:
-        """Also takes over the store of an earlier clone, or of this folder before `git init`."""
+        """The project's store, if it has one. It takes over that of an earlier clone, or from before `git init`."""
         with self._explaining():
             is_known = self._named_store() or self._former_store()
         return self.claim_store(may_be_new=False) if is_known else None
 
     def claim_store(self, may_be_new: bool = True) -> Path:
-        """This repository's store, which is named now if there is none. Raises LocationError rather than guess."""
+        """The project's store, which is named now if there is none. Raises LocationError rather than guess."""
         with self._explaining():
             store = self._named_store()
-            place = store and _read_place(store / self._place_file)
-            if store and place and place.folder == self._identity() and (place.first_commit or not self.git_folder):
+            if store and self._is_recorded_in(store):
                 return store
             try:
                 with Lock(private_folder(data_root()) / "naming.lock").held(is_optional=store is not None):
                     store = self._named_store() or self._former_store()
                     if store is None and not (may_be_new and self.is_current()):
-                        raise self._replaced()
-                    store = store or _store_named(uuid.uuid4().hex)
+                        raise self._replaced_error()
+                    store = store or store_named(uuid.uuid4().hex)
                     self._record(store)
             except (OSError, LockTimeoutError):
                 # With a full or read-only data folder, a store that exists can still be read.
@@ -135,6 +125,7 @@ class Repository:
 
     @contextlib.contextmanager
     def _explaining(self) -> Iterator[None]:
+        """Turn what can go wrong in the block into a LocationError."""
         if not os.path.isdir(self._folder):
             raise LocationError(f"Memory is out of reach while {self._folder} is missing. Nothing was saved.")
         try:
@@ -150,22 +141,25 @@ class Repository:
         except LockTimeoutError:
             raise LocationError("Nothing was saved: another process has been naming a memory for too long.") from None
 
-    def _replaced(self) -> LocationError:
+    def _replaced_error(self) -> LocationError:
         return LocationError(f"Nothing was saved: {self.root} was replaced just now. Try again.")
 
     def _watch(self, path: Path, only_presence: bool = False) -> object:
-        return self._seen.setdefault((str(path), only_presence), _appearance(str(path), only_presence))
+        """Make `is_current` depend on a path. Returns its state from when it was first watched."""
+        return self._watched.setdefault((str(path), only_presence), _file_state(str(path), only_presence))
 
     def _find_root(self) -> tuple[Path, Path | None]:
+        """The project's root, and its git folder if it has one."""
         home = Path.home().resolve()
         for each in (self._folder, *self._folder.parents):
             if each != self._folder and home.is_relative_to(each):  # A repository of dotfiles is no project's root.
                 break
-            has_entry, has_marker = self._watch(each / ".git"), self._watch(each / _PLAIN_MARKER)
-            if has_entry:
+            has_git_entry = self._watch(each / ".git")
+            has_marker = self._watch(each / PLAIN_MARKER)
+            if has_git_entry:
                 self._watch(each / ".git" / "HEAD", only_presence=True)  # A clone makes `.git` first.
-            if has_entry and (git_folder := _git_folder(each)):
-                return each, git_folder if _serves(git_folder, each) else None
+                if git_folder := find_git_folder(each):
+                    return each, git_folder if belongs_to(git_folder, each) else None
             if has_marker and _marks_a_root(each):
                 return each, None
         return self._folder, None
@@ -174,23 +168,29 @@ class Repository:
         return folder_identity(self._common or self.root)
 
     def _named_store(self) -> Path | None:
-        return _store_in(self._marker) if self.git_folder else _own_plain_store(self.root)
+        return store_in_marker(self._marker) if self.git_folder else own_plain_store(self.root)
+
+    def _is_recorded_in(self, store: Path) -> bool:
+        """Whether the store has a complete record of this very folder."""
+        place = read_place(store / self._place_file)
+        if place is None or place.folder != self._identity():
+            return False
+        return bool(place.first_commit) or self.git_folder is None
 
     def _record(self, store: Path) -> None:
-        """Write the store's name into the marker, and this place into the store."""
-        was_named, earlier = _store_in(self._marker) == store, _read_place(store / self._place_file)
-        place = _Place(str(self._marker), folder=self._identity())
+        """Write the store's name into the marker, and this place into the store. The caller holds the naming lock."""
+        was_named = store_in_marker(self._marker) == store
+        earlier = read_place(store / self._place_file)
+        place = PlaceRecord(str(self._marker), folder=self._identity())
         with contextlib.suppress(GitError):  # It is asked again at the next claim.
             place.first_commit, place.origin = self._history()
         if earlier:
-            place.first_commit, place.origin = (
-                place.first_commit or earlier.first_commit,
-                place.origin or earlier.origin,
-            )
+            place.first_commit = place.first_commit or earlier.first_commit
+            place.origin = place.origin or earlier.origin
         # The folder may also have been away just while its marker was read.
         if self._named_store() not in (None, store) or not self._is_same_folder():
-            raise self._replaced()
-        places = _places_of(store)
+            raise self._replaced_error()
+        places = places_of(store)
         is_inherited = was_named and place.is_plain and (not places or any(each.inherited_at for each in places))
         for other in data_root().glob(f"repositories/*/{self._place_file}"):
             if other.parent != store:  # Another repository was here, and keeps its store for when it is back.
@@ -203,7 +203,11 @@ class Repository:
             self._write_marker(store)
 
     def _is_same_folder(self) -> bool:
-        return all(_appearance(str(each), False) == self._watch(each) for each in (self._folder, self.root / ".git"))
+        """Whether the folder and its `.git` are still those that this object was made for."""
+        return all(
+            _file_state(str(each), only_presence=False) == self._watch(each)
+            for each in (self._folder, self.root / ".git")
+        )
 
     def _write_marker(self, store: Path) -> None:
         with contextlib.suppress(OSError):  # A read-only checkout is found by its place alone.
@@ -215,173 +219,153 @@ class Repository:
             return "", ""
         roots = git_output(self.root, "rev-list", "--first-parent", "--max-parents=0", "--ignore-missing", "HEAD", "--")
         origin = (git_lookup(self.root, "config", "remote.origin.url") or "").strip()
-        return "".join(roots.split()[:1]), origin and short_hash(origin)
+        first_commit = next(iter(roots.split()), "")
+        return first_commit, short_hash(origin) if origin else ""
 
     def _former_store(self) -> Path | None:
-        if self.git_folder and (store := _own_plain_store(self.root)):
+        """The store that this project had before it lost its marker.
+
+        In order: its own from before `git init`; one that was used in this very folder; that of an earlier clone at
+        this path; and that of a clone elsewhere, with the same history and origin, which is gone.
+        """
+        if self.git_folder and (store := own_plain_store(self.root)):
             return store
-        known = {store: _places_of(store) for store in repository_stores()}
+        known = {store: places_of(store) for store in repository_stores()}
         here = [(store, place) for store in known for place in known[store] if place.marker == str(self._marker)]
         for store, place in here:
-            if _is_at(place, self._common or self.root):
+            if place.is_for(self._common or self.root):
                 return store
         if self.git_folder is None:
             return None
-        here = [(store, place) for store, place in here if place.first_commit or place.origin]
+
+        clones_here = [(store, place) for store, place in here if place.first_commit or place.origin]
         orphans = [
             (store, place)
             for store, places in known.items()
-            if not _is_in_use(store, places)
+            if not is_in_use(store, places)
             for place in places
             if place.origin
         ]
-        if not here and not orphans:
+        if not clones_here and not orphans:
             return None
         first_commit, origin = self._history()
-        for store, place in here:
+        for store, place in clones_here:
             if (first_commit and place.first_commit == first_commit) or (origin and place.origin == origin):
                 return store
-        return next(
-            (store for store, place in orphans if (place.first_commit, place.origin) == (first_commit, origin)), None
-        )
+        for store, place in orphans:
+            if place.first_commit == first_commit and place.origin == origin:
+                return store
+        return None
+
+
+class StoreLookup:
+    """The store of whichever project is at a path now, for a process that outlives moves and clones.
+
+    While nothing changes, an answer costs a few calls of stat.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._lock = threading.Lock()
+        self._repository = Repository(root)
+        self._is_looked_up = False
+        self._store: Path | None = None
+        self._failure: LocationError | None = None
+        self._retry_at = 0.0
+        self._has_had_store = False
+        self._changed_at = 0.0
+
+    def repository(self) -> Repository:
+        """The project that is at the path now."""
+        with self._locked():
+            self._follow()
+            return self._repository
+
+    def find(self) -> Path | None:
+        """The store's folder, if the project has one."""
+        with self._locked():
+            return self._find()
+
+    def claim(self) -> tuple[Repository, Path]:
+        """The project, and the folder of its store, which is named now if it has none."""
+        deadline = time.monotonic() + 2 * _SETTLING_SECONDS
+        while True:
+            with self._locked():
+                store = self._find()
+                settled_at = min(self._changed_at + _SETTLING_SECONDS, deadline)
+                is_settling = self._has_had_store and time.monotonic() < settled_at
+                if store is None and not is_settling:
+                    self._store = self._repository.claim_store()
+                    self._has_had_store = True
+                    store = self._find()
+                if store:
+                    return self._repository, store
+            time.sleep(_PAUSE_SECONDS)
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        # The thread that holds the lock may be waiting for git, which this one's caller has no time for.
+        if not self._lock.acquire(timeout=max(seconds_left(), _SHORTEST_WAIT_SECONDS)):
+            raise LocationError(f"Nothing was read or saved: the memory of {self._root} is still being looked for.")
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    def _follow(self) -> None:
+        """Start afresh if the project at the path has changed."""
+        if not self._repository.is_current():
+            self._repository = Repository(self._root)
+            self._changed_at = time.monotonic()
+            self._is_looked_up = False
+            self._failure = None
+
+    def _find(self) -> Path | None:
+        self._follow()
+        if self._failure and time.monotonic() < self._retry_at:
+            raise LocationError(str(self._failure))
+        while not self._is_looked_up:
+            try:
+                self._store = self._repository.find_store()
+            except LocationError as error:
+                self._failure = error
+                self._retry_at = time.monotonic() + _RETRY_SECONDS
+                raise
+            self._is_looked_up = True
+            self._failure = None
+            if self._store is not None:
+                self._has_had_store = True
+            self._follow()  # It may have written the marker, whose removal must count as a change.
+        return self._store
+
+
+def workspace_of(store: Path) -> Path | None:
+    """The root of a project that has this store now. None if there is none, or its git folder lies elsewhere."""
+    for place in sorted(places_of(store), key=lambda place: place.recorded, reverse=True):
+        root = Path(place.marker).parent.parent  # Above `.git` or `.vectr`.
+        repository = Repository(root)
+        if repository.root == root and repository.named_store() == store:
+            return root
+    return None
 
 
 def _marks_a_root(folder: Path) -> bool:
     """Whether a `.vectr/memory` makes this folder a project of its own. One that came with a clone does not."""
-    if not os.path.isfile(folder / _PLAIN_MARKER):
+    if not os.path.isfile(folder / PLAIN_MARKER):
         return False
     try:
-        return _own_plain_store(folder) is not None or not _is_tracked(folder)
+        return own_plain_store(folder) is not None or not has_tracked_marker(folder)
     except GitError:  # Claiming a store will ask again, and say so.
         return True
 
 
-def _own_plain_store(root: Path) -> Path | None:
-    """The store that `.vectr/memory` names, unless that file came with a clone, a copy or an archive."""
-    marker = root / _PLAIN_MARKER
-    if (store := _store_in(marker)) is None:
-        return None
-    places, identity = _places_of(store), folder_identity(root)
-    if any(place.folder == identity for place in places):
-        return store
-    here = next((place for place in places if place.marker == str(marker)), None)
-    if _is_tracked(root):
-        # The folder in which the marker was made keeps its notes. Its place is the store's first.
-        is_original = here and _is_at(here, root) and here.recorded == min(place.recorded for place in places)
-        return store if is_original else None
-    if inherited := [place.inherited_at for place in places if place.inherited_at]:
-        if marker.lstat().st_mtime_ns not in inherited:
-            return None
-    elif here:
-        return store
-    # It may have been moved here from another file system. Then it is no longer where it was.
-    elsewhere = [place for place in places if place is not here]
-    return None if _is_in_use(store, elsewhere) or not all(place.is_plain for place in places) else store
-
-
-def _is_tracked(root: Path) -> bool:
-    """Whether git tracks this folder's `.vectr/memory`."""
-    if not any(os.path.lexists(each / ".git") and _git_folder(each) for each in (root, *root.parents)):
-        return False
-    return is_tracked(root, _PLAIN_MARKER.as_posix())
-
-
-def _is_at(place: _Place, folder: Path) -> bool:
-    """Whether a place with this folder's path was recorded for this very folder."""
-    if place.folder and place.folder != folder_identity(folder):
-        return False
-    if (born := birth_time(folder)) is None:  # Inodes are used again, so only a folder that takes no marker counts.
-        return not os.access(folder, os.W_OK)
-    return bool(place.folder) or born <= place.recorded
-
-
-def _is_in_use(store: Path, places: list[_Place]) -> bool:
-    return any(_store_in(Path(place.marker)) == store for place in places)
-
-
-def _store_named(name: str) -> Path:
-    return data_root() / "repositories" / name
-
-
-def _store_in(marker: Path) -> Path | None:
-    name = _first_line(marker)
-    return _store_named(name) if _STORE_NAME.fullmatch(name) else None
-
-
-def _place_file(marker: Path) -> str:
-    return f"place-{short_hash(str(marker))}.json"
-
-
-def _places_of(store: Path) -> list[_Place]:
-    return list(filter(None, map(_read_place, store.glob("place-*"))))
-
-
-def _read_place(path: Path) -> _Place | None:
+def _file_state(path: str, only_presence: bool) -> object:
+    """A value that changes when a file is written or a folder is replaced. None if nothing is at the path."""
     try:
-        place = msgspec.json.decode(path.read_bytes(), type=_Place)
-        place.recorded = path.stat().st_mtime
-    except (OSError, msgspec.DecodeError):
-        return None
-    return place
-
-
-def _appearance(path: str, only_presence: bool) -> object:
-    """It changes when a file is written or a folder is replaced. None if there is neither."""
-    try:
-        found = os.stat(path)
+        status = os.stat(path)
     except (OSError, ValueError):
         return None
     if only_presence:
         return True
-    return found.st_dev, found.st_ino, None if stat.S_ISDIR(found.st_mode) else (found.st_ctime_ns, found.st_mtime_ns)
-
-
-def _read_text(path: Path, limit: int) -> str:
-    """Empty for what is missing, and for a link, a pipe or a file that is too large."""
-    try:
-        with open_unlinked(str(path), limit) as file:
-            return os.fsdecode(file.read(limit))
-    except (OSError, ValueError):
-        return ""
-
-
-def _first_line(path: Path) -> str:
-    return _read_text(path, _LARGEST_POINTER_BYTES).partition("\n")[0].strip()
-
-
-def _pointed_to(base: Path, pointer: str) -> Path:
-    return Path(os.path.realpath(base / pointer.replace("\0", "")))
-
-
-def _git_folder(folder: Path) -> Path | None:
-    """Read from the files, since hooks and searches cannot wait for git to start."""
-    entry = folder / ".git"
-    pointer = "" if os.path.isdir(entry) else _first_line(entry).removeprefix("gitdir: ")
-    found = _pointed_to(folder, pointer or ".git")
-    return found if os.path.lexists(found / "HEAD") else None
-
-
-def _common_folder(git_folder: Path) -> Path:
-    """A `commondir` counts only in a worktree's git folder, which lies inside the folder that it names."""
-    common = _pointed_to(git_folder, _first_line(git_folder / "commondir"))
-    return common if git_folder.parent == common / "worktrees" else git_folder
-
-
-def _serves(git_folder: Path, root: Path) -> bool:
-    """Whether it is this checkout's own git folder. A `.git` file or link may name any other."""
-    if git_folder.is_relative_to(root):
-        return True
-    common = _common_folder(git_folder)
-    if not (os.path.isdir(common / "objects") and os.path.isdir(common / "refs")):
-        return False
-    if common != git_folder:  # A worktree's folder names it in return, or the place from which it was moved.
-        named = _pointed_to(git_folder, _first_line(git_folder / "gitdir"))
-        return named == root / ".git" or not os.path.lexists(named)
-    settings = {}
-    for line in _read_text(git_folder / "config", _LARGEST_CONFIG_BYTES).splitlines():
-        name, _, value = line.partition("=")
-        settings[name.strip().lower()] = value.strip().strip('"')
-    if worktree := settings.get("worktree"):  # A submodule's does the same.
-        return _pointed_to(git_folder, worktree) == root
-    # One that `--separate-git-dir` made names nobody.
-    return git_folder.name != ".git" and settings.get("bare") != "true"
+    times = None if stat.S_ISDIR(status.st_mode) else (status.st_ctime_ns, status.st_mtime_ns)
+    return status.st_dev, status.st_ino, times

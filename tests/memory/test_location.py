@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from support.notes import Notes
 from support.repo import Repo
-from vectr.memory.location import LocationError, Repository, lookup, repository_stores
+from vectr.memory.location import LocationError, Repository, repository_stores
 
 
 @pytest.fixture(autouse=True)
 def no_settling(monkeypatch):
-    monkeypatch.setattr(lookup, "_SETTLING_SECONDS", 0)
+    monkeypatch.setattr("vectr.memory.location.repository._SETTLING_SECONDS", 0)
 
 
 def project(root, kind="git"):
