@@ -1,4 +1,12 @@
-"""Who defines, calls and imports what. Each file stores only its own facts; edges are resolved when asked for."""
+"""The code graph: who defines, calls and imports what.
+
+Each file stores only its own facts, and edges are resolved when they are asked for. This package names no language:
+what differs between them is declared in pipeline/languages.
+
+Start with graph.py, which lists the questions. Each is answered in locator.py, trace.py, impact.py, changes.py,
+routes.py or overview.py. Those rest on resolver.py (a name in the code), linker.py (a name from another file),
+store.py (finding files) and source.py (one file).
+"""
 
 import lazy_loader
 

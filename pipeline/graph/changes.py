@@ -1,36 +1,44 @@
-"""The symbols that the uncommitted changes, or those since a base, have touched."""
+"""Maps git's diff onto symbols: those that the uncommitted changes, or all changes since a base, have touched."""
 
 import codecs
 import contextlib
 import io
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import VectrError
-from ..parsing import graph_language, language_of, parse_apart
-from ..workspace import commit_named, decode, git_lookup, git_output, top_folder
-from .source import Source, Symbol
-from .store import Store
+from unidiff import PatchSet
+from unidiff.constants import DEV_NULL
 
-_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-_DIFF = ("diff", "--no-color", "--no-renames", "--relative")
-MOST_FILES = 200
-# Of both versions of one file, and of all files. The diff is held in memory.
-_LARGEST_FILE_BYTES, _MOST_BYTES = 6 * 2**20, 24 * 2**20
+from ..budget import Budget
+from ..errors import VectrError
+from ..languages import language_of
+from ..parsing import parse_in_subprocess
+from ..workspace import commit_named, decode, git_lookup, git_output, top_folder
+from .source import NOT_INDEXED, Source, Symbol
+from .store import SourceStore, language_of_file
+
+MAX_FILES = 200
+# The diff is held in memory. These limit both versions of one file together, and of all files.
+_MAX_FILE_BYTES = 6 * 2**20
+_MAX_TOTAL_BYTES = 24 * 2**20
 # Windows limits the length of a command.
-_PATHS_AT_ONCE = 100
-_UNPARSED = "it could not be parsed"
+_PATHS_PER_COMMAND = 100
+_DIFF = ("diff", "--no-color", "--no-renames", "--relative")
+# With --text, no attribute of the repository's can pass code off as binary.
+_HUNK_OPTIONS = ("-U0", "--inter-hunk-context=0", "--text", "--src-prefix=a/", "--dst-prefix=b/")
 
 
 @dataclass
 class ChangeSet:
+    """What has changed, by symbol where that is known. Paths are those of the index."""
+
     # Each with "changed", "added" or "deleted". A deleted one belongs to the file as it was.
     symbols: dict[Symbol, str] = field(default_factory=dict)
     # Changed files in which some change lies outside every symbol.
     other_files: list[str] = field(default_factory=list)
+    # How many changed files of code lie beyond MAX_FILES.
     unread_files: int = 0
     # Changed code whose symbols are not known, each with the cause.
     unknown_files: dict[str, str] = field(default_factory=dict)
@@ -40,163 +48,183 @@ class ChangeSet:
 
 @dataclass
 class _FileDiff:
+    """The changed lines of one file: those removed from the earlier version, and those added to the present one."""
+
     removed: list[range] = field(default_factory=list)
     added: list[range] = field(default_factory=list)
     is_new: bool = False
 
 
-def changes_since(store: Store, base: str | None) -> ChangeSet:
-    """With a base, since the commit where this branch left it, as a pull request would show."""
-    changes = ChangeSet()
-    roots = {root: prefix for root, prefix in store.view.workspace.prefixes.items() if top_folder(root)}
-    commits = {root: commit for root in roots if (commit := _commit(root, base))}
-    if not roots:
+def changes_since(store: SourceStore, base: str | None) -> ChangeSet:
+    """The changes since HEAD. With a base: since the commit where this branch left it, as a pull request would show."""
+    prefixes = {root: prefix for root, prefix in store.view.workspace.prefixes.items() if top_folder(root)}
+    if not prefixes:
         raise VectrError("The workspace is not in a git repository, so it has no diff. Give a name instead.")
+    commits = {root: commit for root in prefixes if (commit := _base_commit(root, base))}
     if not commits:
         raise VectrError(f"base: git knows no commit or branch {(base or '')[:80]!r}.")
+    changes = ChangeSet()
     for root, commit in commits.items():
-        _add_root(changes, store, root, roots[root], commit)
+        _Comparison(store, changes, root, prefixes[root], commit).run()
     return changes
 
 
-def _commit(root: Path, base: str | None) -> str | None:
+def _base_commit(root: Path, base: str | None) -> str | None:
     if named := commit_named(root, base or "HEAD"):
         return (git_lookup(root, "merge-base", named, "HEAD") or named).strip()
+    if base:
+        return None
     # Before the first commit, everything is compared with the empty tree.
-    return None if base else git_output(root, "hash-object", "-t", "tree", "--stdin").strip()
+    return git_output(root, "hash-object", "-t", "tree", "--stdin").strip()
 
 
-def _add_root(changes: ChangeSet, store: Store, root: Path, prefix: str, commit: str) -> None:
-    counts = git_output(root, *_DIFF, "--numstat", "-z", commit, "--").split("\0")
-    tracked = [each.split("\t", 2)[2] for each in counts if each]
-    untracked = set(git_output(root, "ls-files", "-zo", "--exclude-standard").split("\0")) - {""}
-    code = []
-    for path in filter(str.isprintable, dict.fromkeys([*tracked, *sorted(untracked)])):
-        query = "SELECT language, fallback FROM files WHERE path = ? AND language IS NOT NULL"
-        indexed = store.view.db.execute(query, (prefix + path,)).fetchone()
-        if not (graph_language(indexed[0]) if indexed else language_of(path, "")).queries:
-            if indexed:
-                changes.other_files.append(prefix + path)
-            elif path not in untracked:
-                changes.unindexed_files.append(prefix + path)
-        elif indexed and indexed[1]:
-            changes.unknown_files[prefix + path] = _UNPARSED
-        elif not indexed and os.path.lexists(root / path):
-            changes.unknown_files[prefix + path] = "it is not indexed"
-        else:
-            code.append(path)
-    changes.unread_files += max(0, len(code) - MOST_FILES)
-    code = _within_budget(changes, root, prefix, commit, code[:MOST_FILES])
+class _Comparison:
+    """Compares one root with a commit, and adds to a ChangeSet. Paths are relative to the root."""
 
-    diffs = _diffs(root, commit, [path for path in code if path not in untracked])
-    diffs |= {path: _FileDiff(is_new=True) for path in code if path in untracked}
-    edited = [path for path, diff in diffs.items() if diff.removed]
-    texts = {path: decode(os.fsencode(git_output(root, "cat-file", "blob", f"{commit}:./{path}"))) for path in edited}
-    earlier = parse_apart(texts)
-    for path, diff in diffs.items():
-        before = None
-        if path in earlier.facts:
-            before = Source(
-                -1, prefix + path, language_of(path, texts[path]), texts[path].encode(), earlier.facts[path]
-            )
-        elif path in earlier.failed:
-            changes.unknown_files[prefix + path] = "its earlier version could not be parsed"
-        _add_symbols(changes, prefix + path, diff, before, store.at(prefix + path))
+    def __init__(self, store: SourceStore, changes: ChangeSet, root: Path, prefix: str, commit: str) -> None:
+        self._store = store
+        self._changes = changes
+        self._root = root
+        self._prefix = prefix
+        self._commit = commit
+        self._untracked = set(git_output(root, "ls-files", "-zo", "--exclude-standard").split("\0")) - {""}
 
+    def run(self) -> None:
+        paths = self._changed_code()
+        self._changes.unread_files += max(0, len(paths) - MAX_FILES)
+        diffs = self._diffs(self._within_size_limits(paths[:MAX_FILES]))
+        texts = {path: self._earlier_text(path) for path, diff in diffs.items() if diff.removed}
+        parsed = parse_in_subprocess(texts)
+        for path, diff in diffs.items():
+            index_path = self._prefix + path
+            before = None
+            if path in parsed.facts:
+                language = language_of(path, texts[path])
+                before = Source(NOT_INDEXED, index_path, language, texts[path].encode(), parsed.facts[path])
+            elif path in parsed.failed:
+                self._changes.unknown_files[index_path] = "its earlier version could not be parsed"
+            _add_symbols(self._changes, index_path, diff, before, self._store.at(index_path))
 
-def _within_budget(changes: ChangeSet, root: Path, prefix: str, commit: str, paths: list[str]) -> list[str]:
-    """The files that are small enough to compare. The others are noted as unknown."""
-    asked = "".join(f"{commit}:./{path}\n" for path in paths)
-    earlier_sizes = git_output(root, "cat-file", "--batch-check=%(objectsize)", stdin=asked).split("\n")
-    kept, room = [], _MOST_BYTES
-    for path, earlier_size in zip(paths, earlier_sizes, strict=False):
-        size = int(earlier_size) if earlier_size.isdecimal() else 0
-        with contextlib.suppress(OSError):
-            size += os.lstat(root / path).st_size
-        if size > min(room, _LARGEST_FILE_BYTES):
-            changes.unknown_files[prefix + path] = "the change is too large to compare"
-        else:
-            kept.append(path)
-            room -= size
-    return kept
-
-
-def _diffs(root: Path, commit: str, paths: list[str]) -> dict[str, _FileDiff]:
-    # With --text, no attribute of the repository's can pass code off as binary.
-    options = ("-U0", "--inter-hunk-context=0", "--text", "--src-prefix=a/", "--dst-prefix=b/", commit, "--")
-    diffs: dict[str, _FileDiff] = {}
-    for start in range(0, len(paths), _PATHS_AT_ONCE):
-        pathspecs = [f":(literal){path}" for path in paths[start : start + _PATHS_AT_ONCE]]
-        diffs |= _parsed_diff(git_output(root, *_DIFF, *options, *pathspecs))
-    return {path: diffs[path] for path in paths if path in diffs}
-
-
-def _parsed_diff(text: str) -> dict[str, _FileDiff]:
-    diffs: dict[str, _FileDiff] = {}
-    current, in_header = _FileDiff(), False
-    for line in io.StringIO(text, newline="\n"):
-        if line.startswith("diff --git "):
-            current, in_header = _FileDiff(), True
-        elif in_header and line.startswith(("--- ", "+++ ")):
-            if (name := line[4:].rstrip("\t\n")) == "/dev/null":
-                current.is_new = line.startswith("-")
+    def _changed_code(self) -> list[str]:
+        """The changed files whose symbols can be compared. The others are recorded in the ChangeSet."""
+        changes = self._changes
+        counts = git_output(self._root, *_DIFF, "--numstat", "-z", self._commit, "--").split("\0")
+        tracked = [each.split("\t", 2)[2] for each in counts if each]
+        code = []
+        for path in dict.fromkeys([*tracked, *sorted(self._untracked)]):
+            if not path.isprintable():
+                continue
+            index_path = self._prefix + path
+            indexed = self._store.file_at(index_path)
+            language = language_of_file(indexed.language) if indexed else language_of(path, "")
+            if not language.is_parsed:
+                if indexed:
+                    changes.other_files.append(index_path)
+                elif path not in self._untracked:
+                    changes.unindexed_files.append(index_path)
+            elif indexed and indexed.fallback:
+                changes.unknown_files[index_path] = "it could not be parsed"
+            elif not indexed and os.path.lexists(self._root / path):
+                changes.unknown_files[index_path] = "it is not indexed"
             else:
-                diffs[_unquoted(name)[2:]] = current
-        elif hunk := _HUNK.match(line):
-            in_header = False
-            old, old_count, new, new_count = (int(number or 1) for number in hunk.groups())
-            current.removed += [range(old, old + old_count)] if old_count else []
-            current.added += [range(new, new + new_count)] if new_count else []
+                code.append(path)
+        return code
+
+    def _within_size_limits(self, paths: list[str]) -> list[str]:
+        """The files that are small enough to compare. The others are recorded as unknown."""
+        objects = "".join(f"{self._commit}:./{path}\n" for path in paths)
+        earlier_sizes = git_output(self._root, "cat-file", "--batch-check=%(objectsize)", stdin=objects).split("\n")
+        budget = Budget(_MAX_TOTAL_BYTES)
+        kept = []
+        for path, earlier_size in zip(paths, earlier_sizes, strict=False):
+            size = int(earlier_size) if earlier_size.isdecimal() else 0
+            with contextlib.suppress(OSError):
+                size += os.lstat(self._root / path).st_size
+            if size <= _MAX_FILE_BYTES and budget.try_spend(size):
+                kept.append(path)
+            else:
+                self._changes.unknown_files[self._prefix + path] = "the change is too large to compare"
+        return kept
+
+    def _diffs(self, paths: list[str]) -> dict[str, _FileDiff]:
+        """The diff of each file that has changed lines, the tracked ones first."""
+        tracked = [path for path in paths if path not in self._untracked]
+        found: dict[str, _FileDiff] = {}
+        for start in range(0, len(tracked), _PATHS_PER_COMMAND):
+            pathspecs = [f":(literal){path}" for path in tracked[start : start + _PATHS_PER_COMMAND]]
+            found |= _parse_diff(git_output(self._root, *_DIFF, *_HUNK_OPTIONS, self._commit, "--", *pathspecs))
+        diffs = {path: found[path] for path in tracked if path in found}
+        return diffs | {path: _FileDiff(is_new=True) for path in paths if path in self._untracked}
+
+    def _earlier_text(self, path: str) -> str:
+        return decode(os.fsencode(git_output(self._root, "cat-file", "blob", f"{self._commit}:./{path}")))
+
+
+def _parse_diff(text: str) -> dict[str, _FileDiff]:
+    # unidiff splits `diff --git a/x b/y.py b/x b/y.py` wrongly, so it gets a plain unified diff, without git's headers.
+    lines = (line for line in io.StringIO(text, newline="\n") if line[0] in "+-@\\ ")
+    diffs = {}
+    for file in PatchSet(lines, metadata_only=True):
+        diff = _FileDiff(is_new=file.source_file == DEV_NULL)
+        for hunk in file:
+            if hunk.source_length:
+                diff.removed.append(range(hunk.source_start, hunk.source_start + hunk.source_length))
+            if hunk.target_length:
+                diff.added.append(range(hunk.target_start, hunk.target_start + hunk.target_length))
+        diffs[_unquote(file.path)] = diff
     return diffs
 
 
-def _unquoted(name: str) -> str:
-    return (
-        codecs.escape_decode(name[1:-1].encode(errors="replace"))[0].decode(errors="replace")
-        if name[0] == '"'
-        else name
-    )  # pyright: ignore
+def _unquote(path: str) -> str:
+    """Undo git's quoting of an unusual path, which unidiff leaves in place."""
+    if not path.startswith('"'):
+        return path
+    unescaped, _ = codecs.escape_decode(path[1:-1].encode(errors="replace"))
+    return unescaped.decode(errors="replace")  # pyright: ignore[reportAttributeAccessIssue]
 
 
 def _add_symbols(changes: ChangeSet, path: str, diff: _FileDiff, before: Source | None, now: Source | None) -> None:
+    """Record the symbols that one file's diff touches."""
     current = {each.full_name: each for each in now.symbols()} if now else {}
-    earlier = {each.full_name for each in before.symbols()} if before else None
-    has_other_change = False
+    earlier_names = {each.full_name for each in before.symbols()} if before else set()
+    has_other_change = bool(diff.removed) and before is None
+
     if diff.is_new:
         changes.symbols |= {each: "added" for each in current.values() if each.parent is None or each.kind == "method"}
-        has_other_change = not current
-    for symbol, lines in _touched(now, [] if diff.is_new else diff.added):
-        if symbol is None:
-            has_other_change = True
-        else:
-            is_added = symbol.line in lines and (symbol.full_name not in earlier if earlier is not None else True)
-            changes.symbols.setdefault(symbol, "added" if is_added else "changed")
-    for symbol, _ in _touched(before, diff.removed):
+        has_other_change |= not current
+    else:
+        for symbol, lines in _touched_symbols(now, diff.added):
+            if symbol is None:
+                has_other_change = True
+            else:
+                is_added = symbol.line in lines and symbol.full_name not in earlier_names
+                changes.symbols.setdefault(symbol, "added" if is_added else "changed")
+
+    for symbol, _ in _touched_symbols(before, diff.removed):
         if symbol is None:
             has_other_change = True
         elif symbol.full_name in current:
             changes.symbols.setdefault(current[symbol.full_name], "changed")
         else:
             changes.symbols[symbol] = "deleted"
-    if (has_other_change or (diff.removed and before is None)) and (now or before):
+
+    if has_other_change and (now or before):
         changes.other_files.append(path)
 
 
-def _touched(source: Source | None, spans: list[range]) -> Iterator[tuple[Symbol | None, range]]:
-    if source is None or not spans:
+def _touched_symbols(source: Source | None, hunks: list[range]) -> Iterator[tuple[Symbol | None, range]]:
+    """Each symbol with a line in a hunk, and that hunk. None stands for a line outside every symbol."""
+    if source is None or not hunks:
         return
-    # A function stands for what is inside it, unless a decorator lets others reach that.
     owners: dict[int, Symbol] = {}
     for symbol in source.symbols():
-        around, definition = owners.get(symbol.definition.last), symbol.definition
+        definition = symbol.definition
+        around = owners.get(definition.last)
+        # A function stands for what is inside it, unless a decorator lets others reach that.
         if around is None or around.definition.kind != "function" or b"@" in symbol.preamble:
             owners |= dict.fromkeys(range(definition.first, definition.last + 1), symbol)
     lines = source.code.split(b"\n")
-    for span in spans:
-        for symbol in dict.fromkeys(
-            owners.get(line) for line in span if line <= len(lines) and lines[line - 1].strip()
-        ):
-            yield symbol, span
-
-
-Changes = ChangeSet  # TEMPORARY
+    for hunk in hunks:
+        not_blank = [number for number in hunk if number <= len(lines) and lines[number - 1].strip()]
+        for symbol in dict.fromkeys(owners.get(number) for number in not_blank):
+            yield symbol, hunk

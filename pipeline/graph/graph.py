@@ -1,64 +1,99 @@
-"""The questions that the code graph answers. Start reading here."""
+"""The questions that the code graph answers."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..index import View
+from ..index import Replica, View
+from ..parsing import Definition
 from . import overview
 from .changes import ChangeSet, changes_since
-from .impact import Impact, reach
-from .locating import Located, find_file, locate
-from .mentions import has_symbol
-from .observed import ObservedGraph
+from .impact import Impact, find_impact
+from .locator import Located, find_file, locate
+from .observed import ObservedCallLookup, ObservedGraph
 from .resolver import Resolver
 from .routes import HttpRoute, all_routes
 from .source import Source, Symbol
-from .store import Store
-from .trace import CallSite, ReadBudget, Reference, calls_within, references
+from .store import SourceStore
+from .trace import CallSite, ReadBudget, Reference, calls_within, has_symbol, references
 
 
 class Graph:
-    def __init__(self, view: View, observed_calls=lambda side, name: []) -> None:  # noqa: ANN001
-        self._store = Store(view)
+    """The code graph as of one view of the index. It caches what it resolves, so make one for each request."""
+
+    def __init__(self, view: View, observed_calls: ObservedCallLookup | None = None) -> None:
+        self._store = SourceStore(view)
         self._resolver = Resolver(self._store)
+        # The calls that were seen at run time.
         self.observed = ObservedGraph(self._resolver, observed_calls)
 
     def source_at(self, path: str) -> Source | None:
+        """The indexed file with exactly this path in the index."""
         return self._store.at(path)
 
     def find_file(self, path: str) -> Source | None:
-        found = find_file(self._resolver, path)
-        return found[0] if found else None
+        """The indexed file that a path most likely means. It may be absolute, partial, or from another machine."""
+        match = find_file(self._store, path)
+        return match.source if match else None
 
     def locate(self, name: str, limit: int, caller: Source | None = None) -> Located:
+        """Find a symbol, a route, a file or a line. With a `caller`, a name is first resolved as that file would."""
         return locate(self._resolver, name, limit, caller)
 
     def has_symbol(self, path: str, name: str) -> bool:
+        """Whether the file defines or uses the symbol."""
         source = self._store.at(path)
         return source is not None and has_symbol(self._resolver, source, name)
 
     def references(self, targets: Sequence[Symbol], budget: ReadBudget) -> list[Reference]:
+        """The uses of definitions that share one name."""
         return references(self._resolver, targets, budget)
 
     def calls_within(self, source: Source, start: int, end: int) -> Iterator[CallSite]:
+        """The calls between two offsets of a file, with what each may reach."""
         return calls_within(self._resolver, source, start, end)
 
     def changes_since(self, base: str | None) -> ChangeSet:
+        """The symbols that the uncommitted changes touch, or with a base, all changes since leaving it."""
         return changes_since(self._store, base)
 
     def impact(self, changed: Iterable[Symbol], budget: ReadBudget) -> Impact:
-        return reach(self._resolver, changed, budget, self.observed)
+        """The callers, subclasses, routes and tests that a change to these symbols reaches."""
+        return find_impact(self._resolver, changed, budget, self.observed)
 
     def routes(self) -> list[HttpRoute]:
+        """Every HTTP route, with its whole path."""
         return all_routes(self._resolver)
 
     def readme_summary(self) -> str:
+        """The first paragraph of prose in the README, or nothing."""
         return overview.summary(self._store)
 
-    def main_folders(self, count: int) -> list[overview.Folder]:
+    def main_folders(self, count: int) -> list[overview.FolderSummary]:
+        """About `count` of the folders that hold the most source."""
         return overview.main_folders(self._store, count)
 
     def entry_points(self) -> list[str]:
+        """A line of text for each declared command, `main` function, and file that usually starts a program."""
         return overview.entry_points(self._store)
 
     def most_depended_on(self, count: int) -> list[tuple[Symbol, int]]:
+        """The most used symbols, each with about how many files use it."""
         return overview.most_depended_on(self._resolver, count)
+
+
+class Lookups:
+    """The two questions that memory asks of the graph. Each takes a fresh view of the index."""
+
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+
+    def definitions(self, absolute: str, text: str) -> list[Definition] | None:
+        """A file's definitions. None if the index does not hold exactly this text for it."""
+        with self._replica.view() as view:
+            source = Graph(view).source_at(view.workspace.index_path(absolute) or "")
+        return source.facts.definitions if source and source.code == text.encode() else None
+
+    def files_defining(self, symbol: str) -> list[str]:
+        """The absolute path of each definition of the symbol. It may stop at two."""
+        with self._replica.view() as view:
+            located = Graph(view).locate(symbol, limit=2)
+        return [self._replica.workspace.absolute(each.path) for each in located.named_symbols]

@@ -1,26 +1,28 @@
-"""How far a change reaches: callers, subclasses, routes and tests."""
+"""Impact: how far a change reaches, through callers, subclasses, routes and tests."""
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..workspace import is_test
-from .fixtures import is_fixture
+from ..languages import is_test
 from .observed import ObservedGraph
 from .resolver import Resolver
 from .routes import HttpRoute, all_routes
-from .source import Symbol
+from .source import NOT_INDEXED, Symbol
 from .trace import ReadBudget, Reference, Use, references
 
-DEEPEST = 5
+MAX_DEPTH = 5
 
 
 @dataclass(frozen=True)
 class Reached:
+    """A place that a change reaches."""
+
     reference: Reference
-    # The symbol that is used there, and the number of steps from a changed one.
+    # The symbol that is used there.
     through: Symbol
+    # The number of steps from a changed symbol.
     depth: int
     # Every edge on the way is resolved.
     is_certain: bool
@@ -28,97 +30,146 @@ class Reached:
 
 @dataclass
 class Impact:
+    """Everything that a change reaches."""
+
     users: list[Reached] = field(default_factory=list)
     subclasses: list[Reached] = field(default_factory=list)
     tests: list[Reached] = field(default_factory=list)
+    # Each with whether it is reached for certain.
     routes: dict[HttpRoute, bool] = field(default_factory=dict)
 
 
-def reach(resolver: Resolver, changed: Iterable[Symbol], effort: ReadBudget, observed: ObservedGraph) -> Impact:
-    """Breadth first. A match by name is reported, and followed only from a changed symbol."""
-    found = Impact()
-    certainty = dict.fromkeys(changed, True)
-    frontier = list(certainty)
-    seen_places: set[object] = set()
-    outermost: dict[Symbol, Symbol] = {}
-    _add_subclasses(resolver, found, certainty, effort)
-    for depth in range(1, DEEPEST + 1):
+def find_impact(resolver: Resolver, changed: Iterable[Symbol], budget: ReadBudget, observed: ObservedGraph) -> Impact:
+    """Follow references breadth first. A match by name only is reported, and followed, only from a changed symbol."""
+    return _ImpactSearch(resolver, changed, budget, observed).run()
+
+
+class _ImpactSearch:
+    def __init__(
+        self, resolver: Resolver, changed: Iterable[Symbol], budget: ReadBudget, observed: ObservedGraph
+    ) -> None:
+        self._resolver = resolver
+        self._budget = budget
+        self._observed = observed
+        self._impact = Impact()
+        # Each symbol that is changed or reached, with whether that is certain.
+        self._affected = dict.fromkeys(changed, True)
+        # What has been reported: a symbol, or a top-level line of a file.
+        self._reported: set[object] = set()
+        self._outermost: dict[Symbol, Symbol] = {}
+
+    def run(self) -> Impact:
+        self._add_subclasses()
+        frontier = list(self._affected)
+        for depth in range(1, MAX_DEPTH + 1):
+            frontier = self._expand(frontier, depth)
+        self._add_routes()
+        return self._impact
+
+    def _add_subclasses(self) -> None:
+        """Add the subclasses that inherit or override a changed member."""
+        members = [each for each in self._affected if each.is_member and each.source.id != NOT_INDEXED]
+        member_by_class = {self._resolver.class_of(each): each for each in members}
+        for owner, member in member_by_class.items():
+            if owner is None or owner in self._affected:
+                continue
+            # These searches share a quarter as much again, on top of the budget.
+            share = ReadBudget(self._budget.left // (4 * len(member_by_class)), self._budget.unread_files)
+            for reference in references(self._resolver, [owner], share):
+                if reference.use is Use.SUBCLASS:
+                    reached = Reached(reference, through=member, depth=1, is_certain=reference.target is not None)
+                    self._impact.subclasses.append(reached)
+
+    def _expand(self, frontier: list[Symbol], depth: int) -> list[Symbol]:
+        """Report the users of these symbols, and return those to go on from."""
         groups = defaultdict(list)
         for symbol in frontier:
-            groups[symbol.definition.name, symbol.source.id < 0].append(symbol)
-        frontier = []
-        for left, ((_, is_gone), group) in enumerate(groups.items()):
-            # An even share, so that one common name leaves something for the others.
-            share = ReadBudget(2 * effort.bytes_left // (len(groups) - left + 3), effort.unread_files)
-            effort.bytes_left -= share.bytes_left
-            edges = observed.references(group) + references(resolver, group, share, is_gone)
-            effort.bytes_left += share.bytes_left
-            for edge in sorted(edges, key=lambda each: each.target is None):
-                through, user = edge.target or group[0], _outermost_function(edge.user, outermost)
-                if (edge.use is Use.IMPORTED and not is_gone) or (edge.target is None and depth > 1):
+            groups[symbol.name, symbol.source.id == NOT_INDEXED].append(symbol)
+        next_frontier = []
+        for done, ((_, is_deleted), group) in enumerate(groups.items()):
+            found = self._references(group, is_deleted, groups_left=len(groups) - done)
+            for reference in sorted(found, key=lambda each: each.target is None):
+                if reference.use is Use.IMPORTED and not is_deleted:
                     continue
-                reached = Reached(edge, through, depth, edge.target is not None and certainty.get(through, True))
-                place = user or (edge.source, edge.line)
-                if place in seen_places or (depth > 1 and user in certainty):
+                if reference.target is None and depth > 1:
                     continue
-                seen_places.add(place)
-                is_a_test = _is_test(edge, user)
-                if is_a_test:
-                    found.tests.append(reached)
-                elif edge.use is Use.SUBCLASS:
-                    found.subclasses.append(reached)
-                else:
-                    found.users.append(reached)
-                is_test_case = is_a_test and user is not None and user.definition.name.lower().startswith("test")
-                if user and user not in certainty and not is_test_case:
-                    certainty[user] = reached.is_certain
-                    frontier.append(user)
-    _add_routes(resolver, found, certainty)
-    return found
+                if user := self._report(reference, reference.target or group[0], depth):
+                    next_frontier.append(user)
+        return next_frontier
 
+    def _references(self, group: list[Symbol], is_deleted: bool, groups_left: int) -> list[Reference]:
+        # A limited share, so that one common name leaves something for the others.
+        size = 2 * self._budget.left // (groups_left + 3)
+        share = ReadBudget(size, self._budget.unread_files)
+        found = self._observed.references(group) + references(self._resolver, group, share, is_deleted)
+        self._budget.spend(size - share.left)
+        return found
 
-def _add_subclasses(resolver: Resolver, found: Impact, changed: Collection[Symbol], effort: ReadBudget) -> None:
-    """The subclasses that inherit or override a changed member."""
-    classes = {resolver.class_of(each): each for each in changed if each.is_member and each.source.id >= 0}
-    for owner, member in classes.items():
-        if owner is not None and owner not in changed:
-            share = ReadBudget(effort.bytes_left // (4 * len(classes)), effort.unread_files)
-            edges = [each for each in references(resolver, [owner], share) if each.use is Use.SUBCLASS]
-            found.subclasses += [Reached(each, member, 1, each.target is not None) for each in edges]
+    def _report(self, reference: Reference, through: Symbol, depth: int) -> Symbol | None:
+        """Add the place to the impact, once. Returns its symbol if the search should go on from there."""
+        user = reference.user
+        if user is not None:
+            user = self._outermost_function(user)
+        place = user or (reference.source, reference.line)
+        if place in self._reported or (depth > 1 and user in self._affected):
+            return None
+        self._reported.add(place)
 
-
-def _outermost_function(symbol: Symbol | None, known: dict[Symbol, Symbol]) -> Symbol | None:
-    """The function that stands for a nested one. `known` spares each of many nested ones the whole way out."""
-    if symbol is None:
-        return None
-    passed = []
-    while symbol not in known:
-        passed.append(symbol)
-        if symbol.parent and symbol.parent.definition.kind == "function" and b"@" not in symbol.preamble:
-            symbol = symbol.parent
+        is_certain = reference.target is not None and self._affected.get(through, True)
+        reached = Reached(reference, through=through, depth=depth, is_certain=is_certain)
+        is_in_test = _is_in_test(reference, user)
+        if is_in_test:
+            self._impact.tests.append(reached)
+        elif reference.use is Use.SUBCLASS:
+            self._impact.subclasses.append(reached)
         else:
-            known[symbol] = symbol
-    known.update(dict.fromkeys(passed, known[symbol]))
-    return known[symbol]
+            self._impact.users.append(reached)
+
+        # Nothing calls a test case, but a test's helper has callers.
+        if user is None or user in self._affected or (is_in_test and user.name.lower().startswith("test")):
+            return None
+        self._affected[user] = is_certain
+        return user
+
+    def _outermost_function(self, symbol: Symbol) -> Symbol:
+        """The function that stands for a nested one. A decorated one stands for itself, as others may reach it."""
+        # Caching spares each of many nested functions the whole way out.
+        passed = []
+        while symbol not in self._outermost:
+            passed.append(symbol)
+            if symbol.parent and symbol.parent.definition.kind == "function" and b"@" not in symbol.preamble:
+                symbol = symbol.parent
+            else:
+                self._outermost[symbol] = symbol
+        outermost = self._outermost[symbol]
+        self._outermost.update(dict.fromkeys(passed, outermost))
+        return outermost
+
+    def _add_routes(self) -> None:
+        """Add the routes whose handlers are affected. An inline handler is, if it holds a reached place."""
+        users = self._impact.users
+        places = _sorted_places(users)
+        certain_places = _sorted_places(each for each in users if each.is_certain)
+        for route in all_routes(self._resolver):
+            if route.handler is None:
+                if _holds_any(route, places):
+                    self._impact.routes[route] = _holds_any(route, certain_places)
+            elif route.handler in self._affected:
+                self._impact.routes[route] = self._affected[route.handler]
 
 
-def _is_test(edge: Reference, user: Symbol | None) -> bool:
-    if user and (b"#[test]" in user.preamble or user.source.code.startswith(b"test ", user.definition.start)):
+def _is_in_test(reference: Reference, user: Symbol | None) -> bool:
+    if user and user.language.is_test_case(user):
         return True
-    return is_test(edge.source.path) and not (user and is_fixture(user))
+    return is_test(reference.source.path) and not (user and user.is_fixture)
 
 
-def _add_routes(resolver: Resolver, found: Impact, certainty: dict[Symbol, bool]) -> None:
-    uses = sorted((each.reference.source.id, each.reference.at) for each in found.users)
-    certain_uses = sorted((each.reference.source.id, each.reference.at) for each in found.users if each.is_certain)
-    for route in all_routes(resolver):
-        if route.handler and route.handler in certainty:
-            found.routes[route] = certainty[route.handler]
-        elif route.handler is None and _holds_any(route, uses):
-            found.routes[route] = _holds_any(route, certain_uses)
+def _sorted_places(reached: Iterable[Reached]) -> list[tuple[int, int]]:
+    """The file's id and the offset of each."""
+    return sorted((each.reference.source.id, each.reference.at) for each in reached)
 
 
 def _holds_any(route: HttpRoute, places: list[tuple[int, int]]) -> bool:
-    """Whether a handler written in place holds any of these sorted pairs of a file and an offset."""
+    """Whether the route's inline handler holds any of these sorted places."""
     start, end = route.body
     return bisect_left(places, (route.source.id, start)) < bisect_left(places, (route.source.id, end))

@@ -1,12 +1,12 @@
-"""What the name at a place in the code stands for: through scopes, imports, `self` and declared types."""
+"""Resolves the name at a place in the code: through scopes, imports, `self`, declared types and base classes."""
 
-import heapq
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import islice
 
-from ..parsing import CONTAINER_KINDS, DATA_KINDS, Linking
+from ..languages import Linking
+from ..parsing import CONTAINER_KINDS
 from .expressions import (
     LITERAL,
     UNKNOWN,
@@ -18,139 +18,160 @@ from .expressions import (
     type_chain,
     value_start,
 )
-from .fixtures import fixture_named, is_fixture
-from .linking import Linker
+from .linker import Linker
+from .marks import Span
 from .memo import Memo
-from .nesting import Span
-from .source import Scope, Source, Symbol
-from .store import Store
-from .values import Defined, Instance, Library, Local, Module, Value, defined
+from .source import LexicalScope, Source, Symbol
+from .store import SourceStore
+from .values import Ancestor, Defined, InstanceOf, Library, Local, Module, Value, common_value, defined, linearize
 
-# Beyond these a name is not resolved, so that no one look-up costs as much as the whole file.
-_MOST_ANCESTORS = 64
-_MOST_SCOPES = 16
-_MOST_REASSIGNMENTS = 200
-_NOTHING = {"None", "null", "nil", "undefined", "nullptr", "NULL"}
-_INFERRED = {"var", "auto", "let"}
-_ANYTHING = {"Any", "any", "object", "Object", "unknown", "dynamic", "type", "Type", "Union", "Annotated", "AnyObject"}
-_PLAIN_BASES = {"object", "Object", "Generic", "Protocol", "ABC"}
+# Beyond these limits a name is not resolved, so that no one look-up costs as much as the whole file.
+_MAX_ANCESTORS = 64
+_MAX_SCOPES = 16
+_MAX_REASSIGNMENTS = 200
+_MAX_ALTERNATIVES = 3
+# Library functions that are known to make a library's object.
+_LIBRARY_FACTORIES = ("new", "dict", "list", "set", "str", "open")
 _PROPERTY = re.compile(rb"@[\w.]*property\b")
 _CONTEXT_MANAGER = re.compile(rb"@[\w.]*contextmanager\b")
 
 
 class Resolver:
-    def __init__(self, store: Store) -> None:
+    """Works out what expressions stand for. Where it cannot be sure, the answer is None."""
+
+    def __init__(self, store: SourceStore) -> None:
         self.store = store
-        self.memo = Memo()
-        self.linker = Linker(store, self.memo)
+        self._memo = Memo()
+        self.linker = Linker(store, self._memo)
+
+    # --- Expressions
 
     def name_at(self, source: Source, start: int, end: int) -> Value:
+        """The value of the name between two offsets, together with its receivers."""
         return self.as_used(self.chain(source, chain_ending_with(source, start, end), start))
 
     def as_used(self, value: Value) -> Value:
-        """A module stands for its default export, if it has one, and a library's for Library."""
-        if isinstance(value, Module):
-            if self.linker.is_library(value):
-                return Library()
-            file = self.linker.modules.find(value.importer, value.name)
-            is_missing = file is None and value.importer.language.linking is Linking.FILES
-            return None if is_missing else (file and self.linker.default_export(file)) or value
-        return value
+        """Replace a module by its default export, if it has one, and a library's module by Library."""
+        if not isinstance(value, Module):
+            return value
+        if self.linker.is_library(value):
+            return Library()
+        if file := self.linker.file_of(value):
+            return self.linker.default_export(file) or value
+        return None if value.importer.language.linking is Linking.FILES else value
 
     def chain(self, source: Source, chain: Chain, at: int) -> Value:
+        """The value of a chain such as `a.b().c`, if it were written at this offset."""
         head, *rest = chain
-        value = self._step(self._head(source, head.name, at), head, source)
+        value = self._after_step(self._bare_name(source, head.name, at), head, source)
         for step in rest:
             if value is None or isinstance(value, Local):
                 return None
-            receiver = self._held(value)
-            if step == Step("new", True) and source.language.name == "ruby":
-                value = self._step(receiver, step, source)
+            receiver = self._content_of(value)
+            if step.is_called and step.name == source.language.instantiating_method:
+                value = self._after_step(receiver, step, source)
             else:
-                value = self._step(self.member(receiver, step.name), step, source, receiver)
+                value = self._after_step(self.member(receiver, step.name), step, source, receiver)
         return value
 
-    def _step(self, value: Value, step: Step, source: Source, receiver: Value = None) -> Value:
-        if not step.is_called or step.name in source.language.supers.split():
+    def _after_step(self, value: Value, step: Step, source: Source, receiver: Value = None) -> Value:
+        """The result of calling the value, if the step is a call. Otherwise the value itself."""
+        language = source.language
+        if not step.is_called or step.name in language.super_words:
             return value
-        if isinstance(value, Module) and (file := self.linker.modules.find(value.importer, value.name)):
+        if isinstance(value, Module) and (file := self.linker.file_of(value)):
             value = self.linker.default_export(file)
         if isinstance(value, Module | Library):
             # A library's class makes its own objects, but its functions may hand back ours.
-            is_class = step.name[0].isupper() and source.language.name not in ("go", "csharp")
-            return Library() if is_class or step.name in ("new", "dict", "list", "set", "str", "open") else None
-        if isinstance(value, Instance) and step.name in source.language.selves.split():
+            is_class = step.name[0].isupper() and not language.capitalizes_functions
+            return Library() if is_class or step.name in _LIBRARY_FACTORIES else None
+        if isinstance(value, InstanceOf) and step.name in language.self_words:
             return value
         if not isinstance(value, Defined):
             return None
-        symbols = value.symbols
-        if len(symbols) == 1:
-            return self._called(symbols[0], receiver)
-        return self.memo.answer(
-            ("called", value, receiver), lambda: _agreed(self._called(each, receiver) for each in symbols)
-        )
+        if len(value.symbols) == 1:
+            return self._call_result(value.symbols[0], receiver)
+        results = (self._call_result(each, receiver) for each in value.symbols)
+        return self._memo.answer(("called", value, receiver), lambda: common_value(results))
 
-    def _called(self, symbol: Symbol, receiver: Value) -> Value:
-        return Instance(symbol) if symbol.is_class else self._result(symbol, receiver)
+    def _call_result(self, symbol: Symbol, receiver: Value) -> Value:
+        return InstanceOf(symbol) if symbol.is_class else self._return_value(symbol, receiver)
 
-    def _head(self, source: Source, name: str, at: int) -> Value:
-        if name in (UNKNOWN, LITERAL):
-            return Library() if name == LITERAL else None
+    # --- Names in scopes
+
+    def _bare_name(self, source: Source, name: str, at: int) -> Value:
+        """The value of a name with no receiver."""
+        if name == UNKNOWN:
+            return None
+        if name == LITERAL:
+            return Library()
         language = source.language
-        innermost, is_super = source.scope_at(at), name in language.supers.split()
-        if is_super or (name in language.selves.split() and not self._is_assigned(source, name, innermost)):
-            own_class = self._class_around(innermost)
-            if own_class or language.name != "python":
-                return own_class and Instance(own_class, bases_only=is_super)
-        if name.startswith("@"):
-            own_class = self._class_around(innermost)
-            return own_class and self.member(Instance(own_class), name)
-        for count, scope in enumerate(_scopes_that_may_hold(source, name, at)):
-            if count == _MOST_SCOPES:
+        innermost = source.scope_at(at)
+        is_super = name in language.super_words
+        if is_super or (name in language.self_words and not self._is_self_assigned(source, name, innermost)):
+            if own_class := self._class_around(innermost):
+                return InstanceOf(own_class, bases_only=is_super)
+            if not language.self_is_variable:
                 return None
-            if (value := self._in_scope(source, scope, name, scope is innermost)) is not None:
+        if name.startswith("@"):  # The sigil of an instance variable.
+            own_class = self._class_around(innermost)
+            return self.member(InstanceOf(own_class), name) if own_class else None
+
+        for count, scope in enumerate(source.scopes_to_search(name, at)):
+            if count == _MAX_SCOPES:
+                return None
+            value = self._name_in_scope(source, scope, name, is_innermost=scope is innermost)
+            if value is not None:
                 return value
+
         namespace = source.package
-        if language.linking is Linking.NAMESPACES and innermost and innermost.named and innermost.named.symbol:
+        if language.has_namespaces and innermost and innermost.named and innermost.named.symbol:
             namespace = innermost.named.symbol.full_name
-        value = self.memo.answer(
-            ("global", source, name, namespace), lambda: self.linker.global_name(source, name, namespace)
-        )
-        return value or self._bound_in(source, None, name)
+        key = "global", source, name, namespace
+        value = self._memo.answer(key, lambda: self.linker.global_name(source, name, namespace))
+        return value or self._binding(source, None, name)
 
-    def _in_scope(self, source: Source, scope: Scope, name: str, is_innermost: bool) -> Value:
-        symbol, implicit_self = scope.symbol, source.language.implicit_self
-        if symbol is None or symbol.definition.kind not in CONTAINER_KINDS:
-            value = self._bound_in(source, scope, name)
-            if value is None and symbol and symbol.definition.owner and implicit_self:
-                return self._on_own_class(self.class_of(symbol), name)
-            return value
-        if implicit_self and symbol.is_class:
-            return self._on_own_class(self.class_of(symbol), name)
-        # A class's names are not visible in its methods.
-        return self._bound_in(source, scope, name) if is_innermost or not symbol.is_class else None
-
-    def _is_assigned(self, source: Source, name: str, scope: Scope | None) -> bool:
-        """In Python, `self` and `cls` are names like any other."""
-        if scope is None or source.language.name != "python":
+    def _is_self_assigned(self, source: Source, name: str, scope: LexicalScope | None) -> bool:
+        """Whether the scope gives a word such as `self` a value of its own."""
+        if scope is None or not source.language.self_is_variable:
             return False
 
         def assignments() -> list[int]:
             return [at for at in source.marks_of("variable", name) if value_start(source, at + len(name))]
 
-        return bool(_within(self.memo.answer(("assignments", source, name), assignments) or [], scope.span, 1))
+        offsets = self._memo.answer(("assignments", source, name), assignments) or []
+        return bool(_offsets_within(offsets, scope.span, limit=1))
 
-    def _on_own_class(self, own_class: Symbol | None, name: str) -> Value:
-        # A base that is a library's does not hide the names around the class, nor a constructor its class.
-        value = own_class and name != own_class.definition.name and self.member(Instance(own_class), name)
+    def _name_in_scope(self, source: Source, scope: LexicalScope, name: str, is_innermost: bool) -> Value:
+        symbol = scope.symbol
+        implicit_self = source.language.implicit_self
+        if symbol is None or symbol.definition.kind not in CONTAINER_KINDS:
+            value = self._binding(source, scope, name)
+            if value is None and symbol and symbol.definition.owner and implicit_self:
+                return self._implicit_member(symbol, name)
+            return value
+        if implicit_self and symbol.is_class:
+            return self._implicit_member(symbol, name)
+        if symbol.is_class and not is_innermost:
+            return None  # A class's names are not visible in its methods.
+        return self._binding(source, scope, name)
+
+    def _implicit_member(self, within: Symbol, name: str) -> Value:
+        """The member that a name with no receiver means, inside a class or a method."""
+        own_class = self.class_of(within)
+        # A constructor does not hide its class, nor does a library's base hide the names around the class.
+        if own_class is None or name == own_class.name:
+            return None
+        value = self.member(InstanceOf(own_class), name)
         return value if isinstance(value, Defined) else None
 
-    def _bound_in(self, source: Source, scope: Scope | None, name: str) -> Value:
-        """What one scope itself, or the top level, gives the name.
+    def _binding(self, source: Source, scope: LexicalScope | None, name: str) -> Value:
+        """The value that one scope itself, or the top level, gives the name.
 
         In `url: url.URL` the question asks itself, and gets no answer, so the second `url` is looked for further out.
         """
-        if (bindings := source.bindings(name, scope)) is None:
+        bindings = source.bindings(name, scope)
+        if bindings is None:
             return None
 
         def compute() -> Value:
@@ -158,231 +179,208 @@ class Resolver:
                 return inner
             if bindings.imports:
                 return self.linker.imported(source, bindings.imports)
-            if not (starts := bindings.variables):
-                return None
-            is_parameter = len(starts) == 1 and starts[0] in source.marks("local")
-            if scope and scope.symbol and is_parameter and (fixture := fixture_named(self.store, scope.symbol, name)):
-                return self._result(fixture, None) or Local()
-            span = scope.span if scope else (0, len(source.code))
-            reassigned = _within(source.marks_of("reassigned", name), span, _MOST_REASSIGNMENTS)
-            if len(reassigned) == _MOST_REASSIGNMENTS:
-                return Local()
-            return self._variable(source, [(at, at + len(name.encode())) for at in starts + reassigned]) or Local()
+            if bindings.variables:
+                return self._local_variable(source, scope, name, bindings.variables) or Local()
+            return None
 
-        return self.memo.answer(("bound", source, scope, name), compute)
+        return self._memo.answer(("bound", source, scope, name), compute)
 
-    def _variable(self, source: Source, bindings: list[Span]) -> Value:
-        """Its declared type; or else the one kind of value that it is ever given."""
-        for start, end in bindings:
+    # --- What variables hold, and what functions return
+
+    def _local_variable(self, source: Source, scope: LexicalScope | None, name: str, starts: list[int]) -> Value:
+        is_parameter = len(starts) == 1 and starts[0] in source.marks("local")
+        if is_parameter and scope and scope.symbol and (fixture := self.linker.fixture_for(scope.symbol, name)):
+            return self._return_value(fixture, None)
+        span = scope.span if scope else (0, len(source.code))
+        reassigned = _offsets_within(source.marks_of("reassigned", name), span, limit=_MAX_REASSIGNMENTS)
+        if len(reassigned) == _MAX_REASSIGNMENTS:
+            return None
+        return self._variable(source, [(at, at + len(name.encode())) for at in starts + reassigned])
+
+    def _variable(self, source: Source, names: list[Span]) -> Value:
+        """What a variable holds, from the places that bind it: its declared type, or the one value that it is given."""
+        for start, end in names:
             span = source.declared_types.get(start)
             declared = source.text(*span) if span else annotation_after(source, end)
-            if declared is not None and declared not in _INFERRED and start not in source.marks("local"):
-                return self._instance_of(source, declared, start)
-        return _agreed(self._given(source, bindings))
+            is_stated = declared is not None and declared not in source.language.inferred_types
+            if is_stated and start not in source.marks("local"):
+                return self._instance_of_type(source, declared or "", start)
+        return common_value(self._assigned_values(source, names))
 
-    def _given(self, source: Source, bindings: list[Span]) -> Iterator[Value]:
-        for start, end in bindings:
-            begins = None if start in source.marks("local") else value_start(source, end)
-            chain = [Step(UNKNOWN)] if begins is None else chain_from(source, begins)
-            if chain[0].name not in _NOTHING:
-                yield self._held(self.chain(source, chain, start))
+    def _assigned_values(self, source: Source, names: list[Span]) -> Iterator[Value]:
+        for start, end in names:
+            value_at = None if start in source.marks("local") else value_start(source, end)
+            chain = [Step(UNKNOWN)] if value_at is None else chain_from(source, value_at)
+            if chain[0].name not in source.language.null_words:
+                yield self._content_of(self.chain(source, chain, start))
 
-    def _held(self, value: Value) -> Value:
-        """For a variable, field or property, what it holds."""
+    def _content_of(self, value: Value) -> Value:
+        """What a variable, field or property holds. Any other value is returned as it is."""
         if not isinstance(value, Defined):
             return value
         first = value.symbols[0]
-        source, definition = first.source, first.definition
-        if definition.kind in DATA_KINDS:
+        source = first.source
+        if first.is_data:
 
             def compute() -> Value:
-                names = [each.definition for each in value.symbols if each.source is source]
-                return self._variable(
-                    source, [(each.name_at, each.name_at + len(each.name.encode())) for each in names]
-                )
+                definitions = [each.definition for each in value.symbols if each.source is source]
+                names = [(each.name_at, each.name_at + len(each.name.encode())) for each in definitions]
+                return self._variable(source, names)
 
-            held = self.memo.answer(("held", value), compute)
-            has_members = definition.name in source.owner_names
-            return value if has_members and not isinstance(held, Instance) else held
-        if definition.kind == "function" and _has_decorator(first, _PROPERTY):
-            return self._result(first, None)
+            content = self._memo.answer(("content", value), compute)
+            has_members = first.name in source.owner_names
+            return value if has_members and not isinstance(content, InstanceOf) else content
+        if first.definition.kind == "function" and _PROPERTY.search(first.preamble):
+            return self._return_value(first, None)
         return value
 
-    def _instance_of(self, source: Source, declared: str, at: int) -> Value:
+    def _instance_of_type(self, source: Source, declared: str, at: int) -> Value:
+        """The value that has the type which is written so."""
+        language = source.language
         chain = type_chain(declared)
-        if not chain or chain[-1].name in _ANYTHING or len(chain[-1].name) == 1:
+        # A single letter is a type parameter.
+        if not chain or chain[-1].name in language.vague_types or len(chain[-1].name) == 1:
             return None
         if chain[-1].name == "Self":
-            chain = [Step(source.language.selves.partition(" ")[0] or "Self")]
-        value = self._held(self.chain(source, chain, at))
+            chain = [Step(language.self_words[0] if language.self_words else "Self")]
+        value = self._content_of(self.chain(source, chain, at))
         if isinstance(value, Defined):
             classes = [each for each in value.symbols if each.is_class or each.definition.kind == "type"]
-            return Instance(classes[0]) if classes else None
+            return InstanceOf(classes[0]) if classes else None
         if isinstance(value, Module):
             return Library() if self.linker.is_library(value) else None
-        return value if isinstance(value, Instance | Library) else None
+        return value if isinstance(value, InstanceOf | Library) else None
 
-    def _result(self, function: Symbol, receiver: Value) -> Value:
+    def _return_value(self, function: Symbol, receiver: Value) -> Value:
+        """What calling the function gives: its declared result, or the one value that it returns."""
         source = function.source
-        if function.definition.kind in DATA_KINDS or _has_decorator(function, _CONTEXT_MANAGER):
+        if function.is_data or _CONTEXT_MANAGER.search(function.preamble):
             return None
-        if declared := function.own_marks("returns"):
-            if "Self" in source.text(*declared[0]) and isinstance(receiver, Instance):
-                return Instance(receiver.of)
-            at, text = declared[0][0], source.text(*declared[0])
-            return self.memo.answer(("result", function), lambda: self._instance_of(source, text, at))
+        declared = function.own_marks("returns")
+        if not declared:
+            return self._memo.answer(("result", function), lambda: common_value(self._returned_values(function)))
+        start, end = declared[0]
+        written = source.text(start, end)
+        if "Self" in written and isinstance(receiver, InstanceOf):
+            return InstanceOf(receiver.symbol)
+        return self._memo.answer(("result", function), lambda: self._instance_of_type(source, written, start))
 
-        def infer() -> Value:
-            yielded = function.own_marks("yielded")
-            if yielded and not is_fixture(function):
-                return None
-            chains = [(chain_from(source, start), start) for start, _ in yielded or function.own_marks("returned")]
-            return _agreed(self._held(self.chain(source, c, at)) for c, at in chains if c[0].name not in _NOTHING)
+    def _returned_values(self, function: Symbol) -> Iterator[Value]:
+        source = function.source
+        yielded = function.own_marks("yielded")
+        if yielded and not function.is_fixture:
+            return  # It is a generator. Only a fixture hands over what it yields.
+        for start, _ in yielded or function.own_marks("returned"):
+            chain = chain_from(source, start)
+            if chain[0].name not in source.language.null_words:
+                yield self._content_of(self.chain(source, chain, start))
 
-        return self.memo.answer(("result", function), infer)
+    # --- Members and classes
 
     def member(self, value: Value, name: str) -> Value:
+        """The value of `value.name`."""
         if isinstance(value, Module):
-            found = self.linker.member_of_module(value, name)
-            file = None if found else self.linker.modules.find(value.importer, value.name)
-            exported = self._held(self.linker.default_export(file)) if file else None
-            return found or (None if isinstance(exported, Module) else self.member(exported, name))
+            if found := self.linker.member_of_module(value, name):
+                return found
+            file = self.linker.file_of(value)
+            exported = self._content_of(self.linker.default_export(file)) if file else None
+            return None if isinstance(exported, Module) else self.member(exported, name)
         if isinstance(value, Defined):
-            return next(filter(None, (self.member(Instance(each), name) for each in value.symbols[:3])), None)
-        if isinstance(value, Instance):
-            return self.memo.answer(("member", value, name), lambda: self._inherited(value, name))
+            members = (self.member(InstanceOf(each), name) for each in value.symbols[:_MAX_ALTERNATIVES])
+            return next((each for each in members if each), None)
+        if isinstance(value, InstanceOf):
+            return self._memo.answer(("member", value, name), lambda: self._inherited_member(value, name))
         return value if isinstance(value, Library) else None
 
-    def _inherited(self, instance: Instance, name: str) -> Value:
-        lineage = self.lineage(instance.of)
-        for each in lineage[instance.bases_only :]:
-            if isinstance(each, Symbol) and (found := self.own_member(each, name)):
+    def _inherited_member(self, instance: InstanceOf, name: str) -> Value:
+        lineage = self.lineage(instance.symbol)
+        for each in lineage[1:] if instance.bases_only else lineage:
+            if isinstance(each, Symbol) and (found := self._own_member(each, name)):
                 return found
         return Library() if Library() in lineage and None not in lineage else None
 
-    def own_member(self, owner: Symbol, name: str) -> Defined | None:
+    def _own_member(self, owner: Symbol, name: str) -> Defined | None:
         def compute() -> Defined | None:
-            source, language = owner.source, owner.source.language
-            here = sorted({*source.named_inside(name, owner), *self._attached(source, owner, name)})
-            if here or language.kin in ("python", "javascript", "lua", "zig") or owner.definition.kind == "function":
+            source = owner.source
+            here = sorted({*source.named_inside(name, owner), *self._members_outside_body(source, owner, name)})
+            if here or not source.language.members_in_other_files or owner.definition.kind == "function":
                 return defined(here)
-            files = self.store.sources_defining(name, language, beside=owner.definition.name)
-            return defined([each for file in files for each in self._attached(file, owner, name)])
+            files = self.store.sources_defining(name, source.language, beside=owner.name)
+            return defined([each for file in files for each in self._members_outside_body(file, owner, name)])
 
-        return self.memo.answer(("own member", owner, name), compute)
+        return self._memo.answer(("own member", owner, name), compute)
 
-    def _attached(self, source: Source, owner: Symbol, name: str) -> list[Symbol]:
+    def _members_outside_body(self, source: Source, owner: Symbol, name: str) -> list[Symbol]:
         """A file's definitions that belong to the owner from outside its body, such as those in an `impl`."""
         stated = [
             each
-            for each in source.named_for_owner(name, owner.definition.name)
+            for each in source.named_for_owner(name, owner.name)
             if (source is owner.source and each.parent is None) or self.class_of(each) == owner
         ]
         return sorted({*source.named_in_namespace(name, owner.full_name), *stated})
 
     def class_of(self, symbol: Symbol) -> Symbol | None:
-        """The class that it is, extends, or is a member of."""
-        definition = symbol.definition
-        if symbol.is_class and definition.kind != "extension":
+        """The class that the symbol is, extends, or is a member of."""
+        source = symbol.source
+        parent = symbol.parent
+        if symbol.is_class and symbol.definition.kind != "extension":
             return symbol
-        if symbol.parent and symbol.parent.is_class and not symbol.is_class:
-            return self.class_of(symbol.parent)
-        name = definition.name if symbol.is_class else definition.owner
-        if not name or (symbol.parent and symbol.parent.definition.kind != "module"):
+        if parent and parent.is_class and not symbol.is_class:
+            return self.class_of(parent)
+        name = symbol.name if symbol.is_class else symbol.definition.owner
+        if not name or (parent and parent.definition.kind != "module"):
             return None
-        value = self.memo.answer(
-            ("class", symbol), lambda: self.linker.global_name(symbol.source, name, symbol.source.package)
-        )
+        value = self._memo.answer(("class", symbol), lambda: self.linker.global_name(source, name, source.package))
         return value.symbols[0] if isinstance(value, Defined) else None
 
-    def _class_around(self, innermost: Scope | None) -> Symbol | None:
-        scope = innermost and innermost.with_this
-        for _ in range(_MOST_SCOPES):
-            if scope is None or (symbol := scope.symbol) is None:
+    def _class_around(self, innermost: LexicalScope | None) -> Symbol | None:
+        """The class or object that `this` means in a scope."""
+        scope = innermost.with_this if innermost else None
+        for _ in range(_MAX_SCOPES):
+            if scope is None or scope.symbol is None:
                 return None
-            if found := self.class_of(symbol):
+            if found := self.class_of(scope.symbol):
                 return found
-            if symbol.parent and symbol.parent.definition.kind in ("value", "module"):
-                return symbol.parent
-            scope = scope.outer and scope.outer.with_this
+            parent = scope.symbol.parent
+            if parent and parent.definition.kind in ("value", "module"):
+                return parent
+            scope = scope.outer.with_this if scope.outer else None
         return None
 
-    def lineage(self, symbol: Symbol) -> list[Symbol | Library | None]:
-        """The class and its nearest ancestors, in the order in which members are looked up. None is an unknown one."""
+    def lineage(self, symbol: Symbol) -> list[Ancestor]:
+        """The class and its nearest ancestors, in the order in which members are looked up."""
+        return self._memo.answer(("lineage", symbol), lambda: linearize(symbol, self._bases, _MAX_ANCESTORS)) or []
 
-        def compute() -> list[Symbol | Library | None]:
-            bases: dict[Symbol | Library | None, list[Symbol | Library | None]] = {}
-            nearest = [symbol]
-            for each in nearest:
-                if each not in bases and len(bases) < _MOST_ANCESTORS:
-                    bases[each] = self.bases(each)
-                    nearest += [base for base in bases[each] if isinstance(base, Symbol)]
-            # Backwards, since of a base that is reached twice the last place counts, as in a diamond.
-            backwards: list[Symbol | Library | None] = []
-            seen: set[Symbol | Library | None] = set()
+    def _bases(self, symbol: Symbol) -> list[Ancestor]:
+        bases = self._memo.answer(("bases", symbol), lambda: list(self._stated_bases(symbol)))
+        return [None] if bases is None else bases
 
-            def visit(each: Symbol | Library | None) -> None:
-                each = None if isinstance(each, Symbol) and each not in bases else each
-                if each not in seen:
-                    seen.add(each)
-                    for base in reversed(bases.get(each, ())):
-                        visit(base)
-                    backwards.append(each)
-
-            visit(symbol)
-            return backwards[::-1]
-
-        return self.memo.answer(("lineage", symbol), compute) or []
-
-    def bases(self, symbol: Symbol) -> list[Symbol | Library | None]:
-        found = self.memo.answer(("bases", symbol), lambda: self._stated_bases(symbol))
-        return [None] if found is None else found
-
-    def _stated_bases(self, symbol: Symbol) -> list[Symbol | Library | None]:
-        source, found = symbol.source, []
-        parts = dict.fromkeys([symbol, *source.extensions_of(symbol.definition.name)])
-        for start, end in islice((span for each in parts for span in each.own_marks("base")), _MOST_ANCESTORS):
+    def _stated_bases(self, symbol: Symbol) -> Iterator[Ancestor]:
+        source = symbol.source
+        parts = dict.fromkeys([symbol, *source.extensions_of(symbol.name)])
+        spans = (span for part in parts for span in part.own_marks("base"))
+        for start, end in islice(spans, _MAX_ANCESTORS):
             chain = type_chain(source.text(start, end))
-            if chain and chain[-1].name in _PLAIN_BASES:
-                continue
-            # From just outside the class, whose own members must not be in scope.
-            value = self.chain(source, chain, max(0, symbol.definition.start - 1)) if chain else None
-            if isinstance(value, Defined) and symbol in value.symbols:  # `class Client(Client)`, over an import.
-                imports = source.imports_as(symbol.definition.name)
-                value = self.linker.imported(source, imports) if imports else None
-            value = self._held(value)
-            if isinstance(value, Defined):
-                found.append(value.symbols[0])
-            else:
-                is_library = isinstance(value, Library) or (isinstance(value, Module) and self.linker.is_library(value))
-                found.append(Library() if is_library else None)
-        return found
+            if not chain:
+                yield None
+            elif chain[-1].name not in source.language.plain_bases:
+                yield self._base(symbol, chain)
+
+    def _base(self, symbol: Symbol, chain: Chain) -> Ancestor:
+        source = symbol.source
+        # From just outside the class, whose own members must not be in scope.
+        value = self.chain(source, chain, max(0, symbol.definition.start - 1))
+        if isinstance(value, Defined) and symbol in value.symbols:  # `class Client(Client)`, over an import.
+            imports = source.imports_as(symbol.name)
+            value = self.linker.imported(source, imports) if imports else None
+        value = self._content_of(value)
+        if isinstance(value, Defined):
+            return value.symbols[0]
+        is_library = isinstance(value, Library) or (isinstance(value, Module) and self.linker.is_library(value))
+        return Library() if is_library else None
 
 
-def _scopes_that_may_hold(source: Source, name: str, at: int) -> Iterator[Scope]:
-    """Innermost first: those that bind the name, and those of classes whose members need no receiver."""
-
-    def classes() -> Iterator[Scope]:
-        scope = source.scope_at(at)
-        while scope and (scope := scope.in_class):
-            yield scope
-            scope = scope.outer
-
-    if not source.language.implicit_self:
-        return source.scopes_binding(name, at)
-    merged = heapq.merge(source.scopes_binding(name, at), classes(), key=lambda scope: -scope.depth)
-    return (scope for scope, _ in groupby(merged))
-
-
-def _within(offsets: list[int], span: Span, most: int) -> list[int]:
+def _offsets_within(offsets: list[int], span: Span, limit: int) -> list[int]:
+    """The first few of the sorted offsets that lie in the span."""
     first = bisect_left(offsets, span[0])
-    return offsets[first : min(first + most, bisect_left(offsets, span[1]))]
-
-
-def _agreed(values: Iterator[Value]) -> Value:
-    first = next(values, None)
-    return None if first is None or isinstance(first, Local) or any(each != first for each in values) else first
-
-
-def _has_decorator(symbol: Symbol, pattern: re.Pattern[bytes]) -> bool:
-    return pattern.search(symbol.preamble) is not None
+    return offsets[first : min(first + limit, bisect_left(offsets, span[1]))]

@@ -1,45 +1,38 @@
-"""Finding and loading the files that a question concerns."""
+"""Finds and loads the few files that a question concerns, through the lexical index of whole files."""
 
+import re
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
-import msgspec
-import zstandard
 from cachetools import LRUCache
 from tantivy import Occur, Query
 
-from ..database import LISTED, listed
 from ..index import SCHEMAS, View, fold, kin_tag
-from ..parsing import LANGUAGES, Facts, Language, graph_language, terms_of
-from ..workspace import usefulness
+from ..index.catalog_graph import GraphCatalog, GraphFile
+from ..languages import Language, file_priority, is_test, language_named, module_name
+from ..parsing import terms_of
 from .source import Source
 
 SCHEMA = SCHEMAS["files"]
-_MOST_FILES = 20_000
-_MOST_DEFINING_FILES = 60
-_KEPT_BYTES = 12 * 2**20
-_EMPTY_BYTES = 1_000
-_decode_facts = msgspec.msgpack.Decoder(Facts).decode
+# A search's limit sets the size of a buffer, so each starts with a small one.
+_FIRST_LIMIT = 200
+_MAX_FILES = 20_000
+_MAX_DEFINING_FILES = 60
+_CACHE_BYTES = 12 * 2**20
+_SOURCE_OVERHEAD_BYTES = 1_000
 
-
-class FileRow(NamedTuple):
-    id: int
-    path: str
-    language: str
-    digest: bytes
-
-
-_COLUMNS = f"SELECT {', '.join(FileRow._fields)} FROM files WHERE language IS NOT NULL"
-
-# The sources that were used last, shared by all requests. A file's new version takes the place of its old one.
-_recent: LRUCache[int, tuple[FileRow, Source]] = LRUCache(_KEPT_BYTES, lambda kept: len(kept[1].code) + _EMPTY_BYTES)
-_keeping = threading.Lock()
+# The sources that were used last, by file id, shared by all requests. A file's new version replaces its old one.
+_cache: LRUCache[int, tuple[GraphFile, Source]] = LRUCache(
+    _CACHE_BYTES, getsizeof=lambda entry: len(entry[1].code) + _SOURCE_OVERHEAD_BYTES
+)
+_cache_lock = threading.Lock()
 
 
 def term(field: str, word: str) -> Query:
+    """A query for the files with this word in that field: `defines`, `calls`, `imports`, `tags` or `text`."""
     return Query.term_query(SCHEMA, field, word, "basic")
 
 
@@ -52,91 +45,157 @@ def all_of(*queries: Query) -> Query:
 
 
 def mentioning(name: str) -> Query:
-    """Every file that holds the name, and some that hold only a like word."""
+    """A query for every file that holds the name, and some that hold only a similar word."""
     terms = terms_of(name).split()
     return term("text", terms[0]) if terms else Query.all_query()
 
 
-def in_family(language: Language | None) -> Query:
-    tags = {kin_tag(each) for each in ([language] if language else LANGUAGES) if each.queries}
-    return any_of(term("tags", tag) for tag in tags)
+def in_family(language: Language) -> Query:
+    """A query for the parsed files that this language can call."""
+    return term("tags", kin_tag(language))
 
 
-class Store:
-    """One request's reading of the graph. Within it, a file is always the same Source."""
+@lru_cache(maxsize=100_000)
+def path_order(path: str) -> tuple[int, int, str]:
+    """A sort key that puts source before tests, and shallow paths before deep ones."""
+    return file_priority(path), path.count("/"), path
+
+
+def language_of_file(name: str) -> Language:
+    """The language that the catalog records under this name."""
+    language = language_named(name)
+    assert language is not None, "The index's key covers the languages."
+    return language
+
+
+class SourceStore:
+    """One request's access to the indexed files. Within it, a file is always the same Source."""
 
     def __init__(self, view: View) -> None:
         self.view = view
+        self.catalog = GraphCatalog(view.db)
         self._sources: dict[int, Source] = {}
-        self._modules: dict[tuple[str, str], list[FileRow]] = {}
-        self._defining: dict[tuple[str, Language | None, str], list[FileRow]] = {}
+        self._by_path: dict[str, GraphFile | None] = {}
+        self._by_module: dict[tuple[str, str], list[GraphFile]] = {}
+        self._defining: dict[tuple[str, Language | None, str], list[GraphFile]] = {}
 
-    def ids(self, query: Query) -> list[int]:
-        found: list = []
-        for shard in self.view.file_shards:
-            # The limit sets the size of a buffer, so most searches start with a small one.
-            hits = shard.searcher.search(query, 200, count=False).hits
-            if len(hits) == 200:
-                hits = shard.searcher.search(query, _MOST_FILES, count=False).hits
-            found += shard.searcher.fast_field_values("id", [address for _, address in hits]) if hits else []
-        return found
-
-    def count(self, field: str, word: str) -> int:
-        """Files with the word. Until Tantivy next merges, it counts earlier versions of edited files too."""
-        return sum(shard.searcher.doc_freq(field, word) for shard in self.view.file_shards)
-
-    def rows(self, ids: Iterable[int]) -> list[FileRow]:
-        """Source before tests, and shallow before deep."""
-        rows = map(FileRow._make, self.view.db.execute(f"{_COLUMNS} AND id IN {LISTED}", (listed(ids),)))
-        return sorted(rows, key=lambda row: path_order(row.path))
-
-    def find(self, query: Query) -> list[FileRow]:
-        return self.rows(self.ids(query))
-
-    def of_module(self, module: str, holding: str = "") -> list[FileRow]:
-        """The files that imports call by this name, and whose paths hold that text."""
-        if (module, holding) not in self._modules:
-            query = f"{_COLUMNS} AND module = ? AND instr(path, ?)"
-            self._modules[module, holding] = list(map(FileRow._make, self.view.db.execute(query, (module, holding))))
-        return self._modules[module, holding]
+    # --- By path
 
     def at(self, path: str) -> Source | None:
-        row = self.view.db.execute(f"{_COLUMNS} AND path = ?", (path,)).fetchone()
-        return self.load(FileRow(*row)) if row else None
+        """The file with this path."""
+        file = self.file_at(path)
+        return self.load(file) if file else None
 
-    def load(self, row: FileRow) -> Source:
-        if row.id not in self._sources:
-            with _keeping:
-                kept_row, source = _recent.get(row.id, (None, None))
-            if source is None or kept_row != row:
-                text, facts = self.view.db.execute(
-                    "SELECT text, facts FROM contents WHERE file = ?", (row.id,)
-                ).fetchone()
-                decoded = _decode_facts(zstandard.decompress(facts)) if facts else Facts([], [], [], {})
-                source = Source(row.id, row.path, graph_language(row.language), zstandard.decompress(text), decoded)
-                with _keeping, suppress(ValueError):  # It alone is more than may be kept.
-                    _recent[row.id] = row, source
-            self._sources[row.id] = source
-        return self._sources[row.id]
+    def file_at(self, path: str) -> GraphFile | None:
+        """The catalog's row for this path, without loading the file."""
+        if path not in self._by_path:
+            self._by_path[path] = self.catalog.file_at(path)
+        return self._by_path[path]
 
-    def defining(self, name: str, language: Language | None = None, beside: str = "") -> list[FileRow]:
-        """Files that may define the name. `beside` is a word that they must hold too."""
+    def of_module(self, module: str, path_contains: str = "") -> list[GraphFile]:
+        """The files that imports call by this name, and whose paths contain the given text."""
+        key = module, path_contains
+        if key not in self._by_module:
+            self._by_module[key] = self.catalog.files_of_module(module, path_contains)
+        return self._by_module[key]
+
+    def load(self, file: GraphFile) -> Source:
+        """The file's text and facts."""
+        if file.id not in self._sources:
+            with _cache_lock:
+                cached_file, source = _cache.get(file.id, (None, None))
+            if source is None or cached_file != file:
+                code, facts = self.catalog.contents(file.id)
+                source = Source(file.id, file.path, language_of_file(file.language), code, facts)
+                with _cache_lock, suppress(ValueError):  # It may be larger than the whole cache.
+                    _cache[file.id] = file, source
+            self._sources[file.id] = source
+        return self._sources[file.id]
+
+    # --- By content
+
+    def find(self, query: Query) -> list[GraphFile]:
+        """The files that match, in `path_order`."""
+        return self.files(self.ids(query))
+
+    def ids(self, query: Query) -> list[int]:
+        """The ids of the files that match."""
+        found: list = []
+        for shard in self.view.file_shards:
+            hits = shard.searcher.search(query, _FIRST_LIMIT, count=False).hits
+            if len(hits) == _FIRST_LIMIT:
+                hits = shard.searcher.search(query, _MAX_FILES, count=False).hits
+            if hits:
+                found += shard.searcher.fast_field_values("id", [address for _, address in hits])
+        return found
+
+    def files(self, ids: Iterable[int]) -> list[GraphFile]:
+        """The files with these ids, in `path_order`."""
+        return sorted(self.catalog.files_with_ids(ids), key=lambda file: path_order(file.path))
+
+    def defining(self, name: str, language: Language | None = None, beside: str = "") -> list[GraphFile]:
+        """The files that may define the name, within the language's family. They must hold the word `beside` too."""
         key = name, language, beside
         if key not in self._defining:
-            required = [term("defines", fold(name)), *([in_family(language)] if language else [])]
-            self._defining[key] = self.find(all_of(*required, *([mentioning(beside)] if beside else [])))
+            required = [term("defines", fold(name))]
+            if language:
+                required.append(in_family(language))
+            if beside:
+                required.append(mentioning(beside))
+            self._defining[key] = self.find(all_of(*required))
         return self._defining[key]
 
     def sources_defining(
         self, name: str, language: Language | None = None, beside: str = "", where: Callable[[str], bool] | None = None
     ) -> Iterator[Source]:
-        """As `defining`, but `beside` only narrows a choice of files."""
-        rows = self.defining(name, language)
-        if beside and len(rows) > 1:
-            rows = self.defining(name, language, beside)
-        return map(self.load, [row for row in rows if where is None or where(row.path)][:_MOST_DEFINING_FILES])
+        """Load the first of the files `defining` the name whose paths pass `where`. `beside` only narrows a choice."""
+        files = self.defining(name, language)
+        if beside and len(files) > 1:
+            files = self.defining(name, language, beside)
+        if where:
+            files = [file for file in files if where(file.path)]
+        return map(self.load, files[:_MAX_DEFINING_FILES])
+
+    def count(self, field: str, word: str) -> int:
+        """How many files have the word. Until Tantivy next merges, it counts earlier versions of edited files too."""
+        return sum(shard.searcher.doc_freq(field, word) for shard in self.view.file_shards)
+
+    def word_counts(self, field: str) -> Counter[str]:
+        """The `count` of every word of a field."""
+        counts: Counter[str] = Counter()
+        for shard in self.view.file_shards:
+            counts.update(dict(shard.searcher.terms_with_prefix(field, "")))
+        return counts
 
 
-@lru_cache(maxsize=100_000)
-def path_order(path: str) -> tuple[int, int, str]:
-    return usefulness(path), path.count("/"), path
+class StorePaths:
+    """A SourceStore as the languages' hooks see it. Their `ProjectFiles` describes each method."""
+
+    def __init__(self, store: SourceStore) -> None:
+        self._store = store
+        self._packages: dict[str, dict[str, str]] = {}
+
+    @property
+    def root_name(self) -> str:
+        return self._store.view.workspace.root.name
+
+    def exists(self, path: str) -> bool:
+        return self._store.file_at(path) is not None
+
+    def read(self, path: str) -> bytes:
+        source = self._store.at(path)
+        return source.code if source else b""
+
+    def of_module(self, module: str, path_contains: str = "") -> list[str]:
+        return [file.path for file in self._store.of_module(module, path_contains)]
+
+    def ending_with(self, ending: str) -> list[str]:
+        return [path for path in self.of_module(module_name(ending), ending) if f"/{path}".endswith(f"/{ending}")]
+
+    def packages(self, manifest: str, name_pattern: re.Pattern[bytes]) -> dict[str, str]:
+        if manifest not in self._packages:
+            folders = self._packages[manifest] = {}
+            for path in self.ending_with(manifest):
+                if not is_test(path) and (name := name_pattern.search(self.read(path))):
+                    folders[name[1].decode(errors="replace")] = path.rpartition("/")[0]
+        return self._packages[manifest]

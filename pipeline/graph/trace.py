@@ -1,30 +1,36 @@
-"""Edges: who uses a symbol, and what a symbol calls."""
+"""Trace: the edges into a symbol (`references`) and out of it (`calls_within`)."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property
 
-from ..index import imported_words, module_name
-from ..parsing import DATA_KINDS
+from ..budget import Budget
+from ..index.catalog_graph import GraphFile
+from ..languages import imported_words, module_name
+from ..parsing import Import
 from .expressions import chain_ending_with
-from .fixtures import fixture_named, is_fixture
-from .linking import is_file_private
 from .resolver import Resolver
-from .source import Source, Symbol
-from .store import FileRow, all_of, any_of, in_family, mentioning, term
-from .values import Defined, Instance, Module, Value
+from .source import Source, Symbol, dotted
+from .store import all_of, any_of, in_family, mentioning, term
+from .values import Ancestor, Defined, InstanceOf, Module, Value
 
-_CONSTRUCTORS = {"__init__", "__new__", "constructor", "initialize", "__construct", "init"}
-_ASSIGNED = re.compile(rb"[ \t]*(?::[^=\n]+)?[-+*/|&]?=(?!=)")
-_OPENING_BRACKET = re.compile(rb"[(<\[]")
-_MOST_CANDIDATES = 3
 # Resolving one place costs about as much as loading this much source.
 _SITE_BYTES = 10_000
+# How many definitions are offered for a call that could not be resolved.
+_MAX_GUESSES = 3
+# How many occurrences `has_symbol` resolves.
+_MAX_OCCURRENCES = 20
+# Calling one of these makes an instance of the current class.
+_CLASS_WORDS = ("cls", "Self", "static")
+_ASSIGNMENT = re.compile(rb"[ \t]*(?::[^=\n]+)?[-+*/|&]?=(?!=)")
+_OPENING_BRACKET = re.compile(rb"[(<\[]")
 
 
 class Use(StrEnum):
+    """How a name is used. Replies show the value."""
+
     CALL = "call"
     SUBCLASS = "subclass"
     DECORATOR = "decorator"
@@ -38,12 +44,14 @@ class Use(StrEnum):
 
 @dataclass(frozen=True)
 class Reference:
+    """One use of a symbol."""
+
     source: Source
     at: int
     use: Use
     # None where it is matched only by name.
     target: Symbol | None
-    # Seen at run time.
+    # It was seen at run time.
     is_observed: bool = False
 
     @property
@@ -52,7 +60,7 @@ class Reference:
 
     @property
     def user(self) -> Symbol | None:
-        """The definition that it stands in. None at the top level of a file."""
+        """The definition that it stands in, or decorates. None at the top level of a file."""
         if self.source.mark_around("decorator", self.at):
             return self.source.symbol_on_line(self.line)
         return self.source.symbol_around(self.at)
@@ -60,259 +68,336 @@ class Reference:
 
 @dataclass(frozen=True)
 class CallSite:
+    """One call, and what it may reach."""
+
     source: Source
     at: int
+    # The callee as the code has it: `a.b().c`.
     written: str
-    # Empty for a call into a library, or of a variable.
+    # Empty for a call into a library, or of a local variable.
     targets: tuple[Symbol, ...]
+    # False if the targets are guesses.
     is_resolved: bool
 
 
-@dataclass
-class ReadBudget:
-    """A common name is in thousands of files. The likeliest are read first, until this is used up."""
+class ReadBudget(Budget):
+    """How many bytes of source a search may read. A common name is in thousands of files, so the likeliest go first."""
 
-    bytes_left: int
-    unread_files: set[int] = field(default_factory=set)
+    def __init__(self, size: int, unread_files: set[int] | None = None) -> None:
+        super().__init__(size)
+        # The ids of the files that may hold more, and were not read to the end.
+        self.unread_files: set[int] = set() if unread_files is None else unread_files
+
+
+# --- Edges into a symbol
 
 
 def references(
-    resolver: Resolver, targets: Sequence[Symbol], effort: ReadBudget, gone: bool = False
+    resolver: Resolver, targets: Sequence[Symbol], budget: ReadBudget, deleted: bool = False
 ) -> list[Reference]:
-    """The uses of definitions that share one name. `gone` ones have been deleted, so nothing resolves to them."""
-    search = _Search(resolver, targets, gone)
-    found: list[Reference] = []
-    searched: set[str] = set()
-    while names := sorted(search.names - searched):
-        searched.update(names)
-        for row in search.likely_files(names, effort):
-            if effort.bytes_left <= 0:
-                effort.unread_files.add(row.id)
-            else:
-                found += search.in_file(resolver.store.load(row), names, effort)
-    return list(dict.fromkeys(found))
+    """The uses of definitions that share one name. If they are `deleted`, nothing resolves to them any more."""
+    return _ReferenceSearch(resolver, targets, budget, deleted).run()
 
 
-class _Search:
-    def __init__(self, resolver: Resolver, targets: Sequence[Symbol], gone: bool) -> None:
+class _ReferenceSearch:
+    """Finds the files that hold the targets' name, and resolves each occurrence there."""
+
+    def __init__(self, resolver: Resolver, targets: Sequence[Symbol], budget: ReadBudget, deleted: bool) -> None:
         self._resolver = resolver
-        self._gone = gone
+        self._budget = budget
+        self._deleted = deleted
+        # An ordered set.
         self._targets = dict.fromkeys(targets)
-        self._homes = {module_name(each.source.path) for each in targets}
+        self._modules = {module_name(each.path) for each in targets}
         # Calling a class calls its constructor.
-        self._constructed = {
+        self._constructors_by_class = {
             each.parent: each
             for each in targets
-            if each.parent and each.definition.name in (*_CONSTRUCTORS, each.parent.definition.name)
+            if each.parent and (each.name in each.language.constructors or each.name == each.parent.name)
         }
+        # It grows by the aliases under which a target is imported or exported again.
+        self._names = {each.name for each in (*targets, *self._constructors_by_class)}
         # A name may have thousands of uses and as many targets, so each verdict is reached once.
         self._target_by_value: dict[Value, Symbol | None] = {}
         self._could_mean: dict[tuple[str, Source, bool], bool] = {}
-        # It grows by the aliases under which a target is imported or exported again.
-        self.names = {each.definition.name for each in (*targets, *self._constructed)}
 
-    def likely_files(self, names: list[str], effort: ReadBudget) -> list[FileRow]:
-        store, targets = self._resolver.store, self._targets
-        family = any_of(in_family(language) for language in {each.source.language for each in targets})
-        homes = self._homes
-        owners = {each.definition.owner for each in targets if each.definition.owner}
+    def run(self) -> list[Reference]:
+        found: list[Reference] = []
+        searched: set[str] = set()
+        while names := sorted(self._names - searched):
+            searched.update(names)
+            for file in self._likely_files(names):
+                if self._budget.left <= 0:
+                    self._budget.unread_files.add(file.id)
+                else:
+                    found += self._in_file(self._resolver.store.load(file), names)
+        return list(dict.fromkeys(found))
 
-        def with_any(field: str, words: set[str] | list[str]) -> set[int]:
+    def _likely_files(self, names: list[str]) -> list[GraphFile]:
+        """The files that may use these names, likeliest first."""
+        store = self._resolver.store
+        targets = self._targets
+        family = any_of(in_family(language) for language in {each.language for each in targets})
+
+        def ids_with_any(field: str, words: Iterable[str]) -> set[int]:
             return set(store.ids(all_of(family, any_of(term(field, word) for word in words))))
 
-        calling, importing = with_any("calls", names), with_any("imports", names)
+        calling = ids_with_any("calls", names)
+        importing = ids_with_any("imports", names)
         mention = all_of(family, any_of(map(mentioning, names)))
         ids = calling | importing | set(store.ids(mention))
-        near = set(store.ids(all_of(mention, any_of(term("imports", word) for word in homes | owners))))
-        if any(each.source.marks("exported") or each.definition.name == "default" for each in targets):
-            ids |= with_any("imports", homes)  # A default export is imported under any name.
-        own, folders = {each.source.id for each in targets}, {each.source.folder for each in targets}
+        if any(each.source.marks("exported") or each.name == "default" for each in targets):
+            ids |= ids_with_any("imports", self._modules)  # A default export is imported under any name.
+        owners = {each.definition.owner for each in targets if each.definition.owner}
+        near = set(store.ids(all_of(mention, any_of(term("imports", word) for word in self._modules | owners))))
+        own = {each.source.id for each in targets}
+        folders = {each.source.folder for each in targets}
 
         # More files than could be read are not worth putting in order.
         likeliest = dict.fromkeys([*own & ids, *calling & near, *importing, *calling, *near, *ids])
-        readable = list(likeliest)[: max(0, effort.bytes_left) // _SITE_BYTES + len(own)]
-        effort.unread_files.update(ids.difference(readable))
+        readable = list(likeliest)[: max(0, self._budget.left) // _SITE_BYTES + len(own)]
+        self._budget.unread_files.update(ids.difference(readable))
 
-        def promise(row: FileRow) -> int:
-            is_near = row.id in near or row.path.rpartition("/")[0] in folders
-            return 8 * (row.id in own) + 3 * (row.id in calling) + 2 * (row.id in importing) + is_near
+        def score(file: GraphFile) -> int:
+            is_near = file.id in near or file.path.rpartition("/")[0] in folders
+            evidence = ((8, file.id in own), (3, file.id in calling), (2, file.id in importing), (1, is_near))
+            return sum(weight for weight, holds in evidence if holds)
 
-        return sorted(store.rows(readable), key=lambda row: -promise(row))
+        return sorted(store.files(readable), key=score, reverse=True)
 
-    def in_file(self, source: Source, names: list[str], effort: ReadBudget) -> Iterator[Reference]:
-        effort.bytes_left -= len(source.code) + _SITE_BYTES
+    def _in_file(self, source: Source, names: list[str]) -> Iterator[Reference]:
+        budget = self._budget
+        budget.spend(len(source.code) + _SITE_BYTES)
         local_names = set(names)
-        for each in source.facts.imports:
-            is_default = source.language.kin in ("javascript", "lua") and each.name in ("default", "")
-            if each.name in self.names or is_default:
-                effort.bytes_left -= _SITE_BYTES
-                value = self._resolver.as_used(self._resolver.linker.imported(source, [each]))
-                if (target := self._target_of(value)) or self._is_broken(value, imported_words(each)):
-                    local_names.add(each.alias)
-                    self.names.update([] if is_default or each.alias == "default" else [each.alias])
-                    yield Reference(source, each.at, Use.IMPORTED, target)
+        for imported in source.facts.imports:
+            if reference := self._at_import(source, imported):
+                local_names.add(imported.alias)
+                yield reference
         for name in sorted(local_names):
             for at in source.occurrences(name):
                 if (use := _use_at(source, at, name)) is not None:
-                    effort.bytes_left -= _SITE_BYTES
-                    yield from self._judged(source, at, name, use)
+                    budget.spend(_SITE_BYTES)
+                    if reference := self._at_use(source, at, name, use):
+                        yield reference
                 elif at in source.marks("local") and (fixture := self._fixture_at(source, at, name)):
                     yield Reference(source, at, Use.PASSED, fixture)
-                if effort.bytes_left < -len(source.code):
-                    effort.unread_files.add(source.id)
+                # A file that has been loaded may overdraw the budget by its own size.
+                if budget.left < -len(source.code):
+                    budget.unread_files.add(source.id)
                     return
 
-    def _is_broken(self, value: Value, way: list[str]) -> bool:
-        """Whether it leads through the module of a deleted target, and finds nothing of ours there."""
-        return self._gone and not isinstance(value, Defined) and not self._homes.isdisjoint(way)
+    def _at_import(self, source: Source, imported: Import) -> Reference | None:
+        """The reference, if this import is of a target. Its alias is then searched for in other files too."""
+        is_default = source.language.has_default_exports and imported.name in ("default", "")
+        if imported.name not in self._names and not is_default:
+            return None
+        self._budget.spend(_SITE_BYTES)
+        value = self._resolver.as_used(self._resolver.linker.imported(source, [imported]))
+        target = self._target_of(value)
+        if not target and not (self._deleted and self._is_broken(value, _words_of(imported))):
+            return None
+        if not is_default and imported.alias != "default":
+            self._names.add(imported.alias)
+        return Reference(source, imported.at, Use.IMPORTED, target)
 
-    def _fixture_at(self, source: Source, at: int, name: str) -> Symbol | None:
+    def _at_use(self, source: Source, at: int, name: str, use: Use) -> Reference | None:
+        """The reference, if the name at this offset means a target, or may."""
+        end = at + len(name.encode())
+        if source.language.calls_without_parentheses and next(iter(self._targets)).definition.kind == "function":
+            use = Use.CALL
+        value = self._resolver.name_at(source, at, end)
+        if target := self._target_of(value):
+            if target in self._targets:
+                return Reference(source, at, use, target)
+            is_instantiated = use is Use.CALL or at in source.marks("call")
+            return Reference(source, at, Use.CALL, self._constructors_by_class[target]) if is_instantiated else None
+
+        if self._deleted and self._is_broken(value, _words_leading_to(source, at, end)):
+            may_be_meant = True
+        elif value is None:
+            has_receiver = len(chain_ending_with(source, at, end)) > 1
+            may_be_meant = self._could_mean_target(name, source, has_receiver)
+        else:
+            may_be_meant = isinstance(value, Defined) and self._is_overridden_by_target(value.symbols[0])
+        return Reference(source, at, use, target=None) if may_be_meant else None
+
+    def _target_of(self, value: Value) -> Symbol | None:
+        """The target that a value is, or the class whose constructor is a target."""
+        if value not in self._target_by_value:
+            symbols = value.symbols if isinstance(value, Defined) else ()
+            found = (each for each in symbols if each in self._targets or each in self._constructors_by_class)
+            self._target_by_value[value] = next(found, None)
+        return self._target_by_value[value]
+
+    def _is_broken(self, value: Value, words: list[str]) -> bool:
+        """Whether a name leads through the module of a deleted target, and finds nothing of ours there."""
+        return not isinstance(value, Defined) and not self._modules.isdisjoint(words)
+
+    def _fixture_at(self, source: Source, at: int, parameter: str) -> Symbol | None:
+        """The target that fills this parameter as a fixture."""
         function = source.symbol_around(at) if self._has_fixture else None
-        fixture = function and fixture_named(self._resolver.store, function, name)
+        fixture = self._resolver.linker.fixture_for(function, parameter) if function else None
         return fixture if fixture in self._targets else None
 
     @cached_property
     def _has_fixture(self) -> bool:
-        return any(map(is_fixture, self._targets))
+        return any(each.is_fixture for each in self._targets)
 
-    def _target_of(self, value: Value) -> Symbol | None:
-        if value not in self._target_by_value:
-            symbols = value.symbols if isinstance(value, Defined) else ()
-            found = (each for each in symbols if each in self._targets or each in self._constructed)
-            self._target_by_value[value] = next(found, None)
-        return self._target_by_value[value]
-
-    def _judged(self, source: Source, at: int, name: str, use: Use) -> Iterator[Reference]:
-        end = at + len(name.encode())
-        if source.language.name == "ruby" and next(iter(self._targets)).definition.kind == "function":
-            use = Use.CALL  # To name a method is to call it.
-        value = self._resolver.name_at(source, at, end)
-        if target := self._target_of(value):
-            if target in self._targets:
-                yield Reference(source, at, use, target)
-            elif use is Use.CALL or at in source.marks("call"):
-                yield Reference(source, at, Use.CALL, self._constructed[target])
-        elif self._gone and self._is_broken(value, _way_to(source, at, end)):
-            yield Reference(source, at, use, None)
-        elif value is None:
-            if self._could_be_meant(name, source, has_receiver=len(chain_ending_with(source, at, end)) > 1):
-                yield Reference(source, at, use, None)
-        elif isinstance(value, Defined) and self._is_overridden(value.symbols[0]):
-            yield Reference(source, at, use, None)
-
-    def _could_be_meant(self, name: str, source: Source, has_receiver: bool) -> bool:
+    def _could_mean_target(self, name: str, source: Source, has_receiver: bool) -> bool:
         key = name, source, has_receiver
         if key not in self._could_mean:
-            named = (each for each in self._targets if each.definition.name == name)
-            self._could_mean[key] = any(could_be(each, source, has_receiver) for each in named)
+            named = (each for each in self._targets if each.name == name)
+            self._could_mean[key] = any(_could_mean(each, source, has_receiver) for each in named)
         return self._could_mean[key]
 
-    def _is_overridden(self, called: Symbol) -> bool:
-        """A call of a base's method may land in a target, in the subclass."""
+    def _is_overridden_by_target(self, called: Symbol) -> bool:
+        """Whether a call of this method of a base may land in a target, in a subclass."""
         if not (called.is_member and self._methods):
             return False
         base = self._resolver.class_of(called)
-        if base and base.definition.kind == "interface" and base.source.language.name == "go":
+        if base and base.definition.kind == "interface" and base.language.has_implicit_interfaces:
             return True
         return base in self._ancestors
 
     @cached_property
     def _methods(self) -> list[Symbol]:
-        return [each for each in self._targets if each.is_member and each.definition.name not in _CONSTRUCTORS]
+        return [each for each in self._targets if each.is_member and each.name not in each.language.constructors]
 
     @cached_property
-    def _ancestors(self) -> set[object]:
-        classes = filter(None, map(self._resolver.class_of, self._methods))
-        return {each for own in classes for each in self._resolver.lineage(own) if each != own}
+    def _ancestors(self) -> set[Ancestor]:
+        """The ancestors of the classes that the targets are methods of."""
+        classes = [self._resolver.class_of(each) for each in self._methods]
+        return {each for own in classes if own for each in self._resolver.lineage(own) if each != own}
 
 
-def _way_to(source: Source, start: int, end: int) -> list[str]:
-    """The names of its receivers, and of the module that the first of them is imported from."""
+def _words_of(imported: Import) -> list[str]:
+    return imported_words(imported.module, imported.name)
+
+
+def _words_leading_to(source: Source, start: int, end: int) -> list[str]:
+    """The names of a name's receivers, and of the module that the first of them is imported from."""
     names = [step.name for step in chain_ending_with(source, start, end)]
-    imports = source.imports_as(names[0])
-    return [*names[:-1], *(word for each in imports for word in imported_words(each))]
+    return names[:-1] + [word for each in source.imports_as(names[0]) for word in _words_of(each)]
 
 
-def could_be(symbol: Symbol, user: Source, has_receiver: bool) -> bool:
+def _could_mean(symbol: Symbol, user: Source, has_receiver: bool) -> bool:
     """Whether a name that could not be resolved might still mean this definition."""
     language = user.language
-    if symbol.source.language.kin != language.kin or (is_file_private(symbol) and symbol.source is not user):
+    if symbol.language.family != language.family or (symbol.is_file_private and symbol.source is not user):
         return False
     if symbol.is_member:
         return has_receiver or language.implicit_self
     is_nested = symbol.parent is not None and symbol.parent.definition.kind == "function"
-    return not is_nested and not (has_receiver and language.name in ("python", "go", "c"))
+    return not is_nested and not (has_receiver and language.receiver_implies_member)
 
 
 def _use_at(source: Source, at: int, name: str) -> Use | None:
-    """None where the name is not a use: in a string or comment, or where it is defined, bound or imported."""
+    """How the name at this offset is used. None in a string or comment, and where it is defined, bound or imported."""
     if source.is_text(at) or any(at in source.marks(kind) for kind in ("label", "local", "variable")):
         return None
     if source.named_at(name, at) or source.is_in_import(at):
         return None
+    code = source.code
     end = at + len(name.encode())
     for kind, use in (("base", Use.SUBCLASS), ("decorator", Use.DECORATOR), ("raised", Use.RAISED)):
-        span = source.mark_around(kind, at)
-        if (
-            span
-            and source.code[end : end + 1] != b"."
-            and not _OPENING_BRACKET.search(source.code, span[0] + 2 * (kind == "decorator"), at)
-        ):
+        if _is_subject_of_mark(source, kind, at, end):
             return use
-    is_ruby_new = source.language.name == "ruby" and re.match(rb"\.new\b", source.code[end : end + 5])
-    if at in source.marks("call") or is_ruby_new:
+    if at in source.marks("call") or _is_instantiated(source, end):
         return Use.CALL
     if source.mark_around("caught", at):
         return Use.CAUGHT
-    if assigned := _ASSIGNED.match(source.code, end):
-        if source.language.name == "python" and assigned[0].strip() == b"=" and source.code[at - 1] != ord("."):
-            return None  # A keyword argument: a real assignment is marked as a binding.
-        return Use.WRITTEN
-    is_argument = (
-        re.search(rb"[(,=]\s*[\w.]*$", source.code[max(0, at - 60) : at]) and source.code[end : end + 1] in b",)"
-    )
-    return Use.PASSED if is_argument else Use.READ
+    if assignment := _ASSIGNMENT.match(code, end):
+        # A real assignment to a bare name is marked as a binding, and has been left out above.
+        is_bare = assignment[0].strip() == b"=" and code[at - 1] != ord(".")
+        return None if is_bare and source.language.has_keyword_arguments else Use.WRITTEN
+    starts_argument = re.search(rb"[(,=]\s*[\w.]*$", code[max(0, at - 60) : at])
+    return Use.PASSED if starts_argument and code[end : end + 1] in b",)" else Use.READ
+
+
+def _is_subject_of_mark(source: Source, kind: str, start: int, end: int) -> bool:
+    """Whether the name is what a mark is about: `B` in `a.B(c)`, and neither its receiver nor an argument."""
+    span = source.mark_around(kind, start)
+    if span is None or source.code.startswith(b".", end):
+        return False
+    # A decorator may open with a bracket of its own, as in `#[name]`.
+    search_from = span[0] + 2 if kind == "decorator" else span[0]
+    return not _OPENING_BRACKET.search(source.code, search_from, start)
+
+
+def _is_instantiated(source: Source, name_end: int) -> bool:
+    """Whether the name is followed by the likes of `.new`."""
+    method = source.language.instantiating_method
+    if not method or not source.code.startswith(b".", name_end):
+        return False
+    start = name_end + 1
+    return start in source.occurrences(method, start, start + len(method))
+
+
+def has_symbol(resolver: Resolver, source: Source, asked: str) -> bool:
+    """Whether the file defines or uses exactly this symbol: not a similar name, a comment, a string or a local."""
+    qualified = dotted(asked.removesuffix("()"))
+    name = qualified.rpartition(".")[2]
+    is_bare = name == qualified
+
+    def is_asked_for(symbol: Symbol) -> bool:
+        module = symbol.path.rpartition(".")[0].replace("/", ".")
+        return f".{module}.{symbol.full_name}".endswith(f".{qualified}")
+
+    if not name or name.encode() not in source.code:
+        return False
+    if any(map(is_asked_for, source.named(name))):
+        return True
+    offsets = [at for at in source.occurrences(name) if not source.is_text(at) and at not in source.marks("label")]
+    for at in offsets[:_MAX_OCCURRENCES]:
+        if is_bare and (source.is_in_import(at) or at in source.marks("call")):
+            return True
+        value = resolver.name_at(source, at, at + len(name.encode()))
+        if isinstance(value, Defined) and any(map(is_asked_for, value.symbols)):
+            return True
+    return False
+
+
+# --- Edges out of a symbol
 
 
 def calls_within(resolver: Resolver, source: Source, start: int, end: int) -> Iterator[CallSite]:
-    is_code, same_named = cache(_is_code), cache(_same_named)
+    """The calls between two offsets of a file, with what each may reach."""
+    # A name may have thousands of calls and as many definitions, so each verdict is reached once.
+    runs_own_code = cache(_runs_own_code)
+    guesses = cache(_guesses)
+    instantiating_method = source.language.instantiating_method
     for at, name_end in source.marks_within("call", start, end):
         chain = chain_ending_with(source, at, name_end)
-        written = ".".join(step.name + "()" * step.is_called for step in chain)
+        name = chain[-1].name
+        has_receiver = len(chain) > 1
+        written = ".".join(f"{step.name}()" if step.is_called else step.name for step in chain)
         value = resolver.name_at(source, at, name_end)
-        if value is None and written.endswith(".new") and source.language.name == "ruby":
+        if value is None and has_receiver and instantiating_method and name == instantiating_method:
             value = resolver.chain(source, chain[:-1], at)
-        if isinstance(value, Instance) and len(chain) == 1 and chain[0].name in ("cls", "Self", "static"):
-            value = Defined((value.of,))
+        if isinstance(value, InstanceOf) and not has_receiver and name in _CLASS_WORDS:
+            value = Defined((value.symbol,))
         if isinstance(value, Defined):
-            yield CallSite(source, at, written, value.symbols, is_code(value))
+            yield CallSite(source, at, written, targets=value.symbols, is_resolved=runs_own_code(value))
         elif value is None:
-            yield CallSite(source, at, written, same_named(resolver, source, chain[-1].name, len(chain) > 1), False)
+            targets = guesses(resolver, source, name, has_receiver)
+            yield CallSite(source, at, written, targets=targets, is_resolved=False)
         elif not isinstance(value, Module):
-            yield CallSite(source, at, written, (), False)
+            yield CallSite(source, at, written, targets=(), is_resolved=False)
 
 
-def _is_code(value: Defined) -> bool:
-    """Calling a variable runs whatever it holds, which is a guess."""
-    return all(each.definition.kind not in DATA_KINDS or _is_macro(each) for each in value.symbols)
+def _runs_own_code(value: Defined) -> bool:
+    """Whether a call surely runs these definitions. Calling a variable runs whatever it holds."""
+    return all(not each.is_data or each.language.is_macro(each) for each in value.symbols)
 
 
-def _is_macro(symbol: Symbol) -> bool:
-    return symbol.source.language.kin == "c" and symbol.source.code.startswith(b"#", symbol.definition.start)
-
-
-def _same_named(resolver: Resolver, source: Source, name: str, has_receiver: bool) -> tuple[Symbol, ...]:
-    """The first few of the definitions that it might be."""
-    store, found = resolver.store, []
-    rows = sorted(store.defining(name, source.language), key=lambda row: row.id != source.id)
-    for row in rows[: 2 * _MOST_CANDIDATES]:
-        named = store.load(row).named(name)
-        found += [
-            each for each in named if each.definition.kind not in DATA_KINDS and could_be(each, source, has_receiver)
-        ]
-        if len(found) >= _MOST_CANDIDATES:
+def _guesses(resolver: Resolver, source: Source, name: str, has_receiver: bool) -> tuple[Symbol, ...]:
+    """The first few of the definitions that an unresolved call might mean, those in the same file first."""
+    store = resolver.store
+    files = sorted(store.defining(name, source.language), key=lambda file: file.id != source.id)
+    found = []
+    for file in files[: 2 * _MAX_GUESSES]:
+        named = store.load(file).named(name)
+        found += [each for each in named if not each.is_data and _could_mean(each, source, has_receiver)]
+        if len(found) >= _MAX_GUESSES:
             break
     return tuple(found)
-
-
-Effort = ReadBudget  # TEMPORARY

@@ -1,17 +1,22 @@
-"""What one file says, and nothing that depends on another: the graph's only stored form.
+"""What one file says, and nothing that depends on another: the code graph's only stored form.
 
 Offsets count bytes of the file's UTF-8 text. Lines count from 1 and include both ends.
 """
 
 import msgspec
 
+from ..languages import RouteFact
+
+# A syntax tree takes twenty times its source, and more.
+MAX_PARSED_BYTES = 3 * 2**20
+
+# A query captures a definition's node with its kind, and the name inside it with `@name`. Besides the kinds below
+# there are `function`, `signature` (a function with no body), `macro` and `type`.
 CLASS_KINDS = frozenset({"class", "struct", "interface", "enum", "extension"})
 CONTAINER_KINDS = CLASS_KINDS | {"module"}
 DATA_KINDS = frozenset({"value", "attribute"})
 
-ANY_METHOD = "ANY"
-
-# What a query may mark, besides definitions and imports.
+# What a query may capture, besides definitions and imports. Only the offsets of these marks are stored.
 MARKS = {
     "call": "the name that is called",
     "base": "a class or interface that the enclosing one extends",
@@ -35,12 +40,16 @@ MARKS = {
 
 
 class Definition(msgspec.Struct, array_like=True, gc=False):
+    """A function, class or value that a file defines, or a section of prose."""
+
     kind: str
     name: str
+    # The class or object that it belongs to, if any.
     owner: str
-    # From its comments and decorators to its end.
+    # Its lines, from its comments and decorators to its end.
     first: int
     last: int
+    # The offsets of its own syntax node, and of its name.
     start: int = 0
     end: int = 0
     name_at: int = 0
@@ -49,43 +58,41 @@ class Definition(msgspec.Struct, array_like=True, gc=False):
 
     @property
     def symbol(self) -> str:
+        """Its name as users see it: `Cart.total`."""
         return f"{self.owner}.{self.name}" if self.owner else self.name
 
 
 class Import(msgspec.Struct, array_like=True, gc=False):
-    """`name` is empty for the module itself and `*` for all of it. With no `module`, a name of this file."""
+    """One imported name."""
 
+    # Empty where a name of this file is exported under another.
     module: str
+    # Empty for the module itself, and `*` for everything in it.
     name: str
+    # The name that it binds in this file.
     alias: str
     at: int
 
 
-class RouteFact(msgspec.Struct, array_like=True):
-    """A route on a router; with no methods, the router's own prefix, or a mount of `child` on it."""
-
-    router: str
-    path: str
-    at: int
-    methods: list[str] = []
-    # The end of the handler's name.
-    handler_at: int = -1
-    child: str = ""
-    # Flask's prefix at registration replaces the blueprint's own.
-    replaces_prefix: bool = False
-
-
 class Facts(msgspec.Struct, array_like=True):
+    """All that is stored of one file's syntax tree."""
+
     definitions: list[Definition]
     imports: list[Import]
     routes: list[RouteFact]
-    # For each mark, its starts and ends as 32-bit numbers; for `declared`, the variable's start comes first.
+    # For each mark, its starts and ends as 32-bit numbers. For `declared`, the variable's start comes before each pair.
     marks: dict[str, bytes]
 
     @classmethod
     def empty(cls) -> "Facts":
         return cls(definitions=[], imports=[], routes=[], marks={})
 
+    def offsets(self, kind: str) -> memoryview:
+        """The numbers that are stored for one kind of mark."""
+        return memoryview(self.marks.get(kind, b"")).cast("I")
+
     def marked(self, kind: str, source: bytes) -> set[bytes]:
-        numbers = memoryview(self.marks.get(kind, b"")).cast("I")
-        return set(map(source.__getitem__, map(slice, numbers[::2], numbers[1::2])))
+        """The distinct texts that have this mark."""
+        offsets = self.offsets(kind)
+        # `map` keeps this loop, which runs over every call in a repository, out of the interpreter.
+        return set(map(source.__getitem__, map(slice, offsets[::2], offsets[1::2])))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from vectr.pipeline.index import parse_file
-from vectr.pipeline.parsing.languages import language_of
+from vectr.pipeline.languages import language_of
 from vectr.pipeline.workspace import split_lines
 
 SAMPLES = Path(__file__).with_name("samples")

@@ -10,7 +10,7 @@ from support.graph import edges, lay_out, located
 from support.local import LocalIndex
 from support.repo import Repo
 from vectr.pipeline.graph.resolver import Resolver
-from vectr.pipeline.graph.store import Store
+from vectr.pipeline.graph.store import SourceStore
 from vectr.pipeline.graph.values import Defined
 
 QUICK = {("nested_callbacks", "js")}
@@ -80,7 +80,7 @@ def test_routers_that_all_mount_each_other_do_not_stall(repo, local):
 
 
 def answers(view, places):
-    resolver = Resolver(Store(view))
+    resolver = Resolver(SourceStore(view))
     found = {}
     for path, start, end in places:
         value = resolver.name_at(resolver.store.at(path), start, end)
@@ -116,7 +116,7 @@ CIRCLES = {
 def test_an_answer_does_not_depend_on_the_questions_before_it(repo, local, name):
     lay_out(repo, CIRCLES[name])
     with local.sync().replica.view() as view:
-        sources = map(Store(view).at, sorted(local.indexed()))
+        sources = map(SourceStore(view).at, sorted(local.indexed()))
         places = [(source.path, *span) for source in sources for span in source.marks("call").items()]
         alone = {key: value for place in places for key, value in answers(view, [place]).items()}
         assert answers(view, places) == alone == answers(view, places[::-1])

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 from support.graph import edges, lay_out
-from vectr.pipeline.parsing.languages import LANGUAGES, language_of
+from vectr.pipeline.languages import all_languages, language_of
 
 _, *PARTS = re.split(r"^=== (\w+)\n", Path(__file__).with_name("languages.txt").read_text(), flags=re.MULTILINE)
 PROJECTS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
 
 
 def test_every_language_with_a_graph_has_a_project():
-    assert {language_of(f"a.{suffix}", "") for suffix in PROJECTS} == {each for each in LANGUAGES if each.queries}
+    assert {language_of(f"a.{suffix}", "") for suffix in PROJECTS} == {each for each in all_languages() if each.queries}
 
 
 @pytest.mark.parametrize("suffix", PROJECTS)

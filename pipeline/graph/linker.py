@@ -1,0 +1,231 @@
+"""Resolves the names that a file has at its top level: its own definitions, its imports, and its namespace."""
+
+import posixpath
+
+from ..languages import Linking, module_name
+from ..parsing import Import
+from .memo import Memo
+from .source import Source, Symbol
+from .store import SourceStore, StorePaths
+from .values import Defined, Library, Module, Value, defined
+
+_MAX_INCLUDE_DEPTH = 3
+
+
+class Linker:
+    """Follows names from one file to another, in each of the ways that `Linking` lists."""
+
+    def __init__(self, store: SourceStore, memo: Memo) -> None:
+        self._store = store
+        self._paths = StorePaths(store)
+        self._memo = memo
+        self._module_files: dict[tuple[str, str, str], Source | None] = {}
+        self._namespaces: dict[tuple[str, str, str], Defined | None] = {}
+
+    def global_name(self, source: Source, name: str, namespace: str) -> Value:
+        """The value of a name that no enclosing scope binds, used within `namespace`."""
+        language = source.language
+        value = self._top_level(source, name)
+        if value is None and language.has_namespaces:
+            value = self._in_visible_namespaces(source, name, namespace)
+        if value is not None:
+            return value
+        if name in language.builtins:
+            return Library()
+        if language.linking is Linking.INCLUDES:
+            return self._through_includes(source, name)
+        if language.has_unimported_paths:
+            return Library() if name[0].isupper() else Module(source, name)
+        if language.linking is Linking.NAMESPACES and name[0].isupper():
+            return Module(source, name)  # A namespace, or a library's type.
+        return None
+
+    def _top_level(self, source: Source, name: str) -> Value:
+        """What the file itself defines or imports under the name."""
+        return self._memo.answer(("top level", source, name), lambda: self._find_top_level(source, name))
+
+    def _find_top_level(self, source: Source, name: str) -> Value:
+        own = defined([each for each in source.named(name) if each.parent is None and not each.definition.owner])
+        imports = [each for each in source.imports_as(name) if not source.scope_at(each.at)]
+        # An import beats a mere value: the value is the import itself, or a fallback such as `b = None`.
+        if imports and (own is None or all(each.definition.kind == "value" for each in own.symbols)):
+            return self.imported(source, imports)
+        if own or source.language.linking is not Linking.FILES:
+            return own
+        for each in source.imports_as(""):
+            if each.name == "*" and not source.scope_at(each.at):
+                file = self.file_of(Module(source, each.module))
+                if file and (value := self._top_level(file, name)):
+                    return value
+        return None
+
+    def fixture_for(self, function: Symbol, parameter: str) -> Symbol | None:
+        """The fixture that fills this parameter of a test, or of another fixture."""
+        fixture_files = function.language.fixture_files
+        if fixture_files is None:
+            return None
+        for path in fixture_files(self._paths, function, parameter):
+            file = function.source if path == function.path else self._store.at(path)
+            for each in file.named(parameter) if file else ():
+                if each != function and each.parent in (None, function.parent) and each.is_fixture:
+                    return each
+        return None
+
+    # --- Imports and modules
+
+    def imported(self, source: Source, imports: list[Import]) -> Value:
+        """The value of the imports of one alias. Several are alternatives, as under `if WINDOWS:`."""
+        values = [self._one_import(source, each) for each in imports]
+        symbols = [symbol for value in values if isinstance(value, Defined) for symbol in value.symbols]
+        return Defined(tuple(dict.fromkeys(symbols))) if symbols else values[0]
+
+    def _one_import(self, source: Source, imported: Import) -> Value:
+        if not imported.module:
+            return self._top_level(source, imported.name)
+        if source.language.linking is Linking.NAMESPACES:
+            namespace, _, last = imported.module.rpartition(".")
+            found = self._in_namespace(source, namespace, last)
+            if found and found.symbols[0].is_class:  # The module is a class, and the name a static member.
+                return self._in_namespace(source, imported.module, imported.name) if imported.name else found
+        module = Module(source, imported.module)
+        return self.member_of_module(module, imported.name) if imported.name else module
+
+    def file_of(self, module: Module) -> Source | None:
+        """The module's file. None if it is a library's."""
+        importer = module.importer
+        language = importer.language
+        key = language.family, importer.path if language.resolves_modules_per_file else importer.folder, module.name
+        if key not in self._module_files:
+            path = language.find_module(self._paths, importer.path, module.name)
+            self._module_files[key] = None if path is None else self._store.at(path)
+        return self._module_files[key]
+
+    def _folder_of(self, module: Module) -> str | None:
+        find_folder = module.importer.language.find_folder
+        return find_folder(self._paths, module.name) if find_folder else None
+
+    def is_library(self, module: Module) -> bool:
+        """Whether the module comes from outside the repository."""
+        language = module.importer.language
+        if language.linking is Linking.FOLDERS:
+            return self._folder_of(module) is None
+        if module.name.startswith(language.relative_prefixes):
+            return False
+        if language.has_submodules and self.file_of(Module(module.importer, module.name.partition(".")[0])):
+            return False
+        return self.file_of(module) is None
+
+    def member_of_module(self, module: Module, name: str) -> Value:
+        """The value of `module.name`."""
+        source = module.importer
+        language = source.language
+        if language.linking is Linking.FOLDERS:
+            folder = self._folder_of(module)
+            return Library() if folder is None else self._in_namespace(source, folder, name)
+        submodule = Module(source, f"{module.name.removesuffix('.')}.{name}")
+        if language.linking is Linking.NAMESPACES:
+            return self._in_namespace(source, module.name, name) or submodule
+        if language.is_own_module(module.name, source.code) and source.named(name):
+            return self._top_level(source, name)
+        file = self.file_of(module)
+        if file is None:
+            return submodule if language.has_submodules else Library()
+        if name == "default":
+            return self.default_export(file) or module
+        value = self._top_level(file, name)
+        if value is None and language.has_submodules:
+            return submodule if self.file_of(submodule) else None
+        return value or self._member_of_export(file, name)
+
+    def default_export(self, file: Source) -> Value:
+        """What the file exports as a whole, if anything."""
+        names = _exported_names(file)
+        return self._top_level(file, names[0] if names else "default")
+
+    def _member_of_export(self, file: Source, name: str) -> Value:
+        """`function M.name()` in a file that exports `M`."""
+        exported = set(_exported_names(file))
+        return defined([each for each in file.named(name) if each.definition.owner in exported])
+
+    # --- Namespaces, declared or by folder
+
+    def _in_namespace(self, source: Source, namespace: str, name: str) -> Defined | None:
+        language = source.language
+        key = language.family, namespace, name
+        if key not in self._namespaces:
+            if language.linking is Linking.FOLDERS:
+                files = self._store.sources_defining(
+                    name, language, where=lambda path: posixpath.dirname(path) == namespace
+                )
+            else:
+                files = self._store.sources_defining(name, language, beside=namespace.rpartition(".")[2])
+            symbols = [each for file in files for each in file.named_in_namespace(name, namespace)]
+            self._namespaces[key] = defined(symbols)
+        return self._namespaces[key]
+
+    def _in_visible_namespaces(self, source: Source, name: str, namespace: str) -> Value:
+        if not self._store.defining(name, source.language):
+            return None
+        for visible in self._visible_namespaces(source, namespace):
+            if found := self._in_namespace(source, visible, name):
+                return found
+        return None
+
+    def _visible_namespaces(self, source: Source, namespace: str) -> list[str]:
+        """The namespaces whose names need no qualifier within `namespace`, nearest first."""
+        language = source.language
+        wildcards = [each.module for each in source.imports_as("") if each.name == "*"]
+        if language.linking is Linking.FOLDERS:
+            folders = [self._folder_of(Module(source, each)) for each in wildcards]
+            return [source.package, *(folder for folder in folders if folder is not None)]
+        parts = namespace.split(".")
+        visible = [".".join(parts[:length]) for length in range(len(parts), -1, -1)]
+        if not language.namespaces_nest:
+            visible = [each for each in visible if len(each) >= len(source.package)]
+        if language.wildcards_open_namespaces:
+            visible += wildcards
+        return visible
+
+    # --- Includes
+
+    def _through_includes(self, source: Source, name: str) -> Defined | None:
+        """The global definitions of the name in this file, or else those that its includes reach."""
+        files = self._store.sources_defining(name, source.language)
+        symbols = [each for file in files for each in file.named(name) if not each.is_member]
+        if not symbols:
+            return None
+        if own := defined([each for each in symbols if each.source is source]):
+            return own
+        included = self._all_included(source)
+        stems = {module_name(file.path) for file in included}
+
+        def is_linked(symbol: Symbol) -> bool:
+            if symbol.source in included:
+                return True
+            if not source.language.has_headers or symbol.is_file_private:
+                return False
+            return module_name(symbol.path) in stems or self._is_declared(symbol, source, included)
+
+        return defined([each for each in symbols if is_linked(each)])
+
+    def _is_declared(self, symbol: Symbol, user: Source, included: set[Source]) -> bool:
+        """Whether the user declares the symbol, or a header does that both the user and the symbol's file include."""
+        headers = {user} | (included & self._directly_included(symbol.source))
+        return any(at in header.marks("label") for header in headers for at in header.occurrences(symbol.name))
+
+    def _all_included(self, source: Source) -> set[Source]:
+        """The file itself, and what it includes directly or through a few others."""
+        included = {source}
+        frontier = {source}
+        for _ in range(_MAX_INCLUDE_DEPTH):
+            frontier = {each for file in frontier for each in self._directly_included(file)} - included
+            included |= frontier
+        return included
+
+    def _directly_included(self, source: Source) -> set[Source]:
+        files = (self.file_of(Module(source, each.module)) for each in source.facts.imports)
+        return {file for file in files if file}
+
+
+def _exported_names(file: Source) -> list[str]:
+    return [file.text(*span) for span in file.marks("exported").items()]

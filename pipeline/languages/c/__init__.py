@@ -1,0 +1,35 @@
+"""C. C++ builds on this declaration."""
+
+import posixpath
+import re
+
+from ..language import Language, Linking, SymbolText
+
+_STATIC = re.compile(rb"(?:inline\s+)?static\b")
+
+
+def _is_file_private(symbol: SymbolText) -> bool:
+    is_in_header = posixpath.splitext(symbol.path)[1].startswith(".h")
+    return not is_in_header and _STATIC.match(symbol.head) is not None
+
+
+def _is_macro(symbol: SymbolText) -> bool:
+    return symbol.head.startswith(b"#")
+
+
+LANGUAGE = Language(
+    name="c",
+    suffixes=("c", "h"),
+    queries=("c/c.scm",),
+    linking=Linking.INCLUDES,
+    import_suffixes=("h",),
+    has_headers=True,
+    is_file_private=_is_file_private,
+    # A header of C++ is taken for C unless it shows otherwise.
+    builtins=frozenset({"std"}),
+    separators=(".", "->", "::"),
+    receiver_implies_member=True,
+    is_macro=_is_macro,
+    self_words=(),
+    super_words=(),
+)

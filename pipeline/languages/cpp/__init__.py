@@ -1,0 +1,29 @@
+"""C++ and CUDA: C's rules, with classes and namespaces."""
+
+import re
+from dataclasses import replace
+
+from ..c import LANGUAGE as C
+
+_CPP_ONLY = re.compile(
+    r"^[ \t]*(namespace\s++[\w:]*+\s*\{|template\s*<|class\s+\w[\w\s]{0,200}+[:{]|public:)", re.MULTILINE
+)
+
+
+def _is_cpp(header: str) -> bool:
+    return _CPP_ONLY.search(header) is not None
+
+
+LANGUAGE = replace(
+    C,
+    name="cpp",
+    suffixes=("cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "ipp", "inl", "cu", "cuh"),
+    shared_suffixes=("h",),
+    recognizes=_is_cpp,
+    queries=("c/c.scm", "cpp/cpp.scm"),
+    family_of="c",
+    import_suffixes=("hh", "hpp"),
+    receiver_implies_member=False,
+    self_words=("this",),
+    implicit_self=True,
+)

@@ -1,0 +1,19 @@
+"""C#."""
+
+import re
+
+from ..language import Language, Linking
+
+LANGUAGE = Language(
+    name="csharp",
+    suffixes=("cs",),
+    other_names=("c#",),
+    queries=("csharp/csharp.scm",),
+    linking=Linking.NAMESPACES,
+    separators=(".", "?.", "!.", "!!."),
+    capitalizes_functions=True,
+    super_words=("base",),
+    implicit_self=True,
+    test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.cs$"),
+    entry_files=("Program",),
+)

@@ -1,0 +1,210 @@
+"""`Language`: all that the parser and the code graph may know about a language."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+from .modules import ProjectFiles, find_by_file_name
+from .routes import RouteRules
+
+
+class Linking(Enum):
+    """How one file reaches the names that another defines."""
+
+    FILES = "it imports that file"
+    NAMESPACES = "it shares or imports the namespace which that file declares"
+    FOLDERS = "it shares or imports that file's folder"
+    INCLUDES = "names are global, and it includes that file or its header"
+
+
+class SymbolText(Protocol):
+    """A definition, as a hook sees it."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def path(self) -> str:
+        """Its file's path in the index."""
+        ...
+
+    @property
+    def preamble(self) -> bytes:
+        """Its comments and decorators, and whatever else stands before its name."""
+        ...
+
+    @property
+    def head(self) -> bytes:
+        """The first few hundred bytes of its own syntax node."""
+        ...
+
+
+def _never(*_: object) -> bool:
+    return False
+
+
+def _last_path_part(module: str) -> str:
+    return module.rpartition("/")[2]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Language:
+    """One language's declaration. Every field but `name` has a default, so state only what differs."""
+
+    # --- Which files are in it
+
+    name: str
+    # Lower case, without the dot.
+    suffixes: tuple[str, ...] = ()
+    # Whole file names, interpreters on a #! line, and what people call the language. Lower case.
+    other_names: tuple[str, ...] = ()
+    # File names that may take any unknown suffix, as in `Dockerfile.dev`.
+    stems: tuple[str, ...] = ()
+    # Suffixes of another language. Such a file is in this one if `recognizes(text)`.
+    shared_suffixes: tuple[str, ...] = ()
+    recognizes: Callable[[str], bool] = _never
+
+    # --- Parsing
+
+    # Query files, relative to pipeline/languages. A language with none is not parsed, and has no graph.
+    queries: tuple[str, ...] = ()
+    # The grammar's name in tree-sitter-language-pack, where it differs from `name`.
+    grammar: str = ""
+    # For prose: from a file's lines to the line number and title of each heading.
+    headings: Callable[[list[str]], Iterator[tuple[int, str]]] | None = None
+    # How web frameworks declare HTTP routes.
+    routes: RouteRules | None = None
+
+    # --- Modules and imports
+
+    linking: Linking = Linking.FILES
+    # The language whose family this one joins. Members of a family can call each other.
+    family_of: str = ""
+    # (files, importer's path, module) -> the path of the module's file. None means a library, never a guess.
+    find_module: Callable[[ProjectFiles, str, str], str | None] = find_by_file_name
+    # For Linking.FOLDERS: (files, module) -> the module's folder, or None for a library.
+    find_folder: Callable[[ProjectFiles, str], str | None] | None = None
+    # The name that an import binds when it states none.
+    default_alias: Callable[[str], str] = _last_path_part
+    # Stems of files that are imported by their folder's name, such as `index`.
+    folder_modules: tuple[str, ...] = ()
+    # File suffixes that an import may spell out.
+    import_suffixes: tuple[str, ...] = ()
+    # A module that starts with one of these is never a library's.
+    relative_prefixes: tuple[str, ...] = (".",)
+    # `a.b` may be a module inside the module `a`.
+    has_submodules: bool = False
+    # A path may start with a module that was never imported.
+    has_unimported_paths: bool = False
+    # A module's default export can be imported under any name.
+    has_default_exports: bool = False
+    # What a module means depends on the importing file, and not only on its folder.
+    resolves_modules_per_file: bool = False
+    # (module, importer's code) -> whether the module is the importing file itself.
+    is_own_module: Callable[[str, bytes], bool] = _never
+    # For Linking.NAMESPACES: code in `a.b` sees the names of `a`.
+    namespaces_nest: bool = True
+    # For Linking.NAMESPACES: `@import.all` names a namespace, and not a file.
+    wildcards_open_namespaces: bool = True
+    # For Linking.INCLUDES: a header's declaration reaches a definition in a file that is not included.
+    has_headers: bool = False
+    # Whether other files cannot use a top-level definition.
+    is_file_private: Callable[[SymbolText], bool] = _never
+    # Global names that belong to the language or its runtime.
+    builtins: frozenset[str] = frozenset()
+
+    # --- Expressions
+
+    # What stands between a receiver and its member.
+    separators: tuple[str, ...] = (".", "?.")
+    # What may begin a variable's name, besides a letter.
+    sigils: bytes = b""
+    # Words for no value, for an inferred type, and for types that say nothing. The defaults suit most languages.
+    null_words: frozenset[str] = frozenset({"None", "null", "nil", "undefined", "nullptr", "NULL"})
+    inferred_types: frozenset[str] = frozenset({"var", "auto", "let"})
+    vague_types: frozenset[str] = frozenset(
+        {"Any", "any", "object", "Object", "unknown", "dynamic", "type", "Type", "Union", "Annotated", "AnyObject"}
+    )
+    # An expression that starts like a string, a number, `[]` or `{}` has a built-in type.
+    literals_are_builtin: bool = True
+    # `Name { … }` makes an instance.
+    has_struct_literals: bool = False
+    # To name a function is to call it.
+    calls_without_parentheses: bool = False
+    # Functions may be capitalized too, so a capital does not show that a library's name is a class.
+    capitalizes_functions: bool = False
+    # A `name=` that the queries do not mark is a keyword argument, and no assignment.
+    has_keyword_arguments: bool = False
+    # `x.f()`, for an unknown `x`, cannot mean a top-level function `f`.
+    receiver_implies_member: bool = False
+    # Whether a `@value` is a macro, so that calling it runs its own code.
+    is_macro: Callable[[SymbolText], bool] = _never
+
+    # --- Classes
+
+    # Words for the current object or class, and for its base.
+    self_words: tuple[str, ...] = ("this",)
+    super_words: tuple[str, ...] = ("super",)
+    # The `self_words` are ordinary variables, which may be assigned or used outside a class.
+    self_is_variable: bool = False
+    # A method can name its class's members with no receiver.
+    implicit_self: bool = False
+    # How the anonymous functions begin that do not keep the `this` around them.
+    own_this_prefixes: tuple[bytes, ...] = ()
+    # Methods that run when their class is called, besides one that has the class's name.
+    constructors: frozenset[str] = frozenset(
+        {"__init__", "__new__", "constructor", "initialize", "__construct", "init"}
+    )
+    # The built-in class method that makes an instance, as in `Cart.new`.
+    instantiating_method: str = ""
+    # Bases that add no members worth finding.
+    plain_bases: frozenset[str] = frozenset({"object", "Object", "Generic", "Protocol", "ABC"})
+    # A type's members may be defined outside the type's file.
+    members_in_other_files: bool = True
+    # A function inside a `@module` is a method of it.
+    modules_own_methods: bool = False
+    # A type implements an interface without saying so.
+    has_implicit_interfaces: bool = False
+
+    # --- Tests
+
+    # Searched for in the path of a file with one of `suffixes`. roles.py has the conventions that all share.
+    test_paths: re.Pattern[str] | None = None
+    # Whether a definition is a test, wherever its file is.
+    is_test_case: Callable[[SymbolText], bool] = _never
+    # Whether a function supplies tests' parameters of its own name.
+    is_fixture: Callable[[SymbolText], bool] = _never
+    # (files, function, parameter) -> the paths in which that parameter's fixture may be, nearest first.
+    fixture_files: Callable[[ProjectFiles, SymbolText, str], list[str]] | None = None
+
+    # --- Entry points, for the map
+
+    # Stems of files that usually start a program, besides `main`, `app` and the like.
+    entry_files: tuple[str, ...] = ()
+    # A package's manifest, and how to get from its text to the commands that it installs, with their targets.
+    manifest: str = ""
+    manifest_commands: Callable[[str], dict[str, str]] | None = None
+
+    @property
+    def family(self) -> str:
+        """The name that it shares with the languages that it can call."""
+        return self.family_of or self.name
+
+    @property
+    def kin(self) -> str:  # TEMPORARY
+        return self.family
+
+    @property
+    def is_parsed(self) -> bool:
+        """Whether its files get a syntax tree, and so a place in the code graph."""
+        return bool(self.queries)
+
+    @property
+    def has_namespaces(self) -> bool:
+        """Whether files share names by being in one namespace, be it declared or a folder."""
+        return self.linking in (Linking.NAMESPACES, Linking.FOLDERS)
+
+    def __repr__(self) -> str:
+        return f"Language({self.name!r})"

@@ -1,0 +1,17 @@
+"""PHP."""
+
+import re
+
+from ..language import Language, Linking
+
+LANGUAGE = Language(
+    name="php",
+    suffixes=("php",),
+    queries=("php/php.scm",),
+    linking=Linking.NAMESPACES,
+    separators=("->", "?->", "::", "\\"),
+    sigils=b"$",
+    self_words=("$this", "self", "static"),
+    super_words=("parent",),
+    test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.php$"),
+)

@@ -1,0 +1,80 @@
+"""The languages that have no syntax tree. Prose is cut at its headings, and the rest into windows of lines."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ..workspace import CELL_MARK
+from .language import Language
+
+_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
+_ATX_HEADING = re.compile(r" {0,3}#{1,6}\s+(\S.*)")
+_SETEXT_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
+_ADORNMENT = re.compile(r"([=\-~^\"'`#*+.:_])\1{2,}\s*")
+
+
+def _markdown_headings(lines: list[str]) -> Iterator[tuple[int, str]]:
+    has_front_matter = lines[0].strip() == "---" and "---" in lines[1:]
+    skipped = lines.index("---", 1) + 1 if has_front_matter else 0
+    body = lines[skipped:]
+    fence = None
+    for index, line in enumerate(body):
+        number = skipped + index + 1
+        if fence:
+            if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
+                fence = None
+        elif opening := _FENCE.match(line):
+            fence = opening[1]
+        elif heading := _ATX_HEADING.match(line):
+            yield number, re.sub(r"\s#+$", "", heading[1].rstrip())
+        elif index > 0 and _SETEXT_UNDERLINE.fullmatch(line) and _starts_paragraph(body, index - 1):
+            yield number - 1, body[index - 1]
+
+
+def _starts_paragraph(lines: list[str], index: int) -> bool:
+    return lines[index][:1].isalnum() and (index == 0 or not lines[index - 1].strip())
+
+
+def _restructured_text_headings(lines: list[str]) -> Iterator[tuple[int, str]]:
+    for number, (title, underline) in enumerate(pairwise(lines), 1):
+        if underline and _ADORNMENT.fullmatch(underline) and title.strip() and not _ADORNMENT.fullmatch(title):
+            overline = lines[number - 2].strip() if number > 1 else ""
+            if len(underline) >= min(len(title.strip()), 4) and overline in ("", underline.strip()):
+                yield (number - 1 if overline else number), title
+
+
+def _notebook_cells(lines: list[str]) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(lines, 1):
+        if line and (mark := CELL_MARK.fullmatch(line)):
+            yield number, mark[1]
+
+
+# The language of any file that no other claims.
+TEXT = Language(name="text", suffixes=("txt",))
+
+PLAIN_LANGUAGES = (
+    Language(name="cmake", suffixes=("cmake",), other_names=("cmakelists.txt",)),
+    Language(name="css", suffixes=("css", "scss", "sass", "less")),
+    Language(name="dart", suffixes=("dart",)),
+    Language(name="dockerfile", suffixes=("dockerfile",), other_names=("containerfile",), stems=("dockerfile",)),
+    Language(name="elixir", suffixes=("ex", "exs")),
+    Language(name="haskell", suffixes=("hs",)),
+    Language(name="html", suffixes=("html", "htm")),
+    Language(name="ini", suffixes=("ini", "cfg")),
+    Language(name="json", suffixes=("json", "jsonc", "jsonl")),
+    Language(name="make", suffixes=("mk",), other_names=("makefile", "gnumakefile")),
+    Language(name="markdown", suffixes=("md", "mdx", "markdown"), headings=_markdown_headings),
+    Language(name="notebook", suffixes=("ipynb",), other_names=("jupyter",), headings=_notebook_cells),
+    Language(name="perl", suffixes=("pl", "pm")),
+    Language(name="powershell", suffixes=("ps1", "psm1")),
+    Language(name="protobuf", suffixes=("proto",)),
+    Language(name="restructuredtext", suffixes=("rst",), headings=_restructured_text_headings),
+    Language(name="sql", suffixes=("sql",)),
+    Language(name="svelte", suffixes=("svelte",)),
+    Language(name="terraform", suffixes=("tf", "hcl")),
+    Language(name="toml", suffixes=("toml",)),
+    Language(name="vue", suffixes=("vue",)),
+    Language(name="xml", suffixes=("xml",)),
+    Language(name="yaml", suffixes=("yml", "yaml")),
+    TEXT,
+)

@@ -1,0 +1,24 @@
+"""Ruby."""
+
+from functools import partial
+
+from ..language import Language, Linking
+from ..modules import find_by_file_name
+
+LANGUAGE = Language(
+    name="ruby",
+    suffixes=("rb", "rake", "gemspec"),
+    other_names=("gemfile", "rakefile"),
+    queries=("ruby/ruby.scm",),
+    linking=Linking.NAMESPACES,
+    find_module=partial(find_by_file_name, implied_suffix=".rb"),
+    import_suffixes=("rb",),
+    wildcards_open_namespaces=False,
+    separators=(".", "&.", "::"),
+    sigils=b"$@",
+    calls_without_parentheses=True,
+    self_words=("self",),
+    implicit_self=True,
+    instantiating_method="new",
+    modules_own_methods=True,
+)

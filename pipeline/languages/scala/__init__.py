@@ -1,0 +1,17 @@
+"""Scala."""
+
+import re
+
+from ..language import Language, Linking
+
+LANGUAGE = Language(
+    name="scala",
+    suffixes=("scala", "sc"),
+    queries=("scala/scala.scm",),
+    linking=Linking.NAMESPACES,
+    family_of="java",
+    namespaces_nest=False,
+    separators=(".", "?.", "!.", "!!."),
+    implicit_self=True,
+    test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.scala$"),
+)

@@ -1,0 +1,16 @@
+"""Swift."""
+
+import re
+
+from ..language import Language, Linking
+
+LANGUAGE = Language(
+    name="swift",
+    suffixes=("swift",),
+    queries=("swift/swift.scm",),
+    linking=Linking.NAMESPACES,
+    separators=(".", "?.", "!.", "!!."),
+    self_words=("self", "Self"),
+    implicit_self=True,
+    test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.swift$"),
+)

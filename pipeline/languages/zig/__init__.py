@@ -1,0 +1,21 @@
+"""Zig."""
+
+from ..language import Language, SymbolText
+
+
+def _is_test_case(symbol: SymbolText) -> bool:
+    return symbol.head.startswith(b"test ")
+
+
+LANGUAGE = Language(
+    name="zig",
+    suffixes=("zig",),
+    queries=("zig/zig.scm",),
+    import_suffixes=("zig",),
+    has_struct_literals=True,
+    self_words=("self", "Self"),
+    super_words=(),
+    implicit_self=True,
+    members_in_other_files=False,
+    is_test_case=_is_test_case,
+)

@@ -1,0 +1,337 @@
+"""Turns the matches of a language's query into a file's facts.
+
+A query can capture:
+
+- A definition: its node as `@function`, `@class` or another kind, with its `@name`, and `@owner` if it states one
+  from outside that owner's body. Where the name is buried in a `@declarator`, capture that instead. If several
+  patterns match one node, the first wins.
+- What belongs to the definition below it: `@comment`, `@decorator` and `@preamble`.
+- An import: see `_read_imports`.
+- Any of the marks that facts.py lists.
+
+A capture whose name starts with `_` is for the query's own predicates.
+"""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tree_sitter import Node, Range
+
+from ..languages import Language, RouteMatch
+from .facts import CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, Facts, Import
+from .syntax import Captures, Grammar, grammar_of, text_of
+
+_NAME_CAPTURES = ("name", "owner", "declarator")
+# Each capture that belongs to the definition below it, with the mark that it also gets.
+_PREAMBLE_MARKS = {"comment": "text", "decorator": "decorator", "preamble": None}
+_PLAIN_MARKS = frozenset(MARKS) - {"decorator", "scope"}
+_PARAGRAPH_START = re.compile(rb"\n\n(?=[^\s})\]])")
+
+_MAX_NAME_CHARS = 200
+_TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)<[^<>]*>")
+# Assigning a function to a member of these does not make it a method.
+_NOT_OWNERS = ("this", "exports", "module", "module.exports")
+
+_IMPORT_NOISE = re.compile(
+    r"^[ \t]*(import|use)\s+((function|const|static)\s+)?|;\s*$|//.*|(?s:/\*.*?(?:\*/|\Z))", re.MULTILINE
+)
+_IMPORT_TOKENS = re.compile(r"[{},]|[^{},]+")
+_PATH_SEPARATOR = re.compile(r"::|[.\\]")
+_RENAMING = re.compile(r"\sas\s|=>")
+# Each name repeats the braces' prefixes, so their length multiplies a statement's cost.
+_MAX_PREFIX_CHARS = 500
+
+
+def outline(language: Language, source: bytes, lines: list[str]) -> tuple[Facts, set[bytes]]:
+    """Parse a file, and return its facts and the names that it calls. Raises TooSlowError."""
+    grammar = grammar_of(language)
+    root = grammar.parse(source)
+    facts = _collect_facts(grammar, source, lines, [root])
+    if root.has_error:
+        # An unclosed bracket swallows the rest of a file. Parsing each paragraph alone finds the rest again.
+        roots = (grammar.parse(source, paragraph) for paragraph in _paragraphs(source))
+        facts = max(facts, _collect_facts(grammar, source, lines, roots), key=_count_reachable_definitions)
+    called = facts.marked("call", source)
+    if language.routes and language.routes.may_be_in(source, called):
+        matches = [RouteMatch(captures, source) for captures in grammar.route_matches(root)]
+        facts.routes = list(language.routes.read(matches))
+    return facts, called
+
+
+def _collect_facts(grammar: Grammar, source: bytes, lines: list[str], roots: Iterable[Node]) -> Facts:
+    collector = _FactCollector(grammar, source, lines)
+    for root in roots:
+        collector.add(root)
+    return collector.facts()
+
+
+def _paragraphs(source: bytes) -> list[Range]:
+    """The source, cut before each unindented line that follows a blank one."""
+    ends = [match.end() for match in _PARAGRAPH_START.finditer(source)] + [len(source)]
+    ranges = []
+    start = row = 0
+    for end in ends:
+        end_row = row + source.count(b"\n", start, end)
+        end_column = end - source.rfind(b"\n", 0, end) - 1
+        ranges.append(Range((row, 0), (end_row, end_column), start, end))
+        start = end
+        row = end_row
+    return ranges
+
+
+def _count_reachable_definitions(facts: Facts) -> int:
+    """How many functions and types are not buried in a function."""
+    reachable = {-1}
+    count = 0
+    for number, definition in enumerate(facts.definitions):
+        if definition.parent in reachable and definition.kind not in DATA_KINDS:
+            count += 1
+            if definition.kind in CONTAINER_KINDS:
+                reachable.add(number)
+    return count
+
+
+class _Candidate(NamedTuple):
+    """A match that may be a definition. These sort in the file's order, outer before inner, then by pattern."""
+
+    start: int
+    negated_end: int
+    pattern: int
+    # Keeps the sort from comparing the captures.
+    sequence: int
+    kind: str
+    captures: Captures
+
+
+class _FactCollector:
+    """Sorts the matches in one file into marks, imports and definitions."""
+
+    def __init__(self, grammar: Grammar, source: bytes, lines: list[str]) -> None:
+        self._grammar = grammar
+        self._source = source
+        self._lines = lines
+        self._marks: dict[str, list[int]] = defaultdict(list)
+        self._imports: list[Import] = []
+        self._candidates: list[_Candidate] = []
+        # The first line of each comment or decorator, by its last line.
+        self._preambles: dict[int, int] = {}
+
+    def add(self, root: Node) -> None:
+        """Take in the matches of one syntax tree."""
+        marks = self._marks
+        plain_patterns = self._grammar.plain_patterns
+        function_end = 0
+        # This loop runs for every call and string of a repository, so the commonest cases come first.
+        for pattern, captures in self._grammar.matches(root):
+            if (kind := plain_patterns.get(pattern)) is not None:
+                marks[kind] += captures[kind][0].byte_range
+            elif "value" in captures and "name" in captures and captures["name"][0].start_byte < function_end:
+                marks["variable"] += captures["name"][0].byte_range  # Inside a function, a value is a local variable.
+            elif "declared" in captures:
+                marks["variable"] += captures["variable"][0].byte_range
+                marks["declared"] += (captures["variable"][0].start_byte, *captures["declared"][0].byte_range)
+            else:
+                if len(captures) == 1 and (kind := next(iter(captures))) in _PLAIN_MARKS:
+                    plain_patterns[pattern] = kind
+                function_end = max(function_end, self._add_match(pattern, captures))
+
+    def _add_match(self, pattern: int, captures: Captures) -> int:
+        """Record any kind of match. Returns where it ends if it is a function, and otherwise 0."""
+        for kind, nodes in captures.items():
+            if kind in _NAME_CAPTURES or kind.startswith("_"):
+                continue
+            start, end = nodes[0].byte_range
+            if kind.startswith("import."):
+                self._add_import(captures)
+            elif kind in _PREAMBLE_MARKS:
+                self._add_preamble(nodes[0])
+                if mark := _PREAMBLE_MARKS[kind]:
+                    self._marks[mark] += (start, end)
+            elif kind in MARKS:
+                self._marks[kind] += (start, end)
+            else:
+                self._candidates.append(_Candidate(start, -end, pattern, len(self._candidates), kind, captures))
+            return end if kind in ("function", "scope") else 0
+        return 0
+
+    def _add_import(self, captures: Captures) -> None:
+        self._imports += _read_imports(self._grammar.language, captures, self._source)
+        for name, nodes in captures.items():
+            if name.startswith("import."):
+                self._marks["import"] += nodes[0].byte_range
+
+    def _add_preamble(self, node: Node) -> None:
+        first, last = _line_span(node)
+        if last > first:
+            # Some grammars end a comment at the next line's first token.
+            on_last_line = self._lines[min(last, len(self._lines)) - 1][: node.end_point[1] or None]
+            if not on_last_line.strip():
+                last -= 1
+        # A comment that trails code belongs to that code.
+        text_before = self._lines[first - 1][: node.start_point[1]].strip()
+        if text_before in ("", "template"):
+            self._preambles[last] = min(first, self._preambles.get(last, first))
+
+    def facts(self) -> Facts:
+        """The facts of everything that was added, without routes."""
+        marks = {kind: array("I", offsets).tobytes() for kind, offsets in self._marks.items()}
+        return Facts(self._definitions(), self._imports, routes=[], marks=marks)
+
+    def _definitions(self) -> list[Definition]:
+        definitions: list[Definition] = []
+        # The numbers of the definitions that are still open, outermost first.
+        enclosing: list[int] = []
+        # For each definition, the nearest container: itself, or one around it.
+        containers = {-1: -1}
+        taken_names: set[int] = set()
+        imported = {each.alias for each in self._imports if each.module}
+        for start, negated_end, _, _, kind, captures in sorted(self._candidates):
+            while enclosing and definitions[enclosing[-1]].end <= start:
+                enclosing.pop()
+            parent = enclosing[-1] if enclosing else -1
+            if kind == "attribute":
+                parent = containers[parent]
+            outer = definitions[parent] if parent >= 0 else None
+
+            owner, name, name_at = _read_name(captures, self._source)
+            first, last = _line_span(captures[kind][0])
+            definition = Definition(
+                kind, name, owner, first, last, start=start, end=-negated_end, name_at=name_at, parent=parent
+            )
+            if name_at in taken_names or not self._is_definition(definition, outer, imported):
+                continue
+            taken_names.add(name_at)
+            self._complete(definition, outer)
+
+            if kind != "attribute":
+                number = len(definitions)
+                enclosing.append(number)
+                containers[number] = number if kind in CONTAINER_KINDS else containers[parent]
+            definitions.append(definition)
+        return definitions
+
+    def _is_definition(self, candidate: Definition, outer: Definition | None, imported: set[str]) -> bool:
+        """Whether a match defines something, and is no local variable, import or second match of `outer`."""
+        if outer is None:
+            if candidate.kind == "attribute":
+                return False
+        elif outer.name == candidate.name and outer.end == candidate.end:
+            return False
+        if candidate.kind != "value":
+            return True
+        if outer is not None and outer.kind not in CONTAINER_KINDS:
+            return False
+        # `const x = require("x")` defines nothing of its own.
+        head_end = min(candidate.start + 200, candidate.end)
+        return not (candidate.name in imported and b"require" in self._source[candidate.start : head_end])
+
+    def _complete(self, definition: Definition, outer: Definition | None) -> None:
+        """Extend a definition over its comments and decorators, and give it the owner that its place implies."""
+        while definition.first - 1 in self._preambles:
+            definition.first = self._preambles[definition.first - 1]
+        definition.last = min(definition.last, len(self._lines))
+        if definition.owner or outer is None:
+            return
+        is_module_method = self._grammar.language.modules_own_methods and definition.kind not in CONTAINER_KINDS
+        if outer.kind != "module" or is_module_method:
+            definition.owner = outer.name
+
+
+def _line_span(node: Node) -> tuple[int, int]:
+    """A node's first and last lines. One that ends at the start of a line does not include it."""
+    first = node.start_point[0] + 1
+    last_row, last_column = node.end_point
+    last = last_row + 1 if last_column else last_row
+    return first, max(first, last)
+
+
+def _read_name(captures: Captures, source: bytes) -> tuple[str, str, int]:
+    """A definition's stated owner, its name, and the offset of that name."""
+    node = (captures.get("name") or captures["declarator"])[0]
+    # A declarator hides the name under any number of pointers, references and brackets.
+    while "declarator" in captures and node.type.endswith("declarator") and node.named_child_count:
+        node = node.child_by_field_name("declarator") or node.named_children[-1]
+    name = text_of(node, source)
+    at = node.start_byte
+    owner = text_of(captures["owner"][0], source) if "owner" in captures else ""
+    if not name.isidentifier():  # It may be quoted, or qualified as in `Cart<T>::total`.
+        one_line = " ".join(name.split())[:_MAX_NAME_CHARS]
+        *scopes, name = _TEMPLATE_ARGUMENTS.sub("", one_line).strip("'\"").split("::")
+        if scopes:
+            owner = scopes[-1]
+        at = max(at, source.rfind(name.encode(), at, node.end_byte))
+    if not owner or owner in _NOT_OWNERS:
+        return "", name, at
+    return owner.removesuffix(".prototype").rpartition(".")[2][:_MAX_NAME_CHARS], name, at
+
+
+def _read_imports(language: Language, captures: Captures, source: bytes) -> list[Import]:
+    """The imports of one match, which captures one of these:
+
+    - `@import.module`: the module itself, or with `@import.name` one name from it. `@import.alias` renames either.
+    - `@import.module` with `@import.default`: the module's default export, under that name.
+    - `@import.all`: everything in the module.
+    - `@import.path`: names by their whole paths, as in `a::{b, c as d}`. It may be the whole statement.
+    - `@import.root`: a dotted module, of which only the first part is bound.
+    """
+    texts = {name.removeprefix("import."): text_of(nodes[0], source) for name, nodes in captures.items()}
+    # An import is placed at its name, if it has one, and not at its module.
+    at = max(nodes[0].start_byte for name, nodes in captures.items() if name != "import.module" or len(texts) == 1)
+    if "path" in texts:
+        return [_import_of_path(path, texts.get("alias", alias), at) for path, alias in _expand_paths(texts["path"])]
+    if "all" in texts:
+        return [Import(module=texts["all"].strip("\"'"), name="*", alias="", at=at)]
+    if "root" in texts:
+        root, dot, _ = texts["root"].partition(".")
+        imports = [Import(module=root, name="", alias=root, at=at)]
+        if dot:
+            imports.append(Import(module=texts["root"], name="", alias="", at=at))
+        return imports
+    module = texts.get("module", "").strip("\"'`")
+    if "default" in texts:
+        return [Import(module=module, name="default", alias=texts["default"], at=at)]
+    name = texts.get("name", "")
+    alias = texts.get("alias") or name or language.default_alias(module)
+    return [Import(module=module, name=name, alias=alias, at=at)]
+
+
+def _import_of_path(path: list[str], alias: str, at: int) -> Import:
+    *modules, name = path
+    if not modules:
+        return Import(module=name, name="", alias=alias, at=at)
+    return Import(module=".".join(modules), name=name, alias=alias, at=at)
+
+
+def _expand_paths(statement: str) -> list[tuple[list[str], str]]:
+    """Each path of `a::{b, c as d}` and its relatives, with the name that it binds."""
+    paths = []
+    prefixes = [""]
+    current = ""
+    for token in [*_IMPORT_TOKENS.findall(_IMPORT_NOISE.sub("", statement)), ","]:
+        if token not in ("{", "}", ","):
+            current = token.strip()
+            continue
+        if token == "{":
+            prefixes.append((prefixes[-1] + current)[:_MAX_PREFIX_CHARS])
+        elif current and (path := _split_path(prefixes[-1] + current)):
+            paths.append(path)
+        if token == "}" and len(prefixes) > 1:
+            prefixes.pop()
+        current = ""
+    return paths
+
+
+def _split_path(written: str) -> tuple[list[str], str] | None:
+    """The parts of `a::b as c`, and the name that it binds. A wildcard ends in `*`, and binds none."""
+    path, *aliases = _RENAMING.split(written)
+    parts = [part.strip() for part in _PATH_SEPARATOR.split(path) if part.strip()]
+    if not parts:
+        return None
+    if len(parts) > 1 and parts[-1] == "self":
+        parts.pop()
+    if parts[-1] in ("*", "_"):
+        return [*parts[:-1], "*"], ""
+    return parts, aliases[-1].strip() if aliases else parts[-1]
