@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from unidiff import PatchSet
 from unidiff.constants import DEV_NULL
+from unidiff.patch import PatchSet
 
 from ..budget import Budget
 from ..errors import VectrError
 from ..languages import language_of
 from ..parsing import parse_in_subprocess
-from ..workspace import commit_named, decode, git_lookup, git_output, top_folder
+from ..text import decode
+from ..workspace import Git
 from .source import NOT_INDEXED, Source, Symbol
 from .store import SourceStore, language_of_file
 
@@ -57,10 +58,10 @@ class _FileDiff:
 
 def changes_since(store: SourceStore, base: str | None) -> ChangeSet:
     """The changes since HEAD. With a base: since the commit where this branch left it, as a pull request would show."""
-    prefixes = {root: prefix for root, prefix in store.view.workspace.prefixes.items() if top_folder(root)}
+    prefixes = {root: prefix for root, prefix in store.view.workspace.prefixes.items() if Git(root).top_folder()}
     if not prefixes:
         raise VectrError("The workspace is not in a git repository, so it has no diff. Give a name instead.")
-    commits = {root: commit for root in prefixes if (commit := _base_commit(root, base))}
+    commits = {root: commit for root in prefixes if (commit := _base_commit(Git(root), base))}
     if not commits:
         raise VectrError(f"base: git knows no commit or branch {(base or '')[:80]!r}.")
     changes = ChangeSet()
@@ -69,13 +70,13 @@ def changes_since(store: SourceStore, base: str | None) -> ChangeSet:
     return changes
 
 
-def _base_commit(root: Path, base: str | None) -> str | None:
-    if named := commit_named(root, base or "HEAD"):
-        return (git_lookup(root, "merge-base", named, "HEAD") or named).strip()
+def _base_commit(git: Git, base: str | None) -> str | None:
+    if named := git.commit_named(base or "HEAD"):
+        return (git.lookup("merge-base", named, "HEAD") or named).strip()
     if base:
         return None
     # Before the first commit, everything is compared with the empty tree.
-    return git_output(root, "hash-object", "-t", "tree", "--stdin").strip()
+    return git.output("hash-object", "-t", "tree", "--stdin").strip()
 
 
 class _Comparison:
@@ -85,9 +86,10 @@ class _Comparison:
         self._store = store
         self._changes = changes
         self._root = root
+        self._git = Git(root)
         self._prefix = prefix
         self._commit = commit
-        self._untracked = set(git_output(root, "ls-files", "-zo", "--exclude-standard").split("\0")) - {""}
+        self._untracked = set(self._git.output("ls-files", "-zo", "--exclude-standard").split("\0")) - {""}
 
     def run(self) -> None:
         paths = self._changed_code()
@@ -108,7 +110,7 @@ class _Comparison:
     def _changed_code(self) -> list[str]:
         """The changed files whose symbols can be compared. The others are recorded in the ChangeSet."""
         changes = self._changes
-        counts = git_output(self._root, *_DIFF, "--numstat", "-z", self._commit, "--").split("\0")
+        counts = self._git.output(*_DIFF, "--numstat", "-z", self._commit, "--").split("\0")
         tracked = [each.split("\t", 2)[2] for each in counts if each]
         code = []
         for path in dict.fromkeys([*tracked, *sorted(self._untracked)]):
@@ -133,7 +135,7 @@ class _Comparison:
     def _within_size_limits(self, paths: list[str]) -> list[str]:
         """The files that are small enough to compare. The others are recorded as unknown."""
         objects = "".join(f"{self._commit}:./{path}\n" for path in paths)
-        earlier_sizes = git_output(self._root, "cat-file", "--batch-check=%(objectsize)", stdin=objects).split("\n")
+        earlier_sizes = self._git.output("cat-file", "--batch-check=%(objectsize)", stdin=objects).split("\n")
         budget = Budget(_MAX_TOTAL_BYTES)
         kept = []
         for path, earlier_size in zip(paths, earlier_sizes, strict=False):
@@ -152,12 +154,12 @@ class _Comparison:
         found: dict[str, _FileDiff] = {}
         for start in range(0, len(tracked), _PATHS_PER_COMMAND):
             pathspecs = [f":(literal){path}" for path in tracked[start : start + _PATHS_PER_COMMAND]]
-            found |= _parse_diff(git_output(self._root, *_DIFF, *_HUNK_OPTIONS, self._commit, "--", *pathspecs))
+            found |= _parse_diff(self._git.output(*_DIFF, *_HUNK_OPTIONS, self._commit, "--", *pathspecs))
         diffs = {path: found[path] for path in tracked if path in found}
         return diffs | {path: _FileDiff(is_new=True) for path in paths if path in self._untracked}
 
     def _earlier_text(self, path: str) -> str:
-        return decode(os.fsencode(git_output(self._root, "cat-file", "blob", f"{self._commit}:./{path}")))
+        return decode(os.fsencode(self._git.output("cat-file", "blob", f"{self._commit}:./{path}")))
 
 
 def _parse_diff(text: str) -> dict[str, _FileDiff]:

@@ -128,7 +128,12 @@ def find_file(store: SourceStore, path: str) -> FileMatch | None:
 
 def _shared_parts(one: str, other: str) -> int:
     """How many parts two paths share at their ends."""
-    return len(os.path.commonprefix([one.split("/")[::-1], other.split("/")[::-1]]))
+    count = 0
+    for part, other_part in zip(reversed(one.split("/")), reversed(other.split("/")), strict=False):
+        if part != other_part:
+            break
+        count += 1
+    return count
 
 
 def _name_in_file(store: SourceStore, asked: str) -> Located | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..workspace import CELL_MARK
+from ..text import CELL_MARK
 from .language import Language
 
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")

@@ -5,7 +5,7 @@ import sys
 import msgspec
 
 from ..languages import language_of
-from ..workspace import split_lines
+from ..text import split_lines
 from .extraction import outline
 from .facts import MAX_PARSED_BYTES
 from .isolation import encode_result
