@@ -19,7 +19,6 @@ from .moved import (
     changes_since as changes_since,
     find_file as find_file,
     has_symbol as has_symbol,
-    importers as importers,
     locate as locate,
     reach as reach,
     references as references,

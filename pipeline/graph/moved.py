@@ -2,7 +2,6 @@
 
 # ruff: noqa: F401
 
-from ..languages import module_name
 from .changes import ChangeSet as Changes, changes_since
 from .impact import find_impact as reach
 from .locator import find_file as _find_file, locate
@@ -15,8 +14,3 @@ from .trace import ReadBudget as Effort, calls_within, has_symbol, references
 
 def find_file(resolver: Resolver, path: str) -> tuple | None:
     return _find_file(resolver.store, path)
-
-
-def importers(file_shards: list, path: str) -> int:
-    module = module_name(path)
-    return sum(shard.frequency("imports", module) for shard in file_shards)

@@ -10,8 +10,7 @@ from functools import lru_cache
 from cachetools import LRUCache
 from tantivy import Occur, Query
 
-from ..index import SCHEMAS, View, fold, kin_tag
-from ..index.catalog_graph import GraphCatalog, GraphFile
+from ..index import SCHEMAS, GraphFile, View, family_tag, fold
 from ..languages import Language, file_priority, is_test, language_named, module_name
 from ..parsing import terms_of
 from .source import Source
@@ -52,7 +51,7 @@ def mentioning(name: str) -> Query:
 
 def in_family(language: Language) -> Query:
     """A query for the parsed files that this language can call."""
-    return term("tags", kin_tag(language))
+    return term("tags", family_tag(language))
 
 
 @lru_cache(maxsize=100_000)
@@ -73,7 +72,7 @@ class SourceStore:
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self.catalog = GraphCatalog(view.db)
+        self.catalog = view.catalog.graph
         self._sources: dict[int, Source] = {}
         self._by_path: dict[str, GraphFile | None] = {}
         self._by_module: dict[tuple[str, str], list[GraphFile]] = {}

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache, cached_property
 
 from ..budget import Budget
-from ..index.catalog_graph import GraphFile
+from ..index import GraphFile
 from ..languages import imported_words, module_name
 from ..parsing import Import
 from .expressions import chain_ending_with
