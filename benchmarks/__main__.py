@@ -1,20 +1,19 @@
-"""Prints the table of docs/benchmarks.md. Run it on an idle machine."""
+"""Measure the figures of docs/benchmarks.md, and print them as a table. Run it on an idle machine."""
 
 import argparse
 import shutil
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import (
     call_graph,
     chaos,
-    combined,
     confidence,
     conversations,
     delivery,
     embedding,
     kills,
-    proxy,
     ranking,
     recall,
     records,
@@ -23,46 +22,54 @@ from . import (
     soak,
     tuning,
 )
-from .corpora import ANSIBLE, DJANGO, EVALUATION
+from .corpora import ANSIBLE, DJANGO, LABELS, LabelledCorpora, labelled_corpora
+from .results import Row, print_table
 from .speed import SpeedRun
-from .table import print_header, print_row
+
+# Each part takes the command's options. `scale` needs the vectors that `sharing` leaves.
+PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
+    "django": lambda options: SpeedRun(DJANGO, until_fully_ready=not options.quick).rows(),
+    "ansible": lambda _: SpeedRun(ANSIBLE, until_fully_ready=False).rows(),
+    "recall": lambda _: recall.quality_rows(),
+    "recall-cost": lambda _: recall.cost_rows(),
+    "kills": lambda _: kills.rows(),
+    "chaos": lambda _: chaos.rows(),
+    "soak": lambda _: soak.rows(),
+    "delivery": lambda _: delivery.rows(),
+    "proxy": lambda _: delivery.proxy_rows(),
+    "records": lambda _: records.rows(),
+    "conversations": lambda _: conversations.ranking_rows(),
+    "compact": lambda _: conversations.compact_rows(),
+    "sharing": lambda _: sharing.rows(),
+    "scale": lambda _: scale.rows(),
+    "workers": lambda _: scale.worker_rows(),
+    "calls": lambda _: call_graph.rows(),
+    "embedding": lambda _: embedding.rows(),
+    "ranking": lambda options: _with_labels(options, ranking.rows),
+    "held-out": lambda options: _with_labels(options, tuning.held_out_rows),
+    "confidence": lambda options: _with_labels(options, confidence.rows),
+    "combined": lambda options: _with_labels(
+        options, lambda corpora: tuning.one_workspace_rows(corpora, with_vectors=not options.quick)
+    ),
+}
+
+
+def _with_labels(options: argparse.Namespace, rows: Callable[[LabelledCorpora], Iterable[Row]]) -> Iterable[Row]:
+    if not options.labels.exists():
+        return [Row("ranking", "", "skipped: no labelled queries; see --labels")]
+    return rows(labelled_corpora(options.labels))
 
 
 def main() -> None:
-    parts = {
-        "django": lambda: SpeedRun(DJANGO, not arguments.quick).rows(),
-        "ansible": lambda: SpeedRun(ANSIBLE, not arguments.quick).rows(),
-        "recall": recall.rows,
-        "kills": kills.rows,
-        "chaos": chaos.rows,
-        "soak": soak.rows,
-        "delivery": delivery.rows,
-        "proxy": proxy.rows,
-        "records": records.rows,
-        "conversations": conversations.rows,
-        "sharing": sharing.rows,
-        "scale": scale.rows,
-        "workers": scale.worker_rows,
-        "calls": call_graph.rows,
-        "embedding": embedding.rows,
-        "ranking": lambda: ranking.rows(arguments.labels),
-        "held-out": lambda: tuning.rows(arguments.labels),
-        "confidence": lambda: confidence.rows(arguments.labels),
-        "combined": lambda: combined.rows(arguments.labels, with_vectors=not arguments.quick),
-    }
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--only", action="append", choices=parts, help="run just this part; may be repeated")
+    parser.add_argument("--only", action="append", choices=PARTS, help="run just this part; may be repeated")
     parser.add_argument("--quick", action="store_true", help="leave out the rows that need all of Django's vectors")
-    parser.add_argument(
-        "--labels", type=Path, default=EVALUATION, help="the folder with corpora.json and queries.jsonl"
-    )
-    arguments = parser.parse_args()
+    parser.add_argument("--labels", type=Path, default=LABELS, help="the folder with corpora.json and queries.jsonl")
+    options = parser.parse_args()
     if shutil.which("rg") is None:
         sys.exit("The benchmarks compare with ripgrep. Install it first.")
-    print_header()
-    for part in arguments.only or parts:
-        for row in parts[part]():
-            print_row(row)
+    print_table(row for part in options.only or PARTS for row in PARTS[part](options))
 
 
-main()
+if __name__ == "__main__":
+    main()

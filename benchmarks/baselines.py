@@ -1,4 +1,7 @@
-"""The two yardsticks: a floor and a scan."""
+"""The two baselines for a source tree: the time to parse it, and the time that ripgrep takes to search it.
+
+This file is also the script whose run is the time to parse, so it imports nothing that would slow its start.
+"""
 
 import os
 import statistics
@@ -7,30 +10,37 @@ import sys
 import time
 from pathlib import Path
 
+from tree_sitter_language_pack import get_parser
+
+PARSING = "the time to parse it"
+RIPGREP = "ripgrep"
+
 _WORDS = "timeout password migration template encoding transaction hostname permission checksum".split()
 
 
-def _seconds(command: list[str]) -> float:
+def parse_seconds(tree: Path) -> float:
+    """Time one process that reads every file, and parses the Python and JavaScript with tree-sitter."""
+    return _run_seconds([sys.executable, "-P", __file__, str(tree)])
+
+
+def ripgrep_seconds(tree: Path) -> float:
+    """Time `rg -i WORD` on a warm page cache: the median of nine words."""
+    warm_page_cache(tree)
+    return statistics.median(_run_seconds(["rg", "-i", word, str(tree)]) for word in _WORDS)
+
+
+def warm_page_cache(tree: Path) -> None:
+    _run_seconds(["rg", "-uuu", "-c", "", str(tree)])
+
+
+def _run_seconds(command: list[str]) -> float:
     started = time.perf_counter()
     # Ripgrep stops at the first match when its output is the null device.
     subprocess.run(command, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL, check=True)
     return time.perf_counter() - started
 
 
-def floor(tree: Path) -> float:
-    """One process that reads every file, and parses the Python and JavaScript with tree-sitter."""
-    return _seconds([sys.executable, "-P", __file__, str(tree)])
-
-
-def scan(tree: Path) -> float:
-    """One `rg -i WORD`. It also warms the page cache."""
-    _seconds(["rg", "-uuu", "-c", "", str(tree)])
-    return statistics.median(_seconds(["rg", "-i", word, str(tree)]) for word in _WORDS)
-
-
 def _read_and_parse(tree: str) -> None:
-    from tree_sitter_language_pack import get_parser
-
     parsers = {".py": get_parser("python"), ".js": get_parser("javascript")}
     for folder, _, names in os.walk(tree):
         for name in names:

@@ -4,35 +4,142 @@ import ast
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
-from unittest import mock
+from typing import NamedTuple
 
-from vectr.pipeline.graph import Effort, Resolver, Store, Symbol, calls_within, references
-from vectr.pipeline.index import IndexFolder, Replica
-from vectr.pipeline.workspace import Workspace
+from vectr.pipeline.graph import Graph, ReadBudget
 
-from .corpora import HOME, Corpus
-from .daemon import fresh_daemon
-from .table import Row
+from .corpora import HOME, Corpus, scratch_folder
+from .daemon import indexed
+from .results import Row
 
-PROJECTS = {
-    Corpus("flask", "pypi", "flask", "3.1.3", "flask-3.1.3"): "flask==3.1.3 pytest<9 asgiref python-dotenv",
-    Corpus("requests", "pypi", "requests", "2.33.1", "requests-2.33.1"): (
+# Each with what its tests need.
+_PROJECTS = {
+    Corpus("flask", "pypi", package="flask", version="3.1.3", subfolder="flask-3.1.3"): (
+        "flask==3.1.3 pytest<9 asgiref python-dotenv"
+    ),
+    Corpus("requests", "pypi", package="requests", version="2.33.1", subfolder="requests-2.33.1"): (
         "requests==2.33.1 pytest<9 pytest-httpbin==2.1.0 httpbin~=0.10.0 trustme PySocks"
     ),
 }
-
-# By file and the offset at which the called name ends: the files and qualified names of what ran there.
-Recording = dict[tuple[str, int], set[tuple[str, str]]]
+_UNLIMITED = 10**12
 
 
-class _Instrument(ast.NodeTransformer):
-    """`f(x)` becomes `__record__(site, f)(x)`."""
+class Site(NamedTuple):
+    """Where a call is written: its file, and the offset at which the called name ends."""
+
+    path: str
+    offset: int
+
+    @property
+    def is_in_source(self) -> bool:
+        return self.path.startswith("src/")
+
+
+class Callee(NamedTuple):
+    """A function or class of the project, by its file and qualified name."""
+
+    path: str
+    name: str
+
+
+# What ran at each site that was reached. It is empty where only a library's code did.
+Recording = dict[Site, set[Callee]]
+
+
+def rows() -> Iterator[Row]:
+    for corpus in _PROJECTS:
+        recording = _load_recording(corpus)
+        with indexed(corpus.fetch(), vectors=False) as view:
+            graph = Graph(view)
+            resolved_edges = _check_resolved_edges(graph, recording)
+            found_calls = _find_calls(graph, recording)
+        # Tests mostly call a public name directly, which is easy, so the target is held against the source alone.
+        for in_source in (True, False):
+            are_right = [is_right for site, is_right in resolved_edges if site.is_in_source == in_source]
+            calls = [(site, callee) for site in recording for callee in recording[site]]
+            calls = [(site, callee) for site, callee in calls if site.is_in_source == in_source]
+            right = statistics.mean(are_right)
+            resolved = statistics.mean(found_calls.get(call, False) for call in calls)
+            found = statistics.mean(call in found_calls for call in calls)
+            result = (
+                f"{right:.1%} of {len(are_right):,} resolved edges right; "
+                f"of {len(calls):,} calls, {resolved:.1%} resolved, {found:.1%} found at all"
+            )
+            if in_source:
+                holds = right >= 0.95 and resolved >= 0.5 and found >= 0.7
+                yield Row(f"calls in {corpus.name}'s source", "≥ 95% right; ≥ 50% resolved, ≥ 70% found", result, holds)
+            else:
+                yield Row(f"calls in {corpus.name}'s tests", "", result)
+
+
+def _check_resolved_edges(graph: Graph, recording: Recording) -> list[tuple[Site, bool]]:
+    """Each resolved edge at a site that was reached, and whether its target ran there."""
+    edges = {}
+    for path in {site.path for site in recording}:
+        source = graph.source_at(path)
+        if source is None:
+            continue
+        for call in graph.calls_within(source, 0, len(source.code)):
+            site = Site(path, source.marks("call")[call.at])
+            if call.is_resolved and site in recording:
+                targets = {Callee(target.source.path, target.full_name) for target in call.targets}
+                edges[site, call.written] = bool(targets & recording[site])
+    return [(site, is_right) for (site, _), is_right in edges.items()]
+
+
+def _find_calls(graph: Graph, recording: Recording) -> dict[tuple[Site, Callee], bool]:
+    """The calls that the graph lists for everything that ran, and whether it marks each as resolved."""
+    found = {}
+    for callee in set().union(*recording.values()):
+        source = graph.source_at(callee.path)
+        targets = [symbol for symbol in source.symbols() if symbol.full_name == callee.name] if source else []
+        if not targets:
+            continue
+        for reference in graph.references(targets, ReadBudget(_UNLIMITED)):
+            if offset := reference.source.marks("call").get(reference.at):
+                found[Site(reference.source.path, offset), callee] = reference.target is not None
+    return found
+
+
+def _load_recording(corpus: Corpus) -> Recording:
+    saved = HOME / f"calls-{corpus.name}-{corpus.version}.json"
+    if not saved.exists():
+        _record(corpus, saved)
+    recording = {}
+    for site, callees in json.loads(saved.read_text()).items():
+        path, _, offset = site.rpartition(":")
+        recording[Site(path, int(offset))] = {Callee(*callee) for callee in callees}
+    return recording
+
+
+def _record(corpus: Corpus, output: Path) -> None:
+    """Run the project's tests in an environment of their own, on a copy whose calls report to `call_recorder.py`."""
+    with scratch_folder() as scratch:
+        copy = scratch / "project"
+        shutil.copytree(corpus.fetch(), copy)
+        for file in copy.rglob("*.py"):
+            source = file.read_bytes()
+            rewriter = _CallRewriter(file.relative_to(copy).as_posix(), source)
+            file.write_text(ast.unparse(rewriter.visit(ast.parse(source))))
+        shutil.copy(Path(__file__).with_name("call_recorder.py"), copy / "src")
+
+        python = scratch / "venv" / "bin" / "python"
+        subprocess.run([sys.executable, "-m", "venv", scratch / "venv"], check=True)
+        subprocess.run([python, "-m", "pip", "install", *_PROJECTS[corpus].split()], check=True, capture_output=True)
+        environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(copy / "src"), "RECORDED_CALLS": str(output)}
+        tests = [python, "-m", "pytest", "-q", "-p", "call_recorder", "tests"]
+        done = subprocess.run(tests, cwd=copy, env=environment, capture_output=True, text=True)
+        print(f"{corpus.name}'s tests: {done.stdout.strip().splitlines()[-1]}", file=sys.stderr)
+
+
+class _CallRewriter(ast.NodeTransformer):
+    """Turns `f(x)` into `__record__(site, f)(x)`."""
 
     def __init__(self, path: str, source: bytes) -> None:
         self._path = path
@@ -43,79 +150,3 @@ class _Instrument(ast.NodeTransformer):
         site = f"{self._path}:{self._line_starts[node.func.end_lineno - 1] + node.func.end_col_offset}"
         node.func = ast.Call(ast.Name("__record__", ast.Load()), [ast.Constant(site), node.func], [])
         return node
-
-
-def recording(corpus: Corpus) -> Recording:
-    saved = HOME / f"calls-{corpus.name}-{corpus.version}.json"
-    if not saved.exists():
-        with tempfile.TemporaryDirectory() as scratch:
-            copy, python = Path(scratch, "project"), Path(scratch, "venv", "bin", "python")
-            shutil.copytree(corpus.fetch(), copy)
-            for file in copy.rglob("*.py"):
-                source = file.read_bytes()
-                instrument = _Instrument(file.relative_to(copy).as_posix(), source)
-                file.write_text(ast.unparse(instrument.visit(ast.parse(source))))
-            shutil.copy(Path(__file__).with_name("call_recorder.py"), copy / "src")
-            subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-            subprocess.run(
-                [python, "-m", "pip", "install", "-q", *PROJECTS[corpus].split()], check=True, capture_output=True
-            )
-            environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(copy / "src"), "RECORDED_CALLS": str(saved)}
-            tests = [python, "-m", "pytest", "-q", "-p", "call_recorder", "tests"]
-            done = subprocess.run(tests, cwd=copy, env=environment, capture_output=True, text=True)
-            print(f"{corpus.name}'s tests: {done.stdout.strip().splitlines()[-1]}", file=sys.stderr)
-    sites = {site.rpartition(":"): callees for site, callees in json.loads(saved.read_text()).items()}
-    return {(path, int(end)): set(map(tuple, callees)) for (path, _, end), callees in sites.items()}
-
-
-def _identity(symbol: Symbol) -> tuple[str, str]:
-    return symbol.source.path, symbol.full_name
-
-
-def judge(resolver: Resolver, ran: Recording) -> tuple[dict[tuple, bool], dict[tuple, bool | None]]:
-    """Each resolved edge at a site that ran, and whether it is right; each call that ran, and how it is found."""
-    store = resolver.store
-    right = {}
-    for source in filter(None, map(store.at, {path for path, _ in ran})):
-        for call in calls_within(resolver, source, 0, len(source.code)):
-            site = source.path, source.marks("call")[call.at]
-            if call.is_resolved and site in ran:
-                right[*site, call.written] = not ran[site].isdisjoint(map(_identity, call.targets))
-
-    resolved: dict[tuple, bool] = {}
-    for path, name in {callee for callees in ran.values() for callee in callees}:
-        source = store.at(path)
-        targets = [each for each in source.symbols() if each.full_name == name] if source else []
-        for edge in references(resolver, targets, Effort(10**12)) if targets else []:
-            if end := edge.source.marks("call").get(edge.at):
-                resolved[edge.source.path, end, path, name] = edge.target is not None
-    return right, {
-        (*site, *callee): resolved.get((*site, *callee)) for site, callees in ran.items() for callee in callees
-    }
-
-
-def judged(corpus: Corpus) -> tuple[dict[tuple, bool], dict[tuple, bool | None]]:
-    ran, tree = recording(corpus), corpus.fetch().resolve()
-    with fresh_daemon(tree, model=False) as daemon, mock.patch.dict(os.environ, daemon.environment):
-        daemon.start()
-        daemon.wait_for("searchable")
-        workspace = Workspace([tree])
-        with Replica(workspace, IndexFolder(workspace.state)).view() as view:
-            return judge(Resolver(Store(view)), ran)
-
-
-def rows() -> Iterator[Row]:
-    for corpus in PROJECTS:
-        right, found = judged(corpus)
-        for part, prefix in (("", ""), (", calls from `src/` alone", "src/")):
-            edges = [is_right for site, is_right in right.items() if site[0].startswith(prefix)]
-            calls = [how for call, how in found.items() if call[0].startswith(prefix)]
-            precision = sum(edges) / len(edges)
-            as_resolved, at_all = calls.count(True) / len(calls), 1 - calls.count(None) / len(calls)
-            yield Row(
-                f"call graph of {corpus.name}{part}",
-                "" if part else "≥ 95% right; ≥ 50% resolved, ≥ 70% at all",
-                f"{precision:.1%} of {len(edges)} resolved edges right; of {len(calls)} calls, "
-                f"{as_resolved:.1%} resolved, {at_all:.1%} at all",
-                None if part else precision >= 0.95 and as_resolved >= 0.5 and at_all >= 0.7,
-            )

@@ -6,31 +6,37 @@ import ipaddress
 import json
 import os
 import sys
+from types import FunctionType, MethodType
 
 ROOT = os.getcwd()
 callees: dict[str, set[tuple[str, str]]] = {}
 
 
-def _identities(callee: object) -> set[tuple[str, str]]:
-    """The file and qualified name of what is called, through decorators. Empty for a library's."""
-    if issubclass(type(callee), type):
-        file, name = getattr(sys.modules.get(callee.__module__), "__file__", None) or "", callee.__qualname__
-    else:
-        function = callee.__func__ if type(callee) is type(_identities.__get__(0)) else callee
-        if type(function) is not type(_identities):
-            function = inspect.getattr_static(type(callee), "__call__", None)
-        code = getattr(inspect.unwrap(function), "__code__", None) if type(function) is type(_identities) else None
-        file, name = (code.co_filename, code.co_qualname) if code else ("", "")
-    return {(os.path.relpath(file, ROOT), name.replace("<locals>.", ""))} if file.startswith(ROOT + os.sep) else set()
-
-
 def _record(site: str, callee: object) -> object:
-    callees.setdefault(site, set()).update(_identities(callee))
+    """Note that a site was reached, and what it called if that is the project's own."""
+    ran = callees.setdefault(site, set())
+    file, name = _definition_of(callee)
+    if file.startswith(ROOT + os.sep):
+        ran.add((os.path.relpath(file, ROOT), name.replace("<locals>.", "")))
     return callee
 
 
+def _definition_of(callee: object) -> tuple[str, str]:
+    """The file and qualified name of what is called, through decorators. Both are empty for native code."""
+    # Not isinstance, which would ask a proxy such as flask's `request` for its target's class.
+    kind = type(callee)
+    if issubclass(kind, type):
+        return getattr(sys.modules.get(callee.__module__), "__file__", None) or "", callee.__qualname__
+    function = callee.__func__ if kind is MethodType else callee
+    if type(function) is not FunctionType:
+        function = inspect.getattr_static(kind, "__call__", None)
+    if type(function) is FunctionType and (code := getattr(inspect.unwrap(function), "__code__", None)):
+        return code.co_filename, code.co_qualname
+    return "", ""
+
+
 def _stay_on_this_machine(event: str, arguments: tuple) -> None:
-    """Some of the projects' tests connect to outside addresses on purpose."""
+    """Refuse every other host. Some of the projects' tests connect to outside addresses on purpose."""
     if event in ("socket.connect", "socket.sendto"):
         host = arguments[1][0] if isinstance(arguments[1], tuple) else None
     else:

@@ -1,20 +1,27 @@
-"""Fetching the public packages that the benchmarks run on."""
+"""The public packages that the benchmarks run on, and their labelled queries."""
 
+import contextlib
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 
 HOME = platformdirs.user_cache_path("vectr-benchmarks")
-EVALUATION = Path(__file__).resolve().parents[2] / "shared" / "eval"
+# The default of `--labels`. The labels are not part of this repository.
+LABELS = Path(__file__).resolve().parents[2] / "shared" / "eval"
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """A folder of one release of a package on PyPI, npm or Debian."""
+
     name: str
     registry: str
     package: str
@@ -22,42 +29,82 @@ class Corpus:
     subfolder: str
 
     def fetch(self) -> Path:
+        """Return the folder, downloading the package on first use."""
         unpacked = HOME / "corpora" / f"{self.name}-{self.version}"
         if not unpacked.exists():
             print(f"Fetching {self.package} {self.version}", file=sys.stderr)
             unpacked.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=unpacked.parent) as scratch:
-                self._unpack_into(Path(scratch)).rename(unpacked)
-        return unpacked / self.subfolder
+            with scratch_folder() as scratch:
+                self._unpack(self._download(scratch)).rename(unpacked)
+        return (unpacked / self.subfolder).resolve()
 
-    def _unpack_into(self, scratch: Path) -> Path:
+    def _download(self, folder: Path) -> Path:
         pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", self.package]
-        download = {
+        command = {
             "pypi": [*pip, f"{self.package}=={self.version}"],
             "npm": ["npm", "pack", f"{self.package}@{self.version}"],
             "debian": ["apt-get", "download", f"{self.package}={self.version}"],
         }[self.registry]
-        done = subprocess.run(download, cwd=scratch, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         if done.returncode:
-            sys.exit(f"`{' '.join(download)}` failed:\n{done.stderr[-1000:]}")
-        (archive,) = scratch.iterdir()
-        tree = scratch / "tree"
+            sys.exit(f"`{' '.join(command)}` failed:\n{done.stderr[-1000:]}")
+        (archive,) = folder.iterdir()
+        return archive
+
+    def _unpack(self, archive: Path) -> Path:
+        tree = archive.with_name("tree")
         tree.mkdir()
-        unpack = ["dpkg-deb", "-x", archive, tree] if self.registry == "debian" else ["tar", "xf", archive, "-C", tree]
-        subprocess.run(unpack, check=True)
+        if self.registry == "debian":
+            subprocess.run(["dpkg-deb", "-x", archive, tree], check=True)
+        else:
+            subprocess.run(["tar", "xf", archive, "-C", tree], check=True)
         return tree
 
 
-DJANGO = Corpus("Django", "pypi", "django", "5.2.7", "django-5.2.7")
-ANSIBLE = Corpus("ansible", "pypi", "ansible", "12.0.0", "ansible-12.0.0")
+DJANGO = Corpus("Django", "pypi", package="django", version="5.2.7", subfolder="django-5.2.7")
+ANSIBLE = Corpus("ansible", "pypi", package="ansible", version="12.0.0", subfolder="ansible-12.0.0")
 
 
-def labelled_corpora(folder: Path = EVALUATION) -> dict[Corpus, list[dict]]:
-    """Each corpus with its labelled queries."""
-    queries = [json.loads(line) for line in (folder / "queries.jsonl").read_text("utf-8").splitlines()]
-    return {
-        Corpus(name, facts["registry"], facts["package"], facts["version"], facts["subfolder"]): [
-            query for query in queries if query["corpus"] == name
-        ]
-        for name, facts in json.loads((folder / "corpora.json").read_text("utf-8")).items()
-    }
+class LabelledQuery(NamedTuple):
+    """A query, the name of its corpus, and the paths in that corpus of the files that answer it."""
+
+    text: str
+    corpus: str
+    relevant: list[str]
+
+
+LabelledCorpora = dict[Corpus, list[LabelledQuery]]
+
+
+def labelled_corpora(labels: Path) -> LabelledCorpora:
+    """Read a folder that holds corpora.json and queries.jsonl."""
+    lines = (labels / "queries.jsonl").read_text("utf-8").splitlines()
+    queries = [LabelledQuery(each["query"], each["corpus"], each["relevant"]) for each in map(json.loads, lines)]
+    corpora = {}
+    for name, facts in json.loads((labels / "corpora.json").read_text("utf-8")).items():
+        corpus = Corpus(name, facts["registry"], facts["package"], facts["version"], facts["subfolder"])
+        corpora[corpus] = [query for query in queries if query.corpus == name]
+    return corpora
+
+
+@contextlib.contextmanager
+def one_workspace(corpora: Iterable[Corpus]) -> Iterator[Path]:
+    """A copy of Django, with each corpus in a folder of its name.
+
+    A path is part of what is embedded. With Django at the root, the vectors cached by the speed benchmark serve here.
+    """
+    unwanted = shutil.ignore_patterns(".vectr", ".git")
+    with scratch_folder() as scratch:
+        root = scratch / "workspace"
+        shutil.copytree(DJANGO.fetch(), root, symlinks=True, ignore=unwanted)
+        for corpus in corpora:
+            shutil.copytree(corpus.fetch(), root / corpus.name, symlinks=True, ignore=unwanted)
+        yield root
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder on the same disk as the corpora."""
+    HOME.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=HOME) as scratch:
+        yield Path(scratch).resolve()

@@ -1,53 +1,102 @@
-"""A real daemon with a cache of its own, driven through the command line and HTTP."""
+"""The product under test, with a cache of its own: a real daemon, or just its index in this process."""
 
 import contextlib
 import json
 import os
 import shutil
-import sqlite3
 import subprocess
 import sys
-import tempfile
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import psutil
 from vectr.api.client import Client
-from vectr.pipeline import database
-from vectr.pipeline.embedding import ModelFolder, VectorCache, prepare_model
-from vectr.pipeline.workspace import StateFolder, cache_root
+from vectr.pipeline.embedding import ModelFolder
+from vectr.pipeline.index import Indexer, IndexFolder, Replica, View
+from vectr.pipeline.state import cache_root
+from vectr.pipeline.workspace import Workspace
+from vectr.workers import listen
 
-from .corpora import HOME
+from .corpora import scratch_folder
+
+VECTR = [sys.executable, "-P", "-m", "vectr.cli"]
 
 
 class Daemon:
+    """A daemon that is driven as a user would drive it: through the command line and HTTP."""
+
     def __init__(self, roots: list[Path], environment: dict[str, str]) -> None:
         self.roots = roots
         self.environment = os.environ | environment
 
+    @property
+    def cache(self) -> Path:
+        return Path(self.environment["VECTR_CACHE_DIR"], "vectr-daemon")
+
     def start(self, *flags: str) -> None:
-        facts = json.loads(self.vectr("start", "--json", *flags))
-        self.client = Client(facts["port"])
-        self._supervisor = psutil.Process(facts["pid"])
+        started = json.loads(self.vectr("start", "--json", *flags))
+        self.client = Client(started["port"])
+        self._supervisor = psutil.Process(started["pid"])
+
+    def time_start(self, until: str, *flags: str, every: float) -> float:
+        """Start it, and return the seconds from the command until this field of its status is true."""
+        started = time.perf_counter()
+        self.start(*flags)
+        self.wait_for(until, every)
+        return time.perf_counter() - started
 
     def stop(self) -> None:
         self.vectr("stop")
 
+    def vectr(self, *arguments: str) -> str:
+        """Run a command on its workspace, and return what that prints."""
+        command = [*VECTR, *arguments, *(f"--path={root}" for root in self.roots)]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=True).stdout
+
     def status(self) -> dict[str, Any]:
         return self.client.request("/v1/status")
 
-    def search(self, query: str, **more: Any) -> list[dict[str, Any]]:
-        return self.client.request("/v1/search", {"query": query, **more})["results"]
-
     def wait_for(self, field: str, every: float = 0.05) -> dict[str, Any]:
+        """Poll the status until this field is true, and return that status."""
         while not (status := self.status())[field]:
             time.sleep(every)
         return status
 
+    def search(self, query: str, **arguments: Any) -> list[dict[str, Any]]:
+        return self.client.request("/v1/search", {"query": query, **arguments})["results"]
+
+    def remember(self, content: str, **arguments: Any) -> int:
+        """Save a note, and return its id."""
+        return self.client.request("/v1/remember", {"content": content, **arguments})["note_id"]
+
+    def recall(self, query: str) -> dict[str, Any]:
+        return self.client.request("/v1/recall", {"query": query})
+
+    def call_tool(self, name: str, **arguments: Any) -> str:
+        """Call an MCP tool, and return the text of its reply."""
+        return self.client.request("/mcp/tools/call", {"name": name, "arguments": arguments})["content"][0]["text"]
+
+    def share_vectors(self) -> None:
+        """Add its vectors to the user's cache, for the benchmarks that only need them to exist."""
+        with scratch_folder() as scratch:
+            archive = str(scratch / "vectors.bin")
+            self.vectr("cache", "export", archive)
+            Daemon(self.roots, {}).vectr("cache", "import", archive)
+
+    @contextlib.contextmanager
+    def open_index(self) -> Iterator[tuple[Workspace, IndexFolder]]:
+        """Its workspace and index, for use in this process until the end of the block."""
+        with mock.patch.dict(os.environ, self.environment):
+            workspace = Workspace(self.roots)
+            yield workspace, IndexFolder(workspace.state)
+
     def processes(self) -> list[tuple[str, psutil.Process]]:
-        """Each with its role."""
+        """The supervisor and its children, each with its role."""
         found = []
         for process in (self._supervisor, *self._supervisor.children()):
             with contextlib.suppress(psutil.Error, ValueError):
@@ -55,43 +104,109 @@ class Daemon:
                 found.append((command[command.index("run") + 1], process))
         return found
 
-    def catalog(self) -> contextlib.closing[sqlite3.Connection]:
-        state = Path(
-            self.environment["VECTR_CACHE_DIR"], "vectr-daemon", "workspaces", StateFolder.of(self.roots[0]).key
-        )
-        return contextlib.closing(database.connect(next(state.glob("index-*/catalog.sqlite"))))
+    def processes_of(self, role: str) -> list[psutil.Process]:
+        return [process for its_role, process in self.processes() if its_role == role]
 
-    def share_vectors(self) -> None:
-        """Add what it has computed to the user's vector cache, for the benchmarks that only need them to exist."""
-        for file in Path(self.environment["VECTR_CACHE_DIR"]).glob("*/vectors/*.sqlite"):
-            with contextlib.closing(sqlite3.connect(file)) as computed:
-                VectorCache(file.stem).put(dict(computed.execute("SELECT text_hash, vector FROM vectors")))
+    def cpu_seconds(self) -> float:
+        """The processor time that its processes have used, with that of children that have ended."""
+        times = [process.cpu_times() for _, process in self.processes()]
+        return sum(each.user + each.system + each.children_user + each.children_system for each in times)
 
-    def vectr(self, *arguments: str) -> str:
-        command = [sys.executable, "-P", "-m", "vectr.cli", *arguments, *(f"--path={root}" for root in self.roots)]
-        return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=True).stdout
+    @contextlib.contextmanager
+    def peak_megabytes(self) -> Iterator[dict[str, float]]:
+        """By role, the highest resident memory of any one process, from its start to the end of the block."""
+        peaks: dict[str, float] = defaultdict(float)
+        done = threading.Event()
+
+        def sample() -> None:
+            while not done.wait(0.5):
+                with contextlib.suppress(psutil.Error, OSError):
+                    for role, process in self.processes():
+                        peaks[role] = max(peaks[role], _peak_bytes(process) / 1e6)
+
+        sampler = threading.Thread(target=sample)
+        sampler.start()
+        try:
+            yield peaks
+        finally:
+            done.set()
+            sampler.join()
+
+
+def _peak_bytes(process: psutil.Process) -> int:
+    if not psutil.LINUX:
+        return process.memory_info().rss
+    with open(f"/proc/{process.pid}/status") as status:
+        return next((int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM")), 0)
 
 
 @contextlib.contextmanager
-def fresh_daemon(*roots: Path, model: bool = True, known_vectors: bool = False) -> Iterator[Daemon]:
-    """Not started yet, with an empty index. `known_vectors` shares the user's vector cache."""
-    HOME.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=HOME) as cache:
-        ours = Path(cache, "vectr-daemon")
-        environment = {"VECTR_CACHE_DIR": cache}
+def fresh_daemon(root: Path, model: bool = True, cached_vectors: bool = False) -> Iterator[Daemon]:
+    """A daemon with an empty index, not yet started. With `cached_vectors` it uses the user's vector cache."""
+    with scratch_folder() as scratch:
+        daemon = Daemon([root], {"VECTR_CACHE_DIR": str(scratch)})
+        daemon.cache.mkdir()
         if model:
             folder = ModelFolder()
-            prepare_model(folder)
-            shutil.copytree(folder.path, ours / "models" / folder.path.name)
+            folder.prepare()
+            shutil.copytree(folder.path, daemon.cache / "models" / folder.path.name)
         else:
-            environment |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": cache}
-        if known_vectors:
-            (cache_root() / "vectors").mkdir(exist_ok=True)
-            (ours / "vectors").symlink_to(cache_root() / "vectors")
-        (roots[0] / ".vectr").mkdir(exist_ok=True)
-        (roots[0] / ".vectr" / "ide_config").write_text("disabled\n")
-        daemon = Daemon(list(roots), environment)
+            daemon.environment |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(scratch)}
+        if cached_vectors:
+            _link_to_users_cache(daemon.cache / "vectors")
+        disable_editor_setup(root)
         try:
             yield daemon
         finally:
             daemon.stop()
+
+
+@contextlib.contextmanager
+def indexed(root: Path, vectors: bool = True) -> Iterator[View]:
+    """A new, complete index in this process. Its `vectors` come from the user's model and vector cache."""
+    with scratch_folder() as scratch:
+        if vectors:
+            ModelFolder().prepare()
+            for shared in ("models", "vectors"):
+                _link_to_users_cache(scratch / "vectr-daemon" / shared)
+        with mock.patch.dict(os.environ, VECTR_CACHE_DIR=str(scratch)):
+            workspace = Workspace([root])
+            index = IndexFolder(workspace.state.create())
+            build_index(workspace, index)
+            replica = Replica(workspace, index)
+            replica.catch_up()
+            with replica.view() as view:
+                yield view
+
+
+def build_index(workspace: Workspace, index: IndexFolder) -> None:
+    """Index the whole workspace in this process, with vectors if the cache has a model."""
+    index.begin_run()
+    with Indexer(workspace, index) as indexer:
+        indexer.run()
+
+
+def _link_to_users_cache(link: Path) -> None:
+    target = cache_root() / link.name
+    target.mkdir(exist_ok=True)
+    link.parent.mkdir(exist_ok=True)
+    link.symlink_to(target)
+
+
+def disable_editor_setup(root: Path) -> None:
+    """Keep `vectr start` from writing editors' settings into this folder."""
+    (root / ".vectr").mkdir(parents=True, exist_ok=True)
+    (root / ".vectr" / "ide_config").write_text("disabled\n")
+
+
+def free_port() -> int:
+    with listen([]) as socket:
+        return socket.getsockname()[1]
+
+
+def megabytes_on_disk(folder: Path) -> float:
+    total = 0
+    for file in folder.rglob("*"):
+        with contextlib.suppress(OSError):  # A running daemon may have just removed it.
+            total += file.stat().st_size
+    return total / 1e6

@@ -1,59 +1,65 @@
 """Our quantized graph against optimum's float32 export, on the same texts and one thread each."""
 
 import random
-import tempfile
 import time
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from vectr.pipeline.embedding import Embedder, ModelFolder, export_float32, fetch_model, prepare_model
-from vectr.pipeline.index import chunk_head, parse_file
+from vectr.pipeline.embedding import Backend, ModelFolder
+from vectr.pipeline.index import embedding_texts
 
-from .corpora import DJANGO
-from .table import Row
+from .corpora import DJANGO, scratch_folder
+from .results import Row
 from .workload import mixed_queries, python_files
 
-_CHUNKS, _QUERIES = 150, 50
-_TURN = 20
+CAN_EXPORT = find_spec("optimum") is not None
+NO_EXPORT = "skipped: needs the `export` extra"
 
-
-def _chunk_heads(tree: Path) -> list[str]:
-    chooser = random.Random(0)
-    heads = []
-    for file in python_files(tree)[:_CHUNKS]:
-        path, text = file.relative_to(tree).as_posix(), file.read_text()
-        chunk = chooser.choice(parse_file(1, path, text)[0].chunks)
-        heads.append(chunk_head(path, chunk.symbol, text.split("\n")[chunk.first - 1 : chunk.last]))
-    return heads
+_CHUNKS = 150
+_QUERIES = 50
+_TEXTS_PER_TURN = 20
 
 
 def rows() -> Iterator[Row]:
-    measure, target = "embedding, against optimum's fp32 export", "≥ 1.5× the tokens/s, cosine ≥ 0.998"
-    if find_spec("optimum") is None:
-        yield Row(measure, target, "skipped: needs the `export` extra")
+    measure = "embedding, against optimum's fp32 export"
+    target = "≥ 1.5× the tokens/s, cosine ≥ 0.998"
+    if not CAN_EXPORT:
+        yield Row(measure, target, NO_EXPORT)
         return
     tree = DJANGO.fetch()
-    texts = _chunk_heads(tree) + mixed_queries(tree, _QUERIES)
-    model = ModelFolder()
-    prepare_model(model)
-    with tempfile.TemporaryDirectory() as scratch:
-        reference = export_float32(fetch_model(model.name, lambda *_: None), Path(scratch))
-        embedders = Embedder(model), Embedder(model, graph=reference)
-
-    seconds, vectors = [0.0, 0.0], ([], [])
+    texts = _chunk_texts(tree) + mixed_queries(tree, _QUERIES)
+    ModelFolder().prepare()
+    embedders = {"ours": ModelFolder().load(), "theirs": float32_embedder()}
+    seconds = dict.fromkeys(embedders, 0.0)
+    vectors: dict[str, list[np.ndarray]] = {side: [] for side in embedders}
     # They take turns, so that a change in the machine's speed falls on both.
-    for start in range(0, len(texts), _TURN):
-        for side, embedder in enumerate(embedders):
+    for start in range(0, len(texts), _TEXTS_PER_TURN):
+        for side, embedder in embedders.items():
             started = time.perf_counter()
-            vectors[side].extend(embedder.embed(texts[start : start + _TURN]))
+            vectors[side].extend(embedder.embed(texts[start : start + _TEXTS_PER_TURN]))
             seconds[side] += time.perf_counter() - started
-    tokens = sum(len(embedders[0].tokenize(text)) for text in texts)
-    cosines = (np.array(vectors[0]) * np.array(vectors[1])).sum(axis=1)
-    ratio = seconds[1] / seconds[0]
+
+    tokens = sum(len(embedders["ours"].tokenize(text)) for text in texts)
+    cosines = np.vecdot(vectors["ours"], vectors["theirs"])
+    speedup = seconds["theirs"] / seconds["ours"]
     result = (
-        f"{ratio:.2f}× ({tokens / seconds[0]:,.0f} against {tokens / seconds[1]:,.0f} tokens/s); "
+        f"{tokens / seconds['ours']:,.0f} against {tokens / seconds['theirs']:,.0f} tokens/s, {speedup:.2f}×; "
         f"cosine lowest {cosines.min():.4f}, mean {cosines.mean():.4f} on {len(texts)} texts"
     )
-    yield Row(measure, target, result, bool(ratio >= 1.5 and cosines.min() >= 0.998))
+    yield Row(measure, target, result, bool(speedup >= 1.5 and cosines.min() >= 0.998))
+
+
+def float32_embedder(**options: int) -> Backend:
+    """The model as optimum exports it, with no quantization."""
+    model = ModelFolder()
+    with scratch_folder() as scratch:
+        return model.load(graph=model.export_reference(scratch), **options)
+
+
+def _chunk_texts(tree: Path) -> list[str]:
+    """What is embedded for one chunk of each of some files."""
+    rng = random.Random(0)
+    files = python_files(tree)[:_CHUNKS]
+    return [rng.choice(embedding_texts(file.relative_to(tree).as_posix(), file.read_text())) for file in files]

@@ -1,6 +1,7 @@
 """A local stand-in for Anthropic's Messages API. It enforces the rules that a proxy could break."""
 
 import hashlib
+import itertools
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,7 +15,8 @@ def _blocks(message: dict) -> list[dict]:
 
 def _prefixes(body: dict) -> list[tuple[str, dict]]:
     """Each block, with the hash of everything up to and including it."""
-    digest, found = hashlib.sha256(json.dumps([body.get("tools"), body.get("system")]).encode()), []
+    digest = hashlib.sha256(json.dumps([body.get("tools"), body.get("system")]).encode())
+    found = []
     for message in body["messages"]:
         for block in _blocks(message):
             digest.update(json.dumps([message["role"], block | {"cache_control": None}], sort_keys=True).encode())
@@ -23,27 +25,34 @@ def _prefixes(body: dict) -> list[tuple[str, dict]]:
 
 
 def _broken_rule(body: dict) -> str | None:
+    """The real API's reason to refuse this request, if it has one."""
     prefixes = _prefixes(body)
-    for (before, _), (_, block) in zip(prefixes, prefixes[1:], strict=False):  # noqa: RUF007
+    for (before, _), (_, block) in itertools.pairwise(prefixes):
         if block["type"] == "thinking" and block["signature"] != before:
             return "a thinking block is bound to a different conversation"
     for message in body["messages"]:
         is_result = [block["type"] == "tool_result" for block in _blocks(message)]
         if is_result != sorted(is_result, reverse=True):
             return "tool_result blocks must come first"
-    return "at most 4 cache marks" if sum("cache_control" in block for _, block in prefixes) > 4 else None
+    if sum("cache_control" in block for _, block in prefixes) > 4:
+        return "at most 4 cache marks"
+    return None
 
 
 class ModelApi(ThreadingHTTPServer):
+    """The server, on a free port of this machine. It serves from the moment that it is made."""
+
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         # Each request's target, headers and body.
         self.received: list[tuple[str, Any, bytes]] = []
+        # The hashes of the prefixes that requests have marked for caching.
         self.cached: set[str] = set()
         # A stream waits for this after its first event.
         self.may_go_on = threading.Event()
         self.may_go_on.set()
+        # The body of the latest stream, so far.
         self.sent = b""
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -61,18 +70,21 @@ class _Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.received.append((self.path, self.headers, data))
         try:
-            rule = _broken_rule(body := json.loads(data))
+            body = json.loads(data)
+            rule = _broken_rule(body)
         except (ValueError, KeyError, TypeError, AttributeError):
-            rule, body = "malformed", {}
+            rule = "malformed"
         if rule:
             self._send(400, {"type": "error", "error": {"type": "invalid_request_error", "message": rule}})
         elif "count_tokens" in self.path:
             self._send(200, {"input_tokens": len(_prefixes(body))})
+        elif body.get("stream"):
+            self._stream(self._reply(body))
         else:
-            (self._stream if body.get("stream") else lambda reply: self._send(200, reply))(self._reply(body))
+            self._send(200, self._reply(body))
 
     def _reply(self, body: dict) -> dict:
-        """Its usage counts blocks as tokens."""
+        """A fixed answer, with a signed thinking block. Its usage counts blocks as tokens."""
         prefixes = _prefixes(body)
         read = max((count for count, (each, _) in enumerate(prefixes, 1) if each in self.server.cached), default=0)
         self.server.cached |= {each for each, block in prefixes if "cache_control" in block}
@@ -84,8 +96,9 @@ class _Handler(BaseHTTPRequestHandler):
         return {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": content, "usage": usage}
 
     def _send(self, status: int, reply: dict) -> None:
-        self._begin(status, {"Content-Type": "application/json", "Content-Length": str(len(data := json.dumps(reply)))})
-        self.wfile.write(data.encode())
+        data = json.dumps(reply).encode()
+        self._begin(status, {"Content-Type": "application/json", "Content-Length": str(len(data))})
+        self.wfile.write(data)
 
     def _stream(self, reply: dict) -> None:
         self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})

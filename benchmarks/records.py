@@ -1,24 +1,23 @@
-"""Search among many records, and compacting a long conversation."""
+"""The time of a search among many records, with and without filters."""
 
 import random
-import statistics
-import time
 import uuid
 from collections.abc import Iterator
 
 import numpy as np
 from vectr.api.mcp import call_tool
 from vectr.api.service import Call, Service
-from vectr.memory.conversations import Conversation, Limits, collection_name, read_messages
-from vectr.memory.recall import put_vector, unit
-from vectr.memory.records import Records, labelled
+from vectr.memory.recall import put_vector
+from vectr.memory.records import Records
 from vectr.memory.store import Item
 from vectr.pipeline.workspace import Workspace
 
-from .notebooks import empty_project, labelled_notes, table, the_model
-from .table import Row, percentile
+from .notes import NOISE, embed_documents, embedding_model, empty_project, everyday_queries, labelled_notes
+from .results import Baseline, Row, timed
+from .workload import with_noise
 
 _RECORDS = 100_000
+_QUERIES = 150
 _FILTERS = {
     "no filter": {},
     "a filter that half pass": {"project": "p0"},
@@ -28,60 +27,39 @@ _FILTERS = {
 
 
 def rows() -> Iterator[Row]:
-    meaning, noise, chance = the_model(), np.random.default_rng(0), random.Random(0)
-    texts, queries = [note.content for note in labelled_notes()], [row[3] for row in table("recall/everyday.tsv")]
-    vectors = meaning.embed_documents(texts)
-
-    def noisy(number: int) -> np.ndarray:
-        return unit(vectors[number % len(texts)] + noise.normal(0, 0.01, vectors.shape[1]))
-
     with empty_project() as root:
         call = Call(Service(Workspace([root])), "mcp")
-        memory = call.user_memory
-        with Records(memory).writing() as items:
-            for n in range(_RECORDS):
-                metadata = {
-                    "project": f"p{n % 2}",
-                    "rank": chance.randrange(100),
-                    "tags": [f"t{chance.randrange(1_000)}"],
-                }
-                record = labelled(Item(str(uuid.uuid4()), f"{texts[n % len(texts)]} (case{n})", details=metadata))
-                put_vector(items, items.put(record), meaning.fingerprint, noisy(n))
-        call_tool(call, "search_memory", {"query": "warm up"})
+        _fill(Records(call.user_memory))
+        _search(call, "warm up", {})
         for name, conditions in _FILTERS.items():
-            searches, embeddings = [], []
-            for query in queries[:150]:
-                started = time.perf_counter()
-                meaning.embed_query(query)
-                embeddings.append((between := time.perf_counter()) - started)
-                assert "score" in call_tool(call, "search_memory", {"query": query} | conditions)["content"][0]["text"]
-                searches.append(time.perf_counter() - between)
-            whole, alone = percentile(searches, 95), percentile(embeddings, 95)
-            result = f"{whole / alone:.1f}× ({whole * 1000:.1f} against {alone * 1000:.1f} ms)"
-            yield Row(
-                f"search among {_RECORDS:,} records, {name}, p95",
-                "≤ 5× embedding the query",
-                result,
-                whole <= 5 * alone,
-            )
+            embeddings, searches = [], []
+            for query in everyday_queries()[:_QUERIES]:
+                embeddings.append(timed(embedding_model().embed_query, query))
+                searches.append(timed(_search, call, query, conditions))
+            baseline = Baseline("embedding the query", np.percentile(embeddings, 95))
+            measure = f"search among {_RECORDS:,} records, {name}, p95"
+            yield baseline.row(measure, np.percentile(searches, 95), at_most=5)
 
-        def turn(number: int, text: str) -> dict:
-            return {"role": ("user", "assistant")[number % 2], "content": text}
 
-        histories, seconds = {}, {100: [], 10_000: []}
-        for length in seconds:
-            histories[length] = read_messages([turn(n, f"{texts[n % len(texts)]} ({n})") for n in range(length)])
-            Conversation(memory, str(length), 0).compact_read(histories[length], Limits(top_k=0))
-            with memory.store.writing() as stored:
-                items = stored.collection(collection_name(str(length)))
-                for n, item in enumerate(items.find(order="key")):
-                    put_vector(items, item, meaning.fingerprint, noisy(n))
-        for query in queries[:40]:
-            for length, history in histories.items():
-                history += read_messages([turn(0, query)])
-                started = time.perf_counter()
-                Conversation(memory, str(length)).compact_read(history, Limits(max_tokens=4_000))
-                seconds[length].append(time.perf_counter() - started)
-        short, long = map(statistics.median, seconds.values())
-        result = f"{long / short:.1f}× ({long * 1000:.0f} against {short * 1000:.0f} ms)"
-        yield Row("`compact` on one new turn, at 10,000 turns against 100", "≤ 2×", result, long <= 2 * short)
+def _fill(records: Records) -> None:
+    """Store variants of the labelled notes, with their vectors plus noise."""
+    rng = random.Random(0)
+    noise = np.random.default_rng(0)
+    texts = tuple(note.content for note in labelled_notes())
+    vectors = embed_documents(texts)
+    new_items = []
+    vector_by_key = {}
+    for number in range(_RECORDS):
+        key = str(uuid.uuid4())
+        metadata = {"project": f"p{number % 2}", "rank": rng.randrange(100), "tags": [f"t{rng.randrange(1_000)}"]}
+        new_items.append(Item(key, f"{texts[number % len(texts)]} (case{number})", details=metadata))
+        vector_by_key[key] = vectors[number % len(texts)]
+    records.put_all(new_items)
+    with records.writing() as items:
+        for item in items.find():
+            put_vector(items, item, embedding_model().fingerprint, with_noise(vector_by_key[item.key], NOISE, noise))
+
+
+def _search(call: Call, query: str, conditions: dict[str, object]) -> None:
+    reply = call_tool(call, "search_memory", {"query": query} | conditions)
+    assert "score" in reply["content"][0]["text"]

@@ -2,100 +2,143 @@
 
 import contextlib
 import itertools
-import os
-import sqlite3
+import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from unittest import mock
 
 import numpy as np
-from vectr.memory.recall import unit
-from vectr.pipeline.embedding import ModelFolder, pack, unpack
+from vectr.pipeline.embedding import pack, unpack
 from vectr.pipeline.errors import VectrError
-from vectr.pipeline.index import IndexFolder, VectorFiller, VectorReplica, backlog, decompress
-from vectr.pipeline.workspace import StateFolder, cache_root
-from vectr.workers import listen
+from vectr.pipeline.index import Indexer, Replica
 
-from . import baselines
+from .baselines import RIPGREP, ripgrep_seconds, warm_page_cache
 from .corpora import ANSIBLE, DJANGO
-from .daemon import Daemon, fresh_daemon
-from .notebooks import empty_project, notebook_of
-from .resources import peak_megabytes
-from .table import Row, percentile
-from .workload import mixed_queries
+from .daemon import VECTR, Daemon, free_port, fresh_daemon, indexed, megabytes_on_disk
+from .notes import empty_project, notes_of
+from .results import Baseline, Row, duration, timed
+from .workload import mixed_queries, with_noise
 
+_DJANGO_RUNS = 3
 _NOISE = 0.012
+_QUERIES = 200
 _RATE_SECONDS = 20
-_CLIENTS, _CLIENT_SECONDS = 32, 60
-
-
-def fill_with_noise(daemon: Daemon, real: np.ndarray) -> None:
-    """Every chunk of a stopped daemon's index that lacks a vector gets a real one of another, with noise."""
-    noise, numbers = np.random.default_rng(0), itertools.count()
-    with mock.patch.dict(os.environ, daemon.environment), daemon.catalog() as db:
-        filler = VectorFiller(model := ModelFolder(), model.manifest())
-        while files := backlog.next_files_to_embed(db, [], 190)[0]:
-            keys = (batch := filler.gather(db, files)).missing
-            rows = real[[next(numbers) % len(real) for _ in keys]] + noise.normal(0, _NOISE, (len(keys), real.shape[1]))
-            filler.publish(db, batch, dict(zip(keys, map(pack, unit(rows)), strict=True)))
+_CLIENTS = 32
+_CLIENT_SECONDS = 60
 
 
 def rows() -> Iterator[Row]:
-    if not (cache := cache_root() / "vectors" / f"{ModelFolder().fingerprint()}.sqlite").exists():
-        sys.exit("`scale` needs real vectors. Run `--only sharing` first.")
-    with contextlib.closing(sqlite3.connect(cache)) as known:
-        real = unpack([row for (row,) in known.execute("SELECT vector FROM vectors")])
-    per_megabyte = []
-    for corpus in (DJANGO, DJANGO, DJANGO, ANSIBLE):
-        baselines.scan(tree := corpus.fetch())
-        with fresh_daemon(tree) as daemon:
-            started = time.perf_counter()
-            daemon.start()
-            daemon.wait_for("searchable", every=0.1)
-            seconds = time.perf_counter() - started
-            daemon.stop()
-            with daemon.catalog() as db:
-                megabytes = sum(len(decompress(text)) for (text,) in db.execute("SELECT text FROM contents")) / 1e6
-            per_megabyte.append(seconds / megabytes)
-            if corpus == ANSIBLE:
-                ratio = per_megabyte[-1] / sorted(per_megabyte[:-1])[1]
-                result = f"{ratio:.2f}× ({seconds:.0f} s for {megabytes:.0f} MB of text)"
-                yield Row("time to `searchable` for each MB, ansible against Django", "≤ 1.3×", result, ratio <= 1.3)
-                fill_with_noise(daemon, real)
-                yield _many_vectors(daemon, len(real))
+    real_vectors = _django_vectors()
+    django_rates = []
+    for _ in range(_DJANGO_RUNS):
+        with fresh_daemon(DJANGO.fetch()) as daemon:
+            seconds, megabytes = _index_text(daemon)
+            django_rates.append(seconds / megabytes)
+    django = Baseline("Django's", statistics.median(django_rates))
+    with fresh_daemon(ANSIBLE.fetch()) as daemon:
+        seconds, megabytes = _index_text(daemon)
+        row = django.row("ansible's time to `searchable` for each MB of text", seconds / megabytes, at_most=1.3)
+        yield row.adding(f"{duration(seconds)} for {megabytes:.0f} MB")
+        _fill_with_noise(daemon, real_vectors)
+        yield from _many_vector_rows(daemon)
 
 
-def _many_vectors(daemon: Daemon, real: int) -> Row:
-    tree, seconds = daemon.roots[0], []
-    scan, queries = baselines.scan(tree), mixed_queries(tree, 200)
-    daemon.start()
-    with peak_megabytes(daemon) as peaks:
-        count = daemon.wait_for("fully_ready", every=1)["vectors_total"]
-        for query in queries:
-            started = time.perf_counter()
-            daemon.search(query)
-            seconds.append(time.perf_counter() - started)
+def _django_vectors() -> np.ndarray:
+    """Django's different vectors. They take minutes to compute unless `sharing` or `django` has cached them."""
+    with indexed(DJANGO.fetch()) as view:
+        return unpack(list(dict.fromkeys(blob for _, blob in view.catalog.vectors.all())))
+
+
+def _index_text(daemon: Daemon) -> tuple[float, float]:
+    """Run it until it is `searchable`. Returns the seconds taken, and the megabytes of text indexed."""
+    warm_page_cache(daemon.roots[0])
+    seconds = daemon.time_start("searchable", every=0.1)
     daemon.stop()
-    with mock.patch.dict(os.environ, daemon.environment), daemon.catalog() as db:
-        (replica := VectorReplica(IndexFolder(StateFolder.of(tree)))).catch_up()
-        chunks, blobs = zip(*db.execute("SELECT chunk, vector FROM vectors"), strict=True)
-        on_disk = sum(file.stat().st_size for file in StateFolder.of(tree).path.rglob("*")) / 1e6
-    vectors, found = unpack(list(blobs)), 0
-    for query in replica.embedder.embed(queries):
-        found += len(
-            {chunks[at] for at in np.argpartition(-(vectors @ query), 10)[:10]} & set(replica.nearest(query, 100))
-        )
-    p95, share = percentile(seconds, 95), found / (10 * len(queries))
-    result = f"{p95 / scan:.2f} ({p95 * 1000:.0f} ms); {share:.3f}"
-    result += f"; the API takes {peaks['api']:.0f} MB, and the index {on_disk:.0f} MB of disk"
-    measure = f"search among {count:,} vectors ({real:,} real ones, with noise), p95; share of the exact top ten"
-    return Row(measure, "≤ 1/4 scan; ≥ 0.98", result, p95 <= scan / 4 and share >= 0.98)
+    with daemon.open_index() as (_, index), index.open_catalog() as catalog:
+        return seconds, sum(map(len, catalog.files.texts())) / 1e6
 
 
-def _rate(daemon: Daemon) -> float:
+def _fill_with_noise(daemon: Daemon, real_vectors: np.ndarray) -> None:
+    """Give each chunk of a stopped daemon's index that lacks a vector one of these, with noise."""
+    noise = np.random.default_rng(0)
+    supply = itertools.cycle(real_vectors)
+
+    def embed(texts: list[str]) -> list[bytes]:
+        return [pack(with_noise(next(supply), _NOISE, noise)) for _ in texts]
+
+    with daemon.open_index() as (workspace, index), Indexer(workspace, index) as indexer:
+        indexer.embed_all(embed)
+
+
+def _many_vector_rows(daemon: Daemon) -> Iterator[Row]:
+    tree = daemon.roots[0]
+    ripgrep = Baseline(RIPGREP, ripgrep_seconds(tree))
+    queries = mixed_queries(tree, _QUERIES)
+    daemon.start()
+    with daemon.peak_megabytes() as peaks:
+        count = daemon.wait_for("fully_ready", every=1)["vectors_total"]
+        seconds = [timed(daemon.search, query) for query in queries]
+    daemon.stop()
+    yield ripgrep.row(f"search among {count:,} vectors, p95", np.percentile(seconds, 95), at_most=0.25)
+    share = _share_of_exact_top_ten(daemon, queries)
+    yield Row("its share of the exact top ten", "≥ 0.98", f"{share:.3f}", share >= 0.98)
+    on_disk = megabytes_on_disk(daemon.cache / "workspaces")
+    yield Row("the API's memory then; the index on disk", "", f"{peaks['api']:.0f} MB; {on_disk:.0f} MB")
+
+
+def _share_of_exact_top_ten(daemon: Daemon, queries: list[str]) -> float:
+    """How many of a query's ten nearest chunks are among the hundred that search takes from the vector index."""
+    shares = []
+    with daemon.open_index() as (workspace, index):
+        replica = Replica(workspace, index)
+        replica.catch_up()
+        with replica.view() as view:
+            chunks, blobs = zip(*view.catalog.vectors.all(), strict=True)
+            vectors = unpack(list(blobs))
+            for query in view.vectors.embedder.embed(queries):
+                exact = {chunks[row] for row in np.argpartition(-(vectors @ query), 10)[:10]}
+                shares.append(len(exact.intersection(view.vectors.nearest(query, 100))) / 10)
+    return statistics.mean(shares)
+
+
+def worker_rows() -> Iterator[Row]:
+    with fresh_daemon(DJANGO.fetch()) as daemon:
+        two = _local_rate(daemon, workers=2)
+        one = _local_rate(daemon, workers=1)
+        redis = _redis_rate(daemon)
+    for name, rate, target in (("two local workers", two, 1.6), ("a Redis worker", redis, 0.9)):
+        result = f"{rate:.0f}, {rate / one:.2f}× one local worker ({one:.0f})"
+        yield Row(f"vectors a second, {name}", f"≥ {target}× one local worker", result, rate >= target * one)
+    yield _many_clients_row()
+
+
+def _local_rate(daemon: Daemon, workers: int) -> float:
+    daemon.environment["VECTR_WORKERS"] = str(workers)
+    daemon.start()
+    rate = _embedding_rate(daemon)
+    daemon.stop()
+    return rate
+
+
+def _redis_rate(daemon: Daemon) -> float:
+    """The rate of one worker on a Redis queue, with the daemon's own worker suspended."""
+    port = str(free_port())
+    queue = ["--queue", f"redis://127.0.0.1:{port}"]
+    server = ["redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""]
+    with contextlib.ExitStack() as cleanup:
+        for command in (server, [*VECTR, "run", "worker", *queue]):
+            process = subprocess.Popen(
+                command, env=daemon.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
+            cleanup.callback(process.kill)
+        daemon.start(*queue)
+        daemon.wait_for("searchable")
+        daemon.processes_of("worker")[0].suspend()
+        return _embedding_rate(daemon)
+
+
+def _embedding_rate(daemon: Daemon) -> float:
     """Vectors a second, between two moments at which a job's were published."""
 
     def next_publication() -> tuple[float, int]:
@@ -112,64 +155,36 @@ def _rate(daemon: Daemon) -> float:
     return (last - first) / (ended - started)
 
 
-def worker_rows() -> Iterator[Row]:
-    rates = {}
-    with listen([]) as spare:
-        port = str(spare.getsockname()[1])
-    queue = ["--queue", f"redis://127.0.0.1:{port}"]
-    with fresh_daemon(DJANGO.fetch()) as daemon, contextlib.ExitStack() as others:
-        for workers in ("2", "1"):
-            daemon.environment["VECTR_WORKERS"] = workers
-            daemon.start()
-            rates[workers] = _rate(daemon)
-            daemon.stop()
-        remote = [sys.executable, "-P", "-m", "vectr.cli", "run", "worker", *queue]
-        for command in (["redis-server", "--port", port, "--bind", "127.0.0.1", "--save", ""], remote):
-            others.callback(
-                subprocess.Popen(
-                    command, env=daemon.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-                ).kill
-            )
-        daemon.start(*queue)
-        daemon.wait_for("searchable")
-        next(process for role, process in daemon.processes() if role == "worker").suspend()
-        rates["redis"] = _rate(daemon)
-    two, redis = rates["2"] / rates["1"], rates["redis"] / rates["1"]
-    result = f"{two:.2f}×; {redis:.2f}× (one makes {rates['1']:.0f} a second)"
-    yield Row(
-        "vectors/s: two local workers; a Redis worker; against one local",
-        "≥ 1.6×; ≥ 0.9×",
-        result,
-        two >= 1.6 and redis >= 0.9,
-    )
-    yield _many_clients()
-
-
-def _many_clients() -> Row:
-    tree, saved, failures = DJANGO.fetch(), {}, []
+def _many_clients_row() -> Row:
+    tree = DJANGO.fetch()
     queries = mixed_queries(tree, 300)
+    saved: dict[str, int] = {}
+    failures: list[VectrError] = []
     with empty_project(), fresh_daemon(tree) as daemon:
         daemon.start()
         deadline = time.monotonic() + _CLIENT_SECONDS
 
-        def use(client: int) -> None:
-            for turn in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count()):
+        def run_client(client: int) -> None:
+            turn = 0
+            while time.monotonic() < deadline:
+                query = queries[(client * 9 + turn) % len(queries)]
+                note = f"Client {client} asked, in turn {turn}: {query}"
                 try:
-                    daemon.search(query := queries[(client * 9 + turn) % len(queries)])
-                    note = f"Client {client} asked, in turn {turn}: {query}"
-                    saved[note] = daemon.client.request("/v1/remember", {"content": note})["note_id"]
+                    daemon.search(query)
+                    saved[note] = daemon.remember(note)
                 except VectrError as error:
                     failures.append(error)
+                turn += 1
 
         with ThreadPoolExecutor(_CLIENTS) as pool:
-            list(pool.map(use, range(_CLIENTS)))
+            for finished in [pool.submit(run_client, client) for client in range(_CLIENTS)]:
+                finished.result()
         daemon.stop()
-        with notebook_of(tree).reading() as pages:
-            lost = len(saved.items() - {(note.content, note.id) for note in pages.find()})
-    result = f"{len(failures)} failures; {lost} of {len(saved):,} notes lost"
+        with notes_of(tree).reading() as transaction:
+            lost = len(saved.items() - {(note.content, note.id) for note in transaction.find()})
     return Row(
         f"{_CLIENTS} clients for a minute, while indexing",
         "no failure, no note lost",
-        result,
+        f"{len(failures)} failures; {lost} of {len(saved):,} notes lost",
         not failures and not lost,
     )
