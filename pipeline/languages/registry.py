@@ -26,11 +26,12 @@ def language_folders() -> dict[str, Language]:
 
 @cache
 def all_languages() -> tuple[Language, ...]:
-    """Every language. A dialect, which has another folder's name for its own, comes after the rest."""
+    """Every language. A folder replaces the plain language of its name. Dialects, which share a name, come last."""
     declared = language_folders().items()
     main = [language for folder, language in declared if language.name == folder]
     dialects = [language for folder, language in declared if language.name != folder]
-    return (*main, *PLAIN_LANGUAGES, *dialects)
+    plain = [language for language in PLAIN_LANGUAGES if language.name not in language_folders()]
+    return (*main, *plain, *dialects)
 
 
 class _Tables:

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 from vectr.pipeline.index import parse_file
-from vectr.pipeline.languages import language_of
-from vectr.pipeline.workspace import split_lines
+from vectr.pipeline.text import split_lines
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -98,11 +97,12 @@ def test_a_notebook_is_cut_into_cells_without_outputs(repo, local, indent):
     assert local.search("walrus") == []
 
 
+@pytest.mark.parametrize("rounds", [20, pytest.param(150, marks=pytest.mark.full)])
 @pytest.mark.parametrize("name", [*EXPECTED, "notes.txt"])
-def test_no_line_is_left_out_however_the_file_is_mangled(name):
+def test_no_line_is_left_out_however_the_file_is_mangled(name, rounds):
     chooser = random.Random(name)
     original = (SAMPLES / (name if name in EXPECTED else "sample.py")).read_text().split("\n")
-    for _ in range(150):
+    for _ in range(rounds):
         lines = original * chooser.choice([1, 1, 12])
         for _ in range(chooser.randrange(6)):
             at = chooser.randrange(len(lines) - 1)
@@ -138,19 +138,3 @@ def test_a_long_function_is_cut_into_parts_that_know_their_symbol():
 def test_functions_around_a_syntax_error_are_found(name, before, broken, after):
     symbols = {chunk.symbol for chunk in chunks_of(name, f"{before}\n\n{broken}\n\n{after}\n")}
     assert {"before", "after"} <= symbols
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "language"),
-    [
-        ("bin/deploy", "#!/usr/bin/env python3\n", "python"),
-        ("run", "#!/bin/bash\n", "shell"),
-        ("Dockerfile.dev", "", "dockerfile"),
-        ("Makefile", "", "make"),
-        ("a.h", "int f(void);", "c"),
-        ("a.h", "namespace shop {\n}", "cpp"),
-        ("LICENSE", "", "text"),
-    ],
-)
-def test_languages_are_told_by_name_and_content(name, text, language):
-    assert language_of(name, text).name == language

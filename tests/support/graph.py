@@ -1,6 +1,13 @@
+"""Helpers for tests of the code graph."""
+
 import os
 import re
 import textwrap
+
+import pytest
+
+from .local import LocalIndex
+from .repo import Repo
 
 
 def lay_out(repo, listing):
@@ -10,14 +17,26 @@ def lay_out(repo, listing):
         repo.write(path, text.encode())
 
 
+def shared_index(folder, listing):
+    """Index a listing under `folder`, for several tests that only read it."""
+    repo = Repo(folder / "project")
+    lay_out(repo, listing)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(folder))
+        patch.setenv("VECTR_CACHE_DIR", str(folder / "cache"))
+        patch.setenv("VECTR_DB_DIR", str(folder / "data"))
+        return LocalIndex(repo.root).sync()
+
+
 def edges(local, name, side="callers", **more):
-    """The far ends' names; a `?` marks a match by name only."""
+    """The names at the far ends of a symbol's edges. A `?` marks a match by name only."""
     reply = local.call("trace", name=name, **more)
     assert reply["definitions"], reply["formatted"]
-    return sorted(edge["other"]["name"] + "?" * (not edge["resolved"]) for edge in reply[side])
+    return sorted(edge["other"]["name"] + ("" if edge["resolved"] else "?") for edge in reply[side])
 
 
 def located(local, name, **more):
+    """The strategy that located the name, and each place as `path:line`."""
     reply = local.call("locate", name=name, **more)
     places = [f"{os.path.relpath(each['file_path'], local.root)}:{each['start_line']}" for each in reply["results"]]
     return reply["strategy"], places

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from support.graph import lay_out
@@ -104,9 +105,35 @@ def test_a_deleted_or_renamed_function_shows_who_still_uses_it(project, local):
     assert (set(changed.values()), lists["subclasses"]) == ({"deleted"}, ["Sale"])
 
 
-@pytest.mark.parametrize("base", ["nowhere", "--output=written", "a\0"])
-def test_a_bad_base_is_named_and_is_never_an_option(project, local, base):
-    assert local.sync().tool("impact", base=base).startswith("Error: base")
+def test_a_diff_is_read_whatever_its_paths_and_lines_look_like(repo, local):
+    paths = ["a b/c.py", "né.py", 'quo"te.py', "back\\slash.py", "marked_binary.py", "moved.py"]
+    repo.write(".gitattributes", "marked_binary.py binary\n")
+    for number, path in enumerate(paths):
+        # Removed, the first line of this string reads like a diff's header. The file has no final newline.
+        repo.write(path, f'def f{number}():\n    return """\n-- a/x.py\n\fone\rline"""'.encode())
+    repo.commit()
+    for path in paths[:-1]:
+        file = repo.root / path
+        file.write_bytes(file.read_bytes().replace(b"-- a/x.py", b"++ b/x.py").replace(b"one", b"two"))
+    repo.git("mv", "moved.py", "renamed.py")
+
+    reply = local.sync().call("impact", limit=20)
+    changes = {(os.path.relpath(each["symbol"]["file_path"], repo.root), each["change"]) for each in reply["symbols"]}
+    assert changes == {*((path, "changed") for path in paths[:-1]), ("moved.py", "deleted"), ("renamed.py", "added")}
+
+
+def test_a_test_is_known_by_its_own_languages_conventions(repo, local):
+    repo.write("a.rs", "fn in_rust() {}\n#[test]\nfn checks() { in_rust(); }\n")
+    repo.write("a.zig", 'fn in_zig() void {}\ntest "checks" { in_zig(); }\n')
+    repo.write("a.py", "def in_python(): pass\ntest = in_python()\n")
+    assert summary(local, name="in_rust")[1]["tests"] == summary(local, name="in_zig")[1]["tests"] == ["checks"]
+    assert summary(local, name="in_python")[1]["callers"] == ["test"]
+
+
+def test_a_bad_base_is_named_and_is_never_an_option(project, local):
+    local.sync()
+    for base in ("nowhere", "--output=written", "a\0"):
+        assert local.tool("impact", base=base).startswith("Error: base")
     assert not (project.root / "written").exists()
 
 

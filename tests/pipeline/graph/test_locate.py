@@ -1,38 +1,34 @@
 import pytest
-from support.graph import lay_out, located
+from support.graph import lay_out, located, shared_index
 
+PROJECT = """
+    --- src/shop/__init__.py
+    from .cart import Cart as Basket
+    --- src/shop/cart.py
+    import numpy as np
+    from requests import Session
 
-@pytest.fixture
-def project(repo, local):
-    lay_out(
-        repo,
-        """
-        --- src/shop/__init__.py
-        from .cart import Cart as Basket
-        --- src/shop/cart.py
-        import numpy as np
-        from requests import Session
+    class Base:
+        def reset(self): pass
 
-        class Base:
-            def reset(self): pass
+    class Cart(Base):
+        @cached
+        def total_price(self):
+            return 1
 
-        class Cart(Base):
-            @cached
-            def total_price(self):
-                return 1
-
-        def helper(): pass
-        --- src/shop/orders.py
-        from shop.cart import helper as assist
-        def helper(): pass
-        --- tests/test_cart.py
-        def helper(): pass
-        """,
-    )
-    return local.sync()
-
-
+    def helper(): pass
+    --- src/shop/orders.py
+    from shop.cart import helper as assist
+    def helper(): pass
+    --- tests/test_cart.py
+    def helper(): pass
+    """
 CART = "src/shop/cart.py"
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return shared_index(tmp_path_factory.mktemp("locate"), PROJECT)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +61,7 @@ def test_each_way_of_naming_a_place(project, name, strategy, places):
     assert project.tool("locate", name=name).startswith("No exact match" if is_guess else "Symbol locations for")
 
 
-def test_a_caller_file_decides_between_namesakes(project):
+def test_a_caller_file_decides_between_symbols_of_one_name(project):
     orders = "src/shop/orders.py"
     assert located(project, "helper", caller_file=orders) == ("same_module", [f"{orders}:2"])
     assert located(project, "assist", caller_file=orders) == ("import_chain", [f"{CART}:12"])
@@ -86,11 +82,13 @@ def test_odd_names_get_an_answer(project, tool, name):
     assert "No exact match" in project.tool(tool, name=name)
 
 
-def test_an_answer_from_a_partial_or_stale_index_says_so(repo, project):
+def test_an_answer_from_a_partial_or_stale_index_says_so(repo, local):
+    lay_out(repo, PROJECT)
+    local.sync()
     repo.write(CART, "class Cart: pass\n")
-    assert "Changed on disk" in project.tool("locate", name="Cart")
-    project.restart()
-    assert "partial" in project.tool("locate", name="zeppelin")
+    assert "Changed on disk" in local.tool("locate", name="Cart")
+    local.restart()
+    assert "partial" in local.tool("locate", name="zeppelin")
 
 
 ROUTED = {
@@ -162,7 +160,5 @@ def test_routes_have_their_prefixes_and_follow_the_file_that_mounts_them(repo, l
 
     (main,) = repo.root.glob("app/main.*")
     main.write_text(main.read_text().replace('"/api', '"/v2'))
-    assert (located(local.sync(), "GET /v2/users/1")[0], located(local, "GET /api/users/1")[0] == "route") == (
-        "route",
-        False,
-    )
+    assert located(local.sync(), "GET /v2/users/1")[0] == "route"
+    assert located(local, "GET /api/users/1")[0] != "route"
