@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 from support.damage import HARMS, cut_short, garble, matrix, remove, repairs
-from support.processes import vectr
+from support.notes import command
 from support.repo import function
 from vectr.memory.recall import ModelLoader
 from vectr.pipeline import database
@@ -77,7 +77,7 @@ def test_a_lexical_index_that_is_ahead_of_the_catalog_is_rebuilt(shop, local):
 
 
 @pytest.mark.parametrize(("table", "column"), [("contents", "text"), ("contents", "facts"), ("vectors", "vector")])
-def test_a_garbled_value_in_a_whole_catalog_is_found(shop, model, local, table, column):
+def test_a_garbled_value_in_a_whole_catalog_is_found(shop, model, loaded_model, local, table, column):
     assert is_catalog_valid(local.sync().embed().index)
     row, value = local.db.execute(f"SELECT rowid, {column} FROM {table} WHERE {column} NOT NULL").fetchone()
     local.db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (value[:-8] + b"CC" + value[-6:], row))
@@ -124,7 +124,7 @@ def test_a_damaged_vector_base_is_rebuilt(shop, model, local, monkeypatch, name,
 
 
 @matrix(["vectors"], quick=[("vectors", garble, "stopped"), ("vectors", remove, "running")])
-def test_a_damaged_vector_cache_starts_afresh(shop, model, local, name, harm, when):
+def test_a_damaged_vector_cache_starts_afresh(shop, model, loaded_model, local, name, harm, when):
     local.sync()
     filler = VectorFiller(model, model.manifest())
     filler.fill(local.catalog, [1, 2])
@@ -143,12 +143,12 @@ def test_a_damaged_vector_cache_starts_afresh(shop, model, local, name, harm, wh
 
 
 @pytest.mark.parametrize("harm", [garble, pytest.param(cut_short, marks=pytest.mark.full)])
-def test_cache_commands_show_and_clear_a_damaged_vector_cache(harm):
+def test_cache_commands_show_and_clear_a_damaged_vector_cache(tmp_path, harm):
     with closing(VectorCache("some-model")) as cache:
         cache.put({bytes([number]): bytes(768) for number in range(200)})
     harm(cache.path)
-    for command in ("status", "prune"):
-        assert [part["remark"] for part in json.loads(vectr("cache", command, "--json").stdout)] == ["damaged"]
+    for action in ("status", "prune"):
+        assert [part["remark"] for part in json.loads(command(tmp_path, "cache", action, "--json"))] == ["damaged"]
     assert counts_by_day(cache.path) == {}
 
 

@@ -1,5 +1,6 @@
 """The index agrees with the disk, whatever happens on the way."""
 
+import contextlib
 import itertools
 import random
 import shutil
@@ -11,13 +12,15 @@ from pathlib import Path
 import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
-from vectr.pipeline.index import FieldQuery, Urgency, catalog
+from vectr.pipeline import database
+from vectr.pipeline.embedding import cache_files
+from vectr.pipeline.index import FieldQuery, Urgency, catalog, catalog_pending, catalog_vectors, lexical
 from vectr.pipeline.index.catalog_pending import PendingWork
 
 WORDS = ["apple", "brick", "cloud", "drum", "eagle", "flint"]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.full) for seed in (2, 3))])
 def test_random_changes_agree_with_a_dictionary(repo, local, seed, monkeypatch):
     monkeypatch.setattr(catalog, "_SMALL_REPOSITORY_FILES", -1 if seed % 2 else 1000)
     chooser = random.Random(seed)
@@ -58,20 +61,58 @@ def test_random_changes_agree_with_a_dictionary(repo, local, seed, monkeypatch):
 KILLED_WORKER = Path(__file__).with_name("killed_worker.py")
 
 
-def run_worker_until(commit, root):
-    code = subprocess.run([sys.executable, "-P", KILLED_WORKER, root, str(commit)]).returncode
+def kill_a_worker_after(commit, local):
+    """Do the pending work in a process that is killed after its Nth commit. Returns whether it finished first."""
+    code = subprocess.run([sys.executable, "-P", KILLED_WORKER, local.root, str(commit)]).returncode
     assert code in (0, -signal.SIGKILL)
     return code == 0
 
 
+class Killed(BaseException):
+    pass
+
+
+def interrupt_after(commit, local):
+    """The same in this process, which is much quicker: every commit after the Nth raises before it begins."""
+    commits = itertools.count(1)
+    real_transaction = database.transaction
+
+    def before_commit():
+        if next(commits) > commit:
+            raise Killed
+
+    def transaction(connection):
+        before_commit()
+        return real_transaction(connection)
+
+    def commit_one_by_one(writer):
+        for part in (writer._chunks, writer._files):
+            before_commit()
+            part.commit()
+
+    with pytest.MonkeyPatch.context() as patch, contextlib.suppress(Killed):
+        for module in (database, catalog, catalog_pending, catalog_vectors):
+            patch.setattr(module, "transaction", transaction)
+        patch.setattr(lexical.LexicalWriter, "commit", commit_one_by_one)
+        local.indexer.publish_all()
+        local.indexer.embed_all()
+        return True
+    return False
+
+
+@pytest.mark.usefixtures("loaded_model")
 @pytest.mark.parametrize("undone", [False, True])
-def test_a_worker_killed_between_any_two_commits_loses_nothing(tmp_path, model, undone):
+@pytest.mark.parametrize("run_until", [interrupt_after, pytest.param(kill_a_worker_after, marks=pytest.mark.full)])
+def test_a_worker_killed_between_any_two_commits_loses_nothing(tmp_path, run_until, undone):
     old = {"edited.py": function("apple"), "deleted.py": function("brick")}
     new = {"edited.py": function("cloud"), "added.py": function("drum")}
 
     def lay_out(repo, files):
         for name in old | new:
-            repo.write(name, files[name]) if name in files else (repo.root / name).unlink(missing_ok=True)
+            if name in files:
+                repo.write(name, files[name])
+            else:
+                (repo.root / name).unlink(missing_ok=True)
 
     for commit in itertools.count(1):
         repo = Repo(tmp_path / f"run{commit}")
@@ -79,7 +120,8 @@ def test_a_worker_killed_between_any_two_commits_loses_nothing(tmp_path, model, 
         local = LocalIndex(repo.root).sync().embed()
         lay_out(repo, new)
         local.scan()
-        if run_worker_until(commit, repo.root):
+        shutil.rmtree(cache_files()[0].parent)  # So that there are vectors to compute and to cache.
+        if run_until(commit, local):
             break
         # Undoing the edit leaves a digest equal to the catalog's, and perhaps other words in the shard.
         final = old if undone else new

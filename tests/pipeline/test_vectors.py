@@ -1,15 +1,17 @@
+"""Vectors: what they find, when they are computed, and the base that holds them."""
+
 import shutil
 
 import numpy as np
 import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
-from vectr.pipeline.embedding import Embedder, VectorCache, pack, text_hash
+from vectr.pipeline.embedding import VectorCache, pack, text_hash
 from vectr.pipeline.index import VectorFiller
 from vectr.pipeline.index.documents import chunk_head
 from vectr.workers.health import Inspector
 
-pytestmark = pytest.mark.usefixtures("model")
+pytestmark = pytest.mark.usefixtures("loaded_model")
 
 PARAPHRASE = "reimburse purchaser"
 
@@ -52,7 +54,7 @@ def test_another_model_is_not_judged_by_granites_cosines(shop, local):
 
 
 def test_a_vector_does_not_depend_on_its_batch(model):
-    embedder = Embedder(model)
+    embedder = model.load()
     texts = ["def a(): pass", "class Session:\n    " + "token = refresh(token)\n" * 6, "?"]
     together, alone = embedder.embed(texts), np.concatenate([embedder.embed([text]) for text in texts])
     assert (together * alone).sum(axis=1) == pytest.approx(1, abs=2e-3)
@@ -113,7 +115,7 @@ def test_a_chunk_edited_while_it_is_embedded_keeps_no_old_vector(repo, local, mo
 @pytest.fixture
 def large(shop, local, model):
     """Enough chunks for a base. The filler's vectors are seeded noise, to keep the test quick."""
-    noise = np.random.default_rng(0).normal(size=(1500, 384))
+    noise = np.random.default_rng(0).normal(size=(1100, 384))
     known = {}
     for number, vector in enumerate(noise):
         text = function(f"filler{number}")
@@ -125,13 +127,11 @@ def large(shop, local, model):
     return local.sync().embed()
 
 
-def test_hnswlib_really_answers(large):
+def test_the_base_answers_and_is_rebuilt_only_once_a_quarter_of_it_has_changed(large, shop):
     shard = large.replica.vectors.shards[0]
     assert (shard.tail, shard.base.get_current_count()) == (None, large.status()["vectors_total"])
     assert large.search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
 
-
-def test_the_base_is_rebuilt_only_once_a_quarter_of_it_has_changed(large, shop):
     (base,) = large.index.shard(0).glob("*.hnsw")
     (shop.root / "shop/billing.py").rename(shop.root / "shop/money.py")
     assert large.sync().embed().paths(PARAPHRASE)[0] == "shop/money.py"

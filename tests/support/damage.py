@@ -31,3 +31,18 @@ def matrix(names, quick, left_out=()):
 
 def repairs(asking):
     return " ".join(warning for warning in asking.status()["warnings"] if "was damaged" in warning)
+
+
+def notices(asking):
+    """What each reply that could read as "none" says."""
+    return [
+        asking.call("search", query="latecomer", exact=True)["notice"] or "",
+        asking.call("search", query="latecomer")["notice"] or "",
+        asking.call("fetch", ids=["new.py"])["note"] or "",
+        asking.call("map")["map"],
+        *(asking.call(operation, name="latecomer")["formatted"] for operation in ("locate", "trace", "impact")),
+    ]
+
+
+def all_say(asking, words):
+    return all("The index " in notice and words in notice for notice in notices(asking))

@@ -1,3 +1,4 @@
+import pytest
 from vectr.pipeline.index import IndexFolder
 from vectr.pipeline.workspace import Workspace
 
@@ -6,6 +7,7 @@ from benchmarks.daemon import Daemon
 from benchmarks.index_contents import built_from_scratch, contents_of
 
 
+@pytest.mark.full
 def test_after_random_changes_and_kills_the_index_is_as_if_built_from_scratch(repo, model):
     chaos = Chaos(daemon := Daemon([repo.root], {}), seed=0)
     assert chaos.round(kills=10) == []

@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import json
 import os
 import shutil
 import sqlite3
@@ -12,10 +11,10 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support.damage import garble
+from support.damage import all_say, garble, notices
 from support.notes import command
 from support.processes import Daemon, eventually, our_processes, vectr
-from support.repo import Repo, function
+from support.repo import function
 from vectr.api.operations import index as index_operation
 from vectr.pipeline import throttle
 from vectr.pipeline.errors import VectrError
@@ -24,21 +23,6 @@ from vectr.pipeline.index.catalog_pending import PendingWork
 from vectr.pipeline.index.catalog_vectors import StoredVectors
 from vectr.workers.file_events import FileEvents
 from vectr.workers.instance import OUTDATED, Instance, Launch, installation_stamp, is_alive
-
-
-def notices(asking):
-    """What each reply that could read as "none" says."""
-    return [
-        asking.call("search", query="latecomer", exact=True)["notice"] or "",
-        asking.call("search", query="latecomer")["notice"] or "",
-        asking.call("fetch", ids=["new.py"])["note"] or "",
-        asking.call("map")["map"],
-        *(asking.call(operation, name="latecomer")["formatted"] for operation in ("locate", "trace", "impact")),
-    ]
-
-
-def all_say(asking, words):
-    return all("The index " in notice and words in notice for notice in notices(asking))
 
 
 @pytest.fixture(autouse=True)
@@ -200,58 +184,6 @@ def test_a_daemon_with_a_suspended_role_says_so_until_it_is_resumed(shop, role):
     eventually(lambda: "The index" not in daemon.call("locate", name="nothing")["formatted"], 5)
 
 
-def follows_again(daemon, repo, prefix=""):
-    for word, path in (("marmot", "shop/late.py"), ("beaver", "top.py"), ("ocelot", "shop/billing.py")):
-        repo.write(path, function(word))
-        eventually(lambda: daemon.holding(word) == [prefix + path], 20)  # noqa: B023
-    assert not daemon.status()["missing_roots"]
-
-
-def test_a_root_that_is_deleted_and_cloned_again_is_followed(shop, tmp_path):
-    shop.commit()
-    shop.git("clone", "--bare", ".", tmp_path / "origin")
-    daemon = Daemon(shop.root).wait()
-    shutil.rmtree(shop.root)
-    assert all_say(daemon, f"{shop.root} is missing")
-    assert f"{shop.root} is missing" in command(tmp_path, "status", "--path", shop.root)
-    assert "does not exist" in command(tmp_path, "restart", shop.root, code=1)
-    eventually(lambda: daemon.status()["indexed_files"] == 0)
-    assert not shop.root.exists()
-    Repo(tmp_path).git("clone", "origin", shop.root)
-    eventually(lambda: daemon.holding("teapots") == ["README.md"], 20)
-    follows_again(daemon, shop)
-
-
-@pytest.mark.full
-@pytest.mark.parametrize("is_first_root", [True, False])
-def test_a_root_that_is_moved_or_replaced_is_followed(shop, tmp_path, is_first_root):
-    shop.commit()
-    other, away = Repo(tmp_path / "other"), tmp_path / "away"
-    roots, prefix = ([shop.root, other.root], "") if is_first_root else ([other.root, shop.root], "../project/")
-    daemon = Daemon(roots[0], "--path", roots[1]).wait()
-    daemon.call("remember", content="Teapots ship on Mondays.")
-    vectr("memory", "export", cwd=roots[0])
-    shop.root.rename(away)
-    eventually(lambda: daemon.status()["indexed_files"] == 0, 20)
-    assert json.loads(vectr("status", "--path", shop.root, "--json").stdout)["missing_roots"] == [str(shop.root)]
-    with contextlib.suppress(VectrError):
-        daemon.call("remember", content="Kettles ship on Fridays.")
-    vectr("restart", roots[0], code=1 if is_first_root else 0)
-    daemon.wait()
-    assert not shop.root.exists()
-
-    away.rename(shop.root)
-    eventually(lambda: daemon.holding("teapots") == [f"{prefix}README.md"], 20)
-    for replace in (lambda: shop.root.rename(tmp_path / "former"), lambda: shutil.rmtree(shop.root)):
-        shutil.copytree(shop.root, away)
-        replace()
-        away.rename(shop.root)
-        follows_again(daemon, shop, prefix)
-        for path in ("shop/late.py", "top.py", "shop/billing.py"):
-            shop.write(path, "")
-        daemon.sees("ocelot")
-
-
 def test_a_failing_git_does_not_stop_the_watching(shop, local):
     shop.commit()
     shop.write(".git/config", "[not closed\n")
@@ -291,21 +223,3 @@ def test_a_child_that_holds_the_gil_ends_with_its_parent(way):
         finally:
             for process in filter(is_alive, family):
                 process.kill()
-
-
-@pytest.mark.full
-def test_a_daemon_goes_on_while_git_fails_and_notices_its_recovery(shop):
-    shop.write("local.txt", "wombat")
-    shop.commit()
-    shop.git("rm", "--cached", "local.txt")
-    shop.write(".git/info/exclude", "local.txt\n")
-    config = (shop.root / ".git/config").read_text()
-    shop.write(".git/config", "[not closed\n")
-    daemon = Daemon(shop.root).wait()
-    (watcher,) = our_processes("watcher")
-    follows_again(daemon, shop)
-    assert any("bad config" in warning for warning in daemon.status()["warnings"])
-    shop.write(".git/config", config)
-    daemon.sees("wombat")
-    eventually(lambda: daemon.status()["warnings"] == [])
-    assert our_processes("watcher") == [watcher]

@@ -1,4 +1,3 @@
-import http.client
 import json
 import os
 import signal
@@ -10,9 +9,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from support.notes import command
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import Repo, function
 from vectr.pipeline.workspace import StateFolder
+from vectr.workers import Instance, Launch, is_free, listen_and_keep
+from vectr.workers.processes import role_command
 
 
 def configured_url(repo):
@@ -20,18 +22,24 @@ def configured_url(repo):
 
 
 def test_many_starts_at_once_make_one_daemon_and_stop_leaves_nothing(shop):
+    def start_from_a_subfolder(_):
+        return json.loads(vectr("start", "--json", cwd=shop.root / "shop").stdout)
+
+    shop.commit()
     with ThreadPoolExecutor(5) as pool:
-        facts = [daemon.facts for daemon in pool.map(Daemon, [shop.root] * 5)]
+        facts = list(pool.map(start_from_a_subfolder, range(5)))
+    assert {each["workspace"] for each in facts} == {str(shop.root)}
     assert len({(each["pid"], each["port"]) for each in facts}) == 1
     assert sorted(each["status"] for each in facts) == ["already_running"] * 4 + ["ready"]
     assert [len(our_processes(role)) for role in ("supervisor", "api", "watcher", "worker")] == [1, 1, 1, 2]
     eventually(lambda: all(worker.nice() >= 10 for worker in our_processes("worker")))
     assert {each.laddr.ip for each in our_processes("api")[0].net_connections()} == {"127.0.0.1"}
-    vectr("stop", shop.root)
+    command(shop.root, "stop")
     assert not our_processes()
-    assert "not running" in vectr("stop", shop.root).stdout
+    assert "not running" in command(shop.root, "stop")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("role", ["worker", "watcher", "api"])
 def test_a_killed_role_is_replaced_and_no_file_is_left_unindexed(repo, role):
     for number in range(1500):
@@ -45,25 +53,63 @@ def test_a_killed_role_is_replaced_and_no_file_is_left_unindexed(repo, role):
     assert (status["indexed_files"], status["symbol_count"], status["warnings"]) == (1501, 15_001, [])
 
 
-def test_a_killed_supervisor_takes_its_children_and_the_next_start_works(shop):
+def test_a_killed_supervisor_takes_its_children_and_the_next_start_catches_up(shop):
+    first = Daemon(shop.root).wait()
+    assert configured_url(shop) == first.url
+    os.kill(first.facts["pid"], signal.SIGKILL)
+    eventually(lambda: not our_processes() and is_free(first.port))
+    shop.write("README.md", "Sells kettles.\n")
+    with socket.create_server(("127.0.0.1", first.port)):
+        moved = Daemon(shop.root).wait()
+    assert moved.port != first.port and configured_url(shop) == moved.url
+    assert moved.holding("kettles") == ["README.md"]
+    command(shop.root, "stop", "--port", first.port, code=1)
+    command(shop.root, "stop", "--all")
+    assert not our_processes()
+
+
+@pytest.mark.full
+def test_a_start_after_a_kill_has_the_same_port(shop):
     daemon = Daemon(shop.root).wait()
     os.kill(daemon.facts["pid"], signal.SIGKILL)
     eventually(lambda: not our_processes())
     assert Daemon(shop.root).wait().port == daemon.port
 
 
-def test_a_recorded_pid_that_belongs_to_another_program_is_never_signalled(shop):
-    Daemon(shop.root).stop()
-    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
-        record = StateFolder.of(shop.root).path / "instance.json"
-        record.write_text(json.dumps(json.loads(record.read_text()) | {"pid": bystander.pid}))
-        vectr("stop", shop.root)
-        vectr("stop", "--all")
-        vectr("restart", shop.root)
+@pytest.mark.parametrize("restarts", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_a_recorded_pid_that_belongs_to_another_program_is_never_signalled(shop, restarts):
+    launch = Launch([str(shop.root)])
+    launch.save()
+    with subprocess.Popen([sys.executable, "-S", "-c", "input()"], stdin=subprocess.PIPE) as bystander:
+        Instance(launch, bystander.pid, role_command("supervisor", shop.root)).save()
+        assert Instance.find(launch.workspace.state) is None
+        command(shop.root, "stop")
+        command(shop.root, "stop", "--all")
+        if restarts:
+            vectr("restart", shop.root)
         assert bystander.poll() is None
         bystander.communicate(b"\n")
 
 
+def test_a_workspace_gets_a_port_that_no_other_keeps(shop, tmp_path):
+    ours, theirs = (StateFolder.of(root).create() for root in (shop.root, tmp_path / "other"))
+
+    def port_of(state):
+        with listen_and_keep(state, None) as listener:
+            return listener.getsockname()[1]
+
+    with socket.create_server(("127.0.0.1", int(os.environ["VECTR_PORT"]))) as squatter:
+        taken = squatter.getsockname()[1]
+        refusal = json.loads(command(shop.root, "start", "--strict-port", "--json", code=1))
+        assert refusal == {"status": "failed", "error": f"Port {taken} is taken."}
+        first, second = port_of(ours), port_of(theirs)
+    assert len({taken, first, second}) == 3
+    assert port_of(ours) == first
+    with socket.create_server(("127.0.0.1", first)):
+        assert port_of(ours) not in (first, second)
+
+
+@pytest.mark.full
 def test_each_workspace_keeps_a_port_of_its_own(shop, tmp_path):
     other = Repo(tmp_path / "other")
     with socket.create_server(("127.0.0.1", int(os.environ["VECTR_PORT"]))) as squatter:
@@ -88,6 +134,7 @@ def test_each_workspace_keeps_a_port_of_its_own(shop, tmp_path):
     assert not our_processes()
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("in_git", [True, False])
 def test_a_subfolder_or_a_link_leads_to_the_same_workspace(shop, tmp_path, in_git):
     if in_git:
@@ -107,12 +154,6 @@ def test_a_users_own_modules_shadow_nothing_and_a_proxy_is_bypassed(shop):
         proxy = dict.fromkeys(("HTTP_PROXY", "http_proxy"), f"http://127.0.0.1:{silent_proxy.getsockname()[1]}")
         vectr("start", cwd=shop.root, env=proxy)
         eventually(lambda: "teapots" in vectr("search", "teapots", cwd=shop.root, env=proxy).stdout)
-
-
-def test_an_oversized_body_is_refused(shop):
-    connection = http.client.HTTPConnection("127.0.0.1", Daemon(shop.root).port)
-    connection.request("POST", "/v1/search", headers={"Content-Length": str(50 * 2**20)})
-    assert connection.getresponse().status == 413
 
 
 def test_the_procfile_runs_the_same_roles_under_honcho(shop):

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -10,13 +11,15 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from unittest import mock
 
+import msgspec
 import pytest
 import redis
 from support.local import LocalIndex
 from support.notes import Notes, command
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import function
-from vectr.pipeline.embedding import VectorCache, cache_files, counts_by_day, write_archive
+from vectr.pipeline.embedding import VectorCache, cache_files, counts_by_day, pack, write_archive
+from vectr.workers import remote
 from vectr.workers.instance import Launch, listen
 from vectr.workers.remote import RemoteQueue
 
@@ -54,6 +57,7 @@ def test_an_archive_suits_another_path_and_commit_and_a_bad_one_changes_nothing(
     assert LocalIndex(shop.root).sync().holding("only_here") == []
 
 
+@pytest.mark.full
 def test_a_run_that_is_cut_short_goes_on_and_new_file_times_cost_nothing(shop, model):
     def index(*flags):
         return json.loads(vectr("index", "--json", *flags, cwd=shop.root).stdout)
@@ -63,6 +67,11 @@ def test_a_run_that_is_cut_short_goes_on_and_new_file_times_cost_nothing(shop, m
     shutil.copytree(shop.root.rename(shop.root.with_name("former")), shop.root, copy_function=shutil.copy)
     again = index()
     assert (again["files_parsed"], again["vectors_computed"], again["fully_ready"]) == (0, 0, True)
+
+
+def test_a_run_ends_at_its_time_limit(shop, model):
+    assert not json.loads(command(shop.root, "index", "--json", "--time-limit", "0.01"))["fully_ready"]
+    assert not our_processes()
 
 
 def test_pruning_takes_gone_folders_and_the_least_used_vectors_and_no_memory(shop, model, tmp_path):
@@ -117,6 +126,40 @@ def broker(tmp_path):
         server.kill()
 
 
+def test_the_feeder_publishes_a_remote_workers_vectors_and_outlasts_redis(shop, model, local, broker, monkeypatch):
+    backend = model.load()
+    worker = RemoteQueue(broker.url, model.fingerprint(), lambda texts: list(map(pack, backend.embed(texts))))
+    worker.announce("worker", "one", "the-model")
+
+    class FinishedError(Exception):
+        pass
+
+    def between_rounds(_seconds):
+        status = local.status()
+        if broker.poll() is not None:
+            assert "Redis" in "".join(status["warnings"]) and status["remote_workers"] == 0
+            raise FinishedError
+        assert status["remote_workers"] == 1
+        while worker.huey.pending_count():
+            worker.huey.execute(worker.huey.dequeue())
+        if status["vectors_done"] == status["vectors_total"]:
+            broker.kill()
+            broker.wait()
+
+    monkeypatch.setattr(remote, "time", mock.Mock(wraps=time, sleep=between_rounds))
+    with pytest.raises(FinishedError):
+        remote.RemoteFeeder(local.sync().index, broker.url).feed_for_ever()
+    assert local.status()["vectors_computed"] == 6
+
+
+def test_a_pickle_on_the_remote_queue_is_not_loaded(broker):
+    queue = RemoteQueue(broker.url, "f" * 16)
+    queue.huey.storage.enqueue(pickle.dumps(["harmless"]))
+    with pytest.raises(msgspec.DecodeError):
+        queue.huey.dequeue()
+
+
+@pytest.mark.full
 def test_a_remote_worker_helps_and_nothing_is_lost_when_it_and_redis_die(repo, model, broker, tmp_path):
     for number in range(12):
         repo.write(f"m{number}.py", "".join(function(f"f{number}_{each}") for each in range(40)))
@@ -128,12 +171,12 @@ def test_a_remote_worker_helps_and_nothing_is_lost_when_it_and_redis_die(repo, m
     arguments = [VECTR, "run", "worker", "--queue", broker.url]
     with subprocess.Popen(
         arguments, cwd=tmp_path, env=os.environ | {"VECTR_WORKERS": "1"}, stderr=subprocess.PIPE
-    ) as remote:
+    ) as remote_worker:
         try:
             before = daemon.status()["vectors_done"]
             eventually(lambda: daemon.status()["vectors_done"] > before and daemon.status()["remote_workers"] == 1)
         finally:
-            remote.kill()
+            remote_worker.kill()
     assert not (tmp_path / "ran").exists()
     broker.kill()
     eventually(lambda: "Redis" in "".join(daemon.status()["warnings"]))
