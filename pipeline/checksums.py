@@ -14,13 +14,16 @@ _BLOCK_BYTES = 2**18
 
 
 def crc32(file: BinaryIO, length: int = 2**62) -> int:
+    """The CRC of a file's next `length` bytes, or of all the rest."""
     crc = 0
     while block := file.read(min(length, _BLOCK_BYTES)):
-        crc, length = zlib.crc32(block, crc), length - len(block)
+        crc = zlib.crc32(block, crc)
+        length -= len(block)
     return crc
 
 
 def short_sha256(file: BinaryIO) -> str:
+    """The first 24 hex digits of a file's SHA-256."""
     digest = hashlib.sha256()
     while block := file.read(_BLOCK_BYTES):
         digest.update(block)
@@ -28,15 +31,19 @@ def short_sha256(file: BinaryIO) -> str:
 
 
 def measured(path: Path | str, measure: Callable[[BinaryIO], T]) -> T | None:
-    """None if the file is missing. Any other failure to read it is no sign of damage, and is raised."""
+    """Apply `measure` to a file, and remember the result until the file is touched. None if the file is missing.
+
+    Any other failure to read it is no sign of damage, and is raised.
+    """
     try:
         stat = os.stat(path)
-        return cast(T, _measured(path, measure, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)))
+        version = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        return cast(T, _measure_version(path, measure, version))
     except FileNotFoundError:
         return None
 
 
 @lru_cache(maxsize=2_048)
-def _measured(path: Path | str, measure: Callable[[BinaryIO], object], version: tuple[int, ...]) -> object:
+def _measure_version(path: Path | str, measure: Callable[[BinaryIO], object], version: tuple[int, ...]) -> object:
     with open(path, "rb") as file:
         return measure(file)

@@ -1,4 +1,4 @@
-"""SQLite as every part uses it: write-ahead log, explicit transactions, patient writers."""
+"""SQLite as every part of Vectr uses it: a write-ahead log, explicit transactions, and telling damage from a lock."""
 
 import json
 import os
@@ -8,15 +8,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_PATIENCE_SECONDS = 60
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# How long a writer waits for another's lock.
+_LOCK_TIMEOUT_SECONDS = 60
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # How a file that is empty, or garbled where SQLite does not check, shows itself.
-_DAMAGE_WORDS = ("no such table", "no such column", "unsupported file format", "Could not decode to UTF-8")
+_DAMAGE_MESSAGES = ("no such table", "no such column", "unsupported file format", "Could not decode to UTF-8")
 # In SQL, `x IN {LISTED}` takes the one parameter that `listed` makes.
 LISTED = "(SELECT value FROM json_each(?))"
 
 
 def listed(values: Iterable[float | str]) -> str:
+    """Any number of values as one parameter, for `LISTED`."""
     return json.dumps(list(values))
 
 
@@ -25,19 +27,21 @@ def connect(path: Path, read_only: bool = False) -> sqlite3.Connection:
     connection = sqlite3.connect(
         f"{path.as_uri()}?mode=rw",
         uri=True,
-        timeout=_PATIENCE_SECONDS,
+        timeout=_LOCK_TIMEOUT_SECONDS,
         isolation_level=None,
         check_same_thread=False,
     )
-    # A batch's pages should not spill, nor a trigger's journal go to a file.
-    for_writing = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY"
-    connection.executescript("PRAGMA query_only = ON" if read_only else for_writing)
+    if read_only:
+        connection.executescript("PRAGMA query_only = ON")
+    else:
+        # A batch's pages should not spill, nor a trigger's journal go to a file.
+        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY")
     return connection
 
 
 def create(path: Path, schema: str) -> None:
     """Make the database if it is missing. It appears whole or not at all."""
-    from filelock import FileLock
+    from filelock import FileLock  # Slow to import, and most commands take no lock.
 
     with FileLock(path.with_suffix(".lock")):
         if path.exists():
@@ -57,13 +61,13 @@ def waiting_briefly(connection: sqlite3.Connection, seconds: float) -> Iterator[
     try:
         yield
     finally:
-        connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+        connection.execute(f"PRAGMA busy_timeout = {_LOCK_TIMEOUT_SECONDS * 1000}")
 
 
 @contextmanager
-def transaction(connection: sqlite3.Connection, seconds: float = _PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:
+def transaction(connection: sqlite3.Connection, seconds: float | None = None) -> Iterator[sqlite3.Connection]:
     """Take the write lock at once, waiting up to `seconds` for it, and commit or roll back at the end."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + (_LOCK_TIMEOUT_SECONDS if seconds is None else seconds)
     # SQLite's own waiting backs off to 100 ms a try, which an edit would feel.
     with waiting_briefly(connection, 0.005):
         while True:
@@ -79,18 +83,19 @@ def transaction(connection: sqlite3.Connection, seconds: float = _PATIENCE_SECON
 
 @contextmanager
 def snapshot(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
-    """Every read inside sees the same commit."""
+    """A block in which every read sees the same commit."""
     connection.execute("BEGIN")
     with connection:
         yield connection
 
 
 def files_of(path: Path) -> list[Path]:
+    """A database's log, the log's index, and the database itself."""
     return [path.with_name(path.name + ending) for ending in ("-wal", "-shm", "")]
 
 
 def identity(path: Path) -> list[int]:
-    """It changes if one of a database's files is removed or replaced, which open connections do not notice."""
+    """The inodes of a database's files. They show a removal or a replacement, which open connections do not notice."""
     inodes = []
     for file in files_of(path):
         with suppress(FileNotFoundError):
@@ -99,19 +104,22 @@ def identity(path: Path) -> list[int]:
 
 
 def is_intact(connection: sqlite3.Connection) -> bool:
+    """Whether SQLite's own check of the whole database passes."""
     return connection.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
 
 
 def is_damage(error: BaseException) -> bool:
-    """Never for a lock, a full disk or a lack of permission."""
+    """Whether an error shows that a database is damaged. A lock, a full disk or a lack of permission does not."""
     if not isinstance(error, sqlite3.Error):
         return isinstance(error, UnicodeDecodeError)  # SQLite's message quotes a garbled schema.
     code = getattr(error, "sqlite_errorcode", 0)
-    return code & 0xFF in _DAMAGE or code == sqlite3.SQLITE_IOERR_SHORT_READ or str(error).startswith(_DAMAGE_WORDS)
+    if code & 0xFF in _DAMAGE_CODES or code == sqlite3.SQLITE_IOERR_SHORT_READ:
+        return True
+    return str(error).startswith(_DAMAGE_MESSAGES)
 
 
 def is_passing(error: BaseException) -> bool:
-    """Whether it comes from the machine's state, and says nothing of what is stored."""
+    """Whether an error comes from the machine's state, such as a lock or a full disk, and says nothing of what is stored."""
     if isinstance(error, sqlite3.OperationalError):
         return not is_damage(error) and getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_CANTOPEN
     return isinstance(error, OSError) and not isinstance(error, FileNotFoundError)

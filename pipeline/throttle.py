@@ -16,6 +16,7 @@ class Throttled(Generic[T]):
 
     def __init__(self, check: Callable[[], T]) -> None:
         self._check = check
+        # One attribute, so that threads see a result and its time of expiry together.
         self._latest: tuple[T, float] | None = None
 
     def __call__(self) -> T:
@@ -26,5 +27,5 @@ class Throttled(Generic[T]):
         started = time.thread_time()
         result = self._check()
         pause = min((time.thread_time() - started) * _PAUSE_MULTIPLE, _LONGEST_PAUSE_SECONDS)
-        self._latest = result, time.monotonic() + pause
+        self._latest = (result, time.monotonic() + pause)
         return result

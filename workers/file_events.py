@@ -11,7 +11,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from ..pipeline.workspace import GITIGNORE, VECTRIGNORE, GitError, Workspace, cache_root, git_folders
+from ..pipeline.workspace import GITIGNORE, VECTRIGNORE, Git, GitError, Workspace, cache_root
 
 # With more changed paths than this, a full scan is asked for.
 _MOST_PATHS = 200
@@ -128,7 +128,7 @@ class FileEvents(events.FileSystemEventHandler):
 
     def _git_folders_of(self, root: Path) -> list[Path]:
         try:
-            return git_folders(root) if os.path.isdir(root) else []
+            return Git(root).metadata_folders() if os.path.isdir(root) else []
         except GitError as error:
             self.git_failure = f"In {root} changes to what git tracks may be noticed late, since {error}"
             return [root / ".git", root / ".git" / "info"]

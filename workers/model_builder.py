@@ -3,7 +3,6 @@
 import subprocess
 import time
 
-from ..pipeline import embedding
 from ..pipeline.embedding import ModelFolder
 from ..pipeline.errors import VectrError
 from ..pipeline.index import IndexFolder, Topic
@@ -72,7 +71,7 @@ def build_model(workspace: Workspace, role: str) -> None:
 
     catalog.post_notice(Topic.MODEL_PROGRESS, "getting the model ready")
     try:
-        embedding.prepare_model(model, report)
+        model.prepare(report)
         catalog.post_notice(error_topic, "")
     except VectrError as error:
         catalog.post_notice(error_topic, str(error))

@@ -220,7 +220,7 @@ def run_remote_worker(url: str, threads: int) -> None:
     The model lets go of the interpreter's lock, so each thread keeps a core busy.
     """
     model = embedding.ModelFolder()
-    embedding.prepare_model(model)
+    model.prepare()
     backend = model.load(in_bulk=True)
     model_name = Path(model.name).name
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ..memory import recall, store
-from ..memory.knowledge import knowledge_store
+from ..memory.knowledge import KnowledgeSettings
 from ..memory.location import user_store
 from ..pipeline.workspace import StateFolder, cache_root, make_folder
 from .instance import Instance, Launch
@@ -38,7 +38,7 @@ def _empty_workspaces() -> Path:
 
 def user_stores() -> list[Path]:
     """The folders of the per-user store. Knowledge may be set to have one of its own."""
-    return list(dict.fromkeys([user_store(), knowledge_store()]))
+    return list(dict.fromkeys([user_store(), KnowledgeSettings.store_folder()]))
 
 
 class VectorKeeper:

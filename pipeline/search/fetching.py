@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..errors import VectrError
 from ..index import DiskState, IndexedFile, View
 from ..parsing import Chunk
-from ..workspace import EXPLANATIONS, Listing, Skip, Verdict, Workspace, read_file, split_lines
+from ..workspace import Listing, Skip, Verdict, Workspace, read_file, split_lines
 
 _ID = re.compile(r"(.+?)(?::L?(\d{1,9})(?:\s*[-–]\s*L?(\d{1,9}))?)?", re.DOTALL)
 _SUGGESTED_IDS = 5
@@ -77,7 +77,7 @@ def _indexed_file(view: View, path: str) -> IndexedFile:
     if record and record.language:
         return IndexedFile(record.id, index_path, record.language, record.signature or "")
     if record and record.skip:
-        raise NotFetchedError(f"refused: the file is skipped ({EXPLANATIONS[Skip(record.skip)]})")
+        raise NotFetchedError(f"refused: the file is skipped ({Skip(record.skip).explanation})")
     raise NotFetchedError("no such file is indexed (it is missing or ignored)")
 
 

@@ -94,7 +94,7 @@ def test_a_start_does_not_use_the_former_queue(local, harm):
 
 
 def test_contention_is_not_taken_for_damage(shop, local, monkeypatch):
-    monkeypatch.setattr(database, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(database, "_LOCK_TIMEOUT_SECONDS", 0)
     inspector, cache = Inspector(local.sync().index), VectorCache("busy")
     with closing(database.connect(cache.path)) as other, database.transaction(other), database.transaction(local.db):
         with pytest.raises(sqlite3.OperationalError, match="locked") as caught:
