@@ -118,8 +118,8 @@ def is_damage(error: BaseException) -> bool:
     return str(error).startswith(_DAMAGE_MESSAGES)
 
 
-def is_passing(error: BaseException) -> bool:
-    """Whether an error comes from the machine's state, such as a lock or a full disk, and says nothing of what is stored."""
+def is_transient(error: BaseException) -> bool:
+    """Whether an error comes from the machine, as a lock or a full disk does, and says nothing of what is stored."""
     if isinstance(error, sqlite3.OperationalError):
         return not is_damage(error) and getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_CANTOPEN
     return isinstance(error, OSError) and not isinstance(error, FileNotFoundError)

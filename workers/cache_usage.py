@@ -9,7 +9,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from ..pipeline.embedding import VectorCache, cache_files, counts_by_day
-from ..pipeline.workspace import MARKER, StateFolder, cache_root, remove_folder
+from ..pipeline.state import MARKER, StateFolder, cache_root, remove_folder
 from .instance import Instance, Launch, owner_lock_file
 
 _FOLDER_IS_GONE = "folder is gone"

@@ -11,7 +11,8 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from ..pipeline.workspace import GITIGNORE, VECTRIGNORE, Git, GitError, Workspace, cache_root
+from ..pipeline.state import cache_root
+from ..pipeline.workspace import GITIGNORE, VECTRIGNORE, Git, GitError, Workspace
 
 # With more changed paths than this, a full scan is asked for.
 _MOST_PATHS = 200

@@ -20,7 +20,7 @@ from ..pipeline.index import (
     repair_lexical,
     repair_vector_bases,
 )
-from ..pipeline.workspace import StateFolder
+from ..pipeline.state import StateFolder
 from .instance import Instance
 from .jobs import JobQueue
 
@@ -116,7 +116,7 @@ def diagnose(index: IndexFolder, error: BaseException, inspector: Inspector | No
     with suppress(Exception):
         if inspector:
             inspector.check_for_lost_files()
-        if not database.is_passing(error) and (name := damaged_database(index)):
+        if not database.is_transient(error) and (name := damaged_database(index)):
             index.mark_corrupt(name)
 
 
@@ -138,7 +138,7 @@ def _is_queue_valid(index: IndexFolder) -> bool:
     try:
         queue.live_jobs()
     except Exception as error:  # A garbled job can raise anything as it is unpickled.
-        return database.is_passing(error)
+        return database.is_transient(error)
     finally:
         queue.close()
     return True

@@ -15,7 +15,9 @@ from typing import Literal, TypeVar
 import msgspec
 import psutil
 
-from ..pipeline.workspace import StateFolder, Workspace, cache_root, settings, short_hash, write_atomically
+from ..pipeline import settings
+from ..pipeline.state import StateFolder, cache_root, short_hash, write_atomically
+from ..pipeline.workspace import Workspace
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765

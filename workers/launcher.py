@@ -13,9 +13,9 @@ import msgspec
 from filelock import FileLock, Timeout
 from zstandard import ZstdError
 
-from ..pipeline import index
+from ..pipeline import index, settings
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace import StateFolder, settings
+from ..pipeline.state import StateFolder
 from .instance import Instance, Launch, has_clients, lease, owner_lock_file, rotate_log
 from .processes import role_command
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from ..pipeline.workspace import settings
+from ..pipeline import settings
 
 _MOST_WORKERS = 8
 _MEMORY_PER_WORKER = 2**30

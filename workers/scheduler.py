@@ -14,7 +14,7 @@ from ..memory.recall import memory_fingerprint, vectors_are_allowed, vectors_owe
 from ..memory.store import FILE_NAME, change_mark, connect_read_only
 from ..pipeline.embedding import ModelFolder
 from ..pipeline.index import Catalog, Urgency
-from ..pipeline.workspace import VectorOrder
+from ..pipeline.languages import VectorOrder
 from .instance import Launch
 from .jobs import Job, JobKind, JobQueue, Priority
 from .model_builder import ModelBuilder

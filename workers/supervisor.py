@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from ..pipeline.errors import VectrError
 from ..pipeline.index import IndexFolder
-from ..pipeline.workspace import MARKER
+from ..pipeline.state import MARKER
 from .instance import (
     Instance,
     Launch,

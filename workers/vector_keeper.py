@@ -12,7 +12,7 @@ from pathlib import Path
 from ..memory import recall, store
 from ..memory.knowledge import KnowledgeSettings
 from ..memory.location import user_store
-from ..pipeline.workspace import StateFolder, cache_root, make_folder
+from ..pipeline.state import StateFolder, cache_root, make_folder
 from .instance import Instance, Launch
 from .launcher import ensure_running, keeping_alive
 

@@ -14,7 +14,7 @@ import psutil
 from huey.consumer import Worker
 
 from ..memory import recall, store
-from ..pipeline.database import is_passing
+from ..pipeline.database import is_transient
 from ..pipeline.embedding import DamagedModelError
 from ..pipeline.errors import VectrError
 from ..pipeline.index import Indexer, IndexFolder, Topic, VectorFiller, is_panic, load_parser
@@ -96,7 +96,7 @@ class _JobRunner:
             if not (isinstance(error, Exception) or is_panic(error)):
                 raise
             log.exception("A job to %s failed.", job.kind)
-            if not is_passing(error):
+            if not is_transient(error):
                 self._index.request_inspection()
             time.sleep(_PAUSE_AFTER_ERROR_SECONDS)  # Its work is still pending, and will be back at once.
             self._catalog.post_notice(Topic.JOB_ERROR, f"Indexing is failing and being retried: {error}")

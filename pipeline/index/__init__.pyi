@@ -43,8 +43,7 @@ from .vectors import (
 # isort: split
 # TEMPORARY
 from .catalog_files import decompress as decompress, id_range as id_range
-from .catalog_graph import GraphCatalog as GraphCatalog
-from .documents import chunk_head as chunk_head, imported_words as imported_words, module_name as module_name
+from .documents import chunk_head as chunk_head
 from .folder import FORMAT as FORMAT
 from .temporary import (
     Progress as Progress,

@@ -19,7 +19,7 @@ import zstandard
 
 from .. import database
 from ..database import transaction
-from ..workspace import printable
+from ..text import printable
 from .catalog_files import PublishedFiles, stable_chunk_name
 from .catalog_graph import GraphCatalog
 from .catalog_pending import PendingWork, Urgency

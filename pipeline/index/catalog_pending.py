@@ -9,9 +9,10 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from ..database import LISTED, listed, transaction
-from ..workspace import Listed, Reading, VectorOrder, Verdict, listed_name, usefulness
+from ..languages import VectorOrder, file_priority, module_name
+from ..workspace import Listed, Reading, Verdict, listed_name
 from .catalog_files import PublishedFiles, id_range
-from .documents import ParsedFile, module_name
+from .documents import ParsedFile
 
 # Tantivy merges once a shard has eight segments, and each batch makes one.
 _BATCH_FILES = 1_500
@@ -143,7 +144,7 @@ class PendingWork:
             for path, on_disk, revision in changes
         ]
         # Ids set the order of work, and a batch's rows lie together when a shard's ids do.
-        rows.sort(key=lambda row: (row["shard"], usefulness(row["path"]), row["path"]))
+        rows.sort(key=lambda row: (row["shard"], file_priority(row["path"]), row["path"]))
         with transaction(self._db):
             self._db.executemany(
                 """INSERT INTO files (shard, path, module, verdict, size, marked_signature, pending)
@@ -318,7 +319,7 @@ def _published_columns(outcome: FileOutcome) -> dict[str, object]:
     columns: dict[str, object] = {"signature": reading.signature if reading else None, "digest": outcome.digest}
     if parsed:
         wanted_vectors = len(parsed.chunks) if parsed.wants_vectors else 0
-        order = VectorOrder.EDITED if outcome.file.pending == Urgency.EDIT else usefulness(outcome.file.path)
+        order = VectorOrder.EDITED if outcome.file.pending == Urgency.EDIT else file_priority(outcome.file.path)
         columns.update(
             language=parsed.language,
             skip=None,

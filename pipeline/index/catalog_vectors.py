@@ -5,7 +5,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from ..database import LISTED, listed, transaction
-from ..workspace import usefulness
+from ..languages import file_priority
 from .catalog_files import PublishedFiles, TextCache, file_of, id_range
 
 _ROWS_AT_ONCE = 2_000
@@ -65,7 +65,7 @@ class StoredVectors:
             self._db.execute("DELETE FROM vectors")
             self._db.execute(_DISCARD_BASE)
             done = self._db.execute("SELECT id, path FROM files WHERE wanted_vectors > 0 AND vector_order IS NULL")
-            orders = [(usefulness(path), file) for file, path in done]
+            orders = [(file_priority(path), file) for file, path in done]
             self._db.executemany("UPDATE files SET vector_order = ? WHERE id = ?", orders)
 
     # Pending vectors.

@@ -1,7 +1,6 @@
 """From a file's text to what the index keeps of it: chunks, graph facts, terms, and the text to embed."""
 
 import logging
-import posixpath
 import re
 import zlib
 from dataclasses import dataclass
@@ -11,8 +10,9 @@ import msgspec
 
 # The parser is loaded at its first use, since the watcher and the API import this module and never parse.
 from .. import parsing
-from ..parsing import Chunk, Facts, Import, Language
-from ..workspace import decode, needs_vectors, split_lines
+from ..languages import Language, imported_words, language_of, needs_vectors
+from ..parsing import Chunk, Facts
+from ..text import decode, split_lines
 from .catalog_files import assign_chunk_ids, compress
 
 # The tag of a file that declares routes.
@@ -20,7 +20,6 @@ HAS_ROUTES = "routes"
 
 # More than the model's 64 tokens can take, so the cut that counts is the tokenizer's.
 _HEAD_CHARS = 480
-_FOLDER_MODULES = ("__init__", "index", "mod", "init")
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +61,7 @@ def load_parser() -> None:
 
 def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) -> tuple[ParsedFile, FileTerms]:
     """Parse one file. One that cannot be parsed is cut into line windows."""
-    language = parsing.language_of(path, text)
+    language = language_of(path, text)
     source = text.encode()
     chunks, fallback, facts, graph_fields = _chunk(language, path, source, split_lines(text), crashes_parser)
     lines = source.split(b"\n")
@@ -82,9 +81,9 @@ def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) ->
 
 def _chunk(language: Language, path: str, source: bytes, lines: list[str], crashes_parser: bool) -> _Chunking:
     """Cut a file by its headings, by its definitions, or else into line windows."""
-    if language.name in parsing.HEADING_READERS and lines:
-        return _Chunking(parsing.chunk_definitions(lines, parsing.sections(language.name, lines)))
-    if not language.queries:
+    if language.headings and lines:
+        return _Chunking(parsing.chunk_definitions(lines, parsing.sections(language, lines)))
+    if not language.is_parsed:
         fallback = None
     elif crashes_parser:
         fallback = "the parser crashed or hung on it"
@@ -125,7 +124,7 @@ def embedding_texts(path: str, text: str) -> list[str]:
 def _graph_fields(language: Language, facts: Facts, called: set[bytes], source: bytes) -> dict[str, str]:
     # Extending a class counts as a call of it.
     bases = {word for base in facts.marked("base", source) for word in re.findall(rb"\w+", base)[-1:]}
-    imported = {word for each in facts.imports for word in imported_words(each)}
+    imported = {word for each in facts.imports for word in imported_words(each.module, each.name)}
     aliases = {each.alias for each in facts.imports}
     return {
         "tags": f"{family_tag(language)} {HAS_ROUTES if facts.routes else ''}",
@@ -142,20 +141,4 @@ def fold(name: str) -> str:
 
 def family_tag(language: Language) -> str:
     """The tag that the files of a language family share."""
-    return f"family:{language.kin}"
-
-
-def module_name(path: str) -> str:
-    """The name by which an import refers to the file."""
-    folder, name = posixpath.split(path)
-    stem = name.partition(".")[0]
-    return posixpath.basename(folder) if stem in _FOLDER_MODULES else stem
-
-
-def imported_words(statement: Import) -> list[str]:
-    """The last part of the imported module's path, and the name that is taken from it."""
-    path = re.sub(r"\.(h|hh|hpp|[cm]?[jt]sx?|zig|sh|rb)>?$", "", statement.module)
-    words = re.findall(r"[\w-]+", path)[-1:]
-    if statement.name not in ("", "*", "default"):
-        words.append(statement.name)
-    return words
+    return f"family:{language.family}"

@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from .. import database
+from .. import database, languages
 from ..embedding import ModelFolder
-from ..workspace import StateFolder, make_folder, remove_folder
+from ..state import StateFolder, make_folder, remove_folder
 from .catalog import Catalog
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ DatabaseName = Literal["catalog", "queue"]
 
 
 def index_key() -> str:
-    """What an index's contents depend on, apart from the files and the model."""
-    return f"{FORMAT}"
+    """What an index's contents depend on, apart from the files and the model: the format and the languages."""
+    return f"{FORMAT}-{languages.fingerprint()}"
 
 
 def is_disk_full(folder: Path) -> bool:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from ..errors import VectrError
 from ..index import DiskState, IndexedFile, View
 from ..parsing import Chunk
-from ..workspace import Listing, Skip, Verdict, Workspace, read_file, split_lines
+from ..text import split_lines
+from ..workspace import Listing, Skip, Verdict, Workspace, read_file
 
 _ID = re.compile(r"(.+?)(?::L?(\d{1,9})(?:\s*[-–]\s*L?(\d{1,9}))?)?", re.DOTALL)
 _SUGGESTED_IDS = 5

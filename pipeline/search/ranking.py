@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..index import TextCache, View, files_with_all
+from ..languages import is_example, is_test
 from ..parsing import terms_of
-from ..workspace import is_example, is_test
 from .grep import files_containing
 from .query import SearchQuery
 from .retrieval import Retrieved

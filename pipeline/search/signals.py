@@ -21,9 +21,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..index import IndexedFile, TextCache, View, module_name
+from ..index import IndexedFile, TextCache, View
+from ..languages import is_example, is_own_code, is_test, module_name
 from ..parsing import Chunk, terms_of
-from ..workspace import is_example, is_own_code, is_test
 from .query import SearchQuery
 from .retrieval import Retrieved
 from .weights import QueryKind

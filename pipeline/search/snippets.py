@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..budget import Budget
 from ..index import DiskState, IndexedFile, TextCache, View
 from ..parsing import terms_of
-from ..workspace import clip_line
+from ..text import clip_line
 from .query import SearchQuery
 from .ranking import Ranked
 from .signals import Candidate

@@ -14,7 +14,7 @@ from vectr.pipeline import database
 from vectr.pipeline.embedding import DamagedModelError, ModelFolder, VectorCache, cache_files, counts_by_day
 from vectr.pipeline.index import VectorFiller, catalog, is_catalog_valid
 from vectr.pipeline.index.catalog_vectors import StoredVectors
-from vectr.pipeline.workspace import cache_root
+from vectr.pipeline.state import cache_root
 from vectr.workers.health import Inspector, damaged_database, diagnose
 
 SEGMENT_FILES = [f"chunks/*.{ending}" for ending in ("idx", "pos", "term", "store", "fast", "fieldnorm", "del")]

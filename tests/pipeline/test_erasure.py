@@ -14,7 +14,7 @@ from support.processes import Daemon, vectr
 from support.repo import function
 from vectr.pipeline.index import catalog, erasure
 from vectr.pipeline.index.catalog_pending import PendingWork
-from vectr.pipeline.workspace import cache_root, make_folder
+from vectr.pipeline.state import cache_root, make_folder
 from vectr.workers.instance import Launch
 from vectr.workers.launcher import erase_removed_text
 

@@ -12,7 +12,7 @@ import pytest
 from support.notes import command
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import Repo, function
-from vectr.pipeline.workspace import StateFolder
+from vectr.pipeline.state import StateFolder
 from vectr.workers import Instance, Launch, is_free, listen_and_keep
 from vectr.workers.processes import role_command
 

@@ -14,7 +14,7 @@ from support.repo import function
 from vectr.pipeline.embedding import ModelFolder
 from vectr.pipeline.errors import VectrError
 from vectr.pipeline.index import IndexFolder
-from vectr.pipeline.workspace import StateFolder, cache_root
+from vectr.pipeline.state import StateFolder, cache_root
 from vectr.workers.instance import LARGEST_LOG_BYTES, Instance, Launch, kept_port
 
 
