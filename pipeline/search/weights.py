@@ -19,7 +19,7 @@ WeightTable = Mapping[tuple[QueryKind, bool], Mapping[str, float]]
 
 SEMANTIC_SIGNALS = ("meaning", "file_meaning")
 
-# By the kind of query and whether there are vectors, as `python -m benchmarks.tuning` prints them.
+# By the kind of query and whether there are vectors, fitted by `python -m benchmarks.tuning`.
 WEIGHTS: dict[tuple[QueryKind, bool], dict[str, float]] = {
     (QueryKind.NAME, False): {
         "defines": 2.5,

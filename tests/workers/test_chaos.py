@@ -2,9 +2,8 @@ import pytest
 from vectr.pipeline.index import IndexFolder
 from vectr.pipeline.workspace import Workspace
 
-from benchmarks.chaos import Chaos
+from benchmarks.chaos import Chaos, built_from_scratch, contents_of
 from benchmarks.daemon import Daemon
-from benchmarks.index_contents import built_from_scratch, contents_of
 
 
 @pytest.mark.full

@@ -100,7 +100,7 @@ def test_a_workspace_gets_a_port_that_no_other_keeps(shop, tmp_path):
 
     with socket.create_server(("127.0.0.1", int(os.environ["VECTR_PORT"]))) as squatter:
         taken = squatter.getsockname()[1]
-        refusal = json.loads(command(shop.root, "start", "--strict-port", "--json", code=1))
+        refusal = json.loads(vectr("start", shop.root, "--strict-port", "--json", code=1).stdout)
         assert refusal == {"status": "failed", "error": f"Port {taken} is taken."}
         first, second = port_of(ours), port_of(theirs)
     assert len({taken, first, second}) == 3

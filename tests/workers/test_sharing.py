@@ -70,7 +70,7 @@ def test_a_run_that_is_cut_short_goes_on_and_new_file_times_cost_nothing(shop, m
 
 
 def test_a_run_ends_at_its_time_limit(shop, model):
-    assert not json.loads(command(shop.root, "index", "--json", "--time-limit", "0.01"))["fully_ready"]
+    assert not json.loads(vectr("index", "--json", "--time-limit", "0.01", cwd=shop.root).stdout)["fully_ready"]
     assert not our_processes()
 
 
