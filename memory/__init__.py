@@ -1,17 +1,11 @@
-"""What was learned, and when to deliver it. `ConversationMemory` is the one public name."""
+"""What agents and users have learned, and when to deliver it. `ConversationMemory` is the one public name.
 
-from typing import TYPE_CHECKING, Any
+Everything here lives in an SQLite `store`, and is searched by `recall`. A repository's store holds its `notes`, which
+`delivery` brings to an agent unasked, and the `lessons` learned from its commands. The user's own store holds
+`knowledge`, `records` and `conversations`.
+"""
 
-if TYPE_CHECKING:
-    from .conversations import ConversationMemory
+import lazy_loader
 
-__all__ = ["ConversationMemory"]
-
-
-def __getattr__(name: str) -> Any:
-    """Every command imports this package, and few need numpy."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .conversations import ConversationMemory
-
-    return ConversationMemory
+# Every command imports this package, and few need numpy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

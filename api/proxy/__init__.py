@@ -1,4 +1,7 @@
-"""A relay in front of Anthropic's Messages API, which adds notes for editors that have no hooks."""
+"""A proxy in front of Anthropic's Messages API, which adds notes for editors that have no hooks.
+
+relay.py passes requests and replies on, and injector.py adds the notes to a request.
+"""
 
 import lazy_loader
 

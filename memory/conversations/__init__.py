@@ -1,4 +1,8 @@
-"""Conversation memory: every turn is kept, and the few that matter go back into the context."""
+"""Conversation memory: every turn is kept, and the few that matter go back into the context.
+
+Start at conversation.py. It reads the caller's messages (messages.py), tells new turns from known ones (alignment.py),
+stores them (transcript.py), and ranks the earlier ones (ranking.py).
+"""
 
 import lazy_loader
 

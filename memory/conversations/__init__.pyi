@@ -1,7 +1,6 @@
-from .conversation import Conversation as Conversation, Limits as Limits
-from .public import ConversationMemory as ConversationMemory
+from .conversation import Conversation as Conversation, ConversationMemory as ConversationMemory, Limits as Limits
 
 # isort: split
-# TEMPORARY: other owners' tests and benchmarks use these.
-from .messages import read_messages as read_messages
+# TEMPORARY
+from .messages import parse_messages as read_messages
 from .transcript import collection_name as collection_name

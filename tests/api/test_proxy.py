@@ -8,7 +8,7 @@ import httpx2
 import pytest
 from support.notes import Notes, command, on_disk
 from support.processes import VECTR, Daemon, our_processes
-from vectr.memory.delivery.replays import keep_replays, replays_for
+from vectr.memory.replays import load_replays, save_replays
 from vectr.workers import listen
 
 from benchmarks.model_api import ModelApi
@@ -137,14 +137,14 @@ def test_an_upstream_that_is_down_and_a_bind_that_is_not_loopback(repo):
 
 def test_replays_are_each_sessions_own_and_expire(repo):
     store = Notes(repo.root).service.memory().store
-    keep_replays(store, {"opening": "first"}, "a")
-    assert keep_replays(store, {"opening": "late"}, "a") == {"opening": "first"}
-    keep_replays(store, {"opening": ""}, "b")
-    assert [replays_for(store, ["opening"], each)["opening"] for each in "abc"] == [
+    save_replays(store, {"opening": "first"}, "a")
+    assert save_replays(store, {"opening": "late"}, "a") == {"opening": "first"}
+    save_replays(store, {"opening": ""}, "b")
+    assert [load_replays(store, ["opening"], each)["opening"] for each in "abc"] == [
         ("first", True),
         ("", True),
         ("", False),
     ]
     with mock.patch("time.time", return_value=time.time() + 15 * 86_400):
         Notes(repo.root).service.memory()
-    assert replays_for(store, ["opening"], "a") == {}
+    assert load_replays(store, ["opening"], "a") == {}

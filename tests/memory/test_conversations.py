@@ -3,7 +3,7 @@ import random
 import pytest
 from support.notes import on_disk
 from vectr.memory import ConversationMemory
-from vectr.memory.conversations.speakers import put_to_the_speaker
+from vectr.memory.conversations.ranking import in_second_person
 
 SYSTEM = {"role": "system", "content": "Be brief."}
 TOPICS = "gardening chess volcanoes jazz sailing pottery comets cycling bread owls".split()
@@ -180,7 +180,7 @@ def test_a_repetitive_conversation_is_stored_as_a_plain_list_would_hold_it(notes
 )
 def test_only_a_name_is_taken_for_a_speaker(question, asked):
     speakers = {"ada", "will", "bill", "may", "mark", "grant", "support"}
-    assert put_to_the_speaker(question, speakers) == (asked or question)
+    assert in_second_person(question, speakers) == (asked or question)
 
 
 def test_the_verb_will_does_not_favour_what_will_said(notes):

@@ -1,0 +1,1 @@
+from .conversations import ConversationMemory as ConversationMemory
