@@ -1,7 +1,7 @@
 """The proxy's environment variables."""
 
+from ...pipeline.settings import Setting, parse_port, parse_switch, positive_number, whole_number
 from ...pipeline.web import parse_url
-from ...pipeline.workspace import Setting, parse_port, parse_switch, positive_number, whole_number
 
 
 class ProxySettings:

@@ -2,5 +2,4 @@ from .conversation import Conversation as Conversation, ConversationMemory as Co
 
 # isort: split
 # TEMPORARY
-from .messages import parse_messages as read_messages
 from .transcript import collection_name as collection_name

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache
 
 from ...pipeline.budget import Budget
-from ...pipeline.embedding import Choice, memory_choice
+from ...pipeline.embedding import Choice, ModelFolder
 from ..audit import audit
 from ..location import user_store
 from ..memory import Memory
@@ -60,7 +60,7 @@ class ConversationMemory:
         _check_whole_number("top_k", top_k, lowest=0)
         _check_whole_number("recent", recent, lowest=0)
         self._limits = Limits(top_k, recent, max_tokens)
-        self._conversation = Conversation(_shared_memory(user_store(), memory_choice()), id)
+        self._conversation = Conversation(_shared_memory(user_store(), ModelFolder.for_memory().choice), id)
 
     def compact(self, messages: Sequence[Any], pinned: Iterable[int] = ()) -> list[Any]:
         """Store what is new, and return the messages for the next request. `pinned` holds indices of `messages`."""

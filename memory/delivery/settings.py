@@ -1,6 +1,6 @@
 """The environment variables of delivery."""
 
-from ...pipeline.workspace import Setting, parse_fraction, parse_switch, whole_number
+from ...pipeline.settings import Setting, parse_fraction, parse_switch, whole_number
 
 
 class DeliverySettings:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
+from ...pipeline.text import cells_as_text
 from ...pipeline.workspace import (
-    EXPLANATIONS,
     Files,
     Listing,
     Skip,
     Workspace,
-    cells_as_text,
     check_not_withheld,
     is_docs,
     listed_name,
@@ -71,9 +70,9 @@ class FileAccess:
         """The sections of the file at a real path. Raises UnreadableError."""
         is_pdf = path.suffix.lower() == ".pdf"
         if listed_name(str(path)) != str(path):
-            raise UnreadableError(EXPLANATIONS[Skip.BAD_NAME])
+            raise UnreadableError(Skip.BAD_NAME.explanation)
         if not is_pdf and skip_by_name(path.name) is Skip.BINARY:
-            raise UnreadableError(EXPLANATIONS[Skip.BINARY])
+            raise UnreadableError(Skip.BINARY.explanation)
         # From the outermost folder, so that every .vectrignore above the file counts.
         folder = self._outermost_folder(path)
         files = Files(folder) if folder else Files()
@@ -95,7 +94,7 @@ def list_folder(folder: Path) -> dict[Path, str | None]:
     for name, listed in sorted(Listing(Workspace([folder])).files.items()):
         path = folder / name
         if listed.verdict in _SKIPPED:
-            found[path] = EXPLANATIONS[Skip(listed.verdict)]
+            found[path] = Skip(listed.verdict).explanation
         elif is_docs(name) or path.suffix.lower() in (*_SECTIONS_BY_SUFFIX, ".pdf"):
             found[path] = None
         else:
@@ -116,7 +115,7 @@ def _read_pdf(files: Files, path: Path) -> list[Section]:
 def _read_text(files: Files, path: Path) -> list[Section]:
     text = read_unless_withheld(files, path)
     if "\0" in text:
-        raise UnreadableError(EXPLANATIONS[Skip.BINARY])
+        raise UnreadableError(Skip.BINARY.explanation)
     if path.suffix == ".ipynb":
         text = cells_as_text(text)
     sections_of = _SECTIONS_BY_SUFFIX.get(path.suffix.lower(), plain_sections)

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ...pipeline.workspace import Setting, parse_path, parse_paths, whole_number
+from ...pipeline.settings import Setting, parse_path, parse_paths, whole_number
 from ..location import user_store
 
 _MAX_TEXT_CHARS = 20_000

@@ -1,6 +1,7 @@
 """Near duplicates: records that say nearly the same in other words."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..store import Collection, Filter, Item
@@ -12,15 +13,42 @@ if TYPE_CHECKING:
 
     from ..recall import Meaning, Recall
 
-MAX_REPORTED = 3
+_MAX_REPORTED = 3
 # On the calibrated scale, where a typical restatement has a similarity of 1.
 _MIN_SIMILARITY = 0.9
 _ROWS_AT_ONCE = 500
 
 
 class NearDuplicate(NamedTuple):
+    """A record that says nearly the same as a new text."""
+
     record: Record
     cosine: float
+
+
+@dataclass
+class BatchDuplicates:
+    """The near duplicates of the texts of one save. Each text is known by its position."""
+
+    # Among the records that were stored before.
+    stored: dict[int, list[NearDuplicate]] = field(default_factory=dict)
+    # Among the earlier texts of the same save: their cosines, by position.
+    earlier: dict[int, dict[int, float]] = field(default_factory=dict)
+    # The texts that have become records so far. Only those count as earlier ones.
+    saved: dict[int, Record] = field(default_factory=dict)
+
+    def of(self, position: int) -> list[NearDuplicate]:
+        """The first few of a text's near duplicates, led by those that were stored before."""
+        cosines = self.earlier.get(position, {})
+        in_batch = [NearDuplicate(self.saved[at], cosine) for at, cosine in cosines.items() if at in self.saved]
+        return [*self.stored.get(position, []), *in_batch][:_MAX_REPORTED]
+
+    def describe(self, position: int) -> str:
+        """Why a text that has a near duplicate is refused."""
+        record, cosine = self.of(position)[0]
+        if self.stored[position]:
+            return f"a similar record exists: {record.id} ({cosine:.3f})"
+        return f"text {position + 1} is similar to an earlier one ({cosine:.3f})"
 
 
 class DuplicateFinder:
@@ -31,31 +59,10 @@ class DuplicateFinder:
         self._meaning = meaning
         self._min_cosine = min_cosine
 
-    def in_collection(self, items: Collection, vector: "np.ndarray", ignored_ids: Sequence[str]) -> list[NearDuplicate]:
-        """The nearest active records that duplicate a new text, given as its vector."""
-        nearest = self._recall.resembling(items, self._meaning, vector, ACTIVE, MAX_REPORTED + len(ignored_ids))
-        if self._min_cosine is None:
-            cosines = {item_id: cosine for item_id, similarity, cosine in nearest if similarity >= _MIN_SIMILARITY}
-        else:
-            cosines = {item_id: cosine for item_id, _, cosine in nearest if cosine >= self._min_cosine}
-        found = [item for item in items.load(cosines) if item.key not in ignored_ids]
-        return [NearDuplicate(Record.of(item), min(1, cosines[item.id])) for item in found]
-
-    def in_batch(self, vectors: list["np.ndarray"]) -> list[dict[int, float]]:
-        """For each of several new texts, the first earlier ones that it duplicates: their cosines, by position."""
-        import numpy as np  # Commands start without it.
-
-        if self._min_cosine is None:
-            rows = np.array([self._meaning.resembling(vector) for vector in vectors])
-            threshold = _MIN_SIMILARITY / self._meaning.restating
-        else:
-            rows = np.array(vectors)
-            threshold = self._min_cosine
-        found = []
-        for position, row in enumerate(rows):
-            earlier = np.flatnonzero(rows[:position] @ row >= threshold)[:MAX_REPORTED].tolist()
-            found.append({at: min(1, float(vectors[at] @ vectors[position])) for at in earlier})
-        return found
+    def of_batch(self, items: Collection, vectors: list["np.ndarray"], ignored_ids: Sequence[str]) -> BatchDuplicates:
+        """Compare new texts, given as their vectors, with the stored records and with one another."""
+        stored = [self._in_collection(items, vector, ignored_ids) for vector in vectors]
+        return BatchDuplicates(stored=dict(enumerate(stored)), earlier=dict(enumerate(self._in_batch(vectors))))
 
     def groups(self, items: Collection, where: Filter) -> list[list[Item]]:
         """The groups of stored records that duplicate one another. Each is led by its newest, which all are near."""
@@ -83,3 +90,31 @@ class DuplicateFinder:
                     is_ungrouped[members] = False
                     groups.append(items.load(ids[at] for at in members))
         return groups
+
+    def _in_collection(
+        self, items: Collection, vector: "np.ndarray", ignored_ids: Sequence[str]
+    ) -> list[NearDuplicate]:
+        """The nearest active records that duplicate a new text, given as its vector."""
+        nearest = self._recall.resembling(items, self._meaning, vector, ACTIVE, _MAX_REPORTED + len(ignored_ids))
+        if self._min_cosine is None:
+            cosines = {item_id: cosine for item_id, similarity, cosine in nearest if similarity >= _MIN_SIMILARITY}
+        else:
+            cosines = {item_id: cosine for item_id, _, cosine in nearest if cosine >= self._min_cosine}
+        found = [item for item in items.load(cosines) if item.key not in ignored_ids]
+        return [NearDuplicate(Record.of(item), min(1, cosines[item.id])) for item in found]
+
+    def _in_batch(self, vectors: list["np.ndarray"]) -> list[dict[int, float]]:
+        """For each of several new texts, the first earlier ones that it duplicates: their cosines, by position."""
+        import numpy as np  # Commands start without it.
+
+        if self._min_cosine is None:
+            rows = np.array([self._meaning.resembling(vector) for vector in vectors])
+            threshold = _MIN_SIMILARITY / self._meaning.restating
+        else:
+            rows = np.array(vectors)
+            threshold = self._min_cosine
+        found = []
+        for position, row in enumerate(rows):
+            earlier = np.flatnonzero(rows[:position] @ row >= threshold)[:_MAX_REPORTED].tolist()
+            found.append({at: min(1, float(vectors[at] @ vectors[position])) for at in earlier})
+        return found

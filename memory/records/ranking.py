@@ -28,6 +28,8 @@ class RankingOptions(NamedTuple):
 
 
 class ScoredItem(NamedTuple):
+    """A record's item, with its score for a query."""
+
     item: Item
     # From 0, for an unrelated record, to 1.
     score: float

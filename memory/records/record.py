@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import printable
+from ...pipeline.text import printable
 from .. import secrets
 from ..store import Item, Scalar, normalized
 

@@ -10,14 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from ...pipeline.embedding import ModelFolder
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import counted
+from ...pipeline.text import counted
 from .. import recall
 from ..knowledge import ChunkSizes
 from ..memory import Memory
 from ..store import EVERYTHING, Collection, Filter, Item, Order, label_is
-from .duplicates import MAX_REPORTED, DuplicateFinder, NearDuplicate
+from .duplicates import BatchDuplicates, DuplicateFinder, NearDuplicate
 from .filters import ACTIVE
 from .ranking import RankingOptions, rank_records
 from .record import (
@@ -37,7 +36,7 @@ from .record import (
     time_fields,
     with_labels,
 )
-from .vector_memory import VectorMemory, format_line, numbered_lines, parse_line
+from .vector_memory import VectorMemory, format_line, numbered_lines, parse_line, parse_vector
 
 if TYPE_CHECKING:
     import numpy as np
@@ -66,6 +65,8 @@ class SaveResult:
 
 
 class RecordHit(NamedTuple):
+    """A record that a search has found."""
+
     record: Record
     # From 0, for an unrelated record, to 1.
     score: float
@@ -77,18 +78,6 @@ class RecordResults(NamedTuple):
     hits: list[RecordHit]
     # True while the embedding model is not ready.
     is_lexical_only: bool
-
-
-@dataclass
-class _NewText:
-    """A text that is about to be saved. It has a vector and near duplicates only if the model is at hand."""
-
-    text: str
-    metadata: Metadata
-    vector: "np.ndarray | None" = None
-    stored_duplicates: list[NearDuplicate] = field(default_factory=list)
-    # The cosine of each earlier text of the same save that it duplicates, by position.
-    earlier_duplicates: dict[int, float] = field(default_factory=dict)
 
 
 class Records:
@@ -149,6 +138,7 @@ class Records:
             return {item.key: Record.of(item) for item in items.with_keys(ids)}
 
     def page(self, where: Filter, order: Order, limit: int, offset: int) -> list[Record]:
+        """A part of the ordered list of the records that pass a filter."""
         with self.reading() as items:
             return [Record.of(item) for item in items.find(where, order, limit, offset)]
 
@@ -215,36 +205,35 @@ class Records:
 
         A text that is there already refreshes its record. `on_similar` says what a near duplicate does.
         """
-        new_texts = [_NewText(text, metadata) for text, metadata in texts]
         must_compare = on_similar != "warn"
-        meaning = self._embed(new_texts, must_compare)
-        has_vectors = new_texts[0].vector is not None
-        was_compared = has_vectors and not (must_compare and self.pending_vectors())
-        if meaning and has_vectors:
-            self._find_near_duplicates(new_texts, meaning, supersedes)
+        meaning, vectors = self._embed([text for text, _ in texts], must_compare)
+        was_compared = bool(vectors) and not (must_compare and self.pending_vectors())
+        duplicates = BatchDuplicates()
+        if meaning and vectors:
+            finder = DuplicateFinder(self.memory.recall, meaning, VectorMemory.duplicate_cosine())
+            with self.reading() as items:
+                duplicates = finder.of_batch(items, vectors, ignored_ids=supersedes)
 
         results = []
-        # The records made by this save that later texts are compared with, by position.
-        added: dict[int, Record] = {}
         with self.writing() as items:
             superseded = self._existing(items, supersedes)
-            for position, new in enumerate(new_texts):
-                same = [] if allow_duplicate else items.with_text(new.text)
-                existing = next((item for item in same if item.key not in supersedes), None)
-                similar = [] if existing or allow_duplicate else _near_duplicates_of(new, added)
+            for position, (text, metadata) in enumerate(texts):
+                same_text = [] if allow_duplicate else items.with_text(text)
+                existing = next((item for item in same_text if item.key not in supersedes), None)
+                similar = [] if existing or allow_duplicate else duplicates.of(position)
                 if similar and on_similar == "error":
-                    raise _conflict(new, position, similar[0])
+                    raise RecordConflictError(duplicates.describe(position))
                 if similar and on_similar == "skip":
                     results.append(SaveResult(similar[0].record.id, "skipped", similar))
                     continue
 
-                item = existing or self._new_item(items, new.text, allow_duplicate)
-                _set_metadata(item, new.metadata, supersedes, meaning)
+                item = existing or self._new_item(items, text, allow_duplicate)
+                _set_metadata(item, metadata, supersedes, meaning)
                 items.put(mark_updated(item))
-                if meaning and new.vector is not None and not existing:
-                    recall.put_vector(items, item, meaning.fingerprint, new.vector)
-                    if "_group_id" not in new.metadata:  # The chunks of one text overlap by design.
-                        added[position] = Record.of(item)
+                if meaning and vectors and not existing:
+                    recall.put_vector(items, item, meaning.fingerprint, vectors[position])
+                    if "_group_id" not in metadata:  # The chunks of one text overlap by design.
+                        duplicates.saved[position] = Record.of(item)
                 results.append(SaveResult(item.key, "refreshed" if existing else "saved", similar, was_compared))
 
             if results[0].outcome != "skipped":
@@ -259,28 +248,17 @@ class Records:
             for item in new_items:
                 items.put(with_labels(item))
 
-    def _embed(self, new_texts: list[_NewText], must_compare: bool) -> "Meaning | None":
-        """Give the texts their vectors, if the model is at hand and they are few or must be compared."""
+    def _embed(self, texts: list[str], must_compare: bool) -> tuple["Meaning | None", list["np.ndarray"]]:
+        """The model and the texts' vectors, if the model is at hand and the texts are few or must be compared."""
         meaning = None
         with contextlib.suppress(VectrError):  # Vectors can come later.
             if must_compare and self.memory.loader.load():
                 self.memory.catch_up(self.stored_name, _SAVE_CATCH_UP_SECONDS)
-            if must_compare or len(new_texts) <= _INLINE_TEXTS:
+            if must_compare or len(texts) <= _INLINE_TEXTS:
                 meaning = self.memory.loader()
             if meaning:
-                vectors = meaning.embed_documents([new.text for new in new_texts])
-                for new, vector in zip(new_texts, vectors, strict=True):
-                    new.vector = vector
-        return meaning
-
-    def _find_near_duplicates(self, new_texts: list[_NewText], meaning: "Meaning", ignored_ids: Sequence[str]) -> None:
-        finder = DuplicateFinder(self.memory.recall, meaning, VectorMemory.duplicate_cosine())
-        vectors = [new.vector for new in new_texts if new.vector is not None]
-        in_batch = finder.in_batch(vectors)
-        with self.reading() as items:
-            for new, vector, earlier in zip(new_texts, vectors, in_batch, strict=True):
-                new.stored_duplicates = finder.in_collection(items, vector, ignored_ids)
-                new.earlier_duplicates = earlier
+                return meaning, list(meaning.embed_documents(texts))
+        return meaning, []
 
     def _new_item(self, items: Collection, text: str, allow_duplicate: bool) -> Item:
         """A new record's item. Where it can, its id follows from the text."""
@@ -385,7 +363,10 @@ class Records:
         for number, line in numbered_lines(export):
             try:
                 item, vector = parse_line(line)
-                parsed.append((item, None if reembed or vector is None else self._imported_vector(item, vector)))
+                if reembed or vector is None:
+                    parsed.append((item, None))
+                else:
+                    parsed.append((item, parse_vector(vector, item, self.memory.loader())))
             except RecordError as error:
                 raise type(error)(f"line {number}: {error}") from None
 
@@ -439,38 +420,6 @@ class Records:
                         item.details = fields | item.details
                         items.put(with_labels(item))
         return lacking
-
-    def _imported_vector(self, item: Item, given: Any) -> "np.ndarray | None":
-        """An exported vector, checked and normalized. None where it must be made again."""
-        import numpy as np  # Commands start without it.
-
-        meaning = self.memory.loader()
-        their_model = item.details.get("_embed_model")
-        our_model = ModelFolder.for_memory().name
-        if their_model != our_model:
-            made_by = str(their_model or "an unnamed model")[:200]
-            raise RecordConfigError(f"its vector is from {made_by}, and the model here is {our_model}. Add --reembed")
-        if meaning is None:  # As on a new machine. It cannot be checked, and the same model will make it again.
-            return None
-        if meaning.model.manifest.is_corrected:  # The name does not tell whether it is from before the correction.
-            return None
-        dimensions = len(meaning.document_centre)
-        is_numbers = isinstance(given, list) and all(type(each) in (int, float) and abs(each) < 1e9 for each in given)
-        if not is_numbers or len(given) != dimensions or not any(given):
-            raise RecordArgumentError(f"vector must hold {dimensions} finite numbers; or add --reembed")
-        return np.array(given, np.float32) / np.linalg.norm(given)
-
-
-def _near_duplicates_of(new: _NewText, added: dict[int, Record]) -> list[NearDuplicate]:
-    """Those that were stored before, and then those that this save has added."""
-    in_batch = [NearDuplicate(added[at], cosine) for at, cosine in new.earlier_duplicates.items() if at in added]
-    return [*new.stored_duplicates, *in_batch][:MAX_REPORTED]
-
-
-def _conflict(new: _NewText, position: int, nearest: NearDuplicate) -> RecordConflictError:
-    if new.stored_duplicates:
-        return RecordConflictError(f"a similar record exists: {nearest.record.id} ({nearest.cosine:.3f})")
-    return RecordConflictError(f"text {position + 1} is similar to an earlier one ({nearest.cosine:.3f})")
 
 
 def _set_metadata(item: Item, metadata: Metadata, supersedes: Sequence[str], meaning: "Meaning | None") -> None:

@@ -3,10 +3,11 @@
 import json
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ...pipeline.embedding import ModelFolder
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import Setting, parse_fraction, parse_switch
+from ...pipeline.settings import Setting, parse_fraction, parse_switch
 from ..secrets import SensitiveContentError
 from ..store import Item, LockedError
 from .record import (
@@ -17,6 +18,11 @@ from .record import (
     RecordNotFoundError,
     parse_object,
 )
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from ..recall import Meaning
 
 _ERROR_NAMES: dict[type[Exception], str] = {
     RecordArgumentError: "ArgumentError",
@@ -94,3 +100,23 @@ def parse_line(line: str) -> tuple[Item, Any]:
         raise RecordArgumentError("id is missing")
     item = Item(Record.parse_id(fields["id"]), text, details=metadata, created=created, updated=updated)
     return item, fields.get("vector")
+
+
+def parse_vector(given: Any, item: Item, meaning: "Meaning | None") -> "np.ndarray | None":
+    """A record's exported vector, checked and normalized. None where it must be made again."""
+    import numpy as np  # Commands start without it.
+
+    their_model = item.details.get("_embed_model")
+    our_model = ModelFolder.for_memory().name
+    if their_model != our_model:
+        made_by = str(their_model or "an unnamed model")[:200]
+        raise RecordConfigError(f"its vector is from {made_by}, and the model here is {our_model}. Add --reembed")
+    if meaning is None:  # As on a new machine. It cannot be checked, and the same model will make it again.
+        return None
+    if meaning.model.manifest.is_corrected:  # The name does not tell whether it is from before the correction.
+        return None
+    dimensions = len(meaning.document_centre)
+    is_numbers = isinstance(given, list) and all(type(each) in (int, float) and abs(each) < 1e9 for each in given)
+    if not is_numbers or len(given) != dimensions or not any(given):
+        raise RecordArgumentError(f"vector must hold {dimensions} finite numbers; or add --reembed")
+    return np.array(given, np.float32) / np.linalg.norm(given)
