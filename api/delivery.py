@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from ..memory import anchors, delivery, shell
-from ..memory.notes import Event as EventName
+from ..memory.notes import EventName
 from ..pipeline import graph
 from ..pipeline.budget import CHARS_PER_TOKEN
 from ..pipeline.errors import VectrError

@@ -7,7 +7,6 @@ from .triggers import Event as Event
 # isort: split
 # TEMPORARY
 from .ledger import Ledger as Ledger
-from .replays import keep_replays as keep_replays, purge_replays as purge_replays, replays_for as replays_for
 from .settings import proactive as proactive
 from .temporary import (
     Charge as Charge,
@@ -20,4 +19,3 @@ from .temporary import (
     latest_deliveries as latest_deliveries,
     update_ledger as update_ledger,
 )
-from .timeline import TIMELINE as TIMELINE, erase_deliveries as erase_deliveries

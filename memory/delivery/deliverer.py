@@ -10,7 +10,7 @@ import msgspec
 
 from ...pipeline.errors import VectrError
 from ..anchors import Inspection
-from ..notes import Note, Notebook, NoteText
+from ..notes import Note, Notes, NoteText
 from ..store import Transaction
 from .ledger import Ledger, add_to_timeline, load_cooldowns, load_ledger, read_timeline, save_ledger, start_cooldowns
 from .render import Delivery, NoteForms, render_note
@@ -24,9 +24,9 @@ class Deliverer:
     With no session there is no ledger, and notes arrive each time that they are triggered.
     """
 
-    def __init__(self, notebook: Notebook, session: str = "") -> None:
-        self._notebook = notebook
-        self._store = notebook.memory.store
+    def __init__(self, notes: Notes, session: str = "") -> None:
+        self._notes = notes
+        self._store = notes.memory.store
         self._session = session
 
     def deliver(self, event: Event, channel: Channel) -> Delivery:
@@ -38,8 +38,8 @@ class Deliverer:
         if directives_pending and channel.carries_directives:
             event = replace(event, names=event.names | {"session-start", "post-compaction"})
 
-        note_text = NoteText(Inspection(self._notebook.checkout))
-        triggered = TriggerEvaluator(self._notebook, event, note_text.inspection).triggered_notes()
+        note_text = NoteText(Inspection(self._notes.checkout))
+        triggered = TriggerEvaluator(self._notes, event, note_text.inspection).triggered_notes()
         selector = Selector(event, channel, ledger, cooldowns)
         # Rendering reads the anchors' files, which must not happen under the write lock.
         forms = _render_what_may_fit(selector, triggered, note_text)
@@ -65,13 +65,13 @@ class Deliverer:
 
     def explain(self, event: Event) -> tuple[Delivery, list[tuple[Note, str]]]:
         """What an event would deliver, and each other note with the reason that it stays quiet. Nothing is recorded."""
-        note_text = NoteText(Inspection(self._notebook.checkout))
-        evaluator = TriggerEvaluator(self._notebook, event, note_text.inspection)
+        note_text = NoteText(Inspection(self._notes.checkout))
+        evaluator = TriggerEvaluator(self._notes, event, note_text.inspection)
         triggered = evaluator.triggered_notes()
-        with self._notebook.reading() as pages:
-            notes = pages.find()
-            ledger = load_ledger(pages.stored, self._session)
-            cooldowns = load_cooldowns(pages.stored)
+        with self._notes.reading() as transaction:
+            all_notes = transaction.find()
+            ledger = load_ledger(transaction.stored, self._session)
+            cooldowns = load_cooldowns(transaction.stored)
         if "prompt-submit" in event.names:
             ledger.begin_turn()
 
@@ -79,15 +79,15 @@ class Deliverer:
         delivery = selector.select(triggered, _render_what_may_fit(selector, triggered, note_text))
         held_back = {each.note.id: selector.why_held_back(each) or BUDGET_USED_UP for each in triggered}
         arriving = set(delivery.note_ids)
-        quiet = [note for note in notes if note.id not in arriving]
+        quiet = [note for note in all_notes if note.id not in arriving]
         return delivery, [(note, held_back.get(note.id) or evaluator.why_quiet(note)) for note in quiet]
 
     def timeline(self, note_id: int | None, limit: int, offset: int) -> tuple[list[dict[str, Any]], int]:
         """A page of the latest deliveries to any session, each with its note's title, and how many there are."""
-        with self._notebook.reading() as pages:
-            entries, total = read_timeline(pages.stored, note_id, limit, offset)
-            items = pages.items.with_keys({str(entry.note_id) for entry in entries})
-        titles = {note.id: note.shown_title for note in map(Note.of, items)}
+        with self._notes.reading() as transaction:
+            entries, total = read_timeline(transaction.stored, note_id, limit, offset)
+            noted = transaction.get_many({entry.note_id for entry in entries})
+        titles = {note.id: note.shown_title for note in noted.values()}
         return [msgspec.structs.asdict(entry) | {"title": titles.get(entry.note_id, "")} for entry in entries], total
 
     def begin_turn(self, name: str = "") -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..clock import is_future
-from ..notes import NOTES
+from ..notes import NOTES, TIMELINE
 from ..secrets import redacted
 from ..store import EVERYTHING, Item, Transaction, label_is
 from . import timeline as _temporary
@@ -23,7 +23,6 @@ _COOLDOWNS_KEY = ""
 # After this many turns, a semantic trigger may fire again.
 _REARM_TURNS = 10
 _MAX_WHY_CHARS = 200
-TIMELINE = "timeline"
 
 
 class Cost(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ...pipeline.budget import CHARS_PER_TOKEN
-from ..notes import CAVEATS, KINDS, Note, NoteText, body, date, inline, title_and_body
+from ..notes import KINDS, Note, NoteText, body, date, inline
 from ..secrets import redacted
 from .ledger import Cost
 from .triggers import ERROR_RECURRED, RELATED_TO_PROMPT, TriggeredNote, TriggerMatch
@@ -134,8 +134,8 @@ def _for_editor(note_text: NoteText, note: Note, why: str, whole: bool) -> str:
         return f"{note_text.line(note)} [{provenance}]\nWhy: {why}"
     anchors = ", ".join(note_text.inspection.finding(each).name for each in note.declared_anchors[:_SHOWN_ANCHORS])
     about = f", about {anchors}" if anchors else ""
-    caveat = f"{CAVEATS[note.provenance]} Recorded {date(note.created)}{about}."
-    return "\n".join([note_text.heading(note), inline(caveat), title_and_body(note), f"Why: {why}"])
+    caveat = f"{note_text.caveat(note)} Recorded {date(note.created)}{about}."
+    return "\n".join([note_text.heading(note), inline(caveat), note_text.title_and_body(note), f"Why: {why}"])
 
 
 def _for_proxy(note_text: NoteText, note: Note, why: str, whole: bool) -> str:

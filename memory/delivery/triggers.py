@@ -17,20 +17,7 @@ import msgspec
 
 from ...pipeline.patterns import matches_wildcards
 from ..anchors import Inspection, Place, PlaceMatcher, paths_in
-from ..notes import (
-    ACTIVE,
-    COMMIT,
-    NOTES,
-    Event as EventName,
-    Note,
-    Notebook,
-    Pages,
-    Trigger,
-    anchored_to,
-    date,
-    delivery_order,
-    seen_by,
-)
+from ..notes import NOTES, EventName, Note, Notes, NoteTransaction, Trigger, anchored_to, date
 from .settings import DeliverySettings
 
 if TYPE_CHECKING:
@@ -113,7 +100,7 @@ class TriggeredNote(NamedTuple):
 class TriggerEvaluator:
     """Evaluates a repository's notes against one event."""
 
-    def __init__(self, notebook: Notebook, event: Event, inspection: Inspection) -> None:
+    def __init__(self, notes: Notes, event: Event, inspection: Inspection) -> None:
         self._event = event
         self._inspection = inspection
         checkout = inspection.checkout
@@ -135,13 +122,13 @@ class TriggerEvaluator:
         self._relevance: dict[int, float] = {}
         self._related: list[Note] = []
         prompt = event.prompt.strip()
-        query = notebook.memory.query(prompt, NOTES) if prompt else None
-        with notebook.reading() as pages:
-            deliverable = notebook.cued(pages)
+        query = notes.memory.query(prompt, NOTES) if prompt else None
+        with notes.reading() as transaction:
+            triggerable = notes.triggerable(transaction)
             if query and query.meaning:
-                self._relevance = _relevance_by_note(notebook, pages, query, prompt, deliverable)
-                self._related = _related_notes(notebook, pages, query, prompt, event.sessions)
-        self._notes = [note for _, note in deliverable]
+                self._relevance = _relevance_by_note(notes, transaction, query, prompt, triggerable)
+                self._related = _related_notes(notes, transaction, query, prompt, event.sessions)
+        self._triggerable = [note for _, note in triggerable]
         self._threshold = _threshold(len(self._relevance))
 
     def triggered_notes(self) -> list[TriggeredNote]:
@@ -150,11 +137,11 @@ class TriggerEvaluator:
             return self._notes_on_shown_code()
 
         triggered = []
-        for note in self._notes:
+        for note in self._triggerable:
             matches = self._matches(note)
             if matches and not self._out_of_scope(note):
                 triggered.append(TriggeredNote(note, matches))
-        triggered.sort(key=lambda each: delivery_order(each.note))
+        triggered.sort(key=lambda each: each.note.delivery_order)
 
         taken = {each.note.id for each in triggered}
         related = [note for note in self._related if note.id not in taken and not self._out_of_scope(note)]
@@ -175,7 +162,7 @@ class TriggerEvaluator:
         return "; ".join(dict.fromkeys(reasons)) or "it has no trigger, and no prompt is close enough to it"
 
     def _notes_on_shown_code(self) -> list[TriggeredNote]:
-        with_anchors = [note for note in self._notes if note.anchors]
+        with_anchors = [note for note in self._triggerable if note.anchors]
         anchored = anchored_to(with_anchors, self._event.shown_code, self._inspection)
         return [TriggeredNote(note, [BESIDE_CODE]) for note in anchored if not self._belongs_elsewhere(note)]
 
@@ -312,34 +299,34 @@ def _path_endings_in(content: str) -> tuple[str, ...]:
 
 
 def _relevance_by_note(
-    notebook: Notebook, pages: Pages, query: "Query", prompt: str, deliverable: list[tuple[int, Note]]
+    notes: Notes, transaction: NoteTransaction, query: "Query", prompt: str, triggerable: list[tuple[int, Note]]
 ) -> dict[int, float]:
     """The prompt's relevance to each note that has a semantic trigger and a vector, by note id."""
-    recall = notebook.memory.recall
-    note_ids = {item: note.id for item, note in deliverable if any(each.semantic for each in _triggers_of(note))}
-    similarities = recall.nearness(pages.items, query, list(note_ids))
+    recall = notes.memory.recall
+    note_ids = {item: note.id for item, note in triggerable if any(each.semantic for each in _triggers_of(note))}
+    similarities = recall.nearness(transaction.items, query, list(note_ids))
     relevance = {note_ids[item]: similarity.fit for item, similarity in similarities.items()}
     # Lexical scores are computed only where a bonus could lift the note over the threshold.
     threshold = _threshold(len(similarities))
     in_reach = [item for item, similarity in similarities.items() if similarity.fit + _MAX_BONUS >= threshold]
-    for hit in recall.scored(pages.items, query, in_reach):
+    for hit in recall.scored(transaction.items, query, in_reach):
         relevance[note_ids[hit.id]] = _relevance(prompt, hit)
     return relevance
 
 
 def _related_notes(
-    notebook: Notebook, pages: Pages, query: "Query", prompt: str, sessions: tuple[str, ...]
+    notes: Notes, transaction: NoteTransaction, query: "Query", prompt: str, sessions: tuple[str, ...]
 ) -> list[Note]:
     """The notes that are relevant enough to the prompt to come with no trigger, best first."""
-    hits = notebook.memory.recall.search(pages.items, query, ACTIVE & ~COMMIT & seen_by(sessions))
-    threshold = _threshold(pages.items.count()) + _UNTRIGGERED_MARGIN
+    hits = notes.memory.recall.search(transaction.items, query, transaction.deliverable(sessions))
+    threshold = _threshold(transaction.items.count()) + _UNTRIGGERED_MARGIN
     relevant = [
         hit.id
         for hit in hits
         if hit.near and _relevance(prompt, hit) >= threshold and hit.near.cosine >= DeliverySettings.min_cosine()
     ]
     # A note with triggers of its own comes only when they say, and a directive is in the context already.
-    return [note for note in pages.load(relevant) if not note.triggers and note.kind != "directive"]
+    return [note for note in transaction.load(relevant) if not note.triggers and note.kind != "directive"]
 
 
 def _relevance(prompt: str, hit: "Hit") -> float:
