@@ -22,6 +22,7 @@ _KEPT_SESSIONS = 500
 _COOLDOWNS_KEY = ""
 # After this many turns, a semantic trigger may fire again.
 _REARM_TURNS = 10
+_KEPT_ENTRIES = 2_000
 _MAX_WHY_CHARS = 200
 
 
@@ -180,8 +181,9 @@ def add_to_timeline(stored: Transaction, session: str, surface: str, costs: list
         )
         key = str(timeline.next_number())
         timeline.put(Item(key, "", details=msgspec.to_builtins(entry), labels={"note": [cost.note_id]}, created=now))
-    if timeline.count() > _temporary.KEPT_ENTRIES:
-        timeline.delete(timeline.ids(order="newest", offset=_temporary.KEPT_ENTRIES * 9 // 10))
+    kept = min(_KEPT_ENTRIES, _temporary.KEPT_ENTRIES)  # TEMPORARY
+    if timeline.count() > kept:
+        timeline.delete(timeline.ids(order="newest", offset=kept * 9 // 10))
 
 
 def read_timeline(stored: Transaction, note_id: int | None, limit: int, offset: int) -> tuple[list[TimelineEntry], int]:
