@@ -122,6 +122,5 @@ def _files_have_symbol(call: Call, files: list[str], name: str) -> bool:
     if not any(content is not None and graph.last_name(name) in content.words for content in contents):
         return False
     with call.replica.view() as view:
-        resolver = graph.Resolver(graph.Store(view))
-        sources = map(resolver.store.at, paths)
-        return any(source and graph.has_symbol(resolver, source, name) for source in sources)
+        code_graph = graph.Graph(view)
+        return any(code_graph.has_symbol(path, name) for path in paths)

@@ -1,13 +1,17 @@
 import json
 import subprocess
 import time
+from types import SimpleNamespace
 from unittest import mock
 
 import anthropic
+import falcon.testing
 import httpx2
 import pytest
 from support.notes import Notes, command, on_disk
 from support.processes import VECTR, Daemon, our_processes
+from vectr.api.client import Client
+from vectr.api.proxy import Injector, Relay
 from vectr.memory.replays import load_replays, save_replays
 from vectr.workers import listen
 
@@ -25,6 +29,7 @@ def api():
 
 
 def start_proxy(root, upstream, *flags):
+    """Returns the process, and the URL that it has printed."""
     with listen([]) as spare:
         port = spare.getsockname()[1]
     arguments = [VECTR, "proxy", f"--port={port}", f"--upstream={upstream}", *flags]
@@ -36,7 +41,9 @@ class Agent:
     """Like a real one, it never sees what is added, and moves its cache mark to its newest block."""
 
     def __init__(self, url, session="s"):
-        self.url, self.session, self.messages = url, session, []
+        self.url = url
+        self.session = session
+        self.messages = []
 
     def send(self, *blocks):
         self.messages.append({"role": "user", "content": list(blocks)})
@@ -72,7 +79,8 @@ def test_a_note_is_added_once_and_replayed_whatever_happens(shop, api, monkeypat
     daemon.stop()
     process.kill()
     logged = process.communicate()[1]
-    agent.url, agent.session = start_proxy(shop.root, api.url, "--no-inject")[1], "resumed"
+    _, agent.url = start_proxy(shop.root, api.url, "--no-inject")
+    agent.session = "resumed"
     assert agent.say("Thanks") == 10
     anthropic.Anthropic(api_key=KEY, base_url=agent.url).messages.count_tokens(
         model="m", tools=TOOLS, messages=agent.messages[:3]
@@ -85,6 +93,32 @@ def test_a_note_is_added_once_and_replayed_whatever_happens(shop, api, monkeypat
         agent.say("And with no proxy?")
 
 
+def test_a_daemon_that_does_not_answer_in_time_uses_up_no_note(shop, monkeypatch):
+    monkeypatch.setenv("VECTR_PROACTIVE_PROXY_INJECT_BUDGET_MS", "50")
+    notes = Notes(shop.root)
+    notes.remember("Round once", kind="gotcha", anchors=["shop/billing.py"])
+    messages = [
+        {"role": "user", "content": "Fix it"},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "t", "input": {"path": "shop/billing.py"}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": "text"}]},
+    ]
+
+    def forwarded(daemon):
+        injector = Injector(lambda: notes.service.memory().store, lambda: daemon, adds_notes=True)
+        body = json.dumps({"tools": TOOLS, "messages": messages}).encode()
+        return injector.inject(body, "s", only_counts_tokens=False), injector.metrics
+
+    with listen([]) as silent:
+        body, metrics = forwarded(Client(silent.getsockname()[1]))
+    assert b"Round once" not in body
+    assert metrics["failed_open"] == 1
+
+    messages += [{"role": "assistant", "content": "Done."}, {"role": "user", "content": "Go on"}]
+    body, _ = forwarded(SimpleNamespace(request=lambda _, arguments, timeout: notes.call("proactive", **arguments)))
+    assert body.count(b"Round once") == 1
+
+
+@pytest.mark.full
 def test_a_stalled_daemon_delays_a_request_only_briefly_and_uses_up_nothing(shop, api):
     Daemon(shop.root, "--memory-only", "--no-ide-config").call(
         "remember", content="Round once", kind="gotcha", anchors=["shop/billing.py"]
@@ -105,10 +139,12 @@ def test_everything_passes_as_it_is_and_at_once(repo, api, monkeypatch):
     monkeypatch.setenv("VECTR_PROACTIVE_RESPONSE_CACHE", "1")
     process, url = start_proxy(repo.root, api.url)
     body = b'{ "stream": true, "new": 1.0,"messages": [{"role": "user", "content": "\\ud83d"}]}'
-    headers, target = {"x-api-key": KEY, "anthropic-beta": "a,b"}, f"{url}/v1/messages?beta=true&q=%2F"
+    headers = {"x-api-key": KEY, "anthropic-beta": "a,b"}
+    target = f"{url}/v1/messages?beta=true&q=%2F"
     api.may_go_on.clear()
     with httpx2.stream("POST", target, content=body, headers=headers) as reply:
-        first = next(pieces := reply.iter_raw())
+        pieces = reply.iter_raw()
+        first = next(pieces)
         api.may_go_on.set()
         assert first + b"".join(pieces) == api.sent != first
     path, received, data = api.received[0]
@@ -127,11 +163,23 @@ def test_everything_passes_as_it_is_and_at_once(repo, api, monkeypatch):
     assert "Traceback" not in process.communicate()[1]
 
 
-def test_an_upstream_that_is_down_and_a_bind_that_is_not_loopback(repo):
+def test_an_upstream_that_is_down_is_reported_in_the_model_apis_shape():
     with listen([]) as closed:
         upstream = f"http://127.0.0.1:{closed.getsockname()[1]}"
-    reply = httpx2.post(f"{start_proxy(repo.root, upstream)[1]}/v1/messages", content=b"{}")
-    assert (reply.status_code, reply.json()["error"]["type"]) == (502, "api_error")
+    app = falcon.App()
+    app.add_sink(Relay(upstream, Injector(mock.Mock(), mock.Mock(), adds_notes=True)).answer)
+    reply = falcon.testing.simulate_post(
+        app,
+        "/v1/messages",
+        body=b"{}",
+        host="127.0.0.1",
+        remote_addr="127.0.0.1",
+        extras={"REQUEST_URI": "/v1/messages"},
+    )
+    assert (reply.status_code, reply.json["error"]["type"]) == (502, "api_error")
+
+
+def test_the_proxy_listens_only_on_loopback(repo):
     assert "only on loopback" in command(repo.root, "proxy", "--host", "0.0.0.0", code=1)
 
 

@@ -24,8 +24,10 @@ def chatter():
 
 
 def test_an_answer_comes_back_with_its_question_and_constraints_always_do(model):
-    asked, answer = assistant("Which city does your sister live in?"), user("Porto, since last spring.")
-    rule, pin = user("Never use tabs in YAML."), user("Call me Sam.", pinned=True)
+    asked = assistant("Which city does your sister live in?")
+    answer = user("Porto, since last spring.")
+    rule = user("Never use tabs in YAML.")
+    pin = user("Call me Sam.", pinned=True)
     history = [
         SYSTEM,
         rule,
@@ -54,11 +56,17 @@ def exchange(number, shape):
 
 @pytest.mark.parametrize("passing", ["everything", "the last result", "only what is new"])
 def test_random_runs_store_each_turn_once_and_part_no_call_from_its_result(notes, passing):
-    chance, history, exchanges, sent = random.Random(0), [], [], []
+    chance = random.Random(0)
+    history = []
+    exchanges = []
+    sent = []
     for number in range(40):
-        new = [assistant("Fine."), user(chance.choice(["yes", *TOPICS]) + f" {number}" * (passing != "everything"))]
+        # Only a caller that passes everything may repeat itself word for word.
+        suffix = "" if passing == "everything" else f" {number}"
+        new = [assistant("Fine."), user(chance.choice(["yes", *TOPICS]) + suffix)]
         if chance.random() < 0.5:
-            exchanges.append(new := exchange(number, chance.choice(["openai", "anthropic"])))
+            new = exchange(number, chance.choice(["openai", "anthropic"]))
+            exchanges.append(new)
         history += new
         given = {"everything": history, "the last result": sent + new}.get(passing, new)
         limits = {"top_k": chance.randrange(4), "recent": chance.randrange(4), "max_tokens": chance.choice([None, 120])}
@@ -78,7 +86,8 @@ def test_an_edited_turn_replaces_what_followed_and_a_replay_changes_nothing(note
 
 
 def test_an_edit_in_a_compacted_history_drops_no_turn_that_was_only_left_out(notes):
-    history, edited = chatter(), user("Tell me about llamas.")
+    history = chatter()
+    edited = user("Tell me about llamas.")
     notes.call("conversations/c/compact", messages=history)
     for given in ([*history[2:5], edited], [*history[-3:], user("Or alpacas.")]):
         assert notes.call("conversations/c/compact", messages=given, recent=99)["messages"] == [*history, given[-1]]
@@ -86,8 +95,8 @@ def test_an_edit_in_a_compacted_history_drops_no_turn_that_was_only_left_out(not
 
 def test_a_question_about_a_speaker_finds_what_she_said_and_not_who_named_her(model):
     greetings = [f"Ben: {each}, Ada! Good to hear from you, Ada." for each in ("Hello", "Morning", "Evening", "Hi")]
-    said = ["Ada: Lovely weather today.", "Ada: The train was late again.", "Ada: I had soup for lunch."]
-    said.insert(1, answer := "Ada: I mend teeth at the clinic in town, five days a week.")
+    answer = "Ada: I mend teeth at the clinic in town, five days a week."
+    said = ["Ada: Lovely weather today.", answer, "Ada: The train was late again.", "Ada: I had soup for lunch."]
     memory = ConversationMemory("friends")
     memory.compact([{"role": "user", "content": text} for pair in zip(greetings, said, strict=True) for text in pair])
     assert memory.search("What is Ada's profession?", limit=1)[0]["content"] == answer
@@ -114,7 +123,8 @@ def test_new_turns_that_repeat_the_opening_delete_nothing(notes, repeated, at_on
     history = OPENING + chatter()
     for messages in [history] if at_once else [history[:4], history[4:]]:
         compacted(notes, messages)
-    context = compacted(notes, given := [*OPENING[:repeated], user("Tell me about llamas.")])
+    given = [*OPENING[:repeated], user("Tell me about llamas.")]
+    context = compacted(notes, given)
     assert all(user(f"Tell me about {topic}.") in searched(notes, topic) for topic in [*TOPICS, "llamas"])
     if repeated <= 2:
         assert context == history + given
@@ -131,10 +141,8 @@ def test_a_turn_that_was_set_aside_is_stored_once_when_the_history_returns_to_it
 
 @pytest.mark.parametrize(("kept", "first_length"), [(0, 1), (1, 3), (2, 3)])
 def test_a_history_whose_opening_was_edited_is_stored_once_as_it_grows(notes, kept, first_length):
-    history, edited = (
-        chatter(),
-        [*chatter()[:kept], *said("Llamas?", "Woolly.", "Alpacas?", "Softer.", "Why?", "Luck.")],
-    )
+    history = chatter()
+    edited = [*history[:kept], *said("Llamas?", "Woolly.", "Alpacas?", "Softer.", "Why?", "Luck.")]
     compacted(notes, history)
     for length in range(first_length, len(edited) + 1, 2):
         assert compacted(notes, edited[:length]) == history + edited[:length]
@@ -149,7 +157,8 @@ def test_a_long_exchange_that_is_sent_again_is_a_retry(notes):
 @pytest.mark.parametrize("passing", ["everything", "the last result", "only what is new"])
 @pytest.mark.parametrize("seed", [0, 32])
 def test_a_repetitive_conversation_is_stored_as_a_plain_list_would_hold_it(notes, passing, seed):
-    chance, history = random.Random(seed), said("hi", "hello", "Plan my trip.", "Where to?")
+    chance = random.Random(seed)
+    history = said("hi", "hello", "Plan my trip.", "Where to?")
     stock = [said("hi", "hello"), said("continue", "Done."), said("continue", "Done."), said("yes", "Done.")]
     sent = compacted(notes, history)
     for number in range(20):
@@ -158,7 +167,8 @@ def test_a_repetitive_conversation_is_stored_as_a_plain_list_would_hold_it(notes
             new = new + said("continue" if passing == "only what is new" else f"And {number}?", f"So {number}.")
         history = history + new
         given = {"everything": history, "the last result": sent + new}.get(passing, new)
-        sent = compacted(notes, given, recent=(recent := chance.randrange(2, 9)))
+        recent = chance.randrange(2, 9)
+        sent = compacted(notes, given, recent=recent)
         assert sent == history[-recent - 1 :]
         if chance.random() < 0.2 and passing == "everything":
             assert compacted(notes, history) == history

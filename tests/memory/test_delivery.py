@@ -55,7 +55,10 @@ def test_a_files_gotcha_comes_once_however_the_file_is_touched_and_across_restar
 def test_command_triggers_see_through_wrappers(notes, line, fires):
     note = notes.remember("Start the database first", kind="operational", triggers=[{"command": "pytest*"}])
     before_commit = notes.remember("Run the linter", triggers=[{"event": "pre-commit"}])
-    assert notes.running(line) == [note] * fires + [before_commit] * line.startswith("git")
+    expected = [note] if fires else []
+    if line.startswith("git"):
+        expected.append(before_commit)
+    assert notes.running(line) == expected
 
 
 def test_symbol_triggers_are_exact(notes, repo):
@@ -139,6 +142,22 @@ def test_notes_come_whole_as_a_line_or_later(notes):
     assert sorted(arrived) == gotchas
 
 
+def test_a_reply_mentions_five_notes_at_a_time_and_their_triggers_still_bring_them(notes, shop):
+    def located():
+        arguments = {"name": "refund_invoice"}
+        notes.hook("pre-tool-use", tool_name="mcp__vectr__vectr_locate", tool_input=arguments)
+        return notes.tool("locate", **arguments)
+
+    notes.sync()
+    newest_first = [notes.remember(f"Mind {n}", kind="gotcha", anchors=["shop/billing.py"]) for n in range(7)][::-1]
+    notes.hook("user-prompt-submit", prompt="go")
+    first = located()
+    assert ids_in(first) == newest_first[:5]
+    assert "… and 2 more: #2, #1" in first
+    assert [ids_in(located()) for _ in range(2)] == [newest_first[5:], []]
+    assert notes.reading("shop/billing.py") == newest_first
+
+
 def test_a_hook_links_our_tool_calls_to_the_editors_session(notes, shop):
     def called(tool, **arguments):
         notes.hook("pre-tool-use", tool_name=f"mcp__vectr__vectr_{tool}", tool_input=arguments)
@@ -153,11 +172,9 @@ def test_a_hook_links_our_tool_calls_to_the_editors_session(notes, shop):
     assert notes.reading("shop/billing.py") == []
 
 
-def test_cursor_hears_only_where_it_can_and_gets_its_rules_back_after_compaction(notes, shop):
-    rule, gotcha = (
-        notes.remember("Rule", kind="directive"),
-        notes.remember("Mind", kind="gotcha", anchors=["README.md"]),
-    )
+def test_cursor_gets_notes_only_where_it_takes_context_and_gets_its_rules_back_after_compaction(notes, shop):
+    rule = notes.remember("Rule", kind="directive")
+    gotcha = notes.remember("Mind", kind="gotcha", anchors=["README.md"])
 
     def cursor(name, event, **fields):
         fields |= {"cursor_version": "3", "conversation_id": "c", "workspace_roots": [str(shop.root)], "cwd": ""}
@@ -173,7 +190,7 @@ def test_cursor_hears_only_where_it_can_and_gets_its_rules_back_after_compaction
     assert [cursor("post-tool-use", "postToolUse", tool_name="Grep") for _ in range(2)] == [[rule], []]
 
 
-def test_gemini_hears_after_a_tool_and_an_automatic_precompress_proves_nothing(notes, shop):
+def test_gemini_gets_notes_after_a_tool_and_its_automatic_precompress_is_no_compaction(notes, shop):
     gotcha = notes.remember("Mind", kind="gotcha", anchors=["README.md"])
     read = {"hook_event_name": "AfterTool", "tool_name": "read_file", "tool_input": {"file_path": "README.md"}}
     assert json.loads(notes.hook("post-tool-use", **read))["hookSpecificOutput"]["hookEventName"] == "AfterTool"
@@ -225,39 +242,53 @@ def test_reminders_are_few_and_a_save_ends_them(notes, repo):
     assert "vectr_remember" not in notes.tool("search", query="word1")
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.full)])
 def test_random_events_agree_with_a_simple_evaluator(notes, seed):
-    chance, paths = random.Random(seed), [f"{folder}/{name}" for folder in "ab" for name in ("x.py", "y.js", "d/z.py")]
-    pool = [{"path": glob} for glob in ("a/*", "*.py", "b/y.js", "*/d/*")] + [
-        {"command": each} for each in ("make*", "go test")
-    ]
+    chance = random.Random(seed)
+    paths = [f"{folder}/{name}" for folder in "ab" for name in ("x.py", "y.js", "d/z.py")]
+    pool = [{"path": glob} for glob in ("a/*", "*.py", "b/y.js", "*/d/*")]
+    pool += [{"command": glob} for glob in ("make*", "go test")]
     pool += [{"path": "a/*", "event": "pre-run"}, {"event": "post-compaction"}]
-    triggers = {notes.remember(f"N{n}", triggers=each): each for n in range(6) for each in [chance.sample(pool, 2)]}
-    spent, in_turn = set(), set()
+    triggers = {}
+    for number in range(6):
+        entries = chance.sample(pool, 2)
+        triggers[notes.remember(f"N{number}", triggers=entries)] = entries
+
+    spent = set()
+    in_turn = set()
     notes.hook("user-prompt-submit", prompt="first")
     for _ in range(150):
-        action, path, verb, events = chance.random(), None, None, set()
+        action = chance.random()
+        path = verb = ""
+        events = set()
         if action < 0.2:
-            in_turn, got = set(), notes.arriving("user-prompt-submit", prompt="next")
+            in_turn.clear()
+            got = notes.arriving("user-prompt-submit", prompt="next")
         elif action < 0.3:
-            spent, in_turn, events = set(), set(), {"post-compaction"}
+            spent.clear()
+            in_turn.clear()
+            events = {"post-compaction"}
             got = notes.arriving("session-start", source="compact")
         elif action < 0.7:
-            got = notes.reading(path := chance.choice(paths))
+            path = chance.choice(paths)
+            got = notes.reading(path)
         else:
-            got, events = notes.running(verb := chance.choice(["make lint", "go test", "go vet"])), {"pre-run"}
+            verb = chance.choice(["make lint", "go test", "go vet"])
+            events = {"pre-run"}
+            got = notes.running(verb)
         expected = []
         for note, entries in triggers.items():
             holding = {
                 (note, position)
                 for position, each in enumerate(entries)
-                if fnmatchcase(path or "", each.get("path", "*"))
-                and fnmatchcase(verb or "", each.get("command", "*"))
+                if fnmatchcase(path, each.get("path", "*"))
+                and fnmatchcase(verb, each.get("command", "*"))
                 and ("event" not in each or each["event"] in events)
             }
             if holding - spent and note not in in_turn:
                 expected.append(note)
-                spent, in_turn = spent | holding, in_turn | {note}
+                spent |= holding
+                in_turn.add(note)
         assert sorted(got) == expected
 
 

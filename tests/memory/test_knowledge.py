@@ -60,7 +60,8 @@ def test_a_folder_is_ingested_cited_and_replaced(notes, repo, saved):
 
 
 def test_files_are_read_only_where_the_user_allows(notes, repo, tmp_path, monkeypatch):
-    (outside := tmp_path / "home" / "diary.txt").write_text("Private.")
+    outside = tmp_path / "home" / "diary.txt"
+    outside.write_text("Private.")
     (repo.root / "link.txt").symlink_to(outside)
     repo.write(".env", "A=1")
     for path in (str(outside), "link.txt", "../home/diary.txt", ".env"):
@@ -69,7 +70,8 @@ def test_files_are_read_only_where_the_user_allows(notes, repo, tmp_path, monkey
     assert "1 chunk" in tool(notes, "knowledge_ingest_file", path=str(outside))
 
 
-def test_zvecs_data_folder_is_a_store_apart_and_a_backup_says_so(repo, tmp_path, monkeypatch):
+def test_zvecs_data_folder_is_a_separate_store_and_a_backup_says_so(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("VECTR_DISABLE_NOTE_VECTORS", "1")  # So that no workers are started.
     monkeypatch.setenv("ZVEC_MCP_DATA_DIR", "${HOME}/.zvec-mcp")
     repo.write("guide.md", GUIDE)
     command(repo.root, "knowledge", "ingest", "guide.md")

@@ -1,4 +1,5 @@
 import json
+import math
 import random
 import uuid
 
@@ -13,10 +14,23 @@ from vectr.pipeline.embedding import ModelFolder
 
 
 @pytest.fixture
-def run(repo, model):
+def run(repo, model, monkeypatch):
+    """Runs `vectr records …` in this process. Returns its JSON, or what it printed if it is to fail."""
+    count_pending = Records.pending_vectors
+
+    def embed_and_count(records):
+        records.memory.catch_up(records.stored_name, math.inf)
+        return count_pending(records)
+
     def run(*arguments, code=0):
-        printed = command(repo.root, "records", *arguments, *["--json"] * (code == 0), code=code)
-        return json.loads(next(line for line in printed.splitlines() if line[0] in "[{")) if code == 0 else printed
+        if code:
+            return command(repo.root, "records", *arguments, code=code)
+        with monkeypatch.context() as patch:
+            if arguments[0] in ("import", "reembed"):  # These would start workers, which test_knowledge.py covers.
+                patch.setattr(Records, "pending_vectors", embed_and_count)
+                patch.setattr(Records, "vectors_owed", embed_and_count)  # TEMPORARY
+            printed = command(repo.root, "records", *arguments, "--json")
+        return json.loads(next(line for line in printed.splitlines() if line[0] in "[{"))
 
     return run
 
@@ -90,13 +104,13 @@ def test_bad_input_gets_one_line_and_writes_nothing(run, arguments, message):
     assert run("list-collections") == {}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_an_export_comes_back_however_it_was_saved(run, repo, encoding):
+def test_an_export_comes_back_however_it_was_saved(run, repo):
     run("save", "Größe zählt", "--metadata", "{oops", "--lenient", "--tags", "a,b")
     exported = command(repo.root, "records", "export", "--with-vectors")
-    file = repo.write("a.jsonl", f"\r\n{exported.strip()} \r\n\r\n".encode(encoding))
-    assert [run("import", file, "--collection", "copy")["imported"] for _ in range(2)] == [1, 0]
-    assert run("list", "--collection", "copy") == run("list")
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        file = repo.write("a.jsonl", f"\r\n{exported.strip()} \r\n\r\n".encode(encoding))
+        assert [run("import", file, "--collection", encoding)["imported"] for _ in range(2)] == [1, 0]
+        assert run("list", "--collection", encoding) == run("list")
     assert run("reembed", "--to", "third") == {"copied": 1, "skipped": 0}
 
 
@@ -110,27 +124,36 @@ def test_vector_memorys_own_export(run, repo):
     assert [run("migrate", *flags)["count"] for flags in (["--dry-run"], [], [])] == [1, 1, 0]
 
 
-def test_random_filters_agree_with_python_and_apply_before_the_cut(notes):
-    chance, values, records = random.Random(0), [0, 1, 2.5, True, "1", "x"], Records(notes.service.user_memory)
+@pytest.mark.parametrize("rounds", [20, pytest.param(80, marks=pytest.mark.full)])
+def test_random_filters_agree_with_python_and_apply_before_the_cut(notes, rounds):
+    chance = random.Random(0)
+    values = [0, 1, 2.5, True, "1", "x"]
+    records = Records(notes.service.user_memory)
     stored = [{key: chance.sample(values, 2) for key in "ab" if chance.random() < 0.8} for _ in range(1_000)]
     stored[7]["tags"] = ["rare"]
     records.put_all(
         [Item(str(n), "word" if n == 7 else "word word word", details=each) for n, each in enumerate(stored)]
     )
 
-    def drawn(depth):
-        key, value, roll = chance.choice("ab"), chance.choice(values), chance.randrange(5 if depth else 2)
+    def random_filter(depth):
+        """A filter, and a function that says the same of a record's metadata."""
+        key = chance.choice("ab")
+        value = chance.choice(values)
+        roll = chance.randrange(5 if depth else 2)
         if roll == 0:
             return {key: value}, lambda each: repr(value) in map(repr, each.get(key, []))
         if roll == 1:
             return {key: {"gt": 0, "lte": 2}}, lambda each: "1" in map(repr, each.get(key, []))
-        (one, first), (other, second) = drawn(depth - 1), drawn(depth - 1)
+        one, first = random_filter(depth - 1)
+        other, second = random_filter(depth - 1)
         if roll == 2:
             return {"$or": [one, other]}, lambda each: first(each) or second(each)
         return {"$not": one, "$or": [other]}, lambda each: not first(each) and second(each)
 
-    for conditions, holds in (drawn(chance.randrange(4)) for _ in range(80)):
-        where, best_first = compile_filter(conditions), chance.sample(range(len(stored)), len(stored))
+    for _ in range(rounds):
+        conditions, holds = random_filter(chance.randrange(4))
+        where = compile_filter(conditions)
+        best_first = chance.sample(range(len(stored)), len(stored))
         assert records.count(where) == sum(map(holds, stored)), conditions
         if chance.random() < 0.5:  # All that pass score worst.
             best_first.sort(key=list(map(holds, stored)).__getitem__)
@@ -185,6 +208,7 @@ def test_replies_say_what_an_endpoint_that_is_down_cost_them(model, notes, monke
 
 def test_our_own_export_is_read_where_the_model_is_not_built_yet(notes):
     metadata = {"_embed_model": ModelFolder.for_memory().name, "_status": None}
-    line, records = {"id": 1, "text": "old", "metadata": metadata, "vector": [1]}, Records(notes.service.user_memory)
+    line = {"id": 1, "text": "old", "metadata": metadata, "vector": [1]}
+    records = Records(notes.service.user_memory)
     assert records.import_lines(json.dumps(line), reembed=False, overwrite=False) == (1, 0)
     assert (records.pending_vectors(), tool(notes, "count")) == (1, "1")
