@@ -71,7 +71,7 @@ def test_files_are_read_only_where_the_user_allows(notes, repo, tmp_path, monkey
 
 
 def test_zvecs_data_folder_is_a_separate_store_and_a_backup_says_so(repo, tmp_path, monkeypatch):
-    monkeypatch.setenv("VECTR_DISABLE_NOTE_VECTORS", "1")  # So that no workers are started.
+    monkeypatch.setenv("VECTR_ENCRYPT_DISABLE_NOTE_VECTORS", "1")  # So that no workers are started.
     monkeypatch.setenv("ZVEC_MCP_DATA_DIR", "${HOME}/.zvec-mcp")
     repo.write("guide.md", GUIDE)
     command(repo.root, "knowledge", "ingest", "guide.md")
