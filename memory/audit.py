@@ -6,7 +6,8 @@ import re
 import time
 from contextlib import closing
 
-from ..pipeline.workspace import settings
+from ..pipeline import settings
+from . import secrets
 
 _LARGEST_BYTES = 10 * 2**20
 _KEPT_FILES = 3
@@ -16,15 +17,16 @@ log = logging.getLogger(__name__)
 
 
 def audit(event: str, **facts: object) -> None:
-    """Never pass it a note's text or a reason: the log is neither encrypted nor erased."""
+    """Append a line to the audit log, if there is one.
+
+    Never pass it a note's text or a reason: the log is neither encrypted nor erased.
+    """
     if (path := settings.audit_log()) is None:
         return
     from logging.handlers import RotatingFileHandler
 
-    from .secrets import redacted
-
     if "query" in facts:
-        facts["query"] = redacted(str(facts["query"])[: 10 * _LONGEST_VALUE])
+        facts["query"] = secrets.redacted(str(facts["query"])[: 10 * _LONGEST_VALUE])
     pairs = [f"{name}={_on_one_line(value)}" for name, value in facts.items() if value not in (None, "")]
     line = " ".join([time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), event.upper(), *pairs])
     try:
@@ -40,5 +42,6 @@ def audit(event: str, **facts: object) -> None:
 
 
 def _on_one_line(value: object) -> str:
+    """The value, shortened, and quoted as JSON unless it is one plain word."""
     text = str(value)[:_LONGEST_VALUE]
     return text if re.fullmatch(r"[\w.,:/#@+-]+", text) else json.dumps(text, ensure_ascii=not text.isprintable())

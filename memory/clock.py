@@ -15,8 +15,8 @@ def horizon() -> float:
     return time.time() + _TOLERANCE_SECONDS
 
 
-def is_future(moment: float) -> bool:
-    return moment > horizon()
+def is_future(timestamp: float) -> bool:
+    return timestamp > horizon()
 
 
 def corrected_creation_time(db: Connection, collection: int) -> float | None:

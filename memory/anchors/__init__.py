@@ -1,4 +1,8 @@
-"""What a note is about in the code, and whether that still is as it was. A check never writes to the note."""
+"""Anchors: which code a note is about, and whether that code is still as it was.
+
+anchor.py has the stored form. checkout.py reads the working copy and makes anchors, and inspection.py compares them
+with it later. Checking an anchor never writes to its note.
+"""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""An anchor, and the fingerprints by which its file or symbol is known again."""
+"""An anchor, and the fingerprints by which its file or symbol is recognized later. These are stored forms."""
 
 import hashlib
 import heapq
@@ -9,30 +9,40 @@ from typing import Literal
 import msgspec
 
 _SAMPLED_LINES = 10
-_SHORTEST_TELLING_LINE = 8
+# Shorter lines, such as a closing brace, are in every file.
+_SHORTEST_SAMPLED_LINE = 8
 _PATH_IN_TEXT = re.compile(r"(?<![\w/.:@-])/?(?:[\w.-]+/){0,20}[\w-][\w.-]{0,100}\.[A-Za-z]\w{0,9}(?![\w/])")
 
 
 class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
+    """What a file or a symbol's code was like."""
+
     digest: str
     # Hashes of some of its lines, which find it again after a move and an edit.
     sample: tuple[int, ...] = ()
 
-    def likeness(self, digest: str, line_hashes: frozenset[int]) -> float:
-        """2 for the same content, else the share of the sample that is there."""
+    @classmethod
+    def of(cls, digest: str, hashes: frozenset[int]) -> "Fingerprint":
+        """The fingerprint of content with this digest and these hashes of its lines."""
+        return cls(digest, tuple(heapq.nsmallest(_SAMPLED_LINES, hashes)))
+
+    def similarity(self, digest: str, hashes: frozenset[int]) -> float:
+        """The share of the sampled lines that other content has. It is 2 for the very same content."""
         if digest == self.digest:
             return 2
-        return len(line_hashes.intersection(self.sample)) / max(2, len(self.sample))
+        return len(hashes.intersection(self.sample)) / max(2, len(self.sample))
 
 
 class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A note's tie to a file, a folder or a symbol."""
+
     # Relative to the repository's root.
     path: str
     symbol: str = ""
-    # `mentioned`: the note's text names the path. `trigger`: a trigger names the symbol, whose first line counts.
+    # `mentioned`: the note's text names the path. `trigger`: a trigger names the symbol, whose signature alone counts.
     origin: Literal["declared", "mentioned", "trigger"] = "declared"
+    # When the fingerprints were taken. Each is None for what did not exist then.
     checked: float = 0
-    # None for what did not exist then.
     file: Fingerprint | None = None
     definition: Fingerprint | None = None
     # Earlier digests for which the note held too, and which another worktree may still have.
@@ -40,28 +50,26 @@ class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def name(self) -> str:
+        """The anchor as a user types it: `path` or `path::Symbol`."""
         return f"{self.path}::{self.symbol}" if self.symbol else self.path
 
     @property
     def subject(self) -> Fingerprint | None:
+        """The fingerprint that decides whether it is stale: the symbol's, or else the file's."""
         return self.definition if self.symbol else self.file
 
 
 def digest_of(data: bytes) -> str:
-    """As Vectr 1.12 made it, so that imported anchors stay current."""
+    """A short hash of content. Digests are stored and imported, so it cannot change."""
     return hashlib.sha256(data).hexdigest()[:16]
 
 
 def line_hashes(data: bytes) -> frozenset[int]:
-    return frozenset(
-        zlib.crc32(line) for line in map(bytes.strip, data.splitlines()) if len(line) >= _SHORTEST_TELLING_LINE
-    )
-
-
-def fingerprint(digest: str, hashes: frozenset[int]) -> Fingerprint:
-    return Fingerprint(digest, tuple(heapq.nsmallest(_SAMPLED_LINES, hashes)))
+    """A hash of each line that is long enough to tell files apart."""
+    lines = map(bytes.strip, data.splitlines())
+    return frozenset(zlib.crc32(line) for line in lines if len(line) >= _SHORTEST_SAMPLED_LINE)
 
 
 def paths_in(text: str) -> list[str]:
-    """What reads like a file's name or path."""
+    """The words of a text that look like a file's name or path."""
     return list(dict.fromkeys(each.removeprefix("./") for each in _PATH_IN_TEXT.findall(text[:20_000])))

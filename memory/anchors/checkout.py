@@ -1,109 +1,333 @@
-"""One working copy of a repository: the names of its files, and which of them have changed lately."""
+"""A working copy as anchors see it: its files and their symbols, what has changed lately, and making anchors."""
 
+import hashlib
 import os
+import re
+import stat
+import sys
+import textwrap
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from ...pipeline import parsing
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import Files, GitError, Workspace, commit_named, git_output
+from ...pipeline.text import decode, split_lines
+from ...pipeline.workspace import Files, Git, GitError, Listing, Skip, Workspace, signature, skip_by_name
 from ..clock import is_future
 from ..location import Repository
-from .content import Content, Published, content_at
+from .anchor import Anchor, Fingerprint, digest_of, line_hashes, paths_in
 
+_MOST_MENTIONS = 10
+_KEPT_DIGESTS = 5
 # A commit may be older than the day on which it was pulled.
 _SLACK_SECONDS = 30 * 86_400
-# Where listing is slow, as in a monorepo, a list serves for this many times as long as it took.
-_QUICK_SECONDS, _REUSE = 0.15, 20
+# A listing that took longer than this, as in a monorepo, is reused for a multiple of the time that it took.
+_SLOW_LISTING_SECONDS = 0.15
+_REUSE_MULTIPLE = 20
+_LARGEST_READ_BYTES = 3 * 2**20
+_LARGEST_HASHED_BYTES = 256 * 2**20
+_FOLDER_DIGEST = "folder"
+
+# Takes a file's absolute path and its text. Gives the definitions that the index holds, if it has this very text.
+IndexedDefinitions = Callable[[str, str], "list[parsing.Definition] | None"]
 
 
 class AnchorError(VectrError):
     code = "invalid_anchor"
 
 
+class _CachedListing(NamedTuple):
+    valid_until: float
+    since: float
+    files: dict[str, bool]
+
+
 class Checkout:
+    """One working copy of a repository. Its paths are relative to the repository's root, unless called absolute."""
+
     def __init__(
         self,
         repository: Repository,
         workspace: Workspace,
-        published: Published = lambda path, text: None,
-        defining: Callable[[str], list[str]] = lambda symbol: [],
+        indexed_definitions: IndexedDefinitions = lambda path, text: None,
+        files_defining: Callable[[str], list[str]] = lambda symbol: [],
     ) -> None:
-        """`published` and `defining` ask the index, where there is one. The latter gives absolute paths."""
+        """The last two ask the index, where there is one. `files_defining` gives absolute paths."""
         self.repository = repository
         self.workspace = workspace
-        self.published = published
-        self.defining = defining
         self.files = Files(repository.root, *workspace.roots)
-        self._inside = os.path.join(repository.root, "")
-        self._slow_list: tuple[float, float, dict[str, bool]] = (0, 0, {})
+        self._indexed_definitions = indexed_definitions
+        self._files_defining = files_defining
+        self._root_prefix = os.path.join(repository.root, "")
+        self._listing = _CachedListing(valid_until=0, since=0, files={})
+
+    # Paths and content
 
     def absolute(self, path: str) -> str:
-        return os.path.normpath(self._inside + path)
+        return os.path.normpath(self._root_prefix + path)
 
     def relative(self, absolute: str) -> str | None:
-        """None outside the repository and the workspace's other roots."""
-        if absolute.startswith(self._inside):
-            return absolute[len(self._inside) :].replace(os.sep, "/")
+        """The path from the repository's root. None outside the repository and the workspace's other roots."""
+        if absolute.startswith(self._root_prefix):
+            return absolute[len(self._root_prefix) :].replace(os.sep, "/")
         if self.workspace.index_path(absolute) is None:
             return None
         return Path(os.path.relpath(absolute, self.repository.root)).as_posix()
-
-    def content(self, absolute: str) -> Content | None:
-        """None for what is missing or lies outside. An imported note's anchor may name any path."""
-        return None if self.relative(absolute) is None else content_at(self.files, absolute)
 
     def resolve(self, typed: str) -> str:
         """The real path that a user or a model means: absolute, or from the workspace or the repository's root."""
         typed = typed.strip().strip("`\"'").removeprefix("file://").replace("\\", "/")
         if not typed or not typed.isprintable() or len(typed) > 1_000:
             raise AnchorError(f"{typed[:80]!r} is not a path.")
-        readings = [typed] if os.path.isabs(typed) else [self.workspace.absolute(typed), self.absolute(typed)]
-        return os.path.realpath(next(filter(os.path.exists, readings), readings[0]))
+        candidates = [typed] if os.path.isabs(typed) else [self.workspace.absolute(typed), self.absolute(typed)]
+        return os.path.realpath(next(filter(os.path.exists, candidates), candidates[0]))
 
-    def touched_since(self, moment: float) -> dict[str, bool]:
-        """Files that may have changed since then, each with whether it may be new."""
-        started, moment = time.monotonic(), _believed(moment)
-        valid_until, since, listed = self._slow_list
-        if started < valid_until and since <= moment:
-            return listed
+    def content(self, absolute: str) -> "DiskContent | None":
+        """What is at a path now. None if that is neither a file nor a folder, or lies outside."""
+        if self.relative(absolute) is None:  # An imported note's anchor may name any path.
+            return None
         try:
-            has_history = self.repository.git_folder and commit_named(self.repository.root, "HEAD")
-            listed = self._touched_in_git(moment) if has_history else self._all_files()
-        except GitError:
-            listed = self._all_files()
-        if (took := time.monotonic() - started) > _QUICK_SECONDS:
-            self._slow_list = started + _REUSE * took, moment, listed
-        return listed
+            status = os.stat(absolute)
+            if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+                return None
+            return _cached_content(self.files, absolute, signature(status))
+        except (OSError, ValueError):
+            return None
 
-    def _touched_in_git(self, moment: float) -> dict[str, bool]:
-        root, listing = self.repository.root, ("--name-status", "--no-renames", "-z")
-        untracked = git_output(root, "ls-files", "-zo", "--exclude-standard")
-        touched = dict.fromkeys(filter(None, untracked.split("\0")), True)
-        since = f"--since={max(0, int(moment - _SLACK_SECONDS))} +0000"
-        for command in (("diff-index", *listing, "HEAD", "--"), ("log", "--format=", "-n5000", since, *listing)):
-            fields = git_output(root, *command).split("\0")
+    def symbols(self, content: "DiskContent", anchor: Anchor) -> "list[SymbolCode]":
+        """The symbols in a file that an anchor's symbol may mean."""
+        return content.symbols(anchor.symbol, self._indexed_definitions, only_signature=anchor.origin == "trigger")
+
+    # Making anchors
+
+    def parse_anchor(self, typed: str) -> Anchor:
+        """The anchor that `path` or `path::Symbol` names, with no fingerprints.
+
+        Line numbers after the path, as in a search's ids, are dropped.
+        """
+        path, _, symbol = typed.partition("::")
+        relative = self.relative(self.resolve(re.sub(r":\d+(-\d+)?\s*$", "", path)))
+        if not relative or relative == ".":
+            raise AnchorError(f"Cannot anchor to {typed[:200]}: it is no file or folder inside this repository.")
+        return Anchor(relative, re.sub(r"\(.*|[\s`]", "", symbol).replace("::", ".")[:300])
+
+    def fingerprint(self, anchor: Anchor) -> Anchor:
+        """A copy of the anchor with fingerprints of the code as it is now."""
+        content = self.content(self.absolute(anchor.path))
+        symbol = anchor.symbol
+        definition = None
+        if content and symbol and (found := self.symbols(content, anchor)):
+            if len(found) > 1:
+                choices = ", ".join(each.symbol for each in found[:10])
+                raise AnchorError(f"{anchor.name} is ambiguous. Name one of: {choices}.")
+            symbol = found[0].symbol
+            definition = found[0].fingerprint
+        held = (*anchor.also_held, anchor.subject.digest) if anchor.subject else anchor.also_held
+        return replace(
+            anchor,
+            symbol=symbol,
+            checked=time.time(),
+            file=content.fingerprint if content else None,
+            definition=definition,
+            also_held=tuple(dict.fromkeys(held))[-_KEPT_DIGESTS:],
+        )
+
+    def declared_anchors(self, typed: Iterable[str]) -> list[Anchor]:
+        """The anchors that someone typed, fingerprinted and without repeats."""
+        anchors = (self.fingerprint(self.parse_anchor(each)) for each in typed if each.strip())
+        return list({anchor.name: anchor for anchor in anchors}.values())
+
+    def implied_anchors(self, text: str, symbols: Iterable[str] = (), declared: Iterable[Anchor] = ()) -> list[Anchor]:
+        """Anchors for the files that a text names and that have none yet, and for the symbols that one file defines."""
+        declared_paths = {anchor.path for anchor in declared}
+        files = filter(os.path.isfile, map(self.resolve, paths_in(text)[:100]))
+        mentioned = [path for path in dict.fromkeys(map(self.relative, files)) if path and path not in declared_paths]
+        anchors = [Anchor(path, origin="mentioned") for path in mentioned[:_MOST_MENTIONS]]
+        for symbol in dict.fromkeys(symbols):
+            defining = self._files_defining(symbol)
+            if len(defining) == 1 and (path := self.relative(defining[0])):
+                anchors.append(Anchor(path, symbol, origin="trigger"))
+        return [anchor for anchor in map(self.fingerprint, anchors) if anchor.subject]
+
+    def absence_warnings(self, anchors: Iterable[Anchor]) -> list[str]:
+        """A warning for each of these new anchors whose file or symbol was not found."""
+        warnings = []
+        for anchor in anchors:
+            if anchor.subject is not None:
+                continue
+            content = self.content(self.absolute(anchor.path))
+            if content is None:
+                cause = "does not exist"
+            elif content.is_unparsable:
+                cause = "could not be parsed"
+            else:
+                cause = f"defines no {anchor.symbol}"
+            warnings.append(f"{anchor.path} {cause}, so the note is stale.")
+        return warnings
+
+    # History
+
+    def touched_since(self, timestamp: float) -> dict[str, bool]:
+        """The files that may have changed since then, each with whether it may be new."""
+        started = time.monotonic()
+        since = _not_in_the_future(timestamp)
+        cached = self._listing
+        if started < cached.valid_until and cached.since <= since:
+            return cached.files
+        try:
+            has_history = self.repository.git_folder and Git(self.repository.root).commit_named("HEAD")
+            files = self._touched_in_git(since) if has_history else self._all_files()
+        except GitError:
+            files = self._all_files()
+        took = time.monotonic() - started
+        if took > _SLOW_LISTING_SECONDS:
+            self._listing = _CachedListing(valid_until=started + _REUSE_MULTIPLE * took, since=since, files=files)
+        return files
+
+    def may_be_new_since(self, path: str, timestamp: float) -> bool:
+        """Whether a file may have come to this path since then. False only if git shows that it was there."""
+        if not self.repository.git_folder:
+            return True
+        git = Git(self.repository.root)
+        before = f"--before={int(_not_in_the_future(timestamp)) - 1} +0000"
+        try:
+            commit = git.output("rev-list", "-1", before, "HEAD", "--").strip()
+            return not commit or not git.output("ls-tree", commit, "--", f":(literal){path}")
+        except GitError:
+            return True
+
+    def _touched_in_git(self, timestamp: float) -> dict[str, bool]:
+        git = Git(self.repository.root)
+        untracked = git.output("ls-files", "-zo", "--exclude-standard").split("\0")
+        touched = {path: True for path in untracked if path}
+        listing = ("--name-status", "--no-renames", "-z")
+        since = f"--since={max(0, int(timestamp - _SLACK_SECONDS))} +0000"
+        uncommitted = git.output("diff-index", *listing, "HEAD", "--")
+        committed = git.output("log", "--format=", "-n5000", since, *listing)
+        for output in (uncommitted, committed):
+            fields = output.split("\0")
             for status, path in zip(fields[::2], fields[1::2], strict=False):
                 touched[path] = touched.get(path, False) or status.strip() == "A"
         return touched
 
     def _all_files(self) -> dict[str, bool]:
-        from ...pipeline.workspace import Listing
-
         return dict.fromkeys(Listing(Workspace([self.repository.root])).files, True)
 
-    def first_seen_after(self, path: str, moment: float) -> bool:
-        """False for a file that is known to have been at this path already."""
-        if not self.repository.git_folder:
-            return True
-        root, before = self.repository.root, f"--before={int(_believed(moment)) - 1} +0000"
+
+declared_anchors = Checkout.declared_anchors  # TEMPORARY
+
+
+def _not_in_the_future(timestamp: float) -> float:
+    """The time, or one that is safely in the past if it comes from a clock that was ahead."""
+    return time.time() - _SLACK_SECONDS if is_future(timestamp) else timestamp
+
+
+class SymbolCode(NamedTuple):
+    """A symbol's code, without blank lines, trailing spaces and its common indentation."""
+
+    symbol: str
+    # The first and last line of each of its definitions.
+    spans: list[tuple[int, int]]
+    code: bytes
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint.of(digest_of(self.code), line_hashes(self.code))
+
+
+class DiskContent:
+    """One version of a file or a folder. Only its digest is computed at once, and the rest when it is asked for."""
+
+    def __init__(self, files: Files, path: str, status: os.stat_result) -> None:
+        self._files = files
+        self._path = path
+        self._definitions: list[parsing.Definition] | None = None
+        self.is_folder = stat.S_ISDIR(status.st_mode)
+        # True once it is known that the file's symbols cannot be had.
+        self.is_unparsable = status.st_size > _LARGEST_READ_BYTES
+        # A secret's lines must not be sampled into a note, where a short one could be guessed from its hash.
+        is_secret = skip_by_name(path.replace(os.sep, "/")) is Skip.SECRET
+        self._may_be_read = not (self.is_folder or self.is_unparsable or is_secret)
+        self.digest = _FOLDER_DIGEST if self.is_folder else _file_digest(files, path, status.st_size)
+
+    def data(self) -> bytes:
+        """The file's bytes. Empty for a folder, a secret, and a file that is too large or unreadable."""
         try:
-            commit = git_output(root, "rev-list", "-1", before, "HEAD", "--").strip()
-            return not commit or not git_output(root, "ls-tree", commit, "--", f":(literal){path}")
-        except GitError:  # It is not known, then.
-            return True
+            return self._files.read(self._path, _LARGEST_READ_BYTES) if self._may_be_read else b""
+        except OSError:
+            return b""
+
+    @cached_property
+    def line_hashes(self) -> frozenset[int]:
+        return line_hashes(self.data())
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The identifiers and other words in the file."""
+        return frozenset(re.findall(r"[\w$]+", decode(self.data())))
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint.of(self.digest, self.line_hashes)
+
+    def symbols(self, name: str, indexed_definitions: IndexedDefinitions, only_signature: bool) -> list[SymbolCode]:
+        """The code of each symbol that the name may mean. Overloads are one symbol."""
+        text = decode(self.data())
+        if name.rpartition(".")[2] not in text:
+            return []
+        if self._definitions is None:
+            self._definitions = indexed_definitions(self._path, text)
+        if not self._definitions:  # The index has none either for a file that it could not parse.
+            self._definitions = self._parsed_definitions
+        named = [each for each in self._definitions if each.symbol == name]
+        if not named:
+            named = [each for each in self._definitions if name == each.name or name.endswith(f".{each.symbol}")]
+
+        lines = split_lines(text)
+        source = text.encode()
+        found = []
+        for symbol in dict.fromkeys(each.symbol for each in named):
+            definitions = [each for each in named if each.symbol == symbol]
+            spans = [(each.first, each.last) for each in definitions]
+            if only_signature:
+                code = b"\n".join(_signature(source[each.name_at : each.end]) for each in definitions)
+            else:
+                kept = [line.rstrip() for first, last in spans for line in lines[first - 1 : last] if line.strip()]
+                code = textwrap.dedent("\n".join(kept)).encode()
+            found.append(SymbolCode(symbol, spans, code))
+        return found
+
+    @cached_property
+    def _parsed_definitions(self) -> "list[parsing.Definition]":
+        parsed = parsing.parse_in_subprocess({self._path: decode(self.data())})
+        self.is_unparsable = bool(parsed.failed)
+        return [each for facts in parsed.facts.values() for each in facts.definitions]
 
 
-def _believed(moment: float) -> float:
-    """A time from a clock that was ahead stands for one that is safely in the past."""
-    return time.time() - _SLACK_SECONDS if is_future(moment) else moment
+@lru_cache(maxsize=64)
+def _cached_content(files: Files, path: str, _version: str) -> DiskContent:
+    """The content at a path. `_version` is only a key of the cache, which changes when the file does."""
+    return DiskContent(files, path, os.stat(path))
+
+
+def _file_digest(files: Files, path: str, size: int) -> str:
+    """What `digest_of` gives for the file's bytes. A huge file is known by its start and its size."""
+    with files.open(path, sys.maxsize) as file:
+        if size > _LARGEST_HASHED_BYTES:
+            return digest_of(file.read(_LARGEST_READ_BYTES) + str(size).encode())
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]  # pyright: ignore
+
+
+def _signature(code: bytes) -> bytes:
+    """A definition up to the end of the first line that leaves no bracket open, without white space."""
+    kept = b""
+    for line in code.splitlines():
+        kept += b"".join(line.split())
+        if kept.count(b"(") <= kept.count(b")"):
+            break
+    return kept

@@ -1,31 +1,34 @@
-"""Comparing anchors with the checkout as it is now."""
+"""Comparing anchors with the checkout as it is now: which are stale, and which are about a given piece of code."""
 
 import posixpath
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from .anchor import Anchor, digest_of, line_hashes
-from .checkout import Checkout
-from .content import Content, Part
+from .checkout import Checkout, DiskContent, SymbolCode
 
-# The share of its sampled lines by which a file or symbol is still itself.
-LIKE = 0.5
+# The share of its sampled lines by which a file or symbol is recognized in another place.
+_LEAST_SIMILARITY = 0.5
+# In the search for something that has moved, so many files are compared, and so many of the best are looked into.
 _MOST_COMPARED = 250
-_MOST_PARSED = 5
+_MOST_VERIFIED = 5
 
 
-class Finding(NamedTuple):
+class AnchorStatus(NamedTuple):
+    """What has become of an anchor's code. As a string, it is a phrase for the user."""
+
     anchor: Anchor
+    # Empty if the anchor is current. `unverified`: its code did not exist then. `unknown`: it cannot be parsed now.
     change: Literal["", "changed", "moved", "deleted", "unverified", "unknown"]
     # Where it is now.
     path: str
 
     @property
     def name(self) -> str:
+        """The anchor's name, with its present path."""
         return f"{self.path}::{self.anchor.symbol}" if self.anchor.symbol else self.path
 
     def __str__(self) -> str:
-        renamed = f" (renamed from {self.anchor.path})" if self.path != self.anchor.path else ""
         match self.change:
             case "moved":
                 return f"{self.anchor.name} moved to {self.path}"
@@ -37,84 +40,142 @@ class Finding(NamedTuple):
                 return f"{self.name} did not exist when anchored"
             case "changed" if self.anchor.origin == "trigger":
                 return f"the signature of {self.name} changed"
+        renamed = f" (renamed from {self.anchor.path})" if self.path != self.anchor.path else ""
         return f"{self.name}{renamed} {self.change or 'is unchanged'}"
 
 
 class Inspection:
-    """It lasts for one request, within which the checkout is listed at most once or twice."""
+    """Checks anchors against a checkout, and caches what it finds. Make one for each request."""
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
-        self._findings: dict[Anchor, Finding] = {}
-        self._listed: tuple[float, dict[str, bool]] | None = None
+        self._statuses: dict[Anchor, AnchorStatus] = {}
+        self._touched: dict[str, bool] = {}
+        self._touched_since: float | None = None
 
-    def stale(self, anchors: Iterable[Anchor]) -> list[Finding]:
-        return [finding for finding in map(self.finding, anchors) if finding.change]
+    def finding(self, anchor: Anchor) -> AnchorStatus:
+        """The anchor's status."""
+        if anchor not in self._statuses:
+            self._statuses[anchor] = self._inspect(anchor)
+        return self._statuses[anchor]
 
-    def finding(self, anchor: Anchor) -> Finding:
-        if anchor not in self._findings:
-            self._findings[anchor] = self._inspect(anchor)
-        return self._findings[anchor]
+    def stale(self, anchors: Iterable[Anchor]) -> list[AnchorStatus]:
+        """The statuses of those anchors that are not current."""
+        return [status for status in map(self.finding, anchors) if status.change]
 
-    def part(self, anchor: Anchor, path: str) -> Part | None:
+    def symbol_code(self, anchor: Anchor, path: str) -> SymbolCode | None:
+        """The code that the anchor's symbol has in this file. None if it is not there."""
         content = self._content(path)
-        parts = content.parts(anchor.symbol, self.checkout.published, anchor.origin == "trigger") if content else []
-        return next((each for each in parts if each.symbol == anchor.symbol), None)
+        found = self.checkout.symbols(content, anchor) if content else []
+        return next((each for each in found if each.symbol == anchor.symbol), None)
 
-    def _inspect(self, anchor: Anchor) -> Finding:
+    def _inspect(self, anchor: Anchor) -> AnchorStatus:
         if anchor.file is None or anchor.subject is None:
-            return Finding(anchor, "unverified", anchor.path)
-        path = anchor.path if self._content(anchor.path) else self._new_name(anchor)
-        content = self._content(path) if path else None
+            return AnchorStatus(anchor, "unverified", anchor.path)
         held = (anchor.subject.digest, *anchor.also_held)
-        if path and content and (content.digest == anchor.file.digest or not anchor.symbol):
-            return Finding(anchor, "" if anchor.symbol or content.digest in held else "changed", path)
-        if path and (part := self.part(anchor, path)):
-            return Finding(anchor, "" if digest_of(part.code) in held else "changed", path)
-        if path and content and content.is_unparsable:
-            return Finding(anchor, "unknown", path)
-        if anchor.symbol and (home := self._new_home(anchor)):
-            return Finding(anchor, "moved", home)
-        return Finding(anchor, "deleted", path or anchor.path)
+        path = anchor.path if self._content(anchor.path) else self._find_renamed_file(anchor)
+        if path and (content := self._content(path)):
+            if not anchor.symbol:
+                return AnchorStatus(anchor, "" if content.digest in held else "changed", path)
+            if content.digest == anchor.file.digest:  # The file need not be parsed.
+                return AnchorStatus(anchor, "", path)
+            if symbol := self.symbol_code(anchor, path):
+                return AnchorStatus(anchor, "" if digest_of(symbol.code) in held else "changed", path)
+            if content.is_unparsable:
+                return AnchorStatus(anchor, "unknown", path)
+        if anchor.symbol and (new_path := self._find_moved_symbol(anchor)):
+            return AnchorStatus(anchor, "moved", new_path)
+        return AnchorStatus(anchor, "deleted", path or anchor.path)
 
-    def _new_name(self, anchor: Anchor) -> str | None:
+    def _find_renamed_file(self, anchor: Anchor) -> str | None:
         """The new file that is most like the one that is gone."""
         assert anchor.file
-        name, suffix = posixpath.basename(anchor.path), posixpath.splitext(anchor.path)[1]
+        old_folder, old_name = posixpath.split(anchor.path)
+        old_suffix = posixpath.splitext(anchor.path)[1]
 
-        def kinship(path: str) -> tuple[bool, bool, bool]:
-            folder, other = posixpath.split(path)
-            return other == name, other.endswith(suffix), folder == posixpath.dirname(anchor.path)
+        def path_similarity(path: str) -> tuple[bool, bool, bool]:
+            folder, name = posixpath.split(path)
+            return name == old_name, name.endswith(old_suffix), folder == old_folder
 
-        new = [path for path, is_new in self._touched(anchor).items() if is_new]
+        new_files = [path for path, is_new in self._touched_files(anchor).items() if is_new]
         scored = []
-        for path in sorted(new, key=kinship, reverse=True)[:_MOST_COMPARED]:
-            # Empty files are all alike.
-            if (content := self._content(path)) and (anchor.file.sample or kinship(path)[0]):
-                scored.append((anchor.file.likeness(content.digest, content.line_hashes), kinship(path), path))
-        alike = [path for likeness, _, path in sorted(scored, reverse=True)[:_MOST_PARSED] if likeness >= LIKE]
-        return next((path for path in alike if self.checkout.first_seen_after(path, anchor.checked)), None)
-
-    def _new_home(self, anchor: Anchor) -> str | None:
-        """The file to which a symbol has moved."""
-        assert anchor.definition
-        suffix, name = posixpath.splitext(anchor.path)[1], anchor.symbol.rpartition(".")[2].encode()
-        kin = [path for path in self._touched(anchor) if path.endswith(suffix) and path != anchor.path]
-        holding = [
-            (anchor.definition.likeness("", content.line_hashes), path)
-            for path in kin[:_MOST_COMPARED]
-            if (content := self._content(path)) and name in content.data()
-        ]
-        for _, path in sorted(holding, reverse=True)[:_MOST_PARSED]:
-            part = self.part(anchor, path)
-            if part and anchor.definition.likeness(digest_of(part.code), line_hashes(part.code)) >= LIKE:
+        for path in sorted(new_files, key=path_similarity, reverse=True)[:_MOST_COMPARED]:
+            content = self._content(path)
+            # Empty files are all alike, so only their names can tell.
+            if content and (anchor.file.sample or posixpath.basename(path) == old_name):
+                similarity = anchor.file.similarity(content.digest, content.line_hashes)
+                scored.append((similarity, path_similarity(path), path))
+        for similarity, _, path in sorted(scored, reverse=True)[:_MOST_VERIFIED]:
+            if similarity >= _LEAST_SIMILARITY and self.checkout.may_be_new_since(path, anchor.checked):
                 return path
         return None
 
-    def _touched(self, anchor: Anchor) -> dict[str, bool]:
-        if self._listed is None or anchor.checked < self._listed[0]:
-            self._listed = anchor.checked, self.checkout.touched_since(anchor.checked)
-        return self._listed[1]
+    def _find_moved_symbol(self, anchor: Anchor) -> str | None:
+        """The file to which the anchor's symbol has moved."""
+        assert anchor.definition
+        suffix = posixpath.splitext(anchor.path)[1]
+        name = anchor.symbol.rpartition(".")[2].encode()
+        same_language = [path for path in self._touched_files(anchor) if path.endswith(suffix) and path != anchor.path]
+        scored = []
+        for path in same_language[:_MOST_COMPARED]:
+            content = self._content(path)
+            if content and name in content.data():
+                scored.append((anchor.definition.similarity("", content.line_hashes), path))
+        for _, path in sorted(scored, reverse=True)[:_MOST_VERIFIED]:
+            if symbol := self.symbol_code(anchor, path):
+                similarity = anchor.definition.similarity(digest_of(symbol.code), line_hashes(symbol.code))
+                if similarity >= _LEAST_SIMILARITY:
+                    return path
+        return None
 
-    def _content(self, path: str) -> Content | None:
+    def _touched_files(self, anchor: Anchor) -> dict[str, bool]:
+        """The files that may have changed since the anchor was checked. They are listed again only for an older one."""
+        if self._touched_since is None or anchor.checked < self._touched_since:
+            self._touched = self.checkout.touched_since(anchor.checked)
+            self._touched_since = anchor.checked
+        return self._touched
+
+    def _content(self, path: str) -> DiskContent | None:
         return self.checkout.content(self.checkout.absolute(path))
+
+
+class Place(NamedTuple):
+    """A file, or some of its lines."""
+
+    absolute: str
+    # The first and the last. None for the whole file.
+    lines: tuple[int, int] | None = None
+
+
+class PlaceMatcher:
+    """Tells which anchors are about one place. Cheap tests come first, since it runs on every search and every hook."""
+
+    def __init__(self, inspection: Inspection, place: Place) -> None:
+        self._inspection = inspection
+        self._lines = place.lines
+        self._path = inspection.checkout.relative(place.absolute) or ""
+        self._content = inspection.checkout.content(place.absolute)
+        parts = self._path.split("/")
+        self._path_and_folders = {"/".join(parts[: depth + 1]) for depth in range(len(parts))}
+
+    def matches(self, anchor: Anchor) -> bool:
+        """Whether the anchor is on this file, on a folder above it, or on a symbol within these lines."""
+        if anchor.path not in self._path_and_folders and not self._has_moved_here(anchor):
+            return False
+        if not (anchor.symbol and self._lines):
+            return True
+        symbol = self._inspection.symbol_code(anchor, self._path)
+        first, last = self._lines
+        return symbol is not None and any(start <= last and first <= end for start, end in symbol.spans)
+
+    def _has_moved_here(self, anchor: Anchor) -> bool:
+        content = self._content
+        if content is None or content.is_folder or not self._path:
+            return False
+        hashes = content.line_hashes
+        for fingerprint in (anchor.file, anchor.definition):
+            if fingerprint is None or (fingerprint.digest != content.digest and hashes.isdisjoint(fingerprint.sample)):
+                continue
+            if fingerprint.similarity(content.digest, hashes) >= _LEAST_SIMILARITY:
+                return self._inspection.finding(anchor).path == self._path
+        return False

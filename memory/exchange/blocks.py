@@ -23,7 +23,7 @@ from typing import Any, get_args
 import msgspec
 from msgspec.structs import replace
 
-from ..anchors import Checkout, fingerprinted, named_anchor
+from ..anchors import Checkout
 from ..notes import (
     KINDS,
     Kind,
@@ -254,7 +254,7 @@ def _apply_bullet(note: Note, key: str, value: str, checkout: Checkout) -> None:
         case "anchors":
             known = {anchor.name: anchor for anchor in note.declared_anchors}
             names = map(str, _parse_json_list(key, value)) if value.startswith("[") else split_tags([value])
-            declared = [known.get(name) or fingerprinted(checkout, named_anchor(checkout, name)) for name in names]
+            declared = [known.get(name) or checkout.fingerprint(checkout.parse_anchor(name)) for name in names]
             note.anchors = declared + [anchor for anchor in note.anchors if anchor.origin != "declared"]
 
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import MEMORY_EXPORT_MARK, decode, short_hash
+from ...pipeline.state import short_hash
+from ...pipeline.text import decode
+from ...pipeline.workspace import MEMORY_EXPORT_MARK
 from ..notes import Note, NoteError, Notes
 from .blocks import TITLE, Block, apply_block, blank_note, bullets_of, read_blocks, write_blocks
 from .markdown import sections

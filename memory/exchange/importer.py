@@ -9,8 +9,9 @@ from pathlib import Path
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import MAX_FILE_BYTES, MEMORY_EXPORT_MARK, Files, decode, printable
-from ..anchors import Checkout, digest_of, implied_anchors
+from ...pipeline.text import decode, printable
+from ...pipeline.workspace import MAX_FILE_BYTES, MEMORY_EXPORT_MARK, Files
+from ..anchors import Checkout, digest_of
 from ..notes import KINDS, LARGEST_CONTENT_BYTES, HistoryEntry, Note, NoteError, Notes
 from ..secrets import secret_rule
 from .adoption import ImportBatch
@@ -106,7 +107,7 @@ def _section_note(section: MarkdownSection, file_name: str, checkout: Checkout) 
         tags=[*_source_tags(file_name, section.body), f"src-lines:{section.first_line}-{section.last_line}"],
         agent="import",
         provenance="agent" if is_rule else "auto",
-        anchors=implied_anchors(checkout, section.body, symbols=[], declared=[]),
+        anchors=checkout.implied_anchors(section.body),
         history=[HistoryEntry("created", "system", now)],
     )
 

@@ -18,8 +18,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
+from ...pipeline import settings
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import Files, Listing, settings, short_hash
+from ...pipeline.state import short_hash
+from ...pipeline.workspace import Files, Listing
 from ..anchors import Anchor, Checkout, Fingerprint
 from ..graph_additions import save_summary, saved_summary
 from ..notes import (

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import Files, GitError, is_tracked
+from ...pipeline.workspace import Files, Git, GitError
 
 _SETTING = ".vectr/memory_export_path"
 _LONGEST_PATH_BYTES = 4_096
@@ -62,7 +62,7 @@ def _refuse_if_untrusted(root: Path) -> None:
     # Through a link, an untracked name could stand for a tracked file.
     is_linked = os.path.realpath(setting) != str(setting)
     try:
-        is_in_git = has_mirror_setting(root) and is_tracked(root, _SETTING)
+        is_in_git = has_mirror_setting(root) and Git(root).is_tracked(_SETTING)
     except GitError as error:
         raise MirrorError(f"No export follows the notes for now, since {error}") from None
     if is_linked:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ...pipeline.workspace import open_unlinked
+from ...pipeline.workspace import Files
 
 _LARGEST_POINTER_BYTES = 8_192
 _LARGEST_CONFIG_BYTES = 2**20
@@ -52,7 +52,7 @@ def first_line(path: Path) -> str:
 def _read_text(path: Path, limit: int) -> str:
     """A file's text. Empty for what is missing, and for a link, a pipe or a file that is too large."""
     try:
-        with open_unlinked(str(path), limit) as file:
+        with Files.open_unlinked(str(path), limit) as file:
             return os.fsdecode(file.read(limit))
     except (OSError, ValueError):
         return ""

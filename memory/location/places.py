@@ -13,7 +13,8 @@ from pathlib import Path
 
 import msgspec
 
-from ...pipeline.workspace import data_root, is_tracked, short_hash
+from ...pipeline.state import data_root, short_hash
+from ...pipeline.workspace import Git
 from .git_layout import find_git_folder, first_line
 
 # In git's common folder, so that worktrees share it and a move keeps it.
@@ -135,7 +136,7 @@ def has_tracked_marker(root: Path) -> bool:
     """Whether git tracks this folder's `.vectr/memory`."""
     if not any(os.path.lexists(each / ".git") and find_git_folder(each) for each in (root, *root.parents)):
         return False
-    return is_tracked(root, PLAIN_MARKER.as_posix())
+    return Git(root).is_tracked(PLAIN_MARKER.as_posix())
 
 
 def folder_identity(folder: Path) -> str:

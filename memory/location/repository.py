@@ -17,16 +17,8 @@ from pathlib import Path
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import (
-    Files,
-    GitError,
-    data_root,
-    git_lookup,
-    git_output,
-    private_folder,
-    short_hash,
-    write_atomically,
-)
+from ...pipeline.state import data_root, private_folder, short_hash, write_atomically
+from ...pipeline.workspace import Files, Git, GitError
 from ..store import Lock, LockTimeoutError, seconds_left
 from .git_layout import belongs_to, common_folder, find_git_folder, first_line
 from .places import (
@@ -88,7 +80,7 @@ class Repository:
         head = first_line(self.git_folder / "HEAD") if self.git_folder else ""
         if head.endswith("/.invalid"):  # The refs are in a table that only git reads.
             with contextlib.suppress(GitError):
-                head = f"ref: {git_output(self.root, 'symbolic-ref', 'HEAD')}".strip()
+                head = f"ref: {Git(self.root).output('symbolic-ref', 'HEAD')}".strip()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
 
     def named_store(self) -> Path | None:
@@ -217,8 +209,9 @@ class Repository:
         """The first commit, and a hash of the origin, whose URL may hold a password. Each is empty if there is none."""
         if self.git_folder is None:
             return "", ""
-        roots = git_output(self.root, "rev-list", "--first-parent", "--max-parents=0", "--ignore-missing", "HEAD", "--")
-        origin = (git_lookup(self.root, "config", "remote.origin.url") or "").strip()
+        git = Git(self.root)
+        roots = git.output("rev-list", "--first-parent", "--max-parents=0", "--ignore-missing", "HEAD", "--")
+        origin = (git.lookup("config", "remote.origin.url") or "").strip()
         first_commit = next(iter(roots.split()), "")
         return first_commit, short_hash(origin) if origin else ""
 

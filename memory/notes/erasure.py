@@ -8,12 +8,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ...pipeline.database import LISTED, listed
-from ...pipeline.workspace import settings
+from ...pipeline import settings
 from ..audit import audit
 from ..location import repository_stores
 from ..replays import purge_replays
-from ..store import EVERYTHING, Filter, Sql, Store, StoreError, created, recovery
+from ..store import EVERYTHING, Filter, RecoveryCopy, Store, StoreError, created, with_ids
 from .model import Actor, Note
 from .repository import NOTES, PINNED, SNAPSHOTS, TIMELINE, NoteRepository, NoteTransaction, of_class
 from .trust import authorize, is_allowed
@@ -57,13 +56,13 @@ def _forget_everywhere(store: Store, note_id: int) -> bool:
 
 
 def _forget_in_recovery_copy(store: Store, note_id: int) -> bool:
-    if not recovery.copy_path(store.folder).exists():
+    if not store.recovery_copy.exists():
         return False
     try:
         with (
             store.explaining("Nothing was erased"),
             store.guarding_copies(),
-            recovery.editing(store.folder, store.passphrase) as copy,
+            store.recovery_copy.editing() as copy,
         ):
             return NoteTransaction(copy).erase([note_id]) > 0
     except StoreError as error:
@@ -80,7 +79,7 @@ def forget_all(repository: NoteRepository, actor: Actor, keep_copy: bool) -> Wip
         return wipe(store, keep_copy=keep_copy)
     with repository.reading() as transaction:
         spared = [item.id for item in transaction.items.find() if not is_allowed(actor, "forget", Note.of(item))]
-    spare = Filter(Sql(f"items.id IN {LISTED}", (listed(spared),))) if spared else None
+    spare = with_ids(spared) if spared else None
     return wipe(store, keep_copy=True, spare=spare)._replace(spared=len(spared))
 
 
@@ -90,7 +89,7 @@ def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) 
     With `keep_copy`, they first go to the recovery copy, and nothing is erased if that fails. Without it, the
     recovery copy is erased too.
     """
-    copy = recovery.copy_path(store.folder)
+    copy = store.recovery_copy
     with store.explaining("Nothing was erased"), store.guarding_copies():
         if keep_copy:
             store.finish_erasing()  # What was forgotten earlier must not be carried over.
@@ -99,17 +98,17 @@ def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) 
                 notes = stored.collection(NOTES).ids(EVERYTHING if spare is None else ~spare)
                 others = [item for name in _WIPED_WITH_NOTES for item in stored.collection(name).ids()]
             if not keep_copy:
-                recovery.discard(store.folder)
+                copy.discard()
             elif notes or others:
-                with store.explaining(f"Nothing was erased, since the recovery copy {copy} could not be made"):
-                    recovery.keep(db, store.folder, notes + others, store.passphrase)
+                with store.explaining(f"Nothing was erased, since the recovery copy {copy.path} could not be made"):
+                    copy.keep(db, notes + others)
             with store.writing() as stored:
                 for name in _WIPED_WITH_NOTES:
                     stored.collection(name).erase_all()
                 items = stored.collection(NOTES)
                 deleted = items.erase_all() if spare is None else items.erase(notes)
                 stored.spare_recovery_copy()
-    return Wiped(deleted, copy if copy.exists() else None)
+    return Wiped(deleted, copy.path if copy.exists() else None)
 
 
 def purge_expired(store: Store) -> None:
@@ -133,15 +132,15 @@ def purge_expired(store: Store) -> None:
 def expire_recovery_copies() -> None:
     """Expire the recovery copies of all repositories, since one that was wiped may never be opened again."""
     for folder in repository_stores():
-        if recovery.copy_path(folder).exists():
+        if RecoveryCopy(folder, passphrase=None).exists():
             _expire_recovery_copy(Store(folder, opens=False))
 
 
 def _expire_recovery_copy(store: Store) -> None:
     try:
         with store.explaining("The recovery copy could not be expired"):
-            if recovery.needs_expiry(store.folder):
+            if store.recovery_copy.needs_expiry():
                 with store.guarding_copies():
-                    recovery.expire(store.folder)
+                    store.recovery_copy.expire()
     except StoreError as error:
         log.warning("%s", error)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from .. import secrets
-from ..anchors import Anchor, Finding, Inspection, absence_warnings, fingerprinted, named_anchor
+from ..anchors import Anchor, AnchorStatus, Inspection
 from .model import MOST_ANCHORS, Actor, Note, NoteError
 from .repository import NoteRepository, NoteTransaction
 from .trust import authorize
@@ -178,46 +178,46 @@ class RemovedAnchors(NamedTuple):
 def add_anchors(repository: NoteRepository, note_id: int, typed: list[str], actor: Actor) -> AddedAnchors:
     """Add the anchors that the note lacks. Naming a stale one confirms that the note still holds for it."""
     checkout = repository.checkout
-    findings = _inspect_anchors(repository, note_id)
+    statuses = _inspect_anchors(repository, note_id)
     outcome = AddedAnchors()
     added: dict[str, Anchor] = {}
     # What takes the place of an anchor that the note has. None drops it.
     replacements: dict[Anchor, Anchor | None] = {}
 
-    def refresh(finding: Finding) -> Anchor:
-        fresh = fingerprinted(checkout, replace(finding.anchor, path=finding.path))
-        replacements[finding.anchor] = fresh
-        if finding.change and fresh.subject:
+    def refresh(status: AnchorStatus) -> Anchor:
+        fresh = checkout.fingerprint(replace(status.anchor, path=status.path))
+        replacements[status.anchor] = fresh
+        if status.change and fresh.subject:
             outcome.confirmed.append(fresh.name)
         return fresh
 
-    for asked in dict.fromkeys(named_anchor(checkout, each) for each in typed):
-        named = [each for each in findings if each.anchor.origin == "declared" and _is_named(each, asked)]
+    for asked in dict.fromkeys(checkout.parse_anchor(each) for each in typed):
+        named = [each for each in statuses if each.anchor.origin == "declared" and _is_named(each, asked)]
         # A whole file is a new anchor if the note has only symbols in it, and none of them is stale.
         is_present = any(each.change or asked.symbol or not each.anchor.symbol for each in named)
         if not is_present:
-            anchor = fingerprinted(checkout, asked)
+            anchor = checkout.fingerprint(asked)
             added[anchor.name] = anchor
-            outcome.warnings += absence_warnings(checkout, [anchor])
+            outcome.warnings += checkout.absence_warnings([anchor])
             continue
-        for finding in named:
-            outcome.already_present.append(finding.name)
-            if finding.change == "deleted":
-                outcome.warnings.append(f"{finding}, so the note stays stale. Unanchor it.")
-            elif finding.change == "unknown":
-                outcome.warnings.append(f"{finding}.")
-            elif finding.change or finding.path != finding.anchor.path:
-                outcome.warnings += absence_warnings(checkout, [refresh(finding)])
+        for status in named:
+            outcome.already_present.append(status.name)
+            if status.change == "deleted":
+                outcome.warnings.append(f"{status}, so the note stays stale. Unanchor it.")
+            elif status.change == "unknown":
+                outcome.warnings.append(f"{status}.")
+            elif status.change or status.path != status.anchor.path:
+                outcome.warnings += checkout.absence_warnings([refresh(status)])
 
     # Whoever anchors a note has just read it, so its inferred anchors are confirmed too, or dropped.
     added_paths = {anchor.path for anchor in added.values()}
-    for finding in findings:
-        if finding.anchor.origin != "declared" and finding.change:
-            fresh = refresh(finding)
+    for status in statuses:
+        if status.anchor.origin != "declared" and status.change:
+            fresh = refresh(status)
             if fresh.subject is None:
-                replacements[finding.anchor] = None
-        if finding.anchor.origin == "mentioned" and finding.path in added_paths:
-            replacements[finding.anchor] = None
+                replacements[status.anchor] = None
+        if status.anchor.origin == "mentioned" and status.path in added_paths:
+            replacements[status.anchor] = None
 
     with repository.changing(note_id) as (note, _):
         authorize(actor, "anchor", note)
@@ -230,22 +230,22 @@ def add_anchors(repository: NoteRepository, note_id: int, typed: list[str], acto
         if outcome.confirmed:
             note.record("checked", actor)
 
-    for finding in findings:
-        if finding.change not in ("", "deleted") and finding.anchor not in replacements:
-            outcome.warnings.append(f"Still stale: {finding}.")
+    for status in statuses:
+        if status.change not in ("", "deleted") and status.anchor not in replacements:
+            outcome.warnings.append(f"Still stale: {status}.")
     return outcome
 
 
 def remove_anchors(repository: NoteRepository, note_id: int, typed: list[str], actor: Actor) -> RemovedAnchors:
     """Remove the named anchors. A path removes the anchor on that file, or else those on the symbols in it."""
-    findings = _inspect_anchors(repository, note_id)
+    statuses = _inspect_anchors(repository, note_id)
     removed: dict[Anchor, str] = {}
     not_present = []
-    for asked in dict.fromkeys(named_anchor(repository.checkout, each) for each in typed):
-        named = [each for each in findings if _is_named(each, asked)]
+    for asked in dict.fromkeys(repository.checkout.parse_anchor(each) for each in typed):
+        named = [each for each in statuses if _is_named(each, asked)]
         named_exactly = [each for each in named if each.anchor.symbol == asked.symbol]
-        for finding in named_exactly or named:
-            removed[finding.anchor] = finding.name
+        for status in named_exactly or named:
+            removed[status.anchor] = status.name
         if not named:
             not_present.append(asked.name)
     with repository.changing(note_id) as (note, _):
@@ -256,14 +256,14 @@ def remove_anchors(repository: NoteRepository, note_id: int, typed: list[str], a
     return RemovedAnchors(list(removed.values()), not_present)
 
 
-def _inspect_anchors(repository: NoteRepository, note_id: int) -> list[Finding]:
+def _inspect_anchors(repository: NoteRepository, note_id: int) -> list[AnchorStatus]:
     with repository.reading() as transaction:
         anchors = transaction.get(note_id).anchors
     inspection = Inspection(repository.checkout)
     return [inspection.finding(anchor) for anchor in anchors]
 
 
-def _is_named(finding: Finding, asked: Anchor) -> bool:
+def _is_named(status: AnchorStatus, asked: Anchor) -> bool:
     """Whether `asked` names this anchor, by its present path or its first. A path also names the symbols in it."""
-    symbol = finding.anchor.symbol
-    return asked.path in (finding.path, finding.anchor.path) and asked.symbol in ("", symbol, symbol.rpartition(".")[2])
+    symbol = status.anchor.symbol
+    return asked.path in (status.path, status.anchor.path) and asked.symbol in ("", symbol, symbol.rpartition(".")[2])

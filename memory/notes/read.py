@@ -114,7 +114,7 @@ def _search(
     least_cosine = asked.min_similarity or 0
 
     def best(where: Filter, limit: int) -> list[Note]:
-        hits = recall.fitting(engine.search(items, query, where, limit), items.tally("size"))
+        hits = engine.relevant(engine.search(items, query, where, limit), items.count())
         return transaction.load(hit.id for hit in hits if hit.near is None or hit.near.cosine >= least_cosine)
 
     where = _recall_filter(asked)

@@ -173,7 +173,8 @@ class NoteRepository:
         with self._cache_lock:
             version = items.version
             if version != self._triggerable_version:
-                keys = {item_id: (items.epoch, item_id, updated) for item_id, updated in items.stamps(_TRIGGERABLE)}
+                written = items.update_times(_TRIGGERABLE)
+                keys = {item_id: (items.epoch, item_id, updated) for item_id, updated in written}
                 cache = {key: self._triggerable[key] for key in keys.values() if key in self._triggerable}
                 for item in items.load(item_id for item_id, key in keys.items() if key not in cache):
                     cache[keys[item.id]] = (item.id, Note.of(item))

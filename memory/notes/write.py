@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from ...pipeline.errors import VectrError
-from ...pipeline.parsing import terms_of
 from .. import lessons, recall, secrets
-from ..anchors import Anchor, Checkout, Inspection, absence_warnings, fingerprinted, implied_anchors
+from ..anchors import Anchor, Checkout, Inspection
 from ..memory import Memory
-from ..store import Filter
+from ..store import Filter, analyze
 from . import lifecycle
 from .model import Actor, Note, NoteError
 from .repository import ACTIVE, REVOKED, NoteRepository, NoteTransaction, visible_to
@@ -67,7 +66,7 @@ def prepare(checkout: Checkout, note: Note, actor: Actor, allow_sensitive: bool 
     if not note.is_commit:
         symbols = [trigger.symbol for trigger in note.triggers if trigger.symbol]
         present = {anchor.name for anchor in note.anchors}
-        implied = implied_anchors(checkout, note.content, symbols, note.anchors)
+        implied = checkout.implied_anchors(note.content, symbols, note.anchors)
         note.anchors = note.anchors + [anchor for anchor in implied if anchor.name not in present]
     note.created = time.time()
     note.record("created", actor)
@@ -86,7 +85,7 @@ def save(
     if supersedes is not None and supersedes == contradicts:
         raise NoteError("A note is either out of date (supersedes) or wrong (contradicts). Choose one.")
     model, vector = _embed(repository.memory, note)
-    warnings = absence_warnings(repository.checkout, note.anchors)
+    warnings = repository.checkout.absence_warnings(note.anchors)
 
     with repository.writing() as transaction:
         outdated = None if supersedes is None else transaction.get(supersedes)
@@ -201,7 +200,7 @@ def _find_similar(
 
 
 def _terms(note: Note) -> set[str]:
-    return set(terms_of(note.content[:10_000]).split())
+    return set(analyze(note.content[:10_000]))
 
 
 # A person's edits. New content makes a new note, so that what was once believed stays on record.
@@ -242,13 +241,13 @@ def _fresh_anchors(checkout: Checkout, base: Note | None, edited: Note) -> list[
     inspection = Inspection(checkout)
     anchors = []
     for anchor in edited.declared_anchors:
-        finding = inspection.finding(anchor)
+        status = inspection.finding(anchor)
         is_inherited = base is not None and anchor in base.anchors
-        is_dropped = is_inherited and finding.change == "deleted" and edited.scope != "path-subtree"
-        if not finding.change:
+        is_dropped = is_inherited and status.change == "deleted" and edited.scope != "path-subtree"
+        if not status.change:
             anchors.append(anchor)
         elif not is_dropped:
-            anchors.append(fingerprinted(checkout, Anchor(finding.path, anchor.symbol)))
+            anchors.append(checkout.fingerprint(Anchor(status.path, anchor.symbol)))
     return anchors
 
 

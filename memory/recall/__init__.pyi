@@ -1,15 +1,10 @@
-from .engine import Hit as Hit, Query as Query, Recall as Recall
-from .filling import fill_vectors as fill_vectors, put_vector as put_vector, vectors_owed as vectors_owed
-from .fit import fitting as fitting
-from .loading import (
+from .engine import Chooser as Chooser, Hit as Hit, Query as Query, Recall as Recall
+from .loader import (
     ModelLoader as ModelLoader,
+    fill_vectors as fill_vectors,
     memory_fingerprint as memory_fingerprint,
+    put_vector as put_vector,
     vectors_are_allowed as vectors_are_allowed,
+    vectors_owed as vectors_owed,
 )
-from .meaning import Meaning as Meaning
-from .vectors import Vectors as Vectors
-
-# isort: split
-# TEMPORARY: other owners' tests and benchmarks use these.
-from .choosing import Chooser as Chooser
-from .meaning import unit as unit
+from .semantic import Meaning as Meaning, Vectors as Vectors, unit as unit

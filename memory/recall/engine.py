@@ -1,6 +1,7 @@
-"""The one recall engine: filter, gather by words and by meaning, and give every candidate both signals."""
+"""The recall engine: gather candidates lexically and semantically, filter them, and score each by both signals."""
 
 import logging
+import math
 import threading
 from typing import NamedTuple
 
@@ -9,106 +10,206 @@ from cachetools import LRUCache
 
 from ...pipeline.errors import VectrError
 from ..store import EVERYTHING, Collection, Filter
-from .choosing import Chooser
-from .loading import ModelLoader
-from .meaning import Meaning
-from .vectors import VectorCopy, Vectors
-from .words import QueryWords, WordMatch
+from .lexical import LexicalMatch, LexicalQuery
+from .loader import ModelLoader
+from .semantic import Meaning, Vectors, VectorTable
 
+# From each side, at least.
 _CANDIDATES = 30
-_KEPT_COPIES = 16
+_KEPT_TABLES = 16
+# For each result that is wanted, so many of the best candidates are tested against a filter, in two rounds.
+_PROBE_MULTIPLES = (2, 12)
+
+# The thresholds of `relevant`. They were set on the `tune` rows of benchmarks/data.
+# The calibrated score that the best of n unrelated items reaches by chance is about base + slope * ln(n).
+_NOISE_BASE = 0.38
+_NOISE_SLOPE = 0.075
+_HIGHEST_NOISE = 0.9
+_ENOUGH_COVERAGE = 0.6
+_ENOUGH_COVERAGE_WITHOUT_VECTOR = 0.33
+_SHARE_OF_BEST = 0.6
 
 log = logging.getLogger(__name__)
 
 
 class Query(NamedTuple):
+    """A text to search for. Without a model and a vector, the search is lexical only."""
+
     text: str
     meaning: Meaning | None = None
     vector: np.ndarray | None = None
 
 
-class Nearness(NamedTuple):
-    """`Meaning` defines the first two."""
+class SemanticMatch(NamedTuple):
+    """How close an item's vector is to a query's. semantic.py defines the first two measures."""
 
+    # The similarity, for ranking.
     closeness: float
+    # The calibrated score, for thresholds.
     fit: float
     cosine: float
 
 
 class Hit(NamedTuple):
+    """An item that a search found, with its signals."""
+
     id: int
     # Near 0 for an unrelated item, near 1 or above for a good answer.
     score: float
-    words: WordMatch
-    # None without a vector.
-    near: Nearness | None
+    words: LexicalMatch
+    # None if the item or the query has no vector.
+    near: SemanticMatch | None
 
 
 class Recall:
+    """Searches the collections of one store. It keeps their vectors in RAM between searches."""
+
     def __init__(self, loader: ModelLoader) -> None:
         self._loader = loader
-        self._copies: LRUCache[tuple[bytes, int, str], VectorCopy] = LRUCache(_KEPT_COPIES)
-        self._catching_up = threading.Lock()
+        self._tables: LRUCache[tuple[bytes, int, str], VectorTable] = LRUCache(_KEPT_TABLES)
+        self._tables_lock = threading.Lock()
 
     def query(self, text: str) -> Query:
-        """Make it before a transaction is opened: it runs the model."""
+        """Embed a text, if there is a model. That takes time, so call it before a transaction is opened."""
         try:
-            if meaning := self._loader():
-                return Query(text, meaning, meaning.embed_query(text))
+            if model := self._loader():
+                return Query(text, model, model.embed_query(text))
         except VectrError as error:
             log.warning("Recalling by words alone: %s", error)
         return Query(text)
 
-    def vectors(self, collection: Collection, meaning: Meaning) -> Vectors:
-        key, size = (collection.epoch, collection.id, meaning.fingerprint), collection.tally("size")
-        with self._catching_up:
-            copy = self._copies.get(key)
-            if copy is None or len(copy) > size + size // 4:  # Too many of its rows are of deleted items.
-                copy = self._copies[key] = VectorCopy(meaning, size + size // 8)
-            return copy.caught_up(collection)
-
     def search(self, collection: Collection, query: Query, where: Filter = EVERYTHING, limit: int = 10) -> list[Hit]:
-        """Best first. The filter applies before the best are cut."""
-        words, chooser = QueryWords(collection, query.text), Chooser(collection, where, max(_CANDIDATES, 2 * limit))
-        candidates = chooser.best(*words.candidates())
+        """The best items that pass the filter, best first. The filter applies before the limit."""
+        lexical = LexicalQuery(collection, query.text)
+        top = Chooser(collection, where, wanted=max(_CANDIDATES, 2 * limit))
+        candidates = top.best(*lexical.candidates())
         if query.meaning and query.vector is not None:
             vectors = self.vectors(collection, query.meaning)
-            candidates += chooser.best(vectors.ids, vectors.rows @ query.meaning.asking(query.vector))
-        return self.scored(collection, query, list(dict.fromkeys(candidates)), words)[:limit]
+            candidates += top.best(vectors.ids, vectors.rows @ query.meaning.asking(query.vector))
+        return self._score(collection, query, lexical, list(dict.fromkeys(candidates)))[:limit]
 
-    def scored(
-        self, collection: Collection, query: Query, ids: list[int], words: QueryWords | None = None
-    ) -> list[Hit]:
-        """These items, best first."""
-        words = words or QueryWords(collection, query.text)
-        matches, nearness = words.matches(ids), self.nearness(collection, query, ids)
-        hits = []
-        for item, match in matches.items():
-            by_words, near = (match.bm25 / words.total_weight + match.coverage) / 2, nearness.get(item)
-            # An item whose vector is still owed is taken to be as near as its words suggest.
-            by_meaning = near.closeness if near else by_words**0.5
-            # Squared, since a word or two in common say little, and nearly all of them say much.
-            hits.append(Hit(item, (by_words**2 + by_meaning) / 2, match, near))
-        return sorted(hits, key=lambda hit: (-hit.score, -hit.id))
+    def scored(self, collection: Collection, query: Query, ids: list[int]) -> list[Hit]:
+        """The hits for these very items, best first."""
+        return self._score(collection, query, LexicalQuery(collection, query.text), ids)
 
-    def resembling(
-        self, collection: Collection, meaning: Meaning, document: np.ndarray, where: Filter, limit: int
-    ) -> list[tuple[int, float, float]]:
-        """The nearest items to a document, each with its likeness (1 for a typical restatement) and its cosine."""
-        vectors = self.vectors(collection, meaning)
-        likeness = vectors.rows @ meaning.resembling(document)
-        return [
-            (item, float(likeness[vectors.positions[item]]), float(vectors.vector(item) @ document))  # pyright: ignore
-            for item in Chooser(collection, where, limit).best(vectors.ids, likeness)
-        ]
+    @staticmethod
+    def relevant(hits: list[Hit], collection_size: int) -> list[Hit]:
+        """The hits that answer the query, without those that are only the least bad."""
+        # The more items there are, the closer the nearest of them comes by chance.
+        noise = min(_HIGHEST_NOISE, _NOISE_BASE + _NOISE_SLOPE * math.log(max(1, collection_size)))
 
-    def nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, Nearness]:
+        def is_above_noise(hit: Hit) -> bool:
+            coverage = hit.words.coverage
+            if hit.near is None:
+                return coverage >= _ENOUGH_COVERAGE_WITHOUT_VECTOR
+            return coverage >= _ENOUGH_COVERAGE or hit.near.fit + 0.5 * coverage >= noise
+
+        kept = [hit for hit in hits if is_above_noise(hit)]
+        return [hit for hit in kept if hit.words.coverage > 0.99 or hit.score >= _SHARE_OF_BEST * kept[0].score]
+
+    def nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, SemanticMatch]:
+        """The semantic match of each of these items that has a vector."""
         if query.meaning is None or query.vector is None:
             return {}
         vectors = self.vectors(collection, query.meaning)
-        places = [place for place in map(vectors.position, ids) if place is not None]
-        rows = vectors.rows[places]
-        closeness = rows @ query.meaning.asking(query.vector)
-        originals = rows * vectors.lengths[places, None] + vectors.centre
-        columns = closeness, query.meaning.fit(query.vector, originals), originals @ query.vector
-        return dict(zip(vectors.ids[places].tolist(), map(Nearness, *(each.tolist() for each in columns)), strict=True))
+        positions = [position for position in map(vectors.position, ids) if position is not None]
+        rows = vectors.rows[positions]
+        originals = rows * vectors.lengths[positions, None] + vectors.centre
+        similarities = (rows @ query.meaning.asking(query.vector)).tolist()
+        calibrated_scores = query.meaning.calibrated_scores(query.vector, originals).tolist()
+        cosines = (originals @ query.vector).tolist()
+        matches = map(SemanticMatch, similarities, calibrated_scores, cosines)
+        return dict(zip(vectors.ids[positions].tolist(), matches, strict=True))
+
+    def resembling(
+        self, collection: Collection, model: Meaning, document: np.ndarray, where: Filter, limit: int
+    ) -> list[tuple[int, float, float]]:
+        """The items nearest to a document: the id, similarity (1 for a typical restatement) and cosine of each."""
+        vectors = self.vectors(collection, model)
+        similarities = vectors.rows @ model.resembling(document)
+        nearest = []
+        for item in Chooser(collection, where, wanted=limit).best(vectors.ids, similarities):
+            position = vectors.positions[item]
+            nearest.append((item, float(similarities[position]), float(vectors.original(position) @ document)))
+        return nearest
+
+    def vectors(self, collection: Collection, model: Meaning) -> Vectors:
+        """The collection's vectors from this model, as they are in the store now."""
+        key = collection.epoch, collection.id, model.fingerprint
+        size = collection.tally("size")
+        with self._tables_lock:
+            table = self._tables.get(key)
+            if table is None or len(table) > size + size // 4:  # Too many of its rows are of deleted items.
+                table = VectorTable(model, capacity=size + size // 8)
+                self._tables[key] = table
+            return table.catch_up(collection)
+
+    def _score(self, collection: Collection, query: Query, lexical: LexicalQuery, ids: list[int]) -> list[Hit]:
+        lexical_matches = lexical.matches(ids)
+        semantic_matches = self.nearness(collection, query, ids)
+        hits = []
+        for item, lexical_match in lexical_matches.items():
+            semantic_match = semantic_matches.get(item)
+            lexical_score = (lexical_match.bm25 / lexical.total_idf + lexical_match.coverage) / 2
+            # An item whose vector is still pending is taken to be as similar as its terms suggest.
+            semantic_score = semantic_match.closeness if semantic_match else lexical_score**0.5
+            # Squared, since a term or two in common say little, and nearly all of them say much.
+            hits.append(Hit(item, (lexical_score**2 + semantic_score) / 2, lexical_match, semantic_match))
+        return sorted(hits, key=lambda hit: (-hit.score, -hit.id))
+
+
+class Chooser:
+    """Finds the best-scored items that pass a filter, without testing more of them than it takes.
+
+    It tests the best few. If too few pass, it narrows the candidates by the filter's indexes and tries again, and at
+    last it scans for all that pass. What it has narrowed down serves later calls too.
+    """
+
+    def __init__(self, collection: Collection, where: Filter, wanted: int) -> None:
+        self._collection = collection
+        self._where = where
+        self._wanted = wanted
+        # A superset of the ids that pass. None until that is needed.
+        self._eligible: np.ndarray | None = None
+
+    def best(self, ids: np.ndarray, scores: np.ndarray) -> list[int]:
+        """The wanted number of these ids, or all that pass if they are fewer, best first."""
+        if self._eligible is None and self._where.index_queries:
+            found = self._probe(ids, scores, _PROBE_MULTIPLES[:1])
+            if found is not None:
+                return found
+            self._eligible = self._indexed_ids()
+        found = self._probe(ids, scores, _PROBE_MULTIPLES)
+        if found is not None:
+            return found
+        self._eligible = np.array(self._collection.ids(self._where), np.int64)
+        return self._top(ids, scores, self._wanted)
+
+    def _indexed_ids(self) -> np.ndarray:
+        """The ids that all of the filter's index queries give."""
+        common, *others = (np.fromstring(ids, np.int64, sep=",") for ids in self._collection.indexed_ids(self._where))
+        for other in others:
+            common = common[np.isin(common, other)]
+        return common
+
+    def _probe(self, ids: np.ndarray, scores: np.ndarray, multiples: tuple[int, ...]) -> list[int] | None:
+        """Test the best candidates in rounds. None if too few of them pass and some remain untested."""
+        best = self._top(ids, scores, multiples[-1] * self._wanted)
+        passing: set[int] = set()
+        tested = 0
+        for multiple in multiples:
+            passing |= self._collection.passing(best[tested : multiple * self._wanted], self._where)
+            tested = multiple * self._wanted
+            if len(passing) >= self._wanted or tested > len(best):
+                return [each for each in best if each in passing][: self._wanted]
+        return None
+
+    def _top(self, ids: np.ndarray, scores: np.ndarray, count: int) -> list[int]:
+        """The best of the eligible ids. Of two with the same score, the newer comes first."""
+        if self._eligible is not None:
+            is_eligible = np.isin(ids, self._eligible)
+            ids, scores = ids[is_eligible], scores[is_eligible]
+        if len(ids) > count:
+            kept = np.argpartition(-scores, count)[:count]
+            ids, scores = ids[kept], scores[kept]
+        return ids[np.lexsort((-ids, -scores))].tolist()

@@ -11,14 +11,16 @@ from typing import Literal, NamedTuple
 from .refusal import sure_secrets
 
 HIDDEN = "[redacted]"
-Span = tuple[int, int]
+_Span = tuple[int, int]
 
+# A value in any of the shell's quotes, or bare. The last group is the bare form.
 _VALUE = re.compile(
     r"""\\"((?:[^"\\\n]|\\[^"\n])*+) | "((?:[^"\\\n]|\\.)*+) | \$?'([^'\n]*+) | `([^`\s]++)`
     | ((?:[^\s"'`;&<\\] | \\[^"\n] | [;&<](?![&/\s]|$|[\w ]{1,30}=))++)""",
     re.VERBOSE,
 )
 _JUDGED_CHARS = 200
+# A variable, a placeholder, a path or a plain literal.
 _NO_SECRET = re.compile(
     r"\$(?:[{(]|[A-Z_][A-Z0-9_]*+\b|[a-z_]++$|\d?$|env:)|%\w++%|%[s(]|\{[{\w]|<[\w -]*+>|\[redacted"
     r"|[~.]{0,2}/[\w.-]++(?:/|$)|[A-Z]:\\|[\s,()]"
@@ -26,7 +28,7 @@ _NO_SECRET = re.compile(
 )
 _CODE = re.compile(r"[A-Za-z_][\w.:]*+[(\[]|[A-Za-z_]++(?:\.[A-Za-z_]++)++$")
 
-# A name that may be a secret's, and what parts it from its value.
+# A name that may be a secret's, and what separates it from its value.
 _NAMED = re.compile(
     r"""(?<![\w.-])
     (?=[\w.-]{0,80}?(?i:pass|pw|psk|secret|token|key|auth|cred|salt|pepper|dsn|cookie|pat|sig|pin|otp|jwt|sess|hook))
@@ -118,7 +120,8 @@ _MOST_REPEATED = 20
 
 def redacted(text: str, known: Iterable[str] = ()) -> str:
     """The text without whatever may be a secret, and without the `known` secrets."""
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for start, end in sorted(_secret_spans(text)):
         if start >= position:
             pieces += [text[position:start], HIDDEN]
@@ -141,7 +144,8 @@ def names_a_secret(name: str) -> bool:
     return bool(_kind_of_secret(name))
 
 
-def _secret_spans(text: str) -> Iterator[Span]:
+def _secret_spans(text: str) -> Iterator[_Span]:
+    """The span of everything that may be a secret. They may overlap."""
     for _, span in sure_secrets(text):
         yield span
     for pattern in _SHAPES:
@@ -157,21 +161,25 @@ def _secret_spans(text: str) -> Iterator[Span]:
 
 class _Value(NamedTuple):
     text: str
-    span: Span
+    span: _Span
     is_quoted: bool
 
 
 def _value_at(text: str, position: int, limit: int) -> _Value | None:
-    if (match := _VALUE.match(text, position, limit)) is None or not match.lastindex:
+    """The quoted or bare value that starts at a position, read no further than `limit`."""
+    match = _VALUE.match(text, position, limit)
+    if match is None or not match.lastindex:
         return None
-    is_quoted, start = match.lastindex < _VALUE.groups, match.start(match.lastindex)
+    is_quoted = match.lastindex < _VALUE.groups
+    start = match.start(match.lastindex)
     value = match[match.lastindex] if is_quoted else match[match.lastindex].rstrip(",)]}")
     return _Value(value, (start, start + len(value)), is_quoted)
 
 
 def _values_after(
     lead: re.Pattern[str], text: str, is_secret: Callable[[re.Match[str], _Value], bool] | None = None
-) -> Iterator[Span]:
+) -> Iterator[_Span]:
+    """The spans of the values that follow each match of `lead`, and that `is_secret` accepts."""
     position = 0
     while match := lead.search(text, position):
         position = match.end()
@@ -185,7 +193,10 @@ def _values_after(
 
 @lru_cache(maxsize=1_000)
 def _kind_of_secret(name: str) -> Literal["password", "key", ""]:
-    """A password may be any word. A key is more often something else, such as a dictionary's."""
+    """The kind of secret that a name suggests, if any.
+
+    A password may be any word. A key is more often something else, such as a dictionary's.
+    """
     parts = [part.lower() for part in _NAME_PARTS.findall(name.rstrip(".").rpartition(".")[2])]
     if not parts or parts[-1] in _DESCRIPTIONS:
         return ""
@@ -198,29 +209,43 @@ def _kind_of_secret(name: str) -> Literal["password", "key", ""]:
 
 
 def _is_named_secret(match: re.Match[str], value: _Value) -> bool:
-    text, name, sign = match.string, match["name"], match["assigned"] or ""
-    if not (kind := _kind_of_secret(name)) or (name.lower() == "pass" and sign.startswith(":") and name.isupper()):
+    """Whether the value that follows a match of `_NAMED` is a secret."""
+    name = match["name"]
+    # What assigns the value, such as "=" or ": ". Empty if only spaces or nesting separate the two.
+    sign = match["assigned"] or ""
+    nesting = match["nested"] or ""
+    is_option = name[0] == "-"
+    kind = _kind_of_secret(name)
+    if not kind or (name == "PASS" and sign.startswith(":")):  # The latter is a test's result.
         return False
-    if name.isupper() and sign == "=":
+    if name.isupper() and sign == "=":  # An environment variable.
         return True
     if not value.is_quoted and (_CODE.match(value.text) or (value.text[0] == "-" and not sign)):
         return False
-    before = text[max(0, match.start() - 80) : match.start()]
-    if match["nested"] and match["nested"].rstrip() == "," and not before.endswith(("('", '("')) and name[0] != "-":
+    before = match.string[max(0, match.start() - 80) : match.start()]
+    after = match.string[value.span[1] : value.span[1] + 2]
+    if nesting.rstrip() == "," and not before.endswith(("('", '("')) and not is_option:
         return False  # Two strings in a list.
-    is_given = (
-        bool(match["nested"]) or sign == "=" or (not sign and (name[0] == "-" or bool(_AFTER_SET.search(before))))
-    )
+
+    is_argument = not sign and (is_option or bool(_AFTER_SET.search(before)))
+    is_given = bool(nesting) or sign == "=" or is_argument
     is_quoted = value.is_quoted and (bool(sign) or kind == "password")
-    after = text[value.span[1] : value.span[1] + 2]
     is_setting = bool(sign) and _is_a_setting(before, after, may_follow_words=kind == "password")
     # As in `connect(password=password)`.
-    is_variable = not value.is_quoted and name[0] != "-" and value.text.lower() == name.rpartition(".")[2].lower()
+    is_variable = not value.is_quoted and not is_option and value.text.lower() == name.rpartition(".")[2].lower()
     if (is_given or is_quoted or is_setting) and not is_variable:
         is_specific = name.strip("-").lower() not in ("key", "keys", "auth", "sig", "signature")
         if kind == "password" or (is_specific and len(value.text) >= 6):
             return True
-    return _is_mixed(value.text) and len(value.text) >= (6 if kind == "password" else 8 if sign else 12)
+
+    # Otherwise the value itself must look like a secret. The weaker the hint, the longer it must be.
+    if kind == "password":
+        shortest = 6
+    elif sign:
+        shortest = 8
+    else:
+        shortest = 12
+    return _mixes_letters_and_digits(value.text) and len(value.text) >= shortest
 
 
 def _is_a_setting(before: str, after: str, may_follow_words: bool) -> bool:
@@ -231,12 +256,15 @@ def _is_a_setting(before: str, after: str, may_follow_words: bool) -> bool:
     return (opens_line or may_follow_words) and (after[:1] in ("", "\n") or after == " #")
 
 
-def _is_mixed(value: str) -> bool:
+def _mixes_letters_and_digits(value: str) -> bool:
     return any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and "::" not in value
 
 
-def _random_tokens(text: str) -> Iterator[Span]:
-    """Keys of any vendor, known by being no words. Hexadecimal is left, as it is nearly always a commit or a digest."""
+def _random_tokens(text: str) -> Iterator[_Span]:
+    """The spans of tokens that look random, as any vendor's keys do.
+
+    Hexadecimal is left alone, since it is nearly always a commit or a digest.
+    """
     for token in _TOKEN.finditer(text):
         if len(token[0]) >= 30 and _is_random(token[0]) and not token[0].islower():
             yield token.span()
@@ -247,13 +275,18 @@ def _random_tokens(text: str) -> Iterator[Span]:
 
 
 def _is_random(token: str) -> bool:
-    """Random text changes between capitals, small letters and digits far more often than names do."""
+    """Whether a token changes between capitals, small letters and digits far more often than names do."""
     syllables = _SYLLABLES.findall(token)
     letters = "".join(syllables)
     if not syllables or _HEXADECIMAL.fullmatch(letters):
         return False
     if letters.islower() and len(token) >= 20 and token.isalnum() and sum(map(str.isdigit, syllables)) >= 4:
         return True
-    longest_mean = 2.4 if letters.isalpha() else 3.0 if len(letters) < 24 else 3.3
+    if letters.isalpha():
+        longest_mean = 2.4
+    elif len(letters) < 24:
+        longest_mean = 3.0
+    else:
+        longest_mean = 3.3
     in_words = sum(len(each) for each in syllables if len(each) >= 4 and each[1:].islower())
     return len(letters) / len(syllables) < longest_mean and (letters.islower() or in_words < 0.55 * len(letters))

@@ -1,6 +1,8 @@
+from .analyzer import analyze as analyze
 from .backups import back_up as back_up, restore as restore
 from .collection import Collection as Collection, Item as Item, Order as Order, normalized as normalized
 from .connections import change_mark as change_mark
+from .encryption import LockedError as LockedError, configured_passphrase as configured_passphrase, seal_for as seal_for
 from .files import (
     StoreError as StoreError,
     automatic_backups as automatic_backups,
@@ -12,15 +14,14 @@ from .filters import (
     Comparison as Comparison,
     Filter as Filter,
     Scalar as Scalar,
-    Sql as Sql,
     created as created,
     has_label as has_label,
     label_compares as label_compares,
     label_is as label_is,
+    with_ids as with_ids,
 )
 from .migrations import version_of as version_of
-from .recovery import KEPT_DAYS as KEPT_DAYS
-from .sealing import LockedError as LockedError, configured_passphrase as configured_passphrase, seal_for as seal_for
+from .recovery import KEPT_DAYS as KEPT_DAYS, RecoveryCopy as RecoveryCopy
 from .store import FILE_NAME as FILE_NAME, Store as Store
 from .transaction import Transaction as Transaction
 from .waiting import (

@@ -8,17 +8,18 @@ from pathlib import Path
 
 from ...pipeline import database
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import private_folder
+from ...pipeline.state import private_folder
 from . import erasure, files
+from .encryption import configured_passphrase
 from .files import StoreError
-from .migrations import migrate, version_of
-from .sealing import configured_passphrase
+from .migrations import ANALYZER_COUNTER, migrate, version_of
 from .store import Store
 from .transaction import Transaction
 from .waiting import LockTimeoutError, seconds_left
 
 
 def back_up(store: Store, target: Path) -> None:
+    """Copy the store to a new file."""
     if target.exists():
         raise VectrError(f"{target} exists. Name a new file, so that nothing is overwritten.")
     if not target.parent.is_dir():
@@ -30,7 +31,7 @@ def back_up(store: Store, target: Path) -> None:
 def restore(folder: Path, source: Path) -> Path:
     """Replace the store's content with the backup's. Returns the file that keeps what was there before."""
     with (
-        closing(_staged(source)) as staged,
+        closing(_stage(source)) as staged,
         closing(Store(folder, opens=False)) as store,
         store.explaining("Nothing was restored"),
     ):
@@ -42,7 +43,7 @@ def restore(folder: Path, source: Path) -> Path:
             with suppress(StoreError):
                 store.finish_erasing()  # The list of what is pending is about to be replaced.
             with store.exclusive() as db:
-                former = files.back_up(db, folder, "restore")
+                former = files.back_up_automatically(db, folder, "restore")
                 _keep_numbers_used(db, staged)
                 files.set_generation(staged, files.generation_of(db))
                 _copy_into(db, staged)
@@ -59,16 +60,18 @@ def _copy_into(db: sqlite3.Connection, staged: sqlite3.Connection) -> None:
 
 
 def _keep_numbers_used(former: sqlite3.Connection, staged: sqlite3.Connection) -> None:
-    """Numbers given out since the backup stay used."""
+    """Carry the counters over, so that the ids given out since the backup are not given out again."""
+    counters = former.execute("SELECT name, last FROM counters WHERE name != ?", (ANALYZER_COUNTER,)).fetchall()
     query = "INSERT INTO counters VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last = max(last, ?2)"
-    staged.executemany(query, former.execute("SELECT name, last FROM counters").fetchall())
+    staged.executemany(query, counters)
 
 
-def _staged(source: Path) -> sqlite3.Connection:
-    """The backup in RAM: checked, migrated, and encrypted if a key is set."""
+def _stage(source: Path) -> sqlite3.Connection:
+    """Load the backup into RAM: checked, brought up to date, and encrypted if a key is set."""
     if not source.is_file():
         raise VectrError(f"{source} is not a file.")
-    staged, passphrase = sqlite3.connect(":memory:", isolation_level=None), configured_passphrase()
+    staged = sqlite3.connect(":memory:", isolation_level=None)
+    passphrase = configured_passphrase()
     try:
         with closing(files.connect_without_writing(source.resolve())) as backup:
             backup.backup(staged)
@@ -78,8 +81,9 @@ def _staged(source: Path) -> sqlite3.Connection:
         with database.transaction(staged):
             migrate(staged)
             content = Transaction(staged, passphrase)
-            if passphrase and content.seal.key_check is None:
+            if passphrase and not content.is_encrypted:
                 content.encrypt(passphrase)
+            content.update_terms()
         staged.executescript("DELETE FROM erasures; DROP TABLE IF EXISTS wiped")
         staged.execute("UPDATE store SET epoch = randomblob(8)")
         erasure.rewrite(staged)

@@ -1,4 +1,4 @@
-"""Reading and writing the items of one collection, within a transaction."""
+"""Items, and reading and writing those of one collection within a transaction."""
 
 import time
 import unicodedata
@@ -10,10 +10,10 @@ import msgspec
 
 from ...pipeline.database import LISTED, listed
 from ...pipeline.errors import VectrError
-from ...pipeline.parsing import terms_of
 from ..clock import corrected_creation_time, horizon
+from . import analyzer
+from .encryption import Cipher
 from .filters import EVERYTHING, Filter, Scalar, Sql
-from .sealing import Seal
 
 Order = Literal["oldest", "newest", "updated", "key"]
 _ORDERS = {
@@ -23,17 +23,22 @@ _ORDERS = {
     "key": "key",
 }
 _ROWS = "SELECT id, key, created, updated, labels, sealed FROM items JOIN bodies ON item = id"
-# A source with more ids than this is no better than reading the items in order.
-_LARGE_SOURCE = 20_000
+# A filter's index query that gives more ids than this is no better than reading the items in order.
+_MOST_INDEXED_IDS = 20_000
 
 
 class Item(msgspec.Struct):
-    """`text`, `heading` and `details` are sealed. The key and the labels are readable, so that they can filter."""
+    """One stored thing: a note, a fact, a chunk of a document, a session's ledger.
 
+    `text`, `heading` and `details` are encrypted. The key and the labels are not, so that SQL can filter by them.
+    """
+
+    # Unique within its collection.
     key: str
     text: str
     # Searched and embedded with the text, but no part of it: a title, say.
     heading: str = ""
+    # Anything that JSON can hold.
     details: Any = None
     labels: dict[str, list[Scalar]] = {}
     created: float = msgspec.field(default_factory=time.time)
@@ -43,122 +48,144 @@ class Item(msgspec.Struct):
 
     @property
     def searched(self) -> str:
+        """The text that its terms and its vector are made from."""
         return f"{self.heading}\n{self.text}" if self.heading else self.text
 
 
 def normalized(text: str) -> str:
+    """The text in the form in which duplicates are compared: NFC, with single spaces."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 class Collection:
-    """It comes to exist with its first item. Only the items of a `searchable` one get words and vectors."""
+    """A named set of items. It is created with its first item, and has the id 0 until then.
 
-    def __init__(self, db: Connection, seal: Seal, epoch: bytes, name: str, searchable: bool) -> None:
+    Only the items of a `searchable` collection get terms and vectors. In the SQL here, `+collection` keeps SQLite from
+    choosing that column's index when another is far more selective.
+    """
+
+    def __init__(self, db: Connection, cipher: Cipher, epoch: bytes, name: str, searchable: bool) -> None:
         self.db = db
-        self.seal = seal
+        self.seal = cipher
         self.epoch = epoch
         self.name = name
         row = db.execute("SELECT id, searchable FROM collections WHERE name = ?", (name,)).fetchone()
         self.id, self.searchable = row or (0, searchable)
 
     def tally(self, column: Literal["size", "length", "revision"]) -> int:
-        return (self.db.execute(f"SELECT {column} FROM collections WHERE id = ?", (self.id,)).fetchone() or [0])[0]
+        """A running total: the number of items, of their terms, or of the changes to them."""
+        row = self.db.execute(f"SELECT {column} FROM collections WHERE id = ?", (self.id,)).fetchone()
+        return row[0] if row else 0
 
     @property
     def version(self) -> tuple[bytes, int, int]:
-        """It changes whenever an item does."""
+        """A value that changes whenever an item does."""
         return self.epoch, self.id, self.tally("revision")
 
+    # Reading items
+
     def get(self, key: str) -> Item | None:
-        return next(iter(self._items("collection = ? AND key = ?", self.id, key)), None)
+        items = self._items("collection = ? AND key = ?", self.id, key)
+        return items[0] if items else None
 
     def with_keys(self, keys: Iterable[str]) -> list[Item]:
+        """The items that have any of these keys."""
         return self._items(f"collection = ? AND key IN {LISTED}", self.id, listed(keys))
 
-    def keys_among(self, keys: Iterable[str]) -> set[str]:
-        """Those that an item has. It opens no item."""
-        query = f"SELECT key FROM items WHERE collection = ? AND key IN {LISTED}"
-        return {key for (key,) in self.db.execute(query, (self.id, listed(keys)))}
+    def with_text(self, text: str) -> list[Item]:
+        """The items with this text, ignoring differences of white space."""
+        return self._items("digest = ? AND +collection = ? ORDER BY id", self.seal.digest(normalized(text)), self.id)
 
     def load(self, ids: Iterable[int]) -> list[Item]:
-        """In the order given, without those that are gone."""
+        """The items with these ids, in the order given. Those that are gone are left out."""
         ids = list(ids)
         found = {item.id: item for item in self._items(f"id IN {LISTED}", listed(ids))}
         return [found[each] for each in ids if each in found]
 
-    def with_text(self, text: str) -> list[Item]:
-        """Those that say the same, white space aside."""
-        return self._items("digest = ? AND +collection = ? ORDER BY id", self.seal.digest(normalized(text)), self.id)
-
     def find(self, where: Filter = EVERYTHING, order: Order = "oldest", limit: int = -1, offset: int = 0) -> list[Item]:
+        """The items that pass a filter. A limit of -1 is none."""
         return self.load(self.ids(where, order, limit, offset))
+
+    # Queries that decrypt nothing
 
     def ids(
         self, where: Filter = EVERYTHING, order: Order | None = None, limit: int = -1, offset: int = 0
     ) -> list[int]:
+        """The ids of the items that pass a filter."""
         ordered = f"ORDER BY {self._ordering(order)}" if order else ""
         return [each for (each,) in self._select("id", where, f"{ordered} LIMIT {limit:d} OFFSET {offset:d}")]
 
     def count(self, where: Filter = EVERYTHING) -> int:
+        """How many items pass a filter."""
         return self.tally("size") if where is EVERYTHING else self._select("count(*)", where)[0][0]
 
+    def keys_among(self, keys: Iterable[str]) -> set[str]:
+        """Those of these keys that some item has."""
+        query = f"SELECT key FROM items WHERE collection = ? AND key IN {LISTED}"
+        return {key for (key,) in self.db.execute(query, (self.id, listed(keys)))}
+
     def has(self, label: str) -> bool:
+        """Whether any item has this label."""
         query = "SELECT 1 FROM labels WHERE collection = ? AND name = ? LIMIT 1"
         return bool(self.db.execute(query, (self.id, label)).fetchall())
 
-    def stamps(self, where: Filter) -> list[tuple[int, float]]:
-        """Each item's id, and when it was last written."""
+    def update_times(self, where: Filter) -> list[tuple[int, float]]:
+        """The id of each item that passes a filter, and when it was last written."""
         return self._select("id, updated", where)
 
     def passing(self, ids: Iterable[int], where: Filter) -> set[int]:
+        """Those of these ids whose items pass a filter."""
         query = f"SELECT id FROM items WHERE id IN {LISTED} AND +collection = {self.id} AND {where.test.text}"
         return {each for (each,) in self.db.execute(query, (listed(ids), *where.test.parameters))}
 
-    def listings(self, where: Filter) -> Iterator[str]:
-        """The ids of each of the filter's sources, joined by commas, which is ten times as quick as rows."""
-        for source in where.sources:
+    def indexed_ids(self, where: Filter) -> Iterator[str]:
+        """The ids from each of a filter's index queries, joined by commas, which is ten times as quick as rows."""
+        for source in where.index_queries:
             query = f"WITH source (id) AS ({source.within(self.id)}) SELECT group_concat(id) FROM source"
             yield self.db.execute(query, source.parameters).fetchone()[0] or ""
 
     def labelled(self, name: str, where: Filter = EVERYTHING) -> list[tuple[Scalar, int, float]]:
-        """Each value of the label, with the id and the creation time of an item that has it."""
+        """A row for each value of a label on each item: the value, the item's id, and its creation time."""
         query = f"""SELECT value, id, created FROM labels AS shown JOIN items ON id = shown.item
             WHERE shown.collection = ? AND shown.name = ? AND {where.test.text}"""
         return self.db.execute(query, (self.id, name, *where.test.parameters)).fetchall()
 
+    # Writing
+
     def next_number(self) -> int:
+        """A number for a new item's key. None is given out twice, even after the collection was erased."""
         query = "INSERT INTO counters VALUES (?, 1) ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last"
         return self.db.execute(query, (self.name,)).fetchall()[0][0]
 
     def reserve_numbers(self, upto: int) -> int:
-        """Never give these out. Returns the last that was given before."""
-        before = (self.db.execute("SELECT last FROM counters WHERE name = ?", (self.name,)).fetchone() or [0])[0]
-        self.db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (self.name, max(before, upto)))
-        return before
+        """Keep `next_number` from giving out these numbers. Returns the last one that it gave."""
+        row = self.db.execute("SELECT last FROM counters WHERE name = ?", (self.name,)).fetchone()
+        last_given = row[0] if row else 0
+        self.db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (self.name, max(last_given, upto)))
+        return last_given
 
     def create(self) -> None:
+        """Create the collection, unless it exists."""
         if not self.id:
             query = "INSERT INTO collections (name, searchable) VALUES (?, ?) RETURNING id"
             self.id = self.db.execute(query, (self.name, self.searchable)).fetchall()[0][0]
 
     def put(self, item: Item) -> Item:
-        """Add it, or replace the item with its key. Vectors stay only while the searched text does."""
+        """Add an item, or replace the one with its key. Its vectors are deleted if its searchable text changed."""
         try:
-            body, labels = (
-                msgspec.json.encode([item.text, item.heading, item.details]),
-                msgspec.json.encode(item.labels),
-            )
+            body = msgspec.json.encode([item.text, item.heading, item.details])
+            labels = msgspec.json.encode(item.labels).decode()
         except UnicodeError:
             raise VectrError("The text is not valid Unicode, so it was not saved.") from None
         self.create()
         former = self.get(item.key) if self.searchable else None
-        hashes = self.word_hashes(item.searched) if self.searchable else []
+        hashes = self.term_hashes(item.searched) if self.searchable else []
         item.id = self.db.execute(
             """INSERT INTO items VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO
             UPDATE SET created = ?3, updated = ?4, length = ?5, digest = ?6 RETURNING id""",
             (self.id, item.key, item.created, item.updated, len(hashes), self.seal.digest(normalized(item.text))),
         ).fetchall()[0][0]
-        self.db.execute("REPLACE INTO bodies VALUES (?, ?, ?)", (item.id, labels.decode(), self.seal.close(body)))
+        self.db.execute("REPLACE INTO bodies VALUES (?, ?, ?)", (item.id, labels, self.seal.encrypt(body)))
         self.db.execute("DELETE FROM labels WHERE item = ?", (item.id,))
         rows = [(self.id, name, value, item.id) for name, values in item.labels.items() for value in values]
         self.db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", rows)
@@ -167,23 +194,30 @@ class Collection:
             self.db.execute("DELETE FROM vectors WHERE item = ?", (item.id,))
         return item
 
-    def word_hashes(self, text: str) -> list[str]:
-        # Stored words come from `terms_of`, so a change to it needs a migration that hashes them again.
-        return [self.seal.word(self.id, term) for term in terms_of(text).split()]
+    def term_hashes(self, text: str) -> list[str]:
+        """The text's terms, as the term index has them."""
+        return [self.seal.hash_term(self.id, term) for term in analyzer.analyze(text)]
+
+    def rewrite_terms(self, item: Item) -> None:
+        """Make a stored item's terms again, after the analyzer or the key has changed."""
+        hashes = self.term_hashes(item.searched)
+        self.db.execute("UPDATE words SET hashes = ? WHERE rowid = ?", (" ".join(hashes), item.id))
+        self.db.execute("UPDATE items SET length = ?1 WHERE id = ?2 AND length != ?1", (len(hashes), item.id))
 
     def delete(self, ids: Iterable[int]) -> int:
-        return self.db.execute(
-            f"DELETE FROM items WHERE id IN {LISTED} AND +collection = ?", (listed(ids), self.id)
-        ).rowcount
+        """Delete items, and return how many there were. Unlike `erase`, it may leave traces in the files."""
+        query = f"DELETE FROM items WHERE id IN {LISTED} AND +collection = ?"
+        return self.db.execute(query, (listed(ids), self.id)).rowcount
 
     def erase(self, ids: Iterable[int]) -> int:
-        """Delete, and after the commit clear every trace from the disk."""
+        """Delete items, and after the commit clear every trace of them from the disk."""
         ids = list(ids)
         query = f"INSERT INTO erasures SELECT ?, key, created FROM items WHERE id IN {LISTED}"
         self.db.execute(query, (self.name, listed(ids)))
         return self.delete(ids)
 
     def erase_all(self) -> int:
+        """Erase every item, and the collection itself."""
         self.db.execute("INSERT INTO erasures (collection) VALUES (?)", (self.name,))
         count = self.delete(self.ids())
         self.db.execute("DELETE FROM collections WHERE id = ?", (self.id,))
@@ -191,30 +225,37 @@ class Collection:
         return count
 
     def _ordering(self, order: Order) -> str:
-        """An item that is dated in the future does not stay the latest."""
+        """The SQL for an order. An item that is dated in the future does not stay the latest."""
         created = "created"
-        if (corrected := corrected_creation_time(self.db, self.id)) is not None:
+        corrected = corrected_creation_time(self.db, self.id)
+        if corrected is not None:
             created = f"CASE WHEN created > {horizon()} THEN {corrected} ELSE created END"
         return _ORDERS[order].format(created=created, horizon=horizon())
 
     def _items(self, condition: str, *parameters: Any) -> list[Item]:
         items = []
-        for row, key, created, updated, labels, sealed in self.db.execute(f"{_ROWS} WHERE {condition}", parameters):
-            text, heading, details = msgspec.json.decode(self.seal.open(sealed))
-            items.append(Item(key, text, heading, details, msgspec.json.decode(labels), created, updated, row))
+        for item_id, key, created, updated, labels, body in self.db.execute(f"{_ROWS} WHERE {condition}", parameters):
+            text, heading, details = msgspec.json.decode(self.seal.decrypt(body))
+            labels = msgspec.json.decode(labels)
+            items.append(Item(key, text, heading, details, labels, created=created, updated=updated, id=item_id))
         return items
 
     def _select(self, columns: str, where: Filter, ending: str = "") -> list[Any]:
+        """These columns of the items that pass a filter, starting from its most selective index."""
         among = Sql("collection = {collection}")
-        if source := self._smallest(where.sources):
+        if source := self._most_selective(where.index_queries):
             among = Sql(f"id IN ({source.text})", source.parameters)
         query = f"SELECT {columns} FROM items WHERE {among.within(self.id)} AND {where.test.text} {ending}"
         return self.db.execute(query, (*among.parameters, *where.test.parameters)).fetchall()
 
-    def _smallest(self, sources: tuple[Sql, ...]) -> Sql | None:
-        smallest, fewest = None, _LARGE_SOURCE
-        for source in sources:
+    def _most_selective(self, index_queries: tuple[Sql, ...]) -> Sql | None:
+        """The query that gives the fewest ids. None if all give too many to be of use."""
+        best = None
+        fewest = _MOST_INDEXED_IDS
+        for source in index_queries:
             query = f"SELECT count(*) FROM ({source.within(self.id)} LIMIT {fewest})"
-            if (count := self.db.execute(query, source.parameters).fetchone()[0]) < fewest:
-                smallest, fewest = source, count
-        return smallest
+            (count,) = self.db.execute(query, source.parameters).fetchone()
+            if count < fewest:
+                best = source
+                fewest = count
+        return best

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from ...pipeline import database
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import draft_path, private_folder
-from .migrations import MIGRATIONS, version_of
+from ...pipeline.state import draft_path, private_folder
+from . import analyzer
+from .migrations import MIGRATIONS, stored_analyzer_version, version_of
 from .waiting import seconds_left
 
 _KEPT_BACKUPS = 5
@@ -19,18 +20,22 @@ _GENERATIONS = 2**31
 
 
 class StoreError(VectrError):
+    """The store cannot be read or written just now."""
+
     status, code = 503, "memory_unavailable"
+    # Whether the cause is a damaged file, and not a lock or a full disk.
     is_damage = False
 
 
 def connect(path: Path) -> sqlite3.Connection:
+    """A connection whose commits are synced to the disk, and which overwrites what it deletes."""
     db = database.connect(path)
     db.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")
     return db
 
 
 def connect_read_only(path: Path, options: str = "") -> sqlite3.Connection:
-    """Unlike other connections, it never writes the log into the database when it closes."""
+    """A connection for reading. Unlike others, it never writes the log into the database when it closes."""
     address = f"{path.as_uri()}?mode=ro{options}"
     return sqlite3.connect(address, uri=True, timeout=seconds_left(), isolation_level=None, check_same_thread=False)
 
@@ -60,19 +65,22 @@ def start_log(path: Path) -> None:
 
 
 def refuse_if_read_only(path: Path) -> None:
+    """Raise PermissionError if the database or its folder cannot be written to."""
     for each in (path.parent, path):
         if not os.access(each, os.W_OK) and os.path.exists(each):
             raise PermissionError("the data folder is read-only")
 
 
-def damage(what: str) -> sqlite3.DatabaseError:
+def corruption_error(what: str) -> sqlite3.DatabaseError:
+    """An error like the one that SQLite raises for a damaged file."""
     error = sqlite3.DatabaseError(what)
-    error.sqlite_errorcode, error.sqlite_errorname = sqlite3.SQLITE_CORRUPT, "SQLITE_CORRUPT"
+    error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+    error.sqlite_errorname = "SQLITE_CORRUPT"
     return error
 
 
 def generation_of(db: sqlite3.Connection) -> int:
-    """The number that ties a log to its database. See `connections`."""
+    """The number that ties a log to its database. connections.py explains it."""
     return db.execute("PRAGMA application_id").fetchone()[0]
 
 
@@ -85,20 +93,29 @@ def random_generation() -> int:
 
 
 def generations_between(earlier: int, later: int) -> int:
+    """How many steps lead from one generation to the other. The numbers wrap around."""
     return (later - earlier) % _GENERATIONS
 
 
 def refuse_if_newer(db: sqlite3.Connection, path: Path) -> None:
-    if (version := version_of(db)) > len(MIGRATIONS):
-        raise StoreError(
-            f"{path} was written by a newer Vectr (format {version}; this one reads up to {len(MIGRATIONS)}). "
-            "It is untouched. Upgrade Vectr to use it."
-        )
+    """Raise StoreError if the database has a later format, or terms from a later analyzer, than this Vectr's."""
+    version = version_of(db)
+    if version > len(MIGRATIONS):
+        raise _newer_error(path, f"format {version}; this one reads up to {len(MIGRATIONS)}")
+    if version and (terms_version := stored_analyzer_version(db)) > analyzer.VERSION:
+        raise _newer_error(path, f"analyzer {terms_version}; this one has {analyzer.VERSION}")
+
+
+def _newer_error(path: Path, versions: str) -> StoreError:
+    return StoreError(f"{path} was written by a newer Vectr ({versions}). It is untouched. Upgrade Vectr to use it.")
 
 
 @contextmanager
 def drafting_copy(db: sqlite3.Connection, target: Path) -> Iterator[sqlite3.Connection]:
-    """A copy to amend. It then becomes one private file, which appears whole or not at all."""
+    """Copy a database to a draft that the block may change, and then move that to `target`.
+
+    The result is one private file, which appears whole or not at all.
+    """
     draft = draft_path(target)
     try:
         draft.touch(0o600)
@@ -114,6 +131,7 @@ def drafting_copy(db: sqlite3.Connection, target: Path) -> Iterator[sqlite3.Conn
 
 
 def copy_to(db: sqlite3.Connection, target: Path) -> None:
+    """Copy a database to one private file, which appears whole or not at all."""
     with drafting_copy(db, target):
         pass
 
@@ -135,12 +153,12 @@ def remove_drafts(folder: Path) -> None:
 
 
 def automatic_backups(folder: Path) -> list[Path]:
-    """Oldest first."""
+    """The backups that were made before migrations and restores, oldest first."""
     return sorted((folder / "backups").glob("*.sqlite"))
 
 
-def back_up(db: sqlite3.Connection, folder: Path, occasion: str) -> Path:
-    """The caller holds the write lock, and the lock on the copies."""
+def back_up_automatically(db: sqlite3.Connection, folder: Path, occasion: str) -> Path:
+    """Add an automatic backup, and delete the oldest. The caller holds the write lock and the lock on the copies."""
     remove_drafts(private_folder(folder / "backups"))
     # Names give the order, so a new one must follow any that was made while the clock was ahead.
     earlier = [path.name.partition("-")[0] for path in automatic_backups(folder)]

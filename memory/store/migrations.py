@@ -3,6 +3,11 @@
 from collections.abc import Callable
 from sqlite3 import Connection
 
+from . import analyzer
+
+# The row of `counters` that holds the version of the analyzer that made the stored terms. No collection has this name.
+ANALYZER_COUNTER = "analyzer version"
+
 _FIRST_SCHEMA = (
     # One row. `epoch` changes when rows are rewritten wholesale, which voids every copy in RAM.
     "CREATE TABLE store (salt BLOB NOT NULL, key_check BLOB, epoch BLOB NOT NULL)",
@@ -29,13 +34,14 @@ _FIRST_SCHEMA = (
     )""",
     "CREATE INDEX items_by_age ON items (collection, created)",
     "CREATE INDEX items_by_text ON items (digest)",
-    # Apart from `items`, so that filters read few pages.
+    # Separate from `items`, so that filters read few pages. A `sealed` column is encrypted if the store is.
     "CREATE TABLE bodies (item INTEGER PRIMARY KEY, labels TEXT NOT NULL, sealed BLOB NOT NULL)",
     """CREATE TABLE labels (
         collection INTEGER NOT NULL, name TEXT NOT NULL, value NOT NULL, item INTEGER NOT NULL,
         PRIMARY KEY (collection, name, value, item)
     ) WITHOUT ROWID""",
     "CREATE INDEX labels_by_item ON labels (item, name, value)",
+    # The term index. It has keyed hashes of the terms, so that an encrypted store can be searched.
     "CREATE VIRTUAL TABLE words USING fts5 (hashes, tokenize = ascii, detail = none, columnsize = 0)",
     "CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row)",
     # `sequence` is the change counter from which copies in RAM catch up.
@@ -78,11 +84,26 @@ MIGRATIONS: list[Callable[[Connection], None]] = [_first_schema]
 
 
 def version_of(db: Connection) -> int:
+    """The database's format: how many migrations it has had. 0 for an empty one."""
     return db.execute("PRAGMA user_version").fetchone()[0]
 
 
 def migrate(db: Connection) -> None:
-    """Call it inside a transaction."""
-    for step in MIGRATIONS[version_of(db) :]:
+    """Apply the migrations that the database lacks. Call it inside a transaction."""
+    version = version_of(db)
+    for step in MIGRATIONS[version:]:
         step(db)
+    if version == 0:
+        record_analyzer_version(db)
     db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def stored_analyzer_version(db: Connection) -> int:
+    """The version of the analyzer that made the stored terms. The first release used version 1, and recorded none."""
+    row = db.execute("SELECT last FROM counters WHERE name = ?", (ANALYZER_COUNTER,)).fetchone()
+    return row[0] if row else 1
+
+
+def record_analyzer_version(db: Connection) -> None:
+    """Record that the present analyzer made all stored terms."""
+    db.execute("REPLACE INTO counters VALUES (?, ?)", (ANALYZER_COUNTER, analyzer.VERSION))

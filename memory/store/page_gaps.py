@@ -12,6 +12,7 @@ import sys
 from contextlib import closing
 from typing import BinaryIO
 
+# The size of a B-tree page's header, by the type in its first byte.
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
 # Other pages begin with a page's number, whose first byte is none of those types while there are fewer than this.
 _MOST_PAGES = 2**25
@@ -20,13 +21,15 @@ _LOCK_OFFSET = 2**30
 
 
 def zero_gaps(file: BinaryIO, page_size: int, page_count: int) -> None:
+    """In each B-tree page, zero the bytes between the cell pointers and the cells."""
     zeros = bytes(page_size)
     for offset in range(page_size, page_size * page_count, page_size):  # The first page holds only the schema.
         if offset == _LOCK_OFFSET:
             continue
         file.seek(offset)
         page = file.read(page_size)
-        if (header := _HEADER_BYTES.get(page[0])) is None:
+        header = _HEADER_BYTES.get(page[0])
+        if header is None:
             continue
         cells, content_start = struct.unpack_from(">HH", page, 3)
         gap_start = header + 2 * cells
@@ -40,6 +43,7 @@ def zero_gaps(file: BinaryIO, page_size: int, page_count: int) -> None:
 
 
 def main(path: str) -> None:
+    """Zero the gaps under SQLite's write lock. It exits with a reason if that would not be safe."""
     with open(path, "r+b", buffering=0) as file, closing(sqlite3.connect(path, isolation_level=None)) as db:
         # With SQLite's write lock ours and the log empty, nothing else can change the file.
         db.execute("BEGIN IMMEDIATE")

@@ -1,4 +1,4 @@
-"""One memory database, which several processes use at once."""
+"""The store: opening transactions on one memory database, and keeping it ready for them."""
 
 import logging
 import sqlite3
@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...pipeline import database
-from . import erasure, files, recovery
+from . import erasure, files
 from .connections import REPLACED_LOG, Connections
+from .encryption import configured_passphrase
 from .files import StoreError
 from .migrations import MIGRATIONS, migrate, version_of
-from .sealing import configured_passphrase
+from .recovery import RecoveryCopy
 from .transaction import Transaction
 from .waiting import STUCK_SECONDS, Lock, LockTimeoutError, seconds_left, waiting_at_most
 
@@ -22,14 +23,17 @@ log = logging.getLogger(__name__)
 
 
 class Store:
-    def __init__(self, folder: Path, encrypts: bool = True, opens: bool = True) -> None:
-        """Creates and migrates as needed: at once if it `opens`, else on first use.
+    """One memory database, in a folder of its own. Several threads and processes may use it at once."""
 
-        With a key set, it `encrypts` a store that is still plain.
+    def __init__(self, folder: Path, encrypts: bool = True, opens: bool = True) -> None:
+        """The database is created and migrated as needed: at once if `opens`, and else on first use.
+
+        If `encrypts` and a key is set, a store that is still plain is encrypted then too.
         """
         self.folder = folder
         self.path = folder / FILE_NAME
         self.passphrase = configured_passphrase()
+        self.recovery_copy = RecoveryCopy(folder, self.passphrase)
         self._encrypts = encrypts
         # It covers what a transaction cannot, such as a backup with its migration or restore.
         self.write_lock = Lock(folder / "write.lock")
@@ -44,6 +48,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
+        """A consistent view of the store. It does not wait for writers."""
         with self.explaining("Memory could not be read"):
             self._follow()
             lineage = self._connections.lineage
@@ -52,14 +57,14 @@ class Store:
 
     @contextmanager
     def writing(self, durable: bool = True) -> Iterator[Transaction]:
-        """When the block ends, the change is on the disk, in the file that is then at the store's path.
+        """A write transaction. When the block ends, the change is on the disk, in the file now at the store's path.
 
         One that is not `durable` may be lost to a power cut, and does not wait for a writer that is stuck.
         """
         with (
             self.explaining("Nothing was saved"),
             self.exclusive(durable) as db,
-            database.transaction(db, _patience(durable)),
+            database.transaction(db, _busy_timeout(durable)),
         ):
             earlier = _count_erasures(db)
             yield self._begin(db, self._connections.lineage)
@@ -70,6 +75,7 @@ class Store:
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
+        """A connection with no lock and no transaction."""
         self._follow()
         with self._connections.borrowed() as db:
             yield db
@@ -87,7 +93,7 @@ class Store:
                 if connections.replacements == replacements and not connections.write_error:
                     with connections.borrowed() as db:
                         files.refuse_if_newer(db, self.path)
-                        connections.mark_log(db, _patience(durable))
+                        connections.mark_log(db, _busy_timeout(durable))
                         db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                         yield db
                     self._confirm_in_place(replacements)
@@ -96,22 +102,23 @@ class Store:
 
     @contextmanager
     def guarding_copies(self) -> Iterator[None]:
-        """Nobody else changes the backups or the recovery copy meanwhile."""
+        """Hold the lock on the backups and the recovery copy."""
         files.refuse_if_read_only(self.path)
         with self._copies_lock.held():
             yield
 
     @contextmanager
     def explaining(self, outcome: str) -> Iterator[None]:
+        """Turn an error of SQLite, the disk or a lock into a StoreError whose message begins with `outcome`."""
         try:
             yield
         except LockTimeoutError:
-            raise StoreError(f"{outcome}: {self._busy}") from None
+            raise StoreError(f"{outcome}: {self._busy_reason}") from None
         except (sqlite3.Error, OSError) as error:
             code = getattr(error, "sqlite_errorname", "")
             advice = ""
             if code.startswith("SQLITE_BUSY"):
-                raise StoreError(f"{outcome}: {self._busy}") from None
+                raise StoreError(f"{outcome}: {self._busy_reason}") from None
             if database.is_damage(error):
                 advice = " The file is left as it is; `vectr memory restore` replaces it with a backup."
             elif code.startswith("SQLITE_IOERR"):
@@ -124,7 +131,8 @@ class Store:
         """Clear what has been deleted from the database, its log, the backups and the recovery copy."""
         with self.guarding_copies():
             with self.connection() as db:
-                erasures, passphrase = erasure.pending(db), None if erasure.is_plain(db) else self.passphrase
+                erasures = erasure.pending(db)
+                passphrase = None if erasure.is_plain(db) else self.passphrase
             if not erasures:
                 return
             erasure.scrub(self.path, self.exclusive)
@@ -136,7 +144,10 @@ class Store:
             raise StoreError(f"It is deleted, but not from {damaged[0]}, which is damaged. Delete that file.")
 
     def tidy(self) -> None:
-        """Finish what a killed process left. A full disk or a busy writer must not keep anyone from reading."""
+        """Finish the erasing that a killed process left, if that can be done without waiting.
+
+        It raises nothing: a full disk or a busy writer must not keep anyone from reading.
+        """
         try:
             with self.explaining("Deleted text could not be cleared yet"):
                 with self.connection() as db:
@@ -151,7 +162,7 @@ class Store:
         self._connections.close()
 
     @property
-    def _busy(self) -> str:
+    def _busy_reason(self) -> str:
         return f"another process has been writing to {self.path} for too long. It may be suspended."
 
     def _begin(self, db: sqlite3.Connection, lineage: bytes) -> Transaction:
@@ -178,12 +189,14 @@ class Store:
             raise error
 
     def _confirm_in_place(self, replacements: int) -> None:
+        """Raise if the files that were just written to are no longer the store's."""
         with self.explaining("The change may not have been saved"):
             self._connections.follow()
             if self._connections.replacements != replacements or self._connections.write_error:
                 raise OSError("the store was replaced while it was being written to")
 
     def _prepare(self) -> None:
+        """Bring a database that is new to us up to date: its format, its term index, and its encryption."""
         is_writable = not self._connections.write_error
         with self.connection() as db:
             files.refuse_if_newer(db, self.path)
@@ -191,14 +204,19 @@ class Store:
         if not is_current:
             self._migrate()
         with self.reading() as stored:
-            is_plain, needs_rebuild = stored.seal.key_check is None, erasure.has_too_many_levels(stored.db)
+            is_plain = not stored.is_encrypted
+            needs_rebuild = erasure.has_too_many_levels(stored.db)
+            has_outdated_terms = stored.has_outdated_terms
         if needs_rebuild and is_writable:
             with self.exclusive() as db, database.transaction(db, seconds_left()):
-                erasure.rebuild_word_index(db)
+                erasure.rebuild_term_index(db)
         if is_plain and self.passphrase and self._encrypts and is_writable:
             with self.writing() as stored:
-                if stored.seal.key_check is None:
+                if not stored.is_encrypted:
                     stored.encrypt(self.passphrase)
+        if has_outdated_terms and is_writable:
+            with self.writing() as stored:
+                stored.update_terms()
         self.tidy()
 
     def _migrate(self) -> None:
@@ -207,18 +225,19 @@ class Store:
             if version >= len(MIGRATIONS):
                 return
             if version:
-                files.back_up(db, self.folder, f"format-{version + 1}")
+                files.back_up_automatically(db, self.folder, f"format-{version + 1}")
             with database.transaction(db, seconds_left()):
                 migrate(db)
 
     def _erase_from_copies(self, erasures: list[erasure.Erasure], passphrase: str | None) -> list[Path]:
-        """Returns the copies that are too damaged for it."""
+        """Apply erasures to the backups and the recovery copy. Returns the copies that are too damaged for that."""
         for folder in (self.folder, self.folder / "backups"):
             files.remove_drafts(folder)
         (self.folder / REPLACED_LOG).unlink(missing_ok=True)
-        copies, damaged = dict.fromkeys(files.automatic_backups(self.folder), erasures), []
-        if (kept := recovery.copy_path(self.folder)).exists():
-            copies[kept] = erasure.since_last_wipe(erasures)
+        copies = dict.fromkeys(files.automatic_backups(self.folder), erasures)
+        if self.recovery_copy.exists():
+            copies[self.recovery_copy.path] = erasure.since_last_wipe(erasures)
+        damaged = []
         for path, applying in copies.items():
             try:
                 erasure.erase_from_copy(path, applying, passphrase)
@@ -229,7 +248,7 @@ class Store:
         return damaged
 
 
-def _patience(durable: bool) -> float:
+def _busy_timeout(durable: bool) -> float:
     """How long to wait for SQLite's own lock, which another program may hold."""
     return seconds_left() if durable else min(seconds_left(), STUCK_SECONDS)
 

@@ -1,4 +1,8 @@
-"""Waiting for a lock that another process may hold for ever: no longer than the caller, and not on every thread."""
+"""Locks between processes, and deadlines for waiting on them.
+
+A suspended process may hold a lock for ever. So nobody waits longer than their caller will, and only some of a
+server's threads wait for a lock that is stuck.
+"""
 
 import threading
 import time
@@ -11,7 +15,7 @@ from pathlib import Path
 MOST_STUCK_WRITERS = 16
 # A lock that nobody here has had for this long is stuck. An optional write waits no longer.
 STUCK_SECONDS = 1.0
-_USUAL_SECONDS = 50.0
+_DEFAULT_SECONDS = 50.0
 _TRY_SECONDS = 0.025
 
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
@@ -19,7 +23,7 @@ _stuck_writers = threading.Semaphore(MOST_STUCK_WRITERS)
 
 
 class LockTimeoutError(Exception):
-    pass
+    """A lock could not be had in time."""
 
 
 @contextmanager
@@ -33,8 +37,9 @@ def waiting_at_most(seconds: float) -> Iterator[None]:
 
 
 def seconds_left() -> float:
+    """How long the current caller may still wait for a lock."""
     deadline = _deadline.get()
-    return _USUAL_SECONDS if deadline is None else max(0.0, deadline - time.monotonic())
+    return _DEFAULT_SECONDS if deadline is None else max(0.0, deadline - time.monotonic())
 
 
 class Lock:
@@ -49,7 +54,10 @@ class Lock:
 
     @contextmanager
     def held(self, is_optional: bool = False) -> Iterator[None]:
-        """Raises LockTimeoutError at the deadline, and sooner if the lock is stuck and waiting would do harm."""
+        """Hold the lock. Raises LockTimeoutError at the deadline.
+
+        If the lock is stuck, it does so sooner: when the work `is_optional`, or too many threads are waiting already.
+        """
         self._acquire(is_optional)
         try:
             yield
@@ -60,21 +68,24 @@ class Lock:
                 self._between_threads.release()
 
     def _acquire(self, is_optional: bool) -> None:
-        deadline, has_place = time.monotonic() + seconds_left(), False
+        deadline = time.monotonic() + seconds_left()
+        is_counted_as_stuck = False
         with ExitStack() as waiting:
             while not self._try():
                 now = time.monotonic()
-                since = self._blocked_since = self._blocked_since or now
+                since = self._blocked_since or now
+                self._blocked_since = since
                 if now > deadline:
                     raise LockTimeoutError
-                if now - since > STUCK_SECONDS and not has_place:
+                if now - since > STUCK_SECONDS and not is_counted_as_stuck:
                     if is_optional or not _stuck_writers.acquire(blocking=False):
                         raise LockTimeoutError
-                    has_place = True
+                    is_counted_as_stuck = True
                     waiting.callback(_stuck_writers.release)
         self._blocked_since = None
 
     def _try(self) -> bool:
+        """Take both locks, or neither, within a moment."""
         from filelock import Timeout
 
         if not self._between_threads.acquire(timeout=_TRY_SECONDS):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.notes import Notes
 from support.repo import Repo
-from vectr.memory.location import LocationError, Repository, repository_stores
+from vectr.memory.location import LocationError, Repository, repository_stores, workspace_of
 
 
 @pytest.fixture(autouse=True)
@@ -152,6 +152,16 @@ def test_a_pointer_to_another_projects_git_folder_gets_neither_its_store_nor_a_w
         store = store_of(crafted.root)
         assert (other / ".git/vectr-memory").exists() == (name == "after")
         assert store == store_of(crafted.root) != store_of(other)
+
+
+@pytest.mark.parametrize("kind", ["git", "plain"])
+def test_a_store_knows_its_workspace_while_that_is_there(tmp_path, kind):
+    store = store_of(project(tmp_path / "a", kind).root)
+    assert workspace_of(store) == tmp_path / "a"
+    (tmp_path / "a").rename(tmp_path / "b")
+    assert workspace_of(store) is None
+    store_of(tmp_path / "b")
+    assert workspace_of(store) == tmp_path / "b"
 
 
 def test_submodules_and_separate_git_folders_keep_their_marker_there(tmp_path):

@@ -8,8 +8,7 @@ import pytest
 from support.notes import Notes, command, on_disk
 from vectr.memory.notes import expire_recovery_copies, wipe
 from vectr.memory.notes.erasure import Wiped
-from vectr.memory.store.files import StoreError
-from vectr.memory.store.filters import has_label
+from vectr.memory.store import StoreError, has_label
 
 DAY = 86_400
 
@@ -85,13 +84,13 @@ def test_the_copy_is_encrypted_with_the_store(notes, store, repo, monkeypatch):
     notes.remember("The zanzibar ritual")
     wipe(store, keep_copy=True)
     monkeypatch.setenv("VECTR_ENCRYPT_KEY", "right")
-    sealed = Notes(repo.root)
-    sealed.remember("The quokka dance")
+    encrypted = Notes(repo.root)
+    encrypted.remember("The quokka dance")
     assert b"zanzibar" not in on_disk()
-    _, copy, _ = wipe(sealed.service.memory().store, keep_copy=True)
+    _, copy, _ = wipe(encrypted.service.memory().store, keep_copy=True)
     assert b"quokka" not in on_disk()
     command(repo.root, "memory", "restore", copy)
-    assert (sealed.recalled("zanzibar"), sealed.recalled("quokka")) == ([1], [2])
+    assert (encrypted.recalled("zanzibar"), encrypted.recalled("quokka")) == ([1], [2])
 
 
 def test_nothing_is_wiped_if_the_copy_cannot_be_made(notes, store):

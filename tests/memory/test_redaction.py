@@ -9,7 +9,8 @@ from pathlib import Path
 import msgspec
 import pytest
 from support.notes import on_disk
-from vectr.memory.lessons import Observed, episode_of
+from vectr.memory.lessons import Observed
+from vectr.memory.lessons.episodes import episode_of
 from vectr.memory.secrets import redacted, secret_rule
 
 # No rule knows it by its shape, so only its place can give it away.

@@ -3,8 +3,9 @@
 import time
 
 import pytest
-from vectr.memory.knowledge import html_sections, markdown_sections
-from vectr.memory.lessons import Observed, episode_of
+from vectr.memory.knowledge.formats import html_sections, markdown_sections
+from vectr.memory.lessons import Observed
+from vectr.memory.lessons.episodes import episode_of
 
 
 def seconds(work, text):

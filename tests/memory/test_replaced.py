@@ -11,10 +11,7 @@ import pytest
 from support.notes import Notes, command
 from support.processes import VECTR
 from vectr.memory.location import user_store
-from vectr.memory.store import backups
-from vectr.memory.store.collection import Item
-from vectr.memory.store.files import StoreError
-from vectr.memory.store.store import Store
+from vectr.memory.store import Item, Store, StoreError, back_up, restore
 
 
 def put(store, key):
@@ -68,7 +65,7 @@ def restore_over_damage(store, backup, folder_copy):
     copy(garbage, store.path)
     with pytest.raises(StoreError, match=r"Nothing was saved.*memory restore"):
         put(store, "refused")
-    assert backups.restore(store.folder, backup).read_bytes().startswith(b"garbage")
+    assert restore(store.folder, backup).read_bytes().startswith(b"garbage")
 
 
 def restore_with_sqlite(store, backup, folder_copy):
@@ -93,7 +90,7 @@ def restore_with_sqlite(store, backup, folder_copy):
 def test_a_write_goes_to_the_file_that_is_now_at_the_path(tmp_path, replace):
     store = Store(user_store())
     put(store, "before")
-    backups.back_up(store, tmp_path / "backup")
+    back_up(store, tmp_path / "backup")
     copy(store.folder, tmp_path / "folder")
     put(store, "rolled back")
     replace(store, tmp_path / "backup", tmp_path / "folder")
@@ -198,7 +195,7 @@ def test_a_store_that_may_not_be_written_to_is_read_and_says_so(notes, repo, tmp
 def test_connections_that_were_left_open_do_not_block_a_backup_copied_over_their_file(tmp_path):
     idle = Store(user_store())
     put(idle, "before")
-    backups.back_up(idle, tmp_path / "backup")
+    back_up(idle, tmp_path / "backup")
     copy_backup_over_and_delete_the_log(idle, tmp_path / "backup", None)
     put(newcomer := Store(idle.folder), "after")
     put(idle, "later")

@@ -221,8 +221,8 @@ def test_a_compactions_snapshot_has_only_its_own_sessions_code(shop):
         body = json.dumps({"name": "vectr_search", "arguments": given})
         notes.http.post("/mcp/tools/call", body=body, headers={"Mcp-Session-Id": f"mcp-{session}"})
     notes.hook("pre-compact", "mine")
-    with notes.service.notebook().reading() as pages:
-        (snapshot,) = pages.stored.collection("snapshots").find()
+    with notes.service.notebook().reading() as transaction:
+        (snapshot,) = transaction.stored.collection("snapshots").find()
     assert [chunk.partition(":")[0] for chunk in snapshot.details["chunks"]] == ["shop/billing.py"]
 
 

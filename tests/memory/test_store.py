@@ -14,7 +14,7 @@ import keyring
 import pytest
 from support.notes import Notes, command, on_disk
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
-from vectr.memory.recall.filling import fill_vectors, vectors_owed
+from vectr.memory.recall import fill_vectors, vectors_owed
 from vectr.memory.store import migrations
 
 
@@ -138,8 +138,8 @@ def test_forgetting_leaves_no_trace_on_disk(notes, repo, tmp_path, forgetting):
     notes.call("snapshot", label="one")
     command(repo.root, "memory", "backup", tmp_path / "copy")
     command(repo.root, "memory", "restore", tmp_path / "copy")
-    with notes.service.notebook().reading() as pages:
-        (word,) = pages.items.word_hashes("quokka")
+    with notes.service.notebook().reading() as transaction:
+        (word,) = transaction.items.term_hashes("quokka")
     traces = [b"zanzibar", b"xylophonic", b"Title40x", word.encode()[3:]]
     assert all(each in on_disk() for each in traces)
     notes.call("forget", **forgetting)
@@ -153,13 +153,13 @@ def test_a_key_encrypts_what_is_there_and_then_is_needed(notes, repo, tmp_path, 
     command(repo.root, "memory", "restore", tmp_path / "copy")
     monkeypatch.setenv("VECTR_ENCRYPT_KEY", "right")
     monkeypatch.setenv("VECTR_AUDIT_LOG", os.environ["VECTR_DB_DIR"] + "/audit.log")
-    sealed = Notes(repo.root)
-    sealed.call("revoke", note_id=sealed.remember("Marmalade matters"), reason="xylophonic doubts")
-    sealed.call("snapshot", label="wombat")
+    encrypted = Notes(repo.root)
+    encrypted.call("revoke", note_id=encrypted.remember("Marmalade matters"), reason="xylophonic doubts")
+    encrypted.call("snapshot", label="wombat")
     command(repo.root, "memory", "export")
-    sealed.sync()
+    encrypted.sync()
     assert not any(word in on_disk().lower() for word in (b"zanzibar", b"quokka", b"marmalad", b"xylophon", b"wombat"))
-    assert sealed.recalled("zanzibar") == [1]
+    assert encrypted.recalled("zanzibar") == [1]
     assert "no key is set" in notes.tool("recall")
     assert "no key is set" in notes.status()["warnings"][0]
     monkeypatch.setenv("VECTR_ENCRYPT_KEY", "wrong")
@@ -183,10 +183,10 @@ def test_files_are_the_owners_alone_and_the_audit_log_has_a_line_for_each_event(
 
 def test_another_model_embeds_again_and_vectors_can_be_turned_off(notes, repo, model, monkeypatch):
     note = notes.with_model().remember("Always store money as integer cents, never as floats.")
-    meaning, store = notes.service.loader.loaded, store_of(notes)
-    meaning.fingerprint = "another"
+    loaded, store = notes.service.loader.loaded, store_of(notes)
+    loaded.fingerprint = "another"
     assert (notes.recalled("integer cents"), notes.recalled("how should prices be represented")) == ([note], [])
-    fill_vectors(store, meaning)
+    fill_vectors(store, loaded)
     assert notes.recalled("how should prices be represented") == [note]
 
     monkeypatch.setenv("VECTR_ENCRYPT_DISABLE_NOTE_VECTORS", "1")

@@ -7,10 +7,7 @@ from contextlib import closing, suppress
 import pytest
 from support.notes import on_disk
 from vectr.memory.location import user_store
-from vectr.memory.store import backups, erasure, files
-from vectr.memory.store.collection import Item
-from vectr.memory.store.files import StoreError
-from vectr.memory.store.store import Store
+from vectr.memory.store import Item, Store, StoreError, back_up, erasure, files, restore
 
 
 @pytest.fixture
@@ -30,15 +27,15 @@ def shuffled_about(store, count):
             things.put(Item(str(number), text, labels={"tag": [f"{chance.random()}label{number}x"]}, created=number))
 
 
-def test_nothing_is_left_in_the_gaps_of_pages_the_word_index_or_the_backups(large, tmp_path, monkeypatch):
+def test_nothing_is_left_in_the_gaps_of_pages_the_term_index_or_the_backups(large, tmp_path, monkeypatch):
     shuffled_about(large, 400)
     with large.guarding_copies(), large.exclusive() as db:
-        backup = files.back_up(db, large.folder, "test")
+        backup = files.back_up_automatically(db, large.folder, "test")
     monkeypatch.setattr(erasure, "rewrite", lambda db: pytest.fail("It rewrote the database."))
     gone = range(0, 400, 2)
     with large.writing() as stored:
         things = stored.collection("things")
-        hashes = [things.seal.word(things.id, f"secret{number}x") for number in gone]
+        hashes = [things.seal.hash_term(things.id, f"secret{number}x") for number in gone]
         things.erase(item.id for item in things.with_keys(map(str, gone)))
     disk = on_disk()
     assert [
@@ -56,7 +53,7 @@ def test_nothing_is_left_in_the_gaps_of_pages_the_word_index_or_the_backups(larg
 
 def test_others_can_write_while_backups_are_cleared_and_untouched_ones_stay_so(large, monkeypatch):
     with large.guarding_copies(), large.exclusive() as db:
-        older = files.back_up(db, large.folder, "test")
+        older = files.back_up_automatically(db, large.folder, "test")
     shuffled_about(large, 1)
     other, erase_from_copy, before = Store(large.folder), erasure.erase_from_copy, older.stat().st_mtime_ns
 
@@ -75,14 +72,14 @@ def test_others_can_write_while_backups_are_cleared_and_untouched_ones_stay_so(l
 
 def test_a_damaged_backup_is_named_and_stops_nothing_else(large, tmp_path):
     shuffled_about(large, 1)
-    backups.back_up(large, tmp_path / "copy")
-    backups.restore(large.folder, tmp_path / "copy").write_text("garbage" * 999)
+    back_up(large, tmp_path / "copy")
+    restore(large.folder, tmp_path / "copy").write_text("garbage" * 999)
     with pytest.raises(StoreError, match=r"before-restore\.sqlite, which is damaged"), large.writing() as stored:
         stored.collection("things").erase_all()
     assert b"secret0x" not in on_disk()
 
 
-def test_a_word_index_that_a_thousand_erasures_have_worn_out_is_rebuilt():
+def test_a_term_index_that_a_thousand_erasures_have_worn_out_is_rebuilt():
     store = Store(user_store())
     with store.writing() as stored:
         rows = [(number, f"word{number}") for number in range(3_000)]
