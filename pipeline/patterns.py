@@ -19,13 +19,13 @@ from typing import Any
 
 import re2
 
-# They have no type stubs.
+# Python's own parser and compiler of regular expressions. They have no type stubs.
 _parser: Any = import_module("re._parser")
 _compiler: Any = import_module("re._compiler")
 
 MATCH_SECONDS = 0.01
 # Both engines unroll counted repeats as they compile, and no time limit covers that.
-_MOST_UNROLLED_ELEMENTS = 50_000
+_MAX_UNROLLED_ELEMENTS = 50_000
 # A class is spelt out only for the blocks of Unicode that texts have used: all of `\w` is over 700 ranges.
 _BLOCK_SIZE = 1024
 _ASCII = frozenset([range(128)])
@@ -34,7 +34,9 @@ _WORD = ("IN", (_parser.CATEGORY, _parser.CATEGORY_WORD))
 # pathspec's mark for a match that ends at a folder.
 _FOLDER_MARK = "(?P<ps_d>/)"
 
+# The blocks of Unicode that a compiled pattern is right for.
 _Alphabet = frozenset[range]
+# Takes a text and a time limit in seconds.
 _Matcher = Callable[[str, float], bool]
 
 
@@ -46,7 +48,7 @@ class PatternTimeoutError(Exception):
     """The pattern could not be matched within its time limit."""
 
 
-class _RefusedError(Exception):
+class _EngineRefusedError(Exception):
     """One engine cannot run the pattern."""
 
 
@@ -63,7 +65,8 @@ class Pattern:
         # Plain text that every match holds, once folded. Looking for it first spares most texts the engine.
         self.required_text = _required_text(self._tree)
         self._for_ascii: _Matcher | None = None
-        self._for_others: tuple[_Alphabet, _Matcher] = frozenset(), _never_in_time
+        # One attribute, so that another thread never sees an alphabet with the wrong matcher.
+        self._for_others: tuple[_Alphabet, _Matcher] = frozenset(), _always_times_out
 
     def search(self, text: str, seconds: float = MATCH_SECONDS) -> bool:
         """Whether it matches anywhere in the text. Only what RE2 refuses can raise PatternTimeoutError."""
@@ -74,26 +77,26 @@ class Pattern:
                 self._for_ascii = self._compile(_ASCII)
             return self._for_ascii(text, seconds)
         alphabet, matcher = self._for_others
-        if not (needed := _blocks_of(text)) <= alphabet:
-            matcher = self._compile(alphabet | needed)
-            self._for_others = alphabet | needed, matcher
+        needed = _blocks_of(text)
+        if not needed <= alphabet:
+            alphabet |= needed
+            matcher = self._compile(alphabet)
+            self._for_others = alphabet, matcher
         return matcher(text, seconds)
 
     def _compile(self, alphabet: _Alphabet) -> _Matcher:
-        for writer, matcher in (_Re2Writer, _linear_matcher), (_BacktrackingWriter, _timed_matcher):
-            with suppress(_RefusedError, RecursionError):
-                return matcher(writer(alphabet, self._is_glob).sequence(self._tree, self._tree.state.flags))
-        return _never_in_time
+        """Compile for RE2 if it can run the pattern, and otherwise for `regex`."""
+        flags = self._tree.state.flags
+        with suppress(_EngineRefusedError, RecursionError):
+            return _linear_matcher(_Re2Writer(alphabet, self._is_glob).sequence(self._tree, flags))
+        with suppress(_EngineRefusedError, RecursionError):
+            return _timed_matcher(_BacktrackingWriter(alphabet, self._is_glob).sequence(self._tree, flags))
+        return _always_times_out
 
 
 def fold_case(text: str) -> str:
-    """One spelling for all the texts that a pattern that ignores case takes for the same."""
+    """Fold case, so that any two texts that `re.IGNORECASE` takes for the same become equal."""
     return text.lower() if text.isascii() else text.replace("İ", "i").replace("ı", "i").casefold()
-
-
-@lru_cache(maxsize=10_000)
-def _wildcards(glob: str) -> Pattern:
-    return Pattern(rf"\A{fnmatch.translate(glob)}", is_glob=True)
 
 
 def matches_wildcards(text: str, glob: str) -> bool:
@@ -115,10 +118,18 @@ def gitignore_regex(glob: str, ends_at_folder: bool = False) -> str | None:
         source, _ = GitIgnoreSpecPattern.pattern_to_regex(glob)
     except ValueError as error:
         raise PatternError(str(error)) from None
-    return source and source.replace(_FOLDER_MARK, r"/\Z" if ends_at_folder else "/")
+    if source is None:
+        return None
+    return source.replace(_FOLDER_MARK, r"/\Z" if ends_at_folder else "/")
+
+
+@lru_cache(maxsize=10_000)
+def _wildcards(glob: str) -> Pattern:
+    return Pattern(rf"\A{fnmatch.translate(glob)}", is_glob=True)
 
 
 def _linear_matcher(source: str) -> _Matcher:
+    """Compile with RE2, which needs no time limit."""
     options = re2.Options()
     options.log_errors = False
     options.never_capture = True
@@ -128,18 +139,19 @@ def _linear_matcher(source: str) -> _Matcher:
         compiled.Add(source)
         compiled.Compile()
     except re2.error:
-        raise _RefusedError from None
+        raise _EngineRefusedError from None
     # A file name that is not valid Unicode has surrogates.
     return lambda text, _: compiled.Match(text.encode(errors="surrogatepass")) is not None
 
 
 def _timed_matcher(source: str) -> _Matcher:
+    """Compile with `regex`, which backtracks but can be given a time limit."""
     import regex
 
     try:
         compiled = regex.compile(source, regex.VERSION0, cache_pattern=False)
     except regex.error:
-        raise _RefusedError from None
+        raise _EngineRefusedError from None
 
     def search(text: str, seconds: float) -> bool:
         started = time.thread_time()
@@ -155,16 +167,22 @@ def _timed_matcher(source: str) -> _Matcher:
     return search
 
 
-def _never_in_time(text: str, seconds: float) -> bool:
+def _always_times_out(text: str, seconds: float) -> bool:
+    """The matcher of a pattern that is too large for either engine."""
     raise PatternTimeoutError
 
 
 def _required_text(tree: Any) -> str:
+    """The longest run of literal characters that every match must hold, with its case folded."""
     elements = []
     for kind, value in tree:
-        elements += value[3] if kind is _parser.SUBPATTERN else [(kind, value)]
+        if kind is _parser.SUBPATTERN:
+            *_, body = value
+            elements += body
+        else:
+            elements.append((kind, value))
     runs = itertools.groupby(elements, lambda element: element[0] is _parser.LITERAL)
-    texts = ("".join(chr(code) for _, code in run) for is_text, run in runs if is_text)
+    texts = ("".join(chr(code) for _, code in run) for is_literal, run in runs if is_literal)
     return fold_case(max(texts, key=len, default=""))
 
 
@@ -174,14 +192,16 @@ def _blocks_of(text: str) -> _Alphabet:
 
 
 @lru_cache(maxsize=4096)
-def _members(element: tuple, flags: int, block: range) -> list[tuple[int, int]]:
+def _accepted_ranges(element: tuple, flags: int, block: range) -> list[tuple[int, int]]:
     """The ranges of a block's characters that Python accepts for one element of a pattern, such as a class."""
     kind, *value = element
     state = _parser.State()
     state.flags = flags if flags & re.ASCII else flags | re.UNICODE
-    one = _parser.SubPattern(state, [(getattr(_parser, kind), value if kind == "IN" else value[0])])
-    runs = _compiler.compile(_parser.SubPattern(state, [(_parser.MAX_REPEAT, (1, _parser.MAXREPEAT, one))]))
-    return [(block[run.start()], block[run.end() - 1]) for run in runs.finditer("".join(map(chr, block)))]
+    # Python matches `element+` against the whole block, and each match is one range.
+    single = _parser.SubPattern(state, [(getattr(_parser, kind), value if kind == "IN" else value[0])])
+    repeated = _parser.SubPattern(state, [(_parser.MAX_REPEAT, (1, _parser.MAXREPEAT, single))])
+    runs = _compiler.compile(repeated).finditer("".join(map(chr, block)))
+    return [(block[run.start()], block[run.end() - 1]) for run in runs]
 
 
 class _Re2Writer:
@@ -193,16 +213,18 @@ class _Re2Writer:
         self._alphabet = alphabet
         self._is_glob = is_glob
         # How many elements there are once repeats are unrolled, and how many copies of the current one.
-        self._size, self._copies = 0, 1
+        self._size = 0
+        self._copies = 1
 
     def sequence(self, elements: Any, flags: int) -> str:
+        """Write a parsed pattern, or a part of one. Raises _EngineRefusedError for what the engine cannot run."""
         self._count(len(elements) + 1)
         return "".join(self._element(kind.name, value, flags) for kind, value in elements)
 
     def _count(self, elements: int) -> None:
         self._size += elements * self._copies
-        if self._size > _MOST_UNROLLED_ELEMENTS:
-            raise _RefusedError
+        if self._size > _MAX_UNROLLED_ELEMENTS:
+            raise _EngineRefusedError
 
     def _element(self, kind: str, value: Any, flags: int) -> str:
         match kind:
@@ -213,25 +235,31 @@ class _Re2Writer:
             case "IN":
                 return self._class((kind, *value), flags)
             case "BRANCH":
-                return f"(?:{'|'.join(self.sequence(branch, flags) for branch in value[1])})"
+                branches = "|".join(self.sequence(branch, flags) for branch in value[1])
+                return f"(?:{branches})"
             case "SUBPATTERN":
                 number, added, removed, body = value
-                removed |= re.ASCII if added & re.UNICODE else 0
-                return f"({'' if number else '?:'}{self.sequence(body, (flags | added) & ~removed)})"
-            case "MAX_REPEAT" | "MIN_REPEAT":
-                return self._repeat(value, flags) + ("?" if kind == "MIN_REPEAT" else "")
+                if added & re.UNICODE:
+                    removed |= re.ASCII
+                written = self.sequence(body, (flags | added) & ~removed)
+                return f"({written})" if number else f"(?:{written})"
+            case "MAX_REPEAT":
+                return self._repeat(value, flags)
+            case "MIN_REPEAT":
+                return f"{self._repeat(value, flags)}?"
             case "AT":
                 return self._position(value.name, flags)
             case "ATOMIC_GROUP" if self._is_glob:  # fnmatch adds these only to save time.
                 return self.sequence(value, flags)
             case "FAILURE":
                 return self._ranges([])
-            case "ASSERT_NOT" if not value[1]:
+            case "ASSERT_NOT" if not value[1]:  # `(?!)`, which never matches.
                 return self._ranges([])
         return self._backtracking(kind, value, flags)
 
     def _backtracking(self, kind: str, value: Any, flags: int) -> str:
-        raise _RefusedError
+        """Write an element that only a backtracking engine has."""
+        raise _EngineRefusedError
 
     def _repeat(self, value: Any, flags: int) -> str:
         least, most, body = value
@@ -239,9 +267,11 @@ class _Re2Writer:
         self._copies *= self._copies_made(least, most)
         written = self.sequence(body, flags)
         self._copies = copies_outside
-        return f"(?:{written}){{{least},{'' if most == _parser.MAXREPEAT else most}}}"
+        upper_bound = "" if most == _parser.MAXREPEAT else most
+        return f"(?:{written}){{{least},{upper_bound}}}"
 
     def _copies_made(self, least: int, most: int) -> int:
+        """How many copies of a repeat's body the engine makes as it compiles."""
         return max(1, least if most == _parser.MAXREPEAT else most)
 
     def _position(self, name: str, flags: int) -> str:
@@ -258,27 +288,29 @@ class _Re2Writer:
                 return self._END_OF_TEXT
         return self._word_boundary(name == "AT_BOUNDARY", flags)
 
-    def _word_boundary(self, is_wanted: bool, flags: int) -> str:
+    def _word_boundary(self, is_boundary: bool, flags: int) -> str:
         if self._alphabet != _ASCII:  # RE2's words are of ASCII letters only.
-            raise _RefusedError
-        return r"\b" if is_wanted else r"\B"
+            raise _EngineRefusedError
+        return r"\b" if is_boundary else r"\B"
 
     def _class(self, element: tuple, flags: int) -> str:
-        ranges = [each for block in self._alphabet for each in _members(element, flags & _CLASS_FLAGS, block)]
+        ranges = [each for block in self._alphabet for each in _accepted_ranges(element, flags & _CLASS_FLAGS, block)]
         self._count(len(ranges))
         return self._ranges(ranges)
 
     def _ranges(self, ranges: list[tuple[int, int]]) -> str:
+        """Write a class of these ranges of code points. With none, it matches nothing."""
         if not ranges:
             return f"[^{self._character(0)}-{self._character(sys.maxunicode)}]"
-        return f"[{''.join(f'{self._character(first)}-{self._character(last)}' for first, last in ranges)}]"
+        members = "".join(f"{self._character(first)}-{self._character(last)}" for first, last in ranges)
+        return f"[{members}]"
 
     def _character(self, code: int) -> str:
         return f"\\x{{{code:x}}}"
 
 
 class _BacktrackingWriter(_Re2Writer):
-    """Writes it for the `regex` package, whose classes differ from Python's too."""
+    """Writes a parsed pattern for the `regex` package, whose classes differ from Python's too."""
 
     _END_OF_TEXT = r"\Z"
 
@@ -286,30 +318,35 @@ class _BacktrackingWriter(_Re2Writer):
         match kind:
             case "ASSERT" | "ASSERT_NOT":
                 direction, body = value
-                return (
-                    f"(?{'<' if direction < 0 else ''}{'=' if kind == 'ASSERT' else '!'}{self.sequence(body, flags)})"
-                )
+                behind = "<" if direction < 0 else ""
+                sign = "=" if kind == "ASSERT" else "!"
+                return f"(?{behind}{sign}{self.sequence(body, flags)})"
             case "ATOMIC_GROUP":
                 return f"(?>{self.sequence(value, flags)})"
             case "POSSESSIVE_REPEAT":
                 return f"{self._repeat(value, flags)}+"
             case "GROUPREF":
-                return rf"(?{'i' if flags & re.IGNORECASE else ''}:\g<{value}>)"
+                return rf"(?i:\g<{value}>)" if flags & re.IGNORECASE else rf"(?:\g<{value}>)"
             case "GROUPREF_EXISTS":
                 number, present, absent = value
                 return f"(?({number}){self.sequence(present, flags)}|{self.sequence(absent or [], flags)})"
-        raise _RefusedError
+        raise _EngineRefusedError
 
     def _copies_made(self, least: int, most: int) -> int:
-        return max(1, least + (most > least))
+        # One for each required repeat, and one loop for all the optional ones.
+        return least + 1 if most > least else max(1, least)
 
     def _position(self, name: str, flags: int) -> str:
-        return "$" if name == "AT_END" and not flags & re.MULTILINE else super()._position(name, flags)
+        if name == "AT_END" and not flags & re.MULTILINE:
+            return "$"
+        return super()._position(name, flags)
 
-    def _word_boundary(self, is_wanted: bool, flags: int) -> str:
+    def _word_boundary(self, is_boundary: bool, flags: int) -> str:
         word = self._class(_WORD, flags & re.ASCII)
-        after_word, after_other = ("!", "=") if is_wanted else ("=", "!")
-        return f"(?(?<={word})(?{after_word}{word})|(?{after_other}{word}))"
+        # A conditional on the previous character: at a boundary, the next one is of the other kind.
+        if is_boundary:
+            return f"(?(?<={word})(?!{word})|(?={word}))"
+        return f"(?(?<={word})(?={word})|(?!{word}))"
 
     def _character(self, code: int) -> str:
         return f"\\U{code:08x}"

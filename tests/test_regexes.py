@@ -6,9 +6,9 @@ import pytest
 from support.backtracking import slow_input
 from support.regexes import Module, regexes_in, source_files
 
-# By file, and by the constant or the function that holds the pattern.
+# By the pattern's text, so that moving or renaming it changes nothing here, and editing it does.
 EXEMPT = {
-    ("api/hooks/dialects.py", "_OUR_TOOL"): "its input is cut to 200 characters first",
+    r"mcp_.*?(vectr_(?!_)(?!vectr_)\w+)$": "it reads a tool's name, which is cut to 200 characters first",
 }
 
 
@@ -16,14 +16,14 @@ EXEMPT = {
 def test_our_regexes_take_linear_time(thorough):
     regexes = [regex for file in source_files() for regex in regexes_in(file)]
     assert len(regexes) > 150
-    assert set(EXEMPT) <= {(regex.file, regex.owner) for regex in regexes}
+    assert set(EXEMPT) <= {regex.pattern.pattern for regex in regexes if regex.pattern}
     faults = []
     for regex in regexes:
         place = f"{regex.file}:{regex.line} {regex.owner}"
-        if (regex.file, regex.owner) in EXEMPT:
-            continue
         if regex.pattern is None:
             faults.append(f"{place} is built from data: match it with pipeline/patterns.py")
+            continue
+        if regex.pattern.pattern in EXEMPT:
             continue
         for method in regex.methods:
             if slow := slow_input(regex.pattern, method, thorough):

@@ -1,12 +1,18 @@
+"""The two back ends: an endpoint with its many habits, and local models against their references."""
+
 import base64
 import json
 
+import httpx2
 import numpy as np
 import pytest
 from support.endpoint import Endpoint
+from support.local import LocalIndex
+from support.notes import Notes
 from support.processes import Daemon, eventually, vectr
-from support.tiny_model import built, write_tiny_model
+from support.tiny_model import TEXTS as TINY_TEXTS, built, write_tiny_model
 from vectr.pipeline.embedding import Choice, ModelFolder
+from vectr.pipeline.embedding.backends import http
 from vectr.pipeline.embedding.backends.http import EndpointClient
 from vectr.pipeline.embedding.model import code_choice, memory_choice, parse_endpoint
 from vectr.pipeline.errors import VectrError
@@ -15,13 +21,23 @@ TEXTS = ["refund an invoice", "check the password at login " * 8, "shrink an ima
 
 
 @pytest.fixture
-def server(model):
+def server(tmp_path, monkeypatch):
+    """An endpoint that serves the tiny model."""
+    # It speaks plain HTTP, and loading the certificates would be most of each test's time.
+    monkeypatch.setattr(http, "web_client", lambda url: httpx2.Client(trust_env=False, verify=False))
+    with Endpoint(built(write_tiny_model(tmp_path / "tiny")).load()) as running:
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture
+def real_server(model):
     with Endpoint(model.load()) as running:
         yield running
         running.shutdown()
 
 
-def asking(server):
+def client_of(server):
     return EndpointClient(Choice("m", "http", parse_endpoint(server.url), "the-key"))
 
 
@@ -40,9 +56,26 @@ def test_memorys_prompts_hold_for_the_model_that_it_shares(monkeypatch):
 
 
 def test_rows_are_placed_by_index_after_retries_splits_and_cuts(server):
-    server.failures, server.longest = [(429, {}), (503, "busy")], 150
-    expected = server.backend.embed([TEXTS[0], TEXTS[1].strip()[:112], TEXTS[2]])
-    assert np.allclose(asking(server).vectors(TEXTS), expected, atol=1e-2)
+    server.failures = [(429, {}), (503, "busy")]
+    server.longest = 30
+    long_text = "a b c d " * 12
+    expected = server.backend.embed(["c a t", long_text[:24], "d o g"])
+    assert np.allclose(client_of(server).vectors(["c a t", long_text, "d o g"]), expected, atol=1e-6)
+
+
+def test_a_failure_that_lasts_is_retried_a_few_times(server):
+    server.is_down = True
+    with pytest.raises(VectrError, match="HTTP 503"):
+        client_of(server).vectors(TEXTS)
+    assert len(server.received) == 4
+
+
+def test_a_server_that_asks_for_a_long_pause_is_not_waited_for(server):
+    server.is_down = True
+    server.retry_after_ms = 60_000
+    with pytest.raises(VectrError, match="HTTP 503"):
+        client_of(server).vectors(TEXTS)
+    assert len(server.received) == 1
 
 
 @pytest.mark.parametrize(
@@ -54,10 +87,10 @@ def test_rows_are_placed_by_index_after_retries_splits_and_cuts(server):
         (200, {"data": [{"index": n, "embedding": [None]} for n in range(3)]}, "one finite vector"),
     ],
 )
-def test_what_retrying_cannot_mend_is_named_at_once(server, status, reply, cause):
+def test_what_retrying_cannot_fix_is_named_at_once(server, status, reply, cause):
     server.failures = [(status, reply)]
     with pytest.raises(VectrError, match=cause):
-        asking(server).vectors(TEXTS)
+        client_of(server).vectors(TEXTS)
     assert len(server.received) == 1
 
 
@@ -67,13 +100,6 @@ def without_index(row):
 
 def in_base64(row):
     return row | {"embedding": base64.b64encode(np.array(row["embedding"], "<f4").tobytes()).decode()}
-
-
-@pytest.fixture
-def quick_server(tmp_path):
-    with Endpoint(built(write_tiny_model(tmp_path / "tiny")).load()) as running:
-        yield running
-        running.shutdown()
 
 
 @pytest.mark.parametrize(
@@ -88,10 +114,10 @@ def quick_server(tmp_path):
         pytest.param({"rewrite": lambda rows: [in_base64(row) for row in rows]}, id="base64"),
     ],
 )
-def test_an_endpoints_harmless_habits_change_no_vector(quick_server, habits):
-    vars(quick_server).update(habits)
+def test_an_endpoints_harmless_habits_change_no_vector(server, habits):
+    vars(server).update(habits)
     for texts in (["a b", "c", "d e f"], ["g"]):
-        assert np.allclose(asking(quick_server).vectors(texts), quick_server.backend.embed(texts), atol=1e-6)
+        assert np.allclose(client_of(server).vectors(texts), server.backend.embed(texts), atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -109,32 +135,78 @@ def test_an_endpoints_harmless_habits_change_no_vector(quick_server, habits):
         pytest.param(lambda rows: None, id="no rows"),
     ],
 )
-def test_a_reply_that_cannot_be_matched_to_its_inputs_is_refused(quick_server, rewrite):
-    quick_server.rewrite = rewrite
+def test_a_reply_that_cannot_be_matched_to_its_inputs_is_refused(server, rewrite):
+    server.rewrite = rewrite
     with pytest.raises(VectrError, match="one finite vector for each text"):
-        asking(quick_server).vectors(["a", "b", "c"])
+        client_of(server).vectors(["a", "b", "c"])
 
 
-def test_an_endpoint_that_is_down_delays_memorys_vectors_and_never_sees_code(shop, server):
+def test_memory_works_while_its_endpoint_is_down_and_never_sends_it_code(shop, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("VECTR_EMBED_MODEL", str(tmp_path / "tiny"))
+    monkeypatch.setenv("VECTR_MEMORY_EMBED_URL", server.url)
     server.is_down = True
-    daemon = Daemon(shop.root, env={"VECTR_MEMORY_EMBED_URL": server.url}).wait("fully_ready")
+    notes = Notes(shop.root).sync().embed()
+    note = notes.remember("Customers get their money back within a week.")
+    assert notes.recalled("money") == [note]
+    with pytest.raises(VectrError, match="503"):
+        ModelFolder.for_memory().prepare()
+
+    server.is_down = False
+    Notes(shop.root).with_model().remember("Passwords are hashed.")
+    assert has_received(server, "Passwords are hashed.")
+    assert not has_received(server, "refund_invoice")
+
+
+def has_received(server, text):
+    return any(text in each for request in server.received for each in request)
+
+
+@pytest.mark.full
+def test_a_daemon_embeds_its_pending_notes_once_the_endpoint_is_back(shop, real_server):
+    real_server.is_down = True
+    daemon = Daemon(shop.root, env={"VECTR_MEMORY_EMBED_URL": real_server.url}).wait("fully_ready")
     daemon.call("remember", content="Customers get their money back within a week.")
     assert daemon.call("recall", query="money")["note_ids"] == [1]
     assert "503" in eventually(lambda: daemon.status()["memory_model_error"])
-    server.is_down = False
+    real_server.is_down = False
     eventually(lambda: daemon.call("recall", query="refund policy")["note_ids"])
-    assert not any("refund_invoice" in text for texts in server.received for text in texts)
+    assert not has_received(real_server, "refund_invoice")
 
 
-def test_code_through_an_endpoint_and_by_words_when_it_is_down(shop, server):
-    daemon = Daemon(shop.root, env={"VECTR_EMBED_URL": f"{server.url}/v1"}).wait("fully_ready")
-    assert daemon.search("reimburse purchaser")[0]["symbol"] == "refund_invoice"
+def test_code_is_embedded_by_an_endpoint_and_searched_lexically_when_it_is_down(shop, server, monkeypatch):
+    monkeypatch.setenv("VECTR_EMBED_URL", f"{server.url}/v1")
+    ModelFolder().prepare()
+    local = LocalIndex(shop.root).sync().embed()
+    assert has_received(server, "refund_invoice")
+    assert local.status()["vectors_computed"] == local.status()["total_chunks"]
+    local.search("reimburse purchaser")
+    assert has_received(server, "reimburse purchaser")
     server.is_down = True
+    assert local.holding("teapots") == ["README.md"]
+
+
+@pytest.mark.full
+def test_a_daemon_searches_code_semantically_through_an_endpoint(shop, real_server):
+    daemon = Daemon(shop.root, env={"VECTR_EMBED_URL": f"{real_server.url}/v1"}).wait("fully_ready")
+    assert daemon.search("reimburse purchaser")[0]["symbol"] == "refund_invoice"
+    real_server.is_down = True
     assert daemon.holding("teapots") == ["README.md"]
 
 
-def test_the_graph_for_a_gpu_gives_the_same_vectors(model):
-    assert (model.load(graph=model.prepare_unquantized()).embed(TEXTS) * model.load().embed(TEXTS)).sum(1).min() > 0.998
+def test_the_graph_for_a_gpu_gives_the_same_vectors(tmp_path):
+    tiny = built(write_tiny_model(tmp_path / "tiny"))
+    assert tiny.prepare_unquantized() != tiny.graph
+    assert lowest_cosine_to_unquantized(tiny, TINY_TEXTS) > 0.98
+
+
+@pytest.mark.full
+def test_the_default_models_graph_for_a_gpu_gives_the_same_vectors(model):
+    assert lowest_cosine_to_unquantized(model, TEXTS) > 0.998
+
+
+def lowest_cosine_to_unquantized(model, texts):
+    exact = model.load(graph=model.prepare_unquantized()).embed(texts)
+    return (exact * model.load().embed(texts)).sum(axis=1).min()
 
 
 @pytest.mark.full

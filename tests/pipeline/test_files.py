@@ -9,36 +9,39 @@ import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
 from vectr.pipeline.errors import VectrError
-from vectr.pipeline.index import publishing
-from vectr.pipeline.workspace import reading
-from vectr.pipeline.workspace.listing import Listing
-from vectr.pipeline.workspace.roots import Workspace, expand_roots
+from vectr.pipeline.index import indexer
+from vectr.pipeline.workspace import Listing, Workspace, expand_roots, read_file
 
 SOURCE = "# café\n\x0c\nX = 'a\u2028b'\n\ndef greet():\n    return 'naïve'\n"
 PEM = "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEAnotarealkey\n-----END RSA PRIVATE KEY-----\n"
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
-def test_encodings_and_line_ends_give_the_lines_that_an_editor_shows(repo, local, encoding, newline):
-    repo.write("a.py", SOURCE.replace("\n", newline).encode(encoding))
-    hit = local.sync().search("greet")[0]
-    assert (hit["lines"], hit["symbol"], hit["content"]) == ("5-6", "greet", "def greet():\n    return 'naïve'")
-    assert local.fetch("a.py:1-6")["content"] + "\n" == SOURCE
+def test_encodings_and_line_ends_give_the_lines_that_an_editor_shows(repo, local):
+    names = []
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+        for label, newline in {"lf": "\n", "crlf": "\r\n", "cr": "\r"}.items():
+            names.append(f"{encoding}-{label}.py")
+            repo.write(names[-1], SOURCE.replace("\n", newline).encode(encoding))
+    local.sync()
+    for name in names:
+        hit = local.search("greet", path=[name])[0]
+        found = (hit["lines"], hit["symbol"], hit["content"])
+        assert found == ("5-6", "greet", "def greet():\n    return 'naïve'"), name
+        assert local.fetch(f"{name}:1-6")["content"] + "\n" == SOURCE, name
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding", "word"),
-    [
-        ("# -*- coding: latin-1 -*-\nname = 'crème'\n", "latin-1", "crème"),
-        ("# Vérifie que l'élève a déjà payé. Après ça, le reçu est créé et envoyé à l'école.\n", "latin-1", "élève"),
-        ("# coding: cp949\nname = '결제'\n", "cp949", "결제"),
-        ("# 사용자의 결제를 확인합니다. 결제가 완료되면 영수증을 만들어서 보냅니다.\n", "cp949", "영수증"),
-    ],
-)  # fmt: skip
-def test_legacy_encodings(repo, local, text, encoding, word):
-    repo.write("a.py", text.encode(encoding))
-    assert local.sync().holding(word) == ["a.py"]
+def test_legacy_encodings(repo, local):
+    latin = "# Vérifie que l'élève a déjà payé. Après ça, le reçu est créé et envoyé à l'école.\n"
+    korean = "# 사용자의 결제를 확인합니다. 결제가 완료되면 영수증을 만들어서 보냅니다.\n"
+    repo.write("declared_latin.py", "# -*- coding: latin-1 -*-\nname = 'crème'\n".encode("latin-1"))
+    repo.write("guessed_latin.py", latin.encode("latin-1"))
+    repo.write("declared_korean.py", "# coding: cp949\nname = '환불'\n".encode("cp949"))
+    repo.write("guessed_korean.py", korean.encode("cp949"))
+    local.sync()
+    assert local.holding("crème") == ["declared_latin.py"]
+    assert local.holding("élève") == ["guessed_latin.py"]
+    assert local.holding("환불") == ["declared_korean.py"]
+    assert local.holding("영수증") == ["guessed_korean.py"]
 
 
 def test_odd_names_are_indexed_or_skipped_with_a_reason(repo, local):
@@ -68,26 +71,11 @@ def test_outside_git_installed_packages_are_skipped_and_status_says_so(repo, loc
     assert set(local.skipped()) == {"node_modules/", "env3/"}
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.full) for seed in range(6, 40))])
 def test_ignore_files_mean_what_they_mean_to_git(tmp_path, seed):
     chooser = random.Random(seed)
     names = ["a", "b", "build", "x.py", "y.log", "keep.log"]
-    rules = [
-        *names,
-        "*.log",
-        "/a",
-        "a/b",
-        "build/",
-        "a/*",
-        "**/b",
-        "a/**",
-        "*",
-        "*/",
-        "[ab]",
-        "b/*.py",
-        "?.py",
-        "a/**/x.py",
-    ]
+    rules = names + "*.log /a a/b build/ a/* **/b a/** * */ [ab] b/*.py ?.py a/**/x.py".split()
     repo = Repo(tmp_path / "tree")
     for _ in range(40):
         repo.write("/".join([*chooser.choices(names[:3], k=chooser.randrange(4)), chooser.choice(names[3:])]))
@@ -205,9 +193,11 @@ def test_links_and_pipes_are_not_read(tmp_path, repo, local, in_git):
 
 
 def test_a_file_that_becomes_a_link_or_a_pipe_after_it_is_listed(tmp_path, repo, local):
-    link, pipe = repo.write("link.py"), repo.write("pipe.py")
+    link = repo.write("link.py")
+    pipe = repo.write("pipe.py")
     local.scan()
-    link.unlink(), pipe.unlink()
+    link.unlink()
+    pipe.unlink()
     link.symlink_to(Repo(tmp_path / "outside").write("private.py", "needle"))
     os.mkfifo(pipe)
     local.publish()
@@ -237,13 +227,13 @@ def test_the_final_content_wins_when_a_file_changes_while_it_is_read(repo, local
     repo.write("a.py", "draft")
 
     def read_then_overwrite(*arguments):
-        monkeypatch.setattr(publishing, "read_file", reading.read_file)
-        result = reading.read_file(*arguments)
+        monkeypatch.setattr(indexer, "read_file", read_file)
+        result = read_file(*arguments)
         repo.write("a.py", "finished")
         local.scan()
         return result
 
-    monkeypatch.setattr(publishing, "read_file", read_then_overwrite)
+    monkeypatch.setattr(indexer, "read_file", read_then_overwrite)
     assert (local.sync().holding("draft"), local.holding("finished")) == ([], ["a.py"])
 
 

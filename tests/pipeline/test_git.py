@@ -9,8 +9,7 @@ from support.local import LocalIndex
 from support.notes import Notes, command
 from support.repo import Repo, function
 from vectr.cli.commands.hook import note_commit
-from vectr.pipeline.workspace import git
-from vectr.pipeline.workspace.listing import Listing
+from vectr.pipeline.workspace import Git, GitError, Listing, git
 
 # Deep enough to crash the parser.
 UNPARSABLE = "".join(f"{' ' * depth}if x:\n" for depth in range(700)) + " " * 700 + "y = 'a'\n"
@@ -71,7 +70,8 @@ def test_nor_one_in_a_submodules_config(edited, trap, tmp_path):
 
 
 def test_nor_one_in_a_committed_git_directory(edited, trap):
-    shutil.copytree(edited.root / ".git", posing := edited.root / "lib")
+    posing = edited.root / "lib"
+    shutil.copytree(edited.root / ".git", posing)
     with (posing / "config").open("a") as config:
         config.write(f'[core]\nbare = false\nworktree = ..\nfsmonitor = {trap}\n[filter "evil"]\nclean = {trap}\n')
     assert "bare repository" in LocalIndex(posing).sync().tool("impact")
@@ -104,13 +104,13 @@ def test_a_failure_is_gits_error_and_search_goes_on(edited):
 def test_a_git_that_waits_or_spins_is_stopped(edited, tmp_path, monkeypatch):
     monkeypatch.setattr(git, "LONGEST_IDLE_SECONDS", 0.2)
     os.mkfifo(edited.root / ".gitignore")
-    with pytest.raises(git.GitError, match="waits for something"):
-        git.Git(edited.root).ignored(["new.py"])
+    with pytest.raises(GitError, match="waits for something"):
+        Git(edited.root).ignored(["new.py"])
     (tmp_path / "git").write_text("#!/bin/sh\nwhile :; do :; done\n")
     (tmp_path / "git").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(git.GitError, match=r"took over 0\.3 seconds"):
-        git.Git(edited.root).output("rev-parse", seconds=0.3)
+    with pytest.raises(GitError, match=r"took over 0\.3 seconds"):
+        Git(edited.root).output("rev-parse", seconds=0.3)
 
 
 def test_a_file_that_cannot_be_parsed_is_named_and_costs_no_other_its_symbols(repo):
@@ -143,7 +143,7 @@ def test_code_that_is_no_longer_indexed_or_is_marked_binary_is_not_misreported(e
 
 
 def test_a_large_skipped_file_in_the_diff_is_named_and_not_loaded(edited):
-    edited.write("dump.txt", b"row 1\n" * 2_000_000)
+    edited.write("dump.txt", (b"row 1" * 200 + b"\n") * 12_000)
     edited.git("add", "dump.txt")
     api = LocalIndex(edited.root).sync()
     api.tool("impact")

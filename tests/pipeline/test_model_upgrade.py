@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 
 import pytest
@@ -31,8 +32,16 @@ def as_first_release_wrote_it(model):
     rewrite_manifest(model, builder_version=None, is_corrected=None)
 
 
+def link_unless_manifest(source, target):
+    if source.endswith("manifest.json"):
+        shutil.copy(source, target)
+    else:
+        os.symlink(source, target)
+
+
 def test_the_default_model_keeps_its_fingerprint_and_is_not_built_again(built_models):
-    shutil.copytree(built_models, cache_root() / "models")
+    # Linked, to spare copying the graph. Only the manifest is changed.
+    shutil.copytree(built_models, cache_root() / "models", copy_function=link_unless_manifest)
     model = ModelFolder()
     assert model.fingerprint() == DEFAULT_FINGERPRINT
     as_first_release_wrote_it(model)
@@ -78,7 +87,8 @@ def test_a_model_that_ran_wrong_gets_another(tmp_path, config, files):
 @pytest.fixture
 def misbuilt(tmp_path, monkeypatch):
     """The chosen model: its config says SiLU, and its graph has GELU under the first release's fingerprint."""
-    model = built(source := write_tiny_model(tmp_path / "tiny"))
+    source = write_tiny_model(tmp_path / "tiny")
+    model = built(source)
     (source / "config.json").write_text(json.dumps(CONFIG | {"hidden_activation": "silu"}))
     rewrite_manifest(model, fingerprint=first_release_fingerprint(source))
     monkeypatch.setenv("VECTR_EMBED_MODEL", str(source))
@@ -102,7 +112,7 @@ def test_code_from_a_wrong_graph_is_embedded_again_and_not_taken_from_the_cache(
     query = "SELECT vector FROM vectors"
     wrong = set(local.sync().embed().db.execute(query))
     upgrade(misbuilt)
-    drop_other_models_vectors(local.db, local.index)
+    drop_other_models_vectors(local.catalog, local.index)
     right = set(local.embed().db.execute(query))
     assert right and not right & wrong
 

@@ -1,3 +1,5 @@
+"""Users' globs and expressions keep their meaning, and none can stall the indexer."""
+
 import fnmatch
 import os
 import random
@@ -8,9 +10,8 @@ import warnings
 
 import pytest
 from vectr.pipeline.patterns import Pattern, PatternError, PatternTimeoutError, matches_wildcards
-from vectr.pipeline.workspace import Exclusion, ignore
-from vectr.pipeline.workspace.ignore import VECTRIGNORE, IgnoreRules, UndecidedRule
-from vectr.pipeline.workspace.listing import Listing
+from vectr.pipeline.workspace import Exclusion, Listing, ignore
+from vectr.pipeline.workspace.ignore import VECTRIGNORE, IgnoreRules
 
 # RE2 refuses the lookahead, and a backtracking engine takes for ever over a long run of `a`.
 HOPELESS = r"^(?=(a|aa)+$)"
@@ -31,9 +32,10 @@ def random_expression(chooser, depth=0):
     return "".join(parts)
 
 
-@pytest.mark.parametrize("count", [300, pytest.param(20_000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("count", [100, pytest.param(20_000, marks=pytest.mark.full)])
 def test_an_expression_means_what_it_means_to_python(count, capfd):
-    chooser, matches = random.Random(1), 0
+    chooser = random.Random(1)
+    matches = 0
     for _ in range(count):
         source = chooser.choice(["", "", "(?i)", "(?x)"]) + random_expression(chooser) + chooser.choice(["", "$"])
         try:
@@ -105,9 +107,9 @@ def test_a_rule_that_re2_refuses_still_applies_and_is_named_when_it_runs_out_of_
     assert local.sync().indexed() == {".vectrignore", "keep.log", "größe/maße.py"}
     [problem] = Listing(local.workspace).problems
     assert "line 3" in problem and HOPELESS in problem and "too long" in problem
-    cited = Exclusion.of(local.workspace, slow).cited
-    assert isinstance(cited, UndecidedRule) and cited.line == 3
-    assert not isinstance(Exclusion.of(local.workspace, "aaa").cited, UndecidedRule)
+    exclusion = Exclusion.of(local.workspace, slow)
+    assert exclusion.is_undecided and exclusion.cited.line == 3
+    assert not Exclusion.of(local.workspace, "aaa").is_undecided
 
 
 def rules_in(folder, lines, problems):

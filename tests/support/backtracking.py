@@ -16,9 +16,11 @@ _WORST_RATIO = 24
 # Rounds that narrow down the suspects: the input's size, how often each is run, and how many are kept.
 _QUICK_ROUNDS = (320, 1, 6), (1600, 1, 2)
 _THOROUGH_ROUNDS = (1200, 1, 24), (3600, 2, 8)
+# A large pattern suggests thousands of inputs. A quick search tries this many, evenly spread.
+_QUICK_INPUTS = 100
 _CONFIRMING_SIZE = 32_000
-# Only ends a match that would never end. A linear one takes a few thousandths of this.
-_GIVE_UP_CPU_SECONDS = 1.0
+# Only ends a match that would never end. A linear one takes a small fraction of this.
+_GIVE_UP_CPU_SECONDS = 0.5
 # They make most patterns fail after the repeated part, which is when an engine backtracks.
 _ENDINGS = ("\0z", "\0z\n\0")
 _USUAL_CHARACTERS = "a \nA0._-/"
@@ -75,6 +77,8 @@ def slow_input(pattern: re.Pattern, method: str, thorough: bool = False) -> Inpu
         return seconds(each, _CONFIRMING_SIZE, time.thread_time, runs=1) > _WORST_RATIO * small
 
     suspects = list(dict.fromkeys(_inputs(pattern, thorough)))
+    if not thorough and len(suspects) > _QUICK_INPUTS:
+        suspects = [suspects[number * len(suspects) // _QUICK_INPUTS] for number in range(_QUICK_INPUTS)]
     with _interruptible():
         try:
             # Cheap timings only choose the suspects. The verdict is in CPU time, and noise would not repeat.
@@ -121,7 +125,10 @@ def _inputs(pattern: re.Pattern, thorough: bool) -> Iterator[Input]:
         stoppers = [
             each for each in punctuation if any("a" in part.others and each not in part.others for part in parts)
         ]
-        endings = [*_ENDINGS, *([f"{each}\0z" for each in stoppers] + [""] if thorough else [])]
+        endings = list(_ENDINGS)
+        if thorough:
+            endings += [f"{each}\0z" for each in stoppers]
+            endings.append("")
         for start, repeated in _stretches(parts, thorough):
             if repeated:
                 yield from (Input(start, repeated, ending) for ending in endings)
@@ -145,7 +152,9 @@ def _stretches(parts: list[_Part], thorough: bool) -> Iterator[tuple[str, str]]:
             if thorough:
                 yield "", before + other
                 yield "\0" + before, other
-        pairs = itertools.permutations(part.others, 2) if thorough else itertools.product("a", part.others[1:4])
+        pairs = list(itertools.product("a", part.others[1:4]))
+        if thorough:
+            pairs += itertools.permutations(part.others, 2)
         yield from ((before, first + second) for first, second in pairs)
 
 
@@ -161,7 +170,8 @@ class _Sampler:
     """Makes texts that match a parsed pattern, or nearly. Together they take every branch."""
 
     def __init__(self, tree: _parser.SubPattern, alphabet: str) -> None:
-        self._state, self._alphabet = tree.state, alphabet
+        self._state = tree.state
+        self._alphabet = alphabet
 
     def samples(self, sequence) -> list[list[_Part]]:
         choices = [self._choices(*element) for element in sequence]

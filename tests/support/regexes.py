@@ -44,12 +44,13 @@ class Regex(NamedTuple):
 
 
 def source_files() -> list[str]:
+    """The product's modules that may use `re`."""
     files = (file for folder in FOLDERS for file in (ROOT / folder).rglob("*.py"))
     return sorted(file.relative_to(ROOT).as_posix() for file in files if re.search(r"\bre\b", _text(file)))
 
 
 def regexes_in(file: str) -> list[Regex]:
-    module = importlib.import_module("vectr." + file.removesuffix(".py").replace("/", "."))
+    module = importlib.import_module("vectr." + file.removesuffix(".py").removesuffix("/__init__").replace("/", "."))
     return Module(file, _text(ROOT / file), vars(module)).regexes()
 
 
@@ -62,7 +63,8 @@ class Module:
     """A module's syntax tree beside the values of its globals."""
 
     def __init__(self, file: str, text: str, namespace: dict) -> None:
-        self._file, self._namespace = file, namespace
+        self._file = file
+        self._namespace = namespace
         self._nodes = list(ast.walk(ast.parse(text)))
         self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
 
@@ -110,7 +112,9 @@ class Module:
         """Every value that an expression can be seen to take."""
         if depth > 6:
             return []
-        scope = scope or self._scope(expression) if not isinstance(expression, ast.Constant) else None
+        if isinstance(expression, ast.Constant):
+            return [expression.value]
+        scope = scope or self._scope(expression)
         if isinstance(expression, ast.IfExp):
             return self._values(expression.body, scope, depth) + self._values(expression.orelse, scope, depth)
         expression = self._with_stand_ins(expression, scope, depth)
