@@ -89,6 +89,8 @@ class _Comparison:
         self._git = Git(root)
         self._prefix = prefix
         self._commit = commit
+        counts = self._git.output(*_DIFF, "--numstat", "-z", commit, "--").split("\0")
+        self._tracked = [each.split("\t", 2)[2] for each in counts if each]
         self._untracked = set(self._git.output("ls-files", "-zo", "--exclude-standard").split("\0")) - {""}
 
     def run(self) -> None:
@@ -110,10 +112,8 @@ class _Comparison:
     def _changed_code(self) -> list[str]:
         """The changed files whose symbols can be compared. The others are recorded in the ChangeSet."""
         changes = self._changes
-        counts = self._git.output(*_DIFF, "--numstat", "-z", self._commit, "--").split("\0")
-        tracked = [each.split("\t", 2)[2] for each in counts if each]
         code = []
-        for path in dict.fromkeys([*tracked, *sorted(self._untracked)]):
+        for path in dict.fromkeys([*self._tracked, *sorted(self._untracked)]):
             if not path.isprintable():
                 continue
             index_path = self._prefix + path
