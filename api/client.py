@@ -9,10 +9,11 @@ from typing import Any
 
 import msgspec
 
+from .. import workers
+from ..pipeline import settings
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace import settings
 from ..workers import HOST, Instance, Launch, Mode
-from .operations.status_reply import Status
+from .schemas.status import Status
 from .wire import LARGEST_BODY_BYTES, TIMEOUT_HEADER, WORKSPACE_HEADER
 
 _ANSWER_SECONDS = 60
@@ -20,29 +21,34 @@ _RECOVERY_SECONDS = 10
 
 
 class UnreachableError(VectrError):
-    pass
+    """Nothing answers, or what answers is not this workspace's Vectr."""
 
 
 class Client:
-    """It uses http.client, which no proxy variable can divert."""
+    """A client of the REST API. It uses http.client, which no proxy variable can divert."""
 
     def __init__(self, port: int | None, workspace_key: str | None = None, host: str = HOST) -> None:
         self.port = port
         self.host = host
-        self.place = self._prefix = ""
+        # How messages name the server, where its port does not say enough.
+        self.place = ""
+        self._prefix = ""
         self._headers = {"Content-Type": b"application/json"}
         self.set_header(WORKSPACE_HEADER, workspace_key)
         self.set_header("X-Api-Key", settings.api_key())
 
     @staticmethod
     def of(instance: Instance) -> "Client":
+        """A client of a running instance."""
         return Client(instance.port, instance.launch.workspace.state.key, instance.launch.address)
 
     def set_header(self, name: str, value: str | None) -> None:
+        """Send this header with every request, unless the value is empty."""
         if value:
             self._headers[name] = os.fsencode(" ".join(value.split()))
 
     def request(self, route: str, body: dict[str, Any] | None = None, timeout: float = _ANSWER_SECONDS) -> Any:
+        """POST the body, or GET if there is none, and return the JSON reply. A refusal is raised as a VectrError."""
         data = None if body is None else json.dumps(body).encode()
         if data and len(data) > LARGEST_BODY_BYTES:
             raise VectrError(f"The request is larger than {LARGEST_BODY_BYTES >> 20} MiB.")
@@ -65,6 +71,7 @@ class Client:
         raise UnreachableError(f"The program {self._where} is not Vectr (HTTP {status}).")
 
     def exchange(self, route: str, data: bytes | None, timeout: float) -> tuple[int, bytes]:
+        """Send one request, and return the status and the body as they came."""
         if self.port is None:
             raise UnreachableError("Vectr is starting, and is not listening yet.")
         headers = self._headers | {TIMEOUT_HEADER: str(timeout).encode()}
@@ -91,7 +98,7 @@ class Client:
 
 
 class JoinedClient(Client):
-    """Joins the workspace's instance, and starts a temporary one whenever there is none."""
+    """A client that joins the workspace's instance, and starts a temporary one whenever there is none."""
 
     def __init__(self, roots: list[str], mode: Mode = "full", queue: str = "") -> None:
         self._launch = Launch(roots, port=0, temporary=True, mode=mode, queue=queue)
@@ -100,15 +107,16 @@ class JoinedClient(Client):
         super().__init__(None, self.state.key)
 
     def connect(self) -> None:
-        from ..workers import ensure_running
-
-        instance, _ = ensure_running(self._launch)
+        """Find the instance or start one, and point this client at it."""
+        instance, _ = workers.ensure_running(self._launch)
         self._launch.roots = instance.launch.roots  # So that taking over from it keeps its index.
         self.host = instance.launch.address
         if instance.port != self.port:
-            self.port, self.connected_at = instance.port, time.monotonic()
+            self.port = instance.port
+            self.connected_at = time.monotonic()
 
     def request(self, route: str, body: dict[str, Any] | None = None, timeout: float = _ANSWER_SECONDS) -> Any:
+        """Make the request, and for a while try again if the instance is starting or being replaced."""
         deadline = time.monotonic() + _RECOVERY_SECONDS
         while True:
             try:

@@ -5,8 +5,8 @@ import sqlite3
 
 from ..pipeline.errors import VectrError
 from ..pipeline.index import is_disk_full
-from ..pipeline.workspace import cache_root, data_root
-from ..workers import OUTDATED, own_instance
+from ..pipeline.state import cache_root, data_root
+from ..workers import OUTDATED, Instance
 from .errors import RefusedError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
@@ -17,7 +17,7 @@ _SQLITE_CANNOT_WRITE = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.S
 def explain_failure(error: Exception) -> RefusedError | None:
     """The 503 for a full disk, failing storage or a replaced installation. None for any other cause.
 
-    It imports nothing, since the modules may be gone.
+    It must load no module, since they may be gone.
     """
     os_code = error.errno if isinstance(error, OSError) else None
     sqlite_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -30,7 +30,7 @@ def explain_failure(error: Exception) -> RefusedError | None:
             return RefusedError(503, "disk_full", f"{disk} is full ({error}). Make room, and ask again.")
     if isinstance(error, VectrError):
         return None
-    if (instance := own_instance()) and instance.is_outdated:
+    if (instance := Instance.current()) and instance.is_outdated:
         return RefusedError(503, "restart_needed", f"{OUTDATED} This request failed with: {error}")
     if isinstance(error, ImportError):
         problem = f"Part of Vectr's installation is missing or has changed ({error})."

@@ -6,7 +6,8 @@ import re
 
 import falcon
 
-from ..pipeline.workspace import StateFolder, settings
+from ..pipeline import settings
+from ..pipeline.state import StateFolder
 from .errors import RefusedError
 from .wire import WORKSPACE_HEADER
 
@@ -18,16 +19,19 @@ _OPEN_PATHS = re.compile(r"/v1/health|/ui(/[\w.-]+)?")
 
 
 def is_from_this_machine(request: falcon.Request) -> bool:
+    """Whether the request names this machine as its host, and as its origin if it has one."""
     origin = request.get_header("Origin")
     return _has_local_host(request) and (origin is None or bool(_LOCAL_ORIGIN.fullmatch(origin)))
 
 
 def _has_local_host(request: falcon.Request) -> bool:
-    """A page on a name that its owner has pointed at 127.0.0.1 sends that name as the host."""
+    """Whether the Host header is local. A page whose name was pointed at 127.0.0.1 sends that name instead."""
     return bool(_LOCAL_HOST.fullmatch(request.get_header("Host") or "localhost"))
 
 
 class Guard:
+    """Falcon middleware that refuses a request before it reaches any route."""
+
     def __init__(self, state: StateFolder) -> None:
         self._workspace_key = state.key
         self._api_key = os.fsencode(settings.api_key() or "")
@@ -44,7 +48,7 @@ class Guard:
             raise RefusedError(421, "other_workspace", "This port serves another workspace.")
         if self._api_key and not (resp.complete or _OPEN_PATHS.fullmatch(req.path) or self._has_key(req)):
             raise RefusedError(401, "unauthorized", "This Vectr needs its API key. Set VECTR_API_KEY to it.")
-        # A page can send other types without asking the browser's leave.
+        # A page can send other types without a CORS preflight.
         media_type = (req.content_type or "").partition(";")[0].strip().lower()
         if req.method == "POST" and media_type not in ("", "application/json"):
             raise RefusedError(415, "unsupported_media_type", "Send JSON, with Content-Type: application/json.")
@@ -56,6 +60,7 @@ class Guard:
 
 
 def _allow_origin(request: falcon.Request, response: falcon.Response, origin: str) -> None:
+    """Add the CORS headers, and answer a preflight."""
     response.set_headers(
         {
             "Access-Control-Allow-Origin": origin,

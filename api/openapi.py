@@ -2,21 +2,26 @@
 
 import re
 from functools import cache
-from typing import Any, get_type_hints
+from typing import Any
 
 import falcon
 import msgspec
 
-from .operations import HEALTH, OPERATIONS
-from .operations.operation import Operation
+from . import registry
+from .operation import Operation
 from .rest import send
+from .schemas.status import HEALTH
 from .version import product_version
 
-ROUTE = "/v1/openapi.json"
 Schema = dict[str, Any]
 
+_SECURITY_SCHEMES = {
+    "bearer": {"type": "http", "scheme": "bearer"},
+    "key": {"type": "apiKey", "in": "header", "name": "X-Api-Key"},
+}
 
-class Problem(msgspec.Struct):
+
+class ArgumentProblem(msgspec.Struct):
     """An argument that is not valid."""
 
     loc: list[str]
@@ -31,8 +36,8 @@ class Refusal(msgspec.Struct):
     detail: str
 
 
-class Failure(msgspec.Struct):
-    detail: list[Problem] | Refusal
+class ErrorReply(msgspec.Struct):
+    detail: list[ArgumentProblem] | Refusal
 
 
 class Additions(msgspec.Struct):
@@ -42,76 +47,70 @@ class Additions(msgspec.Struct):
     ignored_arguments: list[str] = []
 
 
-class DescriptionRoute:
+class OpenApiResource:
     def on_get(self, _: falcon.Request, response: falcon.Response) -> None:
         send(response, description())
 
 
 @cache
 def description() -> Schema:
-    routed = [operation for operation in OPERATIONS if operation.method]
-    kinds = [Failure, Refusal, Additions, *(each.arguments for each in routed), *map(_reply_type, routed)]
-    references, components = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
-    schemas = dict(zip(kinds, references, strict=True))
+    """The document that is served as /v1/openapi.json."""
+    routed = [operation for operation in registry.operations() if operation.route]
+    types = [ErrorReply, Refusal, Additions, *(each.arguments for each in routed), *(each.reply for each in routed)]
+    references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    schemas = dict(zip(types, references, strict=True))
     paths: dict[str, Schema] = {}
     for operation in routed:
         arguments = components[schemas[operation.arguments]["$ref"].rpartition("/")[2]]
-        paths.setdefault(operation.route, {})[str(operation.method).lower()] = {
-            "operationId": re.sub(r"\W+", "_", f"{operation.method} {operation.path or operation.name}")
-            .lower()
-            .strip("_"),
+        entry = {
+            "operationId": re.sub(r"\W+", "_", operation.route.replace("/v1/", "")).lower().strip("_"),
             "summary": operation.description,
             **_request(operation, arguments),
             "responses": _responses(operation, schemas),
-            **({"security": []} if operation is HEALTH else {}),
         }
-    keys = {
-        "bearer": {"type": "http", "scheme": "bearer"},
-        "key": {"type": "apiKey", "in": "header", "name": "X-Api-Key"},
-    }
+        if operation is HEALTH:
+            entry["security"] = []
+        paths.setdefault(operation.path, {})[operation.method.lower()] = entry
     return {
         "openapi": "3.1.0",
         "info": {"title": "Vectr", "version": product_version()},
         "paths": paths,
-        "components": {"schemas": components, "securitySchemes": keys},
+        "components": {"schemas": components, "securitySchemes": _SECURITY_SCHEMES},
         # The key is needed only where the daemon was given one.
-        "security": [{}, *({name: []} for name in keys)],
+        "security": [{}, *({name: []} for name in _SECURITY_SCHEMES)],
     }
 
 
-def _reply_type(operation: Operation) -> Any:
-    return get_type_hints(operation.run).get("return", dict[str, Any])
-
-
 def _request(operation: Operation, arguments: Schema) -> Schema:
-    parameters, properties = [], {}
+    """Where each argument goes: in the path, in the body of a POST, or else in the query."""
+    parameters = []
+    properties = {}
     for name, schema in arguments["properties"].items():
-        if f"{{{name}}}" in operation.route:
+        if f"{{{name}}}" in operation.path:
             parameters.append({"name": name, "in": "path", "required": True, "schema": schema})
         elif operation.method == "POST":
             properties[name] = schema
         else:
-            parameters.append(
-                {"name": name, "in": "query", "required": name in arguments["required"], "schema": schema}
-            )
+            is_required = name in arguments["required"]
+            parameters.append({"name": name, "in": "query", "required": is_required, "schema": schema})
     if operation.method != "POST":
         return {"parameters": parameters}
     required = [name for name in arguments["required"] if name in properties]
     body = {"type": "object", "properties": properties, "required": required}
-    return {"parameters": parameters, "requestBody": {"required": bool(required), **_json(body)}}
+    return {"parameters": parameters, "requestBody": {"required": bool(required), **_json_content(body)}}
 
 
 def _responses(operation: Operation, schemas: dict[Any, Schema]) -> Schema:
-    kind = _reply_type(operation)
-    has_additions = operation is not HEALTH and isinstance(kind, type) and issubclass(kind, msgspec.Struct)
-    reply = {"allOf": [schemas[kind], schemas[Additions]]} if has_additions else schemas[kind]
+    reply = schemas[operation.reply]
+    if operation is not HEALTH and hasattr(operation.reply, "__struct_fields__"):
+        reply = {"allOf": [reply, schemas[Additions]]}
     return {
-        "200": {"description": "The answer.", **_json(reply)},
-        "401": {"description": "The API key is missing or wrong.", **_json(schemas[Refusal])},
+        "200": {"description": "The answer.", **_json_content(reply)},
+        "401": {"description": "The API key is missing or wrong.", **_json_content(schemas[Refusal])},
         "413": {"description": "The body is too large.", "content": {"text/plain": {}}},
-        "default": {"description": "A bad argument (422), or a refusal.", **_json(schemas[Failure])},
+        "default": {"description": "A bad argument (422), or a refusal.", **_json_content(schemas[ErrorReply])},
     }
 
 
-def _json(schema: Schema) -> Schema:
+def _json_content(schema: Schema) -> Schema:
     return {"content": {falcon.MEDIA_JSON: {"schema": schema}}}

@@ -4,16 +4,35 @@ This is the one place that loads modules by name. An area's handlers and rendere
 operations first runs, so that the CLI and the stdio server can read every declaration and still start quickly.
 """
 
+import inspect
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
-from typing import Any
-
-import msgspec
+from typing import TYPE_CHECKING, Any
 
 from . import schemas
 from .operation import Operation
+
+if TYPE_CHECKING:
+    from .service import Call
+
+# What a handler or a renderer gets by naming it as a parameter.
+_PROVIDERS: dict[str, Callable[["Call"], Any]] = {
+    "snapshot": lambda call: call.snapshot(),
+    "replica": lambda call: call.replica,
+    "notes": lambda call: call.notebook,
+    "memory": lambda call: call.memory,
+    "user_memory": lambda call: call.user_memory,
+    "knowledge_memory": lambda call: call.knowledge_memory,
+    "session": lambda call: call.session,
+    "usage": lambda call: call.service.usage,
+    "workspace": lambda call: call.workspace,
+    "surface": lambda call: call.surface,
+    "audit": lambda call: call.audit,
+    "call": lambda call: call,
+}
 
 # Models favour the tools that they see first. Any other area follows these, in alphabetical order.
 _LEADING_AREAS = ("search", "graph", "status", "notes", "lifecycle", "delivery", "lessons", "knowledge", "records")
@@ -44,19 +63,39 @@ def tools() -> dict[str, Operation]:
     return {operation.tool.name: operation for operation in operations() if operation.tool}
 
 
-def _old(operation: Operation) -> Any:  # TEMPORARY
-    old = import_module(".operations", __package__)
-    records = import_module(".operations.records.upkeep", __package__).COMMANDS
-    for each in (*old.OPERATIONS, *records, old.records.writing.DELETE_MANY):
-        if each.description[:40] == operation.description[:40]:
-            return each
-    return None
+def find_route(method: str, path: str) -> Operation | None:
+    """The operation that a REST route serves."""
+    return next((each for each in operations() if each.route == f"{method} {path}"), None)
 
 
-def run(operation: Operation, call: Any, arguments: Any, **extras: Any) -> Any:  # TEMPORARY
-    old = _old(operation)
-    return old.run(call, old.parse(msgspec.structs.asdict(arguments))[0], **extras)
+def run(operation: Operation, call: "Call", arguments: Any, **extras: Any) -> Any:
+    """Run an operation's handler, and return its reply. `extras` are for the handler's optional parameters."""
+    call.require(operation.needs)
+    return _invoke("handlers", operation, call, {"arguments": arguments}, extras)
 
 
-def render(operation: Operation, reply: Any, call: Any) -> str:  # TEMPORARY
-    return getattr(reply, operation.text_field) if operation.text_field else _old(operation).render(reply, call)
+def render(operation: Operation, reply: Any, call: "Call") -> str:
+    """A reply as text, for a model or a terminal."""
+    if operation.text_field:
+        return getattr(reply, operation.text_field)
+    return _invoke("renderers", operation, call, {"reply": reply}, {})
+
+
+def _invoke(package: str, operation: Operation, call: "Call", given: dict[str, Any], extras: dict[str, Any]) -> Any:
+    """Call the operation's function in a package, with what each of its required parameters names."""
+    function, parameters = _function(package, operation.name)
+    with ExitStack() as opened:
+        values = {}
+        for name in parameters:
+            value = given[name] if name in given else _PROVIDERS[name](call)
+            values[name] = opened.enter_context(value) if name == "snapshot" else value
+        return function(**values, **extras)
+
+
+@cache
+def _function(package: str, name: str) -> tuple[Callable[..., Any], list[str]]:
+    """An operation's handler or renderer, and the names of its required parameters."""
+    area = next(area for area in areas() if any(each.name == name for each in operations_in(area)))
+    function = getattr(import_module(f".{package}.{area}", __package__), name)
+    parameters = inspect.signature(function).parameters.values()
+    return function, [each.name for each in parameters if each.default is each.empty]

@@ -9,17 +9,19 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from ..pipeline import settings
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace import StateFolder, data_root, private_folder, settings, write_atomically
+from ..pipeline.state import StateFolder, data_root, private_folder, write_atomically
+from . import registry
 from .client import Client
 from .wire import CLIENT_HEADER
 
-_PATH_ARGUMENTS = ("anchors", "ids", "path", "name", "caller_file", "file_paths", "cwd")
-_PATH_FIELDS = ("id", "file", "file_path", "next_id")
-
 
 class Remote(msgspec.Struct):
-    """It holds the key, so it is never in the checkout; and it cannot be made again, so it is not in the cache."""
+    """A checkout's saved connection to a team's server.
+
+    It holds the key, so it is never in the checkout; and it cannot be made again, so it is not in the cache.
+    """
 
     # Without /mcp.
     url: str
@@ -30,7 +32,7 @@ class Remote(msgspec.Struct):
 
     @classmethod
     def of(cls, root: Path) -> "Remote | None":
-        """The checkout's connection. One that cannot be read is an error, lest notes go to a local store."""
+        """The checkout's connection, if any. One that cannot be read is an error, or notes would be saved locally."""
         file, cached = _files(root)
         for path in (file, cached):
             try:
@@ -56,6 +58,7 @@ class Remote(msgspec.Struct):
 
     @staticmethod
     def disconnect(root: Path) -> None:
+        """Delete the checkout's connection."""
         for file in _files(root):
             file.unlink(missing_ok=True)
 
@@ -67,35 +70,51 @@ def _files(root: Path) -> tuple[Path, Path]:
 
 
 class RemoteClient(Client):
-    """Paths travel relative to the repository, and come back as paths of this checkout."""
+    """A client of a team's server. Paths travel relative to the repository, and come back as paths of this checkout.
+
+    An operation's schema marks the arguments and fields that hold paths.
+    """
 
     def __init__(self, remote: Remote) -> None:
-        self._remote, self._address = remote, urlsplit(remote.url)
+        self._remote = remote
+        self._address = urlsplit(remote.url)
         super().__init__(self._address.port or (443 if self._address.scheme == "https" else 80))
-        self.place, self._prefix = f"at {remote.url}", self._address.path
+        self.place = f"at {remote.url}"
+        self._prefix = self._address.path
         self.set_header("X-Api-Key", remote.key or settings.api_key())
         self.set_header(CLIENT_HEADER, remote.label)
 
     def request(self, route: str, body: dict[str, Any] | None = None, timeout: float = 60) -> Any:
-        body = body and {name: self._relative(v) if name in _PATH_ARGUMENTS else v for name, v in body.items()}
-        return self._local(super().request(route, body, timeout))
+        operation = registry.find_route("GET" if body is None else "POST", route.partition("?")[0])
+        if operation is None:
+            return super().request(route, body, timeout)
+        if body:
+            body = body | {name: self._to_server(body[name]) for name in operation.path_arguments if name in body}
+        return self._from_server(super().request(route, body, timeout), operation.path_fields)
 
     def _connection(self, timeout: float) -> http.client.HTTPConnection:
         kind = http.client.HTTPSConnection if self._address.scheme == "https" else http.client.HTTPConnection
         return kind(self._address.hostname or "", self.port, timeout=timeout)
 
-    def _relative(self, value: Any) -> Any:
+    def _to_server(self, value: Any) -> Any:
+        """An argument with each path inside this checkout made relative. A `!` that excludes a path is kept."""
         if isinstance(value, list):
-            return list(map(self._relative, value))
-        if isinstance(value, str) and (value.lstrip("!") + os.sep).startswith(self._remote.root + os.sep):
-            inside = value.lstrip("!").removeprefix(self._remote.root).lstrip(os.sep).replace(os.sep, "/")
-            return "!" * value.startswith("!") + (inside or self._remote.server_root)
-        return value
+            return [self._to_server(each) for each in value]
+        if not isinstance(value, str):
+            return value
+        path = value.lstrip("!")
+        if not (path + os.sep).startswith(self._remote.root + os.sep):
+            return value
+        relative = path.removeprefix(self._remote.root).lstrip(os.sep).replace(os.sep, "/")
+        sign = "!" if value.startswith("!") else ""
+        return sign + (relative or self._remote.server_root)
 
-    def _local(self, value: Any, field: str = "") -> Any:
+    def _from_server(self, value: Any, path_fields: frozenset[str], is_path: bool = False) -> Any:
+        """A reply with the server's root replaced by this checkout's, in the fields that hold paths."""
         if isinstance(value, dict):
-            return {name: self._local(each, name) for name, each in value.items()}
+            return {name: self._from_server(each, path_fields, name in path_fields) for name, each in value.items()}
         if isinstance(value, list):
-            return list(map(self._local, value))
-        is_path = field in _PATH_FIELDS and isinstance(value, str) and value.startswith(f"{self._remote.server_root}/")
-        return self._remote.root + value.removeprefix(self._remote.server_root) if is_path else value
+            return [self._from_server(each, path_fields, is_path) for each in value]
+        if is_path and isinstance(value, str) and value.startswith(f"{self._remote.server_root}/"):
+            return self._remote.root + value.removeprefix(self._remote.server_root)
+        return value

@@ -1,33 +1,65 @@
-"""The REST routes, one for each operation, and the shapes of their errors."""
+"""Operations as REST routes, and the shapes of their errors."""
 
 import logging
 import time
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import falcon
 import msgspec
 
 from ..pipeline.errors import VectrError
 from ..workers import Mode
+from . import registry
 from .errors import ArgumentError, RefusedError
 from .failures import explain_failure
-from .operations import HEALTH
-from .operations.operation import Operation
-from .service import Call, Service
+from .operation import Operation
+from .schemas.status import HEALTH
+from .service import Call, Service, Surface
 from .wire import CLIENT_HEADER, MODE_HEADER, SESSION_HEADER, BadJsonError, parse_json
 
 log = logging.getLogger(__name__)
 
 
-def send(response: falcon.Response, body: Any, status: int = 200) -> None:
-    response.status = status
-    response.content_type = falcon.MEDIA_JSON
-    response.data = msgspec.json.encode(body)
+class OperationResource:
+    """The Falcon resource for the operations that share a path, one for each HTTP method."""
+
+    def __init__(self, operations: Iterable[Operation], service: Service) -> None:
+        self._service = service
+        for operation in operations:
+            setattr(self, f"on_{operation.method.lower()}", partial(self._respond, operation))
+
+    def _respond(
+        self, operation: Operation, request: falcon.Request, response: falcon.Response, /, **in_path: str
+    ) -> None:
+        started = time.perf_counter()
+        given = read_object(request) if operation.method == "POST" else dict(request.params)
+        arguments, ignored = operation.parse(given | in_path)
+        reply = registry.run(operation, call_of(self._service, request, "rest"), arguments)
+        if isinstance(reply, dict):  # Its keys are data, among which ours would not belong.
+            send(response, reply)
+            return
+        body = {name: value for name, value in msgspec.structs.asdict(reply).items() if value is not msgspec.UNSET}
+        if ignored:
+            body["ignored_arguments"] = ignored
+        if operation is not HEALTH:
+            body["processing_ms"] = round((time.perf_counter() - started) * 1000)
+        send(response, body)
+
+
+def call_of(service: Service, request: falcon.Request, surface: Surface, session: str = "") -> Call:
+    """The call that a request's headers describe. `session` is the one that an MCP message itself names."""
+    session = request.get_header("Mcp-Session-Id") or session or request.get_header(SESSION_HEADER) or ""
+    # WSGI decodes headers as Latin-1, and our clients send UTF-8.
+    client = (request.get_header(CLIENT_HEADER) or "").encode("latin-1", "replace").decode(errors="replace")
+    mode = request.get_header(MODE_HEADER) or ""
+    narrowed_to = mode if mode in get_args(Mode) else ""
+    return Call(service, surface, session_id=session[:200], client=client[:100], narrowed_to=narrowed_to)
 
 
 def read_object(request: falcon.Request) -> dict[str, Any]:
+    """The request's body, which must be a JSON object or empty."""
     try:
         body = parse_json(request.bounded_stream.read() or b"{}")
     except BadJsonError as error:
@@ -37,41 +69,15 @@ def read_object(request: falcon.Request) -> dict[str, Any]:
     return body
 
 
-def call_of(service: Service, request: falcon.Request, surface: Literal["rest", "mcp"], session: str = "") -> Call:
-    """`session` is the one that the message itself names."""
-    header = request.get_header
-    session = header("Mcp-Session-Id") or session or header(SESSION_HEADER) or ""
-    mode = header(MODE_HEADER) or ""
-    label = (header(CLIENT_HEADER) or "").encode("latin-1", "replace").decode(errors="replace")
-    narrowed_to = mode if mode in get_args(Mode) else ""
-    return Call(service, surface, session[:200], label[:100], narrowed_to)
-
-
-class Route:
-    def __init__(self, operations: Iterable[Operation], service: Service) -> None:
-        self._service = service
-        for operation in operations:
-            setattr(self, f"on_{operation.method}".lower(), partial(self._answer, operation))
-
-    def _answer(
-        self, operation: Operation, request: falcon.Request, response: falcon.Response, /, **in_path: str
-    ) -> None:
-        started = time.perf_counter()
-        given = read_object(request) if operation.method == "POST" else dict(request.params)
-        arguments, ignored = operation.parse(given | in_path)
-        reply = operation.run(call_of(self._service, request, "rest"), arguments)
-        if isinstance(reply, dict):  # Its keys are data, among which ours would not belong.
-            send(response, reply)
-            return
-        reply = msgspec.structs.asdict(reply)
-        if ignored:
-            reply["ignored_arguments"] = ignored
-        if operation is not HEALTH:
-            reply["processing_ms"] = round((time.perf_counter() - started) * 1000)
-        send(response, {name: value for name, value in reply.items() if value is not msgspec.UNSET})
+def send(response: falcon.Response, body: Any, status: int = 200) -> None:
+    """Answer with JSON."""
+    response.status = status
+    response.content_type = falcon.MEDIA_JSON
+    response.data = msgspec.json.encode(body)
 
 
 def send_error(request: falcon.Request, response: falcon.Response, error: Exception, _: dict[str, Any]) -> None:
+    """Falcon's handler for every exception. One that was not meant for the caller is logged."""
     if isinstance(error, ArgumentError):
         where = ["body"] if error.argument == "body" else ["body", error.argument]
         send(response, {"detail": [{"loc": where, "msg": str(error), "type": "value_error"}]}, 422)
@@ -79,12 +85,12 @@ def send_error(request: falcon.Request, response: falcon.Response, error: Except
     if isinstance(error, falcon.HTTPError):
         response.set_headers(error.headers or {})
         code = error.title.partition(" ")[2].lower().replace(" ", "_")
-        error = RefusedError(error.status_code, code, f"{request.method} {request.path[:200]}: {error.title}")
+        refusal = RefusedError(error.status_code, code, f"{request.method} {request.path[:200]}: {error.title}")
     elif isinstance(error, VectrError) and error.code:
-        error = RefusedError(error.status, error.code, str(error))
+        refusal = RefusedError(error.status, error.code, str(error))
     else:
         log.error("%s %s failed.", request.method, request.path, exc_info=error)
         code = f"{request.path.rpartition('/')[2]}_failed"
-        error = explain_failure(error) or RefusedError(500, code, f"{error}. The log has more.")
-    body = {"error": error.code, "detail": str(error)}
-    send(response, body if error.status == 401 else {"detail": body}, error.status)
+        refusal = explain_failure(error) or RefusedError(500, code, f"{error}. The log has more.")
+    body = {"error": refusal.code, "detail": str(refusal)}
+    send(response, body if refusal.status == 401 else {"detail": body}, refusal.status)

@@ -1,4 +1,4 @@
-"""The opt-in cache of searches and recalls. A key holds the state that its answer came from, so none goes stale."""
+"""The opt-in cache of searches and recalls. A key holds the state that its result came from, so none goes stale."""
 
 import math
 import threading
@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from cachetools import TTLCache
 
-from ..pipeline.workspace import CHARS_PER_TOKEN, Setting, parse_switch, whole_number
+from ..pipeline.budget import CHARS_PER_TOKEN
+from ..pipeline.settings import Setting, parse_switch, whole_number
 
 T = TypeVar("T")
 
@@ -19,36 +20,48 @@ _seconds = Setting(
 
 
 class ResultCache:
+    """Results by key, with counts of how much they have saved."""
+
     def __init__(self) -> None:
         self.is_on = _is_on()
+        # Each result, with its size in tokens.
         self._results: TTLCache[Hashable, tuple[Any, int]] = TTLCache(_entries(), _seconds() or math.inf)
         self._lock = threading.Lock()
-        self._hits = self._misses = self._tokens = 0
+        self._hits = 0
+        self._misses = 0
+        self._tokens_saved = 0
 
-    def cached(
-        self, key: Hashable, compute: Callable[[], T], chars: Callable[[T], int], holds: Callable[[T], bool]
+    def get(
+        self,
+        key: Hashable,
+        compute: Callable[[], T],
+        *,
+        chars: Callable[[T], int],
+        is_valid: Callable[[T], bool] = lambda _: True,
     ) -> T:
-        """`chars` sizes a result, and `holds` says whether one may be used again."""
+        """The cached result if it is still valid, or else a new one. `chars` measures a result."""
         with self._lock:
-            result, tokens = self._results.get(key, (None, -1))
-        is_hit = tokens >= 0 and holds(result)  # pyright: ignore
-        if not is_hit:
-            tokens = chars(result := compute()) // CHARS_PER_TOKEN
+            cached = self._results.get(key)
+        if cached is not None and is_valid(cached[0]):
+            result, tokens = cached
+            with self._lock:
+                self._hits += 1
+                self._tokens_saved += tokens
+            return result
+        result = compute()
         with self._lock:
-            self._hits, self._misses, self._tokens = (
-                self._hits + is_hit,
-                self._misses + (not is_hit),
-                self._tokens + tokens * is_hit,
-            )
-            if not is_hit:
-                self._results[key] = result, tokens
-        return result  # pyright: ignore
+            self._misses += 1
+            self._results[key] = result, chars(result) // CHARS_PER_TOKEN
+        return result
 
     def figures(self) -> dict[str, float] | None:
-        counts = {
+        """What status reports. None while the cache is off."""
+        if not self.is_on:
+            return None
+        return {
             "hits": self._hits,
             "misses": self._misses,
             "entries": len(self._results),
-            "est_tokens_saved": self._tokens,
+            "est_tokens_saved": self._tokens_saved,
+            "hit_rate": round(self._hits / max(1, self._hits + self._misses), 3),
         }
-        return counts | {"hit_rate": round(self._hits / max(1, self._hits + self._misses), 3)} if self.is_on else None

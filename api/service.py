@@ -1,9 +1,12 @@
-"""What operations work on: the index and the memories that one process serves, and who is asking."""
+"""`Service` is what one process serves: a workspace's index and memory. `Call` is one request to it.
+
+The CLI imports this module, so memory and the graph are used through their lazy packages.
+"""
 
 import contextlib
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,70 +14,83 @@ from typing import TYPE_CHECKING, Literal
 
 from cachetools import LRUCache
 
+from ..memory import anchors, exchange, graph_additions, notes as notes_package
 from ..memory.audit import audit
-from ..memory.exchange import has_mirror_setting
+from ..memory.knowledge import KnowledgeSettings
 from ..memory.location import Repository, user_store
 from ..memory.lookup import StoreLookup
+from ..memory.memory import Memory
 from ..memory.recall import ModelLoader
 from ..memory.store import STUCK_SECONDS, waiting_at_most
+from ..pipeline import graph
 from ..pipeline.errors import VectrError
-from ..pipeline.workspace import Workspace
+from ..pipeline.snapshot import IndexSnapshot
+from ..pipeline.workspace import Files, RefusedFileError, Workspace
 from ..workers import Mode
-from .attention import Attention
 from .errors import ModeError
+from .operation import Needs
 from .result_cache import ResultCache
+from .session import Session, Sessions, UsageCounts
 
 if TYPE_CHECKING:
-    from ..memory.anchors import Checkout
-    from ..memory.memory import Memory
-    from ..memory.notes import Notebook
+    from ..memory.notes import Actor, Notes
     from ..pipeline.index import Replica
 
-_LONGEST_PATH = 4_096
-_KEPT_FOLDERS = 64
+# The way in by which a request came.
+Surface = Literal["rest", "mcp", "cli"]
+
+_MAX_PATH_CHARS = 4_096
+_MAX_CACHED_FOLDERS = 64
 
 
 class Service:
+    """The index and the memory of one workspace. Each store is opened on first use."""
+
     def __init__(
         self, workspace: Workspace, mode: Mode = "full", replica: "Replica | None" = None, toolsets: Sequence[str] = ()
     ) -> None:
-        """Only the daemon has a replica. Without one, a call that needs the model loads it."""
         self.workspace = workspace
         self.mode: Mode = mode
+        # Only the daemon has one.
         self.replica = replica
         self.toolsets = toolsets
+        # The daemon loads the model in the background. Elsewhere, a call that needs it waits for it.
         self.loader = ModelLoader(waits=replica is None)
-        self.attention = Attention()
+        self.sessions = Sessions()
+        self.usage = UsageCounts()
         self.results = ResultCache()
         self.mirror_warning: str | None = None
         self._lookup = StoreLookup(workspace.root)
-        self._notebook: Notebook | None = None
+        self._notes: Notes | None = None
         # The repository around each working directory that a hook has named.
-        self._nested: LRUCache[str, Repository] = LRUCache(_KEPT_FOLDERS)
-        self._worktrees: dict[Path, Notebook] = {}
+        self._repositories: LRUCache[str, Repository] = LRUCache(_MAX_CACHED_FOLDERS)
+        self._worktrees: dict[Path, Notes] = {}
+        self._knowledge: tuple[Path, Memory] | None = None
         self._opening = threading.Lock()
         self._mirroring = threading.Lock()
 
     @property
     def repository(self) -> Repository:
-        """The project that is at the workspace's path now."""
+        """The repository that is at the workspace's path now."""
         return self._lookup.repository()
 
-    def notebook(self, cwd: str = "") -> "Notebook":
+    def notebook(self, cwd: str = "") -> "Notes":
         """The repository's notes, whose store is made on first use. `cwd` may lie in a worktree below the root."""
         repository, folder = self._lookup.claim()
-        notebook = self._notebook
-        if notebook is None or notebook.checkout.repository is not repository or notebook.memory.store.folder != folder:
-            notebook = self._open(repository, folder)
-        if len(cwd) > _LONGEST_PATH or "\0" in cwd or cwd == str(repository.root) or not Path(cwd).is_absolute():
-            return notebook
-        return self._in_worktree(notebook, cwd)
+        notes = self._notes
+        if notes is None or notes.checkout.repository is not repository or notes.memory.store.folder != folder:
+            notes = self._open_notes(repository, folder)
+        is_valid_path = len(cwd) <= _MAX_PATH_CHARS and "\0" not in cwd and Path(cwd).is_absolute()
+        if not is_valid_path or cwd == str(repository.root):
+            return notes
+        return self._notes_in_worktree(notes, cwd)
 
-    def memory(self) -> "Memory":
+    def memory(self) -> Memory:
+        """The repository's memory, which holds its notes, lessons and additions to the graph."""
         return self.notebook().memory
 
     def has_memory(self) -> bool:
-        """Asking leaves a repository that has none as it is. True if it cannot be told, so that opening says why."""
+        """Whether the repository has a store. Asking makes none. True if unknown, so that opening it says why."""
         try:
             folder = self._lookup.find()
         except VectrError:
@@ -83,26 +99,39 @@ class Service:
         return folder is not None and folder.is_dir()
 
     @cached_property
-    def user_memory(self) -> "Memory":
-        """For what belongs to no repository."""
-        from ..memory.memory import Memory
-
+    def user_memory(self) -> Memory:
+        """The per-user memory, for what belongs to no repository."""
         return Memory(user_store(), self.loader)
 
+    def knowledge_memory(self) -> Memory:
+        """The memory that holds documents and facts: the per-user one, unless a setting names another folder."""
+        folder = KnowledgeSettings.store_folder()
+        if folder == user_store():
+            return self.user_memory
+        folder = self.workspace.files.real_path(folder)
+        if self._knowledge is None or self._knowledge[0] != folder:
+            _make_knowledge_folder(folder)
+            self._knowledge = folder, Memory(folder, self.loader)
+        return self._knowledge[1]
+
+    def observed_calls(self, side: Literal["caller", "callee"], name: str) -> "list[graph.ObservedCall]":
+        """The calls seen at run time whose caller, or callee, has this name."""
+        with contextlib.suppress(VectrError):  # Trouble with memory must not fail the graph.
+            if self.has_memory():
+                with self.memory().store.reading() as stored:
+                    return graph_additions.observed_calls(stored, side, name)
+        return []
+
     def refresh_mirror(self) -> None:
+        """Rewrite the Markdown copy of the notes, if the user has asked for one."""
         self.mirror_warning = None
-        if has_mirror_setting(self.workspace.root) and self.has_memory():
-            from ..memory.exchange import refresh_mirror
-
+        if exchange.has_mirror_setting(self.workspace.root) and self.has_memory():
             with self._mirroring:
-                self.mirror_warning = refresh_mirror(self.notebook())
+                self.mirror_warning = exchange.refresh_mirror(self.notebook())
 
-    def _open(self, repository: Repository, folder: Path) -> "Notebook":
-        from ..memory.memory import Memory
-        from ..memory.notes import Notebook, purge_expired
-
+    def _open_notes(self, repository: Repository, folder: Path) -> "Notes":
         # Opening may wait for another process, so no lock of ours is held meanwhile.
-        former = self._notebook
+        former = self._notes
         if former and former.memory.store.folder == folder:
             memory = former.memory
         else:
@@ -111,50 +140,64 @@ class Service:
             memory = Memory(folder, self.loader)
             # A full disk or a busy writer must not keep anyone from reading.
             with contextlib.suppress(VectrError), waiting_at_most(STUCK_SECONDS):
-                purge_expired(memory.store)
+                notes_package.purge_expired(memory.store)
         with self._opening:
-            if self._notebook and self._notebook.memory.store.folder == folder:
-                memory = self._notebook.memory
-            self._notebook, self._worktrees = Notebook(memory, self._checkout(repository)), {}
-            return self._notebook
+            if self._notes and self._notes.memory.store.folder == folder:  # Another thread was quicker.
+                memory = self._notes.memory
+            self._notes = notes_package.Notes(memory, self._checkout(repository))
+            self._worktrees = {}
+            return self._notes
 
-    def _checkout(self, repository: Repository) -> "Checkout":
-        from ..memory.anchors import Checkout
-
+    def _checkout(self, repository: Repository) -> "anchors.Checkout":
         if self.replica is None or self.mode == "memory-only":
-            return Checkout(repository, self.workspace)
-        from ..pipeline.graph import Lookups
+            return anchors.Checkout(repository, self.workspace)
+        lookups = graph.Lookups(self.replica)
+        return anchors.Checkout(repository, self.workspace, lookups.definitions, lookups.files_defining)
 
-        index = Lookups(self.replica)
-        return Checkout(repository, self.workspace, index.definitions, index.files_defining)
-
-    def _in_worktree(self, notebook: "Notebook", cwd: str) -> "Notebook":
-        """The same notes as the worktree around `cwd` sees them, if it is another."""
+    def _notes_in_worktree(self, notes: "Notes", cwd: str) -> "Notes":
+        """The same notes as the worktree around `cwd` sees them, if that is another worktree of this repository."""
         with self._opening:
-            nested = self._nested.get(cwd)
+            nested = self._repositories.get(cwd)
         if nested is None or not nested.is_current():
             nested = Repository(Path(os.path.realpath(cwd)))
             with self._opening:
-                self._nested[cwd] = nested
-        if nested.root == notebook.checkout.repository.root or nested.named_store() != notebook.memory.store.folder:
-            return notebook
-        from ..memory.anchors import Checkout
-        from ..memory.notes import Notebook
-
+                self._repositories[cwd] = nested
+        if nested.root == notes.checkout.repository.root or nested.named_store() != notes.memory.store.folder:
+            return notes
         known = self._worktrees.get(nested.root)
-        if known is None or known.memory is not notebook.memory or not known.checkout.repository.is_current():
-            known = self._worktrees[nested.root] = Notebook(notebook.memory, Checkout(nested, Workspace([nested.root])))
+        if known is None or known.memory is not notes.memory or not known.checkout.repository.is_current():
+            known = notes_package.Notes(notes.memory, anchors.Checkout(nested, Workspace([nested.root])))
+            self._worktrees[nested.root] = known
         return known
+
+    @property
+    def attention(self) -> "Attention":  # TEMPORARY
+        return Attention(self)
+
+
+def _make_knowledge_folder(folder: Path) -> None:
+    """Create the folder, inside one that git ignores."""
+    try:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        Files().write_own(folder.parent / ".gitignore", b"*\n")
+        folder.mkdir(mode=0o700, exist_ok=True)
+    except RefusedFileError:
+        raise
+    except OSError:
+        pass  # A read-only folder can still be read, and a write says why it fails.
 
 
 @dataclass(frozen=True)
 class Call:
+    """One request: who asks, and what the service lets them reach in its mode."""
+
     service: Service
-    surface: Literal["rest", "mcp", "cli"] = "rest"
-    # The MCP session, and the label that the client gives itself.
-    session: str = ""
+    surface: Surface = "rest"
+    # The MCP session, or the one that a REST client names.
+    session_id: str = ""
+    # The label that the client gives itself.
     client: str = ""
-    # Where the client wants less than the daemon serves.
+    # The client's own mode, where it wants less than the daemon serves.
     narrowed_to: str = ""
     # The session whose ledger counts, where it is known. A subagent's is `session/agent`.
     editor_session: str = ""
@@ -162,20 +205,52 @@ class Call:
 
     @property
     def mode(self) -> str:
-        return self.narrowed_to if self.service.mode == "full" and self.narrowed_to else self.service.mode
+        if self.service.mode == "full" and self.narrowed_to:
+            return self.narrowed_to
+        return self.service.mode
+
+    def require(self, needs: Needs) -> None:
+        """Raise ModeError if the mode has turned off what is needed."""
+        if needs == "index" and not self.has_index:
+            raise ModeError("memory_only_mode", "Code is not indexed, since Vectr runs with --memory-only.")
+        if needs in ("notes", "user_memory") and self.mode == "search-only":
+            raise ModeError("search_only_mode", "Memory is off, since Vectr runs with --search-only.")
+
+    def audit(self, event: str, **facts: object) -> None:
+        """Add an entry to the audit log, if there is one."""
+        audit(event, workspace=self.workspace.root, client=self.client, **facts)
 
     @property
-    def workspace(self) -> Workspace:
-        return self.service.workspace
+    def session(self) -> Session:
+        """The caller's own state."""
+        return self.service.sessions.get(self.session_id or self.editor_session)
 
     @property
     def sessions(self) -> tuple[str, ...]:
         """The ids under which a note of scope `session` is this caller's. A new note gets the first."""
-        known = self.editor_session.partition("/")[0], self.editor_session, self.session
-        return tuple(dict.fromkeys(filter(None, known))) or ("",)
+        parent = self.editor_session.partition("/")[0]
+        known = [each for each in (parent, self.editor_session, self.session_id) if each]
+        return tuple(dict.fromkeys(known)) or ("",)
 
     def in_session(self, editor_session: str) -> "Call":
+        """The same call in an editor's session, unless the id is empty."""
         return replace(self, editor_session=editor_session[:200]) if editor_session else self
+
+    def actor(self, claimed: "Actor | None" = None) -> "Actor":
+        """Who changes a note. MCP is the agent, whatever it claims; the command line and REST are the person."""
+        if self.surface == "mcp":
+            return "agent"
+        return claimed or "human"
+
+    def record_retrieval(self, chunks: list[tuple[str, int]]) -> None:
+        """Count chunks, each an id and its tokens, as retrieved."""
+        # They count for the editor's session too, which is all that a hook knows.
+        for session_id in {self.session_id or self.editor_session, self.editor_session or self.session_id}:
+            self.service.sessions.get(session_id).retrievals.retrieved(chunks)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.service.workspace
 
     @property
     def has_index(self) -> bool:
@@ -183,31 +258,61 @@ class Call:
 
     @property
     def replica(self) -> "Replica":
-        if self.service.replica is None or not self.has_index:
-            raise ModeError("memory_only_mode", "Code is not indexed, since Vectr runs with --memory-only.")
+        self.require("index")
+        assert self.service.replica is not None
         return self.service.replica
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[IndexSnapshot]:
+        """Open the index for questions."""
+        with self.replica.view() as view:
+            yield IndexSnapshot(view, self.service.observed_calls)
 
     @property
     def has_memory(self) -> bool:
+        """Whether memory is on and the repository has a store."""
         return self.mode != "search-only" and self.service.has_memory()
 
     @cached_property
-    def notebook(self) -> "Notebook":
-        self._refuse_if_search_only()
+    def notebook(self) -> "Notes":
+        self.require("notes")
         return self.service.notebook(self.cwd)
 
     @property
-    def user_memory(self) -> "Memory":
-        self._refuse_if_search_only()
-        return self.service.user_memory
-
-    def _refuse_if_search_only(self) -> None:
-        if self.mode == "search-only":
-            raise ModeError("search_only_mode", "Memory is off, since Vectr runs with --search-only.")
-
-    @property
-    def memory(self) -> "Memory":
+    def memory(self) -> Memory:
         return self.notebook.memory
 
-    def audit(self, event: str, **facts: object) -> None:
-        audit(event, workspace=self.workspace.root, client=self.client, **facts)
+    @property
+    def user_memory(self) -> Memory:
+        self.require("user_memory")
+        return self.service.user_memory
+
+    @property
+    def knowledge_memory(self) -> Memory:
+        self.require("user_memory")
+        return self.service.knowledge_memory()
+
+
+class Attention:  # TEMPORARY
+    def __init__(self, service: Service) -> None:
+        self._sessions = service.sessions
+        self.hook_injections = service.usage.hook_injections
+        self.announce = service.sessions.announce
+
+    def hear(self, session: str, prompt: str) -> None:
+        self._sessions.get(session).hear(prompt)
+
+    def prompts_of(self, session: str) -> list[str]:
+        return self._sessions.get(session).prompts()
+
+    def of(self, call: Call):  # noqa: ANN201
+        return call.session.retrievals
+
+    def is_repeat(self, event: str) -> bool:
+        return self._sessions.get("").is_repeat(event)
+
+    def of_session(self, session: str):  # noqa: ANN201
+        return self._sessions.get(session).retrievals
+
+    def retrieved(self, call: Call, chunks: list[tuple[str, int]]) -> None:
+        call.record_retrieval(chunks)

@@ -1,9 +1,10 @@
-"""What the daemon does for memory off the requests' path."""
+"""What the daemon does for memory in the background: purging, mirroring, and loading the model."""
 
 import contextlib
 import logging
 import time
 
+from ..memory.notes import expire_recovery_copies, purge_expired
 from ..pipeline.embedding import ModelFolder
 from ..pipeline.errors import VectrError
 from .service import Service
@@ -18,15 +19,17 @@ log = logging.getLogger(__name__)
 
 
 class Upkeep:
+    """A loop that runs in a thread of its own, so that no request waits for this work."""
+
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._mirrored: object = None
+        self._mirrored_version: object = None
         self._next_mirror_retry = 0.0
-        self._shares_the_model = ModelFolder.for_memory().key == ModelFolder().key
+        self._shares_model_with_search = ModelFolder.for_memory().key == ModelFolder().key
         self._next_purge = time.monotonic() + _PURGE_SECONDS
         self._next_expiry = time.monotonic() + _FIRST_EXPIRY_SECONDS
 
-    def run_for_ever(self) -> None:
+    def run_forever(self) -> None:
         while True:
             try:
                 self.step()
@@ -37,36 +40,33 @@ class Upkeep:
             time.sleep(_PAUSE_SECONDS)
 
     def step(self) -> None:
+        """Do whatever is due."""
         service = self._service
         if time.monotonic() > self._next_expiry:
-            self._expire_recovery_copies()
+            self._next_expiry = time.monotonic() + _PURGE_SECONDS
+            expire_recovery_copies()
         if service.has_memory():
             with contextlib.suppress(VectrError):  # Status reports those, and the model is needed all the same.
-                self._tend_notes()
+                self._maintain_notes()
         # Once search has the model, memory's use of it costs nothing more.
-        has_model = service.replica is not None and service.replica.vectors is not None and self._shares_the_model
-        if service.loader.is_wanted or service.mode == "memory-only" or service.has_memory() or has_model:
+        search_has_model = service.replica is not None and service.replica.vectors is not None
+        is_free = search_has_model and self._shares_model_with_search
+        if service.loader.is_wanted or service.mode == "memory-only" or service.has_memory() or is_free:
             service.loader.load()
 
-    def _expire_recovery_copies(self) -> None:
-        from ..memory.notes import expire_recovery_copies
-
-        self._next_expiry = time.monotonic() + _PURGE_SECONDS
-        expire_recovery_copies()
-
-    def _tend_notes(self) -> None:
-        from ..memory.notes import purge_expired
-
-        notebook = self._service.notebook()
-        if not notebook.memory.store.path.exists():  # Someone may be about to put a copy there.
+    def _maintain_notes(self) -> None:
+        notes = self._service.notebook()
+        if not notes.memory.store.path.exists():  # Someone may be about to put a copy there.
             return
         if time.monotonic() > self._next_purge:
             self._next_purge = time.monotonic() + _PURGE_SECONDS
-            purge_expired(notebook.memory.store)
-        with notebook.reading() as pages:
-            should_retry = self._service.mirror_warning and time.monotonic() > self._next_mirror_retry
-            if (version := pages.items.version) == self._mirrored and not should_retry:
+            purge_expired(notes.memory.store)
+        should_retry = self._service.mirror_warning and time.monotonic() > self._next_mirror_retry
+        with notes.reading() as transaction:
+            version = transaction.items.version
+            if version == self._mirrored_version and not should_retry:
                 return
-            notebook.cued(pages)
-        self._mirrored, self._next_mirror_retry = version, time.monotonic() + _PAUSE_AFTER_ERROR_SECONDS
+            notes.triggerable(transaction)  # This fills the cache that the next hook would otherwise wait for.
+        self._mirrored_version = version
+        self._next_mirror_retry = time.monotonic() + _PAUSE_AFTER_ERROR_SECONDS
         self._service.refresh_mirror()

@@ -1,4 +1,4 @@
-"""JSON as it arrives, and the names that the server and its clients share."""
+"""JSON as it arrives, and the names and limits that the server and its clients share."""
 
 from typing import Any
 
@@ -26,6 +26,7 @@ class BadJsonError(Exception):
 
 
 def parse_json(data: bytes) -> Any:
+    """Decode JSON, which may begin with a byte order mark. Raises BadJsonError."""
     try:
         return msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"))
     except RecursionError:

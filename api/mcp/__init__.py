@@ -1,4 +1,4 @@
-"""The Model Context Protocol, over HTTP and stdio."""
+"""The Model Context Protocol, over HTTP and stdio. Start at protocol.py; tools.py turns operations into tools."""
 
 import lazy_loader
 

@@ -1,7 +1,4 @@
 from .http import McpRoute as McpRoute
-from .stdio import serve_stdio as serve_stdio
-
-# isort: split
-# TEMPORARY: other owners' tests and benchmarks use these.
 from .protocol import INSTRUCTIONS as INSTRUCTIONS, Tools as Tools, answer as answer
+from .stdio import serve_stdio as serve_stdio
 from .tools import call_tool as call_tool, list_tools as list_tools

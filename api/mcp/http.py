@@ -7,6 +7,7 @@ from typing import Any
 import falcon
 
 from ..errors import ArgumentError
+from ..legacy import tool_and_arguments
 from ..rest import call_of, read_object, send
 from ..service import Service
 from .protocol import CAPABILITIES, Tools, answer, server_info
@@ -14,6 +15,8 @@ from .tools import call_tool, list_tools
 
 
 class McpRoute:
+    """The Falcon resource for /mcp, /mcp/tools/list and /mcp/tools/call."""
+
     def __init__(self, service: Service) -> None:
         self._service = service
 
@@ -39,11 +42,8 @@ class McpRoute:
         send(response, {"tools": list_tools(self._service.toolsets)})
 
     def on_post_call(self, request: falcon.Request, response: falcon.Response) -> None:
-        body = read_object(request)
-        name, arguments = (
-            body.get("name") or body.get("tool"),
-            body.get("arguments") or body.get("input") or {},
-        )
+        """`POST /mcp/tools/call` takes a tool's name and arguments without JSON-RPC around them."""
+        name, arguments = tool_and_arguments(read_object(request))
         if not isinstance(name, str):
             raise ArgumentError("name", "expected the name of a tool")
         if not isinstance(arguments, dict):

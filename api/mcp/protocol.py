@@ -6,21 +6,24 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ..operations import TOOLS
+from .. import registry
 from ..version import product_version
 from ..wire import BadJsonError, parse_json
-from .tools import list_tools, unknown_tool
-from .toolsets import toolset_instructions
+from .tools import list_tools, toolset_of, unknown_tool
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 CAPABILITIES: dict[str, Any] = {"tools": {}}
 
-PARSE_ERROR, INVALID_REQUEST, UNKNOWN_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
-HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+UNKNOWN_METHOD = -32601
+INVALID_PARAMS = -32602
+HEADER_MISMATCH = -32020
+UNSUPPORTED_VERSION = -32022
 
 _META = "io.modelcontextprotocol/"
-_LARGEST_BATCH = 50
+_MAX_BATCH = 50
 _CACHING = {"ttlMs": 300_000, "cacheScope": "private"}
 INSTRUCTIONS = (
     "Vectr keeps a live index of this workspace. To find code by what it does or by name, call vectr_search "
@@ -28,11 +31,19 @@ INSTRUCTIONS = (
     "vectr_trace its callers, and vectr_impact what a change touches. vectr_remember keeps what was hard "
     "to find out for later sessions, and vectr_recall finds it."
 )
+_TOOLSET_INSTRUCTIONS = {
+    "knowledge": "The user's knowledge base outlives this conversation. Ask knowledge_search about documents that "
+    "were ingested, and cite the source that it gives. memory_recall finds facts that memory_remember has kept.",
+    "records": "The user's records, in collections and with metadata, outlive this conversation: search_memory "
+    "finds them, and save_memory adds one.",
+}
 
 HeaderReader = Callable[[str], str | None]
 
 
 class Tools(NamedTuple):
+    """The tools that one server offers, and how it runs them."""
+
     toolsets: Sequence[str]
     # It takes the tool's name, its arguments, and the session that the message names.
     call: Callable[[str, dict[str, Any], str], dict[str, Any]]
@@ -41,14 +52,18 @@ class Tools(NamedTuple):
 
     @property
     def listed(self) -> list[dict[str, Any]]:
-        return [each for each in list_tools(self.toolsets) if self.has_workspace or TOOLS[each["name"]].toolset]
+        return [each for each in list_tools(self.toolsets) if self.has_workspace or toolset_of(each["name"])]
 
     @property
     def instructions(self) -> str:
-        return " ".join([*[INSTRUCTIONS] * self.has_workspace, *toolset_instructions(self.toolsets)])
+        parts = [INSTRUCTIONS] if self.has_workspace else []
+        parts += [_TOOLSET_INSTRUCTIONS[name] for name in self.toolsets]
+        return " ".join(parts)
 
 
-class Answer(NamedTuple):
+class RpcAnswer(NamedTuple):
+    """What a transport sends back for a message."""
+
     body: Any  # None when nothing is to be sent.
     http_status: int = 200
     opens_session: bool = False
@@ -56,44 +71,48 @@ class Answer(NamedTuple):
 
 class _RpcError(Exception):
     def __init__(self, code: int, message: str, http_status: int = 400, data: Any = None) -> None:
-        self.error = {"code": code, "message": message} | ({"data": data} if data else {})
+        self.error = {"code": code, "message": message}
+        if data:
+            self.error["data"] = data
         self.http_status = http_status
 
-    def answer(self, request_id: Any = None) -> Answer:
-        return Answer({"jsonrpc": "2.0", "id": request_id, "error": self.error}, self.http_status)
+    def answer(self, request_id: Any = None) -> RpcAnswer:
+        return RpcAnswer({"jsonrpc": "2.0", "id": request_id, "error": self.error}, self.http_status)
 
 
 def server_info() -> dict[str, str]:
     return {"name": "vectr", "version": product_version()}
 
 
-def answer(data: bytes, tools: Tools, header: HeaderReader | None = None) -> Answer:
-    """`header` reads the HTTP request's headers; stdio has none."""
+def answer(data: bytes, tools: Tools, header: HeaderReader | None = None) -> RpcAnswer:
+    """Answer a message or a batch of them. `header` reads the HTTP request's headers; stdio has none."""
     try:
         message = parse_json(data)
     except BadJsonError as error:
         return _RpcError(PARSE_ERROR, f"Parse error: {error}").answer()
-    if isinstance(message, list) and 0 < len(message) <= _LARGEST_BATCH:
-        bodies = [body for each in message if (body := _answer_one(each, tools, header).body)]
-        return Answer(bodies) if bodies else Answer(None, 202)
+    if isinstance(message, list) and 0 < len(message) <= _MAX_BATCH:
+        answers = [_answer_one(each, tools, header) for each in message]
+        bodies = [each.body for each in answers if each.body]
+        return RpcAnswer(bodies) if bodies else RpcAnswer(None, 202)
     return _answer_one(message, tools, header)
 
 
-def _answer_one(message: Any, tools: Tools, header: HeaderReader | None) -> Answer:
+def _answer_one(message: Any, tools: Tools, header: HeaderReader | None) -> RpcAnswer:
     if not isinstance(message, dict):
         return _RpcError(INVALID_REQUEST, "Expected a JSON-RPC message").answer()
-    method, params = message.get("method"), message.get("params")
+    method = message.get("method")
+    params = {} if message.get("params") is None else message["params"]
     request_id = message.get("id") if type(message.get("id")) in (int, float, str) else None
     is_reply = method is None and ("result" in message or "error" in message)
     if is_reply or (isinstance(method, str) and "id" not in message):
-        return Answer(None, 202)
+        return RpcAnswer(None, 202)
     try:
         if not isinstance(method, str) or request_id is None or message.get("jsonrpc", "2.0") != "2.0":
             raise _RpcError(INVALID_REQUEST, 'A request has jsonrpc "2.0", a method, and a string or number as id')
-        if not isinstance(params := {} if params is None else params, dict):
+        if not isinstance(params, dict):
             raise _RpcError(INVALID_PARAMS, "params must be an object")
         meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
-        header_version = header and header("MCP-Protocol-Version")
+        header_version = header("MCP-Protocol-Version") if header else None
         if _META + "protocolVersion" in meta or header_version == STATELESS_VERSION:
             _check_stateless(method, params, meta, header)
             result = _stateless_result(method, params, tools)
@@ -103,7 +122,7 @@ def _answer_one(message: Any, tools: Tools, header: HeaderReader | None) -> Answ
             result = _handshake_result(method, params, tools)
     except _RpcError as error:
         return error.answer(request_id)
-    return Answer({"jsonrpc": "2.0", "id": request_id, "result": result}, opens_session=method == "initialize")
+    return RpcAnswer({"jsonrpc": "2.0", "id": request_id, "result": result}, opens_session=method == "initialize")
 
 
 def _handshake_result(method: str, params: dict[str, Any], tools: Tools) -> dict[str, Any]:
@@ -140,7 +159,7 @@ def _stateless_result(method: str, params: dict[str, Any], tools: Tools) -> dict
             result = {"tools": tools.listed, **_CACHING}
         case "tools/call":
             name, arguments, session = _tool_call(params, http_status=400)
-            if name not in TOOLS and tools.has_workspace:
+            if name not in registry.tools() and tools.has_workspace:
                 raise _RpcError(INVALID_PARAMS, unknown_tool(name))
             result = tools.call(name, arguments, session)
         case _:
@@ -149,7 +168,9 @@ def _stateless_result(method: str, params: dict[str, Any], tools: Tools) -> dict
 
 
 def _tool_call(params: dict[str, Any], http_status: int) -> tuple[str, dict[str, Any], str]:
-    name, arguments = params.get("name"), params.get("arguments")
+    """The tool's name, its arguments, and the session that the message names."""
+    name = params.get("name")
+    arguments = params.get("arguments")
     if not name or not isinstance(name, str) or not isinstance(arguments, dict | None):
         raise _RpcError(INVALID_PARAMS, "tools/call takes a name, and arguments as an object", http_status)
     session = params["_meta"].get("sessionId") if isinstance(params.get("_meta"), dict) else None
@@ -157,6 +178,7 @@ def _tool_call(params: dict[str, Any], http_status: int) -> tuple[str, dict[str,
 
 
 def _check_stateless(method: str, params: dict[str, Any], meta: dict[str, Any], header: HeaderReader | None) -> None:
+    """Check that a stateless request says what it must, and that its headers agree with its body."""
     version = meta.get(_META + "protocolVersion")
     if not isinstance(version, str) or not isinstance(meta.get(_META + "clientCapabilities"), dict):
         raise _RpcError(INVALID_PARAMS, f"_meta needs {_META}protocolVersion and {_META}clientCapabilities")
@@ -165,13 +187,14 @@ def _check_stateless(method: str, params: dict[str, Any], meta: dict[str, Any], 
         if method == "tools/call":
             expected["Mcp-Name"] = params.get("name", "")
         for name, value in expected.items():
-            if _decoded(header(name)) != value:
+            if _decode_header(header(name)) != value:
                 raise _RpcError(HEADER_MISMATCH, f"The {name} header is missing or differs from the body")
     if version != STATELESS_VERSION:
         raise _unsupported(version)
 
 
-def _decoded(header: str | None) -> str | None:
+def _decode_header(header: str | None) -> str | None:
+    """A header's value, which may be wrapped in base64. None if that is not valid."""
     encoded = re.fullmatch(r"=\?base64\?(.*)\?=", header or "")
     try:
         return base64.b64decode(encoded[1], validate=True).decode() if encoded else header

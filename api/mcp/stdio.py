@@ -14,52 +14,56 @@ from urllib.parse import quote
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...workers import OUTDATED, is_outdated, keeping_alive
+from ...workers import OUTDATED, VectorKeeper, is_outdated, keeping_alive
 from ..client import Client, JoinedClient
-from ..operations import TOOLS
-from ..service import Service
+from ..service import Call, Service
 from ..wire import SESSION_HEADER
 from .protocol import Tools, answer
-from .tools import text_result
-from .toolsets import LocalTools
+from .tools import call_tool, text_result, toolset_of
 
 # A small repository is searchable within this time, so its first answer need not be partial.
 _GRACE_SECONDS = 3
+_BUSY_SECONDS = 1
+_PAUSE_AFTER_ERROR_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
 
 def serve_stdio(client: Client | None, service: Service | None) -> None:
-    """`client` reaches the workspace and `service` has the toolsets, if any. Returns at the end of the input."""
+    """Answer messages until the input ends. `client` reaches the workspace, and `service` has the toolsets, if any."""
     # Whatever a library prints must not reach the protocol's stream.
     output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
     own_session = secrets.token_hex(16)
-    toolsets, local = (service.toolsets, LocalTools(service)) if service else ((), None)
+    toolsets = service.toolsets if service else ()
+    local = _LocalTools(service) if service else None
 
-    def call_tool(name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
-        if local and name in TOOLS and TOOLS[name].toolset in toolsets:
+    def dispatch(name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
+        if local and toolset_of(name) in toolsets:
             return local.call(name, arguments, session or own_session)
         if client:
-            return _pass_on(client, name, arguments, session or own_session)
+            return _forward(client, name, arguments, session or own_session)
         served = ", ".join(each["name"] for each in tools.listed)
         return text_result(f"Unknown tool: {name[:100]}. With no workspace, the tools are {served}.", is_error=True)
 
-    tools = Tools(toolsets, call_tool, has_workspace=client is not None)
+    tools = Tools(toolsets, dispatch, has_workspace=client is not None)
     with contextlib.ExitStack() as background, contextlib.suppress(BrokenPipeError):
         if isinstance(client, JoinedClient):
-            background.enter_context(_indexing(client))
+            background.enter_context(_keeping_instance(client))
         if local:
             background.enter_context(local.keeping_vectors())
         for line in sys.stdin.buffer:
-            if line.strip() and (body := answer(line, tools).body) is not None:
+            body = answer(line, tools).body if line.strip() else None
+            if body is not None:
                 output.write(msgspec.json.encode(body) + b"\n")
                 output.flush()
 
 
 @contextlib.contextmanager
-def _indexing(client: JoinedClient) -> Iterator[None]:
+def _keeping_instance(client: JoinedClient) -> Iterator[None]:
+    """Start the workspace's instance in the background, and keep it alive."""
+
     def start() -> None:
         try:
             client.connect()
@@ -73,7 +77,8 @@ def _indexing(client: JoinedClient) -> Iterator[None]:
         starter.join()
 
 
-def _pass_on(client: Client, name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
+def _forward(client: Client, name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
+    """Call a tool in the workspace's instance."""
     try:
         if isinstance(client, JoinedClient):
             client.connect()
@@ -93,3 +98,47 @@ def _pass_on(client: Client, name: str, arguments: dict[str, Any], session: str)
 def _is_indexing(client: JoinedClient) -> bool:
     status = client.status()
     return status.mode != "memory-only" and not status.searchable
+
+
+class _LocalTools:
+    """The toolsets. They run in this process, so that the client's environment applies to them."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._wake = threading.Event()
+        self._is_ending = False
+
+    def call(self, name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
+        try:
+            return call_tool(Call(self._service, "mcp", session_id=session[:200]), name, arguments)
+        finally:
+            self._wake.set()
+
+    @contextlib.contextmanager
+    def keeping_vectors(self) -> Iterator[None]:
+        """While it is open, workers run whenever vectors or the model are pending."""
+        thread = threading.Thread(target=self._keep_vectors, name="vector-keeper", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._is_ending = True
+            self._wake.set()
+            thread.join()
+
+    def _keep_vectors(self) -> None:
+        keeper = VectorKeeper()
+        # A workspace's instance is just starting, and the client's first messages come before anything else.
+        pause: float | None = _BUSY_SECONDS
+        while self._service.mode != "search-only":
+            self._wake.wait(pause)
+            self._wake.clear()
+            if self._is_ending:
+                break
+            try:
+                keeper.step()
+                pause = _BUSY_SECONDS if keeper.is_busy else None
+            except (VectrError, OSError) as error:
+                log.warning("Vectors are delayed: %s", error)
+                pause = _PAUSE_AFTER_ERROR_SECONDS
+        keeper.release()

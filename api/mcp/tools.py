@@ -1,60 +1,43 @@
-"""Operations as MCP tools."""
+"""Operations as MCP tools: listing them, and calling one."""
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-import msgspec
-
 from ...pipeline.errors import VectrError
+from .. import registry
 from ..errors import ArgumentError, ModeError
 from ..failures import explain_failure
-from ..operations import TOOLS
-from ..operations.operation import Operation
+from ..operation import DependentDefault, McpTool, Operation
 from ..service import Call
 
 log = logging.getLogger(__name__)
 
 
 def list_tools(toolsets: Sequence[str] = ()) -> list[dict[str, Any]]:
-    return [_described(tool) for tool in TOOLS.values() if tool.toolset in ("", *toolsets)]
+    """The entries of `tools/list`: the usual tools, and those of these toolsets."""
+    return [_describe(name, each) for name, each in registry.tools().items() if toolset_of(name) in ("", *toolsets)]
 
 
-def _described(tool: Operation) -> dict[str, Any]:
-    schema = tool.input_schema()
-    schema["properties"] = {name: each for name, each in schema["properties"].items() if name not in tool.rest_only}
-    hints = {
-        "readOnlyHint": tool.effect == "reads",
-        "destructiveHint": tool.effect == "destroys",
-        "idempotentHint": tool.effect != "repeats",
-        "openWorldHint": False,
-    }
-    return {"name": tool.tool_name, "description": tool.description, "inputSchema": schema, "annotations": hints}
-
-
-def text_result(text: str, is_error: bool = False) -> dict[str, Any]:
-    # Text alone: given structured content too, Claude Code drops the text.
-    return {
-        "content": [{"type": "text", "text": f"Error: {text}" if is_error else text}],
-        "isError": is_error,
-    }
-
-
-def unknown_tool(name: str) -> str:
-    usual = ", ".join(name for name, tool in TOOLS.items() if not tool.toolset)
-    return f"Unknown tool: {name[:100]}. The tools are {usual}."
+def toolset_of(name: str) -> str:
+    """The toolset that a tool belongs to. Empty for a usual tool, or an unknown one."""
+    operation = registry.tools().get(name)
+    return operation.tool.toolset if operation and operation.tool else ""
 
 
 def call_tool(call: Call, name: str, given: dict[str, Any]) -> dict[str, Any]:
-    tool = TOOLS.get(name)
-    if tool is None or tool.render is None:
+    """Run a tool, and return the result of `tools/call`. Any failure is a result too."""
+    operation = registry.tools().get(name)
+    if operation is None or operation.tool is None:
         return text_result(unknown_tool(name), is_error=True)
     try:
-        defaults = {key: value for key, value in tool.tool_defaults.items() if given.get(key) is None}
-        arguments, remarks = _parsed(tool, given | defaults)
-        call = call.service.attention.linked(call, name, given)
-        text = tool.render(tool.run(call, arguments), call)
-        if call.mode != "search-only" and (reminder := call.service.attention.of(call).reminder_after(tool.name)):
+        arguments, remarks = _parse(operation, operation.tool, given)
+        call.service.usage.tool_calls[name] += 1
+        if editor_session := call.service.sessions.take_announcer(name, given):
+            call = replace(call, editor_session=editor_session)
+        text = registry.render(operation, registry.run(operation, call, arguments), call)
+        if call.mode != "search-only" and (reminder := call.session.retrievals.reminder_after(operation.name)):
             remarks.append(reminder)
     except ModeError as error:
         return text_result(str(error))
@@ -66,14 +49,47 @@ def call_tool(call: Call, name: str, given: dict[str, Any]) -> dict[str, Any]:
     return text_result("\n\n".join([text, *remarks]))
 
 
-def _parsed(tool: Operation, given: dict[str, Any]) -> tuple[msgspec.Struct, list[str]]:
-    """The arguments, and what the model should know about those that were passed over."""
+def text_result(text: str, is_error: bool = False) -> dict[str, Any]:
+    """A tool's result. It is text alone: given structured content too, Claude Code drops the text."""
+    return {
+        "content": [{"type": "text", "text": f"Error: {text}" if is_error else text}],
+        "isError": is_error,
+    }
+
+
+def unknown_tool(name: str) -> str:
+    """The message for a name that is no tool's."""
+    usual = ", ".join(each for each in registry.tools() if not toolset_of(each))
+    return f"Unknown tool: {name[:100]}. The tools are {usual}."
+
+
+def _describe(name: str, operation: Operation) -> dict[str, Any]:
+    schema = operation.input_schema()
+    for argument in operation.not_in_tool:
+        del schema["properties"][argument]
+    hints = {
+        "readOnlyHint": operation.effect == "reads",
+        "destructiveHint": operation.effect == "destroys",
+        "idempotentHint": operation.effect != "repeats",
+        "openWorldHint": False,
+    }
+    return {"name": name, "description": operation.description, "inputSchema": schema, "annotations": hints}
+
+
+def _parse(operation: Operation, tool: McpTool, given: dict[str, Any]) -> tuple[Any, list[str]]:
+    """The arguments with the tool's defaults, and remarks for the model on those that were not used."""
     try:
-        arguments, ignored = tool.parse(given | dict.fromkeys(tool.rest_only))
+        arguments, ignored = operation.parse(given | dict.fromkeys(operation.not_in_tool))
     except ArgumentError as error:
         if error.argument not in tool.lenient:
             raise
-        arguments, remarks = _parsed(tool, given | {error.argument: None})
+        arguments, remarks = _parse(operation, tool, given | {error.argument: None})
         return arguments, [f"Used {getattr(arguments, error.argument)} for {error}.", *remarks]
-    ignored += [each for each in tool.rest_only if each in given]
-    return arguments, [f"Ignored, since {tool.tool_name} has no such argument: {', '.join(ignored)}"] * bool(ignored)
+
+    for name, default in tool.defaults.items():
+        if given.get(name) is None:
+            setattr(arguments, name, default.compute(arguments) if isinstance(default, DependentDefault) else default)
+    ignored += [name for name in operation.not_in_tool if name in given]
+    if ignored:
+        return arguments, [f"Ignored, since {tool.name} has no such argument: {', '.join(ignored)}"]
+    return arguments, []

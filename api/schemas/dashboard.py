@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from ...memory.notes import Happening, Kind, Priority, Provenance
+from ...memory.notes import HistoryEntry, Kind, Priority, Provenance
 from ..operation import NoArguments, Operation
 from .lifecycle import ChangeReply
 
@@ -46,7 +46,7 @@ class ShownNote(Struct):
     stale: list[str]
     # Why an agent wants it retired, if it is a person's.
     flag: str
-    history: list[Happening]
+    history: list[HistoryEntry]
 
 
 class NotesReply(Struct):

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from ...memory.notes import Event
+from ...memory.notes import EventName
 from ..operation import PATH, CliCommand, Flag, McpTool, NoArguments, Operation, Text
 
 
@@ -60,7 +60,7 @@ PROACTIVE = Operation(
 
 
 class TriggerTestArguments(Struct):
-    events: list[Event] = []
+    events: list[EventName] = []
     file_paths: Annotated[list[str], Meta(description="Files that are touched."), PATH] = []
     command: Annotated[str, Meta(description="A shell command that is about to run.")] = ""
     prompt: str = ""

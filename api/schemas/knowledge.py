@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ...memory.knowledge import LONGEST_TEXT
+from ...memory.knowledge import KnowledgeSettings
 from ...pipeline.settings import whole_number
 from ...pipeline.workspace import MAX_FILE_BYTES
 from ..operation import CliCommand, Flag, McpTool, NoArguments, Operation, Positional
@@ -151,7 +151,7 @@ KNOWLEDGE_STATS = Operation(
 
 
 class FactArguments(Struct):
-    text: Annotated[str, Meta(max_length=LONGEST_TEXT)]
+    text: Annotated[str, Meta(max_length=KnowledgeSettings.MAX_TEXT_CHARS)]
     category: _Category = DEFAULT_CATEGORY
     allow_sensitive: Annotated[bool, Meta(description="Save it even though it looks like a secret.")] = False
 

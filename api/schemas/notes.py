@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from ...memory.notes import Event, Kind, Priority, Scope
+from ...memory.notes import EventName, Kind, Priority, Scope
 from ..operation import NOT_IN_TOOL, PATH, CliCommand, Flag, McpTool, NoArguments, Operation, Positional, Text
 
 EditorSession = Annotated[str, Meta(description="The editor's session."), NOT_IN_TOOL]
@@ -125,7 +125,7 @@ class RecallArguments(Struct):
     ] = None
     file_path: Annotated[str, Meta(description="Deliver the notes for this file."), NOT_IN_TOOL] = ""
     command: Annotated[str, Meta(description="Deliver the notes for this shell command."), NOT_IN_TOOL] = ""
-    events: Annotated[list[Event], Meta(description="Deliver the notes for these events."), NOT_IN_TOOL] = []
+    events: Annotated[list[EventName], Meta(description="Deliver the notes for these events."), NOT_IN_TOOL] = []
     hook_event: Annotated[Literal["SessionStart", "UserPromptSubmit", "PreToolUse"] | None, NOT_IN_TOOL] = None
     session_id: EditorSession = ""
     surface: Annotated[Literal["mcp", "cli"], Meta(description="With cli, ids have no #."), NOT_IN_TOOL] = "mcp"

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
-from ...memory.records import LONGEST_TEXT
+from ...memory.records import Record
 from ..operation import NOT_IN_TOOL, CliCommand, Flag, McpTool, Operation, Positional, Text
 
 # An object, or a string that holds one.
@@ -72,7 +72,7 @@ class SaveManyArguments(SaveOptions, kw_only=True):
 
 
 class SaveChunkedArguments(SaveArguments, kw_only=True):
-    chunk_size: Annotated[int, Meta(ge=20, le=LONGEST_TEXT, description="in characters")] = 1_500
+    chunk_size: Annotated[int, Meta(ge=20, le=Record.MAX_TEXT_CHARS, description="in characters")] = 1_500
     overlap: Annotated[int, Meta(ge=0, description="in characters")] = 100
 
 

@@ -4,12 +4,14 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from ...pipeline.search import Kind, meaning_share
+from ...pipeline.search import QueryKind, semantic_share
 from ..legacy import LegacyStatus
 from ..operation import PATH, McpTool, NoArguments, Operation
 
+_PROSE_SHARE = semantic_share(QueryKind.PROSE)
+_NAME_SHARE = semantic_share(QueryKind.NAME)
 _RATIONALE = (
-    f"Meaning is {meaning_share(Kind.PROSE):.0%} of the weight for prose and {meaning_share(Kind.NAME):.0%} for a "
+    f"Meaning is {_PROSE_SHARE:.0%} of the weight for prose and {_NAME_SHARE:.0%} for a "
     "name. Until there are vectors, words, names and paths rank alone."
 )
 
@@ -50,8 +52,8 @@ class Status(LegacyStatus):
     model_error: str | None
     indexing_error: str | None
     warnings: list[str]
-    semantic_weight: float = round(meaning_share(Kind.PROSE), 2)
-    bm25_weight: float = round(1 - meaning_share(Kind.PROSE), 2)
+    semantic_weight: float = round(_PROSE_SHARE, 2)
+    bm25_weight: float = round(1 - _PROSE_SHARE, 2)
     strategy_rationale: str = _RATIONALE
     # Each signal's weight now, by the kind of query.
     ranking_weights: dict[str, dict[str, float]] = {}

@@ -28,14 +28,14 @@ class _Channel(HTTPChannel):
         self.idle_since = time.monotonic()
 
     def drop(self) -> None:
-        """The event loop then closes it. Closing it here could hand its pending events to the next connection."""
+        """Have the event loop close it. Closing it here could hand its pending events to the next connection."""
         self.will_close = True
         with contextlib.suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)  # pyright: ignore
 
 
-class Server(TcpWSGIServer):
-    """When it is full, a new connection takes the place of the one that has been silent for longest."""
+class HttpServer(TcpWSGIServer):
+    """A WSGI server. When it is full, a new connection takes the place of the one that has been silent longest."""
 
     channel_class = _Channel
     active_channels: dict[int, _Channel]  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -77,17 +77,20 @@ class Server(TcpWSGIServer):
         return [channel for channel in channels if not channel.requests and not channel.will_close]
 
     def _droppable(self) -> list[_Channel]:
-        """The most silent one is last."""
+        """The idle connections whose grace has passed, with the one that has been silent longest last."""
         cutoff = time.monotonic() - _GRACE_SECONDS
         past_grace = (channel for channel in self._idle() if channel.idle_since < cutoff)
         return sorted(past_grace, key=lambda channel: channel.last_activity, reverse=True)
 
 
 def _most_connections() -> int:
-    """At most half of the files that the process may have open."""
+    """How many connections to keep: at most half of the files that the process may have open."""
     if sys.platform == "win32":
         return _MOST_CONNECTIONS
     import resource
 
     allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     return _MOST_CONNECTIONS if allowed == resource.RLIM_INFINITY else min(_MOST_CONNECTIONS, allowed // 2)
+
+
+Server = HttpServer  # TEMPORARY

@@ -27,7 +27,8 @@ class DashboardFiles:
         if name == "index.html" or request.env["PATH_INFO"].endswith("/ui/"):
             response.status, response.location = falcon.HTTP_FOUND, "../ui"
             return
-        file = {each.name: each for each in _FOLDER.iterdir() if each.suffix in _TYPES}.get(name or "index.html")
+        files = {each.name: each for each in _FOLDER.iterdir() if each.suffix in _TYPES}
+        file = files.get(name or "index.html")
         if file is None:
             raise falcon.HTTPNotFound
         response.set_headers(_HEADERS)

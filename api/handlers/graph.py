@@ -1,0 +1,287 @@
+"""Locate, trace, impact and map, and what a user adds to the graph: a summary, and calls seen at run time."""
+
+import contextlib
+import time
+
+import msgspec
+
+from ...memory.graph_additions import drift, save_calls, save_summary, saved_summary
+from ...memory.notes import date
+from ...memory.secrets import refuse_secrets
+from ...pipeline.budget import Budget
+from ...pipeline.errors import VectrError
+from ...pipeline.graph import ObservedCall
+from ...pipeline.index import Catalog, Replica
+from ...pipeline.snapshot import Affected, CallEdge, IndexSnapshot, Locations, Site
+from ...pipeline.text import clip_line
+from ...pipeline.workspace import Workspace
+from ..delivery import anchored_lines
+from ..errors import ArgumentError, RefusedError
+from ..renderers.graph import finish, impact_lines, locate_lines, map_header, map_sections, trace_lines
+from ..renderers.index_notice import index_notice, is_partial
+from ..renderers.search import notes_section
+from ..schemas.graph import (
+    AffectedPlace,
+    ChangedSymbol,
+    CodePlace,
+    ImpactArguments,
+    ImpactReply,
+    LocateArguments,
+    LocateReply,
+    LocateResult,
+    MapArguments,
+    MapReply,
+    MapSaveArguments,
+    MapSaveReply,
+    TraceArguments,
+    TraceEdge,
+    TraceReply,
+    TracesArguments,
+    TracesReply,
+)
+from ..service import Call, Service
+
+_MAX_NAME_CHARS = 1_000
+_TOKENS_PER_MAP_ENTRY = 45
+_MAX_SUMMARY_CHARS = 24_000
+_SCAN_WAIT_SECONDS = 5
+_MAX_EVENTS = 10_000
+_MAX_CHECKED_NAMES = 200
+
+
+def locate(arguments: LocateArguments, snapshot: IndexSnapshot, call: Call) -> LocateReply:
+    name = _checked_name(arguments.name)
+    notice = index_notice(snapshot.view)
+    locations = snapshot.locate(name, arguments.limit, arguments.caller_file)
+
+    results = []
+    for site, snippet in locations.found:
+        place = _place(call.workspace, site)
+        results.append(
+            LocateResult(
+                name=site.name,
+                kind=site.kind,
+                file_path=place.file_path,
+                start_line=site.line,
+                end_line=site.last,
+                snippet=snippet,
+                id=place.id,
+            )
+        )
+    lines = locate_lines(name, locations)
+    if locations.is_caller_unknown:
+        lines.append("caller_file was ignored: no such file is indexed.")
+    if locations.is_exact:
+        lines += notes_section(anchored_lines(call, [result.id for result in results]))
+    text = finish(lines, notice, snapshot.stale_paths())
+    return LocateReply(results, strategy=locations.strategy, exact=locations.is_exact, formatted=text)
+
+
+def trace(arguments: TraceArguments, snapshot: IndexSnapshot, workspace: Workspace) -> TraceReply:
+    name = _checked_name(arguments.name)
+    limit = arguments.limit
+    notice = index_notice(snapshot.view)
+    found = snapshot.trace(
+        name,
+        direction=arguments.direction,
+        depth=arguments.depth,
+        limit=limit,
+        include_builtins=arguments.include_builtins,
+    )
+    if isinstance(found, Locations):
+        lines = ["Nothing was traced, since that names no one symbol of this repository.", *locate_lines(name, found)]
+        text = finish(lines, notice, snapshot.stale_paths())
+        return TraceReply(
+            definitions=[], callers=[], callees=[], uses=[], complete=not is_partial(notice), formatted=text
+        )
+
+    is_cut = any(len(edges) > limit for edges in (found.callers, found.callees, found.uses))
+    return TraceReply(
+        definitions=[_place(workspace, site) for site in found.definitions],
+        callers=[_trace_edge(workspace, edge) for edge in found.callers[:limit]],
+        callees=[_trace_edge(workspace, edge, is_outward=True) for edge in found.callees[:limit]],
+        uses=[_trace_edge(workspace, edge) for edge in found.uses[:limit]],
+        complete=not (is_partial(notice) or found.unread_files or found.has_more_definitions or is_cut),
+        formatted=finish(trace_lines(name, found, arguments.direction, limit), notice, snapshot.stale_paths()),
+    )
+
+
+def impact(arguments: ImpactArguments, snapshot: IndexSnapshot, call: Call) -> ImpactReply:
+    name = (arguments.name or "").strip()
+    base = (arguments.base or "").strip()
+    if name and base:
+        raise ArgumentError("base", "give a name or a base, not both")
+    if "\0" in base:
+        raise ArgumentError("base", "expected a branch or a commit")
+    limit = arguments.limit
+    notice = index_notice(snapshot.view)
+
+    if name:
+        subject = f"'{clip_line(name, 120)}'"
+        changes = snapshot.as_changes(_checked_name(name), limit)
+    else:
+        subject = f"the changes since {base[:80]}" if base else "the uncommitted changes"
+        try:
+            changes = snapshot.changes_since(base or None)
+        except VectrError as error:
+            raise RefusedError(422, "no_diff", str(error)) from None
+    if isinstance(changes, Locations):
+        lines = ["No impact was worked out, since that names no symbol of this repository."]
+        text = finish(lines + locate_lines(name, changes), notice, snapshot.stale_paths())
+        return ImpactReply([], [], [], [], [], other_files=[], complete=not is_partial(notice), formatted=text)
+
+    found = snapshot.impact(changes, limit)
+    workspace = call.workspace
+    lists = (found.symbols, found.callers, found.subclasses, found.routes, found.tests)
+    is_cut = any(len(entries) > limit for entries in lists)
+    reply = ImpactReply(
+        symbols=[ChangedSymbol(_place(workspace, site), change) for site, change in found.symbols[:limit]],
+        callers=_affected_places(workspace, found.callers[:limit]),
+        subclasses=_affected_places(workspace, found.subclasses[:limit]),
+        routes=_affected_places(workspace, found.routes[:limit]),
+        tests=_affected_places(workspace, found.tests[:limit]),
+        other_files=[workspace.absolute(path) for path in changes.other_files],
+        complete=not (is_partial(notice) or found.unread_files or changes.unknown_files or is_cut),
+        formatted="",
+    )
+    shown_ids = [
+        *(each.symbol.id for each in reply.symbols),
+        *(each.place.id for each in [*reply.callers, *reply.subclasses, *reply.routes, *reply.tests]),
+        *(f"{file}:1-1" for file in reply.other_files),
+    ]
+    lines = impact_lines(subject, found, limit) + notes_section(anchored_lines(call, shown_ids))
+    reply.formatted = finish(lines, notice, snapshot.stale_paths())
+    return reply
+
+
+def _checked_name(typed: str) -> str:
+    name = typed.strip()
+    if not name:
+        raise ArgumentError("name", "must not be empty")
+    if len(name) > _MAX_NAME_CHARS:
+        expected = f"expected a name, a path or one line of a trace, within {_MAX_NAME_CHARS} characters"
+        raise ArgumentError("name", expected)
+    return name
+
+
+def _place(workspace: Workspace, site: Site) -> CodePlace:
+    if site.kind in ("external", "ambiguous"):
+        return CodePlace(site.name, site.kind, file_path=site.path, line=site.line, id="")
+    file = workspace.absolute(site.path)
+    return CodePlace(site.name, site.kind, file_path=file, line=site.line, id=f"{file}:{site.first}-{site.last}")
+
+
+def _trace_edge(workspace: Workspace, edge: CallEdge, is_outward: bool = False) -> TraceEdge:
+    other = _place(workspace, edge.other)
+    return TraceEdge(
+        other=other,
+        of=edge.of,
+        use=edge.use,
+        resolved=edge.resolved,
+        depth=edge.depth,
+        file_path=workspace.absolute(edge.path) if is_outward else other.file_path,
+        lines=edge.lines,
+        dynamic=edge.dynamic,
+    )
+
+
+def _affected_places(workspace: Workspace, affected: list[Affected]) -> list[AffectedPlace]:
+    return [
+        AffectedPlace(_place(workspace, each.site), each.through, each.depth, each.resolved, dynamic=each.dynamic)
+        for each in affected
+    ]
+
+
+def map_codebase(arguments: MapArguments, snapshot: IndexSnapshot, call: Call) -> MapReply:
+    notice = index_notice(snapshot.view)
+    overview = snapshot.map(entries=max(3, arguments.max_tokens // _TOKENS_PER_MAP_ENTRY))
+    header = map_header(call.workspace.root.name, overview) + _summary_lines(call.service, snapshot.view.catalog)
+    budget = Budget.of_tokens(arguments.max_tokens)
+    budget.spend(len(finish(header, notice, [])))
+    return MapReply(finish(header + map_sections(overview, budget), notice, []))
+
+
+def _summary_lines(service: Service, catalog: Catalog) -> list[str]:
+    """The saved summary, after a warning if the files have drifted from it."""
+    summary = None
+    with contextlib.suppress(VectrError):  # Trouble with memory must not fail the map.
+        if service.has_memory():
+            with service.memory().store.reading() as stored:
+                summary = saved_summary(stored)
+    if summary is None:
+        return []
+    paths = _scanned_paths(catalog)
+    if paths and (changes := drift(summary, paths)):
+        warning = (
+            f"Warning: this summary of {date(summary.updated)} may be stale: {'; '.join(changes)}. Save a new one."
+        )
+        return ["", warning, "", summary.text]
+    return ["", summary.text]
+
+
+def map_save(arguments: MapSaveArguments, call: Call) -> MapSaveReply:
+    """Save the summary with an outline of the files, from which its drift can be told later."""
+    summary = arguments.summary.strip()
+    if not 0 < len(summary) <= _MAX_SUMMARY_CHARS:
+        raise ArgumentError("summary", f"expected 1 to {_MAX_SUMMARY_CHARS:,} characters")
+    refuse_secrets(summary, override=None)
+    paths = _wait_for_scan(call.replica)
+    with call.service.memory().store.writing() as stored:
+        existing = None if arguments.overwrite else saved_summary(stored)
+        if existing:
+            message = f"A passport exists, and was kept; overwrite=true replaces it.\n\n{existing.text}"
+            return MapSaveReply(message, saved=False)
+        save_summary(stored, summary, paths)
+    return MapSaveReply(f"Passport saved ({len(summary)} chars).", saved=True)
+
+
+def _wait_for_scan(replica: Replica) -> list[str]:
+    """The workspace's files, once it has been scanned."""
+    deadline = time.monotonic() + _SCAN_WAIT_SECONDS
+    while True:
+        with replica.catalog() as catalog:
+            paths = _scanned_paths(catalog)
+        if paths is not None:
+            return paths
+        if time.monotonic() > deadline:
+            raise RefusedError(503, "still_initialising", "Not saved: the workspace is still being scanned. Try again.")
+        time.sleep(0.05)
+
+
+def _scanned_paths(catalog: Catalog) -> list[str] | None:
+    """The workspace's files. None until it has been scanned."""
+    return catalog.files.readable_paths() if catalog.progress().scanned else None
+
+
+def ingest_traces(arguments: TracesArguments, call: Call) -> TracesReply:
+    if len(arguments.events) > _MAX_EVENTS:
+        raise ArgumentError("events", f"expected at most {_MAX_EVENTS:,} in one call")
+    parsed = (_observed_call(call.workspace, event) for event in arguments.events)
+    calls = [each for each in parsed if each]
+    names = list(dict.fromkeys(name for each in calls for name in (each.caller, each.callee)))
+    with call.snapshot() as snapshot:
+        unresolved = [name for name in names[:_MAX_CHECKED_NAMES] if not snapshot.knows_traced_name(name)][:10]
+    with call.service.memory().store.writing() as stored:
+        save_calls(stored, dict.fromkeys(calls))
+
+    skipped = len(arguments.events) - len(calls)
+    lines = [f"Ingested {len(calls)} dynamic call edges."]
+    if skipped:
+        lines.append(f"Skipped {skipped} without a caller's or a callee's name, or with a field of the wrong type.")
+    if unresolved:
+        lines.append(f"Not in the index (kept all the same): {', '.join(unresolved)}")
+    return TracesReply(ingested=len(calls), skipped=skipped, unresolved=unresolved, message="\n".join(lines))
+
+
+def _observed_call(workspace: Workspace, event: dict) -> ObservedCall | None:
+    """The call that an event describes. None if it is not valid."""
+    fields = {key: value for key, value in event.items() if value is not None}
+    try:
+        given = msgspec.convert(fields, ObservedCall, strict=False)
+    except msgspec.ValidationError:
+        return None
+    caller, callee, file = (" ".join(each.split())[:300] for each in (given.caller, given.callee, given.caller_file))
+    if not (caller and callee):
+        return None
+    line = min(max(0, given.caller_line), 10**9)
+    return ObservedCall(caller, callee, caller_file=workspace.index_path(file) or file, caller_line=line)

@@ -1,0 +1,128 @@
+"""Changing a note that exists, and forgetting it."""
+
+from msgspec import UNSET
+
+from ...memory.notes import MOST_ANCHORS, Notes
+from ..errors import ArgumentError, RefusedError, at_most, one_line
+from ..renderers.lifecycle import clear_text
+from ..schemas.lifecycle import (
+    AnchorArguments,
+    AnchorReply,
+    ChangeReply,
+    ClearArguments,
+    ForgetArguments,
+    ForgetReply,
+    PinArguments,
+    PinReply,
+    PromoteArguments,
+    PromoteReply,
+    ReinstateArguments,
+    RevokeArguments,
+    SupersedeArguments,
+    UnanchorReply,
+)
+from ..service import Call
+
+_MAX_REASON_CHARS = 2_000
+
+
+def forget(arguments: ForgetArguments, call: Call) -> ForgetReply:
+    note_id = arguments.note_id
+    if note_id is None:
+        if not arguments.all:
+            raise RefusedError(422, "invalid_forget", "Give note_id, or all=true to delete every note.")
+        return clear(ClearArguments(), call.notebook, call)
+
+    if call.notebook.forget(note_id, call.actor()):
+        call.audit("forget", note_id=note_id)
+        call.service.refresh_mirror()
+        return ForgetReply(deleted=1, message=f"Deleted note #{note_id}.", note_id=note_id, found=True)
+    if call.surface == "mcp":
+        raise RefusedError(404, "note_not_found", f"Note #{note_id} not found.")
+    return ForgetReply(deleted=0, message=f"Note #{note_id} not found.", note_id=note_id, found=False)
+
+
+def clear(arguments: ClearArguments, notes: Notes, call: Call) -> ForgetReply:
+    wiped = notes.forget_all(call.actor(), arguments.keep_copy)
+    call.audit("forget", deleted=wiped.deleted, all=True)
+    call.service.refresh_mirror()
+    return ForgetReply(
+        deleted=wiped.deleted,
+        message=clear_text(wiped.deleted, wiped.spared, wiped.copy, call.workspace.root),
+        recovery_copy=str(wiped.copy) if wiped.copy else UNSET,
+    )
+
+
+def pin(arguments: PinArguments, notes: Notes, call: Call) -> PinReply:
+    note = notes.pin(arguments.note_id, arguments.pinned, call.actor(arguments.actor))
+    call.audit("pin", note_id=note.id)
+    return PinReply(note.id, f"{'Pinned' if note.pinned else 'Unpinned'} note #{note.id}.", pinned=note.pinned)
+
+
+def anchor(arguments: AnchorArguments, notes: Notes, call: Call) -> AnchorReply:
+    added = notes.anchor(arguments.note_id, _named_anchors(arguments), call.actor())
+    call.audit("anchor", note_id=arguments.note_id)
+    lines = [f"Attached {len(added.attached)} anchor(s) to note #{arguments.note_id}."]
+    if added.already_present:
+        lines.append(f"Already anchored: {', '.join(added.already_present)}")
+    if added.confirmed:
+        lines.append(f"Recorded as checked: it still holds for {', '.join(added.confirmed)}.")
+    lines += [f"Warning: {warning}" for warning in added.warnings[:10]]
+    return AnchorReply(
+        note_id=arguments.note_id,
+        message="\n".join(lines),
+        attached=added.attached,
+        already_present=added.already_present,
+        confirmed=added.confirmed,
+    )
+
+
+def unanchor(arguments: AnchorArguments, notes: Notes, call: Call) -> UnanchorReply:
+    removed, not_present = notes.unanchor(arguments.note_id, _named_anchors(arguments), call.actor())
+    call.audit("unanchor", note_id=arguments.note_id)
+    message = f"Removed {len(removed)} anchor(s) from note #{arguments.note_id}."
+    if not_present:
+        message += f"\nIt was not anchored to: {', '.join(not_present)}"
+    return UnanchorReply(arguments.note_id, message, removed=removed, not_present=not_present)
+
+
+def _named_anchors(arguments: AnchorArguments) -> list[str]:
+    named = [each for each in at_most("anchors", arguments.anchors, MOST_ANCHORS) if each.strip()]
+    if not named:
+        raise ArgumentError("anchors", "expected at least one path")
+    return named
+
+
+def promote(arguments: PromoteArguments, notes: Notes, call: Call) -> PromoteReply:
+    to = arguments.to.strip().lower()[:40]
+    note = notes.promote(arguments.note_id, to, call.actor())
+    call.audit("promote", note_id=note.id)
+    return PromoteReply(note.id, f"Promoted note #{note.id} to {to}.", provenance=note.provenance)
+
+
+def revoke(arguments: RevokeArguments, notes: Notes, call: Call) -> ChangeReply:
+    reason = one_line("reason", arguments.reason, _MAX_REASON_CHARS)
+    note = notes.revoke(arguments.note_id, reason, call.actor(arguments.actor))
+    call.audit("revoke", note_id=note.id)
+    return ChangeReply(note.id, f"Revoked note #{note.id}.")
+
+
+def reinstate(arguments: ReinstateArguments, notes: Notes, call: Call) -> ChangeReply:
+    reason = one_line("reason", arguments.reason, _MAX_REASON_CHARS)
+    outcome = notes.reinstate(arguments.note_id, reason, call.actor(arguments.actor))
+    call.audit("reinstate", note_id=arguments.note_id)
+    message = f"Reinstated note #{arguments.note_id}."
+    if outcome.displaced:
+        message += f" It supersedes #{outcome.displaced.id}, which had taken its place."
+    elif outcome.dismissed_flag:
+        message += " It was active already, and its flag is dismissed."
+    elif outcome.was_active:
+        message += " It was active already."
+    return ChangeReply(arguments.note_id, message)
+
+
+def supersede(arguments: SupersedeArguments, notes: Notes, call: Call) -> ChangeReply:
+    reason = one_line("reason", arguments.reason, _MAX_REASON_CHARS)
+    note = notes.supersede(arguments.note_id, arguments.superseded_by, reason, call.actor(arguments.actor))
+    call.audit("supersede", note_id=note.id)
+    return ChangeReply(note.id, f"Retired note #{note.id} as superseded.")
