@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from . import graph, languages, search, workspace
+from . import graph, languages, search
 from .errors import VectrError
 from .text import clip_line
 
@@ -186,7 +186,7 @@ class IndexSnapshot:
         """A symbol's callers, callees and other uses. If the name is no symbol's, what `locate` says of it."""
         located = self._graph.locate(name, 2 * _MAX_DEFINITIONS)
         is_whole_file = located.file is not None and not located.line
-        named = [] if is_whole_file else _named_symbols(located)
+        named = [] if is_whole_file else located.named_symbols
         if not named:
             return self._locations(located, _MAX_DEFINITIONS)
 
@@ -210,7 +210,7 @@ class IndexSnapshot:
     def as_changes(self, name: str, limit: int) -> ChangeSet | Locations:
         """The symbols that a name means, as if they had changed. If it means none, what `locate` says of it."""
         located = self._graph.locate(name, limit)
-        if named := _named_symbols(located):
+        if named := located.named_symbols:
             return graph.ChangeSet(dict.fromkeys(named, "named"), unread_files=located.unread_files)
         return self._locations(located, _MAX_DEFINITIONS)
 
@@ -235,7 +235,7 @@ class IndexSnapshot:
 
     def map(self, entries: int) -> CodeMap:
         """An overview of the codebase, with at most about this many entries in each list."""
-        source_order = workspace.VectorOrder.SOURCE
+        source_order = languages.VectorOrder.SOURCE
         routes = [each for each in self._graph.routes() if languages.file_priority(each.source.path) is source_order]
         overview = CodeMap(
             languages=[(name, files) for name, files, _ in self.view.catalog.language_counts()],
@@ -307,14 +307,6 @@ class IndexSnapshot:
             sites_left_out=len(sites) - len(found),
             unread_files=located.unread_files,
         )
-
-
-def _named_symbols(located: Located) -> list[Symbol]:
-    """The symbols that a trace or an impact is about. A guess is never one."""
-    if not located.strategy.is_exact:
-        return []
-    handlers = [route.handler for route in located.routes if route.handler]
-    return list(dict.fromkeys([*located.symbols, *handlers]))
 
 
 def _located_sites(located: Located) -> Iterator[tuple[Source, Site]]:

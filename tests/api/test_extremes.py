@@ -6,7 +6,7 @@ import time
 
 import pytest
 from support.notes import Notes
-from vectr.api.operations import OPERATIONS
+from vectr.api import registry
 
 WHOLE = [-1, 0, 2**31, 2**63, -(2**63) - 1, 10**400]
 FRACTIONS = [-1, 1e308, -1e308, 1e12, "nan", "inf"]
@@ -49,14 +49,14 @@ def test_no_value_causes_a_failure_of_ours(shop, caplog, monkeypatch, surface):
     shop.commit()
     api, faults = Notes(shop.root).sync(), {}
     api.remember("Refunds go through the ledger.", anchors=["shop/billing.py"])
-    offered = [each for each in OPERATIONS if (each.method if surface == "rest" else each.render)]
+    offered = [each for each in registry.operations() if (each.method if surface == "rest" else each.tool)]
     for operation in sorted(offered, key=lambda each: each.effect == "destroys"):
-        route = operation.route.replace("{id}", "chat")
+        route = operation.path.replace("{id}", "chat")
         for name, arguments in calls(operation):
             caplog.clear()
             started = time.process_time()
             if surface == "mcp":
-                api.http.post("/mcp/tools/call", json={"name": operation.tool_name, "arguments": arguments})
+                api.http.post("/mcp/tools/call", json={"name": operation.tool.name, "arguments": arguments})
             else:
                 api.http.request(
                     operation.method, route, **{"json" if operation.method == "POST" else "params": arguments}

@@ -1,5 +1,5 @@
 import pytest
-from vectr.api.operations import OPERATIONS
+from vectr.api import registry
 
 BAD_BODIES = [b"{", b"[]", b"5", b"\xff\xfe", b'{"query": "\\ud800"}', b"[" * 10_000, b'{"query":' * 10_000]
 ROUTES = ["/v1/search", "/v1/fetch", "/v1/index", "/mcp", "/mcp/tools/call"]
@@ -13,7 +13,7 @@ def rpc(local, method, params=None, headers=None, request_id=0):
 
 
 def test_malformed_bodies_get_a_client_error(local):
-    for route in {*ROUTES, *(each.route for each in OPERATIONS if each.method == "POST")}:
+    for route in {*ROUTES, *(each.path for each in registry.operations() if each.method == "POST")}:
         statuses = {local.http.post(route, body=body, headers=JSON).status_code for body in BAD_BODIES}
         assert statuses <= {400, 422}, route
 

@@ -5,13 +5,13 @@ import sys
 import jsonschema
 import pytest
 from support.processes import Daemon
-from vectr.api.operations import OPERATIONS
+from vectr.api import registry
 
 
 def test_the_description_fits_the_routes(shop, local):
     described = local.sync().http.get("/v1/openapi.json").json
     listed = {(method.upper(), route) for route, methods in described["paths"].items() for method in methods}
-    assert listed == {(each.method, each.route) for each in OPERATIONS if each.method}
+    assert listed == {(each.method, each.path) for each in registry.operations() if each.method}
 
     def is_valid(value, part):
         schema = part["content"]["application/json"]["schema"] | {"components": described["components"]}
