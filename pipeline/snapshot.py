@@ -186,7 +186,7 @@ class IndexSnapshot:
         """A symbol's callers, callees and other uses. If the name is no symbol's, what `locate` says of it."""
         located = self._graph.locate(name, 2 * _MAX_DEFINITIONS)
         is_whole_file = located.file is not None and not located.line
-        named = [] if is_whole_file else located.named_symbols
+        named = [] if is_whole_file else _subjects(located)
         if not named:
             return self._locations(located, _MAX_DEFINITIONS)
 
@@ -210,7 +210,7 @@ class IndexSnapshot:
     def as_changes(self, name: str, limit: int) -> ChangeSet | Locations:
         """The symbols that a name means, as if they had changed. If it means none, what `locate` says of it."""
         located = self._graph.locate(name, limit)
-        if named := located.named_symbols:
+        if named := _subjects(located):
             return graph.ChangeSet(dict.fromkeys(named, "named"), unread_files=located.unread_files)
         return self._locations(located, _MAX_DEFINITIONS)
 
@@ -307,6 +307,14 @@ class IndexSnapshot:
             sites_left_out=len(sites) - len(found),
             unread_files=located.unread_files,
         )
+
+
+def _subjects(located: Located) -> list[Symbol]:
+    """The symbols that a trace or an impact is about, with the handlers of routes. A guess is never one."""
+    if not located.strategy.is_exact:
+        return []
+    handlers = [route.handler for route in located.routes if route.handler]
+    return list(dict.fromkeys([*located.symbols, *handlers]))
 
 
 def _located_sites(located: Located) -> Iterator[tuple[Source, Site]]:
