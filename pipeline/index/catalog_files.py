@@ -16,6 +16,10 @@ import zstandard
 
 from ..database import LISTED, listed
 from ..parsing import Chunk
+from ..workspace import Verdict
+
+# The verdicts of the files whose text is read.
+READ_VERDICTS = (Verdict.READ, Verdict.VOUCHED)
 
 _SLOT_BITS = 24
 _SLOTS = 1 << _SLOT_BITS
@@ -128,7 +132,8 @@ class PublishedFiles:
 
     def readable_paths(self) -> list[str]:
         """The paths that no rule keeps out, whether or not they have been read yet."""
-        return [path for (path,) in self._db.execute("SELECT path FROM files WHERE verdict IN ('read', 'vouched')")]
+        rows = self._db.execute("SELECT path FROM files WHERE verdict IN (?, ?)", READ_VERDICTS)
+        return [path for (path,) in rows]
 
     def paths_by_id(self) -> dict[int, str]:
         """Every known file, including those that are skipped or pending."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..database import LISTED, listed, transaction
 from ..languages import VectorOrder, file_priority, module_name
 from ..workspace import Listed, Reading, Verdict, listed_name
-from .catalog_files import PublishedFiles, id_range
+from .catalog_files import READ_VERDICTS, PublishedFiles, id_range
 from .documents import ParsedFile
 
 # Tantivy merges once a shard has eight segments, and each batch makes one.
@@ -79,7 +79,7 @@ def find_changes(
     changes = [FileChange(path, on_disk[path], NO_REVISION) for path in on_disk.keys() - known.keys()]
     for path, before in known.items():
         now = on_disk.get(path) or Listed(Verdict.GONE)
-        is_read = now.verdict in (Verdict.READ, Verdict.VOUCHED)
+        is_read = now.verdict in READ_VERDICTS
         # Two writes within one tick of the clock leave one signature, so an event is reason enough to read.
         may_differ = path in touched or before.signature != now.signature
         if now.verdict != before.verdict or (is_read and may_differ):

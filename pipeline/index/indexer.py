@@ -10,6 +10,7 @@ from functools import cache
 from typing import Self
 
 from ..workspace import Listing, Reading, Skip, Verdict, Workspace, read_file
+from .catalog_files import READ_VERDICTS
 from .catalog_pending import NO_REVISION, FileChange, FileOutcome, PendingFile, Urgency, find_changes
 from .documents import parse_file
 from .folder import IndexFolder
@@ -152,7 +153,7 @@ class Indexer:
         """The file's text, or why it is skipped. None if it is gone."""
         if file.verdict == Verdict.GONE:
             return None
-        if file.verdict not in (Verdict.READ, Verdict.VOUCHED):
+        if file.verdict not in READ_VERDICTS:
             return Reading("", Skip(file.verdict))
         return read_file(self.workspace.absolute(file.path), file.path, file.verdict == Verdict.VOUCHED)
 

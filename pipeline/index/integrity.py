@@ -76,7 +76,7 @@ def reset_lexical(catalog: Catalog, index: IndexFolder, shard: int) -> None:
     """
     folder = index.shard(shard)
     catalog.pending.mark_shard(shard)
-    catalog.report_repair(f"word shard {shard}")
+    catalog.report_repair(f"lexical shard {shard}")
     for part in PARTS:
         with contextlib.suppress(FileNotFoundError):
             shutil.rmtree(folder / part)

@@ -36,7 +36,8 @@ class Searcher:
         query = parse_query(text)
         retrieved = retrieve(view, texts, query, scope)
         candidates = compute_signals(view, texts, query, retrieved)
-        ranked = rank(candidates, query, weights[query.kind, bool(retrieved.cosines)])
+        has_vectors = bool(retrieved.cosines)
+        ranked = rank(candidates, query, weights[query.kind, has_vectors])
         hits = list(islice(make_hits(view, texts, query, ranked), limit))
 
         confidence = Confidence(

@@ -45,7 +45,7 @@ def test_only_the_damaged_lexical_shard_is_rebuilt(sharded, name, harm, when):
         assert len(sharded.holding("apple")) == 40 - in_shard
     parsed = sharded.status()["files_parsed"]
     Inspector(sharded.index).inspect()
-    assert "word shard 0" in repairs(sharded)
+    assert "lexical shard 0" in repairs(sharded)
     assert len(sharded.holding("apple")) == 40 - in_shard
     assert len(sharded.sync().holding("apple")) == 40
     assert sharded.status()["files_parsed"] - parsed == in_shard
@@ -55,7 +55,7 @@ def test_a_worker_never_writes_to_a_damaged_shard(shop, local):
     garble(next(local.sync().index.shard(0).glob("files/*.idx")))
     shop.write("new.py", function("latecomer"))
     assert local.sync().holding("latecomer") == ["new.py"]
-    assert local.sync().holding("teapots") == ["README.md"] and "word shard 0" in repairs(local)
+    assert local.sync().holding("teapots") == ["README.md"] and "lexical shard 0" in repairs(local)
 
 
 def test_a_letter_changed_in_tantivys_schema_is_found(shop, local):

@@ -123,7 +123,7 @@ def test_a_worker_killed_between_any_two_commits_loses_nothing(tmp_path, run_unt
         shutil.rmtree(cache_files()[0].parent)  # So that there are vectors to compute and to cache.
         if run_until(commit, local):
             break
-        # Undoing the edit leaves a digest equal to the catalog's, and perhaps other words in the shard.
+        # Undoing the edit leaves a digest equal to the catalog's, and perhaps other terms in the shard.
         final = old if undone else new
         lay_out(repo, final)
         local.restart()

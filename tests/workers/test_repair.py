@@ -56,7 +56,7 @@ def test_lexical_files_that_the_api_has_mapped_are_rebuilt(shop, harm):
     daemon.sees("teapots", "README.md")
     for file in IndexFolder(StateFolder.of(shop.root)).shard(0).glob("*/*.term"):
         harm(file)
-    in_time(lambda: daemon.holding("teapots") == ["README.md"] and "word shard 0" in repairs(daemon))
+    in_time(lambda: daemon.holding("teapots") == ["README.md"] and "lexical shard 0" in repairs(daemon))
 
 
 @pytest.mark.full
