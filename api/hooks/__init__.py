@@ -1,4 +1,7 @@
-"""Editors' hooks: reading each one's dialect, and what is done at each event."""
+"""The daemon's side of editors' hooks. Start with `handlers.py`, which says what is done at each hook.
+
+`payload.py` reads a hook's input in the dialect that its editor declares in api/editors.
+"""
 
 import lazy_loader
 

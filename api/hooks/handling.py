@@ -1,6 +1,7 @@
-"""What is done at each of an editor's events."""
+"""What is done at each hook: delivering the notes that apply, and recording what the agent did."""
 
 import contextlib
+import math
 import os
 import time
 from collections.abc import Iterable
@@ -8,150 +9,171 @@ from dataclasses import replace
 
 from ...memory.delivery import Channel, Ledger, Moment, begin_turn, update_ledger
 from ...memory.lessons import Observed, record_episode
-from ...memory.notes import Event, take_snapshot
+from ...memory.notes import take_snapshot
 from ...pipeline.errors import VectrError
 from ..delivering import deliver_now, moment_of
 from ..operations.delivery import before_compaction
 from ..operations.memory_status import memory_counts
 from ..operations.operation import NoArguments
 from ..service import Call
-from .dialects import HookInput
+from .payload import HookPayload
 
 _LEAD = "Vectr added these notes from this repository's memory; there is no need to recall them again."
 _EDIT_CHARS = 4_000
+_MOST_EDITED_FILES = 10
 
 
-def run_hook(call: Call, name: str, data: bytes, deadline: float = float("inf")) -> str:
-    """What the hook prints."""
-    given = HookInput(name, data)
+def run_hook(call: Call, name: str, data: bytes, editor: str = "", deadline: float = math.inf) -> str:
+    """Serve one hook, and return what its command is to print. `editor` is the one that the command names."""
+    payload = HookPayload(name, data, editor)
     if call.mode == "search-only" or name not in _HANDLERS:
-        return given.answer("")
-    hook = _Hook(replace(call.in_session(given.session), cwd=given.cwd), given, deadline)
-    text = _HANDLERS[name](hook)
-    if text and given.takes_context:
-        call.service.attention.hook_injections[given.event[:40] or name] += 1
-    return given.answer(text)
+        return payload.reply("")
+    call = replace(call.in_session(payload.session), cwd=payload.cwd)
+    text = _HANDLERS[name](_HookHandler(call, payload, deadline))
+    if text and payload.takes_context:
+        call.service.attention.hook_injections[payload.event[:40] or name] += 1
+    return payload.reply(text)
 
 
-class _Hook:
-    def __init__(self, call: Call, given: HookInput, deadline: float) -> None:
+class _HookHandler:
+    """One run of a hook. Each public method serves one hook, and returns the text for the model."""
+
+    def __init__(self, call: Call, payload: HookPayload, deadline: float) -> None:
         self._call = call
-        self._given = given
+        self._payload = payload
         self._deadline = deadline
         self._session = call.editor_session
 
-    def start(self) -> str:
-        source = self._given.text("source")
+    def session_start(self) -> str:
+        """Deliver the standing rules, and mention the upkeep that memory needs."""
         if not self._call.has_memory:
             return ""
+        source = self._payload.text("source")
+        events = ["session-start"]
         if source == "compact":
             update_ledger(self._call.notebook, self._session, Ledger.after_compaction)
+            events.append("post-compaction")
         elif source == "clear":
             update_ledger(self._call.notebook, self._session, lambda _: Ledger())
-        notes = self._deliver(
-            self._moment({"session-start", "post-compaction"} if source == "compact" else {"session-start"})
-        )
-        lines = [f"{_LEAD}\n{notes}"] if notes else []
-        if source != "resume" and not self._is_repeat(f"start {source}" * (self._given.editor == "cursor")):
+        paragraphs = []
+        if notes := self._deliver(self._event(events)):
+            paragraphs.append(f"{_LEAD}\n{notes}")
+        if source != "resume" and not self._is_repeat(f"start {source}"):
             counts = memory_counts(self._call)
-            lines += [f"{counts.pending_arcs} failure-to-success arc(s) wait for vectr_distill."] * bool(
-                counts.pending_arcs
-            )
-            lines += filter(None, [counts.stale_tasks_text])
-        return "\n\n".join(lines)
+            if counts.pending_arcs:
+                paragraphs.append(f"{counts.pending_arcs} failure-to-success arc(s) wait for vectr_distill.")
+            if counts.stale_tasks_text:
+                paragraphs.append(counts.stale_tasks_text)
+        return "\n\n".join(paragraphs)
 
-    def start_subagent(self) -> str:
+    def subagent_start(self) -> str:
+        """Deliver the standing rules."""
         if not self._call.has_memory:
             return ""
-        if not self._given.text("agent_id"):  # It would be taken for its parent, which has had the rules.
+        if not self._payload.text("agent_id"):  # It would be taken for its parent, which has had the rules.
             self._session = ""
-        return self._deliver(self._moment({"session-start"}))
+        return self._deliver(self._event(["session-start"]))
 
-    def prompt(self) -> str:
-        prompt = self._given.text("prompt")
+    def user_prompt_submit(self) -> str:
+        """Begin a turn, and deliver the notes that the prompt calls for."""
+        prompt = self._payload.prompt
         self._call.service.attention.hear(self._session, prompt)
         if not self._call.has_memory:
             return ""
-        begin_turn(self._call.notebook, self._session, self._given.text("generation_id"))
-        notes = self._deliver(self._moment({"prompt-submit"}, prompt))
-        return notes and f"{_LEAD}\n{notes}"
+        begin_turn(self._call.notebook, self._session, self._payload.turn)
+        notes = self._deliver(self._event(["prompt-submit"], prompt))
+        return f"{_LEAD}\n{notes}" if notes else ""
 
-    def before_tool(self) -> str:
-        if self._given.tool == "ours" and self._session:
-            self._call.service.attention.announce(self._given.our_tool, self._given.tool_input, self._session)
-        return self._deliver(self._tool_moment()) if self._call.has_memory and self._given.tool != "ours" else ""
+    def pre_tool_use(self) -> str:
+        """Deliver the notes on the tool's files or command. A call of a Vectr tool is linked to the session instead."""
+        payload = self._payload
+        if payload.tool != "ours":
+            return self._deliver(self._tool_event()) if self._call.has_memory else ""
+        if self._session:
+            self._call.service.attention.announce(payload.our_tool, payload.tool_input, self._session)
+        return ""
 
-    def after_tool(self) -> str:
-        given, errors = self._given, []
-        # Cursor runs Claude Code's hooks besides its own.
-        if given.tool in ("shell", "edit") and not self._is_repeat(
-            given.text("tool_use_id") * (given.editor == "cursor")
-        ):
+    def post_tool_use(self) -> str:
+        """Record the episode. Deliver the notes on its errors, and those that could not be delivered before it."""
+        payload = self._payload
+        errors = []
+        if payload.tool in ("shell", "edit") and not self._is_repeat(payload.text("tool_use_id")):
             with contextlib.suppress(VectrError):
                 errors = self._record_episode()
-        if not self._call.has_memory or (given.hears_before_tools and not errors):
+        was_delivered_before = "pre-tool-use" in payload.dialect.context_hooks
+        if not self._call.has_memory or (was_delivered_before and not errors):
             return ""
-        if turn := given.text("generation_id"):
-            begin_turn(self._call.notebook, self._session, turn)
-        moment = self._moment(set()) if given.hears_before_tools else self._tool_moment()
-        return self._deliver(replace(moment, errors=errors))
+        if payload.turn:
+            begin_turn(self._call.notebook, self._session, payload.turn)
+        event = self._event([]) if was_delivered_before else self._tool_event()
+        return self._deliver(replace(event, errors=errors))
 
-    def before_compaction(self) -> str:
-        trigger = "manual" if self._given.text("trigger") == "manual" else "auto"
-        # Gemini says this before it has checked whether there is anything to compress.
-        if not self._call.has_memory or (self._given.editor == "gemini" and trigger == "auto"):
+    def pre_compact(self) -> str:
+        """Take a snapshot, let notes be delivered again, and say what the summary should keep."""
+        trigger = "manual" if self._payload.text("trigger") == "manual" else "auto"
+        is_certain = trigger == "manual" or self._payload.dialect.auto_compaction_is_certain
+        if not (self._call.has_memory and is_certain):
             return ""
         update_ledger(self._call.notebook, self._session, Ledger.after_compaction)
         label = f"pre-compact-{trigger}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
-        with self._call.notebook.writing() as pages:
+        with self._call.notebook.writing() as transaction:
             chunks = self._call.service.attention.of_session(self._session).latest_chunks() if self._session else []
-            take_snapshot(pages, label, chunks, self._session, is_automatic=True)
+            take_snapshot(transaction, label, chunks, self._session, is_automatic=True)
         return before_compaction(self._call, NoArguments()).text
 
-    def _moment(self, events: Iterable[Event], prompt: str = "") -> Moment:
-        return moment_of(self._call, events, prompt=prompt)
+    def _event(self, names: Iterable, prompt: str = "") -> Moment:
+        return moment_of(self._call, names, prompt=prompt)
 
-    def _tool_moment(self) -> Moment:
-        given = self._given
-        return moment_of(self._call, (), given.files, [given.command] * (given.tool == "shell"), cwd=given.cwd)
+    def _tool_event(self) -> Moment:
+        payload = self._payload
+        commands = [payload.command] if payload.tool == "shell" else []
+        return moment_of(self._call, (), files=payload.files, commands=commands, cwd=payload.cwd)
 
-    def _deliver(self, moment: Moment) -> str:
-        if not self._given.takes_context:
+    def _deliver(self, event: Moment) -> str:
+        if not self._payload.takes_context:
             return ""
-        return deliver_now(self._call, moment, self._given.name, Channel(self._session, deadline=self._deadline)).text
+        return deliver_now(self._call, event, self._payload.hook, Channel(self._session, deadline=self._deadline)).text
 
     def _is_repeat(self, event: str) -> bool:
-        return bool(event) and self._call.service.attention.is_repeat(f"{self._session} {event[:200]}")
+        """Whether the editor has reported this already, as one does that runs another's hooks besides its own."""
+        if not (event and self._payload.dialect.runs_hooks_of):
+            return False
+        return self._call.service.attention.is_repeat(f"{self._session} {event[:200]}")
 
     def _record_episode(self) -> list[str]:
-        """The signatures of its errors."""
-        given, result = self._given, self._given.result
+        """Record the command or the edit, and return the signatures of a failed command's errors."""
+        payload = self._payload
+        outcome = payload.outcome
         observed = Observed(
-            tool="bash" if given.tool == "shell" else "edit",
+            tool="bash" if payload.tool == "shell" else "edit",
             session_id=self._session,
-            cwd=given.cwd,
-            rc=result.exit_code,
-            is_error=result.is_error,
-            interrupted=result.interrupted,
-            harness_success=result.succeeded,
+            cwd=payload.cwd,
+            rc=outcome.exit_code,
+            is_error=outcome.is_error,
+            interrupted=outcome.interrupted,
+            harness_success=outcome.succeeded,
         )
         store = self._call.memory.store
-        if given.tool == "shell":
-            observed.command, observed.stdout_tail, observed.stderr_tail = given.command, result.stdout, result.stderr
+        if payload.tool == "shell":
+            observed.command = payload.command
+            observed.stdout_tail = outcome.stdout
+            observed.stderr_tail = outcome.stderr
             episode = record_episode(store, observed)
             return episode.error_signatures if episode.failed else []
-        observed.old_text, observed.new_text = (text[:_EDIT_CHARS] for text in given.change)
-        for file in given.files[:10]:
-            observed.file_path = os.path.join(given.cwd, file)
+        old_text, new_text = payload.change
+        observed.old_text = old_text[:_EDIT_CHARS]
+        observed.new_text = new_text[:_EDIT_CHARS]
+        for file in payload.files[:_MOST_EDITED_FILES]:
+            observed.file_path = os.path.join(payload.cwd, file)
             record_episode(store, observed)
         return []
 
 
 _HANDLERS = {
-    "session-start": _Hook.start,
-    "subagent-start": _Hook.start_subagent,
-    "user-prompt-submit": _Hook.prompt,
-    "pre-tool-use": _Hook.before_tool,
-    "post-tool-use": _Hook.after_tool,
-    "pre-compact": _Hook.before_compaction,
+    "session-start": _HookHandler.session_start,
+    "subagent-start": _HookHandler.subagent_start,
+    "user-prompt-submit": _HookHandler.user_prompt_submit,
+    "pre-tool-use": _HookHandler.pre_tool_use,
+    "post-tool-use": _HookHandler.post_tool_use,
+    "pre-compact": _HookHandler.pre_compact,
 }

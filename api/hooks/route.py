@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+import math
 import re
 import time
 from urllib.parse import unquote
@@ -14,6 +15,7 @@ from ...pipeline.errors import VectrError
 from ..rest import call_of
 from ..service import Service
 from ..wire import ROOT_HEADER
+from .handling import run_hook
 
 # Waiting for the store ends this long before the deadline, so that the notes still arrive.
 _ANSWERING_SECONDS = 0.4
@@ -22,27 +24,29 @@ log = logging.getLogger(__name__)
 
 
 class HookRoute:
+    """POST /hook/NAME?editor=EDITOR&deadline=TIME. Both parameters are optional."""
+
     def __init__(self, service: Service) -> None:
         self._service = service
 
     def on_post(self, request: falcon.Request, response: falcon.Response, name: str) -> None:
-        from .handling import run_hook
-
-        deadline = float("inf")
+        deadline = math.inf
         with contextlib.suppress(ValueError):
             deadline = float(request.get_param("deadline") or "inf")
         data = request.bounded_stream.read()
         if root := unquote(request.get_header(ROOT_HEADER) or ""):
-            data = _moved(data, root, str(self._service.workspace.root))
+            data = _with_root_replaced(data, root, str(self._service.workspace.root))
+        editor = request.get_param("editor") or ""
         response.content_type = falcon.MEDIA_TEXT
         try:
             with waiting_at_most(deadline - time.time() - _ANSWERING_SECONDS):
-                response.text = run_hook(call_of(self._service, request, "rest"), name, data, deadline)
+                response.text = run_hook(call_of(self._service, request, "rest"), name, data, editor, deadline)
         except VectrError as error:
             log.warning("The %s hook could not be served: %s", name[:40], error)
             response.status = 503
 
 
-def _moved(data: bytes, their_root: str, our_root: str) -> bytes:
+def _with_root_replaced(data: bytes, their_root: str, our_root: str) -> bytes:
+    """A payload from another machine, with the paths of its checkout turned into the server's."""
     spellings = "|".join(re.escape(json.dumps(their_root, ensure_ascii=escapes)[1:-1]) for escapes in (True, False))
     return re.sub(rf"(?:{spellings})(?![\w.-])".encode(), lambda _: json.dumps(our_root)[1:-1].encode(), data)

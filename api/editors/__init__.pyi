@@ -1,0 +1,10 @@
+from .declaration import (
+    KEY_VARIABLE as KEY_VARIABLE,
+    Dialect as Dialect,
+    Editor as Editor,
+    Guidance as Guidance,
+    Hook as Hook,
+    HookConfig as HookConfig,
+    McpConfig as McpConfig,
+)
+from .registry import DIALECTS as DIALECTS, EDITORS as EDITORS, find_dialect as find_dialect

@@ -1,0 +1,39 @@
+"""Claude Code."""
+
+from typing import Any
+
+from .declaration import KEY_VARIABLE, Dialect, Editor, Guidance, Hook, HookConfig, McpConfig
+
+
+class ClaudeDialect(Dialect):
+    read_tools = ("Read",)
+    edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+    shell_tools = ("Bash",)
+
+    def implies_success(self, result: Any) -> bool:
+        # A failure has an event of its own, with no result object.
+        return isinstance(result, dict)
+
+
+EDITOR = Editor(
+    name="claude",
+    title="Claude Code",
+    is_default=True,
+    mcp=McpConfig(".mcp.json", transport="http", key_reference=f"${{{KEY_VARIABLE}}}"),
+    guidance=Guidance("CLAUDE.md", create_unasked=True, imports=("AGENTS.md",)),
+    hooks=HookConfig(
+        ".claude/settings.json",
+        events=(
+            Hook("SessionStart", "session-start"),
+            Hook("SubagentStart", "subagent-start"),
+            Hook("UserPromptSubmit", "user-prompt-submit"),
+            Hook("PreCompact", "pre-compact"),
+            Hook("PreToolUse", "pre-tool-use", "Read|Edit|Write|MultiEdit|NotebookEdit|Bash"),
+            Hook("PreToolUse", "pre-tool-use", "mcp__vectr__.*"),
+            Hook("PostToolUse", "post-tool-use", "Bash|Edit|Write|MultiEdit"),
+            Hook("PostToolUseFailure", "post-tool-use", "Bash"),
+        ),
+        dialect=ClaudeDialect(),
+    ),
+    secret_files=(".claude/settings.local.json", ".claude.json"),
+)

@@ -1,0 +1,38 @@
+"""Codex. It trusts a hook by its hash, so set-up never rewrites a command that works, and none holds a port."""
+
+from .declaration import Dialect, Editor, Guidance, Hook, HookConfig, McpConfig
+
+
+class CodexDialect(Dialect):
+    telltale_fields = ("turn_id",)
+    # It has no tool for reading: reads are shell commands.
+    edit_tools = ("apply_patch",)
+    shell_tools = ("Bash", "shell")
+
+
+EDITOR = Editor(
+    name="codex",
+    title="Codex",
+    signs=(".codex",),
+    mcp=McpConfig(
+        ".codex/config.toml",
+        servers_key="mcp_servers",
+        headers_key="http_headers",
+        key_variable_key="bearer_token_env_var",
+    ),
+    guidance=Guidance("AGENTS.md"),
+    hooks=HookConfig(
+        ".codex/hooks.json",
+        events=(
+            Hook("SessionStart", "session-start"),
+            Hook("SubagentStart", "subagent-start"),
+            Hook("UserPromptSubmit", "user-prompt-submit"),
+            Hook("PreCompact", "pre-compact"),
+            Hook("PreToolUse", "pre-tool-use", "^(Bash|apply_patch)$"),
+            Hook("PreToolUse", "pre-tool-use", "mcp__vectr__.*"),
+            Hook("PostToolUse", "post-tool-use", "^(Bash|apply_patch)$"),
+        ),
+        dialect=CodexDialect(),
+    ),
+    secret_files=(".codex/auth.json",),
+)

@@ -1,0 +1,9 @@
+"""Windsurf."""
+
+from .declaration import Editor, McpConfig
+
+EDITOR = Editor(
+    name="windsurf",
+    title="Windsurf",
+    mcp=McpConfig("~/.codeium/windsurf/mcp_config.json", url_key="serverUrl"),
+)
