@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from ..memory.knowledge import allowed_folders
-from ..pipeline.workspace import settings
+from ..memory.knowledge import KnowledgeSettings
+from ..pipeline import settings
 from .main import main
 
 TOOLSETS = "knowledge,records"
@@ -15,11 +15,12 @@ _UNFILLED = "${user_config."
 
 
 def serve() -> None:
-    """The arguments are the allowed folders, since a host passes a list in no other way."""
+    """Serve MCP over stdio. The arguments are the allowed folders, since a host passes a list in no other way."""
     for name in [name for name, value in os.environ.items() if value.startswith(_UNFILLED)]:
         del os.environ[name]
-    if folders := [each for each in sys.argv[1:] if each and not each.startswith(_UNFILLED)]:
-        os.environ[allowed_folders.variable] = json.dumps(folders)
+    folders = [each for each in sys.argv[1:] if each and not each.startswith(_UNFILLED)]
+    if folders:
+        os.environ[KnowledgeSettings.allowed_folders.variable] = json.dumps(folders)
     if not os.environ.get(settings.toolsets.variable, "").strip() and not settings.workspace():
         os.environ[settings.toolsets.variable] = TOOLSETS
     os.chdir(Path.home())  # The bundle's own folder is no workspace, wherever it was unpacked.

@@ -3,32 +3,35 @@
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import NoReturn
 
 from ..pipeline.errors import VectrError
 from .arguments import build_parser
 from .output import guard_terminal
 
+# For these, SIGTERM is the normal way to end.
+_RUN_UNTIL_STOPPED = ("run", "watch")
+
 
 def dispatch() -> NoReturn:
+    """Run the command that the command line names, and exit with its code."""
     guard_terminal()
-    arguments = build_parser("".join(sys.argv[1:2])).parse_args()
+    arguments = build_parser(sys.argv[1:]).parse_args()
+    code_if_terminated = 0 if arguments.command_name in _RUN_UNTIL_STOPPED else 128 + signal.SIGTERM
     # As an exception, so that leases, locks and children are let go.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0 if arguments.command in ("run", "watch") else 143))
-    module, function = arguments.handler.split(":")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(code_if_terminated))
     try:
-        code = getattr(import_module(f".commands.{module}", __package__), function)(arguments)
+        code = arguments.handler(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 0
     except KeyboardInterrupt:
-        code = 130
+        code = 128 + signal.SIGINT
     except Exception as error:
         if getattr(arguments, "supervised", False) and not isinstance(error, VectrError):
             raise  # Into the daemon's log.
-        cause = "" if isinstance(error, VectrError | OSError) else f"{type(error).__name__}: "
-        print(f"Error: {cause}{error}", file=sys.stderr)
+        kind = "" if isinstance(error, VectrError | OSError) else f"{type(error).__name__}: "
+        print(f"Error: {kind}{error}", file=sys.stderr)
         code = 1
     sys.exit(code)

@@ -1,124 +1,218 @@
-"""run: the processes that an instance is made of."""
+"""The commands that serve in the foreground: mcp-stdio, proxy, and run for the processes that make up an instance."""
 
+import argparse
+import contextlib
 import logging
 import os
 import threading
 import time
 from argparse import Namespace
+from pathlib import Path
 
+from ... import workers
+from ...api import mcp, proxy, server
+from ...api.client import Client, JoinedClient
+from ...api.remote import RemoteClient
+from ...api.service import Service
+from ...api.wire import MODE_HEADER
+from ...pipeline import settings
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import StateFolder, settings
-from ...workers import (
-    Instance,
-    Launch,
-    exit_with_parent,
-    last_launch,
-    owning,
-    running,
-    save_instance,
-    save_launch,
-    supervise,
-    usable_cores,
-    worker_pool,
-)
-from ..choosing import chosen_host, chosen_mode, chosen_queue, chosen_toolsets
-from ..locating import workspace_roots
-from ..output import log_as
+from ...pipeline.state import StateFolder
+from ...pipeline.web import is_loopback, shown_url
+from ...pipeline.workspace import Workspace
+from ...workers import Instance, Launch
+from .. import launch_options
+from ..arguments import FORCE_HELP, Commands, add_switch, add_workspace, port_type, url_type
+from ..calls import local_call
+from ..output import notify, start_logging
+from ..target import Target, instance_around, project_around
 
 _WAIT_FOR_API_SECONDS = 60
 # Each process gets one core's worth of threads, and the allocator few arenas: both default to many.
-_FRUGAL = {
+_PROCESS_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
     "MALLOC_ARENA_MAX": "2",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
 }
 
 
-def run(arguments: Namespace) -> int:
-    log_as(arguments.role)
-    os.environ.update(_FRUGAL, HF_HUB_DISABLE_PROGRESS_BARS="1")
-    if arguments.supervised:
-        _run_supervised(arguments.role, StateFolder.of(arguments.path[0]))
+def add_commands(commands: Commands) -> None:
+    parser = commands.add("mcp-stdio", mcp_stdio, "serve MCP on standard input and output")
+    add_workspace(parser)
+    add_switch(parser, "--force", FORCE_HELP)
+    launch_options.add_mode_and_toolsets(parser)
+
+    parser = commands.add("proxy", run_proxy, "relay Anthropic's API, adding the notes that apply")
+    add_workspace(parser, positional=False)
+    parser.add_argument("--host", help="a loopback address")
+    parser.add_argument("--port", type=port_type, help="the proxy's port (default 8785)")
+    parser.add_argument("--upstream", type=url_type, metavar="URL", help="the model API")
+    parser.add_argument(
+        "--daemon-port", type=port_type, metavar="PORT", help="the daemon's port, if the path leads to none"
+    )
+    add_switch(parser, "--no-inject", "add no new notes")
+
+    parser = commands.add("run", run, "run one role in the foreground, as the Procfile does")
+    parser.add_argument(
+        "role",
+        choices=["api", "watcher", "worker", "all", "supervisor", "model", "memory-model"],
+        metavar="api|watcher|worker|all",
+        help="the role",
+    )
+    add_workspace(parser, positional=False)
+    parser.add_argument("--port", type=port_type, help="the first port to try")
+    launch_options.add_host(parser)
+    launch_options.add_queue(parser)
+    add_switch(parser, "--force", FORCE_HELP)
+    add_switch(parser, "--supervised", argparse.SUPPRESS)
+
+
+def mcp_stdio(arguments: Namespace) -> int:
+    """Relay MCP to the workspace's server. Toolsets are served by this process, and need no workspace."""
+    start_logging("mcp-stdio")
+    mode = launch_options.chosen_mode(arguments) or "full"
+    toolsets = launch_options.chosen_toolsets(arguments.toolsets)
+    target = Target.of(arguments)
+    remote = target.remote()
+    if toolsets and not remote and not _has_workspace(target):
+        mcp.serve_stdio(None, Service(Workspace([workers.empty_workspace()]), mode, toolsets=toolsets))
         return 0
-
-    # The Procfile's worker takes its queue from the API's launch, so only the flag makes a worker remote.
-    if arguments.role == "worker" and arguments.queue:
-        from ...workers import run_remote_worker
-
-        run_remote_worker(chosen_queue(arguments), settings.workers() or usable_cores())
-    launch = Launch(workspace_roots(arguments, remembered=False), arguments.port, fast=settings.foreground_fast())
-    launch.mode, launch.toolsets = chosen_mode(arguments) or "full", chosen_toolsets(arguments)
-    if arguments.role in ("api", "all"):
-        launch.host, launch.queue = chosen_host(arguments), chosen_queue(arguments)
-    if arguments.role == "all":
-        save_launch(launch)
-        supervise(launch)
-    elif arguments.role == "api":
-        with owning(launch) as instance:
-            save_launch(launch)
-            _run_role("api", instance)
-    elif arguments.role == "worker":
-        # Workers crash and are recycled, which a process manager would take as the signal to stop everything.
-        with worker_pool(_await_instance(launch).launch):
-            threading.Event().wait()
-    elif arguments.role == "watcher":
-        _run_role("watcher", _await_instance(launch))
-    else:
-        raise VectrError("The roles are api, watcher, worker and all.")
+    roots = target.roots()
+    client = RemoteClient(remote) if remote else JoinedClient(roots, mode)
+    client.set_header(MODE_HEADER, mode)
+    mcp.serve_stdio(client, Service(Workspace(roots), mode, toolsets=toolsets) if toolsets else None)
     return 0
 
 
-def _run_supervised(role: str, state: StateFolder) -> None:
-    if role == "supervisor" and (launch := last_launch(state)):
-        supervise(launch)
-    elif instance := running(state):
-        exit_with_parent()
-        _run_role(role, instance)
+def _has_workspace(target: Target) -> bool:
+    """Whether a project is meant. A desktop host starts its servers in `/`, the home folder or a folder of its own."""
+    if target.named_roots() or settings.extra_roots() or target.force:
+        return True
+    try:
+        here = Path.cwd().resolve()
+    except FileNotFoundError:
+        return False
+    if Path.home().resolve().is_relative_to(here):
+        return False
+    return bool(project_around(here) or instance_around(here))
+
+
+def run_proxy(arguments: Namespace) -> int:
+    start_logging("proxy")
+    host = arguments.host or proxy.ProxySettings.host()
+    port = arguments.port or proxy.ProxySettings.port()
+    if not is_loopback(host):
+        raise VectrError(f"The proxy reads your conversations, so it listens only on loopback, and not on {host}.")
+    target = Target(arguments.roots, arguments.daemon_port)
+    instance = target.instance()
+    if target.remote() or (instance and not is_loopback(instance.launch.host)):
+        raise VectrError("The proxy is for one person on one machine, and this workspace is in team mode.")
+
+    def find_daemon() -> Client | None:
+        found = target.instance()
+        return Client.of(found) if found and is_loopback(found.launch.host) else None
+
+    upstream = arguments.upstream or proxy.ProxySettings.upstream()
+    service = local_call(target if instance else Target(arguments.roots)).service
+    service.memory()  # A wrong key is reported now.
+    adds_notes = proxy.ProxySettings.inject() and not arguments.no_inject
+    relay = proxy.Relay(upstream, proxy.Injector(lambda: service.memory().store, find_daemon, adds_notes))
+    try:
+        listener = workers.listen_at(host, port)
+    except OSError as error:
+        raise VectrError(f"The proxy cannot listen on port {port}: {error.strerror}.") from None
+    notify(f"Relaying to {shown_url(upstream)}. Ctrl-C stops it. In the agent's shell, run:")
+    print(f"export ANTHROPIC_BASE_URL=http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
+    if instance is None:
+        notify("Vectr is not running, so no new note is added until `vectr start`.")
+    with contextlib.suppress(KeyboardInterrupt):
+        proxy.serve_proxy(listener, relay)
+    return 0
+
+
+def run(arguments: Namespace) -> int:
+    start_logging(arguments.role)
+    os.environ.update(_PROCESS_ENVIRONMENT)
+    if arguments.supervised:
+        _run_supervised(arguments.role, StateFolder.of(arguments.roots[0]))
+    elif arguments.role == "worker" and arguments.queue:
+        # The Procfile's worker takes its queue from the API's launch, so only the flag makes a worker remote.
+        queue = launch_options.chosen_queue(arguments.queue)
+        workers.run_remote_worker(queue, settings.workers() or workers.usable_cores())
     else:
-        raise VectrError(f"The {role} has no instance to join.")
+        _run_unsupervised(arguments.role, _plan_launch(arguments))
+    return 0
 
 
-def _await_instance(launch: Launch) -> Instance:
+def _plan_launch(arguments: Namespace) -> Launch:
+    launch = Launch(Target.of(arguments).roots(remembered=False), arguments.port, fast=settings.foreground_fast())
+    launch.mode = launch_options.chosen_mode() or "full"
+    launch.toolsets = launch_options.chosen_toolsets()
+    if arguments.role in ("api", "all"):
+        launch.host = launch_options.chosen_host(arguments.host)
+        launch.queue = launch_options.chosen_queue(arguments.queue)
+    return launch
+
+
+def _run_unsupervised(role: str, launch: Launch) -> None:
+    """Run a role that a person or a process manager has started. The `api` role then owns the instance."""
+    if role == "all":
+        workers.save_launch(launch)
+        workers.supervise(launch)
+    elif role == "api":
+        with workers.owning(launch) as instance:
+            workers.save_launch(launch)
+            _run_api(instance)
+    elif role == "worker":
+        # Workers crash and are recycled, which a process manager would take as the signal to stop everything.
+        with workers.worker_pool(_wait_for_instance(launch).launch):
+            threading.Event().wait()
+    elif role == "watcher":
+        workers.run_watcher(_wait_for_instance(launch).launch)
+    else:
+        raise VectrError("The roles are api, watcher, worker and all.")
+
+
+def _wait_for_instance(launch: Launch) -> Instance:
     deadline = time.monotonic() + _WAIT_FOR_API_SECONDS
-    while (instance := running(launch.workspace.state)) is None:
+    while (instance := workers.running(launch.workspace.state)) is None:
         if time.monotonic() > deadline:
             raise VectrError(f"No `vectr run api` is running for {launch.roots[0]}.")
         time.sleep(0.1)
     return instance
 
 
-def _run_role(role: str, instance: Instance) -> None:
-    workspace = instance.launch.workspace
+def _run_supervised(role: str, state: StateFolder) -> None:
+    """Run a role that Vectr itself has started, as the workspace's state describes it."""
+    if role == "supervisor" and (launch := workers.last_launch(state)):
+        workers.supervise(launch)
+        return
+    instance = workers.running(state)
+    if instance is None:
+        raise VectrError(f"The {role} has no instance to join.")
+    workers.exit_with_parent()
     if role == "api":
         _run_api(instance)
     elif role == "watcher":
-        from ...workers import run_watcher
-
-        run_watcher(instance.launch)
+        workers.run_watcher(instance.launch)
     elif role == "worker":
-        from ...workers import run_worker
-
-        run_worker(instance.launch)
+        workers.run_worker(instance.launch)
     else:
-        from ...workers import build_model
-
-        build_model(workspace, role)
+        workers.build_model(instance.launch.workspace, role)
 
 
 def _run_api(instance: Instance) -> None:
-    from ...workers import listen, listen_and_keep
-
-    # Listening comes before the slow imports, so that early callers wait instead of being refused.
+    # Listening comes before the server's slow imports, so that early callers wait instead of being refused.
     launch = instance.launch
     if launch.temporary:
-        listener = listen(filter(None, [instance.port]))
+        listener = workers.listen([instance.port] if instance.port else [])
     else:
-        listener = listen_and_keep(launch.workspace.state, instance.port or launch.port, launch.host)
-    if instance.port != (port := listener.getsockname()[1]):
+        listener = workers.listen_and_keep(launch.workspace.state, instance.port or launch.port, launch.host)
+    host, port = listener.getsockname()[:2]
+    if instance.port != port:
         instance.port = port
-        save_instance(instance)
-    logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], *listener.getsockname()[:2])
-    from ...api.server import serve
-
-    serve(launch, listener)
+        workers.save_instance(instance)
+    logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], host, port)
+    server.serve(launch, listener)

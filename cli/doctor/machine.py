@@ -1,58 +1,113 @@
-"""What the machine has to give: file watches and disk space."""
+"""The checks on this machine: variables, libraries and programs, file watches, and disk space."""
 
 import os
+import platform
 import shlex
 import shutil
+import sqlite3
+import subprocess
+import sys
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
-from ...pipeline.index import Topic, read_notices
-from ...pipeline.workspace import cache_root, data_root
-from .finding import Finding, failure, ok, warning
-from .subject import Subject, damage_in, looking_into
+from ...api.version import product_version
+from ...pipeline import settings
+from ...pipeline.errors import VectrError
+from ...pipeline.index import Topic
+from ...pipeline.state import cache_root, data_root
+from .examination import Examination, Finding, failure, find_corruption, inspect_catalog, ok, warning
 
+# Compiled code is what breaks when Python or the system changes under an install.
+_NATIVE = ("numpy", "onnxruntime", "tokenizers", "tantivy", "hnswlib", "tree_sitter_language_pack", "zstandard")
+_OLDEST_SQLITE = (3, 35)
 WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 _AMPLE_WATCHES = 524_288
-# Below the first, writes soon fail. The second holds the model while it is built, or a large index.
-_LEAST_BYTES, _AMPLE_BYTES = 100 * 2**20, 2**30
+# With less free space than this, writes soon fail.
+_LEAST_BYTES = 100 * 2**20
+# This holds the model while it is built, or a large index.
+_AMPLE_BYTES = 2**30
 
 
-def check_watches(subject: Subject) -> Iterator[Finding]:
+def check_settings() -> Iterator[Finding]:
+    """A failure for each variable whose value is not valid."""
+    for setting in settings.ALL:
+        try:
+            setting()
+        except VectrError as error:
+            yield failure(str(error), f"unset {setting.variable}")
+
+
+def check_install(_: Examination) -> Iterator[Finding]:
+    """Whether the native libraries load, and SQLite and git will do."""
+    # In a subprocess, since a bad library can crash.
+    loading = subprocess.run([sys.executable, "-P", "-c", f"import {', '.join(_NATIVE)}"], capture_output=True)
+    if loading.returncode:
+        cause = loading.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it crashes"
+        reinstall = shlex.join([sys.executable, "-m", "pip", "install", "--force-reinstall", "."])
+        yield failure(f"A library does not load: {cause}.", f"{reinstall}  # in Vectr's source folder")
+    else:
+        yield ok(f"Vectr {product_version()} on Python {platform.python_version()}.")
+    if not _is_sqlite_usable():
+        yield failure(
+            f"This Python's SQLite ({sqlite3.sqlite_version}) is too old, or lacks FTS5 or JSON.",
+            "uv tool install --managed-python .  # in Vectr's source folder",
+        )
+    if not shutil.which("git"):
+        fix = "xcode-select --install" if sys.platform == "darwin" else "sudo apt-get install git"
+        yield warning("git is not on the PATH, so `impact` does not work and only .gitignore files count.", fix)
+
+
+def _is_sqlite_usable() -> bool:
+    try:
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.executescript("CREATE VIRTUAL TABLE words USING fts5 (text); SELECT * FROM json_each('[]')")
+    except sqlite3.Error:
+        return False
+    return sqlite3.sqlite_version_info >= _OLDEST_SQLITE
+
+
+def check_watches(exam: Examination) -> Iterator[Finding]:
+    """Whether the system allows a watch on each of the workspace's folders."""
     limit = int(WATCH_LIMIT.read_text()) if WATCH_LIMIT.exists() else None
-    folders = {
-        parent for folder in {Path(p).parent for p in subject.listing.files} for parent in (folder, *folder.parents)
-    }
-    fix = subject.command("restart")
+    with_files = {Path(file).parent for file in exam.listing.files}
+    count = len({parent for folder in with_files for parent in (folder, *folder.parents)})
+    fix = exam.command("restart")
     if limit is not None:
-        wanted = max(_AMPLE_WATCHES, 2 * limit, 4 * len(folders))
+        wanted = max(_AMPLE_WATCHES, 2 * limit, 4 * count)
         fix = f"sudo sysctl fs.inotify.max_user_watches={wanted} fs.inotify.max_user_instances=1024 && {fix}"
-    if polling := _polling(subject):
-        yield warning(polling, fix)
+    if notice := _polling_notice(exam):
+        yield warning(notice, fix)
     elif limit is None:
         yield ok("This system has no limit on watched folders.")
-    elif 2 * len(folders) > limit:  # An editor watches the same folders, from the same allowance.
-        yield warning(f"{len(folders):,} folders need watching, and all your programs share {limit:,} watches.", fix)
+    elif 2 * count > limit:  # An editor watches the same folders, from the same allowance.
+        yield warning(f"{count:,} folders need watching, and all your programs share {limit:,} watches.", fix)
     else:
-        yield ok(f"{len(folders):,} folders to watch, of {limit:,} allowed.")
+        yield ok(f"{count:,} folders to watch, of {limit:,} allowed.")
 
 
-def _polling(subject: Subject) -> str | None:
-    if not (subject.status and subject.status.warnings and subject.catalog) or damage_in(subject.catalog):
+def _polling_notice(exam: Examination) -> str | None:
+    """The daemon's notice that it has had to fall back on polling, if it has."""
+    if not (exam.status and exam.status.warnings and exam.catalog_path) or find_corruption(exam.catalog_path):
         return None
-    with looking_into(subject.catalog) as db:
-        return read_notices(db).get(Topic.POLLING)
+    with inspect_catalog(exam.catalog_path) as catalog:
+        return catalog.notices().get(Topic.POLLING)
 
 
-def check_space(_: Subject) -> Iterator[Finding]:
-    for what, folder, variable in (("cache", cache_root(), "VECTR_CACHE_DIR"), ("memory", data_root(), "VECTR_DB_DIR")):
-        existing = next(each for each in (folder, *folder.parents) if os.path.exists(each))
-        free = shutil.disk_usage(existing).free
-        said = f"{free / 2**30:,.1f} GiB are free for the {what} ({folder})."
-        if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
-            fix = f"chmod u+rwx {shlex.quote(str(existing))}" if existing.is_dir() else f"export {variable}=FOLDER"
-            yield failure(f"The {what} cannot be written: {existing} is not a folder that you may change.", fix)
-        elif free < _AMPLE_BYTES:
-            fix = f"du -sh {shlex.quote(str(cache_root()))}/*/*  # any of these can be deleted after `vectr stop --all`"
-            yield (failure if free < _LEAST_BYTES else warning)(f"Only {said}", fix)
-        else:
-            yield ok(said)
+def check_space(_: Examination) -> Iterator[Finding]:
+    """Whether the cache and the memory can be written, and have room."""
+    yield _check_folder("cache", cache_root(), "VECTR_CACHE_DIR")
+    yield _check_folder("memory", data_root(), "VECTR_DB_DIR")
+
+
+def _check_folder(what: str, folder: Path, variable: str) -> Finding:
+    existing = next(each for each in (folder, *folder.parents) if os.path.exists(each))
+    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
+        fix = f"chmod u+rwx {shlex.quote(str(existing))}" if existing.is_dir() else f"export {variable}=FOLDER"
+        return failure(f"The {what} cannot be written: {existing} is not a folder that you may change.", fix)
+    free = shutil.disk_usage(existing).free
+    message = f"{free / 2**30:,.1f} GiB are free for the {what} ({folder})."
+    if free >= _AMPLE_BYTES:
+        return ok(message)
+    fix = f"du -sh {shlex.quote(str(cache_root()))}/*/*  # any of these can be deleted after `vectr stop --all`"
+    return Finding("failure" if free < _LEAST_BYTES else "warning", f"Only {message}", fix)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...api.editors import Hook, HookConfig
-from ...pipeline.workspace import Files, git_output, jsonc, top_folder
+from ...pipeline import jsonc
+from ...pipeline.workspace import Files, Git
 from .user_file import UserFile, value_at
 
 # Commands of earlier releases have no flags.
@@ -130,10 +131,10 @@ class GitHook:
 
     def script(self) -> UserFile | None:
         """The script, or None outside git. Raises SharedHooksError if it is other repositories' too."""
-        top = top_folder(self._root)
+        top = Git(self._root).top_folder()
         if top is None:
             return None
-        found = git_output(self._root, "rev-parse", "--git-common-dir", "--git-path", "hooks/post-commit").splitlines()
+        found = Git(self._root).output("rev-parse", "--git-common-dir", "--git-path", "hooks/post-commit").splitlines()
         git_folder = Path(os.path.realpath(self._root / found[0]))
         path = self._root / found[-1]
         files = Files(top, git_folder)

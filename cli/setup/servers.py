@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...api.editors import KEY_VARIABLE, McpConfig
-from ...pipeline.workspace import Files, jsonc
+from ...pipeline import jsonc
+from ...pipeline.workspace import Files
 from ...workers import HOST
 from .user_file import UserFile, value_at
 

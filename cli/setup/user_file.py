@@ -6,7 +6,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from ...pipeline.workspace import Files, jsonc
+from ...pipeline import jsonc
+from ...pipeline.workspace import Files
 
 _LARGEST_BYTES = 2 * 2**20
 

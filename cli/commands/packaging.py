@@ -1,10 +1,11 @@
-"""bundle: the installed product as a .mcpb file. The host installs its dependencies, with uv."""
+"""The commands that describe Vectr to other programs: a shell's completion script, and the desktop bundle."""
 
+import argparse
 import io
 import json
 import re
 import zipfile
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from importlib import metadata, resources
 from pathlib import Path
@@ -12,11 +13,12 @@ from typing import Any
 
 import tomlkit
 
-from ...api.operations import TOOLS
+from ...api import registry
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import Files
+from ..arguments import Commands, build_parser
 from ..desktop import TOOLSETS
-from ..named_files import named_file
+from ..target import named_file
 
 _DISTRIBUTION = "vectr-daemon"
 _PACKAGES = ("api", "cli", "memory", "pipeline", "workers")
@@ -27,6 +29,7 @@ _SERVER = "from vectr.cli.desktop import serve\n\nserve()\n"
 
 
 def _field(kind: str, title: str, description: str, default: Any = "", **more: Any) -> dict[str, Any]:
+    """A field of the host's settings form."""
     return {"type": kind, "title": title, "description": description, "required": False, "default": default, **more}
 
 
@@ -39,7 +42,36 @@ _FORM = {
 }
 
 
+def add_commands(commands: Commands) -> None:
+    parser = commands.add("completion", completion, "print a shell's completion script")
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"], help="the shell")
+
+    parser = commands.add("bundle", bundle, "build the .mcpb bundle that desktop hosts install")
+    parser.add_argument("output", nargs="?", type=Path, help="the file or its folder (./vectr-VERSION.mcpb)")
+
+
+def completion(arguments: Namespace) -> int:
+    """Print a static script, so that a press of Tab starts no Python."""
+    import shtab  # Not at the top, since `vectr --help` loads this module.
+
+    parser = build_parser()
+    for action in _path_arguments(parser):
+        vars(action)["complete"] = shtab.DIRECTORY if action.metavar == "DIR" else shtab.FILE
+    print(shtab.complete(parser, arguments.shell))
+    return 0
+
+
+def _path_arguments(parser: ArgumentParser) -> Iterator[argparse.Action]:
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                yield from _path_arguments(command)
+        elif action.type is Path:
+            yield action
+
+
 def bundle(arguments: Namespace) -> int:
+    """Pack the installed product as a .mcpb file. The host installs its dependencies, with uv."""
     facts = metadata.metadata(_DISTRIBUTION)
     output: Path = (arguments.output or Path()).expanduser()
     if output.is_dir():
@@ -51,7 +83,7 @@ def bundle(arguments: Namespace) -> int:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr("manifest.json", json.dumps(_manifest(facts), indent=2))
-        archive.writestr("pyproject.toml", tomlkit.dumps(_project(facts)))
+        archive.writestr("pyproject.toml", tomlkit.dumps(_pyproject(facts)))
         archive.writestr(_ENTRY_POINT, _SERVER)
         for file, name in _source_files():
             archive.write(file, name)
@@ -66,6 +98,11 @@ def _manifest(facts: metadata.PackageMetadata) -> dict[str, Any]:
         "args": ["run", "--directory", "${__dirname}", _ENTRY_POINT, "${user_config.folders}"],
         "env": {variable: f"${{user_config.{variable.lower()}}}" for variable in _FORM},
     }
+    tools = [
+        {"name": name, "description": operation.description}
+        for name, operation in registry.tools().items()
+        if operation.tool and operation.tool.toolset
+    ]
     return {
         "manifest_version": "0.4",
         "name": "vectr",
@@ -74,13 +111,13 @@ def _manifest(facts: metadata.PackageMetadata) -> dict[str, Any]:
         "description": "A local knowledge base and records, with code search and working memory for a project.",
         "author": {"name": "Vectr"},
         "server": {"type": "uv", "entry_point": _ENTRY_POINT, "mcp_config": run},
-        "tools": [{"name": name, "description": tool.description} for name, tool in TOOLS.items() if tool.toolset],
+        "tools": tools,
         "tools_generated": True,  # A project brings more.
         "user_config": {"folders": _FOLDERS} | {variable.lower(): field for variable, field in _FORM.items()},
     }
 
 
-def _project(facts: metadata.PackageMetadata) -> dict[str, Any]:
+def _pyproject(facts: metadata.PackageMetadata) -> dict[str, Any]:
     needed = [_WANTED_EXTRA.sub("", each) for each in facts.get_all("Requires-Dist") or []]
     return {
         "build-system": {"requires": ["setuptools>=77"], "build-backend": "setuptools.build_meta"},
@@ -95,6 +132,7 @@ def _project(facts: metadata.PackageMetadata) -> dict[str, Any]:
 
 
 def _source_files() -> Iterator[tuple[Path, str]]:
+    """Each file of the product, with its name in the bundle."""
     for package in _PACKAGES:
         folder = Path(str(resources.files(f"vectr.{package}")))
         for file in sorted(folder.rglob("*")):

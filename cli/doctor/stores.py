@@ -1,0 +1,125 @@
+"""The checks on what is stored: the index against the disk, and the memory databases."""
+
+import os
+import shlex
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...memory import store
+from ...memory.location import Repository, user_store
+from ...pipeline.workspace import GITIGNORE, VECTRIGNORE, Listing
+from .examination import (
+    Examination,
+    Finding,
+    failure,
+    find_corruption,
+    first_few,
+    fix_by_asking_git,
+    fix_by_editing,
+    fix_by_moving_aside,
+    inspect_catalog,
+    inspect_database,
+    ok,
+    warning,
+)
+
+# An edit of the last moment has not reached the catalog yet.
+_SETTLING_SECONDS = 2
+
+
+def check_index(exam: Examination) -> Iterator[Finding]:
+    """Whether the ignore rules can be applied, and the index is intact and matches the disk."""
+    for problem in exam.listing.problems:
+        yield warning(problem, _fix_for_listing(problem, exam))
+    path = exam.catalog_path
+    if path is None:
+        yield warning("There is no index yet.", exam.command("index"))
+    elif damage := find_corruption(path) or _find_missing_part(path):
+        remove = shlex.join(["rm", "-r", str(path.parent)])
+        fix = f"{exam.command('stop')} && {remove} && {exam.command('start')}"
+        yield failure(f"The index is damaged: {damage}.", fix)
+    else:
+        yield _compare_with_disk(path, exam)
+
+
+def _fix_for_listing(problem: str, exam: Examination) -> str:
+    """The fix for a problem of the listing, which begins with the path of its ignore file, or else is git's."""
+    for name in (VECTRIGNORE, GITIGNORE):
+        folder, found, _ = problem.partition(os.sep + name)
+        if found and os.path.isabs(folder):
+            file = Path(folder, name)
+            return fix_by_editing(file) if file.is_file() and not file.is_symlink() else fix_by_moving_aside(file)
+    return fix_by_asking_git(exam.workspace.root)
+
+
+def _find_missing_part(path: Path) -> str | None:
+    """What the index with this catalog lacks, in words."""
+    with inspect_catalog(path) as catalog:
+        if not catalog.has_schema():
+            return "its catalog is empty"
+        shards = catalog.published_shards()
+    for shard in shards:
+        for kind in ("chunks", "files"):
+            part = f"shard-{shard}/{kind}/meta.json"
+            if not (path.parent / part).exists():
+                return f"{part} is missing"
+    return None
+
+
+def _compare_with_disk(path: Path, exam: Examination) -> Finding:
+    is_watched = exam.status is not None and exam.status.searchable
+    with inspect_catalog(path) as catalog:
+        unnoticed = catalog.pending.unnoticed_changes(exam.listing.files)
+        if unnoticed and is_watched:
+            time.sleep(_SETTLING_SECONDS)
+            unnoticed &= catalog.pending.unnoticed_changes(Listing(exam.workspace).files)
+        indexed = catalog.files.count()
+        pending = catalog.pending.count()
+    if exam.status and not is_watched:
+        return ok(f"Indexing is going on: {indexed:,} files are done.")
+    if unnoticed:
+        problem = "The daemon has not noticed changes to" if is_watched else "Changed since the last run:"
+        return warning(f"{problem} {first_few(sorted(unnoticed))}.", exam.command("index"))
+    if pending and not is_watched:
+        return warning(f"{pending:,} files are still to be read.", exam.command("index"))
+    return ok(f"{indexed:,} files are indexed, and match the disk.")
+
+
+def check_memory(exam: Examination) -> Iterator[Finding]:
+    """Whether the repository's memory and the user's own are intact, and can be opened."""
+    folder = Repository(exam.workspace.root).named_store()
+    restore = ["vectr", "memory", "restore", "--workspace", str(exam.workspace.root)]
+    if folder is None:
+        yield ok("This repository has no memory yet.")
+    elif (folder / store.FILE_NAME).exists():
+        yield _check_store(folder, "This repository's", restore)
+    else:
+        yield warning(
+            f"This repository had a memory, but {folder / store.FILE_NAME} is not there.",
+            f"{shlex.join([*restore, 'BACKUP'])}  # or set VECTR_DB_DIR as it was",
+        )
+    if (user_store() / store.FILE_NAME).exists():
+        yield _check_store(user_store(), "Your own", ["vectr", "memory", "restore", "--user"])
+
+
+def _check_store(folder: Path, whose: str, restore: list[str]) -> Finding:
+    """Check one store as plain SQLite, since opening a Store would migrate or encrypt it."""
+    path = folder / store.FILE_NAME
+    backups = store.automatic_backups(folder)
+    restore_latest = shlex.join([*restore, str(backups[-1]) if backups else "BACKUP"])
+    if damage := find_corruption(path):
+        return failure(f"{path} is damaged ({damage}). A restore keeps it aside.", restore_latest)
+    with inspect_database(path) as db:
+        try:
+            store.refuse_if_newer(db, path)
+            if not store.version_of(db):
+                return warning(f"{path} is empty.", restore_latest)
+            salt, key_check = db.execute("SELECT salt, key_check FROM store").fetchone()
+            store.seal_for(salt, key_check, store.configured_passphrase() if key_check else None)
+        except store.StoreError as error:
+            return failure(str(error), "git pull && pip install .  # in Vectr's source folder")
+        except store.LockedError as error:
+            return failure(str(error), "export VECTR_ENCRYPT_KEY=PASSPHRASE")
+    encrypted = ", and encrypted" if key_check else ""
+    return ok(f"{whose} memory is intact{encrypted} ({path}).")

@@ -1,1 +1,0 @@
-"""What Vectr adds to editors' configuration: its MCP entry, guidance and hooks."""
