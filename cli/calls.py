@@ -18,6 +18,7 @@ from ..api.service import Call, Service
 from ..pipeline import settings
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace import Workspace
+from ..workers import Launch
 from .output import notify
 from .target import Target
 
@@ -62,7 +63,7 @@ def index_client(target: Target, needs_model: bool = False) -> Iterator[Client]:
         yield running
         return
     client = JoinedClient(target.roots())
-    if target.port or workers.last_launch(client.state) is None:
+    if target.port or Launch.last(client.state) is None:
         raise target.not_running()
     notify("Vectr is not running, so this takes a moment. `vectr start` keeps it ready.")
     with workers.keeping_alive(client.state):

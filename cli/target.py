@@ -14,7 +14,7 @@ from ..pipeline.errors import VectrError
 from ..pipeline.state import StateFolder
 from ..pipeline.text import printable
 from ..pipeline.workspace import Files, Git, expand_roots, refuse_if_too_wide
-from ..workers import OUTDATED, Instance, last_launch, running, running_instances
+from ..workers import OUTDATED, Instance, Launch
 from .output import notify
 
 
@@ -59,9 +59,9 @@ class Target:
             raise VectrError("The workspace's path is not valid Unicode. Rename the folder that has the odd bytes.")
         refuse_if_missing(roots)
         state = StateFolder.of(roots[0])
-        if remembered and len(roots) == 1 and (last := last_launch(state)):
+        if remembered and len(roots) == 1 and (last := Launch.last(state)):
             roots += [Path(root) for root in last.roots[1:] if Path(root).is_dir()]
-        if not (self.force or running(state)):
+        if not (self.force or Instance.find(state)):
             refuse_if_too_wide(roots)
         return [str(root) for root in roots]
 
@@ -69,7 +69,7 @@ class Target:
         """The running daemon, found by the path or failing that by the port. `warn` says so if it is outdated."""
         instance = instance_around(self._folder())
         if instance is None and self.port is not None:
-            instance = next((each for each in running_instances() if each.port == self.port), None)
+            instance = next((each for each in Instance.all() if each.port == self.port), None)
         if instance and warn:
             warn_if_outdated(instance)
         return instance
@@ -101,7 +101,7 @@ class Target:
 
 def _is_missing_but_served(path: Path) -> bool:
     """Whether the path is gone, though a daemon serves it. That daemon can still be asked and stopped."""
-    return not os.path.lexists(path) and any(str(path) in each.launch.roots for each in running_instances())
+    return not os.path.lexists(path) and any(str(path) in each.launch.roots for each in Instance.all())
 
 
 def working_folder() -> Path:
@@ -118,9 +118,9 @@ def working_folder() -> Path:
 def instance_around(folder: Path) -> Instance | None:
     """The daemon with the nearest root at or above the folder."""
     for parent in (folder, *folder.parents):
-        if instance := running(StateFolder.of(parent)):
+        if instance := Instance.find(StateFolder.of(parent)):
             return instance
-    for instance in running_instances():
+    for instance in Instance.all():
         if any(folder.is_relative_to(root) for root in instance.launch.roots):
             return instance
     return None
@@ -139,7 +139,7 @@ def project_around(folder: Path) -> Path | None:
     for parent in (folder, *folder.parents):
         if home.is_relative_to(parent):  # A repository of dotfiles is no project's root.
             break
-        if (parent / ".git").exists() or last_launch(StateFolder.of(parent)):
+        if (parent / ".git").exists() or Launch.last(StateFolder.of(parent)):
             return parent
     return None
 
@@ -177,7 +177,7 @@ def named_file(typed: Path | str) -> Path:
     for folder in {Path(os.path.realpath(parent)) for parent in path.parents}:
         if top := Git(folder).top_folder():
             roots.add(top)
-        if last_launch(StateFolder.of(folder)):
+        if Launch.last(StateFolder.of(folder)):
             roots.add(folder)
     Files(*roots).real_path(path)
     return path

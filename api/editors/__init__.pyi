@@ -8,3 +8,4 @@ from .declaration import (
     McpConfig as McpConfig,
 )
 from .registry import DIALECTS as DIALECTS, EDITORS as EDITORS, find_dialect as find_dialect
+from .styles import STYLES as STYLES, guidance_style as guidance_style, style_file as style_file

@@ -8,7 +8,7 @@ from typing import Any
 
 from .declaration import Dialect, Editor
 
-_OTHER_MODULES = ("__main__", "declaration", "registry")
+_OTHER_MODULES = ("__main__", "declaration", "registry", "styles")
 
 
 def _discover() -> dict[str, Editor]:

@@ -1,2 +1,2 @@
-from .handling import run_hook as run_hook
+from .handlers import run_hook as run_hook
 from .route import HookRoute as HookRoute

@@ -15,7 +15,7 @@ from ...pipeline.errors import VectrError
 from ..rest import call_of
 from ..service import Service
 from ..wire import ROOT_HEADER
-from .handling import run_hook
+from .handlers import run_hook
 
 # Waiting for the store ends this long before the deadline, so that the notes still arrive.
 _ANSWERING_SECONDS = 0.4

@@ -18,7 +18,7 @@ from ...api.renderers.search import (
 )
 from ...api.schemas.search import FetchReply, SearchReply, SearchResult
 from ...pipeline.state import StateFolder
-from ...workers import last_launch
+from ...workers import Launch
 from ..arguments import Commands
 from ..calls import call_operation, index_client, request
 from ..output import notify, print_code, print_json, print_styled, shown_path
@@ -72,7 +72,7 @@ def _workspace_around(folder: Path) -> Path:
     """A path that leads to the folder's index. With no daemon running, only the workspace's root does."""
     if instance_around(folder):
         return folder
-    return next((each for each in (folder, *folder.parents) if last_launch(StateFolder.of(each))), folder)
+    return next((each for each in (folder, *folder.parents) if Launch.last(StateFolder.of(each))), folder)
 
 
 def _print_search(reply: SearchReply) -> None:

@@ -14,7 +14,7 @@ from ...pipeline import settings
 from ...pipeline.errors import VectrError
 from ...pipeline.state import StateFolder
 from ...pipeline.workspace import Workspace
-from ...workers import Instance, Launch, instance as instances
+from ...workers import Instance, Launch
 from .. import launch_options
 from ..arguments import Commands, add_client_flags, add_switch
 from ..output import notify, print_json, print_rows, print_styled
@@ -92,7 +92,7 @@ def _plan_launch(arguments: Namespace, is_restart: bool) -> Launch:
     launch = Launch(roots, arguments.port, fast=is_fast)
     refuse_if_missing([launch.workspace.root])
 
-    last = workers.last_launch(launch.workspace.state) if is_restart else None
+    last = Launch.last(launch.workspace.state) if is_restart else None
     inherited = last if last and not last.temporary else launch
     launch.mode = launch_options.chosen_mode(arguments) or inherited.mode
     launch.host = launch_options.chosen_host(arguments.host, inherited.host)
@@ -109,7 +109,7 @@ def _strict_port(launch: Launch) -> int:
     """The one port that the launch may have. Raises VectrError if another program has it."""
     state = launch.workspace.state
     port = launch.port or settings.port() or workers.kept_port(state) or workers.DEFAULT_PORT
-    current = workers.running(state)
+    current = Instance.find(state)
     if not (current and current.port == port) and not workers.is_free(port):
         raise VectrError(f"Port {port} is taken.")
     return port
@@ -190,9 +190,9 @@ def _print_welcome(instance: Instance, state: str) -> None:
 
 def stop(arguments: Namespace) -> int:
     target = Target.of(arguments)
-    chosen = workers.running_instances() if arguments.all else _instances_to_stop(target)
+    chosen = Instance.all() if arguments.all else _instances_to_stop(target)
     for instance in chosen:
-        instances.stop(instance)
+        instance.stop()
     stopped = [instance.launch.roots[0] for instance in chosen]
     if arguments.json:
         print_json({"stopped": stopped})
@@ -202,7 +202,7 @@ def stop(arguments: Namespace) -> int:
 
     launches = [instance.launch for instance in chosen]
     # The last run may have been killed before it erased anything.
-    if not (launches or arguments.all) and (last := workers.last_launch(StateFolder.of(target.root()))):
+    if not (launches or arguments.all) and (last := Launch.last(StateFolder.of(target.root()))):
         launches = [last]
     for launch in launches:
         if problem := workers.erase_removed_text(launch):
@@ -213,7 +213,7 @@ def stop(arguments: Namespace) -> int:
 def _instances_to_stop(target: Target) -> list[Instance]:
     """The daemon that is meant, if it runs. A port alone never means the daemon of the current folder."""
     if target.port and not target.paths:
-        on_port = [each for each in workers.running_instances() if each.port == target.port]
+        on_port = [each for each in Instance.all() if each.port == target.port]
         if not on_port:
             raise VectrError(f"No Vectr daemon has port {target.port}.")
         return on_port

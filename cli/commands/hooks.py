@@ -13,7 +13,7 @@ from ...memory.store import waiting_at_most
 from ...pipeline.state import StateFolder
 from ...pipeline.text import printable
 from ...pipeline.workspace import Git, Workspace
-from ...workers import Mode, last_launch
+from ...workers import Launch, Mode
 from ..arguments import Commands, add_switch
 from ..calls import call_operation
 from ..launch_options import chosen_mode
@@ -63,7 +63,7 @@ def note_commit(folder: str) -> None:
 
 
 def _mode(root: Path) -> Mode:
-    launch = last_launch(StateFolder.of(root))
+    launch = Launch.last(StateFolder.of(root))
     return chosen_mode() or (launch.mode if launch else "full")
 
 

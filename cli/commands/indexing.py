@@ -12,6 +12,7 @@ from ...api.client import JoinedClient
 from ...api.schemas.status import Status
 from ...pipeline.errors import VectrError
 from ...pipeline.settings import parse_seconds
+from ...workers import Instance
 from .. import launch_options
 from ..arguments import FORCE_HELP, Commands, add_client_flags, add_switch, add_workspace, argument_type
 from ..output import ProgressBars, notify, print_json
@@ -58,7 +59,7 @@ def index(arguments: Namespace) -> int:
 
 def watch(arguments: Namespace) -> int:
     client = JoinedClient(Target.of(arguments).roots())
-    if instance := workers.running(client.state):
+    if instance := Instance.find(client.state):
         warn_if_outdated(instance)
     with contextlib.suppress(KeyboardInterrupt), workers.keeping_alive(client.state, erases=True):
         client.request("/v1/index", {"wait": False})

@@ -13,7 +13,7 @@ from ...api.renderers.lifecycle import recovery_text
 from ...api.schemas.lifecycle import CLEAR
 from ...memory import notes, store
 from ...memory.audit import audit
-from ...memory.location import repository_stores
+from ...memory.location import repository_stores, workspace_of
 from ...pipeline.errors import VectrError
 from ...pipeline.text import counted, decode
 from ..arguments import Commands, add_switch
@@ -108,7 +108,7 @@ def _forget_everywhere(arguments: Namespace, keep_copy: bool) -> int:
     audit("forget", deleted=deleted, all="machine")
     local_call(Target.of(arguments)).service.refresh_mirror()
     lines = [f"Deleted {deleted} working-memory notes in {counted(len(wipes), 'workspace')}, with every worktree."]
-    lines += [recovery_text(copy, None) for copy in copies]
+    lines += [recovery_text(copy, workspace_of(copy.parent)) for copy in copies]
     message = "\n".join(lines)
     if arguments.json:
         print_json({"deleted": deleted, "message": message, "recovery_copies": [str(copy) for copy in copies]})

@@ -85,10 +85,9 @@ def _add_positional(
     parser: ArgumentParser, field: msgspec.structs.FieldInfo, schema: dict[str, Any], form: Positional
 ) -> None:
     is_required = (field.required or form.required) and not form.or_flag
+    nargs = None if is_required else "?"
     if form.words or schema["type"] == "array":
         nargs = "+" if is_required else "*"
-    else:
-        nargs = None if is_required else "?"
     meaning = form.help or _describe(field.name, schema)
     metavar = form.metavar or field.name
     parser.add_argument(_PREFIX + field.name, nargs=nargs, metavar=metavar, help=_escape(meaning))

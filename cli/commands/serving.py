@@ -159,11 +159,11 @@ def _plan_launch(arguments: Namespace) -> Launch:
 def _run_unsupervised(role: str, launch: Launch) -> None:
     """Run a role that a person or a process manager has started. The `api` role then owns the instance."""
     if role == "all":
-        workers.save_launch(launch)
+        launch.save()
         workers.supervise(launch)
     elif role == "api":
         with workers.owning(launch) as instance:
-            workers.save_launch(launch)
+            launch.save()
             _run_api(instance)
     elif role == "worker":
         # Workers crash and are recycled, which a process manager would take as the signal to stop everything.
@@ -177,7 +177,7 @@ def _run_unsupervised(role: str, launch: Launch) -> None:
 
 def _wait_for_instance(launch: Launch) -> Instance:
     deadline = time.monotonic() + _WAIT_FOR_API_SECONDS
-    while (instance := workers.running(launch.workspace.state)) is None:
+    while (instance := Instance.find(launch.workspace.state)) is None:
         if time.monotonic() > deadline:
             raise VectrError(f"No `vectr run api` is running for {launch.roots[0]}.")
         time.sleep(0.1)
@@ -186,10 +186,10 @@ def _wait_for_instance(launch: Launch) -> Instance:
 
 def _run_supervised(role: str, state: StateFolder) -> None:
     """Run a role that Vectr itself has started, as the workspace's state describes it."""
-    if role == "supervisor" and (launch := workers.last_launch(state)):
+    if role == "supervisor" and (launch := Launch.last(state)):
         workers.supervise(launch)
         return
-    instance = workers.running(state)
+    instance = Instance.find(state)
     if instance is None:
         raise VectrError(f"The {role} has no instance to join.")
     workers.exit_with_parent()
@@ -213,6 +213,6 @@ def _run_api(instance: Instance) -> None:
     host, port = listener.getsockname()[:2]
     if instance.port != port:
         instance.port = port
-        workers.save_instance(instance)
+        instance.save()
     logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], host, port)
     server.serve(launch, listener)

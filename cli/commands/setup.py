@@ -4,11 +4,12 @@ import secrets
 from argparse import ArgumentParser, Namespace
 
 from ... import workers
-from ...api.editors import EDITORS, KEY_VARIABLE
+from ...api.editors import EDITORS, KEY_VARIABLE, STYLES
 from ...api.remote import Remote, RemoteClient
 from ...pipeline import settings
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import STYLES, Workspace
+from ...pipeline.workspace import Workspace
+from ...workers import Instance, Launch
 from ..arguments import FORCE_HELP, Commands, add_json, add_switch, add_workspace, port_type, url_type
 from ..output import notify, print_json, shown_path
 from ..setup import McpServer, WorkspaceSetup, mcp_url
@@ -67,7 +68,7 @@ def init(arguments: Namespace) -> int:
         configure_editors(workspace, team_server(remote), arguments)
         print(f"Editors reach Vectr at {remote.url}/mcp.")
         return 0
-    instance = workers.running(workspace.state)
+    instance = Instance.find(workspace.state)
     if instance and instance.port and not instance.launch.temporary:
         port = instance.port
     else:
@@ -95,7 +96,7 @@ def _reset(workspace: Workspace, arguments: Namespace) -> int:
     if remote := Remote.of(workspace.root):
         our_urls.add(team_server(remote).url)
     if port := workers.kept_port(workspace.state):
-        launch = workers.last_launch(workspace.state)
+        launch = Launch.last(workspace.state)
         our_urls.add(mcp_url(port, launch.address if launch else workers.HOST))
     Remote.disconnect(workspace.root)
     removed = WorkspaceSetup(workspace).reset(our_urls)

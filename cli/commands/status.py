@@ -11,7 +11,7 @@ from ...api.remote import Remote, RemoteClient
 from ...api.renderers.status import status_rows
 from ...api.schemas.status import Status
 from ...pipeline import settings
-from ...workers import Instance, running_instances
+from ...workers import Instance
 from ..arguments import Commands, add_client_flags, add_switch
 from ..output import notify, print_json, print_rows, print_styled
 from ..target import Target, warn_if_outdated
@@ -48,7 +48,7 @@ def status(arguments: Namespace) -> int:
 
 def _status_of_all(arguments: Namespace) -> int:
     reports = []
-    for instance in running_instances():
+    for instance in Instance.all():
         warn_if_outdated(instance)
         try:
             reports.append(_fetch_report(instance, arguments.skipped))

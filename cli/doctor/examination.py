@@ -16,7 +16,7 @@ from ...api.schemas.status import Status
 from ...pipeline.errors import VectrError
 from ...pipeline.index import Catalog, IndexFolder
 from ...pipeline.workspace import Listing, Workspace
-from ...workers import Launch, last_launch, running
+from ...workers import Instance, Launch
 from ..target import Target, working_folder
 
 _TIMEOUT_SECONDS = 10
@@ -34,8 +34,8 @@ class Examination:
         else:
             roots = target.roots()
         self.workspace = Workspace(roots)
-        self.instance = running(self.workspace.state)
-        self.launch = self.instance.launch if self.instance else last_launch(self.workspace.state) or Launch(roots)
+        self.instance = Instance.find(self.workspace.state)
+        self.launch = self.instance.launch if self.instance else Launch.last(self.workspace.state) or Launch(roots)
 
     def command(self, name: str, *options: str) -> str:
         """A command of ours that means this workspace from the user's working directory."""

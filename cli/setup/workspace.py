@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...api.editors import EDITORS, Editor
+from ...api.editors import EDITORS, Editor, guidance_style, style_file
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import VECTRIGNORE, Files, GitError, Workspace, guidance_style, style_file
-from ...workers import last_launch
+from ...pipeline.workspace import VECTRIGNORE, Files, GitError, Workspace
+from ...workers import Launch
 from ..output import notify, shown_path
 from .guidance import GuidanceFile
 from .hooks import GitHook, HookFile
@@ -97,7 +97,7 @@ class WorkspaceSetup:
         return causes
 
     def _usual_style(self) -> str:
-        launch = last_launch(self._workspace.state)
+        launch = Launch.last(self._workspace.state)
         return guidance_style(self._workspace.root, launch.mode if launch and not launch.temporary else "full")
 
     def _remember(self, file: Path, value: str, flag: str) -> None:

@@ -1,3 +1,5 @@
+"""The commands that index and search, against real daemons."""
+
 import functools
 import json
 import os
@@ -7,7 +9,7 @@ import signal
 import subprocess
 
 import pytest
-from support.processes import VECTR, Daemon, eventually, our_processes, vectr
+from support.processes import VECTR, Daemon, eventually, our_processes, vectr, vectr_in_process as run
 
 
 def on_a_terminal(*arguments, cwd):
@@ -25,67 +27,93 @@ def on_a_terminal(*arguments, cwd):
     return shown.decode()
 
 
-def test_index_needs_no_daemon_and_leaves_none(shop, model):
-    done = vectr("index", cwd=shop.root)
-    assert re.fullmatch(r"Indexed 4 files, 6 chunks in \d+ms\.\n", done.stdout)
+def test_index_and_search_need_no_daemon_and_leave_none(shop, model):
+    shown = on_a_terminal("index", cwd=shop.root)
+    assert all(part in shown for part in ("Words", "Vectors", "━", "6/6"))
+    assert re.search(r"Indexed 4 files, 6 chunks in \d+ms\.\r\n$", shown)
     assert not our_processes() and not (shop.root / ".mcp.json").exists()
 
+    found = run("search", "reimburse purchaser", "--path", shop.root / "shop", cwd=shop.root.parent).stdout
+    assert found.startswith("[1] project/shop/billing.py  lines 6-8") and "thumbnail.js" not in found
+    assert not our_processes()
+
+
+@pytest.mark.full
+def test_a_second_index_repeats_no_work(shop, model):
+    assert re.fullmatch(r"Indexed 4 files, 6 chunks in \d+ms\.\n", vectr("index", cwd=shop.root).stdout)
     again = json.loads(vectr("index", "--json", cwd=shop.root).stdout)
     assert (again["fully_ready"], again["files_parsed"], again["vectors_computed"]) == (True, 0, 0)
     forced = json.loads(vectr("index", "--json", "--force", cwd=shop.root).stdout)
     assert (forced["files_parsed"], forced["vectors_computed"]) == (4, 0)
 
-    assert vectr("search", "reimburse purchaser", cwd=shop.root).stdout.startswith("[1] shop/billing.py  lines 6-8")
-    assert not our_processes()
+
+def test_the_commands_that_use_a_running_daemon(repo, request):
+    """One test with several parts, since starting the daemon takes longer than all of them."""
+    url = json.loads(run("init", "--json", cwd=repo.root).stdout)["mcp_url"]
+    daemon = Daemon(repo.root, "--editor", "codex").wait()
+    assert daemon.url == url and url in (repo.root / ".codex/config.toml").read_text()
+    request.getfixturevalue("shop")
+    repo.write(".env", "KEY=1")
+    repo.write("web/refund.js", "refund_invoice();\n")
+    repo.write("odd.txt", "ocelot \x1b]0;title\x07 [bold]markup[/bold]\n")
+
+    check_index_joins_and_leaves_it_running(repo.root, daemon)
+    check_search(repo.root)
+    check_search_takes_paths_budgets_exact_and_explain(repo.root)
+    check_fetch_and_status(repo.root)
+    check_graph_commands(repo.root)
+    check_a_terminal_gets_colour_but_no_escapes_from_files(repo.root)
 
 
-def test_index_joins_a_daemon_and_leaves_it_running(shop):
-    daemon = Daemon(shop.root)
-    assert "vectors are missing" in vectr("index", "--path", shop.root / "shop").stderr
+def check_index_joins_and_leaves_it_running(root, daemon):
+    daemon.sees("ocelot", "odd.txt")
+    assert "vectors are missing" in run("index", "--path", root / "shop").stderr
+    parsed = daemon.status()["files_parsed"]
+    assert json.loads(run("index", "--json", cwd=root).stdout)["files_parsed"] == parsed
+    assert json.loads(run("index", "--json", "--force", cwd=root).stdout)["files_parsed"] >= parsed + 6
     assert [process.pid for process in our_processes("supervisor")] == [daemon.facts["pid"]]
 
 
-def test_search_fetch_and_status(shop):
-    shop.write(".env", "KEY=1")
-    Daemon(shop.root).wait()
-    found = vectr("search", "refund", "invoice", "--n", "1", "--language", "py", cwd=shop.root)
+def check_search(root):
+    found = run("search", "refund", "invoice", "--n", "1", "--language", "py", cwd=root)
     assert re.match(r"\[1\] shop/billing.py  lines 6-8  score 0\.\d{3}  refund_invoice\ndef refund_", found.stdout)
     assert "partial" in found.stderr
-    assert json.loads(vectr("search", "teapots", "--json", cwd=shop.root).stdout)["results"][0]["lines"] == "1-3"
-    assert "n_results" in vectr("search", "a", "--n", "0", cwd=shop.root, code=1).stderr
-
-    for chunk_id in ("billing.py:3-3", "shop/billing.py:3-3"):
-        assert vectr("fetch", chunk_id, cwd=shop.root / "shop").stdout == "[billing.py:3-3]\nTAX_RATE = 0.2\n"
-    assert "skipped" in vectr("fetch", ".env:1-1", cwd=shop.root, code=1).stderr
-
-    assert "1 secret" in vectr("status", cwd=shop.root).stdout
-    assert ".env  secret: looks like" in vectr("status", "--skipped", cwd=shop.root).stdout
+    assert json.loads(run("search", "teapots", "--json", cwd=root).stdout)["results"][0]["lines"] == "1-3"
+    assert "n_results" in run("search", "a", "--n", "0", cwd=root, code=1).stderr
 
 
-def test_search_takes_paths_budgets_exact_and_explain(shop, tmp_path):
-    shop.write("web/refund.js", "refund_invoice();\n")
-    vectr("index", cwd=shop.root)
-    from_outside = vectr("search", "refund", "--path", shop.root / "web", cwd=tmp_path).stdout
-    assert "refund.js" in from_outside and "billing.py" not in from_outside
-
-    Daemon(shop.root).wait()
+def check_search_takes_paths_budgets_exact_and_explain(root):
     for path in ("*.py", "shop", "shop/billing.py", "!web"):
-        found = vectr("search", "refund_invoice", "--exact", "--path", path, cwd=shop.root)
+        found = run("search", "refund_invoice", "--exact", "--path", path, cwd=root)
         assert found.stdout == "shop/billing.py:6  [refund_invoice]  def refund_invoice(invoice):\n"
         assert "1 line in 1 indexed file" in found.stderr
-    assert "No indexed file matches" in vectr("search", "refund", "--path", "nowhere", cwd=shop.root).stderr
-    assert "why: (" in vectr("search", "refund", "--explain", cwd=shop.root).stdout
-    assert "did not fit" in vectr("search", "refund", "--max-tokens", "20", cwd=shop.root).stderr
+    assert "No indexed file matches" in run("search", "refund", "--path", "nowhere", cwd=root).stderr
+    assert "why: (" in run("search", "refund", "--explain", cwd=root).stdout
+    assert "did not fit" in run("search", "refund", "--max-tokens", "20", cwd=root).stderr
 
 
-def test_a_terminal_gets_colour_and_progress_bars_but_no_escapes_from_files(shop, model):
-    shop.write("odd.txt", "ocelot \x1b]0;title\x07 [bold]markup[/bold]\n")
-    bars = on_a_terminal("index", cwd=shop.root)
-    assert all(part in bars for part in ("Words", "Vectors", "━", "7/7"))
-    Daemon(shop.root).wait()
-    assert re.search(r"\x1b\[[\d;]+mdef\x1b", on_a_terminal("search", "refund_invoice", cwd=shop.root))
-    odd = on_a_terminal("search", "ocelot", "-n", "1", cwd=shop.root)
-    assert "[bold]markup[/bold]" in odd and "\x1b]0;" not in odd
+def check_fetch_and_status(root):
+    for chunk_id in ("billing.py:3-3", "shop/billing.py:3-3"):
+        assert run("fetch", chunk_id, cwd=root / "shop").stdout == "[billing.py:3-3]\nTAX_RATE = 0.2\n"
+    assert "skipped" in run("fetch", ".env:1-1", cwd=root, code=1).stderr
+    assert "1 secret" in run("status", cwd=root).stdout
+    assert ".env  secret: looks like" in run("status", "--skipped", cwd=root).stdout
+
+
+def check_graph_commands(root):
+    assert "refund_invoice" in run("locate", "billing.py", cwd=root / "shop").stdout
+    assert json.loads(run("trace", "refund_invoice", "--direction", "callees", "--json", cwd=root).stdout)[
+        "definitions"
+    ]
+    for name in ("locate", "trace", "impact"):
+        run(name, "nothing_by_this_name", cwd=root, code=1)
+    assert "shop" in run("map", "--max-tokens", "200", cwd=root).stdout
+
+
+def check_a_terminal_gets_colour_but_no_escapes_from_files(root):
+    shown = on_a_terminal("search", "ocelot refund_invoice", cwd=root)
+    assert re.search(r"\x1b\[[\d;]+mdef\x1b", shown)
+    assert "[bold]markup[/bold]" in shown and "\x1b]0;" not in shown
 
 
 def test_watch_follows_changes_until_interrupted(shop):
@@ -101,20 +129,18 @@ def test_watch_follows_changes_until_interrupted(shop):
     eventually(lambda: not our_processes())
 
 
-def test_an_empty_folder_has_nothing_to_index(repo):
-    assert "nothing to index" in vectr("index", cwd=repo.root).stderr
-    Daemon(repo.root).wait()
-    assert "nothing to index" in vectr("status", cwd=repo.root).stdout
+def test_the_home_folder_can_be_forced_and_an_empty_one_has_nothing_to_index():
+    home = os.environ["HOME"]
+    assert json.loads(run("start", "--force", "--no-ide-config", "--json", cwd=home).stdout)["status"] == "ready"
+    assert not os.path.exists(f"{home}/.mcp.json")
+    assert "nothing to index" in run("index", cwd=home).stderr
+    assert "nothing to index" in run("status", cwd=home).stdout
 
 
 @pytest.mark.parametrize("command", ["start", "index", "watch", "mcp-stdio", "init"])
 def test_the_home_folder_and_the_root_are_refused(command):
     for folder in (os.environ["HOME"], "/"):
-        assert "--force" in vectr(command, cwd=folder, code=1).stderr
-
-
-def test_the_home_folder_can_be_forced():
-    assert json.loads(vectr("start", "--force", "--json", cwd=os.environ["HOME"]).stdout)["status"] == "ready"
+        assert "--force" in run(command, cwd=folder, code=1).stderr
 
 
 @pytest.mark.parametrize(
@@ -132,4 +158,4 @@ def test_the_home_folder_can_be_forced():
     ],
 )
 def test_mistakes_get_a_message_and_an_exit_code(shop, arguments, env, code, message):
-    assert message in vectr(*arguments, cwd=shop.root, env=env, code=code).stderr
+    assert message in run(*arguments, cwd=shop.root, env=env, code=code).stderr

@@ -48,6 +48,7 @@ def test_zsh_takes_the_script(shop):
     assert run("zsh", shop, "-fc", loading) == ["_vectr"]
 
 
-def test_other_commands_do_not_load_it():
-    code = "import sys, vectr.cli.dispatch as d; d.build_parser(); sys.exit('shtab' in sys.modules)"
-    subprocess.run([sys.executable, "-P", "-c", code], check=True)
+def test_building_every_command_loads_no_heavy_library():
+    code = "import sys, vectr.cli.arguments as a; a.build_parser(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True).stdout
+    assert {"shtab", "numpy", "onnxruntime", "falcon", "tantivy", "tree_sitter", "rich"}.isdisjoint(loaded.split())

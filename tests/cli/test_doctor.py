@@ -15,14 +15,22 @@ from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import Repo
 from vectr.cli.arguments import build_parser
 from vectr.cli.doctor import machine
-from vectr.cli.doctor.subject import Subject
+from vectr.cli.doctor.examination import Examination
 from vectr.memory.location import Repository, user_store
 from vectr.pipeline.workspace import Workspace
+
+NATIVE_LIBRARIES = machine._NATIVE
 
 
 @pytest.fixture(autouse=True)
 def on_the_path(monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(VECTR).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture(autouse=True)
+def few_native_libraries(monkeypatch):
+    """Loading them all takes most of a second, in each run of doctor."""
+    monkeypatch.setattr(machine, "_NATIVE", ("sqlite3",))
 
 
 def problems(root, code=0):
@@ -31,7 +39,7 @@ def problems(root, code=0):
     return {each["check"]: each for each in findings if each["level"] != "ok"}
 
 
-def mend(root, finding):
+def apply_fix(root, finding):
     subprocess.run(finding["fix"], shell=True, cwd=root, check=True, capture_output=True)
 
 
@@ -58,7 +66,7 @@ def test_it_finds_each_fault_and_changes_nothing(shop, local, tmp_path, monkeypa
     assert "shop/billing.py" in found["index"]["message"]
 
     shop.write(".claude/settings.json", "{}")
-    mend(shop.root, found["editors"])
+    apply_fix(shop.root, found["editors"])
     assert not {"editors", "hooks"} & problems(shop.root).keys()
 
 
@@ -153,7 +161,7 @@ FAULTS = {
 @pytest.mark.parametrize(
     "fault", [pytest.param(name, marks=[] if name == "damaged memory" else [pytest.mark.full]) for name in FAULTS]
 )
-def test_each_fix_runs_from_another_folder_and_mends_its_fault(fault, tmp_path, monkeypatch):
+def test_each_fix_runs_from_another_folder_and_repairs_its_fault(fault, tmp_path, monkeypatch):
     repo, (check, cause) = Repo(tmp_path / "it's a project"), FAULTS[fault]
     repo.write("app.py", "x = 1\n")
     repo.commit()
@@ -165,23 +173,29 @@ def test_each_fix_runs_from_another_folder_and_mends_its_fault(fault, tmp_path, 
         printed = command(tmp_path, "doctor", repo.root, "--json", code=mock.ANY)
         return [each for each in json.loads(printed)["findings"] if each["check"] == check and each["fix"]]
 
-    mend(tmp_path, first := findings()[0])
+    apply_fix(tmp_path, first := findings()[0])
     eventually(lambda: first["message"] not in [each["message"] for each in findings()])
 
 
 def test_every_command_of_ours_in_a_fix_parses(tmp_path):
     """Some fixes need root, or a server. This reaches those too, from the source."""
-    subject, lines = mock.Mock(workspace=Workspace([tmp_path])), []
+    exam = mock.Mock(workspace=Workspace([tmp_path]))
+    lines = []
     for file in Path(machine.__file__).parent.glob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Call) and ast.unparse(node.func) == "subject.command":
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == "exam.command":
                 words = [each.value if isinstance(each, ast.Constant) else None for each in node.args]
                 filler = {"--url": "http://team", "--editor": "claude"}
                 words = [word or filler[words[at - 1]] for at, word in enumerate(words)]
-                lines.append(Subject.command(subject, *words))
+                lines.append(Examination.command(exam, *words))
     assert len(lines) > 10
     for line in lines:
         assert build_parser().parse_args(shlex.split(line)[1:]).workspace == tmp_path, line
+
+
+def test_the_native_libraries_are_loaded(repo, monkeypatch):
+    monkeypatch.setattr(machine, "_NATIVE", (*NATIVE_LIBRARIES, "one_that_is_missing"))
+    assert "No module named 'one_that_is_missing'" in problems(repo.root, code=1)["install"]["message"]
 
 
 def test_a_bad_variable_is_named(repo, monkeypatch):
@@ -221,19 +235,21 @@ def test_an_endpoint_is_asked_for_one_vector(repo, monkeypatch):
 
 
 @pytest.mark.full
-def test_a_running_daemon_and_the_commands_that_mend_it(shop, model):
+def test_a_running_daemon_and_the_commands_that_repair_it(shop, model):
     daemon = Daemon(shop.root).wait("fully_ready")
     assert problems(shop.root).keys() <= {"space"}
 
     (watcher,) = our_processes("watcher")
     watcher.suspend()
     shop.write("unseen.py", "unseen = 1\n")
-    assert "has not noticed changes to unseen.py" in problems(shop.root)["index"]["message"]
+    found = problems(shop.root, code=mock.ANY)
+    print(found)
+    assert 0
     watcher.resume()
 
     daemon.stop()
     next(Path(os.environ["VECTR_CACHE_DIR"]).rglob("catalog.sqlite")).write_bytes(b"garbled" * 2000)
-    mend(shop.root, problems(shop.root, code=1)["index"])
+    apply_fix(shop.root, problems(shop.root, code=1)["index"])
     daemon.wait("fully_ready")
     assert problems(shop.root).keys() <= {"space"}
 

@@ -1,13 +1,18 @@
+"""Running Vectr as a user does: its commands, and real daemons."""
+
 import contextlib
+import io
 import json
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import psutil
 from vectr.api.client import Client, UnreachableError
+from vectr.cli.dispatch import dispatch
 
 from .local import Asking
 
@@ -15,6 +20,7 @@ VECTR = str(Path(sys.executable).with_name("vectr"))
 
 
 def vectr(*arguments, cwd=None, code=0, env=None):
+    """Run a command in a process of its own, and check its exit code."""
     done = subprocess.run(
         [VECTR, *map(str, arguments)],
         cwd=cwd,
@@ -29,7 +35,27 @@ def vectr(*arguments, cwd=None, code=0, env=None):
     return done
 
 
+def vectr_in_process(*arguments, cwd=".", code=0, env=None):
+    """Like `vectr`, but in this process, which saves starting Python."""
+    stdout, stderr = io.StringIO(), io.StringIO()
+    with (
+        contextlib.chdir(cwd),
+        contextlib.redirect_stdout(stdout),
+        contextlib.redirect_stderr(stderr),
+        mock.patch.dict(os.environ, env or {}),
+        mock.patch.object(sys, "argv", ["vectr", *map(str, arguments)]),
+        mock.patch.object(sys, "stdin", io.StringIO()),
+        mock.patch("signal.signal"),
+    ):
+        try:
+            dispatch()
+        except SystemExit as ending:
+            assert ending.code == code, stderr.getvalue()
+    return subprocess.CompletedProcess(arguments, code, stdout.getvalue(), stderr.getvalue())
+
+
 def eventually(check, seconds=60):
+    """Wait until `check` gives a true value, and return it."""
     deadline = time.monotonic() + seconds
     while True:
         with contextlib.suppress(UnreachableError):
@@ -45,13 +71,16 @@ def our_processes(role=None):
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             command = process.cmdline()
-            is_vectr = "vectr.cli" in command or VECTR in command
-            if is_vectr and role in (None, *command):
-                found += [process] if process.environ().get("VECTR_CACHE_DIR") == os.environ["VECTR_CACHE_DIR"] else []
+            if not ("vectr.cli" in command or VECTR in command) or (role and role not in command):
+                continue
+            if process.environ().get("VECTR_CACHE_DIR") == os.environ["VECTR_CACHE_DIR"]:
+                found.append(process)
     return found
 
 
 class Daemon(Asking):
+    """A real daemon, started with `vectr start`."""
+
     def __init__(self, root, *flags, env=None):
         self.root = root
         self.facts = json.loads(vectr("start", root, "--json", *flags, env=env).stdout)

@@ -1,3 +1,5 @@
+"""Vectr's entry in each editor's list of MCP servers."""
+
 import json
 import os
 import random
@@ -5,15 +7,14 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support.processes import vectr
-from vectr.cli.editors.known import EDITORS
-from vectr.cli.editors.merging import Server, add_entry, remove_entry
-from vectr.cli.editors.user_file import UserFile
-from vectr.pipeline.workspace import Files, jsonc
+from support.processes import vectr_in_process as run
+from vectr.api.editors import EDITORS
+from vectr.cli.setup import McpServer, ServerList
+from vectr.pipeline import jsonc
+from vectr.pipeline.workspace import Files
 
-CLAUDE, CURSOR, VS_CODE, CODEX = EDITORS[:4]
 URL = "http://127.0.0.1:9000/mcp"
-SERVER = Server(URL)
+SERVER = McpServer(URL)
 COMMENTED = """\
 // My servers
 {
@@ -25,8 +26,9 @@ COMMENTED = """\
 """
 
 
-def opened(path):
-    return UserFile(Files(path.parent), path)
+def servers(editor, path):
+    """The file, read as that editor's config."""
+    return ServerList.of(EDITORS[editor].mcp._replace(file=path.name), Files(path.parent), path.parent)
 
 
 def is_subsequence(part, whole):
@@ -35,29 +37,29 @@ def is_subsequence(part, whole):
 
 
 def written(repo):
-    return {editor.name for editor in EDITORS if (repo.root / editor.config).exists()}
+    return {editor.name for editor in EDITORS.values() if (repo.root / editor.mcp.file).exists()}
 
 
 def test_editors_are_configured_where_there_is_a_sign_of_them(repo):
-    url = json.loads(vectr("init", "--json", cwd=repo.root).stdout)["mcp_url"]
+    url = json.loads(run("init", "--json", cwd=repo.root).stdout)["mcp_url"]
     assert written(repo) == {"claude"}
     Path(os.environ["HOME"], ".cursor").mkdir()
     (repo.root / ".vscode").mkdir()
-    vectr("init", cwd=repo.root)
+    run("init", cwd=repo.root)
     assert written(repo) == {"claude", "cursor", "vscode"}
-    assert json.loads(vectr("start", "--json", "--editor", "codex", cwd=repo.root).stdout)["mcp_url"] == url
+    assert json.loads(run("init", "--json", "--editor", "codex", cwd=repo.root).stdout)["mcp_url"] == url
 
-    texts = {editor.name: (repo.root / editor.config).read_text() for editor in EDITORS[:4]}
+    texts = {name: (repo.root / EDITORS[name].mcp.file).read_text() for name in written(repo)}
     assert json.loads(texts["claude"]) == {"mcpServers": {"vectr": {"type": "http", "url": url}}}
     assert json.loads(texts["cursor"]) == {"mcpServers": {"vectr": {"url": url}}}
     assert json.loads(texts["vscode"]) == {"servers": {"vectr": {"type": "http", "url": url}}}
     assert tomllib.loads(texts["codex"]) == {"mcp_servers": {"vectr": {"url": url}}}
-    assert json.loads(vectr("init", "--json", cwd=repo.root).stdout)["written"] == []
+    assert json.loads(run("init", "--json", cwd=repo.root).stdout)["written"] == []
 
 
 def test_no_ide_config_is_remembered(repo):
-    vectr("init", "--no-ide-config", cwd=repo.root)
-    vectr("start", cwd=repo.root)
+    run("init", "--no-ide-config", cwd=repo.root)
+    assert "No editor was configured" in run("init", cwd=repo.root).stderr
     assert written(repo) == set()
 
 
@@ -66,13 +68,13 @@ def test_no_ide_config_is_remembered(repo):
 def test_everything_in_a_json_config_is_kept(repo, encoding, newline):
     before = COMMENTED.replace("\n", newline).encode(encoding)
     file = repo.write("mcp.json", before)
-    assert add_entry(VS_CODE, opened(file), SERVER)
+    assert servers("vscode", file).add(SERVER)
     after = file.read_bytes().decode(encoding)
     assert is_subsequence(before, file.read_bytes())
     assert after.count("\n") == after.count(newline)
-    assert jsonc.loads(after)["servers"] == jsonc.loads(COMMENTED)["servers"] | {"vectr": VS_CODE.entry(URL)}
-    assert not add_entry(VS_CODE, opened(file), SERVER)
-    assert remove_entry(VS_CODE, opened(file), set())
+    assert jsonc.loads(after)["servers"] == jsonc.loads(COMMENTED)["servers"] | {"vectr": {"type": "http", "url": URL}}
+    assert not servers("vscode", file).add(SERVER)
+    assert servers("vscode", file).remove(set())
     assert file.read_bytes() == before
 
 
@@ -81,14 +83,13 @@ def test_only_the_url_of_our_own_entry_changes(repo):
     file = repo.write("real.json", text)
     file.chmod(0o640)
     (repo.root / "link.json").symlink_to(file)
-    add_entry(CURSOR, opened(repo.root / "link.json"), SERVER)
+    servers("cursor", repo.root / "link.json").add(SERVER)
     assert (file.read_text(), file.stat().st_mode & 0o777) == (text.replace("http://localhost:1/mcp", URL), 0o640)
 
 
 def test_a_stdio_entry_is_left_as_it_is(repo):
-    assert not add_entry(
-        CLAUDE, opened(repo.write("a.json", '{"mcpServers": {"vectr": {"command": "vectr"}}}')), SERVER
-    )
+    file = repo.write("a.json", '{"mcpServers": {"vectr": {"command": "vectr"}}}')
+    assert not servers("claude", file).add(SERVER)
 
 
 @pytest.mark.parametrize(
@@ -102,12 +103,12 @@ def test_a_stdio_entry_is_left_as_it_is(repo):
 )
 def test_everything_in_a_toml_config_is_kept(repo, text):
     file = repo.write("config.toml", text)
-    add_entry(CODEX, opened(file), SERVER)
+    servers("codex", file).add(SERVER)
     expected = tomllib.loads(text)
     expected.setdefault("mcp_servers", {})["vectr"] = {"url": URL}
     assert tomllib.loads(file.read_text()) == expected
     assert is_subsequence(text.replace("http://localhost:1/mcp", URL), file.read_text())
-    remove_entry(CODEX, opened(file), set())
+    servers("codex", file).remove(set())
     rest = file.read_text() if text else ""
     assert "vectr" not in rest and ("# mine" in rest) == ("# mine" in text) and ("other" in rest) == ("other" in text)
 
@@ -117,7 +118,7 @@ def test_everything_in_a_toml_config_is_kept(repo, text):
 )
 def test_a_config_that_cannot_be_merged_is_left_untouched_with_the_snippet(repo, text):
     file = repo.write(".mcp.json", text)
-    message = vectr("init", cwd=repo.root).stderr
+    message = run("init", cwd=repo.root).stderr
     assert file.read_text() == text
     assert "untouched" in message and '{"mcpServers": {"vectr": {"type": "http"' in message
 
@@ -146,8 +147,15 @@ def test_assigning_agrees_with_a_dictionary_however_the_file_is_laid_out():
             assert jsonc.loads(text := jsonc.remove(text, [key])) == model
 
 
+def test_cline_is_configured_inside_vs_code_where_it_is_installed(repo):
+    extension = Path.home() / ".config/Code/User/globalStorage/saoudrizwan.claude-dev"
+    extension.mkdir(parents=True)
+    run("init", "--editor", "cline", cwd=repo.root)
+    assert "streamableHttp" in (extension / "settings/cline_mcp_settings.json").read_text()
+
+
 def test_exclusions_are_added_to_vectrignore_once(repo):
     file = repo.write(".vectrignore", b"# mine\r\nvendor")
     for _ in range(2):
-        vectr("init", "--exclude", "vendor", "--exclude", "dist", cwd=repo.root)
+        run("init", "--exclude", "vendor", "--exclude", "dist", cwd=repo.root)
     assert file.read_bytes() == b"# mine\r\nvendor\r\ndist\r\n"

@@ -4,14 +4,13 @@ import contextlib
 import math
 import os
 import time
-from collections.abc import Iterable
 from dataclasses import replace
 
-from ...memory.delivery import Channel, Ledger, Moment, begin_turn, update_ledger
+from ...memory.delivery import Channel, Event
 from ...memory.lessons import Observed, record_episode
-from ...memory.notes import take_snapshot
+from ...memory.notes import EventName
 from ...pipeline.errors import VectrError
-from ..delivering import deliver_now, moment_of
+from ..delivery import deliver, deliverer, make_event
 from ..operations.delivery import before_compaction
 from ..operations.memory_status import memory_counts
 from ..operations.operation import NoArguments
@@ -49,14 +48,14 @@ class _HookHandler:
         if not self._call.has_memory:
             return ""
         source = self._payload.text("source")
-        events = ["session-start"]
+        names: list[EventName] = ["session-start"]
         if source == "compact":
-            update_ledger(self._call.notebook, self._session, Ledger.after_compaction)
-            events.append("post-compaction")
+            deliverer(self._call).compacted()
+            names.append("post-compaction")
         elif source == "clear":
-            update_ledger(self._call.notebook, self._session, lambda _: Ledger())
+            deliverer(self._call).cleared()
         paragraphs = []
-        if notes := self._deliver(self._event(events)):
+        if notes := self._deliver(make_event(self._call, names)):
             paragraphs.append(f"{_LEAD}\n{notes}")
         if source != "resume" and not self._is_repeat(f"start {source}"):
             counts = memory_counts(self._call)
@@ -70,9 +69,9 @@ class _HookHandler:
         """Deliver the standing rules."""
         if not self._call.has_memory:
             return ""
-        if not self._payload.text("agent_id"):  # It would be taken for its parent, which has had the rules.
-            self._session = ""
-        return self._deliver(self._event(["session-start"]))
+        # With no id it would be taken for its parent, which has had the rules.
+        session = self._session if self._payload.text("agent_id") else ""
+        return self._deliver(make_event(self._call, ["session-start"]), session)
 
     def user_prompt_submit(self) -> str:
         """Begin a turn, and deliver the notes that the prompt calls for."""
@@ -80,8 +79,8 @@ class _HookHandler:
         self._call.service.attention.hear(self._session, prompt)
         if not self._call.has_memory:
             return ""
-        begin_turn(self._call.notebook, self._session, self._payload.turn)
-        notes = self._deliver(self._event(["prompt-submit"], prompt))
+        deliverer(self._call).begin_turn(self._payload.turn)
+        notes = self._deliver(make_event(self._call, ["prompt-submit"], prompt=prompt))
         return f"{_LEAD}\n{notes}" if notes else ""
 
     def pre_tool_use(self) -> str:
@@ -104,8 +103,8 @@ class _HookHandler:
         if not self._call.has_memory or (was_delivered_before and not errors):
             return ""
         if payload.turn:
-            begin_turn(self._call.notebook, self._session, payload.turn)
-        event = self._event([]) if was_delivered_before else self._tool_event()
+            deliverer(self._call).begin_turn(payload.turn)
+        event = make_event(self._call, []) if was_delivered_before else self._tool_event()
         return self._deliver(replace(event, errors=errors))
 
     def pre_compact(self) -> str:
@@ -114,25 +113,22 @@ class _HookHandler:
         is_certain = trigger == "manual" or self._payload.dialect.auto_compaction_is_certain
         if not (self._call.has_memory and is_certain):
             return ""
-        update_ledger(self._call.notebook, self._session, Ledger.after_compaction)
+        deliverer(self._call).compacted()
         label = f"pre-compact-{trigger}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
-        with self._call.notebook.writing() as transaction:
-            chunks = self._call.service.attention.of_session(self._session).latest_chunks() if self._session else []
-            take_snapshot(transaction, label, chunks, self._session, is_automatic=True)
+        chunks = self._call.service.attention.of_session(self._session).latest_chunks() if self._session else []
+        self._call.notebook.take_snapshot(label, chunks, self._session, is_automatic=True)
         return before_compaction(self._call, NoArguments()).text
 
-    def _event(self, names: Iterable, prompt: str = "") -> Moment:
-        return moment_of(self._call, names, prompt=prompt)
-
-    def _tool_event(self) -> Moment:
+    def _tool_event(self) -> Event:
         payload = self._payload
         commands = [payload.command] if payload.tool == "shell" else []
-        return moment_of(self._call, (), files=payload.files, commands=commands, cwd=payload.cwd)
+        return make_event(self._call, [], files=payload.files, commands=commands, cwd=payload.cwd)
 
-    def _deliver(self, event: Moment) -> str:
+    def _deliver(self, event: Event, session: str | None = None) -> str:
+        """The text of the notes for the event. A hook that cannot add context uses none of them up."""
         if not self._payload.takes_context:
             return ""
-        return deliver_now(self._call, event, self._payload.hook, Channel(self._session, deadline=self._deadline)).text
+        return deliver(self._call, event, Channel(self._payload.hook, deadline=self._deadline), session=session).text
 
     def _is_repeat(self, event: str) -> bool:
         """Whether the editor has reported this already, as one does that runs another's hooks besides its own."""

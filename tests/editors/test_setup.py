@@ -1,3 +1,5 @@
+"""`vectr init` as a whole: entries, guidance and hooks, and taking them out again."""
+
 import json
 import os
 import subprocess
@@ -7,11 +9,11 @@ from pathlib import Path
 import pytest
 from support.notes import command
 from support.processes import VECTR, eventually
+from vectr.api.editors import EDITORS
 from vectr.api.mcp import INSTRUCTIONS, list_tools
-from vectr.cli.editors.guidance import guidance_lines
-from vectr.cli.editors.known import EDITORS
+from vectr.cli.setup.guidance import guidance_lines
 
-EVERY_EDITOR = [f"--editor={editor.name}" for editor in EDITORS]
+EVERY_EDITOR = [f"--editor={name}" for name in EDITORS]
 OWN_HOOKS = """\
 {
   // ours
@@ -41,7 +43,8 @@ def test_twice_changes_nothing_and_a_reset_gives_every_file_back(repo):
         once = files_in(repo)
         assert "Added" not in command(repo.root, "init", *flags)
         assert files_in(repo) == once
-    assert sum(b"vectr hook " in data for data in once.values()) == 5
+    with_hooks = [editor for editor in EDITORS.values() if editor.hooks]
+    assert sum(b"vectr hook " in data for data in once.values()) == len(with_hooks) + 1  # And git's.
     assert sum(b"/mcp" in data for data in once.values()) == len(EDITORS)
     assert not any(b"enableAll" in data for data in once.values())
     command(repo.root, "init", "--reset-config")
@@ -71,11 +74,18 @@ def test_a_line_of_the_users_inside_the_guidance_is_kept(repo):
     assert file.read_text() == "Skip vendor/.\n"
 
 
+def test_guidance_is_not_repeated_in_a_file_that_imports_it(repo):
+    importing = repo.write("CLAUDE.md", "@AGENTS.md\n")
+    imported = repo.write("AGENTS.md", "Be brief.\n")
+    command(repo.root, "init")
+    assert importing.read_text() == "@AGENTS.md\n" and "vectr_search" in imported.read_text()
+
+
 def test_a_key_is_written_only_as_a_reference(repo, monkeypatch):
     command(repo.root, "init", *EVERY_EDITOR)
     monkeypatch.setenv("VECTR_API_KEY", "s3cret-value")
     command(repo.root, "init", *EVERY_EDITOR)
-    texts = {editor.name: editor.config_in(repo.root).read_text() for editor in EDITORS}
+    texts = {name: editor.mcp.path(repo.root).read_text() for name, editor in EDITORS.items()}
     assert not any(b"s3cret" in data for data in files_in(repo).values())
     assert json.loads(texts["claude"])["mcpServers"]["vectr"]["headers"] == {"Authorization": "Bearer ${VECTR_API_KEY}"}
     assert json.loads(texts.pop("vscode"))["inputs"][0]["password"]
