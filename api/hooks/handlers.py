@@ -11,9 +11,8 @@ from ...memory.lessons import Observed, record_episode
 from ...memory.notes import EventName
 from ...pipeline.errors import VectrError
 from ..delivery import deliver, deliverer, make_event
-from ..operations.delivery import before_compaction
-from ..operations.memory_status import memory_counts
-from ..operations.operation import NoArguments
+from ..handlers.delivery import before_compaction
+from ..handlers.status import memory_counts
 from ..service import Call
 from .payload import HookPayload
 
@@ -30,7 +29,7 @@ def run_hook(call: Call, name: str, data: bytes, editor: str = "", deadline: flo
     call = replace(call.in_session(payload.session), cwd=payload.cwd)
     text = _HANDLERS[name](_HookHandler(call, payload, deadline))
     if text and payload.takes_context:
-        call.service.attention.hook_injections[payload.event[:40] or name] += 1
+        call.service.usage.hook_injections[payload.event[:40] or name] += 1
     return payload.reply(text)
 
 
@@ -41,7 +40,7 @@ class _HookHandler:
         self._call = call
         self._payload = payload
         self._deadline = deadline
-        self._session = call.editor_session
+        self._session = call.service.sessions.get(call.editor_session)
 
     def session_start(self) -> str:
         """Deliver the standing rules, and mention the upkeep that memory needs."""
@@ -70,13 +69,13 @@ class _HookHandler:
         if not self._call.has_memory:
             return ""
         # With no id it would be taken for its parent, which has had the rules.
-        session = self._session if self._payload.text("agent_id") else ""
+        session = self._session.id if self._payload.text("agent_id") else ""
         return self._deliver(make_event(self._call, ["session-start"]), session)
 
     def user_prompt_submit(self) -> str:
         """Begin a turn, and deliver the notes that the prompt calls for."""
         prompt = self._payload.prompt
-        self._call.service.attention.hear(self._session, prompt)
+        self._session.hear(prompt)
         if not self._call.has_memory:
             return ""
         deliverer(self._call).begin_turn(self._payload.turn)
@@ -88,8 +87,8 @@ class _HookHandler:
         payload = self._payload
         if payload.tool != "ours":
             return self._deliver(self._tool_event()) if self._call.has_memory else ""
-        if self._session:
-            self._call.service.attention.announce(payload.our_tool, payload.tool_input, self._session)
+        if self._session.id:
+            self._call.service.sessions.announce(payload.our_tool, payload.tool_input, self._session.id)
         return ""
 
     def post_tool_use(self) -> str:
@@ -115,9 +114,9 @@ class _HookHandler:
             return ""
         deliverer(self._call).compacted()
         label = f"pre-compact-{trigger}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
-        chunks = self._call.service.attention.of_session(self._session).latest_chunks() if self._session else []
-        self._call.notebook.take_snapshot(label, chunks, self._session, is_automatic=True)
-        return before_compaction(self._call, NoArguments()).text
+        chunks = self._session.retrievals.latest_chunks() if self._session.id else []
+        self._call.notebook.take_snapshot(label, chunks, self._session.id, is_automatic=True)
+        return before_compaction(self._call).text
 
     def _tool_event(self) -> Event:
         payload = self._payload
@@ -134,7 +133,7 @@ class _HookHandler:
         """Whether the editor has reported this already, as one does that runs another's hooks besides its own."""
         if not (event and self._payload.dialect.runs_hooks_of):
             return False
-        return self._call.service.attention.is_repeat(f"{self._session} {event[:200]}")
+        return self._session.is_repeat(event[:200])
 
     def _record_episode(self) -> list[str]:
         """Record the command or the edit, and return the signatures of a failed command's errors."""
@@ -142,7 +141,7 @@ class _HookHandler:
         outcome = payload.outcome
         observed = Observed(
             tool="bash" if payload.tool == "shell" else "edit",
-            session_id=self._session,
+            session_id=self._session.id,
             cwd=payload.cwd,
             rc=outcome.exit_code,
             is_error=outcome.is_error,

@@ -62,7 +62,8 @@ def export_vectors(arguments: Namespace) -> int:
         raise VectrError(f"{archive} is no file in a folder that exists.")
     with folder.open_catalog(read_only=True) as catalog, catalog.snapshot():
         progress = catalog.progress()
-        count = embedding.write_archive(archive, catalog.vectors.fingerprint(), index.exported_vectors(catalog))
+        fingerprint = catalog.vectors.fingerprint() or ""  # There is none until the first vector.
+        count = embedding.write_archive(archive, fingerprint, index.exported_vectors(catalog))
     if pending := progress.vectors_total - progress.vectors_done:
         notify(f"{counted(pending, 'vector')} had not been computed yet.")
     text = f"Exported {counted(count, 'vector')} to {archive} ({_mebibytes(archive.stat().st_size)})."
