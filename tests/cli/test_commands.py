@@ -12,6 +12,11 @@ import pytest
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr, vectr_in_process as run
 
 
+@pytest.fixture(autouse=True)
+def one_worker(isolated, monkeypatch):
+    monkeypatch.setenv("VECTR_WORKERS", "1")
+
+
 def on_a_terminal(*arguments, cwd):
     ours, theirs = pty.openpty()
     environment = {key: value for key, value in os.environ.items() if key != "NO_COLOR"} | {"TERM": "xterm-256color"}
@@ -52,6 +57,7 @@ def test_the_commands_that_use_a_running_daemon(repo, request):
     url = json.loads(run("init", "--json", cwd=repo.root).stdout)["mcp_url"]
     daemon = Daemon(repo.root, "--editor", "codex").wait()
     assert daemon.url == url and url in (repo.root / ".codex/config.toml").read_text()
+    check_an_empty_folder_has_nothing_to_index(repo.root)
     request.getfixturevalue("shop")
     repo.write(".env", "KEY=1")
     repo.write("web/refund.js", "refund_invoice();\n")
@@ -63,6 +69,12 @@ def test_the_commands_that_use_a_running_daemon(repo, request):
     check_fetch_and_status(repo.root)
     check_graph_commands(repo.root)
     check_a_terminal_gets_colour_but_no_escapes_from_files(repo.root)
+    check_watch_follows_changes_until_interrupted(repo, file_count=6)
+
+
+def check_an_empty_folder_has_nothing_to_index(root):
+    assert "nothing to index" in run("index", cwd=root).stderr
+    assert "nothing to index" in run("status", cwd=root).stdout
 
 
 def check_index_joins_and_leaves_it_running(root, daemon):
@@ -116,25 +128,29 @@ def check_a_terminal_gets_colour_but_no_escapes_from_files(root):
     assert "[bold]markup[/bold]" in shown and "\x1b]0;" not in shown
 
 
-def test_watch_follows_changes_until_interrupted(shop):
+def check_watch_follows_changes_until_interrupted(repo, file_count):
     # A background job inherits an ignored SIGINT, which a terminal's would not.
     heed_interrupts = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    options = {"cwd": shop.root, "stdout": subprocess.PIPE, "text": True, "preexec_fn": heed_interrupts}
+    options = {"cwd": repo.root, "stdout": subprocess.PIPE, "text": True, "preexec_fn": heed_interrupts}
     with subprocess.Popen([VECTR, "watch"], **options) as watch:
-        assert watch.stdout.readline().startswith("Watching 4 files")
-        shop.write("new.py", "ocelot")
-        assert "5 files" in watch.stdout.readline()
+        assert watch.stdout.readline().startswith(f"Watching {file_count} files")
+        repo.write("new.py", "ocelot")
+        assert f"{file_count + 1} files" in watch.stdout.readline()
         watch.send_signal(signal.SIGINT)
     assert watch.returncode == 0
+
+
+@pytest.mark.full
+def test_watch_needs_no_daemon_and_leaves_none(shop):
+    check_watch_follows_changes_until_interrupted(shop, file_count=4)
     eventually(lambda: not our_processes())
 
 
-def test_the_home_folder_can_be_forced_and_an_empty_one_has_nothing_to_index():
+@pytest.mark.parametrize("command", ["init", pytest.param("start", marks=pytest.mark.full)])
+def test_the_home_folder_can_be_forced(command):
     home = os.environ["HOME"]
-    assert json.loads(run("start", "--force", "--no-ide-config", "--json", cwd=home).stdout)["status"] == "ready"
-    assert not os.path.exists(f"{home}/.mcp.json")
-    assert "nothing to index" in run("index", cwd=home).stderr
-    assert "nothing to index" in run("status", cwd=home).stdout
+    reply = json.loads(run(command, "--force", "--json", cwd=home).stdout)
+    assert reply["workspace"] == home and (command == "init" or reply["status"] == "ready")
 
 
 @pytest.mark.parametrize("command", ["start", "index", "watch", "mcp-stdio", "init"])

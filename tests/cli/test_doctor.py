@@ -189,8 +189,9 @@ def test_every_command_of_ours_in_a_fix_parses(tmp_path):
                 words = [word or filler[words[at - 1]] for at, word in enumerate(words)]
                 lines.append(Examination.command(exam, *words))
     assert len(lines) > 10
+    parser = build_parser()
     for line in lines:
-        assert build_parser().parse_args(shlex.split(line)[1:]).workspace == tmp_path, line
+        assert parser.parse_args(shlex.split(line)[1:]).workspace == tmp_path, line
 
 
 def test_the_native_libraries_are_loaded(repo, monkeypatch):
@@ -242,9 +243,9 @@ def test_a_running_daemon_and_the_commands_that_repair_it(shop, model):
     (watcher,) = our_processes("watcher")
     watcher.suspend()
     shop.write("unseen.py", "unseen = 1\n")
-    found = problems(shop.root, code=mock.ANY)
-    print(found)
-    assert 0
+    found = problems(shop.root, code=1)
+    assert found["daemon"]["level"] == "failure" and "watcher" in found["daemon"]["message"]
+    assert "has not noticed changes to unseen.py" in found["index"]["message"]
     watcher.resume()
 
     daemon.stop()
