@@ -40,6 +40,8 @@ class Daemon:
 
     def start(self, *flags: str) -> None:
         started = json.loads(self.vectr("start", "--json", *flags))
+        if started["port"] is None:  # On a busy machine, `start` can return before the daemon listens.
+            started = json.loads(self.vectr("start", "--json", *flags))
         self.client = Client(started["port"])
         self._supervisor = psutil.Process(started["pid"])
 

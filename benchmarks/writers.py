@@ -14,8 +14,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from vectr.api import registry
 from vectr.api.client import Client, UnreachableError
-from vectr.api.operations.notes.remember import REMEMBER
+from vectr.api.schemas.notes import REMEMBER
 from vectr.api.service import Call, Service
 from vectr.pipeline.errors import VectrError
 from vectr.pipeline.workspace import Workspace
@@ -101,7 +102,7 @@ def _write_forever(root: str, port: int, pause: float) -> None:
 def _remember(service: Service, port: int, text: str) -> int:
     arguments = {"content": text}
     if port == _NO_DAEMON:
-        return REMEMBER.run(Call(service, "cli"), REMEMBER.parse(arguments)[0]).note_id
+        return registry.run(REMEMBER, Call(service, "cli"), REMEMBER.parse(arguments)[0]).note_id
     return Client(port).request("/v1/remember", arguments)["note_id"]
 
 
