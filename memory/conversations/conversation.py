@@ -92,9 +92,7 @@ class Conversation:
 
         Leading system messages are not stored, and always come back.
         """
-        return self.compact_read(parse_messages(messages), limits, pinned)
-
-    def compact_read(self, parsed: list[ParsedMessage], limits: Limits, pinned: Iterable[int] = ()) -> list[Any]:
+        parsed = parse_messages(messages)
         system = list(itertools.takewhile(lambda each: is_system(each.message), parsed))
         system_messages = [each.original for each in system]
         given = parsed[len(system) :]

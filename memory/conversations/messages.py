@@ -153,6 +153,3 @@ def _strings(value: Any, nesting_left: int = 20) -> list[str]:
     if isinstance(value, list) and nesting_left:
         return [text for each in value for text in _strings(each, nesting_left - 1)]
     return [value] if isinstance(value, str) else []
-
-
-read_messages = parse_messages  # TEMPORARY

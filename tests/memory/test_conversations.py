@@ -118,7 +118,7 @@ OPENING = said("hi", "hello", "continue", "Done.", "thanks", "Any time.", "more"
 
 
 @pytest.mark.parametrize("at_once", [True, False])
-@pytest.mark.parametrize("repeated", [2, 3, 5, 7])
+@pytest.mark.parametrize("repeated", [2, 3, pytest.param(5, marks=pytest.mark.full), 7])
 def test_new_turns_that_repeat_the_opening_delete_nothing(notes, repeated, at_once):
     history = OPENING + chatter()
     for messages in [history] if at_once else [history[:4], history[4:]]:
@@ -155,7 +155,7 @@ def test_a_long_exchange_that_is_sent_again_is_a_retry(notes):
 
 
 @pytest.mark.parametrize("passing", ["everything", "the last result", "only what is new"])
-@pytest.mark.parametrize("seed", [0, 32])
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.full), 32])
 def test_a_repetitive_conversation_is_stored_as_a_plain_list_would_hold_it(notes, passing, seed):
     chance = random.Random(seed)
     history = said("hi", "hello", "Plan my trip.", "Where to?")

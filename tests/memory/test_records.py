@@ -1,7 +1,9 @@
+import functools
 import json
 import math
 import random
 import uuid
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +18,9 @@ from vectr.pipeline.embedding import ModelFolder
 @pytest.fixture
 def run(repo, model, monkeypatch):
     """Runs `vectr records …` in this process. Returns its JSON, or what it printed if it is to fail."""
+    # Each command would load the model anew.
+    load_once = functools.cache(model.load)
+    monkeypatch.setattr(ModelFolder, "load", lambda _, *arguments, **options: load_once(*arguments, **options))
     count_pending = Records.pending_vectors
 
     def embed_and_count(records):
@@ -76,6 +81,7 @@ def test_variety_recency_groups_and_pages(run):
     first = run("list", "--limit", "3")
     assert len({*texts(first["records"]), *texts(run("list", "--cursor", first["next_cursor"])["records"])}) == 5
     assert len(run("save-chunked", " ".join(alike), "--chunk-size", "40", "--overlap", "0", "--collection", "c")) == 3
+    assert run("list-collections") == {"agent_scenarios": 5, "c": 3}
     assert len(run("search", "database", "--collapse-groups", "--collection", "c")) == 1
     assert (run("count", "--since", "1h"), run("count", "--before", "2001-01-01")) == ({"count": 5}, {"count": 0})
 
@@ -98,10 +104,10 @@ def test_variety_recency_groups_and_pages(run):
         (["delete-collection", "agent_scenarios"], "ArgumentError: deleting a collection needs --confirm"),
     ],
 )
-def test_bad_input_gets_one_line_and_writes_nothing(run, arguments, message):
-    said = run(*arguments, code=1)
+def test_bad_input_gets_one_line_and_writes_nothing(notes, arguments, message):
+    said = command(notes.root, "records", *arguments, code=1)
     assert said.startswith(message) and said.count("\n") == 1 and "a1B2" not in said
-    assert run("list-collections") == {}
+    assert Records.collection_sizes(notes.service.user_memory) == {}
 
 
 def test_an_export_comes_back_however_it_was_saved(run, repo):
@@ -195,8 +201,12 @@ def test_records_whose_vectors_are_pending_are_compared_too(model, notes, run):
     assert "exists: 3" in tool(notes, "save_memory", text="Deploys run on Tuesdays at 9.", on_similar="error")
 
 
-def test_replies_say_what_an_endpoint_that_is_down_cost_them(model, notes, monkeypatch):
-    with Endpoint(model.load()) as server:
+def test_replies_say_what_an_endpoint_that_is_down_cost_them(notes, monkeypatch):
+    def embed(texts):
+        """Vectors that mean nothing, which are much quicker to calibrate than the real model's."""
+        return np.array([np.random.default_rng(list(text.encode())[:40]).normal(size=16) for text in texts])
+
+    with Endpoint(SimpleNamespace(embed=embed)) as server:
         monkeypatch.setenv("VECTR_MEMORY_EMBED_URL", server.url)
         tool(notes.with_model(), "save_memory", text="A pool.")
         server.is_down = True
