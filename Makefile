@@ -1,6 +1,9 @@
 PYTHON ?= python3
 REPO ?= .
 
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint test-full benchmark docs
 
 run: .venv/installed
