@@ -26,6 +26,7 @@ benchmark: .venv-full/installed
 	.venv-full/bin/python -m benchmarks $(ARGS)
 
 docs: .venv/installed
+	.venv/bin/python -m vectr.api.editors > pipeline/workspace/editor_files.py
 	.venv/bin/python docs/make_reference.py > docs/reference.md
 
 .venv/installed: pyproject.toml

@@ -24,7 +24,7 @@ def test_a_folder_imports_only_those_above_it(layer):
 
 
 def test_commands_start_without_the_heavy_libraries():
-    script = "import sys, vectr.cli.commands.querying, vectr.api.mcp.stdio; print(*sys.modules)"
+    script = "import sys, vectr.cli.commands.code, vectr.api.mcp.stdio; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"numpy", "onnxruntime", "falcon", "tantivy", "tree_sitter", "rich"}.isdisjoint(loaded.split())
 
