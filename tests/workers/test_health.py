@@ -15,7 +15,7 @@ from support.damage import all_say, garble, notices
 from support.notes import command
 from support.processes import Daemon, eventually, our_processes, vectr
 from support.repo import function
-from vectr.api.operations import index as index_operation
+from vectr.api.handlers import status as index_operation
 from vectr.pipeline import throttle
 from vectr.pipeline.errors import VectrError
 from vectr.pipeline.index import folder
