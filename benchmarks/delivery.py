@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from vectr.memory.anchors import declared_anchors
 from vectr.memory.notes import Trigger
 
 from .daemon import VECTR, Daemon, free_port
@@ -83,7 +82,7 @@ def _hook_time_rows() -> Iterator[Row]:
             file = root / f"file{note.id % _ANCHORED_FILES}.py"
             file.write_text(f"VALUE = {note.id % _ANCHORED_FILES}\n")
             if note.kind == "gotcha" or note.id % 4 == 0:
-                note.anchors = declared_anchors(checkout, [file.name])
+                note.anchors = checkout.declared_anchors([file.name])
             elif note.kind == "operational":
                 note.triggers = [Trigger(command=f"tool{note.id}*")]
                 commands.append({"command": f"uv run tool{note.id} --all"})
