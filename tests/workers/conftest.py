@@ -43,7 +43,7 @@ def daemon(shared_folder, shop, isolated):
             patch.setenv(name, str(shared_folder.path / name))
         patch.setenv("VECTR_PORT", str(int(os.environ["VECTR_PORT"]) + 150))
         if shared_folder.daemon is None:
-            shared_folder.daemon = Daemon(root, "--no-ide-config", "--fast")
+            shared_folder.daemon = Daemon(root, "--no-ide-config", "--foreground-fast")
             shared_folder.instance = Instance.find(StateFolder.of(root))
         shared_folder.daemon.call("index", path=".")
         yield shared_folder.daemon
