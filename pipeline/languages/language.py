@@ -193,10 +193,6 @@ class Language:
         return self.family_of or self.name
 
     @property
-    def kin(self) -> str:  # TEMPORARY
-        return self.family
-
-    @property
     def is_parsed(self) -> bool:
         """Whether its files get a syntax tree, and so a place in the code graph."""
         return bool(self.queries)

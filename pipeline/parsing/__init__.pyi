@@ -21,10 +21,7 @@ from .terms import terms_of as terms_of, terms_of_bytes as terms_of_bytes
 # isort: split
 # TEMPORARY
 from .moved import (
-    HEADING_READERS as HEADING_READERS,
     LANGUAGES as LANGUAGES,
-    Language as Language,
     language_named as language_named,
-    language_of as language_of,
     parse_apart as parse_apart,
 )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ..languages import Language, language_named
+from ..languages import Language
 from .facts import CONTAINER_KINDS, DATA_KINDS, Definition
 
 WINDOW_CHARS = 3_000
@@ -51,10 +51,8 @@ def chunk_definitions(lines: list[str], definitions: list[Definition]) -> list[C
     return chunker.chunks or chunk_lines(lines)
 
 
-def sections(language: Language | str, lines: list[str]) -> list[Definition]:
+def sections(language: Language, lines: list[str]) -> list[Definition]:
     """The sections of prose, or the cells of a notebook, in the shape of definitions."""
-    if isinstance(language, str):  # TEMPORARY
-        language = language_named(language) or Language(name=language)
     headings = list(language.headings(lines)) if language.headings else []
     end_of_file = (len(lines) + 1, "")
     found = []

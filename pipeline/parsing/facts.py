@@ -3,6 +3,8 @@
 Offsets count bytes of the file's UTF-8 text. Lines count from 1 and include both ends.
 """
 
+from typing import Self
+
 import msgspec
 
 from ..languages import RouteFact
@@ -84,7 +86,8 @@ class Facts(msgspec.Struct, array_like=True):
     marks: dict[str, bytes]
 
     @classmethod
-    def empty(cls) -> "Facts":
+    def empty(cls) -> Self:
+        """The facts of a file that was not parsed."""
         return cls(definitions=[], imports=[], routes=[], marks={})
 
     def offsets(self, kind: str) -> memoryview:

@@ -1,9 +1,8 @@
-"""TEMPORARY: the former names of what is now in pipeline/languages."""
+"""TEMPORARY: former names."""
 
-from ..languages import Language, all_languages, language_named, language_of
+from ..languages import all_languages, language_named
 from .isolation import parse_in_subprocess as parse_apart
 
 LANGUAGES = all_languages()
-HEADING_READERS = {each.name for each in LANGUAGES if each.headings}
 
-__all__ = ["HEADING_READERS", "LANGUAGES", "Language", "language_named", "language_of", "parse_apart"]
+__all__ = ["LANGUAGES", "language_named", "parse_apart"]

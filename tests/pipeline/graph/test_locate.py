@@ -75,11 +75,9 @@ def test_the_text_shows_the_code_or_the_import(project):
 
 
 @pytest.mark.parametrize("tool", ["locate", "trace", "impact"])
-@pytest.mark.parametrize(
-    "name", ["(", "[a-", ".*", "::", ".", "a..b", "/", "\\", "a\0b", "日本語", "a b", "GET", "/\0", "a.py:0"]
-)
-def test_odd_names_get_an_answer(project, tool, name):
-    assert "No exact match" in project.tool(tool, name=name)
+def test_odd_names_get_an_answer(project, tool):
+    for name in ["(", "[a-", ".*", "::", ".", "a..b", "/", "\\", "a\0b", "日本語", "a b", "GET", "/\0", "a.py:0"]:
+        assert "No exact match" in project.tool(tool, name=name), name
 
 
 def test_an_answer_from_a_partial_or_stale_index_says_so(repo, local):
