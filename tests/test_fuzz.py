@@ -155,7 +155,7 @@ def test_triggers(scale):
 def test_shell_commands(shop, scale):
     def read(line):
         parsed = read_command(line)
-        return parsed.verbs, parsed.main, parsed.touched(str(shop.root))
+        return parsed.verbs, parsed.main, parsed.touched_files(str(shop.root))
 
     floods = [flood("cat ", unit) for unit in ("${", '"\\', "'", "\\\n", " <a", "[", "<<a ", "a/", "$", "sudo ")]
     floods += [flood("*** Add File: a", " ", "b"), flood("cat *", "["), flood("cat ", "<<a ", "\n")]

@@ -14,11 +14,4 @@ from .types import Backend as Backend, Choice as Choice, DamagedModelError as Da
 
 # isort: split
 # TEMPORARY: everything below.
-from .replaced import (
-    Embedder as Embedder,
-    Endpoint as Endpoint,
-    export_float32 as export_float32,
-    fetch_model as fetch_model,
-    memory_choice as memory_choice,
-    prepare_model as prepare_model,
-)
+from .replaced import prepare_model as prepare_model

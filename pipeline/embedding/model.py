@@ -4,6 +4,7 @@ Code and memory each have their own settings. Choosing a hosted model for one ne
 """
 
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
@@ -25,7 +26,7 @@ class ModelFolder(ModelFiles):
         super().__init__(choice or code_choice())
 
     @classmethod
-    def for_memory(cls) -> "ModelFolder":
+    def for_memory(cls) -> Self:
         return cls(memory_choice())
 
     def prepare(self, report: ProgressCallback = ignore_progress) -> None:

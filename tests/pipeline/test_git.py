@@ -8,7 +8,7 @@ import pytest
 from support.local import LocalIndex
 from support.notes import Notes, command
 from support.repo import Repo, function
-from vectr.cli.commands.hook import note_commit
+from vectr.cli.commands.hooks import note_commit
 from vectr.pipeline.workspace import Git, GitError, Listing, git
 
 # Deep enough to crash the parser.

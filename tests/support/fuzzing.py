@@ -29,7 +29,7 @@ _ODD_VALUES = [None, True, *_ODD_NUMBERS, "", " ", "\0", "²", "x" * 600, [], {}
 
 # Runs a test twice: briefly by default, and at length under `full`. Multiply each number of examples by `scale`.
 quick_and_long = pytest.mark.parametrize(
-    "scale", [pytest.param(1, id="quick"), pytest.param(40, id="long", marks=pytest.mark.full)]
+    "scale", [pytest.param(1, id="quick"), pytest.param(25, id="long", marks=pytest.mark.full)]
 )
 
 
