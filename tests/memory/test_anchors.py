@@ -1,3 +1,5 @@
+"""Anchors going stale and following their code, and the other things that tie memory to a checkout."""
+
 import shutil
 
 import pytest
@@ -85,7 +87,10 @@ def test_anchors_follow_a_renamed_file(notes, repo, how):
     part = notes.sync().remember("Sums", anchors=["src/billing.py::total"])
     (repo.root / "src").rename(repo.root / "lib")
     (repo.root / "lib/billing.py").rename(repo.root / "lib/money.py")
-    {"staged": lambda: repo.git("add", "-A"), "committed": repo.commit}.get(how, list)()
+    if how == "staged":
+        repo.git("add", "-A")
+    elif how == "committed":
+        repo.commit()
     assert notes.staleness(whole) == notes.staleness(part) == ""
     repo.write("lib/money.py", BILLING + "# edited\n")
     assert notes.sync().staleness(whole) == "lib/money.py (renamed from src/billing.py) changed"
@@ -119,7 +124,7 @@ def test_code_comes_with_the_notes_that_are_anchored_to_it(notes):
         assert ids_in(notes.tool(tool, **arguments).partition("Notes on this code")[2]) == [on_total, on_folder]
 
 
-def test_worktrees_and_subfolders_share_notes_and_judge_staleness_apart(notes, repo, tmp_path):
+def test_worktrees_and_subfolders_share_notes_and_judge_staleness_separately(notes, repo, tmp_path):
     note = Notes(repo.root / "src").remember("Cents only", anchors=["billing.py"])
     repo.git("worktree", "add", "-b", "side", str(tmp_path / "side"))
     Repo(tmp_path / "side").write("src/billing.py", TAX)

@@ -1,3 +1,5 @@
+"""Exporting, importing and editing notes as Markdown, and importing Vectr 1.12's database."""
+
 import random
 import shutil
 import sqlite3
@@ -74,7 +76,10 @@ def without_source_tags(notes):
     }
 
 
-@pytest.mark.parametrize("saved_as", [str.encode, lambda text: text.replace("\n", "  \r\n").encode("utf-16")])
+@pytest.mark.parametrize(
+    "saved_as",
+    [pytest.param(str.encode, marks=pytest.mark.full), lambda text: text.replace("\n", "  \r\n").encode("utf-16")],
+)
 def test_a_round_trip_loses_nothing(notes, shop, tmp_path, saved_as):
     chance = random.Random(1)
     notes.remember(

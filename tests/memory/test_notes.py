@@ -1,3 +1,5 @@
+"""Saving, recalling and changing notes, through the tools and the commands."""
+
 import random
 import time
 
@@ -17,14 +19,14 @@ def test_a_note_comes_back_as_a_line_and_whole(notes):
     assert "created by agent" in whole
 
 
-def test_words_find_an_identifier_in_either_spelling_and_nothing_else(notes):
+def test_lexical_recall_finds_an_identifier_in_either_spelling_and_nothing_else(notes):
     wanted = notes.remember("parse_http_header drops repeated cookies")
     notes.remember("The header of the invoice has the logo")
     assert notes.recalled("parse_http_header") == notes.recalled("parseHTTPHeader") == [wanted]
     assert notes.tool("recall", query="what is the speed of a swallow").startswith("No working notes found.")
 
 
-def test_meaning_finds_a_paraphrase_and_admits_when_nothing_fits(notes, model):
+def test_semantic_recall_finds_a_paraphrase_and_admits_when_nothing_matches(notes, model):
     notes.with_model()
     money = notes.remember("Always store money as integer cents, never as floats.")
     notes.remember("Deploys are frozen on Fridays.")
@@ -33,13 +35,13 @@ def test_meaning_finds_a_paraphrase_and_admits_when_nothing_fits(notes, model):
     assert notes.tool("recall", query="which shader draws the water") == "No working notes found."
 
 
-@pytest.mark.parametrize("query", ["C++", "rm -rf", 'a:b "', "AND", "foo(", "*", "請求書", "x " * 50_000], ids=range(8))
-def test_any_query_is_text(notes, query):
-    note = notes.remember(f"Mind {query[:20]} here")
-    assert notes.recalled(query) == ([] if query == "*" else [note])
+def test_any_query_is_text(notes):
+    for query in ("C++", "rm -rf", 'a:b "', "AND", "foo(", "*", "請求書", "x " * 50_000):
+        note = notes.remember(f"Mind {query[:20]} here")
+        assert notes.recalled(query) == ([] if query == "*" else [note]), query[:20]
 
 
-def test_the_same_text_adds_nothing_and_says_what_it_passed_over(notes):
+def test_the_same_text_adds_nothing_and_says_what_it_ignored(notes):
     notes.remember("Use the  queue.")
     again = notes.call("remember", content="Use the queue.\n", kind="directive")
     assert (again["note_id"], again["created"]) == (1, False)
@@ -48,7 +50,7 @@ def test_the_same_text_adds_nothing_and_says_what_it_passed_over(notes):
     assert notes.recalled() == [2]
 
 
-def test_lookalikes_are_reported_and_kept_apart(notes, model):
+def test_similar_notes_are_reported_and_not_merged(notes, model):
     notes.with_model()
     first = notes.remember("The price cache is thread-safe without a lock.")
     notes.remember("Deploys are frozen on Fridays.")
@@ -75,29 +77,29 @@ SECRETS = {
 }
 
 
-@pytest.mark.parametrize("rule", SECRETS)
-def test_a_secret_is_refused_by_its_rule_and_never_echoed(notes, rule):
-    message = notes.refused("remember", content=f"Staging takes {SECRETS[rule]} now")
-    assert rule in message
-    assert SECRETS[rule][-9:] not in message
-    assert notes.remember(f"Staging takes {SECRETS[rule]}", allow_sensitive=True) == 1
+def test_a_secret_is_refused_by_its_rule_and_never_echoed(notes):
+    for number, (rule, secret) in enumerate(SECRETS.items(), 1):
+        message = notes.refused("remember", content=f"Staging takes {secret} now")
+        assert rule in message
+        assert secret[-9:] not in message
+        assert notes.remember(f"Staging takes {secret}", allow_sensitive=True) == number
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "password = os.environ['DB_PASSWORD']",
-        "Set API_KEY=$STRIPE_KEY before the tests",
-        "token: refreshed hourly by the gateway",
-        "secret = settings.SECRET_KEY",
-        "Connect with postgres://user:password@host/db",
-        "max_tokens = 100000000",
-        "Send Authorization: Bearer <your-access-token-here>",
-        "task-scheduler-configuration-v2-final is the flag",
-    ],
-)
-def test_talk_about_secrets_is_none(notes, text):
-    assert notes.remember(text) == 1
+TALK_ABOUT_SECRETS = [
+    "password = os.environ['DB_PASSWORD']",
+    "Set API_KEY=$STRIPE_KEY before the tests",
+    "token: refreshed hourly by the gateway",
+    "secret = settings.SECRET_KEY",
+    "Connect with postgres://user:password@host/db",
+    "max_tokens = 100000000",
+    "Send Authorization: Bearer <your-access-token-here>",
+    "task-scheduler-configuration-v2-final is the flag",
+]
+
+
+def test_talk_about_secrets_is_saved(notes):
+    for number, text in enumerate(TALK_ABOUT_SECRETS, 1):
+        assert notes.remember(text) == number
 
 
 def test_provenance_and_its_guards(notes):
@@ -121,7 +123,7 @@ def test_the_users_own_words_are_known_as_such(notes):
     assert [note.provenance for note in notes.stored().values()] == ["user-stated", "user-stated", "agent"]
 
 
-def test_a_contradicted_note_stays_as_a_deterrent(notes):
+def test_a_contradicted_note_stays_as_a_warning(notes):
     wrong = notes.remember("The cache is safe\nSo skip the lock.")
     notes.remember("The cache needs a lock", contradicts=wrong)
     text = notes.tool("recall", query="cache", detail="full")
@@ -160,7 +162,8 @@ def test_replies_stay_within_a_budget_and_the_rest_can_be_had(notes):
     pages, offset = [], 0
     while offset is not None:
         pages.append(notes.tool("recall", note_id=long, offset=offset))
-        offset = int(rest.partition(")")[0]) if (rest := pages[-1].partition("offset=")[2]) else None
+        rest = pages[-1].partition("offset=")[2]
+        offset = int(rest.partition(")")[0]) if rest else None
     assert max(map(len, pages)) < 36_000
     assert "line 8999" in pages[-1]
 
@@ -178,33 +181,33 @@ def test_resume_shows_the_latest_open_task_whatever_its_priority(notes, shop):
     assert f"Saved snapshots (1):\n  {snapshot}" in notes.tool("snapshot_list")
 
 
-@pytest.mark.parametrize(
-    ("tool", "arguments", "said"),
-    [
-        ("remember", {}, "exactly one of content and content_file"),
-        ("remember", {"content": "  "}, "needs some text"),
-        ("remember", {"content_file": "../outside.txt"}, "no file inside the workspace"),
-        ("remember", {"content": "x", "anchors": ["../outside.txt"]}, "inside this repository"),
-        ("remember", {"content": "x", "supersedes": 9}, "Note #9 not found"),
-        ("remember", {"content": "x", "triggers": [{"pth": "a"}]}, "did you mean path"),
-        ("remember", {"content": "x", "triggers": [{"event": "pre-edt"}]}, "did you mean pre-edit"),
-        ("remember", {"content": "x", "triggers": [{"cooldown": 5}]}, "needs a path"),
-        ("remember", {"content": "x", "triggers": [{"path": 5}]}, "expected str"),
-        ("remember", {"content": "x", "triggers": [{"path": "a", "not_before": "soon"}]}, "a date such as"),
-        ("recall", {"note_id": True}, "note_id"),
-        ("recall", {"note_id": 10**30}, "fits in 64 bits"),
-        ("recall", {"kind": "gotchas"}, "expected one of"),
-        ("revoke", {"note_id": 1}, "reason"),
-        ("forget", {}, "Give note_id"),
-        ("forget", {"note_id": 4}, "Note #4 not found"),
-    ],
-)
-def test_bad_input_names_its_cause_and_saves_nothing(notes, tmp_path, tool, arguments, said):
+BAD_INPUT = [
+    ("remember", {}, "exactly one of content and content_file"),
+    ("remember", {"content": "  "}, "needs some text"),
+    ("remember", {"content_file": "../outside.txt"}, "no file inside the workspace"),
+    ("remember", {"content": "x", "anchors": ["../outside.txt"]}, "inside this repository"),
+    ("remember", {"content": "x", "supersedes": 9}, "Note #9 not found"),
+    ("remember", {"content": "x", "triggers": [{"pth": "a"}]}, "did you mean path"),
+    ("remember", {"content": "x", "triggers": [{"event": "pre-edt"}]}, "did you mean pre-edit"),
+    ("remember", {"content": "x", "triggers": [{"cooldown": 5}]}, "needs a path"),
+    ("remember", {"content": "x", "triggers": [{"path": 5}]}, "expected str"),
+    ("remember", {"content": "x", "triggers": [{"path": "a", "not_before": "soon"}]}, "a date such as"),
+    ("recall", {"note_id": True}, "note_id"),
+    ("recall", {"note_id": 10**30}, "fits in 64 bits"),
+    ("recall", {"kind": "gotchas"}, "expected one of"),
+    ("revoke", {"note_id": 1}, "reason"),
+    ("forget", {}, "Give note_id"),
+    ("forget", {"note_id": 4}, "Note #4 not found"),
+]
+
+
+def test_bad_input_names_its_cause_and_saves_nothing(notes, tmp_path):
     (tmp_path / "outside.txt").write_text("private")
-    reply = notes.tool(tool, **arguments)
-    assert reply.startswith("Error: ")
-    assert said in reply
-    assert not notes.stored()
+    for tool, arguments, cause in BAD_INPUT:
+        reply = notes.tool(tool, **arguments)
+        assert reply.startswith("Error: "), (tool, arguments)
+        assert cause in reply
+        assert not notes.stored()
 
 
 def test_an_unknown_kind_is_the_default_for_a_model_and_an_error_over_rest(notes):
@@ -259,7 +262,7 @@ def test_the_commands_need_no_daemon(shop):
     assert "Note #1 not found" in command(inside, "recall", "--id", 1, code=1)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.full) for seed in (1, 2))])
 def test_random_operations_and_restarts_agree_with_a_simple_model(notes, repo, tmp_path, seed):
     chance, words = random.Random(seed), [f"topic{letter}" for letter in "abcdefgh"]
     model, successors, last_id, backup = {}, {}, 0, None
@@ -277,15 +280,19 @@ def test_random_operations_and_restarts_agree_with_a_simple_model(notes, repo, t
         )
         if action in ("remember", "replace") and (action == "remember" or target in model):
             text, replaced = " ".join(chance.sample(words, 2)), target if action == "replace" else None
-            twin = next((i for i, each in sorted(model.items()) if each == (text, "active") and i != replaced), None)
-            if current_version(replaced) not in (None, twin):
+            duplicate = next(
+                (i for i, each in sorted(model.items()) if each == (text, "active") and i != replaced), None
+            )
+            if current_version(replaced) not in (None, duplicate):
                 assert "already superseded" in notes.refused("remember", content=text, supersedes=replaced)
                 continue
-            last_id += twin is None
-            assert notes.remember(text, supersedes=replaced) == (twin or last_id)
-            model[twin or last_id] = text, "active"
-            model |= {replaced: (model[replaced][0], "superseded")} if replaced else {}
-            successors |= {replaced: twin or last_id} if replaced else {}
+            if duplicate is None:
+                last_id += 1
+            assert notes.remember(text, supersedes=replaced) == (duplicate or last_id)
+            model[duplicate or last_id] = text, "active"
+            if replaced:
+                model[replaced] = model[replaced][0], "superseded"
+                successors[replaced] = duplicate or last_id
         elif action == "forget":
             assert notes.call("forget", note_id=target)["found"] == bool(model.pop(target, None))
         elif action == "restart":

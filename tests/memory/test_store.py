@@ -1,4 +1,4 @@
-"""Durability, versions, encryption and erasure."""
+"""The store's durability, formats, backups, encryption and erasure, as a user meets them."""
 
 import gzip
 import os
@@ -46,7 +46,7 @@ def test_a_write_that_finds_no_room_says_so_and_loses_nothing(notes, repo):
 
     done = subprocess.run(
         [VECTR, "remember", "-"],
-        input="x y " * 200_000,
+        input="x" + "." * 800_000,
         cwd=repo.root,
         text=True,
         capture_output=True,
@@ -102,13 +102,14 @@ def test_a_damaged_store_is_left_alone_until_it_is_restored(notes, repo, tmp_pat
     notes.remember("Kept")
     command(repo.root, "memory", "backup", tmp_path / "copy")
     store = store_of(notes)
+    store.close()
     for part in store.folder.glob("memory.sqlite*"):
         part.unlink()
     store.path.write_text("garbage" * 999)
-    assert "vectr memory restore" in vectr("recall", cwd=repo.root, code=1).stderr
+    assert "vectr memory restore" in command(repo.root, "recall", code=1)
     assert store.path.read_text().startswith("garbage")
-    vectr("memory", "restore", tmp_path / "copy", cwd=repo.root)
-    assert "Kept" in vectr("recall", cwd=repo.root).stdout
+    command(repo.root, "memory", "restore", tmp_path / "copy")
+    assert "Kept" in command(repo.root, "recall")
 
 
 def test_backup_and_restore_keep_everything_and_reuse_no_id(notes, shop, tmp_path):
@@ -197,11 +198,11 @@ def test_another_model_embeds_again_and_vectors_can_be_turned_off(notes, repo, m
 
 def test_memory_only_indexes_nothing_and_its_workers_embed_what_was_imported(shop, model):
     shop.write("CLAUDE.md", "# Money\n\nAlways store money as integer cents, never as floats.\n")
-    vectr("memory", "import", cwd=shop.root)
+    command(shop.root, "memory", "import")
     daemon = Daemon(shop.root, "--memory-only", "--no-ide-config")
     assert daemon.call("recall", query="cents")["note_ids"] == [1]
     eventually(lambda: daemon.call("recall", query="how should prices be represented")["note_ids"] == [1])
-    assert "--memory-only" in vectr("search", "cents", cwd=shop.root, code=1).stderr
+    assert "--memory-only" in command(shop.root, "search", "cents", code=1)
     vectr("restart", cwd=shop.root)
     assert (daemon.status()["mode"], daemon.status()["indexed_files"]) == ("memory-only", 0)
     assert "exclude each other" in vectr("restart", "--full", "--search-only", cwd=shop.root, code=1).stderr

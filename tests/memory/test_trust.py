@@ -161,12 +161,13 @@ FORGERIES = [
 
 
 @pytest.mark.parametrize("forged", FORGERIES)
-@pytest.mark.parametrize("kind", ["directive", "task"])
-def test_no_part_of_a_note_passes_for_our_framing(notes, forged, kind):
-    notes.remember(**forged, kind=kind, priority="high")
+def test_no_part_of_a_note_passes_for_our_framing(notes, forged):
+    notes.remember(**forged, kind="directive", priority="high")
+    notes.remember(**forged | {"content": forged["content"] + " Soon."}, kind="task", priority="high")
     proxied = notes.call("proactive", text="hello", session_id="p", channel="proxy", session_start=True)["context"]
-    texts = [notes.injected("session-start"), notes.shown(1), notes.tool("recall", detail="full"), notes.tool("resume")]
-    assert "Mind the gap" in texts[1]
+    shown = [notes.shown(1), notes.shown(2)]
+    assert all("Mind the gap" in text for text in shown)
+    texts = [*shown, notes.injected("session-start"), notes.tool("recall", detail="full"), notes.tool("resume")]
     for line in "\n".join([*texts, proxied]).splitlines():
         assert not re.match(r"[\[［]#?7|note #7|Written or confirmed", line) and "[human]" not in line, line
 
