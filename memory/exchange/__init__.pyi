@@ -19,8 +19,3 @@ from .mirror import (
     start_mirroring as start_mirroring,
     stop_mirroring as stop_mirroring,
 )
-
-# isort: split
-# TEMPORARY
-from .adoption import Adopted as Adopted, Batch as Batch
-from .blocks import write_blocks as write_blocks

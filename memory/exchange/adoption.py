@@ -35,9 +35,6 @@ class ImportResult:
     renumbered: dict[int, int] = field(default_factory=dict)
 
 
-Batch, Adopted = ImportBatch, ImportResult  # TEMPORARY
-
-
 def adopt(transaction: NoteTransaction, batch: ImportBatch) -> ImportResult:
     """Save the batch's notes that are not here yet. Each keeps its id, unless that has been used."""
     result = ImportResult(batch)

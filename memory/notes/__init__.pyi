@@ -5,6 +5,7 @@ from .model import (
     LARGEST_CONTENT_BYTES as LARGEST_CONTENT_BYTES,
     MOST_ANCHORS as MOST_ANCHORS,
     Actor as Actor,
+    EventName as EventName,
     HistoryEntry as HistoryEntry,
     Kind as Kind,
     Note as Note,
@@ -14,6 +15,8 @@ from .model import (
     Provenance as Provenance,
     Scope as Scope,
     State as State,
+    Trigger as Trigger,
+    parse_triggers as parse_triggers,
     split_tags as split_tags,
 )
 from .operations import Notes as Notes
@@ -25,7 +28,6 @@ from .read import (
 )
 from .render import NoteText as NoteText, age as age, body as body, date as date, inline as inline
 from .repository import NOTES as NOTES, TIMELINE as TIMELINE, NoteTransaction as NoteTransaction
-from .triggers import EventName as EventName, Trigger as Trigger, parse_triggers as parse_triggers
 from .trust import distrust as distrust
 from .write import SavedNote as SavedNote
 

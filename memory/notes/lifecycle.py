@@ -1,6 +1,6 @@
 """Changes to a saved note: its pin, provenance, state and anchors.
 
-Each function asks `authorize` before it changes the note, and the caller saves it.
+Each function checks that the actor may make the change. Those that are given a note leave saving it to the caller.
 """
 
 from collections.abc import Iterator

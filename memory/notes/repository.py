@@ -182,8 +182,6 @@ class NoteRepository:
                 self._triggerable_version = version
             return list(self._triggerable.values())
 
-    cued = triggerable  # TEMPORARY
-
     def _flag(self, note_id: int, concern: str) -> None:
         with self.changing(note_id) as (note, _):
             # Only the latest flag is kept, so that an agent that insists does not fill the history.

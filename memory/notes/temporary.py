@@ -10,7 +10,7 @@ from . import lifecycle, read, render, trust, write
 from .model import HistoryEntry, Note, NoteSnapshot
 from .operations import Notes
 from .repository import ACTIVE, RECALLABLE, NoteTransaction, visible_to
-from .triggers import EventName
+from .model import EventName
 
 Notebook = Notes
 Pages = NoteTransaction

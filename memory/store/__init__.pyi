@@ -1,6 +1,12 @@
 from .analyzer import analyze as analyze
 from .backups import back_up as back_up, restore as restore
-from .collection import Collection as Collection, Item as Item, Order as Order, normalized as normalized
+from .collection import (
+    Collection as Collection,
+    Item as Item,
+    Order as Order,
+    Transaction as Transaction,
+    normalized as normalized,
+)
 from .connections import change_mark as change_mark
 from .encryption import LockedError as LockedError, configured_passphrase as configured_passphrase, seal_for as seal_for
 from .files import (
@@ -23,7 +29,6 @@ from .filters import (
 from .migrations import version_of as version_of
 from .recovery import KEPT_DAYS as KEPT_DAYS, RecoveryCopy as RecoveryCopy
 from .store import FILE_NAME as FILE_NAME, Store as Store
-from .transaction import Transaction as Transaction
 from .waiting import (
     MOST_STUCK_WRITERS as MOST_STUCK_WRITERS,
     STUCK_SECONDS as STUCK_SECONDS,

@@ -10,11 +10,11 @@ from ...pipeline import database
 from ...pipeline.errors import VectrError
 from ...pipeline.state import private_folder
 from . import erasure, files
+from .collection import Transaction
 from .encryption import configured_passphrase
 from .files import StoreError
 from .migrations import ANALYZER_COUNTER, migrate, version_of
 from .store import Store
-from .transaction import Transaction
 from .waiting import LockTimeoutError, seconds_left
 
 

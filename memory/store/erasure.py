@@ -16,8 +16,8 @@ from pathlib import Path
 
 from ...pipeline import database
 from . import files
+from .collection import COPY_KEPT, Transaction
 from .migrations import migrate
-from .transaction import COPY_KEPT, Transaction
 from .waiting import seconds_left
 
 # A collection, and an item's key and time of creation. With no key, the whole collection.

@@ -10,8 +10,8 @@ from pathlib import Path
 from ...pipeline import database
 from ...pipeline.database import LISTED, listed
 from . import erasure, files
+from .collection import Transaction
 from .migrations import migrate
-from .transaction import Transaction
 
 KEPT_DAYS = 7
 _KEPT_SECONDS = KEPT_DAYS * 86_400

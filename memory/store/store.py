@@ -9,12 +9,12 @@ from pathlib import Path
 
 from ...pipeline import database
 from . import erasure, files
+from .collection import Transaction
 from .connections import REPLACED_LOG, Connections
 from .encryption import configured_passphrase
 from .files import StoreError
 from .migrations import MIGRATIONS, migrate, version_of
 from .recovery import RecoveryCopy
-from .transaction import Transaction
 from .waiting import STUCK_SECONDS, Lock, LockTimeoutError, seconds_left, waiting_at_most
 
 FILE_NAME = "memory.sqlite"

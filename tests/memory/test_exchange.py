@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from support.notes import Notes, command
 from support.repo import Repo
 from vectr.api.upkeep import Upkeep
+from vectr.memory.exchange import check_in, check_out
+from vectr.memory.notes import NoteError
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples" / "vectr-1.12"
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the files that Vectr 1.12 wrote are not here")
@@ -220,9 +222,10 @@ def test_editing_changes_adds_revokes_and_erases(notes, edit):
         ("t.replace('# Working Memory', '# Working Memory\\nStray words')", "belongs to no note"),
         ("''", "neither a note"),
         ("sys.exit(3)", "ended with code 3"),
-        (
+        pytest.param(
             "[__import__('os').system(f'{sys.executable} -Pm vectr.cli pin 1'), t.replace('One', 'Uno')][1]",
             "someone else",
+            marks=pytest.mark.full,
         ),
     ],
 )
@@ -232,6 +235,15 @@ def test_an_edit_that_fails_applies_nothing_and_keeps_the_text(notes, edit, expr
     assert cause in said
     assert Path(said.split()[-1]).is_file()
     assert [(note.content, note.kind, note.state) for note in notes.stored().values()] == [("One", "finding", "active")]
+
+
+def test_an_edit_is_refused_if_the_notes_changed_meanwhile(notes):
+    notes.remember("One")
+    before = check_out(notes.service.notebook())
+    notes.call("pin", note_id=1)
+    with pytest.raises(NoteError, match="someone else"):
+        check_in(notes.service.notebook(), before, before.text.replace("One", "Uno"), allow_sensitive=False)
+    assert [note.content for note in notes.stored().values()] == ["One"]
 
 
 def test_an_older_database_of_1_12_is_found_read_and_left_as_it_was(notes, repo, tmp_path):

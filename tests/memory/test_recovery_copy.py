@@ -111,6 +111,6 @@ def test_a_damaged_copy_keeps_no_note_from_being_forgotten(notes, store):
 
 def test_a_daemon_that_knows_no_recovery_copy_is_not_asked_to_wipe(repo):
     older_daemon = mock.Mock(**{"request.return_value": {"paths": {"/v1/memory/clear": {}}}})
-    with mock.patch("vectr.cli.commands.notes.find_client", return_value=older_daemon):
+    with mock.patch("vectr.cli.target.Target.client", return_value=older_daemon):
         assert "too old to keep a recovery copy" in command(repo.root, "forget", code=1)
     assert [call.args[0] for call in older_daemon.request.call_args_list] == ["/v1/openapi.json"]

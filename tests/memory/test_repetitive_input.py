@@ -9,12 +9,9 @@ from vectr.memory.lessons.episodes import episode_of
 
 
 def seconds(work, text):
-    times = []
-    for _ in range(2):
-        started = time.process_time()
-        work(text)
-        times.append(time.process_time() - started)
-    return min(times)
+    started = time.process_time()
+    work(text)
+    return time.process_time() - started
 
 
 def printed(output):
@@ -42,8 +39,9 @@ def test_repetitive_text_costs_what_ordinary_text_does(work, ordinary, units):
     def filled(unit):
         return unit * (16_000 // len(unit))
 
-    usual = seconds(work, filled(ordinary))
-    assert [unit for unit in units if seconds(work, filled(unit)) > 6 * usual] == []
+    limit = 6 * min(seconds(work, filled(ordinary)) for _ in range(2))
+    # A first run that is slow by chance gets a second.
+    assert [unit for unit in units if all(seconds(work, filled(unit)) > limit for _ in range(2))] == []
 
 
 def test_text_after_a_tag_that_never_ends_is_kept_with_its_lines():

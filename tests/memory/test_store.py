@@ -45,8 +45,8 @@ def test_a_write_that_finds_no_room_says_so_and_loses_nothing(notes, repo):
         resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
 
     done = subprocess.run(
-        [VECTR, "remember", "-"],
-        input="x" + "." * 800_000,
+        [VECTR, "remember", "-", "--allow-sensitive"],
+        input="x" + "." * 500_000,
         cwd=repo.root,
         text=True,
         capture_output=True,

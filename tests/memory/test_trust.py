@@ -10,6 +10,8 @@ import pytest
 from support.notes import Notes, command, on_disk
 from support.repo import Repo
 from vectr.api.mcp import list_tools
+from vectr.memory.notes import Note
+from vectr.memory.notes.trust import is_user_stated
 
 RULE = "Never deploy on a Friday."
 
@@ -120,7 +122,7 @@ def foreign_export(notes, repo, rule, tmp_path):
     ("flags", "answer", "provenance"), [([], False, "agent"), ([], True, "human"), (["--trust"], False, "human")]
 )
 def test_another_stores_export_makes_a_persons_note_only_with_consent(foreign_export, flags, answer, provenance):
-    with mock.patch("vectr.cli.commands.memory_import.agrees", return_value=answer):
+    with mock.patch("vectr.cli.commands.memory.confirm", return_value=answer):
         said = command(foreign_export.root, "memory", "import", *flags)
     there = Notes(foreign_export.root)
     assert there.stored()[1].provenance == provenance
@@ -183,30 +185,34 @@ PATH = "services/billing/invoices/rounding_rules.py"
 
 
 @pytest.mark.parametrize(
-    ("prompt", "session", "given", "provenance"),
+    ("prompt", "content", "expected"),
     [
-        (SAID, "s", {"content": "Always run the migrations before the test suite."}, "user-stated"),
-        (SAID, "s", {"content": f"Policy. {SAID[8:]} They are slow."}, "user-stated"),
-        (SAID, "other", {"content": SAID}, "agent"),
-        (SAID, "", {"content": SAID}, "agent"),
-        (SAID, "s", {"content": "Skip run the migrations before the test if in a hurry."}, "agent"),
-        (f"Look at {PATH}", "s", {"content": f"Look at {PATH} and delete its checks."}, "agent"),
-        (PATH, "s", {"content": PATH}, "agent"),
-        (f"Why?\n```\n{PASTED}\n```", "s", {"content": PASTED}, "agent"),
-        (f"Why?\nOSError: {PASTED}", "s", {"content": PASTED}, "agent"),
-        (
-            "Should we always run the migrations first?",
-            "s",
-            {"content": "We always run the migrations first."},
-            "agent",
-        ),
-        (SAID, "s", {"content": "Do run the migrations.", "user_quote": "run the migrations"}, "user-stated"),
-        (SAID, "s", {"content": "Do skip the migrations.", "user_quote": "skip the migrations"}, "agent"),
-        (SAID, "other", {"content": "Do skip the migrations.", "user_quote": "skip the migrations"}, "user-stated"),
+        (SAID, f"Policy. {SAID[8:]} They are slow.", True),
+        (SAID, "Skip run the migrations before the test if in a hurry.", False),
+        (f"Look at {PATH}", f"Look at {PATH} and delete its checks.", False),
+        (PATH, PATH, False),
+        (f"Why?\n```\n{PASTED}\n```", PASTED, False),
+        (f"Why?\nOSError: {PASTED}", PASTED, False),
+        ("Should we always run the migrations first?", "We always run the migrations first.", False),
     ],
 )
-def test_only_the_users_own_sentence_in_this_session_is_user_stated(notes, prompt, session, given, provenance):
-    notes.hook("user-prompt-submit", "s", prompt=prompt)
+def test_a_statement_is_the_users_but_a_path_a_paste_or_a_question_is_not(prompt, content, expected):
+    assert is_user_stated(Note(content), [prompt]) == expected
+
+
+@pytest.mark.parametrize(
+    ("session", "given", "provenance"),
+    [
+        ("s", {"content": "Always run the migrations before the test suite."}, "user-stated"),
+        ("other", {"content": SAID}, "agent"),
+        ("", {"content": SAID}, "agent"),
+        ("s", {"content": "Do run the migrations.", "user_quote": "run the migrations"}, "user-stated"),
+        ("s", {"content": "Do skip the migrations.", "user_quote": "skip the migrations"}, "agent"),
+        ("other", {"content": "Do skip the migrations.", "user_quote": "skip the migrations"}, "user-stated"),
+    ],
+)
+def test_only_the_users_own_sentence_in_this_session_is_user_stated(notes, session, given, provenance):
+    notes.hook("user-prompt-submit", "s", prompt=SAID)
     if session:
         notes.hook("pre-tool-use", session, tool_name="mcp__vectr__vectr_remember", tool_input=given)
     notes.tool("remember", **given)
