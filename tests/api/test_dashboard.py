@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from support.notes import Notes, command, on_disk
 from support.processes import Daemon
-from vectr.api.server import dashboard as dashboard_files
-from vectr.memory.delivery import timeline
-from vectr.workers import Job, JobQueue, Kind, Priority
+from vectr import api
+from vectr.memory.notes import TIMELINE
+from vectr.workers.jobs import Job, JobKind, JobQueue, Priority
 
-FILES = sorted(Path(dashboard_files.__file__).with_name("ui").iterdir())
+FILES = sorted(Path(api.__file__).with_name("ui").iterdir())
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_each_surface_is_in_the_timeline(notes):
     notes.call("proactive", **asked, confirm_token=token)
     assert deliveries(notes) == [(gotcha, "proxy"), (gotcha, "beside-code"), (gotcha, "pre-tool-use")]
     with notes.service.memory().store.reading() as stored:
-        assert "negative" not in str(stored.collection(timeline.TIMELINE).find())
+        assert "negative" not in str(stored.collection(TIMELINE).find())
 
 
 def test_a_secret_in_a_command_stays_out_of_the_timeline(notes):
@@ -118,7 +118,7 @@ def test_a_secret_in_a_command_stays_out_of_the_timeline(notes):
 
 
 def test_the_timeline_is_bounded(notes, monkeypatch):
-    monkeypatch.setattr(timeline, "KEPT_ENTRIES", 10)
+    monkeypatch.setattr("vectr.memory.delivery.ledger._KEPT_ENTRIES", 10)
     notes.remember("Write tests.", kind="directive")
     for number in range(25):
         notes.hook("session-start", f"s{number}")
@@ -145,7 +145,7 @@ def test_forgetting_erases_deliveries(notes):
 
 
 def test_waiting_jobs_are_counted(notes):
-    JobQueue(notes.index).enqueue(Job(Kind.EMBED, Priority.VECTORS, None, [1, 2]))
+    JobQueue(notes.index).enqueue(Job(JobKind.EMBED, Priority.VECTORS, None, [1, 2]))
     assert got(notes, "workers")["waiting_jobs"] == {"embed": 1}
 
 

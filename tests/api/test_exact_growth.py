@@ -1,7 +1,12 @@
 import random
 import tracemalloc
 
-from vectr.pipeline.search import Scope, find_exactly
+from vectr.pipeline.search import Searcher
+
+
+def grep(view, literal, limit):
+    searcher = Searcher(view)
+    return searcher.grep(literal, searcher.scope(None, []), 0, limit)
 
 
 def test_exact_search_keeps_nothing_for_the_lines_that_it_only_counts(repo, local):
@@ -9,7 +14,7 @@ def test_exact_search_keeps_nothing_for_the_lines_that_it_only_counts(repo, loca
     repo.write("many.txt", "e\n" * lines)
     with local.sync().replica.view() as view:
         tracemalloc.start()
-        found = find_exactly(view, "e", Scope(), 0, 10)
+        found = grep(view, "e", 10)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     assert (found.lines, len(found.listed)) == (lines, 10)
@@ -33,4 +38,4 @@ def test_occurrences_of_several_lines_are_those_that_a_plain_scan_finds(repo, lo
             literal = text[at : at + chooser.randint(1, 14)].strip("\n") or "a"
             starts = [start for start in range(len(text)) if text.startswith(literal, start)]
             expected = sorted({text.count("\n", 0, start) + 1 for start in starts})
-            assert [each.first for each in find_exactly(view, literal, Scope(), 0, 10_000).listed] == expected
+            assert [each.first for each in grep(view, literal, 10_000).listed] == expected

@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 from support.notes import Notes
 from vectr.api.client import Client
-from vectr.api.server import connections as serving, create_app
+from vectr.api.server import HttpServer, connections, create_app
 from vectr.memory.store import waiting
 from vectr.pipeline.errors import VectrError
 from waitress import wasyncore
@@ -27,10 +27,11 @@ def notes(shop, isolated):
 
 @pytest.fixture
 def client(notes, monkeypatch):
-    monkeypatch.setattr(serving, "_MOST_CONNECTIONS", 100)
+    monkeypatch.setattr(connections, "_MOST_CONNECTIONS", 100)
     listener = socket.create_server(("127.0.0.1", 0))
-    server = serving.Server(create_app(notes.service), listener, threads=THREADS)
-    (loop := threading.Thread(target=server.run, daemon=True)).start()
+    server = HttpServer(create_app(notes.service), listener, threads=THREADS)
+    loop = threading.Thread(target=server.run, daemon=True)
+    loop.start()
     yield Client(listener.getsockname()[1])
     server.task_dispatcher.shutdown()
     server.trigger.pull_trigger(lambda: wasyncore.close_all(server._map))

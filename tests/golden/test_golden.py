@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 from support.notes import Notes
+from support.repo import Repo
 
 HERE = Path(__file__).parent
+ROOT_CHARS = 160
 
 QUERIES = [
     "calculate_fine",
@@ -33,7 +35,7 @@ QUERIES = [
 CODE_CALLS = [
     ("vectr_search", {"query": "how is the fine calculated"}),
     ("vectr_search", {"query": "renew", "language": "typescript", "n_results": 2, "explain": True}),
-    ("vectr_search", {"query": "loan", "path": "lendr", "max_tokens": 250}),
+    ("vectr_search", {"query": "loan", "path": "lendr", "max_tokens": 290}),
     ("vectr_search", {"query": "LOAN_DAYS", "exact": True}),
     ("vectr_search", {"query": "kubernetes ingress certificate"}),
     ("vectr_search", {}),
@@ -126,7 +128,10 @@ RANDOM_ID = re.compile(r"\b(?:mem_|[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?)?[0-9a-f]{1
 
 
 @pytest.fixture
-def api(repo):
+def api(tmp_path, monkeypatch):
+    # A search's heading has the root and a duration, and counts against its budget: so neither may vary in length.
+    repo = Repo(Path(f"{tmp_path}/".ljust(ROOT_CHARS, "x")) / "project")
+    monkeypatch.setattr("vectr.api.handlers.search._milliseconds_since", lambda started: 1)
     _, *parts = re.split(r"^-- (.+) --\n", (HERE / "corpus.txt").read_text(), flags=re.MULTILINE)
     for path, text in zip(parts[::2], parts[1::2], strict=True):
         repo.write(path, text.encode())
