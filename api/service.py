@@ -17,8 +17,7 @@ from cachetools import LRUCache
 from ..memory import anchors, exchange, graph_additions, notes as notes_package
 from ..memory.audit import audit
 from ..memory.knowledge import KnowledgeSettings
-from ..memory.location import Repository, user_store
-from ..memory.lookup import StoreLookup
+from ..memory.location import Repository, StoreLookup, user_store
 from ..memory.memory import Memory
 from ..memory.recall import ModelLoader
 from ..memory.store import STUCK_SECONDS, waiting_at_most
@@ -172,7 +171,7 @@ class Service:
 
     @property
     def attention(self) -> "Attention":  # TEMPORARY
-        return Attention(self)
+        return Attention()
 
 
 def _make_knowledge_folder(folder: Path) -> None:
@@ -294,25 +293,6 @@ class Call:
 
 
 class Attention:  # TEMPORARY
-    def __init__(self, service: Service) -> None:
-        self._sessions = service.sessions
-        self.hook_injections = service.usage.hook_injections
-        self.announce = service.sessions.announce
-
-    def hear(self, session: str, prompt: str) -> None:
-        self._sessions.get(session).hear(prompt)
-
-    def prompts_of(self, session: str) -> list[str]:
-        return self._sessions.get(session).prompts()
-
-    def of(self, call: Call):  # noqa: ANN201
-        return call.session.retrievals
-
-    def is_repeat(self, event: str) -> bool:
-        return self._sessions.get("").is_repeat(event)
-
-    def of_session(self, session: str):  # noqa: ANN201
-        return self._sessions.get(session).retrievals
-
-    def retrieved(self, call: Call, chunks: list[tuple[str, int]]) -> None:
+    @staticmethod
+    def retrieved(call: Call, chunks: list[tuple[str, int]]) -> None:
         call.record_retrieval(chunks)

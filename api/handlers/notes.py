@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ...memory.anchors import Inspection, declared_anchors
+from ...memory.anchors import Inspection
 from ...memory.delivery import Channel
 from ...memory.notes import (
     COMMIT_TAG,
@@ -78,7 +78,7 @@ def remember(arguments: RememberArguments, notes: Notes, call: Call) -> Remember
         provenance=arguments.provenance,
         user_quote=arguments.user_quote[:10_000],
         pinned=arguments.pin,
-        anchors=declared_anchors(notes.checkout, at_most("anchors", arguments.anchors, MOST_ANCHORS)),
+        anchors=notes.checkout.declared_anchors(at_most("anchors", arguments.anchors, MOST_ANCHORS)),
         triggers=parse_triggers(at_most("triggers", arguments.triggers, 100)),
     )
     saved = notes.remember(

@@ -15,8 +15,9 @@ from ...pipeline.errors import VectrError
 from ...pipeline.index import Catalog, Replica, Topic
 from ...pipeline.languages import language_named
 from ...pipeline.search import WEIGHTS, QueryKind
-from ...pipeline.workspace import Skip, Workspace, guidance_style
+from ...pipeline.workspace import Skip, Workspace
 from ...workers import OUTDATED, is_outdated
+from ..editors import guidance_style
 from ..errors import ArgumentError, RefusedError
 from ..schemas.status import HealthReply, IndexArguments, IndexReply, LanguageCount, SkippedFile, SkippedFiles, Status
 from ..service import Call

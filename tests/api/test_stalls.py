@@ -11,11 +11,11 @@ from filelock import FileLock
 from support.notes import Notes
 from vectr.api.client import Client
 from vectr.api.server import HttpServer, connections, create_app
-from vectr.memory.store import waiting
+from vectr.memory.store import MOST_STUCK_WRITERS, seconds_left
 from vectr.pipeline.errors import VectrError
 from waitress import wasyncore
 
-THREADS = waiting.MOST_STUCK_WRITERS + 2
+THREADS = MOST_STUCK_WRITERS + 2
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def client(notes, monkeypatch):
 
 @pytest.fixture
 def stuck_writer(notes, monkeypatch):
-    monkeypatch.setattr(waiting, "STUCK_SECONDS", 0.2)
+    monkeypatch.setattr("vectr.memory.store.waiting.STUCK_SECONDS", 0.2)
     with FileLock(notes.service.memory().store.folder / "write.lock") as lock:
         yield lock
 
@@ -48,7 +48,7 @@ def stuck_writer(notes, monkeypatch):
 def test_readers_are_answered_while_more_writers_wait_than_there_are_threads(notes, client, stuck_writer):
     with ThreadPoolExecutor(2 * THREADS) as callers:
         writes = [callers.submit(client.request, "/v1/remember", {"content": f"No. {n}"}) for n in range(2 * THREADS)]
-        finished, refused = as_completed(writes), len(writes) - waiting.MOST_STUCK_WRITERS
+        finished, refused = as_completed(writes), len(writes) - MOST_STUCK_WRITERS
         for _ in range(refused):
             assert "Nothing was saved: another process" in str(next(finished).exception())
         search = {"name": "vectr_search", "arguments": {"query": "refund invoice"}}
@@ -57,7 +57,7 @@ def test_readers_are_answered_while_more_writers_wait_than_there_are_threads(not
         assert "cents" in notes.injected("session-start")
         assert sum(write.done() for write in writes) == refused
         stuck_writer.release()
-    assert len(notes.stored()) == 1 + waiting.MOST_STUCK_WRITERS
+    assert len(notes.stored()) == 1 + MOST_STUCK_WRITERS
 
 
 def test_a_request_ends_before_its_caller_gives_up(notes, client, stuck_writer):
@@ -65,7 +65,7 @@ def test_a_request_ends_before_its_caller_gives_up(notes, client, stuck_writer):
         client.request("/v1/remember", {"content": "Late"}, timeout=2)
     started = time.monotonic()
     notes.http.post("/hook/pre-compact", params={"deadline": time.time() + 0.5}, body='{"session_id": "s"}')
-    assert time.monotonic() - started < waiting.seconds_left() / 10
+    assert time.monotonic() - started < seconds_left() / 10
     stuck_writer.release()
     assert len(notes.stored()) == 1
 

@@ -65,7 +65,7 @@ NOTE_CALLS = [
     ("vectr_fetch", {"ids": ["lendr/fines.py:6-8"]}),
     ("vectr_recall", {"query": "mail retried"}),
     ("vectr_recall", {"note_id": 1}),
-    ("vectr_recall", {"file_path": "lendr/fines.py"}),
+    ("vectr_recall", {"file_path": "lendr/fines.py", "sort_by": "recency"}),
     ("vectr_pin", {"note_id": 2}),
     ("vectr_anchor", {"note_id": 3, "anchors": ["lendr/loans.py::LoanDesk.renew"]}),
     ("vectr_unanchor", {"note_id": 3, "anchors": ["lendr/loans.py::LoanDesk.renew"]}),
@@ -79,7 +79,7 @@ NOTE_CALLS = [
     ("vectr_recall", {"boot": True}),
     ("vectr_distill", {}),
     ("vectr_forget", {"note_id": 5}),
-    ("vectr_recall", {"detail": "full"}),
+    ("vectr_recall", {"detail": "full", "sort_by": "recency"}),
 ]
 
 # In these, "<id N>" stands for the Nth id that a reply has shown.
