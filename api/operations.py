@@ -1,3 +1,0 @@
-"""TEMPORARY: tests/workers/test_health.py imports this."""
-
-from .handlers import status as index  # noqa: F401
