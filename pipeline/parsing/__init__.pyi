@@ -23,5 +23,4 @@ from .terms import terms_of as terms_of, terms_of_bytes as terms_of_bytes
 from .moved import (
     LANGUAGES as LANGUAGES,
     language_named as language_named,
-    parse_apart as parse_apart,
 )

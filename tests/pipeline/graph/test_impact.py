@@ -3,7 +3,7 @@ import os
 
 import pytest
 from support.graph import lay_out
-from support.processes import Daemon, vectr
+from support.processes import Daemon, vectr_in_process as vectr
 
 
 @pytest.fixture
