@@ -97,19 +97,12 @@ def anchored_lines(call: Call, chunk_ids: Iterable[str]) -> list[str]:
         return []
 
 
-def notes_section(lines: list[str]) -> list[str]:
-    """The part of a reply that lists `anchored_lines`. Empty if there are none."""
-    if not lines:
-        return []
-    return ["", "Notes on this code (vectr_recall note_id=N expands one):", *lines]
-
-
 def count_retrieved(call: Call, chunks: Iterable[tuple[str, str]]) -> None:
     """Count code in a reply towards the session's reminders. Each chunk is its absolute id and its text."""
     sized = [
         (call.workspace.index_path(chunk_id) or chunk_id, len(text) // CHARS_PER_TOKEN) for chunk_id, text in chunks
     ]
-    call.service.attention.retrieved(call, sized)
+    call.record_retrieval(sized)
 
 
 def _files_have_symbol(call: Call, files: list[str], name: str) -> bool:
@@ -121,6 +114,5 @@ def _files_have_symbol(call: Call, files: list[str], name: str) -> bool:
     contents = map(call.notebook.checkout.content, files)
     if not any(content is not None and graph.last_name(name) in content.words for content in contents):
         return False
-    with call.replica.view() as view:
-        code_graph = graph.Graph(view)
-        return any(code_graph.has_symbol(path, name) for path in paths)
+    with call.snapshot() as snapshot:
+        return any(snapshot.has_symbol(path, name) for path in paths)

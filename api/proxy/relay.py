@@ -16,7 +16,7 @@ from waitress.channel import ClientDisconnected
 from ...pipeline.web import web_client
 from ..guard import is_from_this_machine
 from ..rest import send
-from ..server.connections import Server
+from ..server import HttpServer
 from .injector import Injector
 from .settings import ProxySettings
 
@@ -40,7 +40,7 @@ def serve_proxy(listener: socket.socket, relay: "Relay") -> None:
     app.add_sink(relay.answer)
     # The limits on buffers keep waitress from spilling a conversation into a temporary file.
     limits = dict.fromkeys(("max_request_body_size", "inbuf_overflow", "outbuf_overflow"), _MAX_BODY_BYTES)
-    Server(app, listener, threads=_THREADS, ident="", **limits).run()
+    HttpServer(app, listener, threads=_THREADS, ident="", **limits).run()
 
 
 class Relay:

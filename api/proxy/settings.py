@@ -34,16 +34,3 @@ class ProxySettings:
     cache_entries = Setting(
         "VECTR_PROACTIVE_RESPONSE_CACHE_MAX_ENTRIES", whole_number(1, 10**6), 256, "How many are kept. Default: 256."
     )
-
-
-# TEMPORARY
-host = ProxySettings.host
-port = ProxySettings.port
-upstream = ProxySettings.upstream
-connect_seconds = ProxySettings.connect_seconds
-read_seconds = ProxySettings.read_seconds
-inject = ProxySettings.inject
-budget_ms = ProxySettings.budget_ms
-cache = ProxySettings.cache
-cache_seconds = ProxySettings.cache_seconds
-cache_entries = ProxySettings.cache_entries

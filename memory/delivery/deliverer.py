@@ -34,7 +34,7 @@ class Deliverer:
         with self._store.reading() as stored:
             ledger = load_ledger(stored, self._session)
             cooldowns = load_cooldowns(stored)
-        directives_pending = ledger.owes_rules and not channel.only_mentions
+        directives_pending = ledger.directives_pending and not channel.only_mentions
         if directives_pending and channel.carries_directives:
             event = replace(event, names=event.names | {"session-start", "post-compaction"})
 
@@ -147,7 +147,7 @@ class Deliverer:
     def _record(self, stored: Transaction, ledger: Ledger, delivery: Delivery) -> None:
         costs = [each.cost for each in delivery.notes]
         if delivery.opens_context:
-            ledger.owes_rules = False
+            ledger.directives_pending = False
         for cost in costs:
             ledger.charge_session(cost)
             # The notes that open a context leave the turn's budget whole.

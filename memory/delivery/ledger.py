@@ -13,7 +13,6 @@ from ..clock import is_future
 from ..notes import NOTES, TIMELINE
 from ..secrets import redacted
 from ..store import EVERYTHING, Item, Transaction, label_is
-from . import timeline as _temporary
 from .triggers import TriggerMatch
 
 _SESSIONS = "sessions"
@@ -49,7 +48,7 @@ class Ledger(msgspec.Struct):
     tokens: int = 0
     turn_tokens: int = 0
     # The context was compacted, and the directives have not come back yet.
-    owes_rules: bool = False
+    directives_pending: bool = msgspec.field(default=False, name="owes_rules")
 
     def has_fired(self, note_id: int, match: TriggerMatch) -> bool:
         """Whether the match has fired at any time in this context."""
@@ -81,7 +80,7 @@ class Ledger(msgspec.Struct):
         self.read = []
         self.tokens = 0
         self.turn_tokens = 0
-        self.owes_rules = directives_pending
+        self.directives_pending = directives_pending
 
     def clear(self) -> None:
         """Start over, as a new session does."""
@@ -89,9 +88,6 @@ class Ledger(msgspec.Struct):
         self.turn = 0
         self.turn_name = ""
         self.context_name = ""
-
-    def after_compaction(self) -> "Ledger":  # TEMPORARY
-        return Ledger(self.turn, self.turn_name, self.context_name, owes_rules=True)
 
     def charge_session(self, cost: Cost) -> None:
         """Spend the note's matches, and its tokens from the session's budget."""
@@ -181,9 +177,8 @@ def add_to_timeline(stored: Transaction, session: str, surface: str, costs: list
         )
         key = str(timeline.next_number())
         timeline.put(Item(key, "", details=msgspec.to_builtins(entry), labels={"note": [cost.note_id]}, created=now))
-    kept = min(_KEPT_ENTRIES, _temporary.KEPT_ENTRIES)  # TEMPORARY
-    if timeline.count() > kept:
-        timeline.delete(timeline.ids(order="newest", offset=kept * 9 // 10))
+    if timeline.count() > _KEPT_ENTRIES:
+        timeline.delete(timeline.ids(order="newest", offset=_KEPT_ENTRIES * 9 // 10))
 
 
 def read_timeline(stored: Transaction, note_id: int | None, limit: int, offset: int) -> tuple[list[TimelineEntry], int]:

@@ -38,12 +38,6 @@ class RenderedNote(NamedTuple):
     def cost(self) -> Cost:
         return Cost(self.note.id, self.matches, self.tokens)
 
-    charge = cost  # TEMPORARY
-
-    @property
-    def cues(self) -> list[TriggerMatch]:  # TEMPORARY
-        return self.matches
-
 
 class NoteForms(NamedTuple):
     """The forms in which one note may be delivered."""
@@ -62,10 +56,6 @@ class Delivery:
     # Due, but over the budget. They stay due.
     waiting: list[Note] = field(default_factory=list)
     opens_context: bool = False
-
-    @property
-    def parcels(self) -> list[RenderedNote]:  # TEMPORARY
-        return self.notes
 
     @property
     def note_ids(self) -> list[int]:

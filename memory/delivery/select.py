@@ -4,7 +4,7 @@ Nothing here reads a file or the store, or changes its arguments.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 
 from ...pipeline.budget import CHARS_PER_TOKEN, Budget
@@ -27,6 +27,7 @@ class Channel:
 
     # Its name in the timeline and the audit log.
     surface: str
+    _: KW_ONLY
     style: Style = "editor"
     # Under the smallest cap of any editor, with room for the lines around the notes.
     max_chars: int = 7_400

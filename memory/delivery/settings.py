@@ -45,12 +45,3 @@ class DeliverySettings:
         True,
         "`0` lets the proxy deliver standing rules too.",
     )
-
-
-# TEMPORARY
-proactive = DeliverySettings.proactive
-match_structural = DeliverySettings.match_structural
-match_semantic = DeliverySettings.match_semantic
-exclude_directives = DeliverySettings.exclude_directives
-proactive_chars = DeliverySettings.proactive_chars
-proactive_items = DeliverySettings.proactive_items

@@ -69,10 +69,6 @@ class Event:
         """Whether the agent's context is new: at a session's start, or after a compaction."""
         return not self.names.isdisjoint(("session-start", "post-compaction"))
 
-    @property
-    def events(self) -> set[EventName]:  # TEMPORARY
-        return self.names
-
 
 class TriggerMatch(NamedTuple):
     """One reason to deliver a note."""

@@ -64,8 +64,6 @@ class FileAccess:
             bases.insert(0, Path())
         return [_real(base / os.path.expanduser(typed)) for base in bases]
 
-    meanings = candidates  # TEMPORARY
-
     def read(self, path: Path) -> list[Section]:
         """The sections of the file at a real path. Raises UnreadableError."""
         is_pdf = path.suffix.lower() == ".pdf"

@@ -160,8 +160,6 @@ class Documents(GroupedCollection):
 
     def search(self, text: str, limit: int) -> KnowledgeResults[Passage]:
         """The passages that best match a query."""
-        if not isinstance(text, str):  # TEMPORARY
-            return super().search(text, limit)
         found = self._search(text, limit)
         passages = []
         for chunk, source, score in found.hits:
@@ -226,9 +224,6 @@ class Documents(GroupedCollection):
         self._embed_if_few(result.added)
         result.vectors_owed = self.pending_vectors()
         return result
-
-    # TEMPORARY
-    sources_meant, replace = _sources_named, _store
 
 
 def _read_document(path: Path, access: FileAccess, sizes: ChunkSizes, folder: str) -> _Document:

@@ -88,15 +88,6 @@ class GroupedCollection:
         """How many members have no vector yet."""
         return self.memory.vectors_owed(self.collection)
 
-    # TEMPORARY
-    sizes, vectors_owed = counts, pending_vectors
-
-    def query(self, text):  # TEMPORARY  # noqa: ANN001, ANN201
-        return self.memory.query(text, self.collection)
-
-    def search(self, query, limit, group_name=None):  # TEMPORARY  # noqa: ANN001, ANN201
-        return self._search(query.text, limit, group_name).hits
-
     def _groups(self, stored: Transaction) -> Groups:
         return Groups(stored, self.collection)
 

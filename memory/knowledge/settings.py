@@ -80,9 +80,3 @@ class KnowledgeSettings:
         """The folder of the store that holds the knowledge base: by default, the user's store."""
         separate = _zvec_data_dir()
         return separate / "vectr-daemon" / "user" if separate else user_store()
-
-
-# TEMPORARY
-LONGEST_TEXT = _MAX_TEXT_CHARS
-allowed_folders, zvec_data_dir, knowledge_store = _allowed_folders, _zvec_data_dir, KnowledgeSettings.store_folder
-parse_chunk_size, parse_chunk_overlap = _parse_chunk_size, _parse_chunk_overlap

@@ -7,8 +7,3 @@ from .repository import (
     record_episode as record_episode,
     resolve_arcs as resolve_arcs,
 )
-
-# isort: split
-# TEMPORARY
-from .episodes import episode_of as episode_of
-from .repository import EPISODES as EPISODES, find_episodes as find_episodes

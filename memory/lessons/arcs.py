@@ -48,11 +48,9 @@ class ArcRepair(msgspec.Struct, omit_defaults=True):
     command: str = ""
 
 
+# This is the stored form too, with its parts: add fields, and change none.
 class Arc(msgspec.Struct, kw_only=True):
-    """A failure that was repaired. This is the stored form: add fields, and change none.
-
-    It is pending until a note is distilled from it, or it is dismissed.
-    """
+    """A failure that was repaired. It is pending until a note is distilled from it, or it is dismissed."""
 
     id: int = 0
     ts: float

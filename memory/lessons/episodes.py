@@ -52,8 +52,9 @@ class Observed(msgspec.Struct):
     new_text: str = ""
 
 
+# This is the stored form too: add fields, and change none.
 class Episode(msgspec.Struct, kw_only=True):
-    """A command or an edit that was recorded. This is the stored form: add fields, and change none."""
+    """A command or an edit that was recorded."""
 
     id: int = 0
     session_id: str

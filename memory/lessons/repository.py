@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from ..clock import horizon
-from ..store import EVERYTHING, Collection, Filter, Item, Scalar, Store, Transaction, created, has_label, label_is
+from ..store import EVERYTHING, Item, Scalar, Store, Transaction, created, has_label, label_is
 from .arcs import Arc, arc_ending_with
 from .episodes import Episode, Observed, episode_of
 
-EPISODES = "episodes"
+_EPISODES = "episodes"
 _ARCS = "arcs"
 _PENDING = has_label("pending")
 
@@ -41,7 +41,7 @@ def record_episode(store: Store, observed: Observed) -> Episode:
     """Store a command or an edit, and the arc that it ends, if any."""
     episode = episode_of(observed)
     with store.writing(durable=False) as stored:
-        episode.id = stored.collection(EPISODES).next_number()
+        episode.id = stored.collection(_EPISODES).next_number()
         if episode.tool == "bash" and episode.outcome == "success":
             _record_arc(stored, episode)
         _save_episode(stored, episode)
@@ -69,11 +69,9 @@ def list_episodes(
         where &= created(">=", since)
     if until is not None:
         where &= created("<=", until)
-    return [msgspec.convert(item.details, Episode) for item in stored.collection(EPISODES).find(where, "newest", limit)]
-
-
-def find_episodes(episodes: Collection, where: Filter, limit: int) -> list[Episode]:  # TEMPORARY
-    return [msgspec.convert(item.details, Episode) for item in episodes.find(where, "newest", limit)]
+    return [
+        msgspec.convert(item.details, Episode) for item in stored.collection(_EPISODES).find(where, "newest", limit)
+    ]
 
 
 def find_arcs(stored: Transaction, status: Literal["pending", "resolved", "all"], limit: int) -> list[Arc]:
@@ -104,7 +102,7 @@ def resolve_arcs(
 
 def lesson_counts(stored: Transaction) -> LessonCounts:
     """How many episodes there are, and how many arcs are pending."""
-    return LessonCounts(stored.collection(EPISODES).count(), stored.collection(_ARCS).count(_PENDING))
+    return LessonCounts(stored.collection(_EPISODES).count(), stored.collection(_ARCS).count(_PENDING))
 
 
 def _record_arc(stored: Transaction, success: Episode) -> None:
@@ -134,7 +132,7 @@ def _save_episode(stored: Transaction, episode: Episode) -> None:
         "arc": [episode.arc_id] if episode.arc_id else [],
     }
     item = Item(str(episode.id), "", details=msgspec.to_builtins(episode), labels=labels, created=episode.ts)
-    stored.collection(EPISODES).put(item)
+    stored.collection(_EPISODES).put(item)
 
 
 def _save_arc(stored: Transaction, arc: Arc) -> None:
@@ -145,7 +143,7 @@ def _save_arc(stored: Transaction, arc: Arc) -> None:
 def _prune(stored: Transaction) -> None:
     """Delete what has expired, and enough old episodes to stay under the limit until the next pruning."""
     expired = created("<", time.time() - _KEPT_SECONDS)
-    episodes = stored.collection(EPISODES)
+    episodes = stored.collection(_EPISODES)
     surplus = episodes.ids(order="newest", offset=_KEPT_EPISODES - _PRUNE_EVERY)
     episodes.delete([*episodes.ids(expired), *surplus])
     arcs = stored.collection(_ARCS)

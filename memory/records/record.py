@@ -80,10 +80,6 @@ class Record:
         """`active`, `superseded` or `archived`."""
         return self.metadata.get("_status") or "active"
 
-    # TEMPORARY
-    key = property(lambda self: self.id)
-    details = property(lambda self: self.metadata)
-
     @staticmethod
     def parse_id(typed: Any) -> str:
         """An id in its stored spelling. It is a UUID or, in an imported record, perhaps a whole number."""

@@ -166,8 +166,6 @@ class Records:
         """How many records have no vector yet."""
         return self.memory.vectors_owed(self.stored_name)
 
-    vectors_owed = pending_vectors  # TEMPORARY
-
     def similar_groups(self, where: Filter, min_cosine: float | None = None) -> list[list[Record]]:
         """The groups of near duplicates, each led by its newest record. It first makes all pending vectors."""
         if min_cosine is None:

@@ -33,7 +33,6 @@ def run(repo, model, monkeypatch):
         with monkeypatch.context() as patch:
             if arguments[0] in ("import", "reembed"):  # These would start workers, which test_knowledge.py covers.
                 patch.setattr(Records, "pending_vectors", embed_and_count)
-                patch.setattr(Records, "vectors_owed", embed_and_count)  # TEMPORARY
             printed = command(repo.root, "records", *arguments, "--json")
         return json.loads(next(line for line in printed.splitlines() if line[0] in "[{"))
 
