@@ -179,15 +179,15 @@ class Conversation:
         """The query that finds earlier turns: the last thing that the user asked."""
         index = _last_user_turn(given)
         text = text_of(given[index].message)
-        meaning = self._memory.loader()
+        model = self._memory.loader()
         # Where the model embeds queries and documents alike, the turn's stored vector will do.
-        if meaning and meaning.is_symmetric:
+        if model and model.is_symmetric:
             with self._memory.store.reading() as stored:
                 items = stored.collection(self.collection_name)
                 item = items.get(turn_key(positions[index]))
-                vector = self._memory.recall.vectors(items, meaning).vector(item.id) if item else None
+                vector = self._memory.recall.vectors(items, model).vector(item.id) if item else None
             if vector is not None:
-                return Query(text, meaning, vector)
+                return Query(text, model, vector)
         return self._memory.recall.query(text)
 
     def _choose(
@@ -247,7 +247,7 @@ class _RequestContext:
 
 
 @lru_cache(maxsize=4)
-def _shared_memory(folder: Path, _model: Choice) -> Memory:
+def _shared_memory(folder: Path, _choice: Choice) -> Memory:
     """One `Memory` for each store and model, so that conversations share the loaded model."""
     return Memory(folder, ModelLoader(waits=True, downloads=True))
 

@@ -1,5 +1,5 @@
 from .access import FileAccess as FileAccess
 from .chunking import ChunkSizes as ChunkSizes
-from .documents import Documents as Documents, Ingested as Ingested, Passage as Passage
-from .facts import Fact as Fact, Facts as Facts
+from .documents import Documents as Documents, Ingested as Ingested
+from .facts import Facts as Facts
 from .settings import KnowledgeSettings as KnowledgeSettings

@@ -24,7 +24,7 @@ _NO_TEXT = "it holds no text"
 
 
 class Ingested(msgspec.Struct, kw_only=True):
-    """What an ingest did. Its fields are those of the reply."""
+    """What an ingest did."""
 
     # In chunks.
     added: int = 0
@@ -39,7 +39,7 @@ class Ingested(msgspec.Struct, kw_only=True):
 
 
 class Passage(msgspec.Struct):
-    """A chunk that a search has found. Its fields are those of the reply."""
+    """A chunk that a search has found."""
 
     source: str
     position: str

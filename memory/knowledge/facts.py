@@ -19,7 +19,7 @@ class RememberedFact(NamedTuple):
 
 
 class Fact(msgspec.Struct):
-    """A fact that was recalled. Its fields are those of the reply."""
+    """A fact that was recalled."""
 
     memory_id: str
     category: str

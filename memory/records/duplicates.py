@@ -54,9 +54,9 @@ class BatchDuplicates:
 class DuplicateFinder:
     """Compares vectors by a plain cosine if the user has set one, or else by a similarity calibrated for the model."""
 
-    def __init__(self, recall: "Recall", meaning: "Meaning", min_cosine: float | None) -> None:
+    def __init__(self, recall: "Recall", model: "Meaning", min_cosine: float | None) -> None:
         self._recall = recall
-        self._meaning = meaning
+        self._model = model
         self._min_cosine = min_cosine
 
     def of_batch(self, items: Collection, vectors: list["np.ndarray"], ignored_ids: Sequence[str]) -> BatchDuplicates:
@@ -68,12 +68,12 @@ class DuplicateFinder:
         """The groups of stored records that duplicate one another. Each is led by its newest, which all are near."""
         import numpy as np  # Commands start without it.
 
-        vectors = self._recall.vectors(items, self._meaning)
+        vectors = self._recall.vectors(items, self._model)
         ids = [item_id for item_id in items.ids(where, "newest") if vectors.position(item_id) is not None]
         positions = [vectors.positions[item_id] for item_id in ids]
         rows = vectors.rows[positions]
         if self._min_cosine is None:
-            threshold = _MIN_SIMILARITY * self._meaning.restating
+            threshold = _MIN_SIMILARITY * self._model.restating
         else:
             # The rows are centred, and a plain cosine needs the vectors as the model gave them.
             rows = rows * vectors.lengths[positions, None] + vectors.centre
@@ -95,7 +95,7 @@ class DuplicateFinder:
         self, items: Collection, vector: "np.ndarray", ignored_ids: Sequence[str]
     ) -> list[NearDuplicate]:
         """The nearest active records that duplicate a new text, given as its vector."""
-        nearest = self._recall.resembling(items, self._meaning, vector, ACTIVE, _MAX_REPORTED + len(ignored_ids))
+        nearest = self._recall.resembling(items, self._model, vector, ACTIVE, _MAX_REPORTED + len(ignored_ids))
         if self._min_cosine is None:
             cosines = {item_id: cosine for item_id, similarity, cosine in nearest if similarity >= _MIN_SIMILARITY}
         else:
@@ -108,8 +108,8 @@ class DuplicateFinder:
         import numpy as np  # Commands start without it.
 
         if self._min_cosine is None:
-            rows = np.array([self._meaning.resembling(vector) for vector in vectors])
-            threshold = _MIN_SIMILARITY / self._meaning.restating
+            rows = np.array([self._model.resembling(vector) for vector in vectors])
+            threshold = _MIN_SIMILARITY / self._model.restating
         else:
             rows = np.array(vectors)
             threshold = self._min_cosine

@@ -170,8 +170,8 @@ class Records:
         """The groups of near duplicates, each led by its newest record. It first makes all pending vectors."""
         if min_cosine is None:
             min_cosine = VectorMemory.duplicate_cosine()
-        meaning = self.memory.loader()
-        if meaning is None:
+        model = self.memory.loader()
+        if model is None:
             raise RecordConfigError("comparing records needs the embedding model, which is not ready")
         self.memory.catch_up(self.stored_name, math.inf)
         if pending := self.pending_vectors():
@@ -179,7 +179,7 @@ class Records:
                 f"{counted(pending, 'record')} could not be given a vector; `vectr records doctor` says why"
             )
         with self.reading() as items:
-            groups = DuplicateFinder(self.memory.recall, meaning, min_cosine).groups(items, where)
+            groups = DuplicateFinder(self.memory.recall, model, min_cosine).groups(items, where)
         return [[Record.of(item) for item in group] for group in groups]
 
     # Saving
@@ -204,11 +204,11 @@ class Records:
         A text that is there already refreshes its record. `on_similar` says what a near duplicate does.
         """
         must_compare = on_similar != "warn"
-        meaning, vectors = self._embed([text for text, _ in texts], must_compare)
+        model, vectors = self._embed([text for text, _ in texts], must_compare)
         was_compared = bool(vectors) and not (must_compare and self.pending_vectors())
         duplicates = BatchDuplicates()
-        if meaning and vectors:
-            finder = DuplicateFinder(self.memory.recall, meaning, VectorMemory.duplicate_cosine())
+        if model and vectors:
+            finder = DuplicateFinder(self.memory.recall, model, VectorMemory.duplicate_cosine())
             with self.reading() as items:
                 duplicates = finder.of_batch(items, vectors, ignored_ids=supersedes)
 
@@ -226,10 +226,10 @@ class Records:
                     continue
 
                 item = existing or self._new_item(items, text, allow_duplicate)
-                _set_metadata(item, metadata, supersedes, meaning)
+                _set_metadata(item, metadata, supersedes, model)
                 items.put(mark_updated(item))
-                if meaning and vectors and not existing:
-                    recall.put_vector(items, item, meaning.fingerprint, vectors[position])
+                if model and vectors and not existing:
+                    recall.put_vector(items, item, model.fingerprint, vectors[position])
                     if "_group_id" not in metadata:  # The chunks of one text overlap by design.
                         duplicates.saved[position] = Record.of(item)
                 results.append(SaveResult(item.key, "refreshed" if existing else "saved", similar, was_compared))
@@ -248,15 +248,15 @@ class Records:
 
     def _embed(self, texts: list[str], must_compare: bool) -> tuple["Meaning | None", list["np.ndarray"]]:
         """The model and the texts' vectors, if the model is at hand and the texts are few or must be compared."""
-        meaning = None
+        model = None
         with contextlib.suppress(VectrError):  # Vectors can come later.
             if must_compare and self.memory.loader.load():
                 self.memory.catch_up(self.stored_name, _SAVE_CATCH_UP_SECONDS)
             if must_compare or len(texts) <= _INLINE_TEXTS:
-                meaning = self.memory.loader()
-            if meaning:
-                return meaning, list(meaning.embed_documents(texts))
-        return meaning, []
+                model = self.memory.loader()
+            if model:
+                return model, list(model.embed_documents(texts))
+        return model, []
 
     def _new_item(self, items: Collection, text: str, allow_duplicate: bool) -> Item:
         """A new record's item. Where it can, its id follows from the text."""
@@ -344,14 +344,14 @@ class Records:
 
     def export_lines(self, with_vectors: bool) -> Iterator[str]:
         """Each record as a line of JSON, oldest first."""
-        meaning = self.memory.loader() if with_vectors else None
+        model = self.memory.loader() if with_vectors else None
         with self.reading() as items:
-            vectors = self.memory.recall.vectors(items, meaning) if meaning else None
+            vectors = self.memory.recall.vectors(items, model) if model else None
             for ids in _batches(items.ids(order="oldest")):
                 for item in items.load(ids):
                     vector = vectors.vector(item.id) if vectors else None
-                    if meaning and vector is not None:
-                        yield format_line(item, vector.astype(float).round(6).tolist(), meaning.model.name)
+                    if model and vector is not None:
+                        yield format_line(item, vector.astype(float).round(6).tolist(), model.model.name)
                     else:
                         yield format_line(item)
 
@@ -369,14 +369,14 @@ class Records:
                 raise type(error)(f"line {number}: {error}") from None
 
         written = 0
-        meaning = self.memory.loader.loaded
+        model = self.memory.loader.loaded
         with self.writing() as items:
             for item, vector in parsed:
                 if overwrite or items.get(item.key) is None:
                     items.put(with_labels(item))
                     written += 1
-                    if meaning and vector is not None:
-                        recall.put_vector(items, item, meaning.fingerprint, vector)
+                    if model and vector is not None:
+                        recall.put_vector(items, item, model.fingerprint, vector)
         return written, len(parsed) - written
 
     def copy_to(self, target: "Records", *, resume: bool) -> tuple[int, int]:
@@ -420,7 +420,7 @@ class Records:
         return lacking
 
 
-def _set_metadata(item: Item, metadata: Metadata, supersedes: Sequence[str], meaning: "Meaning | None") -> None:
+def _set_metadata(item: Item, metadata: Metadata, supersedes: Sequence[str], model: "Meaning | None") -> None:
     """Add the caller's metadata and the system fields of a save. A retired record thereby becomes active again."""
     item.details.pop("_superseded_by", None)
     item.details |= metadata
@@ -429,8 +429,8 @@ def _set_metadata(item: Item, metadata: Metadata, supersedes: Sequence[str], mea
         item.details["_agent"] = agent
     if supersedes:
         item.details["_supersedes"] = list(supersedes)
-    if meaning:
-        item.details["_embed_model"] = meaning.model.name
+    if model:
+        item.details["_embed_model"] = model.model.name
 
 
 def _batches(ids: list[int]) -> Iterator[list[int]]:

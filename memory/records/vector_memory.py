@@ -102,7 +102,7 @@ def parse_line(line: str) -> tuple[Item, Any]:
     return item, fields.get("vector")
 
 
-def parse_vector(given: Any, item: Item, meaning: "Meaning | None") -> "np.ndarray | None":
+def parse_vector(given: Any, item: Item, model: "Meaning | None") -> "np.ndarray | None":
     """A record's exported vector, checked and normalized. None where it must be made again."""
     import numpy as np  # Commands start without it.
 
@@ -111,11 +111,11 @@ def parse_vector(given: Any, item: Item, meaning: "Meaning | None") -> "np.ndarr
     if their_model != our_model:
         made_by = str(their_model or "an unnamed model")[:200]
         raise RecordConfigError(f"its vector is from {made_by}, and the model here is {our_model}. Add --reembed")
-    if meaning is None:  # As on a new machine. It cannot be checked, and the same model will make it again.
+    if model is None:  # As on a new machine. It cannot be checked, and the same model will make it again.
         return None
-    if meaning.model.manifest.is_corrected:  # The name does not tell whether it is from before the correction.
+    if model.model.manifest.is_corrected:  # The name does not tell whether it is from before the correction.
         return None
-    dimensions = len(meaning.document_centre)
+    dimensions = len(model.document_centre)
     is_numbers = isinstance(given, list) and all(type(each) in (int, float) and abs(each) < 1e9 for each in given)
     if not is_numbers or len(given) != dimensions or not any(given):
         raise RecordArgumentError(f"vector must hold {dimensions} finite numbers; or add --reembed")
