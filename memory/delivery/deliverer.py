@@ -40,10 +40,10 @@ class Deliverer:
 
         note_text = NoteText(Inspection(self._notes.checkout))
         triggered = TriggerEvaluator(self._notes, event, note_text.inspection).triggered_notes()
+        renderer = _Renderer(triggered, note_text)
+        # The first selection comes before the write lock, since rendering reads the anchors' files.
         selector = Selector(event, channel, ledger, cooldowns)
-        # Rendering reads the anchors' files, which must not happen under the write lock.
-        forms = _render_what_may_fit(selector, triggered, note_text)
-        delivery = selector.select(triggered, forms)
+        delivery = selector.select(triggered, renderer.forms_for(selector))
         if not channel.is_recorded or not (delivery.notes or directives_pending):
             return delivery
 
@@ -51,7 +51,8 @@ class Deliverer:
         with contextlib.suppress(VectrError), self._store.writing(durable=False) as stored:
             # Select again, since another hook of this session may have delivered meanwhile.
             ledger = load_ledger(stored, self._session)
-            delivery = Selector(event, channel, ledger, load_cooldowns(stored)).select(triggered, forms)
+            selector = Selector(event, channel, ledger, load_cooldowns(stored))
+            delivery = selector.select(triggered, renderer.forms_for(selector))
             if channel.only_mentions:
                 self._record_mentions(stored, ledger, delivery, event)
             elif time.time() < channel.deadline:
@@ -76,7 +77,7 @@ class Deliverer:
             ledger.begin_turn()
 
         selector = Selector(event, Channel("test"), ledger, cooldowns)
-        delivery = selector.select(triggered, _render_what_may_fit(selector, triggered, note_text))
+        delivery = selector.select(triggered, _Renderer(triggered, note_text).forms_for(selector))
         held_back = {each.note.id: selector.why_held_back(each) or BUDGET_USED_UP for each in triggered}
         arriving = set(delivery.note_ids)
         quiet = [note for note in all_notes if note.id not in arriving]
@@ -165,16 +166,21 @@ class Deliverer:
         add_to_timeline(stored, self._session or event.sessions[0], delivery.surface, costs)
 
 
-def _render_what_may_fit(
-    selector: Selector, triggered: list[TriggeredNote], note_text: NoteText
-) -> dict[int, NoteForms]:
-    """Render the due notes, by id. It stops where the budget does, since each may cost the reading of files."""
-    channel = selector.channel
-    budget = selector.budget()
-    forms = {}
-    for each in selector.due(triggered)[: channel.max_notes]:
-        rendered = render_note(each, channel.style, note_text)
-        forms[each.note.id] = rendered
-        if not budget.try_spend(chars_needed(rendered.short)):
-            break
-    return forms
+class _Renderer:
+    """Renders an event's notes for selection, each at most once, since that may cost the reading of files."""
+
+    def __init__(self, triggered: list[TriggeredNote], note_text: NoteText) -> None:
+        self._triggered = triggered
+        self._note_text = note_text
+        self._forms: dict[int, NoteForms] = {}
+
+    def forms_for(self, selector: Selector) -> dict[int, NoteForms]:
+        """The forms of the due notes by id, up to the first that is over the budget."""
+        channel = selector.channel
+        budget = selector.budget()
+        for each in selector.due(self._triggered)[: channel.max_notes]:
+            if each.note.id not in self._forms:
+                self._forms[each.note.id] = render_note(each, channel.style, self._note_text)
+            if not budget.try_spend(chars_needed(self._forms[each.note.id].short)):
+                break
+        return self._forms

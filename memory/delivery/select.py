@@ -73,14 +73,14 @@ class Selector:
     def select(self, triggered: list[TriggeredNote], forms: dict[int, NoteForms]) -> Delivery:
         """Fit the due notes into the budget: each whole, in its short form, or not at all.
 
-        `forms` holds the rendered notes by id. It may end early, since notes that cannot fit need no rendering.
+        `forms` holds the due notes' forms by id. It needs none after the first note that is over the budget.
         """
         due = self.due(triggered)
         budget = self.budget()
         # Every short form that fits is placed first, so that a long note crowds out no other.
         placed: list[NoteForms] = []
         for note, _ in due[: self.channel.max_notes]:
-            if note.id not in forms or not budget.try_spend(chars_needed(forms[note.id].short)):
+            if not budget.try_spend(chars_needed(forms[note.id].short)):
                 break
             placed.append(forms[note.id])
 
