@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...pipeline.errors import VectrError
+from ...pipeline.languages import is_docs
 from ...pipeline.text import cells_as_text
 from ...pipeline.workspace import (
     Files,
@@ -12,7 +13,6 @@ from ...pipeline.workspace import (
     Skip,
     Workspace,
     check_not_withheld,
-    is_docs,
     listed_name,
     read_unless_withheld,
     skip_by_name,

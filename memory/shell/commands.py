@@ -133,8 +133,6 @@ class ShellLine(NamedTuple):
                     touched[path] = touched.get(path, False) or is_edited
         return touched
 
-    touched = touched_files  # TEMPORARY
-
     def with_folders(self, cwd: str) -> Iterator[tuple[ShellCommand, str]]:
         """Each command, with the folder that it runs in."""
         for command in self.commands:
