@@ -19,6 +19,7 @@ from ..pipeline import settings
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace import Workspace
 from ..workers import Launch
+from .launch_options import load_settings
 from .output import notify
 from .target import Target
 
@@ -66,6 +67,7 @@ def index_client(target: Target, needs_model: bool = False) -> Iterator[Client]:
     if target.port or Launch.last(client.state) is None:
         raise target.not_running()
     notify("Vectr is not running, so this takes a moment. `vectr start` keeps it ready.")
+    load_settings()
     with workers.keeping_alive(client.state):
         client.request("/v1/index", {}, timeout=_INDEXING_SECONDS)
         if needs_model:

@@ -4,11 +4,27 @@ from argparse import ArgumentParser, Namespace
 from typing import get_args
 
 from .. import workers
-from ..pipeline import settings
+from ..api import result_cache
+from ..memory import delivery, knowledge, records
+from ..pipeline import embedding, settings
 from ..pipeline.errors import VectrError
 from ..pipeline.web import is_loopback
 from ..workers import HOST, Mode
 from .arguments import add_switch, argument_type
+
+
+def load_settings() -> None:
+    """Load every module that declares a variable of the daemon's, so that `settings.ALL` lists them all.
+
+    Call it before starting an instance, which checks each listed variable and makes its paths absolute.
+    """
+    _ = (
+        embedding.ModelFolder,
+        delivery.DeliverySettings,
+        knowledge.KnowledgeSettings,
+        records.VectorMemory,
+        result_cache.ResultCache,
+    )
 
 
 def add_mode_and_toolsets(parser: ArgumentParser) -> None:

@@ -49,6 +49,7 @@ def _add_start_flags(parser: ArgumentParser) -> None:
 def start(arguments: Namespace) -> int:
     """The handler of start and restart."""
     is_restart = arguments.command_name == "restart"
+    launch_options.load_settings()
     try:
         launch = _plan_launch(arguments, is_restart)
         WorkspaceSetup(_present_roots(launch)).exclude(arguments.exclude)

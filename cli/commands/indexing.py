@@ -39,6 +39,7 @@ def add_commands(commands: Commands) -> None:
 
 def index(arguments: Namespace) -> int:
     started = time.monotonic()
+    launch_options.load_settings()
     target = Target.of(arguments)
     instance = target.instance()
     if instance and any(str(root) not in instance.launch.roots for root in target.named_roots()[1:]):
@@ -58,6 +59,7 @@ def index(arguments: Namespace) -> int:
 
 
 def watch(arguments: Namespace) -> int:
+    launch_options.load_settings()
     client = JoinedClient(Target.of(arguments).roots())
     if instance := Instance.find(client.state):
         warn_if_outdated(instance)

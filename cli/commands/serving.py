@@ -72,6 +72,7 @@ def add_commands(commands: Commands) -> None:
 def mcp_stdio(arguments: Namespace) -> int:
     """Relay MCP to the workspace's server. Toolsets are served by this process, and need no workspace."""
     start_logging("mcp-stdio")
+    launch_options.load_settings()
     mode = launch_options.chosen_mode(arguments) or "full"
     toolsets = launch_options.chosen_toolsets(arguments.toolsets)
     target = Target.of(arguments)

@@ -24,6 +24,7 @@ from ...pipeline.errors import VectrError
 from ...pipeline.text import decode
 from ..arguments import Commands, add_json, argument_type
 from ..calls import run_here, user_call
+from ..launch_options import load_settings
 from ..output import ProgressBars, notify, print_data, print_json, print_styled
 from ..target import named_file
 from .operations import add_operation, add_operations, call_and_print, given_arguments
@@ -187,6 +188,7 @@ def _wait_for_vectors(count_pending: Callable[[], int]) -> int:
     if not pending:
         return 0
     notify("The text is saved, and searchable by words. Adding vectors; Ctrl-C leaves them for later.")
+    load_settings()
     keeper = workers.VectorKeeper()
     last_note = ""
     noted_at = time.monotonic()

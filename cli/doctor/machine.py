@@ -16,6 +16,7 @@ from ...pipeline import settings
 from ...pipeline.errors import VectrError
 from ...pipeline.index import Topic
 from ...pipeline.state import cache_root, data_root
+from ..launch_options import load_settings
 from .examination import Examination, Finding, failure, find_corruption, inspect_catalog, ok, warning
 
 # Compiled code is what breaks when Python or the system changes under an install.
@@ -31,6 +32,7 @@ _AMPLE_BYTES = 2**30
 
 def check_settings() -> Iterator[Finding]:
     """A failure for each variable whose value is not valid."""
+    load_settings()
     for setting in settings.ALL:
         try:
             setting()

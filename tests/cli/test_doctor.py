@@ -204,6 +204,14 @@ def test_a_bad_variable_is_named(repo, monkeypatch):
     assert "fix: unset VECTR_WORKERS" in command(repo.root, "doctor", code=1)
 
 
+def test_the_variables_of_every_part_are_checked_by_a_fresh_process(repo):
+    """Each is declared beside its use, in a module that the command might never load."""
+    names = ["VM_LENIENT", "ZVEC_MCP_CHUNK_SIZE", "VECTR_EVICT_THRESHOLD", "VECTR_PROACTIVE_CACHE"]
+    printed = vectr("doctor", cwd=repo.root, env=dict.fromkeys(names, "many"), code=1).stdout
+    assert [name for name in names if f"fix: unset {name}\n" not in printed] == []
+    assert "VM_LENIENT=many" in vectr("start", cwd=repo.root, env={"VM_LENIENT": "many"}, code=1).stderr
+
+
 def test_the_machines_limits(shop, tmp_path, monkeypatch):
     (tmp_path / "limit").write_text("4\n")
     monkeypatch.setattr(machine, "WATCH_LIMIT", tmp_path / "limit")
