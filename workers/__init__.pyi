@@ -31,15 +31,3 @@ from .vector_keeper import (
 )
 from .watcher import run_watcher as run_watcher
 from .worker import run_worker as run_worker
-
-# isort: split
-# TEMPORARY
-from .instance import (
-    last_launch as last_launch,
-    own_instance as own_instance,
-    running as running,
-    running_instances as running_instances,
-    save_instance as save_instance,
-    save_launch as save_launch,
-)
-from .jobs import Job as Job, JobKind as JobKind, JobQueue as JobQueue, Kind as Kind, Priority as Priority

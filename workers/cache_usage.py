@@ -111,9 +111,3 @@ def _size(folder: Path, pattern: str = "**/*") -> int:
         with contextlib.suppress(OSError):
             total += file.lstat().st_size
     return total
-
-
-# TEMPORARY
-Usage = CacheUsage
-cache_usage = measure_cache
-prune = prune_cache

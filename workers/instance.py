@@ -267,13 +267,3 @@ def rotate_log(state: StateFolder) -> None:
                 shutil.copyfile(state.log, state.log.with_suffix(".log.1"))
             finally:
                 os.truncate(state.log, 0)
-
-
-# TEMPORARY
-running = Instance.find
-running_instances = Instance.all
-own_instance = Instance.current
-last_launch = Launch.last
-save_instance = Instance.save
-save_launch = Launch.save
-stop = Instance.stop

@@ -90,7 +90,3 @@ class JobQueue:
             else:
                 self.huey.delete(pid)
         return jobs
-
-
-# TEMPORARY
-Kind = JobKind

@@ -39,29 +39,3 @@ from .vectors import (
     drop_other_models_vectors as drop_other_models_vectors,
     exported_vectors as exported_vectors,
 )
-
-# isort: split
-# TEMPORARY
-from .catalog_files import decompress as decompress, id_range as id_range
-from .documents import chunk_head as chunk_head
-from .folder import FORMAT as FORMAT
-from .temporary import (
-    Progress as Progress,
-    backlog as backlog,
-    kin_tag as kin_tag,
-    language_tallies as language_tallies,
-    pending_files as pending_files,
-    pending_paths as pending_paths,
-    progress as progress,
-    published_text as published_text,
-    published_vectors as published_vectors,
-    read_notices as read_notices,
-    read_progress as read_progress,
-)
-from .temporary_heavy import (
-    WordShard as WordShard,
-    publish_files as publish_files,
-    publishing as publishing,
-    reconcile_all as reconcile_all,
-)
-from .vectors import rebuild_base as rebuild_base

@@ -104,10 +104,6 @@ class Catalog:
         """A block in which every read sees the same commit."""
         return database.snapshot(self.db)
 
-    # TEMPORARY
-    def execute(self, *arguments: Any) -> Any:
-        return self.db.execute(*arguments)
-
     # The run: one start of the daemon.
 
     def begin_run(self, key: str) -> None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 # Raise it when the schema, the chunks or the terms change. A change to a language needs no new format.
-FORMAT = 2
+_FORMAT = 2
 
 _LEAST_FREE_BYTES = 2**20
 
@@ -28,7 +28,7 @@ DatabaseName = Literal["catalog", "queue"]
 
 def index_key() -> str:
     """What an index's contents depend on, apart from the files and the model: the format and the languages."""
-    return f"{FORMAT}-{languages.fingerprint()}"
+    return f"{_FORMAT}-{languages.fingerprint()}"
 
 
 def is_disk_full(folder: Path) -> bool:
@@ -44,17 +44,13 @@ class IndexFolder:
 
     def __init__(self, state: StateFolder, model: ModelFolder | None = None) -> None:
         self.model = model or ModelFolder()
-        self.path = state.path / f"index-{FORMAT}"
+        self.path = state.path / f"index-{_FORMAT}"
         self.catalog = self.path / "catalog.sqlite"
         self.queue = self.path / "queue.sqlite"
         self.heartbeat = self.path / "watcher-heartbeat"
 
     def open_catalog(self, read_only: bool = False) -> Catalog:
         return Catalog(database.connect(self.catalog, read_only))
-
-    # TEMPORARY
-    def connect(self, read_only: bool = False) -> sqlite3.Connection:
-        return database.connect(self.catalog, read_only)
 
     def shard(self, number: int) -> Path:
         return self.path / f"shard-{number}"

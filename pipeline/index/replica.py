@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
 
 import psutil
 from zstandard import ZstdError
@@ -67,11 +66,6 @@ class View:
     damaged_shards: int
     # Has a file, given by its id, indexed again.
     report_stale: Callable[[int], None]
-
-    # TEMPORARY
-    @property
-    def db(self) -> Any:
-        return self.catalog.db
 
     def check_on_disk(self, file: IndexedFile | FileRecord) -> DiskState:
         """Compare an indexed file with the disk, and queue it if it differs."""
@@ -248,7 +242,6 @@ class IndexHealth:
 
     def faults(self, catalog: Catalog) -> list[str]:
         """The missing roots, and the stalls."""
-        catalog = catalog if isinstance(catalog, Catalog) else Catalog(catalog)  # TEMPORARY
         missing = [f"The root {root} is missing. It is indexed again once it is back." for root in self.missing_roots()]
         return [*missing, *self.stalls(catalog)]
 

@@ -42,7 +42,6 @@ CREATE TABLE files (
     marked_signature TEXT NOT NULL,
     -- An `Urgency`, or NULL once the file is published as it was last marked.
     pending INTEGER,
-    owed INTEGER AS (pending), -- TEMPORARY
     revision INTEGER NOT NULL DEFAULT 0,
     attempted INTEGER NOT NULL DEFAULT 0,
     crashes INTEGER NOT NULL DEFAULT 0,

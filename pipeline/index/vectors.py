@@ -86,7 +86,6 @@ class VectorFiller:
 
     def gather(self, catalog: Catalog, files: list[int]) -> VectorBatch:
         """Find what these files lack, and look it up in the cache."""
-        catalog = catalog if isinstance(catalog, Catalog) else Catalog(catalog)  # TEMPORARY
         catalog.vectors.switch_model(self._model.key, self.fingerprint)
         with catalog.snapshot():
             chunks = catalog.vectors.pending_chunks(files, _MOST_CHUNKS_PER_BATCH)
@@ -99,7 +98,6 @@ class VectorFiller:
 
     def publish(self, catalog: Catalog, batch: VectorBatch, computed: dict[bytes, bytes]) -> None:
         """Store a batch's vectors in the catalog, and the newly computed ones in the cache too."""
-        catalog = catalog if isinstance(catalog, Catalog) else Catalog(catalog)  # TEMPORARY
         if computed:
             self._cache.put(computed)
         if self._cache.was_renewed:
@@ -121,7 +119,6 @@ def drop_other_models_vectors(catalog: Catalog, index: IndexFolder) -> None:
 
     A model that is not built has no fingerprint yet, and is judged by how it was chosen.
     """
-    catalog = catalog if isinstance(catalog, Catalog) else Catalog(catalog)  # TEMPORARY
     stored = catalog.vectors.fingerprint()
     if stored is None:
         return
@@ -143,7 +140,6 @@ class DamagedBaseError(Exception):
 
 def rebuild_base(catalog: Catalog, index: IndexFolder, shard: int) -> None:
     """Fold a shard's tail into a new base, if one is due. Edits to the shard go on meanwhile."""
-    catalog = catalog if isinstance(catalog, Catalog) else Catalog(catalog)  # TEMPORARY
     with FileLock(index.shard(shard) / "base.lock"):
         if shard not in catalog.vectors.shards_needing_a_base():
             return
@@ -326,7 +322,6 @@ class VectorReplica:
 
     def matches_catalog(self, catalog: Catalog) -> bool:
         """Whether the catalog's vectors come from the model that embeds queries here."""
-        catalog = catalog if isinstance(catalog, Catalog) else Catalog(catalog)  # TEMPORARY
         return catalog.vectors.fingerprint() == self.embedder.manifest.fingerprint
 
     def is_usable(self, catalog: Catalog) -> bool:

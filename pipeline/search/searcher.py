@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ..index import TextCache, View
-from .fetching import Excerpt, fetch
+from .fetch import Excerpt, fetch
 from .grep import Occurrences, grep
 from .query import SearchQuery, parse_query
 from .ranking import LOW_CONFIDENCE, Confidence, rank

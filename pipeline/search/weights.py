@@ -94,8 +94,3 @@ def semantic_share(kind: QueryKind) -> float:
     """The part of a score that comes from vectors, once there are some."""
     weights = WEIGHTS[kind, True]
     return sum(weights.get(name, 0) for name in SEMANTIC_SIGNALS) / sum(weights.values())
-
-
-# TEMPORARY
-Kind = QueryKind
-meaning_share = semantic_share
