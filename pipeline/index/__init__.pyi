@@ -27,7 +27,6 @@ from .integrity import (
 from .lexical import (
     SCHEMAS as SCHEMAS,
     FieldQuery as FieldQuery,
-    LexicalShard as LexicalShard,
     files_with_all as files_with_all,
     is_panic as is_panic,
 )
