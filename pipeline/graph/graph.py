@@ -65,7 +65,7 @@ class Graph:
 
     def readme_summary(self) -> str:
         """The first paragraph of prose in the README, or nothing."""
-        return overview.summary(self._store)
+        return overview.readme_summary(self._store)
 
     def main_folders(self, count: int) -> list[overview.FolderSummary]:
         """About `count` of the folders that hold the most source."""

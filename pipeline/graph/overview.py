@@ -29,7 +29,7 @@ _NAMES_TRIED = 120
 _FILES_SAMPLED = 8
 
 
-def summary(store: SourceStore) -> str:
+def readme_summary(store: SourceStore) -> str:
     """The first paragraph of prose in the top README."""
     readmes = store.of_module("README") + store.of_module("readme")
     readme = min(readmes, key=lambda file: (file.path.count("/"), file.path), default=None)

@@ -17,10 +17,3 @@ from .facts import (
 from .isolation import parse_in_subprocess as parse_in_subprocess
 from .syntax import TooSlowError as TooSlowError
 from .terms import terms_of as terms_of, terms_of_bytes as terms_of_bytes
-
-# isort: split
-# TEMPORARY
-from .moved import (
-    LANGUAGES as LANGUAGES,
-    language_named as language_named,
-)
