@@ -206,10 +206,12 @@ def test_a_bad_variable_is_named(repo, monkeypatch):
 
 def test_the_variables_of_every_part_are_checked_by_a_fresh_process(repo):
     """Each is declared beside its use, in a module that the command might never load."""
-    names = ["VM_LENIENT", "ZVEC_MCP_CHUNK_SIZE", "VECTR_EVICT_THRESHOLD", "VECTR_PROACTIVE_CACHE"]
+    names = ["VM_DEDUPE_THRESHOLD", "ZVEC_MCP_CHUNK_SIZE", "VECTR_EVICT_THRESHOLD", "VECTR_PROACTIVE_CACHE_TTL"]
     printed = vectr("doctor", cwd=repo.root, env=dict.fromkeys(names, "many"), code=1).stdout
     assert [name for name in names if f"fix: unset {name}\n" not in printed] == []
-    assert "VM_LENIENT=many" in vectr("start", cwd=repo.root, env={"VM_LENIENT": "many"}, code=1).stderr
+    assert (
+        "VM_DEDUPE_THRESHOLD=many" in vectr("start", cwd=repo.root, env={"VM_DEDUPE_THRESHOLD": "many"}, code=1).stderr
+    )
 
 
 def test_the_machines_limits(shop, tmp_path, monkeypatch):
