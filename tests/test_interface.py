@@ -103,9 +103,10 @@ def test_every_route(shop):
     assert notes.http.delete("/v1/call_counts").json["reset"]
 
 
-@pytest.mark.parametrize("line", COMMANDS)
-def test_every_command_and_flag(line):
-    assert build_parser().parse_args(line.split()).command == line.split()[0]
+def test_every_command_and_flag():
+    parser = build_parser()
+    for line in COMMANDS:
+        assert parser.parse_args(line.split()).command_name == line.split()[0], line
 
 
 @pytest.mark.parametrize(

@@ -33,26 +33,30 @@ def usual(schema):
     return schema["enum"][0] if "enum" in schema else plain.get(schema.get("type"), {})
 
 
-def calls(operation):
+def calls(operation, stride):
+    """The usual arguments, and then each argument at every `stride`th extreme. The next argument gets other ones."""
     schema = operation.input_schema()
     base = {name: usual(schema["properties"][name]) for name in schema.get("required", [])}
     base |= {name: value for name, value in USUAL.items() if name in schema["properties"]}
     yield "", base
-    for name, each in schema["properties"].items():
+    for position, (name, each) in enumerate(schema["properties"].items()):
         if name != "wait":  # Nothing here would do the work that it waits for.
-            yield from ((name, base | {name: value}) for value in extremes(each))
+            yield from ((name, base | {name: value}) for value in extremes(each)[position % stride :: stride])
 
 
-@pytest.mark.parametrize("surface", ["rest", pytest.param("mcp", marks=pytest.mark.full)])
-def test_no_value_causes_a_failure_of_ours(shop, caplog, monkeypatch, surface):
+@pytest.mark.parametrize(
+    ("surface", "stride"), [("rest", 4), *(pytest.param(each, 1, marks=pytest.mark.full) for each in ("rest", "mcp"))]
+)
+def test_no_value_causes_a_failure_of_ours(shop, caplog, monkeypatch, surface, stride):
     monkeypatch.chdir(shop.root)
     shop.commit()
-    api, faults = Notes(shop.root).sync(), {}
+    api = Notes(shop.root).sync()
+    faults = {}
     api.remember("Refunds go through the ledger.", anchors=["shop/billing.py"])
     offered = [each for each in registry.operations() if (each.method if surface == "rest" else each.tool)]
     for operation in sorted(offered, key=lambda each: each.effect == "destroys"):
         route = operation.path.replace("{id}", "chat")
-        for name, arguments in calls(operation):
+        for name, arguments in calls(operation, stride):
             caplog.clear()
             started = time.process_time()
             if surface == "mcp":

@@ -32,11 +32,12 @@ async def finds(client, word):
     return False
 
 
-@pytest.mark.parametrize("transport", ["http", "stdio"])
-def test_every_tool_in_both_eras(shop, transport):
-    target = Daemon(shop.root).url if transport == "http" else stdio(shop.root)
+@pytest.mark.parametrize("has_daemon", [True, pytest.param(False, marks=pytest.mark.full)])
+def test_every_tool_in_both_eras_over_http_and_stdio(shop, has_daemon):
+    """With no daemon, each stdio server starts and ends a temporary instance."""
+    targets = [Daemon(shop.root).wait().url, stdio(shop.root)] if has_daemon else [stdio(shop.root)]
 
-    async def use(mode, version):
+    async def use(target, mode, version):
         async with mcp.Client(target, mode=mode) as client:
             assert client.protocol_version == version
             tools = (await client.list_tools()).tools
@@ -50,9 +51,10 @@ def test_every_tool_in_both_eras(shop, transport):
             assert "Indexed files   : 4" in (await client.call_tool("vectr_status", {})).content[0].text
             assert (await client.call_tool("vectr_search", {"query": ""})).is_error
 
-    for mode, version in MODES:
-        asyncio.run(use(mode, version))
-    if transport == "stdio":
+    for target in targets:
+        for mode, version in MODES:
+            asyncio.run(use(target, mode, version))
+    if not has_daemon:
         eventually(lambda: not our_processes())
 
 

@@ -59,9 +59,8 @@ def test_hits_never_overlap_and_fetch_to_the_same_text(repo, local):
     assert all(local.fetch(hit["id"])["content"] == hit["content"] for hit in hits)
 
 
-@pytest.mark.parametrize(
-    ("arguments", "named"),
-    [
+def test_a_bad_argument_is_named(local):
+    cases = [
         ({}, "query"),
         ({"query": ""}, "query"),
         ({"query": " \n"}, "query"),
@@ -72,12 +71,11 @@ def test_hits_never_overlap_and_fetch_to_the_same_text(repo, local):
         *[({"query": "a", "max_tokens": bad}, "max_tokens") for bad in (0, -1, "many")],
         ({"query": "a", "exact": "perhaps"}, "exact"),
         ({"query": "a", "offset": 5}, "offset"),
-    ],
-)
-def test_a_bad_argument_is_named(local, arguments, named):
-    reply = local.http.post("/v1/search", json=arguments)
-    assert (reply.status_code, reply.json["detail"][0]["loc"]) == (422, ["body", named])
-    assert local.tool("search", **arguments).startswith(f"Error: {named}")
+    ]
+    for arguments, named in cases:
+        reply = local.http.post("/v1/search", json=arguments)
+        assert (reply.status_code, reply.json["detail"][0]["loc"]) == (422, ["body", named]), arguments
+        assert local.tool("search", **arguments).startswith(f"Error: {named}")
 
 
 def test_what_models_send_is_understood(repo, local):

@@ -15,10 +15,8 @@ def tree(repo, local):
     return local.sync()
 
 
-@pytest.mark.parametrize("exact", [False, True])
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
+def test_path_chooses_files(tree):
+    cases = [
         ("src/ui", ["src/ui/b.ts", "src/ui/x/x.ts"]),
         ("src", ["lib/src/deep.py", "src/a.py", "src/ui/b.ts", "src/ui/x/x.ts"]),
         ("./src/*.py", ["src/a.py"]),
@@ -33,11 +31,11 @@ def tree(repo, local):
         ("ROOT/..", TREE),
         (".", TREE),
         ("", TREE),
-    ],
-)
-def test_path_chooses_files(tree, path, expected, exact):
-    path = path.replace("ROOT", str(tree.root)) if isinstance(path, str) else path
-    assert sorted(tree.paths("needle", path=path, exact=exact)) == expected
+    ]
+    for typed, expected in cases:
+        path = typed.replace("ROOT", str(tree.root)) if isinstance(typed, str) else typed
+        for exact in (False, True):
+            assert sorted(tree.paths("needle", path=path, exact=exact)) == expected, (typed, exact)
 
 
 def test_path_is_applied_before_the_top_hits_are_cut(repo, local):
