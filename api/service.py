@@ -169,10 +169,6 @@ class Service:
             self._worktrees[nested.root] = known
         return known
 
-    @property
-    def attention(self) -> "Attention":  # TEMPORARY
-        return Attention()
-
 
 def _make_knowledge_folder(folder: Path) -> None:
     """Create the folder, inside one that git ignores."""
@@ -290,9 +286,3 @@ class Call:
     def knowledge_memory(self) -> Memory:
         self.require("user_memory")
         return self.service.knowledge_memory()
-
-
-class Attention:  # TEMPORARY
-    @staticmethod
-    def retrieved(call: Call, chunks: list[tuple[str, int]]) -> None:
-        call.record_retrieval(chunks)

@@ -91,6 +91,3 @@ def _most_connections() -> int:
 
     allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     return _MOST_CONNECTIONS if allowed == resource.RLIM_INFINITY else min(_MOST_CONNECTIONS, allowed // 2)
-
-
-Server = HttpServer  # TEMPORARY

@@ -67,7 +67,7 @@ def test_a_bad_argument_is_named(local):
         ({"query": ["a"]}, "query"),
         *[({"query": "a", "n_results": bad}, "n_results") for bad in (0, -1, 10**10, 10**30, "five", True, 1.5)],
         ({"query": "a", "language": "klingon"}, "language"),
-        *[({"query": "a", "path": bad}, "path") for bad in (3, [3], "!", "a\0", "a\\", "*a" * 20, "{a,b}" * 20)],
+        *[({"query": "a", "path": bad}, "path") for bad in (3, [3], "!", "a\0", "a\\", "{a,b}" * 20)],
         *[({"query": "a", "max_tokens": bad}, "max_tokens") for bad in (0, -1, "many")],
         ({"query": "a", "exact": "perhaps"}, "exact"),
         ({"query": "a", "offset": 5}, "offset"),
@@ -76,6 +76,11 @@ def test_a_bad_argument_is_named(local):
         reply = local.http.post("/v1/search", json=arguments)
         assert (reply.status_code, reply.json["detail"][0]["loc"]) == (422, ["body", named]), arguments
         assert local.tool("search", **arguments).startswith(f"Error: {named}")
+
+
+def test_a_glob_that_would_make_a_regex_backtrack_is_answered(repo, local):
+    repo.write("a" * 60 + "b.txt", "needle\n")
+    assert local.sync().paths("needle", path="*a" * 20) == []
 
 
 def test_what_models_send_is_understood(repo, local):
