@@ -6,7 +6,3 @@ from .inspection import (
     Place as Place,
     PlaceMatcher as PlaceMatcher,
 )
-
-# isort: split
-# TEMPORARY: use the method of Checkout.
-from .checkout import declared_anchors as declared_anchors

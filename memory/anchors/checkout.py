@@ -219,9 +219,6 @@ class Checkout:
         return dict.fromkeys(Listing(Workspace([self.repository.root])).files, True)
 
 
-declared_anchors = Checkout.declared_anchors  # TEMPORARY
-
-
 def _not_in_the_future(timestamp: float) -> float:
     """The time, or one that is safely in the past if it comes from a clock that was ahead."""
     return time.time() - _SLACK_SECONDS if is_future(timestamp) else timestamp

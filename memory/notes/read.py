@@ -65,10 +65,6 @@ class RecalledNotes(NamedTuple):
     # Whether some or all notes had no vector to compare.
     is_lexical_only: bool = False
 
-    @property
-    def is_by_words(self) -> bool:  # TEMPORARY
-        return self.is_lexical_only
-
 
 def recall_notes(repository: NoteRepository, asked: NoteQuery) -> RecalledNotes:
     """Search or list the notes, and put the latest pinned ones first."""

@@ -99,8 +99,6 @@ class NoteText:
             lines.append(f"History: {date(entry.at, '%Y-%m-%d %H:%M')} {entry.event} by {entry.actor}{other}{reason}")
         return [inline(line) for line in lines]
 
-    particulars = details  # TEMPORARY
-
     @staticmethod
     def caveat(note: Note) -> str:
         """A sentence on how far to trust the note, by its provenance."""

@@ -1,2 +1,0 @@
-# TEMPORARY: import it from memory.location.
-from .location import StoreLookup as StoreLookup
