@@ -160,7 +160,7 @@ def test_shell_commands(shop, scale):
     floods = [flood("cat ", unit) for unit in ("${", '"\\', "'", "\\\n", " <a", "[", "<<a ", "a/", "$", "sudo ")]
     floods += [flood("*** Add File: a", " ", "b"), flood("cat *", "["), flood("cat ", "<<a ", "\n")]
     floods += [flood("sh -", "c", "1 x"), flood("cat <<a\n", "\t"), flood("cat ", '\\"', '"'), flood("cat ", "*a*b ")]
-    survives(read, floods)
+    survives(read, floods if scale > 1 else floods[::3])
     samples = [
         "cd shop && FOO=1 timeout -s 9 5 uv run python -m pytest -k 'a b' 2>&1 | tee \"out $x.log\"",
         "bash -lc 'sed -i s/a/b/ shop/*.py; git -C . commit -m \"$(date)\"' # done",

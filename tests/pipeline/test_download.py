@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from huggingface_hub import constants
+from support.endpoint import Endpoint
 from support.notes import command
 from support.processes import Daemon, eventually, vectr
 from support.tiny_model import POOLING, built, write_tiny_model
@@ -84,6 +85,14 @@ def fake_hub(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         yield server
         server.flowing.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def failing_endpoint():
+    with Endpoint(backend=None) as server:
+        server.is_down = True
+        yield server
         server.shutdown()
 
 
@@ -175,8 +184,10 @@ def test_a_daemon_finishes_the_default_models_download_after_a_restart(shop, rea
     assert daemon.search("reimburse purchaser")[0]["symbol"] == "refund_invoice"
 
 
-def test_with_no_network_lexical_search_works_and_status_says_why_vectors_are_missing(shop):
-    daemon = Daemon(shop.root).wait().wait("model_error")
+def test_with_no_network_lexical_search_works_and_status_says_why_vectors_are_missing(shop, failing_endpoint):
+    daemon = Daemon(shop.root, env={"VECTR_MEMORY_EMBED_URL": failing_endpoint.url}).wait().wait("model_error")
+    daemon.call("remember", content="Customers get their money back within a week.")
+    assert "503" in eventually(lambda: daemon.status()["memory_model_error"])
     assert daemon.search("refund invoice")[0]["symbol"] == "refund_invoice"
     assert not daemon.status()["fully_ready"]
     assert "could not download" in command(shop.root, "status")

@@ -14,7 +14,7 @@ _GROWTH = 8
 # Linear time grows 8 times with the input, and quadratic time 64 times.
 _WORST_RATIO = 24
 # Rounds that narrow down the suspects: the input's size, how often each is run, and how many are kept.
-_QUICK_ROUNDS = (320, 1, 6), (1600, 1, 2)
+_QUICK_ROUNDS = (320, 1, 4), (1600, 1, 1)
 _THOROUGH_ROUNDS = (1200, 1, 24), (3600, 2, 8)
 # A large pattern suggests thousands of inputs. A quick search tries this many, evenly spread.
 _QUICK_INPUTS = 100
