@@ -30,16 +30,4 @@ from .skips import (
 
 # isort: split
 # TEMPORARY: everything below.
-from .moved import (
-    CHARS_PER_TOKEN as CHARS_PER_TOKEN,
-    StateFolder as StateFolder,
-    clip_line as clip_line,
-    counted as counted,
-    data_root as data_root,
-    decode as decode,
-    printable as printable,
-    settings as settings,
-)
-from .replaced import EXPLANATIONS as EXPLANATIONS
-from .roles import VectorOrder as VectorOrder, is_docs as is_docs, usefulness as usefulness
-from .style import guidance_style as guidance_style
+from .moved import StateFolder as StateFolder, data_root as data_root, settings as settings
