@@ -12,7 +12,7 @@ from ...pipeline import settings
 from ..audit import audit
 from ..location import repository_stores
 from ..replays import purge_replays
-from ..store import EVERYTHING, Filter, RecoveryCopy, Store, StoreError, created, with_ids
+from ..store import EVERYTHING, Collection, RecoveryCopy, Store, StoreError, created, with_ids
 from .model import Actor, Note
 from .repository import NOTES, PINNED, SNAPSHOTS, TIMELINE, NoteRepository, NoteTransaction, of_class
 from .trust import authorize, is_allowed
@@ -74,17 +74,11 @@ def _forget_in_recovery_copy(store: Store, note_id: int) -> bool:
 
 def forget_all(repository: NoteRepository, actor: Actor, keep_copy: bool) -> Wiped:
     """Erase every note that the actor may. An agent's wipe always keeps a recovery copy."""
-    store = repository.memory.store
-    if actor == "human":
-        return wipe(store, keep_copy=keep_copy)
-    with repository.reading() as transaction:
-        spared = [item.id for item in transaction.items.find() if not is_allowed(actor, "forget", Note.of(item))]
-    spare = with_ids(spared) if spared else None
-    return wipe(store, keep_copy=True, spare=spare)._replace(spared=len(spared))
+    return wipe(repository.memory.store, actor, keep_copy=keep_copy or actor != "human")
 
 
-def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) -> Wiped:
-    """Erase every note but those to `spare`, with the snapshots, episodes, arcs and ledgers.
+def wipe(store: Store, actor: Actor = "human", *, keep_copy: bool = False) -> Wiped:
+    """Erase every note that the actor may, with the snapshots, episodes, arcs and ledgers.
 
     With `keep_copy`, they first go to the recovery copy, and nothing is erased if that fails. Without it, the
     recovery copy is erased too.
@@ -95,7 +89,9 @@ def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) 
             store.finish_erasing()  # What was forgotten earlier must not be carried over.
         with store.exclusive() as db:
             with store.reading() as stored:
-                notes = stored.collection(NOTES).ids(EVERYTHING if spare is None else ~spare)
+                # Chosen under the lock, so that a note which has just become a person's is spared.
+                spared = _spared_ids(stored.collection(NOTES), actor)
+                notes = stored.collection(NOTES).ids(~with_ids(spared) if spared else EVERYTHING)
                 others = [item for name in _WIPED_WITH_NOTES for item in stored.collection(name).ids()]
             if not keep_copy:
                 copy.discard()
@@ -106,9 +102,16 @@ def wipe(store: Store, *, keep_copy: bool = False, spare: Filter | None = None) 
                 for name in _WIPED_WITH_NOTES:
                     stored.collection(name).erase_all()
                 items = stored.collection(NOTES)
-                deleted = items.erase_all() if spare is None else items.erase(notes)
+                deleted = items.erase(notes) if spared else items.erase_all()
                 stored.spare_recovery_copy()
-    return Wiped(deleted, copy.path if copy.exists() else None)
+    return Wiped(deleted, copy.path if copy.exists() else None, spared=len(spared))
+
+
+def _spared_ids(notes: Collection, actor: Actor) -> list[int]:
+    """The item ids of the notes that the actor may not forget. A person's wipe reads no note, so none can stop it."""
+    if actor == "human":
+        return []
+    return [item.id for item in notes.find() if not is_allowed(actor, "forget", Note.of(item))]
 
 
 def purge_expired(store: Store) -> None:

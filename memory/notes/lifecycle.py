@@ -13,7 +13,7 @@ from .. import secrets
 from ..anchors import Anchor, AnchorStatus, Inspection
 from .model import MOST_ANCHORS, Actor, Note, NoteError
 from .repository import NoteRepository, NoteTransaction
-from .trust import authorize
+from .trust import authorize, is_allowed
 
 _NEXT_PROVENANCE = {"auto": "agent", "agent": "human", "user-stated": "human"}
 
@@ -41,7 +41,7 @@ def pin(note: Note, pinned: bool, actor: Actor) -> None:
 
 def promote(note: Note, to: str, actor: Actor) -> None:
     """Raise the note's provenance by one step. A person's note has no next step, so this never changes one."""
-    if to == "human" and actor != "human":
+    if to == "human" and not is_allowed(actor, "confirm", note):
         raise PromotionError("Only a person may promote a note to human (vectr promote).")
     step = _NEXT_PROVENANCE.get(note.provenance)
     if step != to:

@@ -7,10 +7,12 @@ from typing import Literal
 from ..store import normalized
 from .model import Actor, Note, NoteError
 
-Action = Literal["anchor", "pin", "unanchor", "unpin", "reinstate", "revoke", "supersede", "forget"]
+Action = Literal[
+    "anchor", "pin", "distill", "confirm", "unanchor", "unpin", "reinstate", "revoke", "supersede", "forget"
+]
 
 # These can only make a note be seen more often.
-_OPEN_TO_AGENTS = ("anchor", "pin")
+_OPEN_TO_AGENTS = ("anchor", "pin", "distill")
 _RETIRING = ("revoke", "supersede", "forget")
 
 _SHORTEST_QUOTE = 12
@@ -43,8 +45,10 @@ class HumanOnlyError(NoteError):
 
 
 def is_allowed(actor: Actor, action: Action, note: Note) -> bool:
-    """Whether the actor may do this. The one rule: only a person changes or retires a person's note."""
-    return note.provenance != "human" or actor == "human" or action in _OPEN_TO_AGENTS
+    """Whether the actor may do this. The one rule: only a person makes, changes or retires a person's note."""
+    if actor == "human" or action in _OPEN_TO_AGENTS:
+        return True
+    return note.provenance != "human" and action != "confirm"
 
 
 def authorize(actor: Actor, action: Action, note: Note, reason: str = "") -> None:

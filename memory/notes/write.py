@@ -97,6 +97,7 @@ def save(
         saved = outcome.note
         saved.id = saved.id or transaction.items.next_number()
         if distilled_from:
+            authorize(actor, "distill", saved)
             resolved, unresolved, errors = lessons.resolve_arcs(transaction.stored, list(distilled_from), saved.id)
             outcome.resolved_arcs = resolved
             outcome.unresolved_arcs = unresolved

@@ -8,7 +8,7 @@ import pytest
 from support.notes import Notes, command, on_disk
 from vectr.memory.notes import expire_recovery_copies, wipe
 from vectr.memory.notes.erasure import Wiped
-from vectr.memory.store import StoreError, has_label
+from vectr.memory.store import StoreError
 
 DAY = 86_400
 
@@ -48,8 +48,8 @@ def test_later_wipes_add_to_the_one_copy(notes, store, repo):
 def test_spared_notes_stay_and_forgetting_reaches_the_copy(notes, store, repo):
     for text in ("The zanzibar ritual", "The quokka dance"):
         notes.remember(text)
-    notes.remember("The wombat rule", pin=True)
-    deleted, copy, _ = wipe(store, keep_copy=True, spare=has_label("pinned"))
+    notes.call("promote", note_id=notes.remember("The wombat rule"), to="human")
+    deleted, copy, _ = wipe(store, "agent", keep_copy=True)
     assert (deleted, list(contents(notes))) == (2, [3])
     assert [notes.service.notebook().forget(each, "human") for each in (1, 3, 9)] == [True, True, False]
     assert b"zanzibar" not in on_disk() and b"wombat" not in on_disk()

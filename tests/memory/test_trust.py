@@ -79,6 +79,14 @@ def test_an_agents_wipe_spares_a_persons_notes_and_keeps_a_copy(notes, rule):
     assert list(notes.stored()) == [rule]
 
 
+def test_an_agents_wipe_spares_a_note_that_is_promoted_just_before_it_takes_the_lock(notes):
+    note = notes.remember(RULE)
+    store = notes.service.memory().store
+    with mock.patch.object(store, "finish_erasing", lambda: notes.call("promote", note_id=note, to="human")):
+        notes.tool("forget", all=True)
+    assert list(notes.stored()) == [note]
+
+
 @pytest.mark.parametrize("flags", [[], ["--all"]])
 def test_an_unconfirmed_wipe_can_be_undone_by_the_command_that_it_prints(notes, repo, rule, flags):
     said = command(repo.root, "forget", *flags)
