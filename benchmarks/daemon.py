@@ -88,7 +88,7 @@ class Daemon:
         with scratch_folder() as scratch:
             archive = str(scratch / "vectors.bin")
             self.vectr("cache", "export", archive)
-            Daemon(self.roots, {}).vectr("cache", "import", archive)
+            subprocess.run([*VECTR, "cache", "import", archive], capture_output=True, check=True)
 
     @contextlib.contextmanager
     def open_index(self) -> Iterator[tuple[Workspace, IndexFolder]]:

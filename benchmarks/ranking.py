@@ -17,9 +17,9 @@ TOP_K = 10
 STATES = {False: "before any vector exists", True: "with vectors"}
 _TARGETS = {False: 0.85, True: 0.89}
 
-# In a tool's reply: the two lines that begin a hit, and the remarks that may follow its code.
+# In a tool's reply: the two lines that begin a hit, and the line that ends one whose code was cut.
 _HIT_HEADING = re.compile(r"^\[\d+\] (.+):\d+-\d+  score [\d.]+\n.*language: .*$", re.MULTILINE)
-_REMARK = re.compile(r"^\((?:abridged; .*|\d+ more hits? left out; .*)\)$", re.MULTILINE)
+_ABRIDGED = "\n(abridged; "
 
 
 def rows(corpora: LabelledCorpora) -> Iterator[Row]:
@@ -81,10 +81,11 @@ def _default_reply(daemon: Daemon, query: LabelledQuery) -> Reply:
         if path not in reply.labelled:
             continue
         reply.listed.add(path)
-        if _REMARK.sub("", body).strip():
+        code, abridged, _remarks = body.partition(_ABRIDGED)
+        if code.strip():
             reply.with_code.add(path)
-            if "\n(abridged; " not in body:
-                reply.with_whole_hit.add(path)
+        if not abridged:
+            reply.with_whole_hit.add(path)
     return reply
 
 
