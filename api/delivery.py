@@ -31,7 +31,7 @@ def make_event(
 
     `symbols` are names that the caller knows to be involved, whatever the index says.
     """
-    event = delivery.Event(set(names), prompt=prompt, sessions=call.sessions)
+    event = delivery.Event(set(names), prompt=prompt, sessions=call.session_ids)
     paths = [os.path.join(cwd, file) for file in files if file]
     for command in commands:
         if not command:
@@ -45,7 +45,7 @@ def make_event(
 
     for path in list(dict.fromkeys(paths))[:_MAX_FILES]:
         with contextlib.suppress(VectrError):
-            event.files.append(call.notebook.checkout.resolve(path))
+            event.files.append(call.notes.checkout.resolve(path))
     # Reading a file counts too, since an editor shows a hook's text too late to change the edit itself.
     if event.files:
         event.names.add("pre-edit")
@@ -55,7 +55,7 @@ def make_event(
 
 def deliverer(call: Call) -> "delivery.Deliverer":
     """The deliverer for the call's editor session."""
-    return delivery.Deliverer(call.notebook, call.editor_session)
+    return delivery.Deliverer(call.notes, call.editor_session)
 
 
 def deliver(
@@ -64,7 +64,7 @@ def deliver(
     """Deliver the notes for an event, with an entry in the audit log. `session` overrides whose ledger counts."""
     if session is None:
         session = call.editor_session
-    delivered = delivery.Deliverer(call.notebook, session).deliver(event, channel)
+    delivered = delivery.Deliverer(call.notes, session).deliver(event, channel)
     if delivered.notes:
         call.audit(
             "deliver",
@@ -84,11 +84,11 @@ def anchored_lines(call: Call, chunk_ids: Iterable[str]) -> list[str]:
     for chunk_id in chunk_ids:
         if match := _CHUNK_ID.fullmatch(chunk_id):
             path, first_line, last_line = match.groups()
-            places.append(anchors.Place(path, (int(first_line), int(last_line))))
+            places.append(anchors.CodeLocation(path, (int(first_line), int(last_line))))
     if not places:
         return []
 
-    event = delivery.Event(shown_code=places, sessions=call.sessions)
+    event = delivery.Event(shown_code=places, sessions=call.session_ids)
     # A person who searches from the dashboard or a shell is no agent to whom notes are delivered.
     is_agent = call.surface == "mcp" or bool(call.editor_session)
     try:
@@ -111,7 +111,7 @@ def _files_have_symbol(call: Call, files: list[str], name: str) -> bool:
     if not paths or not call.has_index:
         return False
     # Most names are nowhere in the files, and need no graph.
-    contents = map(call.notebook.checkout.content, files)
+    contents = map(call.notes.checkout.content, files)
     if not any(content is not None and graph.last_name(name) in content.words for content in contents):
         return False
     with call.snapshot() as snapshot:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _PROVIDERS: dict[str, Callable[["Call"], Any]] = {
     "snapshot": lambda call: call.snapshot(),
     "replica": lambda call: call.replica,
-    "notes": lambda call: call.notebook,
+    "notes": lambda call: call.notes,
     "memory": lambda call: call.memory,
     "user_memory": lambda call: call.user_memory,
     "knowledge_memory": lambda call: call.knowledge_memory,

@@ -11,7 +11,7 @@ import msgspec
 
 from ..pipeline import settings
 from ..pipeline.errors import VectrError
-from ..pipeline.state import StateFolder, data_root, private_folder, write_atomically
+from ..pipeline.state import StateFolder, data_root, make_data_folder, write_atomically
 from . import registry
 from .client import Client
 from .wire import CLIENT_HEADER
@@ -52,7 +52,7 @@ class Remote(msgspec.Struct):
 
     def save(self) -> None:
         file, cached = _files(Path(self.root))
-        private_folder(file.parent)
+        make_data_folder(file.parent)
         write_atomically(file, msgspec.json.encode(self), 0o600)
         cached.unlink(missing_ok=True)
 

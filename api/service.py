@@ -73,7 +73,7 @@ class Service:
         """The repository that is at the workspace's path now."""
         return self._lookup.repository()
 
-    def notebook(self, cwd: str = "") -> "Notes":
+    def notes(self, cwd: str = "") -> "Notes":
         """The repository's notes, whose store is made on first use. `cwd` may lie in a worktree below the root."""
         repository, folder = self._lookup.claim()
         notes = self._notes
@@ -86,7 +86,7 @@ class Service:
 
     def memory(self) -> Memory:
         """The repository's memory, which holds its notes, lessons and additions to the graph."""
-        return self.notebook().memory
+        return self.notes().memory
 
     def has_memory(self) -> bool:
         """Whether the repository has a store. Asking makes none. True if unknown, so that opening it says why."""
@@ -126,7 +126,7 @@ class Service:
         self.mirror_warning = None
         if exchange.has_mirror_setting(self.workspace.root) and self.has_memory():
             with self._mirroring:
-                self.mirror_warning = exchange.refresh_mirror(self.notebook())
+                self.mirror_warning = exchange.refresh_mirror(self.notes())
 
     def _open_notes(self, repository: Repository, folder: Path) -> "Notes":
         # Opening may wait for another process, so no lock of ours is held meanwhile.
@@ -221,7 +221,7 @@ class Call:
         return self.service.sessions.get(self.session_id or self.editor_session)
 
     @property
-    def sessions(self) -> tuple[str, ...]:
+    def session_ids(self) -> tuple[str, ...]:
         """The ids under which a note of scope `session` is this caller's. A new note gets the first."""
         parent = self.editor_session.partition("/")[0]
         known = [each for each in (parent, self.editor_session, self.session_id) if each]
@@ -269,13 +269,13 @@ class Call:
         return self.mode != "search-only" and self.service.has_memory()
 
     @cached_property
-    def notebook(self) -> "Notes":
+    def notes(self) -> "Notes":
         self.require("notes")
-        return self.service.notebook(self.cwd)
+        return self.service.notes(self.cwd)
 
     @property
     def memory(self) -> Memory:
-        return self.notebook.memory
+        return self.notes.memory
 
     @property
     def user_memory(self) -> Memory:

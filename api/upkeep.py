@@ -5,7 +5,7 @@ import logging
 import time
 
 from ..memory.notes import expire_recovery_copies, purge_expired
-from ..pipeline.embedding import ModelFolder
+from ..pipeline.embedding import EmbeddingModel
 from ..pipeline.errors import VectrError
 from .service import Service
 
@@ -25,7 +25,7 @@ class Upkeep:
         self._service = service
         self._mirrored_version: object = None
         self._next_mirror_retry = 0.0
-        self._shares_model_with_search = ModelFolder.for_memory().key == ModelFolder().key
+        self._shares_model_with_search = EmbeddingModel.for_memory().key == EmbeddingModel().key
         self._next_purge = time.monotonic() + _PURGE_SECONDS
         self._next_expiry = time.monotonic() + _FIRST_EXPIRY_SECONDS
 
@@ -55,7 +55,7 @@ class Upkeep:
             service.loader.load()
 
     def _maintain_notes(self) -> None:
-        notes = self._service.notebook()
+        notes = self._service.notes()
         if not notes.memory.store.path.exists():  # Someone may be about to put a copy there.
             return
         if time.monotonic() > self._next_purge:

@@ -15,7 +15,7 @@ import psutil
 from vectr.api.client import UnreachableError
 from vectr.pipeline.embedding import unpack
 from vectr.pipeline.index import IndexFolder, dump_index
-from vectr.pipeline.state import StateFolder, remove_folder
+from vectr.pipeline.state import StateFolder, remove_cache_folder
 from vectr.pipeline.workspace import Workspace
 
 from .daemon import Daemon, build_index, fresh_daemon
@@ -142,4 +142,4 @@ def built_from_scratch(workspace: Workspace) -> IndexContents:
         build_index(workspace, index)
         return contents_of(index)
     finally:
-        remove_folder(state.path)
+        remove_cache_folder(state.path)

@@ -16,7 +16,7 @@ from unittest import mock
 
 import psutil
 from vectr.api.client import Client
-from vectr.pipeline.embedding import ModelFolder
+from vectr.pipeline.embedding import EmbeddingModel
 from vectr.pipeline.index import Indexer, IndexFolder, Replica, View
 from vectr.pipeline.state import cache_root
 from vectr.pipeline.workspace import Workspace
@@ -149,7 +149,7 @@ def fresh_daemon(root: Path, model: bool = True, cached_vectors: bool = False) -
         daemon = Daemon([root], {"VECTR_CACHE_DIR": str(scratch)})
         daemon.cache.mkdir()
         if model:
-            folder = ModelFolder()
+            folder = EmbeddingModel()
             folder.prepare()
             shutil.copytree(folder.path, daemon.cache / "models" / folder.path.name)
         else:
@@ -168,7 +168,7 @@ def indexed(root: Path, vectors: bool = True) -> Iterator[View]:
     """A new, complete index in this process. Its `vectors` come from the user's model and vector cache."""
     with scratch_folder() as scratch:
         if vectors:
-            ModelFolder().prepare()
+            EmbeddingModel().prepare()
             for shared in ("models", "vectors"):
                 _link_to_users_cache(scratch / "vectr-daemon" / shared)
         with mock.patch.dict(os.environ, VECTR_CACHE_DIR=str(scratch)):

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from vectr.pipeline.embedding import Backend, ModelFolder
+from vectr.pipeline.embedding import Backend, EmbeddingModel
 from vectr.pipeline.index import embedding_texts
 
 from .corpora import DJANGO, scratch_folder
@@ -30,8 +30,8 @@ def rows() -> Iterator[Row]:
         return
     tree = DJANGO.fetch()
     texts = _chunk_texts(tree) + mixed_queries(tree, _QUERIES)
-    ModelFolder().prepare()
-    embedders = {"ours": ModelFolder().load(), "theirs": float32_embedder()}
+    EmbeddingModel().prepare()
+    embedders = {"ours": EmbeddingModel().load(), "theirs": float32_embedder()}
     seconds = dict.fromkeys(embedders, 0.0)
     vectors: dict[str, list[np.ndarray]] = {side: [] for side in embedders}
     # They take turns, so that a change in the machine's speed falls on both.
@@ -53,7 +53,7 @@ def rows() -> Iterator[Row]:
 
 def float32_embedder(**options: int) -> Backend:
     """The model as optimum exports it, with no quantization."""
-    model = ModelFolder()
+    model = EmbeddingModel()
     with scratch_folder() as scratch:
         return model.load(graph=model.export_reference(scratch), **options)
 

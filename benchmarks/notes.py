@@ -12,8 +12,8 @@ import numpy as np
 from vectr.api.service import Service
 from vectr.memory.memory import Memory
 from vectr.memory.notes import HistoryEntry, Note, Notes
-from vectr.memory.recall import Meaning, ModelLoader, put_vector
-from vectr.pipeline.embedding import ModelFolder
+from vectr.memory.recall import CalibratedModel, ModelLoader, put_vector
+from vectr.pipeline.embedding import EmbeddingModel
 from vectr.pipeline.workspace import Workspace
 
 from .corpora import scratch_folder
@@ -38,9 +38,9 @@ def everyday_queries() -> list[str]:
 
 
 @functools.cache
-def embedding_model() -> Meaning:
+def embedding_model() -> CalibratedModel:
     """Memory's model, downloaded if need be."""
-    ModelFolder().prepare()
+    EmbeddingModel().prepare()
     model = ModelLoader(waits=True)()
     assert model
     return model
@@ -62,7 +62,7 @@ def empty_project() -> Iterator[Path]:
 
 
 def notes_of(root: Path) -> Notes:
-    return Service(Workspace([root])).notebook()
+    return Service(Workspace([root])).notes()
 
 
 def user_memory_of(root: Path) -> Memory:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from vectr.memory.memory import Memory
 from vectr.memory.notes import NOTES, NoteQuery, Notes
-from vectr.memory.recall import Query
+from vectr.memory.recall import RecallQuery
 from vectr.memory.store import Collection
 
 from .corpora import DJANGO
@@ -105,15 +105,15 @@ def _outcome(notes: Notes, text: str, wanted: int) -> tuple[bool, bool, bool, bo
 
 def lexical_search(memory: Memory, items: Collection, text: str, limit: int) -> list[int]:
     """A baseline: the best items' ids by the recall engine with no model."""
-    return [hit.id for hit in memory.recall.search(items, Query(text), limit=limit)]
+    return [hit.id for hit in memory.recall.search(items, RecallQuery(text), limit=limit)]
 
 
-def semantic_search(memory: Memory, items: Collection, query: Query, limit: int) -> list[int]:
+def semantic_search(memory: Memory, items: Collection, query: RecallQuery, limit: int) -> list[int]:
     """A baseline: the ids of the items whose vectors are nearest."""
-    assert query.meaning
+    assert query.model
     assert query.vector is not None
-    vectors = memory.recall.vectors(items, query.meaning)
-    similarities = vectors.rows @ query.meaning.asking(query.vector)
+    vectors = memory.recall.vectors(items, query.model)
+    similarities = vectors.rows @ query.model.scale_query(query.vector)
     return vectors.ids[np.argsort(-similarities)[:limit]].tolist()
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from vectr.pipeline.embedding import ModelFolder
+from vectr.pipeline.embedding import EmbeddingModel
 from vectr.workers import usable_cores
 
 from .baselines import PARSING, RIPGREP, parse_seconds, ripgrep_seconds
@@ -48,7 +48,7 @@ def rows() -> Iterator[Row]:
 
 def _idle_search_rows(daemon: Daemon) -> Iterator[Row]:
     tree = daemon.roots[0]
-    embedder = ModelFolder().load()
+    embedder = EmbeddingModel().load()
     ripgrep = Baseline(RIPGREP, ripgrep_seconds(tree))
     names, sentences = sample_queries(tree, _QUERIES)
 

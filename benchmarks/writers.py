@@ -82,7 +82,7 @@ def _write_forever(root: str, port: int, pause: float) -> None:
     signal.signal(SUSPEND, lambda *_: should_suspend.set())
     for number in itertools.count():
         if should_suspend.is_set():
-            with contextlib.suppress(VectrError), service.notebook().writing():
+            with contextlib.suppress(VectrError), service.notes().writing():
                 should_suspend.clear()
                 os.kill(os.getpid(), signal.SIGSTOP)
         began = time.monotonic()

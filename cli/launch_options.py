@@ -19,7 +19,7 @@ def load_settings() -> None:
     Call it before starting an instance, which checks each listed variable and makes its paths absolute.
     """
     _ = (
-        embedding.ModelFolder,
+        embedding.EmbeddingModel,
         delivery.DeliverySettings,
         knowledge.KnowledgeSettings,
         records.VectorMemory,

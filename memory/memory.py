@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from ..pipeline.errors import VectrError
 from . import recall
-from .recall import ModelLoader, fill_vectors, memory_fingerprint, vectors_are_allowed, vectors_owed
+from .recall import ModelLoader, count_pending_vectors, fill_vectors, memory_fingerprint, vectors_are_allowed
 from .store import Store, StoreError
 
 if TYPE_CHECKING:
-    from .recall import Query, Recall
+    from .recall import Recall, RecallQuery
 
 # How long a command with no daemon behind it spends on pending vectors before it searches.
 _CATCH_UP_SECONDS = 3
@@ -40,16 +40,16 @@ class Memory:
         """The search engine. It is made on first use, since it needs numpy."""
         return recall.Recall(self.loader)
 
-    def query(self, text: str, collection: str) -> "Query":
+    def query(self, text: str, collection: str) -> "RecallQuery":
         """Prepare a search of a collection. Call it before a transaction is opened."""
         if len(text) > 2 * _END_CHARS:  # What is asked stands before or after what was pasted.
             text = f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
         query = self.recall.query(text)
-        if query.meaning and self.loader.waits:
+        if query.model and self.loader.waits:
             self.catch_up(collection, _CATCH_UP_SECONDS)
         return query
 
-    def vectors_owed(self, collection: str) -> int:
+    def pending_vectors(self, collection: str) -> int:
         """How many of the collection's items have no vector yet."""
         return self._count_pending(collection, memory_fingerprint() or "") if vectors_are_allowed() else 0
 
@@ -69,7 +69,7 @@ class Memory:
             state = fingerprint, items.version
             if self._complete_at.get(collection) == state:
                 return 0
-            pending = vectors_owed(stored.db, fingerprint, items.id)
+            pending = count_pending_vectors(stored.db, fingerprint, items.id)
             if not pending:
                 self._complete_at[collection] = state
             return pending

@@ -257,7 +257,7 @@ class IndexSnapshot:
 
     def knows_traced_name(self, name: str) -> bool:
         """Whether a name from a run-time trace means any indexed symbol."""
-        return bool(self._graph.observed.meant(name))
+        return bool(self._graph.observed.symbols_named(name))
 
     def stale_paths(self) -> list[str]:
         """The files in the graph's answers so far that have changed on disk. Each is queued for indexing."""

@@ -36,7 +36,7 @@ class StateFolder:
         return self.path / "vectr.log"
 
     def create(self) -> "StateFolder":
-        make_folder(self.path)
+        make_cache_folder(self.path)
         return self
 
 
@@ -60,7 +60,7 @@ def data_root() -> Path:
     return parent / "vectr-daemon"
 
 
-def make_folder(folder: Path) -> Path:
+def make_cache_folder(folder: Path) -> Path:
     """Create a private folder in the cache, marked as ours to delete."""
     _create_root(cache_root())
     if not (folder / MARKER).exists():
@@ -69,7 +69,7 @@ def make_folder(folder: Path) -> Path:
     return folder
 
 
-def remove_folder(folder: Path) -> None:
+def remove_cache_folder(folder: Path) -> None:
     """Delete a cache folder, but only if we made it: Vectr 1.12 keeps its users' notes in the cache."""
     import shutil
 
@@ -77,7 +77,7 @@ def remove_folder(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
-def private_folder(folder: Path) -> Path:
+def make_data_folder(folder: Path) -> Path:
     """Create a folder at or below the data root, which only its owner can enter."""
     root = data_root()
     _create_root(root)

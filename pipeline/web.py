@@ -25,7 +25,7 @@ def parse_url(text: str) -> str:
     return url
 
 
-def shown_url(url: str) -> str:
+def display_url(url: str) -> str:
     """The URL as it is safe to display: without its credentials, or a query that may be signed."""
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2]

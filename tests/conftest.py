@@ -8,7 +8,7 @@ from huggingface_hub import constants
 from support.local import LocalIndex
 from support.processes import eventually, our_processes
 from support.repo import Repo
-from vectr.pipeline.embedding import ModelFolder, prepare_model
+from vectr.pipeline.embedding import EmbeddingModel
 from vectr.workers import is_free
 
 # The download is the one thing that tests share with the user's own cache.
@@ -51,8 +51,8 @@ def built_models(tmp_path_factory):
         patch.setenv("VECTR_CACHE_DIR", str(tmp_path_factory.mktemp("models")))
         for name in [name for name in os.environ if name.startswith("VECTR_EMBED_")]:
             patch.delenv(name)
-        model = ModelFolder()
-        prepare_model(model)
+        model = EmbeddingModel()
+        model.prepare()
         return model.path.parent
 
 
@@ -62,7 +62,7 @@ def model(built_models, isolated):
     ours = Path(os.environ["VECTR_CACHE_DIR"], "vectr-daemon")
     ours.mkdir(parents=True, exist_ok=True)
     (ours / "models").symlink_to(built_models)
-    return ModelFolder()
+    return EmbeddingModel()
 
 
 @pytest.fixture

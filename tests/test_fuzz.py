@@ -12,7 +12,7 @@ from unittest import mock
 import msgspec
 import pytest
 from support.fuzzing import flood, fuzz, mutated_texts, mutated_values, quick_and_long, survives
-from support.notes import Notes, command
+from support.notes import LocalMemory, command
 from vectr.memory.notes import parse_triggers
 from vectr.memory.shell import read_command
 from vectr.pipeline.errors import VectrError
@@ -41,7 +41,7 @@ class RefusedError(Exception):
 
 @pytest.fixture
 def notes(shop):
-    notes = Notes(shop.root)
+    notes = LocalMemory(shop.root)
     notes.remember("Round once.\n## Why\n- tags: x", kind="gotcha", anchors=["shop/billing.py"], triggers=TRIGGERS[:1])
     notes.remember("Deploys go out on Fridays.", tags=["ops"], pin=True)
     return notes

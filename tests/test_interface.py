@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
-from support.notes import Notes
+from support.notes import LocalMemory
 from vectr.cli.arguments import build_parser
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -85,14 +85,14 @@ RERANKER_MODEL MCP_ALL_TOOLS WORKSPACE_EXPLICIT CONFIGURE_IDE +MIN_SIMILARITY +C
 
 
 def test_every_tool(shop):
-    notes = Notes(shop.root).sync()
+    notes = LocalMemory(shop.root).sync()
     assert len(TOOLS) == 23
     for name, arguments in TOOLS.items():
         assert not re.search(r"^(Error|Ignored)", said := notes.tool(name, **arguments), re.MULTILINE), said
 
 
 def test_every_route(shop):
-    notes = Notes(shop.root).sync()
+    notes = LocalMemory(shop.root).sync()
     posts = {
         name.removesuffix("_save"): body for name, body in TOOLS.items() if name not in NO_POST_ROUTE
     } | OTHER_ROUTES

@@ -1,7 +1,9 @@
 import ast
+import re
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,17 +12,20 @@ ROOT = Path(__file__).parents[1]
 LAYERS = ["pipeline", "memory", "workers", "api", "cli"]
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_a_folder_imports_only_those_above_it(layer):
-    imported = set()
-    for file in (ROOT / layer).rglob("*.py"):
-        depth = len(file.relative_to(ROOT).parts)
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == depth:
-                imported.add(node.module.split(".")[0])
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level or not node.module.startswith("vectr"), file
-    assert imported <= set(LAYERS[: LAYERS.index(layer)])
+def test_our_own_modules_are_imported_at_the_top_of_a_file():
+    """An import inside a function hides a dependency. Only the hook's path has them: it must load nothing else."""
+    files = set()
+    for file in (file for layer in LAYERS for file in (ROOT / layer).rglob("*.py")):
+        functions = [node for node in ast.walk(ast.parse(file.read_text())) if isinstance(node, ast.FunctionDef)]
+        if any(isinstance(node, ast.ImportFrom) and node.level for each in functions for node in ast.walk(each)):
+            files.add(file.relative_to(ROOT).as_posix())
+    assert files == {"cli/main.py", "cli/hook_client.py"}
+
+
+def test_no_two_classes_have_the_same_name():
+    sources = "\n".join(file.read_text() for layer in LAYERS for file in (ROOT / layer).rglob("*.py"))
+    counts = Counter(re.findall(r"^class ([A-Z]\w+)", sources, re.MULTILINE))
+    assert [name for name, count in counts.items() if count > 1] == []
 
 
 def test_commands_start_without_the_heavy_libraries():

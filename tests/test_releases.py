@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import releases
-from support.notes import Notes, command
+from support.notes import LocalMemory, command
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -38,7 +38,7 @@ def cut_to(shape, value):
 
 
 def assert_whole(root, recorded):
-    expected, notes = json.loads((recorded / "answers.json").read_text()), Notes(root).sync()
+    expected, notes = json.loads((recorded / "answers.json").read_text()), LocalMemory(root).sync()
     assert cut_to(expected, releases.answers(notes)) == expected
     assert notes.remember("The next note") == len(expected["notes"]) + 1
 
@@ -67,7 +67,7 @@ def test_backups_restore_whole(recorded, tmp_path):
 def test_an_export_imports_whole(stored, tmp_path):
     root, recorded = releases.project(tmp_path).root, stored / "plain"
     command(root, "memory", "import", "--trust", "--path", recorded / "MEMORY.md")
-    imported = Notes(root).http.get("/v1/notes", params={"state": "all"}).json["notes"]
+    imported = LocalMemory(root).http.get("/v1/notes", params={"state": "all"}).json["notes"]
     for note in imported:
         note["tags"] = note["tags"][: note["tags"].index("imported")]
     expected = json.loads((recorded / "answers.json").read_text())["notes"]

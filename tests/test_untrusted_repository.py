@@ -11,12 +11,10 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from support.notes import Notes, command, on_disk
+from support.notes import LocalMemory, command, on_disk
 from support.processes import Daemon
 from support.repo import Repo, function
-from vectr.cli.editors.guidance import FILES
-from vectr.cli.editors.hooks import HOOKS
-from vectr.cli.editors.known import EDITORS
+from vectr.api.editors import EDITORS
 from vectr.memory.exchange import DEFAULT_FILES
 from vectr.pipeline.workspace import Files, git
 
@@ -24,12 +22,17 @@ CANARY = "the canary that lives outside"
 # Vectr 1.12's guidance, which `start` replaces after keeping a copy.
 FORMER_GUIDANCE = "<!-- vectr-start -->\n" + "Call vectr_search.\n" * 8 + "<!-- vectr-end -->\n"
 SOURCE = "src/app.py"
-LOCAL_EDITORS = [editor for editor in EDITORS if not editor.is_per_user]
-GUIDANCE = {*FILES, *(editor.guidance for editor in EDITORS if editor.guidance)}
+LOCAL_EDITORS = [editor for editor in EDITORS.values() if not editor.mcp.is_per_user]
+GUIDANCE = {
+    name
+    for editor in EDITORS.values()
+    if editor.guidance
+    for name in (editor.guidance.file, *editor.guidance.legacy_files)
+}
 FILE_NAMES = sorted(
     {
-        *(editor.config for editor in LOCAL_EDITORS),
-        *(hooks.file for hooks in HOOKS.values()),
+        *(editor.mcp.file for editor in LOCAL_EDITORS),
+        *(editor.hooks.file for editor in EDITORS.values() if editor.hooks),
         *GUIDANCE,
         *DEFAULT_FILES,
         *(f".vectr/{name}" for name in ("style", "ide_config", "memory", "memory_export_path", "CLAUDE.md.before")),
@@ -159,7 +162,7 @@ def test_all_files_at_once(clone, outside, form):
     for name in FILE_NAMES:
         if not name.startswith(".git"):
             spoil(clone, name, form, outside)
-    api = Notes(clone.root).sync()
+    api = LocalMemory(clone.root).sync()
     assert api.holding("second") == ["other.py"]
     assert ("git diff failed" if form is pipe else "changed: second") in api.tool("impact")
     printed = run(clone, *WITHOUT_DAEMON)
@@ -208,7 +211,7 @@ def test_ordinary_links_still_work(clone, tmp_path):
 
 
 def test_a_folder_that_becomes_a_link_after_it_was_listed_is_not_read(clone, outside):
-    api = Notes(clone.root)
+    api = LocalMemory(clone.root)
     api.scan()
     spoil(clone, "src", link_to_a_folder, outside)
     api.publish()
@@ -224,12 +227,12 @@ def test_names_cannot_steer_the_terminal(clone):
 
 # What may open files by itself: the door, and the code that keeps Vectr's own folders or reads its own package.
 OPENS_FILES = """
-    pipeline/workspace/files.py pipeline/workspace/state.py pipeline/checksums.py pipeline/embedding/ pipeline/index/
-    pipeline/parsing/syntax.py memory/store/ memory/location.py memory/recall/ memory/exchange/legacy.py workers/
-    api/remote.py api/dashboard_files.py cli/dispatch.py cli/doctor/machine.py cli/hook_client.py""".split()
+    pipeline/workspace/files.py pipeline/state.py pipeline/checksums.py pipeline/embedding/ pipeline/index/
+    pipeline/languages/registry.py memory/store/ memory/location/places.py memory/recall/ memory/exchange/legacy.py
+    workers/ api/remote.py api/server/dashboard.py cli/dispatch.py cli/doctor/machine.py cli/hook_client.py""".split()
 STARTS_PROCESSES = """
-    pipeline/workspace/git.py pipeline/parsing/apart.py workers/
-    memory/store/erasure.py cli/doctor/install.py cli/commands/memory_files.py""".split()
+    pipeline/workspace/git.py pipeline/parsing/isolation.py workers/ memory/store/erasure.py cli/doctor/machine.py
+    cli/commands/memory.py""".split()
 
 
 @pytest.mark.parametrize(
@@ -284,7 +287,7 @@ class TestNothingGoesRoundTheDoors:
     def test_in_a_whole_days_use(self, watched):
         with mock.patch.object(Files, "real_path", autospec=True, side_effect=Files.real_path) as opened:
             run(watched, "doctor", *WITHOUT_DAEMON)
-        api = Notes(watched.root).sync()
+        api = LocalMemory(watched.root).sync()
         api.remember("Mind this.", kind="gotcha", anchors=[f"{SOURCE}::first"])
         assert api.tool("remember", content_file=SOURCE).startswith("Stored")
         assert api.tool("impact") and api.tool("map") and api.fetch(SOURCE)["found"] and api.reading(SOURCE)

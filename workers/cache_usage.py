@@ -9,7 +9,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from ..pipeline.embedding import VectorCache, cache_files, counts_by_day
-from ..pipeline.state import MARKER, StateFolder, cache_root, remove_folder
+from ..pipeline.state import MARKER, StateFolder, cache_root, remove_cache_folder
 from .instance import Instance, Launch, owner_lock_file
 
 _FOLDER_IS_GONE = "folder is gone"
@@ -44,7 +44,7 @@ def prune_cache(most_vector_bytes: int, is_dry: bool) -> list[CacheUsage]:
             with contextlib.suppress(Timeout), FileLock(owner_lock_file(state), timeout=0):
                 removed.append(usage)
                 if not is_dry:
-                    remove_folder(state.path)
+                    remove_cache_folder(state.path)
 
     caches = _vector_caches()
     for usage in caches:

@@ -3,7 +3,7 @@
 import subprocess
 import time
 
-from ..pipeline.embedding import ModelFolder
+from ..pipeline.embedding import EmbeddingModel
 from ..pipeline.errors import VectrError
 from ..pipeline.index import IndexFolder, Topic
 from ..pipeline.workspace import Workspace
@@ -15,11 +15,11 @@ _FIRST_PROBE_RETRY_SECONDS = 2
 _LONGEST_RETRY_SECONDS = 900
 
 
-def _model_of(role: str) -> tuple[ModelFolder, Topic]:
+def _model_of(role: str) -> tuple[EmbeddingModel, Topic]:
     """The model that the role `model` or `memory-model` builds, and the topic of its errors."""
     if role == "model":
-        return ModelFolder(), Topic.MODEL_ERROR
-    return ModelFolder.for_memory(), Topic.MEMORY_MODEL_ERROR
+        return EmbeddingModel(), Topic.MODEL_ERROR
+    return EmbeddingModel.for_memory(), Topic.MEMORY_MODEL_ERROR
 
 
 class ModelBuilder:

@@ -24,7 +24,7 @@ from huey.serializer import Serializer
 from ..pipeline import embedding
 from ..pipeline.errors import VectrError
 from ..pipeline.index import IndexFolder, Topic, VectorBatch, VectorFiller
-from ..pipeline.web import shown_url
+from ..pipeline.web import display_url
 
 # A process that has not called `announce` for this long counts as gone.
 _PRESENCE_SECONDS = 10
@@ -105,7 +105,7 @@ class RemoteQueue:
         try:
             yield
         except RedisError as error:
-            raise VectrError(f"Redis at {shown_url(self._url)} does not answer: {error}") from None
+            raise VectrError(f"Redis at {display_url(self._url)} does not answer: {error}") from None
 
     def send(self, texts: list[str]) -> str:
         """Queue a job, and return its id."""
@@ -219,7 +219,7 @@ def run_remote_worker(url: str, threads: int) -> None:
 
     The model lets go of the interpreter's lock, so each thread keeps a core busy.
     """
-    model = embedding.ModelFolder()
+    model = embedding.EmbeddingModel()
     model.prepare()
     backend = model.load(in_bulk=True)
     model_name = Path(model.name).name

@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path
 
 from ..memory.location import Repository
-from ..memory.recall import memory_fingerprint, vectors_are_allowed, vectors_owed
+from ..memory.recall import count_pending_vectors, memory_fingerprint, vectors_are_allowed
 from ..memory.store import FILE_NAME, change_mark, connect_read_only
-from ..pipeline.embedding import ModelFolder
+from ..pipeline.embedding import EmbeddingModel
 from ..pipeline.index import Catalog, Urgency
 from ..pipeline.languages import VectorOrder
 from .instance import Launch
@@ -95,7 +95,7 @@ class MemoryScheduler:
         self._launch = launch
         self._repository = Repository(launch.workspace.root)
         self._queue = queue
-        is_shared = ModelFolder.for_memory().key == ModelFolder().key
+        is_shared = EmbeddingModel.for_memory().key == EmbeddingModel().key
         self._model = index_model if is_shared else ModelBuilder(launch.workspace, "memory-model")
         self._stores: dict[Path, _WatchedStore] = {}
         self._next_sweep = 0.0
@@ -144,7 +144,7 @@ class _WatchedStore:
             return
         # No connection is kept, since the store's files may be replaced.
         with closing(connect_read_only(self._path)) as db:
-            is_pending = vectors_owed(db, fingerprint) > 0
+            is_pending = count_pending_vectors(db, fingerprint) > 0
         self._seen_version = version
         self._retry_at = time.monotonic() + _MEMORY_RETRY_SECONDS if is_pending else None
         if is_pending:

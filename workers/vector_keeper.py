@@ -12,7 +12,7 @@ from pathlib import Path
 from ..memory import recall, store
 from ..memory.knowledge import KnowledgeSettings
 from ..memory.location import user_store
-from ..pipeline.state import StateFolder, cache_root, make_folder
+from ..pipeline.state import StateFolder, cache_root, make_cache_folder
 from .instance import Instance, Launch
 from .launcher import ensure_running, keeping_alive
 
@@ -24,7 +24,7 @@ _GRACE_SECONDS = 0.5
 
 def empty_workspace(number: int = 0) -> Path:
     """An empty folder in the cache, to be the root of an instance that has no workspace."""
-    return make_folder(_empty_workspaces() / str(number))
+    return make_cache_folder(_empty_workspaces() / str(number))
 
 
 def is_our_folder(root: Path) -> bool:
@@ -100,6 +100,6 @@ def _other_instances_run() -> bool:
 def _pending_vectors(folder: Path, fingerprint: str) -> int:
     try:
         with closing(store.connect_read_only(folder / store.FILE_NAME)) as db:
-            return recall.vectors_owed(db, fingerprint)
+            return recall.count_pending_vectors(db, fingerprint)
     except sqlite3.Error:  # There is no store yet, or it is damaged, which its next use reports.
         return 0

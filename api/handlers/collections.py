@@ -12,7 +12,7 @@ from ...memory.records import (
     compile_filter,
     parse_object,
 )
-from ...pipeline.embedding import ModelFolder
+from ...pipeline.embedding import EmbeddingModel
 from ...pipeline.text import counted, decode
 from ...pipeline.workspace import Files
 from ..renderers.records import brief_text
@@ -57,7 +57,7 @@ def _stats(records: Records) -> dict[str, Any]:
         "records": records.count(),
         **records.status_counts(),
         "vectors_owed": records.pending_vectors(),
-        "model": ModelFolder.for_memory().name,
+        "model": EmbeddingModel.for_memory().name,
         "store": str(records.memory.store.path),
     }
 

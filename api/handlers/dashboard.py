@@ -18,7 +18,7 @@ _SHOWN_HISTORY = 20
 def list_notes(arguments: NotesArguments, call: Call) -> NotesReply:
     if not call.has_memory:  # Looking must not make a store.
         return NotesReply([], total=0)
-    inspection = Inspection(call.notebook.checkout)
+    inspection = Inspection(call.notes.checkout)
     if arguments.note_id is None:
         wanted = BrowseFilter(
             text=arguments.text,
@@ -29,9 +29,9 @@ def list_notes(arguments: NotesArguments, call: Call) -> NotesReply:
             pinned=arguments.pinned,
             stale=arguments.stale,
         )
-        notes, total = call.notebook.browse(wanted, inspection, arguments.limit, arguments.offset)
+        notes, total = call.notes.browse(wanted, inspection, arguments.limit, arguments.offset)
     else:
-        with call.notebook.reading() as transaction:
+        with call.notes.reading() as transaction:
             notes = list(transaction.get_many([arguments.note_id]).values())
         total = len(notes)
     return NotesReply([_shown_note(note, inspection) for note in notes], total)
@@ -54,7 +54,7 @@ def _shown_note(note: Note, inspection: Inspection) -> ShownNote:
         pinned=note.pinned,
         state=note.state,
         superseded_by=note.superseded_by,
-        anchors=[inspection.finding(anchor).name for anchor in note.declared_anchors],
+        anchors=[inspection.status(anchor).name for anchor in note.declared_anchors],
         stale=[str(change) for change in changes],
         flag=note.flag.reason if note.flag else "",
         history=note.history[-_SHOWN_HISTORY:],
@@ -71,7 +71,7 @@ def edit_note(arguments: EditArguments, call: Call) -> ChangeReply:
     if arguments.tags is not None:
         changes["tags"] = [one_line("tags", tag) for tag in at_most("tags", split_tags(arguments.tags), 100)]
 
-    note = call.notebook.edit(arguments.note_id, changes, arguments.allow_sensitive)
+    note = call.notes.edit(arguments.note_id, changes, arguments.allow_sensitive)
     call.audit("edit", note_id=arguments.note_id, saved_as=note.id)
     if note.id == arguments.note_id:
         return ChangeReply(note.id, f"Updated note #{note.id}.")

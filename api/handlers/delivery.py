@@ -39,7 +39,7 @@ def proactive(arguments: ProactiveArguments, call: Call) -> ProactiveReply:
         return ProactiveReply()
     if unconfirmed := call.service.sessions.take_unconfirmed(arguments.confirm_token):
         session, delivery = unconfirmed
-        Deliverer(call.notebook, session).confirm(delivery)
+        Deliverer(call.notes, session).confirm(delivery)
 
     has_files = DeliverySettings.match_structural() and (arguments.edited_file_paths or arguments.file_paths)
     if not (arguments.text or has_files or arguments.commands or arguments.symbols):

@@ -178,11 +178,11 @@ def _content_counts(contents: Documents | Facts) -> ContentCounts:
 def _storage_info(memory: Memory) -> StorageInfo:
     embedder = memory.loader()
     with memory.store.reading() as stored:
-        is_encrypted = stored.seal.key_check is not None
+        is_encrypted = stored.cipher.key_check is not None
     return StorageInfo(
         path=str(memory.store.path),
         encrypted=is_encrypted,
-        embed_model=embedder.model.name if embedder else None,
+        embed_model=embedder.backend.name if embedder else None,
         dimension=len(embedder.document_centre) if embedder else None,
     )
 

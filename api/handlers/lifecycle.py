@@ -31,9 +31,9 @@ def forget(arguments: ForgetArguments, call: Call) -> ForgetReply:
     if note_id is None:
         if not arguments.all:
             raise RefusedError(422, "invalid_forget", "Give note_id, or all=true to delete every note.")
-        return clear(ClearArguments(), call.notebook, call)
+        return clear(ClearArguments(), call.notes, call)
 
-    if call.notebook.forget(note_id, call.actor()):
+    if call.notes.forget(note_id, call.actor()):
         call.audit("forget", note_id=note_id)
         call.service.refresh_mirror()
         return ForgetReply(deleted=1, message=f"Deleted note #{note_id}.", note_id=note_id, found=True)

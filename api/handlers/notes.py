@@ -73,7 +73,7 @@ def remember(arguments: RememberArguments, notes: Notes, call: Call) -> Remember
         priority=arguments.priority,
         tags=[one_line("tags", tag, 200) for tag in at_most("tags", split_tags(arguments.tags), 100)],
         scope=arguments.scope or KINDS[arguments.kind].scope,
-        session=arguments.session_id[:200] or call.sessions[0],
+        session=arguments.session_id[:200] or call.session_ids[0],
         agent=one_line("agent", arguments.agent or call.client, 100),
         provenance=arguments.provenance,
         user_quote=arguments.user_quote[:10_000],
@@ -108,7 +108,7 @@ def _content(call: Call, arguments: RememberArguments) -> str:
 
 
 def _read_content_file(call: Call, typed: str) -> str:
-    path = call.notebook.checkout.resolve(typed)
+    path = call.notes.checkout.resolve(typed)
     if call.workspace.index_path(path) is None or not os.path.isfile(path):
         raise ArgumentError("content_file", f"{typed[:200]} is no file inside the workspace")
     try:
@@ -167,12 +167,12 @@ def commit_note(arguments: CommitArguments, call: Call) -> CommitReply:
     if files := [name[:300] for name in arguments.files[:10]]:
         more = f", and {len(arguments.files) - len(files)} more" if len(arguments.files) > len(files) else ""
         lines.append(f"Files: {', '.join(files)}{more}")
-    if task := call.notebook.open_task(call.sessions):
+    if task := call.notes.open_task(call.session_ids):
         lines.append(f"Active task: #{task.id}")
 
     content = redacted(printable("\n".join(lines)))
     note = Note(content, priority="low", tags=[COMMIT_TAG], agent="git-post-commit-hook", provenance="auto")
-    return CommitReply(call.notebook.remember(note, "system", allow_sensitive=True).note.id)
+    return CommitReply(call.notes.remember(note, "system", allow_sensitive=True).note.id)
 
 
 def recall(arguments: RecallArguments, call: Call) -> RecallReply:
@@ -184,7 +184,7 @@ def recall(arguments: RecallArguments, call: Call) -> RecallReply:
         reply = _recall_triggered(call, arguments)
     else:
         recalled = _search_notes(call, _note_query(call, arguments))
-        text, shown_whole = recall_text(recalled, arguments, _note_text(call.notebook, arguments.surface))
+        text, shown_whole = recall_text(recalled, arguments, _note_text(call.notes, arguments.surface))
         _mark_read(call, shown_whole)
         reply = RecallReply(text, [note.id for note in recalled.notes])
     call.audit("recall", query=arguments.query.strip(), notes=",".join(map(str, reply.note_ids)))
@@ -192,9 +192,9 @@ def recall(arguments: RecallArguments, call: Call) -> RecallReply:
 
 
 def _recall_one(call: Call, arguments: RecallArguments, note_id: int) -> RecallReply:
-    note = call.notebook.get(note_id)
+    note = call.notes.get(note_id)
     end = arguments.offset + PAGE_CHARS if call.surface == "mcp" else len(note.content)
-    text, is_last_page = one_note_text(note, _note_text(call.notebook, arguments.surface), arguments.offset, end)
+    text, is_last_page = one_note_text(note, _note_text(call.notes, arguments.surface), arguments.offset, end)
     if is_last_page:
         _mark_read(call, [note])
     return RecallReply(text, [note.id])
@@ -231,13 +231,13 @@ def _note_query(call: Call, arguments: RecallArguments) -> NoteQuery:
         max_age_days=arguments.max_age_days,
         min_similarity=arguments.min_similarity,
         limit=arguments.limit,
-        sessions=call.sessions,
+        sessions=call.session_ids,
     )
 
 
 def _search_notes(call: Call, query: NoteQuery) -> RecalledNotes:
     """Search through the result cache if it is on, and the answer does not depend on the time."""
-    notes = call.notebook
+    notes = call.notes
     if not call.service.results.is_on or not query.query or query.max_age_days is not None:
         return notes.recall(query)
     with notes.reading() as transaction:
@@ -246,7 +246,7 @@ def _search_notes(call: Call, query: NoteQuery) -> RecalledNotes:
     # Sessions share their answers, unless one of them has notes of its own.
     shared = query if has_session_notes else replace(query, sessions=())
     return call.service.results.get(
-        (repr(shared), version, notes.memory.vectors_owed(NOTES), call.service.loader.loaded is None),
+        (repr(shared), version, notes.memory.pending_vectors(NOTES), call.service.loader.loaded is None),
         lambda: notes.recall(query),
         chars=lambda recalled: sum(len(note.content) for note in recalled.notes),
     )
@@ -265,7 +265,7 @@ def _note_text(notes: Notes, surface: str = "mcp") -> NoteText:
 
 
 def resume(arguments: ResumeArguments, notes: Notes, call: Call) -> ResumeReply:
-    sessions = (arguments.session_id, *call.sessions)
+    sessions = (arguments.session_id, *call.session_ids)
     text = _note_text(notes)
     task = notes.open_task(sessions)
     gotchas = notes.open_gotchas(sessions, _MAX_GOTCHAS + 1)
@@ -290,7 +290,7 @@ def _note_summary(note: Note, inspection: Inspection) -> NoteSummary:
         priority=note.priority,
         title=note.shown_title,
         created_at=note.created,
-        anchors=[inspection.finding(anchor).name for anchor in note.declared_anchors],
+        anchors=[inspection.status(anchor).name for anchor in note.declared_anchors],
         stale=bool(inspection.stale(note.anchors)),
     )
 
@@ -301,7 +301,7 @@ def snapshot(arguments: SnapshotArguments, call: Call) -> SnapshotReply:
         raise ArgumentError("label", "must not be empty")
     refuse_secrets(label, override=None)
     chunks = call.session.retrievals.latest_chunks()
-    saved = call.notebook.take_snapshot(label, chunks, arguments.session_id[:200] or call.sessions[0])
+    saved = call.notes.take_snapshot(label, chunks, arguments.session_id[:200] or call.session_ids[0])
     call.audit("snapshot", snapshot_id=saved.id)
     return SnapshotReply(saved.id, label, message=f"Snapshot saved: {saved.id}\n{label} ({len(saved.notes)} notes)")
 

@@ -10,7 +10,7 @@ from msgspec import UNSET
 
 from ...memory.delivery import DeliverySettings
 from ...memory.lessons import lesson_counts
-from ...memory.recall import vectors_owed
+from ...memory.recall import count_pending_vectors
 from ...pipeline.errors import VectrError
 from ...pipeline.index import Catalog, Replica, Topic
 from ...pipeline.languages import language_named
@@ -172,10 +172,10 @@ def memory_counts(call: Call) -> MemoryCounts:
 
 def _count_memory(call: Call) -> MemoryCounts:
     model = call.service.loader.loaded
-    notes = call.notebook.counts(_STALE_TASK_DAYS)
+    notes = call.notes.counts(_STALE_TASK_DAYS)
     with call.memory.store.reading() as stored:
         episodes, pending_arcs = lesson_counts(stored)
-        pending_vectors = vectors_owed(stored.db, model.fingerprint) if model else 0
+        pending_vectors = count_pending_vectors(stored.db, model.fingerprint) if model else 0
 
     warnings = []
     if call.service.mirror_warning:

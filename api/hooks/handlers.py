@@ -115,7 +115,7 @@ class _HookHandler:
         deliverer(self._call).compacted()
         label = f"pre-compact-{trigger}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
         chunks = self._session.retrievals.latest_chunks() if self._session.id else []
-        self._call.notebook.take_snapshot(label, chunks, self._session.id, is_automatic=True)
+        self._call.notes.take_snapshot(label, chunks, self._session.id, is_automatic=True)
         return before_compaction(self._call).text
 
     def _tool_event(self) -> Event:

@@ -14,7 +14,7 @@ from ...pipeline import embedding, index, settings
 from ...pipeline.errors import VectrError
 from ...pipeline.state import cache_root
 from ...pipeline.text import counted
-from ...pipeline.web import shown_url, web_client
+from ...pipeline.web import display_url, web_client
 from ...pipeline.workspace import Files, Workspace
 from ..arguments import Commands, add_json, add_switch, add_workspace, argument_type
 from ..output import notify, print_json, print_styled
@@ -83,10 +83,10 @@ def import_archive(source: str) -> tuple[int, int]:
     is_url = source.startswith(("http://", "https://"))
     try:
         with _download(source) if is_url else Files().open(named_file(source), sys.maxsize) as file:
-            return embedding.read_archive(file, embedding.ModelFolder())
+            return embedding.read_archive(file, embedding.EmbeddingModel())
     except (VectrError, OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise VectrError(f"Nothing was imported from {shown_url(source) if is_url else source}: {cause}.") from None
+        raise VectrError(f"Nothing was imported from {display_url(source) if is_url else source}: {cause}.") from None
 
 
 @contextlib.contextmanager
@@ -111,7 +111,7 @@ def _download(url: str) -> Iterator[Any]:
 
 
 def key(_: Namespace) -> int:
-    print(f"vectr-{index.index_key()}-{embedding.ModelFolder().key}")
+    print(f"vectr-{index.index_key()}-{embedding.EmbeddingModel().key}")
     return 0
 
 

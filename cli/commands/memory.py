@@ -73,7 +73,7 @@ def export(arguments: Namespace) -> int:
     file = _absolute_path(arguments, arguments.path) if arguments.path else call.workspace.root / "MEMORY.md"
     if file.is_dir():
         raise VectrError(f"{file} is not a file. Name one with --path.")
-    count, set_aside = exchange.export_notes(call.notebook, file)
+    count, set_aside = exchange.export_notes(call.notes, file)
     call.audit("export", notes=count)
     if set_aside:
         notify(f"The export that was there had been changed, or was another memory's. It is kept as {set_aside}.")
@@ -100,14 +100,14 @@ def _stop_mirroring(root: Path) -> None:
 
 def edit(arguments: Namespace) -> int:
     call = local_call(Target.of(arguments))
-    before = exchange.check_out(call.notebook)
+    before = exchange.check_out(call.notes)
     handle, name = tempfile.mkstemp(prefix="vectr-memory-", suffix=".md")
     with os.fdopen(handle, "wb") as file:
         file.write(before.text.encode())
     try:
         _run_text_editor(name)
         edited = decode(Files().read(name, exchange.LARGEST_EXPORT_BYTES))
-        changes = exchange.check_in(call.notebook, before, edited, arguments.allow_sensitive)
+        changes = exchange.check_in(call.notes, before, edited, arguments.allow_sensitive)
     except (VectrError, OSError, KeyboardInterrupt) as error:
         raise VectrError(f"{error} Nothing was applied. Your text is kept in {name}".strip()) from None
     os.unlink(name)
@@ -138,7 +138,7 @@ def import_notes(arguments: Namespace) -> int:
     batches = []
     failures = 0
     if arguments.from_vectr is not None:
-        legacy = exchange.LegacyDatabase(_legacy_path(call, arguments.from_vectr), call.notebook.checkout)
+        legacy = exchange.LegacyDatabase(_legacy_path(call, arguments.from_vectr), call.notes.checkout)
         batches.append(legacy.notes())
         batches[0].is_trusted = not _came_with_the_checkout(call, legacy.path)
     if arguments.path or not legacy:
@@ -148,7 +148,7 @@ def import_notes(arguments: Namespace) -> int:
         _settle_trust(batch, arguments)
 
     results = []
-    with contextlib.suppress(_DryRunError), call.notebook.writing() as transaction:
+    with contextlib.suppress(_DryRunError), call.notes.writing() as transaction:
         results = [exchange.adopt(transaction, batch) for batch in batches]
         if legacy:
             legacy.adopt_the_rest(transaction, results[0].ids)
@@ -178,7 +178,7 @@ def _legacy_path(call: Call, typed: str) -> Path:
 
 
 def _came_with_the_checkout(call: Call, file: Path) -> bool:
-    files = call.notebook.checkout.files
+    files = call.notes.checkout.files
     real = files.real_path(file)
     return files.root_of(real) is not None and Git(real.parent).is_tracked(real.name)
 
@@ -190,7 +190,7 @@ def _read_markdown_files(call: Call, arguments: Namespace) -> "tuple[list[exchan
         paths = [call.workspace.root / name for name in exchange.DEFAULT_FILES]
     if absent := [shown_path(path) for path in paths if not os.path.lexists(path)]:
         notify(f"Not found: {', '.join(absent)}")
-    files = call.notebook.checkout.files
+    files = call.notes.checkout.files
     batches = []
     failures = 0
     seen = set()
@@ -204,7 +204,7 @@ def _read_markdown_files(call: Call, arguments: Namespace) -> "tuple[list[exchan
                 real = files.real_path(file)
                 if real not in seen:
                     seen.add(real)
-                    batches.append(exchange.read_markdown(file, call.notebook, arguments.allow_sensitive))
+                    batches.append(exchange.read_markdown(file, call.notes, arguments.allow_sensitive))
             except (VectrError, OSError) as error:
                 notify(f"Nothing was taken from {shown_path(file)}: {getattr(error, 'strerror', None) or error}")
                 failures += 1

@@ -18,7 +18,7 @@ from ...api.wire import MODE_HEADER
 from ...pipeline import settings
 from ...pipeline.errors import VectrError
 from ...pipeline.state import StateFolder
-from ...pipeline.web import is_loopback, shown_url
+from ...pipeline.web import display_url, is_loopback
 from ...pipeline.workspace import Workspace
 from ...workers import Instance, Launch
 from .. import launch_options
@@ -124,7 +124,7 @@ def run_proxy(arguments: Namespace) -> int:
         listener = workers.listen_at(host, port)
     except OSError as error:
         raise VectrError(f"The proxy cannot listen on port {port}: {error.strerror}.") from None
-    notify(f"Relaying to {shown_url(upstream)}. Ctrl-C stops it. In the agent's shell, run:")
+    notify(f"Relaying to {display_url(upstream)}. Ctrl-C stops it. In the agent's shell, run:")
     print(f"export ANTHROPIC_BASE_URL=http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
     if instance is None:
         notify("Vectr is not running, so no new note is added until `vectr start`.")

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Callable, Iterator
 
 from ...api.version import product_version
-from ...pipeline.embedding import ModelFolder
+from ...pipeline.embedding import EmbeddingModel
 from ...pipeline.errors import VectrError
-from ...pipeline.web import shown_url
+from ...pipeline.web import display_url
 from ..target import Target
 from .editors import check_editors, check_hooks
 from .examination import Examination, Finding, failure, ok, warning
@@ -82,9 +82,9 @@ def check_models(exam: Examination) -> Iterator[Finding]:
     """Whether the model or endpoint that embeds code works, and the one that embeds memory."""
     models = {}
     if exam.launch.mode != "memory-only":
-        models["code"] = ModelFolder()
+        models["code"] = EmbeddingModel()
     if exam.launch.mode != "search-only":
-        models["memory"] = ModelFolder.for_memory()
+        models["memory"] = EmbeddingModel.for_memory()
     if exam.status:
         restart = exam.command("restart")
         errors = _distinct(exam.status.model_error, exam.status.memory_model_error)
@@ -92,7 +92,7 @@ def check_models(exam: Examination) -> Iterator[Finding]:
             yield failure(f"The daemon gets no vectors, and goes by words: {error}", restart)
         if errors:
             return
-        configured = ModelFolder().name
+        configured = EmbeddingModel().name
         if exam.status.embed_model != configured:
             message = f"The daemon uses {exam.status.embed_model}, but this shell's settings name {configured}."
             yield warning(message, restart)
@@ -102,8 +102,8 @@ def check_models(exam: Examination) -> Iterator[Finding]:
         yield _check_endpoint(model, uses, exam) if model.choice.url else _check_local_model(model, uses, exam)
 
 
-def _check_endpoint(model: ModelFolder, uses: str, exam: Examination) -> Finding:
-    url = shown_url(model.choice.url)
+def _check_endpoint(model: EmbeddingModel, uses: str, exam: Examination) -> Finding:
+    url = display_url(model.choice.url)
     restart = exam.command("restart")
     try:
         width = model.probe_width()
@@ -117,7 +117,7 @@ def _check_endpoint(model: ModelFolder, uses: str, exam: Examination) -> Finding
     return ok(f"{url} embeds {uses} with {model.name} ({width} dimensions).")
 
 
-def _check_local_model(model: ModelFolder, uses: str, exam: Examination) -> Finding:
+def _check_local_model(model: EmbeddingModel, uses: str, exam: Examination) -> Finding:
     if model.manifest() is None:
         if exam.status:
             progress = exam.status.model_progress or "it is being prepared"

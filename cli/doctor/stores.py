@@ -116,7 +116,7 @@ def _check_store(folder: Path, whose: str, restore: list[str]) -> Finding:
             if not store.version_of(db):
                 return warning(f"{path} is empty.", restore_latest)
             salt, key_check = db.execute("SELECT salt, key_check FROM store").fetchone()
-            store.seal_for(salt, key_check, store.configured_passphrase() if key_check else None)
+            store.cipher_for(salt, key_check, store.configured_passphrase() if key_check else None)
         except store.StoreError as error:
             return failure(str(error), "git pull && pip install .  # in Vectr's source folder")
         except store.LockedError as error:

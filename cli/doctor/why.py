@@ -12,7 +12,7 @@ import msgspec
 from ...api.remote import Remote, RemoteClient
 from ...pipeline.state import StateFolder
 from ...pipeline.text import counted
-from ...pipeline.workspace import VECTRIGNORE, Exclusion, Workspace, listed_name, signature_now
+from ...pipeline.workspace import VECTRIGNORE, Exclusion, Workspace, current_signature, listed_name
 from ..output import shown_path
 from ..target import Target, root_around, warn_if_outdated
 from .examination import Examination, inspect_catalog
@@ -83,7 +83,7 @@ def _is_served(remote: Remote, index_path: str) -> bool:
 def _explain_exclusion(path: str, exclusion: Exclusion, workspace: Workspace) -> PathVerdict:
     verdict = PathVerdict(path, False, exclusion.reason, exclusion.explanation, applies_to=exclusion.applies_to)
     is_folder_above = os.path.basename(exclusion.applies_to) != os.path.basename(path)
-    if cited := exclusion.cited:
+    if cited := exclusion.rule_source:
         verdict.rule_file, verdict.rule_line, verdict.rule = cited
         what = f"the folder {shown_path(exclusion.applies_to)}" if is_folder_above else "it"
         place = f"{shown_path(cited.file)}:{cited.line}"
@@ -133,6 +133,6 @@ def _look_up(path: str, index_path: str, exam: Examination) -> PathVerdict:
     explanation = f"{file.language}, {counted(file.chunks, 'chunk')}"
     if file.fallback:
         explanation += f", cut by lines ({file.fallback})"
-    if file.signature != signature_now(absolute):
+    if file.signature != current_signature(absolute):
         return PathVerdict(path, True, "changed", f"{explanation}; it has changed since", fix=exam.command("index"))
     return PathVerdict(path, True, "indexed", explanation)

@@ -2,7 +2,7 @@ from .anchor import Anchor as Anchor, Fingerprint as Fingerprint, digest_of as d
 from .checkout import Checkout as Checkout
 from .inspection import (
     AnchorStatus as AnchorStatus,
+    CodeLocation as CodeLocation,
     Inspection as Inspection,
-    Place as Place,
-    PlaceMatcher as PlaceMatcher,
+    LocationMatcher as LocationMatcher,
 )

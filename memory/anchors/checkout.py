@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from ...pipeline import parsing
 from ...pipeline.errors import VectrError
 from ...pipeline.text import decode, split_lines
-from ...pipeline.workspace import Files, Git, GitError, Listing, Skip, Workspace, signature, skip_by_name
+from ...pipeline.workspace import Files, Git, GitError, Listing, Skip, Workspace, skip_by_name, stat_signature
 from ..clock import is_future
 from ..location import Repository
 from .anchor import Anchor, Fingerprint, digest_of, line_hashes, paths_in
@@ -95,7 +95,7 @@ class Checkout:
             status = os.stat(absolute)
             if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
                 return None
-            return _cached_content(self.files, absolute, signature(status))
+            return _cached_content(self.files, absolute, stat_signature(status))
         except (OSError, ValueError):
             return None
 

@@ -53,7 +53,7 @@ class Inspection:
         self._touched: dict[str, bool] = {}
         self._touched_since: float | None = None
 
-    def finding(self, anchor: Anchor) -> AnchorStatus:
+    def status(self, anchor: Anchor) -> AnchorStatus:
         """The anchor's status."""
         if anchor not in self._statuses:
             self._statuses[anchor] = self._inspect(anchor)
@@ -61,7 +61,7 @@ class Inspection:
 
     def stale(self, anchors: Iterable[Anchor]) -> list[AnchorStatus]:
         """The statuses of those anchors that are not current."""
-        return [status for status in map(self.finding, anchors) if status.change]
+        return [status for status in map(self.status, anchors) if status.change]
 
     def symbol_code(self, anchor: Anchor, path: str) -> SymbolCode | None:
         """The code that the anchor's symbol has in this file. None if it is not there."""
@@ -139,7 +139,7 @@ class Inspection:
         return self.checkout.content(self.checkout.absolute(path))
 
 
-class Place(NamedTuple):
+class CodeLocation(NamedTuple):
     """A file, or some of its lines."""
 
     absolute: str
@@ -147,10 +147,10 @@ class Place(NamedTuple):
     lines: tuple[int, int] | None = None
 
 
-class PlaceMatcher:
+class LocationMatcher:
     """Tells which anchors are about one place. Cheap tests come first, since it runs on every search and every hook."""
 
-    def __init__(self, inspection: Inspection, place: Place) -> None:
+    def __init__(self, inspection: Inspection, place: CodeLocation) -> None:
         self._inspection = inspection
         self._lines = place.lines
         self._path = inspection.checkout.relative(place.absolute) or ""
@@ -177,5 +177,5 @@ class PlaceMatcher:
             if fingerprint is None or (fingerprint.digest != content.digest and hashes.isdisjoint(fingerprint.sample)):
                 continue
             if fingerprint.similarity(content.digest, hashes) >= _LEAST_SIMILARITY:
-                return self._inspection.finding(anchor).path == self._path
+                return self._inspection.status(anchor).path == self._path
         return False

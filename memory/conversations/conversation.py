@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache
 
 from ...pipeline.budget import Budget
-from ...pipeline.embedding import Choice, ModelFolder
+from ...pipeline.embedding import EmbeddingModel, ModelChoice
 from ..audit import audit
 from ..location import user_store
 from ..memory import Memory
-from ..recall import ModelLoader, Query
+from ..recall import ModelLoader, RecallQuery
 from ..store import Collection, Transaction
 from .alignment import LastCall, align, style_of
 from .messages import Message, MessageError, ParsedMessage, is_system, is_tool_result, parse_messages, text_of
@@ -60,7 +60,7 @@ class ConversationMemory:
         _check_whole_number("top_k", top_k, lowest=0)
         _check_whole_number("recent", recent, lowest=0)
         self._limits = Limits(top_k, recent, max_tokens)
-        self._conversation = Conversation(_shared_memory(user_store(), ModelFolder.for_memory().choice), id)
+        self._conversation = Conversation(_shared_memory(user_store(), EmbeddingModel.for_memory().choice), id)
 
     def compact(self, messages: Sequence[Any], pinned: Iterable[int] = ()) -> list[Any]:
         """Store what is new, and return the messages for the next request. `pinned` holds indices of `messages`."""
@@ -175,7 +175,7 @@ class Conversation:
             audit("conversation_store", turns=len(new))
         return positions
 
-    def _query_for(self, given: list[ParsedMessage], positions: Sequence[int]) -> Query:
+    def _query_for(self, given: list[ParsedMessage], positions: Sequence[int]) -> RecallQuery:
         """The query that finds earlier turns: the last thing that the user asked."""
         index = _last_user_turn(given)
         text = text_of(given[index].message)
@@ -187,11 +187,17 @@ class Conversation:
                 item = items.get(turn_key(positions[index]))
                 vector = self._memory.recall.vectors(items, model).vector(item.id) if item else None
             if vector is not None:
-                return Query(text, model, vector)
+                return RecallQuery(text, model, vector)
         return self._memory.recall.query(text)
 
     def _choose(
-        self, items: Collection, transcript: Transcript, query: Query | None, last: int, limits: Limits, tokens: Budget
+        self,
+        items: Collection,
+        transcript: Transcript,
+        query: RecallQuery | None,
+        last: int,
+        limits: Limits,
+        tokens: Budget,
     ) -> list[int]:
         """The positions for the next request, whose last turn is at `last`.
 
@@ -247,7 +253,7 @@ class _RequestContext:
 
 
 @lru_cache(maxsize=4)
-def _shared_memory(folder: Path, _choice: Choice) -> Memory:
+def _shared_memory(folder: Path, _choice: ModelChoice) -> Memory:
     """One `Memory` for each store and model, so that conversations share the loaded model."""
     return Memory(folder, ModelLoader(waits=True, downloads=True))
 

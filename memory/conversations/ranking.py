@@ -7,7 +7,7 @@ names its speaker.
 import math
 import re
 
-from ..recall import Hit, Query, Recall
+from ..recall import Recall, RecallHit, RecallQuery
 from ..store import EVERYTHING, Collection
 from .transcript import SET_ASIDE, Transcript
 
@@ -35,7 +35,7 @@ _BEFORE_A_MONTH = frozenset("in since until till last next this early late mid d
 
 
 def rank_turns(
-    recall: Recall, items: Collection, transcript: Transcript, query: Query, limit: int, end: int
+    recall: Recall, items: Collection, transcript: Transcript, query: RecallQuery, limit: int, end: int
 ) -> list[int]:
     """Positions before `end`, best first. There may be more of them than `limit`."""
     turns = transcript.turns
@@ -47,7 +47,7 @@ def rank_turns(
     seeds = [position for position in hit_positions if position < end][:pool_size]
     candidates = sorted({seed + offset for seed in seeds for offset in _SHARE_BY_OFFSET if 0 <= seed + offset < end})
 
-    scored = recall.scored(items, query, [turns[position].item_id for position in candidates])
+    scored = recall.score(items, query, [turns[position].item_id for position in candidates])
     own_scores = {transcript.positions[item_id]: score for item_id, score in _hybrid_scores(scored).items()}
     named = {mention[1].casefold() for mention in _speaker_mentions(query.text[:2_000], transcript.speakers)}
 
@@ -64,12 +64,14 @@ def rank_turns(
     return sorted(candidates, key=lambda position: (-score(position), -position))
 
 
-def merge_turns_set_aside(recall: Recall, items: Collection, query: Query, ranked: list[int], limit: int) -> list[int]:
+def merge_turns_set_aside(
+    recall: Recall, items: Collection, query: RecallQuery, ranked: list[int], limit: int
+) -> list[int]:
     """Add the turns that were set aside to a ranking of item ids.
 
     Such a turn has no neighbours, so it goes before the first turn whose own score it beats.
     """
-    scores = {hit.id: hit.score for hit in recall.scored(items, query, ranked)}
+    scores = {hit.id: hit.score for hit in recall.score(items, query, ranked)}
     waiting = recall.search(items, query, SET_ASIDE, limit)
     merged = []
     for item_id in ranked:
@@ -92,14 +94,16 @@ def in_second_person(question: str, speakers: set[str]) -> str:
     return "".join([*pieces, question[end:]])
 
 
-def _hybrid_scores(hits: list[Hit]) -> dict[int, float]:
+def _hybrid_scores(hits: list[RecallHit]) -> dict[int, float]:
     """Each hit's lexical and semantic score, relative to the best of each, and mixed. By item id."""
-    best_lexical = max((hit.words.bm25 for hit in hits), default=0) or 1
-    best_semantic = max((hit.near.closeness for hit in hits if hit.near), default=0)
+    best_lexical = max((hit.lexical.bm25 for hit in hits), default=0) or 1
+    best_semantic = max((hit.semantic.similarity for hit in hits if hit.semantic), default=0)
     scores = {}
     for hit in hits:
-        lexical = hit.words.bm25 / best_lexical
-        semantic = max(0, hit.near.closeness / best_semantic) ** 1.5 if hit.near and best_semantic > 0 else lexical
+        lexical = hit.lexical.bm25 / best_lexical
+        semantic = (
+            max(0, hit.semantic.similarity / best_semantic) ** 1.5 if hit.semantic and best_semantic > 0 else lexical
+        )
         scores[hit.id] = _LEXICAL_WEIGHT * lexical + (1 - _LEXICAL_WEIGHT) * semantic
     return scores
 

@@ -134,7 +134,7 @@ class Transcript:
         removed = [turn.item_id for turn in self.turns[start:]]
         if set_aside:
             for item in items.load(removed):
-                key = f"{_ASIDE}/{items.seal.digest(item.details['digest']).hex()}"
+                key = f"{_ASIDE}/{items.cipher.digest(item.details['digest']).hex()}"
                 items.put(Item(key, item.text, item.heading, item.details, labels={_ASIDE: [1]}))
         items.delete(removed)
         return Transcript(items)

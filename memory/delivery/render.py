@@ -122,7 +122,7 @@ def _for_editor(note_text: NoteText, note: Note, why: str, whole: bool) -> str:
     if not whole:
         provenance = "auto, unreviewed" if note.provenance == "auto" else note.provenance
         return f"{note_text.line(note)} [{provenance}]\nWhy: {why}"
-    anchors = ", ".join(note_text.inspection.finding(each).name for each in note.declared_anchors[:_SHOWN_ANCHORS])
+    anchors = ", ".join(note_text.inspection.status(each).name for each in note.declared_anchors[:_SHOWN_ANCHORS])
     about = f", about {anchors}" if anchors else ""
     caveat = f"{note_text.caveat(note)} Recorded {date(note.created)}{about}."
     return "\n".join([note_text.heading(note), inline(caveat), note_text.title_and_body(note), f"Why: {why}"])

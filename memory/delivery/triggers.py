@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from ...pipeline.patterns import matches_wildcards
-from ..anchors import Inspection, Place, PlaceMatcher, paths_in
+from ..anchors import CodeLocation, Inspection, LocationMatcher, paths_in
 from ..notes import NOTES, EventName, Note, Notes, NoteTransaction, Trigger, anchored_to, date
 from .settings import DeliverySettings
 
 if TYPE_CHECKING:
-    from ..recall import Hit, Query
+    from ..recall import RecallHit, RecallQuery
 
 _MAX_FILES = 40
 _MINUTE_FORMAT = "%Y-%m-%d %H:%M"
@@ -57,7 +57,7 @@ class Event:
     # Signatures of the errors that a command has just printed.
     errors: list[str] = field(default_factory=list)
     # The code that a tool's reply shows. Such an event fires no trigger: it brings the notes anchored there.
-    shown_code: list[Place] = field(default_factory=list)
+    shown_code: list[CodeLocation] = field(default_factory=list)
     # Whether the files define or use a symbol. None with no graph to ask.
     has_symbol: Callable[[str], bool] | None = None
     # Every id under which this session is known.
@@ -103,13 +103,13 @@ class TriggerEvaluator:
         self._branch = checkout.repository.branch
 
         # For each touched file in the checkout, by its relative path.
-        self._anchor_matchers: dict[str, PlaceMatcher] = {}
+        self._anchor_matchers: dict[str, LocationMatcher] = {}
         # Each way in which a glob may spell a touched file, with the path to show for it.
         self._spellings: dict[str, str] = {}
         for file in event.files[:_MAX_FILES]:
             relative = checkout.relative(file)
             if relative:
-                self._anchor_matchers[relative] = PlaceMatcher(inspection, Place(file))
+                self._anchor_matchers[relative] = LocationMatcher(inspection, CodeLocation(file))
             for spelling in (relative, checkout.workspace.index_path(file), file.replace(os.sep, "/")):
                 if spelling:
                     self._spellings[spelling] = relative or file
@@ -121,7 +121,7 @@ class TriggerEvaluator:
         query = notes.memory.query(prompt, NOTES) if prompt else None
         with notes.reading() as transaction:
             triggerable = notes.triggerable(transaction)
-            if query and query.meaning:
+            if query and query.model:
                 self._relevance = _relevance_by_note(notes, transaction, query, prompt, triggerable)
                 self._related = _related_notes(notes, transaction, query, prompt, event.sessions)
         self._triggerable = [note for _, note in triggerable]
@@ -263,7 +263,7 @@ class TriggerEvaluator:
         """The folder of each of the note's anchors, as a prefix of relative paths."""
         prefixes = []
         for anchor in note.declared_anchors:
-            path = self._inspection.finding(anchor).path
+            path = self._inspection.status(anchor).path
             is_folder = os.path.isdir(self._inspection.checkout.absolute(path))
             folder = path if is_folder else posixpath.dirname(path)
             prefixes.append(f"{folder}/" if folder else "")
@@ -295,23 +295,25 @@ def _path_endings_in(content: str) -> tuple[str, ...]:
 
 
 def _relevance_by_note(
-    notes: Notes, transaction: NoteTransaction, query: "Query", prompt: str, triggerable: list[tuple[int, Note]]
+    notes: Notes, transaction: NoteTransaction, query: "RecallQuery", prompt: str, triggerable: list[tuple[int, Note]]
 ) -> dict[int, float]:
     """The prompt's relevance to each note that has a semantic trigger and a vector, by note id."""
     recall = notes.memory.recall
     note_ids = {item: note.id for item, note in triggerable if any(each.semantic for each in _triggers_of(note))}
-    similarities = recall.nearness(transaction.items, query, list(note_ids))
-    relevance = {note_ids[item]: similarity.fit for item, similarity in similarities.items()}
+    similarities = recall.semantic_matches(transaction.items, query, list(note_ids))
+    relevance = {note_ids[item]: similarity.calibrated_score for item, similarity in similarities.items()}
     # Lexical scores are computed only where a bonus could lift the note over the threshold.
     threshold = _threshold(len(similarities))
-    in_reach = [item for item, similarity in similarities.items() if similarity.fit + _MAX_BONUS >= threshold]
-    for hit in recall.scored(transaction.items, query, in_reach):
+    in_reach = [
+        item for item, similarity in similarities.items() if similarity.calibrated_score + _MAX_BONUS >= threshold
+    ]
+    for hit in recall.score(transaction.items, query, in_reach):
         relevance[note_ids[hit.id]] = _relevance(prompt, hit)
     return relevance
 
 
 def _related_notes(
-    notes: Notes, transaction: NoteTransaction, query: "Query", prompt: str, sessions: tuple[str, ...]
+    notes: Notes, transaction: NoteTransaction, query: "RecallQuery", prompt: str, sessions: tuple[str, ...]
 ) -> list[Note]:
     """The notes that are relevant enough to the prompt to come with no trigger, best first."""
     hits = notes.memory.recall.search(transaction.items, query, transaction.deliverable(sessions))
@@ -319,21 +321,23 @@ def _related_notes(
     relevant = [
         hit.id
         for hit in hits
-        if hit.near and _relevance(prompt, hit) >= threshold and hit.near.cosine >= DeliverySettings.min_cosine()
+        if hit.semantic
+        and _relevance(prompt, hit) >= threshold
+        and hit.semantic.cosine >= DeliverySettings.min_cosine()
     ]
     # A note with triggers of its own comes only when they say, and a directive is in the context already.
     return [note for note in transaction.load(relevant) if not note.triggers and note.kind != "directive"]
 
 
-def _relevance(prompt: str, hit: "Hit") -> float:
+def _relevance(prompt: str, hit: "RecallHit") -> float:
     """A note's calibrated score for a prompt, with bonuses for the prompt's length and for terms in common."""
-    if not hit.near:
+    if not hit.semantic:
         return 0
     # A long prompt is about several things, and so is less similar to each.
     words = min(max(len(prompt.split()), _MIN_WORDS), _MAX_WORDS)
     length_bonus = 0.12 * math.log(words / _USUAL_WORDS)
-    lexical_bonus = 0.04 * min(hit.words.shared, 4)
-    return hit.near.fit + length_bonus + lexical_bonus
+    lexical_bonus = 0.04 * min(hit.lexical.shared, 4)
+    return hit.semantic.calibrated_score + length_bonus + lexical_bonus
 
 
 def _threshold(note_count: int) -> float:

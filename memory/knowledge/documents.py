@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import listed_name, signature_now
+from ...pipeline.workspace import current_signature, listed_name
 from ..store import Item
 from .access import FileAccess, list_folder
 from .chunking import ChunkSizes, DocumentChunk, chunk_sections
@@ -232,7 +232,7 @@ def _read_document(path: Path, access: FileAccess, sizes: ChunkSizes, folder: st
 
 
 def _stamp(path: Path, sizes: ChunkSizes) -> str:
-    return f"{signature_now(str(path))} {sizes.size} {sizes.overlap}"
+    return f"{current_signature(str(path))} {sizes.size} {sizes.overlap}"
 
 
 def _replace_chunks(groups: Groups, document: _Document, result: Ingested) -> None:

@@ -86,7 +86,7 @@ class GroupedCollection:
 
     def pending_vectors(self) -> int:
         """How many members have no vector yet."""
-        return self.memory.vectors_owed(self.collection)
+        return self.memory.pending_vectors(self.collection)
 
     def _groups(self, stored: Transaction) -> Groups:
         return Groups(stored, self.collection)

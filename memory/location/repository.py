@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 
 from ...pipeline.errors import VectrError
-from ...pipeline.state import data_root, private_folder, short_hash, write_atomically
+from ...pipeline.state import data_root, make_data_folder, short_hash, write_atomically
 from ...pipeline.workspace import Files, Git, GitError
 from ..store import Lock, LockTimeoutError, seconds_left
 from .git_layout import belongs_to, common_folder, find_git_folder, first_line
@@ -102,7 +102,7 @@ class Repository:
             if store and self._is_recorded_in(store):
                 return store
             try:
-                with Lock(private_folder(data_root()) / "naming.lock").held(is_optional=store is not None):
+                with Lock(make_data_folder(data_root()) / "naming.lock").held(is_optional=store is not None):
                     store = self._named_store() or self._former_store()
                     if store is None and not (may_be_new and self.is_current()):
                         raise self._replaced_error()
@@ -190,7 +190,7 @@ class Repository:
         if is_inherited:
             self._write_marker(store)
             place.inherited_at = self._marker.lstat().st_mtime_ns
-        write_atomically(private_folder(store) / self._place_file, msgspec.json.encode(place), 0o600)
+        write_atomically(make_data_folder(store) / self._place_file, msgspec.json.encode(place), 0o600)
         if not was_named:
             self._write_marker(store)
 

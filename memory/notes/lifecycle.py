@@ -260,7 +260,7 @@ def _inspect_anchors(repository: NoteRepository, note_id: int) -> list[AnchorSta
     with repository.reading() as transaction:
         anchors = transaction.get(note_id).anchors
     inspection = Inspection(repository.checkout)
-    return [inspection.finding(anchor) for anchor in anchors]
+    return [inspection.status(anchor) for anchor in anchors]
 
 
 def _is_named(status: AnchorStatus, asked: Anchor) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .. import recall
-from ..anchors import Inspection, Place, PlaceMatcher
+from ..anchors import CodeLocation, Inspection, LocationMatcher
 from ..clock import corrected_creation_time, horizon
 from ..store import EVERYTHING, Filter, Scalar, created, has_label, label_is
 from .model import KINDS, PRIORITIES, Kind, Note, Provenance, State
@@ -74,7 +74,7 @@ def recall_notes(repository: NoteRepository, asked: NoteQuery) -> RecalledNotes:
     with repository.reading() as transaction:
         if query:
             found = _search(repository.memory.recall, transaction, query, asked)
-            is_lexical_only = query.meaning is None or (not found and _lacks_vectors(transaction, query.meaning))
+            is_lexical_only = query.model is None or (not found and _lacks_vectors(transaction, query.model))
         else:
             found, left_out = _list(transaction, asked)
         pins = []
@@ -103,7 +103,7 @@ def _recall_filter(asked: NoteQuery) -> Filter:
 
 
 def _search(
-    engine: "recall.Recall", transaction: NoteTransaction, query: "recall.Query", asked: NoteQuery
+    engine: "recall.Recall", transaction: NoteTransaction, query: "recall.RecallQuery", asked: NoteQuery
 ) -> list[Note]:
     """The notes that are relevant to the query, in the order asked for."""
     items = transaction.items
@@ -111,7 +111,7 @@ def _search(
 
     def best(where: Filter, limit: int) -> list[Note]:
         hits = engine.relevant(engine.search(items, query, where, limit), items.count())
-        return transaction.load(hit.id for hit in hits if hit.near is None or hit.near.cosine >= least_cosine)
+        return transaction.load(hit.id for hit in hits if hit.semantic is None or hit.semantic.cosine >= least_cosine)
 
     where = _recall_filter(asked)
     found = best(where & ~COMMIT, asked.limit)
@@ -128,8 +128,8 @@ def _search(
     return found
 
 
-def _lacks_vectors(transaction: NoteTransaction, model: "recall.Meaning") -> bool:
-    return recall.vectors_owed(transaction.items.db, model.fingerprint, transaction.items.id) > 0
+def _lacks_vectors(transaction: NoteTransaction, model: "recall.CalibratedModel") -> bool:
+    return recall.count_pending_vectors(transaction.items.db, model.fingerprint, transaction.items.id) > 0
 
 
 def _list(transaction: NoteTransaction, asked: NoteQuery) -> tuple[list[Note], int]:
@@ -235,7 +235,7 @@ def _browse_filter(wanted: BrowseFilter) -> Filter:
     return where
 
 
-def anchored_to(notes: Iterable[Note], places: Iterable[Place], inspection: Inspection) -> list[Note]:
+def anchored_to(notes: Iterable[Note], places: Iterable[CodeLocation], inspection: Inspection) -> list[Note]:
     """Those of the notes that are anchored to any of these places in the code, ordered by the first such place."""
     ordered = sorted(notes, key=lambda note: note.delivery_order)
     anchors = [(note, anchor) for note in ordered for anchor in note.declared_anchors]
@@ -243,7 +243,7 @@ def anchored_to(notes: Iterable[Note], places: Iterable[Place], inspection: Insp
         return []
     found: dict[int, Note] = {}
     for place in list(dict.fromkeys(places))[:_MOST_PLACES]:
-        matcher = PlaceMatcher(inspection, place)
+        matcher = LocationMatcher(inspection, place)
         for note, anchor in anchors:
             if note.id not in found and matcher.matches(anchor):
                 found[note.id] = note

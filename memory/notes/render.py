@@ -89,7 +89,7 @@ class NoteText:
 
     def details(self, note: Note) -> list[str]:
         """Lines for the note's anchors, triggers, branch and history. They are shown when it is recalled by id."""
-        lines = [f"Anchor: {self.inspection.finding(anchor)}" for anchor in note.declared_anchors]
+        lines = [f"Anchor: {self.inspection.status(anchor)}" for anchor in note.declared_anchors]
         lines += [f"Trigger: {msgspec.json.encode(trigger).decode()}" for trigger in note.triggers]
         if note.scope == "branch":
             lines.append(f"Branch: {note.branch}")

@@ -129,11 +129,11 @@ def save(
     return outcome
 
 
-def _embed(memory: Memory, note: Note) -> "tuple[recall.Meaning | None, np.ndarray | None]":
+def _embed(memory: Memory, note: Note) -> "tuple[recall.CalibratedModel | None, np.ndarray | None]":
     """The model and the note's vector. Both are None if the model is not at hand: the vector then comes later."""
     with contextlib.suppress(VectrError):
         if model := memory.loader():
-            return model, model.embed_documents([note.as_item().searched])[0]
+            return model, model.embed_documents([note.as_item().searchable_text])[0]
     return None, None
 
 
@@ -181,7 +181,7 @@ def _find_similar(
     """The notes that are lexically or semantically close to this one, closest first."""
     found: dict[int, SimilarNote] = {}
     terms = _terms(note)
-    hits = memory.recall.search(transaction.items, recall.Query(note.content), where, _SIMILAR_CANDIDATES)
+    hits = memory.recall.search(transaction.items, recall.RecallQuery(note.content), where, _SIMILAR_CANDIDATES)
     for other in transaction.load(hit.id for hit in hits):
         other_terms = _terms(other)
         shared = len(terms & other_terms) / max(1, len(terms | other_terms))
@@ -190,7 +190,7 @@ def _find_similar(
 
     model = memory.loader.loaded
     if model and vector is not None:
-        nearest = memory.recall.resembling(transaction.items, model, vector, where, _SIMILAR_CANDIDATES)
+        nearest = memory.recall.similar_items(transaction.items, model, vector, where, _SIMILAR_CANDIDATES)
         for item_id, similarity, cosine in nearest:
             if similarity >= _LEAST_SIMILARITY:
                 for other in transaction.load([item_id]):
@@ -242,7 +242,7 @@ def _fresh_anchors(checkout: Checkout, base: Note | None, edited: Note) -> list[
     inspection = Inspection(checkout)
     anchors = []
     for anchor in edited.declared_anchors:
-        status = inspection.finding(anchor)
+        status = inspection.status(anchor)
         is_inherited = base is not None and anchor in base.anchors
         is_dropped = is_inherited and status.change == "deleted" and edited.scope != "path-subtree"
         if not status.change:

@@ -12,7 +12,7 @@ from ...pipeline.errors import VectrError
 from ..store import EVERYTHING, Collection, Filter
 from .lexical import LexicalMatch, LexicalQuery
 from .loader import ModelLoader
-from .semantic import Meaning, Vectors, VectorTable
+from .semantic import CalibratedModel, Vectors, VectorTable
 
 # From each side, at least.
 _CANDIDATES = 30
@@ -32,11 +32,11 @@ _SHARE_OF_BEST = 0.6
 log = logging.getLogger(__name__)
 
 
-class Query(NamedTuple):
+class RecallQuery(NamedTuple):
     """A text to search for. Without a model and a vector, the search is lexical only."""
 
     text: str
-    meaning: Meaning | None = None
+    model: CalibratedModel | None = None
     vector: np.ndarray | None = None
 
 
@@ -44,21 +44,21 @@ class SemanticMatch(NamedTuple):
     """How close an item's vector is to a query's. semantic.py defines the first two measures."""
 
     # The similarity, for ranking.
-    closeness: float
+    similarity: float
     # The calibrated score, for thresholds.
-    fit: float
+    calibrated_score: float
     cosine: float
 
 
-class Hit(NamedTuple):
+class RecallHit(NamedTuple):
     """An item that a search found, with its signals."""
 
     id: int
     # Near 0 for an unrelated item, near 1 or above for a good answer.
     score: float
-    words: LexicalMatch
+    lexical: LexicalMatch
     # None if the item or the query has no vector.
-    near: SemanticMatch | None
+    semantic: SemanticMatch | None
 
 
 class Recall:
@@ -69,74 +69,76 @@ class Recall:
         self._tables: LRUCache[tuple[bytes, int, str], VectorTable] = LRUCache(_KEPT_TABLES)
         self._tables_lock = threading.Lock()
 
-    def query(self, text: str) -> Query:
+    def query(self, text: str) -> RecallQuery:
         """Embed a text, if there is a model. That takes time, so call it before a transaction is opened."""
         try:
             if model := self._loader():
-                return Query(text, model, model.embed_query(text))
+                return RecallQuery(text, model, model.embed_query(text))
         except VectrError as error:
             log.warning("Recalling by words alone: %s", error)
-        return Query(text)
+        return RecallQuery(text)
 
-    def search(self, collection: Collection, query: Query, where: Filter = EVERYTHING, limit: int = 10) -> list[Hit]:
+    def search(
+        self, collection: Collection, query: RecallQuery, where: Filter = EVERYTHING, limit: int = 10
+    ) -> list[RecallHit]:
         """The best items that pass the filter, best first. The filter applies before the limit."""
         lexical = LexicalQuery(collection, query.text)
-        top = Chooser(collection, where, wanted=max(_CANDIDATES, 2 * limit))
+        top = FilteredTop(collection, where, wanted=max(_CANDIDATES, 2 * limit))
         candidates = top.best(*lexical.candidates())
-        if query.meaning and query.vector is not None:
-            vectors = self.vectors(collection, query.meaning)
-            candidates += top.best(vectors.ids, vectors.rows @ query.meaning.asking(query.vector))
+        if query.model and query.vector is not None:
+            vectors = self.vectors(collection, query.model)
+            candidates += top.best(vectors.ids, vectors.rows @ query.model.scale_query(query.vector))
         return self._score(collection, query, lexical, list(dict.fromkeys(candidates)))[:limit]
 
-    def scored(self, collection: Collection, query: Query, ids: list[int]) -> list[Hit]:
+    def score(self, collection: Collection, query: RecallQuery, ids: list[int]) -> list[RecallHit]:
         """The hits for these very items, best first."""
         return self._score(collection, query, LexicalQuery(collection, query.text), ids)
 
     @staticmethod
-    def relevant(hits: list[Hit], collection_size: int) -> list[Hit]:
+    def relevant(hits: list[RecallHit], collection_size: int) -> list[RecallHit]:
         """The hits that answer the query, without those that are only the least bad."""
         # The more items there are, the closer the nearest of them comes by chance.
         noise = min(_HIGHEST_NOISE, _NOISE_BASE + _NOISE_SLOPE * math.log(max(1, collection_size)))
 
-        def is_above_noise(hit: Hit) -> bool:
-            coverage = hit.words.coverage
-            if hit.near is None:
+        def is_above_noise(hit: RecallHit) -> bool:
+            coverage = hit.lexical.coverage
+            if hit.semantic is None:
                 return coverage >= _ENOUGH_COVERAGE_WITHOUT_VECTOR
-            return coverage >= _ENOUGH_COVERAGE or hit.near.fit + 0.5 * coverage >= noise
+            return coverage >= _ENOUGH_COVERAGE or hit.semantic.calibrated_score + 0.5 * coverage >= noise
 
         kept = [hit for hit in hits if is_above_noise(hit)]
-        return [hit for hit in kept if hit.words.coverage > 0.99 or hit.score >= _SHARE_OF_BEST * kept[0].score]
+        return [hit for hit in kept if hit.lexical.coverage > 0.99 or hit.score >= _SHARE_OF_BEST * kept[0].score]
 
-    def nearness(self, collection: Collection, query: Query, ids: list[int]) -> dict[int, SemanticMatch]:
+    def semantic_matches(self, collection: Collection, query: RecallQuery, ids: list[int]) -> dict[int, SemanticMatch]:
         """The semantic match of each of these items that has a vector."""
-        if query.meaning is None or query.vector is None:
+        if query.model is None or query.vector is None:
             return {}
-        vectors = self.vectors(collection, query.meaning)
+        vectors = self.vectors(collection, query.model)
         positions = [position for position in map(vectors.position, ids) if position is not None]
         rows = vectors.rows[positions]
         originals = rows * vectors.lengths[positions, None] + vectors.centre
-        similarities = (rows @ query.meaning.asking(query.vector)).tolist()
-        calibrated_scores = query.meaning.calibrated_scores(query.vector, originals).tolist()
+        similarities = (rows @ query.model.scale_query(query.vector)).tolist()
+        calibrated_scores = query.model.calibrated_scores(query.vector, originals).tolist()
         cosines = (originals @ query.vector).tolist()
         matches = map(SemanticMatch, similarities, calibrated_scores, cosines)
         return dict(zip(vectors.ids[positions].tolist(), matches, strict=True))
 
-    def resembling(
-        self, collection: Collection, model: Meaning, document: np.ndarray, where: Filter, limit: int
+    def similar_items(
+        self, collection: Collection, model: CalibratedModel, document: np.ndarray, where: Filter, limit: int
     ) -> list[tuple[int, float, float]]:
         """The items nearest to a document: the id, similarity (1 for a typical restatement) and cosine of each."""
         vectors = self.vectors(collection, model)
-        similarities = vectors.rows @ model.resembling(document)
+        similarities = vectors.rows @ model.scale_document(document)
         nearest = []
-        for item in Chooser(collection, where, wanted=limit).best(vectors.ids, similarities):
+        for item in FilteredTop(collection, where, wanted=limit).best(vectors.ids, similarities):
             position = vectors.positions[item]
             nearest.append((item, float(similarities[position]), float(vectors.original(position) @ document)))
         return nearest
 
-    def vectors(self, collection: Collection, model: Meaning) -> Vectors:
+    def vectors(self, collection: Collection, model: CalibratedModel) -> Vectors:
         """The collection's vectors from this model, as they are in the store now."""
         key = collection.epoch, collection.id, model.fingerprint
-        size = collection.tally("size")
+        size = collection.total("size")
         with self._tables_lock:
             table = self._tables.get(key)
             if table is None or len(table) > size + size // 4:  # Too many of its rows are of deleted items.
@@ -144,21 +146,23 @@ class Recall:
                 self._tables[key] = table
             return table.catch_up(collection)
 
-    def _score(self, collection: Collection, query: Query, lexical: LexicalQuery, ids: list[int]) -> list[Hit]:
+    def _score(
+        self, collection: Collection, query: RecallQuery, lexical: LexicalQuery, ids: list[int]
+    ) -> list[RecallHit]:
         lexical_matches = lexical.matches(ids)
-        semantic_matches = self.nearness(collection, query, ids)
+        semantic_matches = self.semantic_matches(collection, query, ids)
         hits = []
         for item, lexical_match in lexical_matches.items():
             semantic_match = semantic_matches.get(item)
             lexical_score = (lexical_match.bm25 / lexical.total_idf + lexical_match.coverage) / 2
             # An item whose vector is still pending is taken to be as similar as its terms suggest.
-            semantic_score = semantic_match.closeness if semantic_match else lexical_score**0.5
+            semantic_score = semantic_match.similarity if semantic_match else lexical_score**0.5
             # Squared, since a term or two in common say little, and nearly all of them say much.
-            hits.append(Hit(item, (lexical_score**2 + semantic_score) / 2, lexical_match, semantic_match))
+            hits.append(RecallHit(item, (lexical_score**2 + semantic_score) / 2, lexical_match, semantic_match))
         return sorted(hits, key=lambda hit: (-hit.score, -hit.id))
 
 
-class Chooser:
+class FilteredTop:
     """Finds the best-scored items that pass a filter, without testing more of them than it takes.
 
     It tests the best few. If too few pass, it narrows the candidates by the filter's indexes and tries again, and at

@@ -42,11 +42,11 @@ class LexicalQuery:
 
     def __init__(self, collection: Collection, text: str) -> None:
         self._collection = collection
-        hashes = [collection.seal.hash_term(collection.id, term) for term in _query_terms(text)]
+        hashes = [collection.cipher.hash_term(collection.id, term) for term in _query_terms(text)]
         known = collection.db.execute(f"SELECT term, doc FROM vocabulary WHERE term IN {LISTED}", (listed(hashes),))
         self._doc_freq: dict[str, int] = dict(known.fetchall())
-        size = max(1, collection.tally("size"))
-        self._mean_length = max(1, collection.tally("length") / size)
+        size = max(1, collection.total("size"))
+        self._mean_length = max(1, collection.total("length") / size)
         self._idf = {term: _idf(self._doc_freq.get(term, 1), size) for term in hashes}
         self.total_idf = sum(self._idf.values()) or 1
 

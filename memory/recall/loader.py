@@ -32,7 +32,7 @@ def vectors_are_allowed() -> bool:
 
 def memory_fingerprint() -> str | None:
     """The fingerprint of memory's model. None until the model is ready."""
-    return embedding.ModelFolder.for_memory().fingerprint()
+    return embedding.EmbeddingModel.for_memory().fingerprint()
 
 
 class ModelLoader:
@@ -41,7 +41,7 @@ class ModelLoader:
     def __init__(self, waits: bool, downloads: bool = False) -> None:
         """A command's loader `waits` for the model. A server's does not, and has `load` called in the background."""
         self.waits = waits
-        self.loaded: recall.Meaning | None = None
+        self.loaded: recall.CalibratedModel | None = None
         # Whether anyone has asked for the model yet.
         self.is_wanted = False
         # Why the last try failed.
@@ -50,11 +50,11 @@ class ModelLoader:
         self._next_try = 0.0
         self._lock = threading.Lock()
 
-    def __call__(self) -> "recall.Meaning | None":
+    def __call__(self) -> "recall.CalibratedModel | None":
         self.is_wanted = True
         return self.load() if self.waits else self.loaded
 
-    def load(self) -> "recall.Meaning | None":
+    def load(self) -> "recall.CalibratedModel | None":
         """Load the model, unless it is loaded, is not allowed, or failed a moment ago."""
         with self._lock:
             try:
@@ -67,16 +67,16 @@ class ModelLoader:
                 log.warning("Memory goes by words alone for now: %s", error)
         return self.loaded
 
-    def _load_if_ready(self) -> "recall.Meaning | None":
-        model = embedding.ModelFolder.for_memory()
+    def _load_if_ready(self) -> "recall.CalibratedModel | None":
+        model = embedding.EmbeddingModel.for_memory()
         if model.choice.url or self._downloads:
             model.prepare()
         if model.manifest() is None:
             return None
-        return recall.Meaning(model.load(_MODEL_TOKENS))
+        return recall.CalibratedModel(model.load(_MODEL_TOKENS))
 
 
-def vectors_owed(db: Connection, fingerprint: str, collection: int | None = None) -> int:
+def count_pending_vectors(db: Connection, fingerprint: str, collection: int | None = None) -> int:
     """How many items lack a vector from this model, in one collection or in all. Asking needs no key."""
     query = """SELECT total(size - (SELECT count(*) FROM vectors WHERE model = ?1 AND collection = collections.id))
         FROM collections WHERE searchable AND (?2 IS NULL OR id = ?2)"""
@@ -85,12 +85,15 @@ def vectors_owed(db: Connection, fingerprint: str, collection: int | None = None
 
 def put_vector(collection: Collection, item: Item, fingerprint: str, vector: "np.ndarray") -> None:
     """Store an item's vector from the model with this fingerprint."""
-    row = collection.id, item.id, fingerprint, collection.seal.encrypt(embedding.pack(vector))
+    row = collection.id, item.id, fingerprint, collection.cipher.encrypt(embedding.pack(vector))
     collection.db.execute("REPLACE INTO vectors VALUES (NULL, ?, ?, ?, ?)", row)
 
 
 def fill_vectors(
-    store: Store, model: "recall.Meaning", should_stop: Callable[[], bool] = lambda: False, only: str | None = None
+    store: Store,
+    model: "recall.CalibratedModel",
+    should_stop: Callable[[], bool] = lambda: False,
+    only: str | None = None,
 ) -> None:
     """Embed the items that lack a vector, newest first, in all collections or `only` in one.
 
@@ -116,7 +119,7 @@ def fill_vectors(
 
 def _pending_ids(collection: Collection, fingerprint: str) -> list[int]:
     """The ids of the items that lack a vector, in rising order."""
-    count = vectors_owed(collection.db, fingerprint, collection.id)
+    count = count_pending_vectors(collection.db, fingerprint, collection.id)
     # The limit ends the scan at once when, as usual, only the newest are pending.
     query = """SELECT id FROM items WHERE collection = ?
         AND NOT EXISTS (SELECT 1 FROM vectors WHERE item = items.id AND model = ?)
@@ -125,17 +128,17 @@ def _pending_ids(collection: Collection, fingerprint: str) -> list[int]:
 
 
 def _cut_to_a_batch(items: list[Item]) -> list[Item]:
-    while len(items) > 1 and sum(min(len(item.searched), _EMBEDDED_CHARS) for item in items) > _BATCH_CHARS:
+    while len(items) > 1 and sum(min(len(item.searchable_text), _EMBEDDED_CHARS) for item in items) > _BATCH_CHARS:
         items.pop()
     return items
 
 
-def _embed(store: Store, name: str, model: "recall.Meaning", items: list[Item]) -> None:
+def _embed(store: Store, name: str, model: "recall.CalibratedModel", items: list[Item]) -> None:
     """Embed items, and store the vectors of those whose text has not changed meanwhile."""
-    vectors = model.embed_documents([item.searched for item in items])
+    vectors = model.embed_documents([item.searchable_text for item in items])
     with store.writing(durable=False) as stored:
         collection = stored.collection(name)
-        texts_now = {item.id: item.searched for item in collection.load(item.id for item in items)}
+        texts_now = {item.id: item.searchable_text for item in collection.load(item.id for item in items)}
         for item, vector in zip(items, vectors, strict=True):
-            if texts_now.get(item.id) == item.searched:
+            if texts_now.get(item.id) == item.searchable_text:
                 put_vector(collection, item, model.fingerprint, vector)

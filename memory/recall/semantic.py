@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from ...pipeline.embedding import Backend, unpack
-from ...pipeline.state import cache_root, make_folder, short_hash, write_atomically
+from ...pipeline.state import cache_root, make_cache_folder, short_hash, write_atomically
 from ...pipeline.text import split_lines
 from ..store import Collection
 
@@ -36,14 +36,14 @@ def unit(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
 
 
-class Meaning:
+class CalibratedModel:
     """An embedding model whose scores mean the same as any other's.
 
     Vectors are compared *centred*: the mean of all texts is subtracted first, which puts unrelated ones at 0.
     """
 
     def __init__(self, backend: Backend) -> None:
-        self.model = backend
+        self.backend = backend
         self._calibration = _load_calibration(backend)
         self._query_centre = np.array(self._calibration.query_centre, np.float32)
         self.fingerprint = backend.manifest.fingerprint
@@ -51,24 +51,24 @@ class Meaning:
         self.is_symmetric = backend.manifest.query_prompt == backend.manifest.document_prompt
         self.document_centre = np.array(self._calibration.document_centre, np.float32)
         # The centred cosine of a typical restatement.
-        self.restating = self._calibration.restatement_cosine
+        self.restatement_cosine = self._calibration.restatement_cosine
 
     def embed_documents(self, texts: list[str]) -> np.ndarray:
-        return self.model.embed([text[:_LONGEST_TEXT] for text in texts])
+        return self.backend.embed([text[:_LONGEST_TEXT] for text in texts])
 
     def embed_query(self, text: str) -> np.ndarray:
-        return self.model.embed([text[:_LONGEST_TEXT]], are_queries=True)[0]
+        return self.backend.embed([text[:_LONGEST_TEXT]], are_queries=True)[0]
 
-    def asking(self, query: np.ndarray) -> np.ndarray:
+    def scale_query(self, query: np.ndarray) -> np.ndarray:
         """A query's vector, scaled so that its product with a centred document is their *similarity*.
 
         That is 0 for an unrelated document, and 1 for a typical answer.
         """
         return unit(query - self._query_centre) / np.float32(self._calibration.answer_cosine)
 
-    def resembling(self, document: np.ndarray) -> np.ndarray:
+    def scale_document(self, document: np.ndarray) -> np.ndarray:
         """A document's vector, scaled so that its product with a centred document is 1 for a typical restatement."""
-        return unit(document - self.document_centre) / np.float32(self.restating)
+        return unit(document - self.document_centre) / np.float32(self.restatement_cosine)
 
     def calibrated_scores(self, query: np.ndarray, documents: np.ndarray) -> np.ndarray:
         """Scores on the scale of similarity, for thresholds.
@@ -110,7 +110,7 @@ def _load_calibration(backend: Backend) -> _Calibration:
     calibration = _calibrate(backend, [line.split("\t") for line in split_lines(samples)])
     calibration.checksum = calibration.computed_checksum()
     with contextlib.suppress(OSError):
-        make_folder(path.parent)
+        make_cache_folder(path.parent)
         write_atomically(path, msgspec.json.encode(calibration))
     return calibration
 
@@ -171,7 +171,7 @@ class Vectors(NamedTuple):
 class VectorTable:
     """A growing copy in RAM of one collection's vectors, which catches up with the store when asked."""
 
-    def __init__(self, model: Meaning, capacity: int) -> None:
+    def __init__(self, model: CalibratedModel, capacity: int) -> None:
         self._model = model
         # The last row of the store's `vectors` that was read, and the collection's revision then.
         self._sequence = 0
@@ -194,9 +194,9 @@ class VectorTable:
         cursor = collection.db.execute(query, (self._model.fingerprint, collection.id, self._sequence))
         while found := cursor.fetchmany(_ROWS_AT_ONCE):
             sequences, items, encrypted = zip(*found, strict=True)
-            self._add(sequences, items, unpack([collection.seal.decrypt(each) for each in encrypted]))
+            self._add(sequences, items, unpack([collection.cipher.decrypt(each) for each in encrypted]))
             self._sequence = sequences[-1]
-        revision = collection.tally("revision")
+        revision = collection.total("revision")
         if revision != self._revision:
             self._drop_deleted(collection)
             self._revision = revision

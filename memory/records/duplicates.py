@@ -11,7 +11,7 @@ from .record import Record
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..recall import Meaning, Recall
+    from ..recall import CalibratedModel, Recall
 
 _MAX_REPORTED = 3
 # On the calibrated scale, where a typical restatement has a similarity of 1.
@@ -54,7 +54,7 @@ class BatchDuplicates:
 class DuplicateFinder:
     """Compares vectors by a plain cosine if the user has set one, or else by a similarity calibrated for the model."""
 
-    def __init__(self, recall: "Recall", model: "Meaning", min_cosine: float | None) -> None:
+    def __init__(self, recall: "Recall", model: "CalibratedModel", min_cosine: float | None) -> None:
         self._recall = recall
         self._model = model
         self._min_cosine = min_cosine
@@ -73,7 +73,7 @@ class DuplicateFinder:
         positions = [vectors.positions[item_id] for item_id in ids]
         rows = vectors.rows[positions]
         if self._min_cosine is None:
-            threshold = _MIN_SIMILARITY * self._model.restating
+            threshold = _MIN_SIMILARITY * self._model.restatement_cosine
         else:
             # The rows are centred, and a plain cosine needs the vectors as the model gave them.
             rows = rows * vectors.lengths[positions, None] + vectors.centre
@@ -95,7 +95,7 @@ class DuplicateFinder:
         self, items: Collection, vector: "np.ndarray", ignored_ids: Sequence[str]
     ) -> list[NearDuplicate]:
         """The nearest active records that duplicate a new text, given as its vector."""
-        nearest = self._recall.resembling(items, self._model, vector, ACTIVE, _MAX_REPORTED + len(ignored_ids))
+        nearest = self._recall.similar_items(items, self._model, vector, ACTIVE, _MAX_REPORTED + len(ignored_ids))
         if self._min_cosine is None:
             cosines = {item_id: cosine for item_id, similarity, cosine in nearest if similarity >= _MIN_SIMILARITY}
         else:
@@ -108,8 +108,8 @@ class DuplicateFinder:
         import numpy as np  # Commands start without it.
 
         if self._min_cosine is None:
-            rows = np.array([self._model.resembling(vector) for vector in vectors])
-            threshold = _MIN_SIMILARITY / self._model.restating
+            rows = np.array([self._model.scale_document(vector) for vector in vectors])
+            threshold = _MIN_SIMILARITY / self._model.restatement_cosine
         else:
             rows = np.array(vectors)
             threshold = self._min_cosine

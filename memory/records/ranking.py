@@ -8,7 +8,7 @@ from ..clock import corrected_creation_time, is_future
 from ..store import Collection, Filter, Item
 
 if TYPE_CHECKING:
-    from ..recall import Query, Recall, Vectors
+    from ..recall import Recall, RecallQuery, Vectors
 
 _HALF_LIFE_SECONDS = 90 * 86_400
 # The fewest candidates to reorder, where more than relevance counts.
@@ -36,7 +36,7 @@ class ScoredItem(NamedTuple):
 
 
 def rank_records(
-    recall: "Recall", items: Collection, query: "Query", where: Filter, limit: int, options: RankingOptions
+    recall: "Recall", items: Collection, query: "RecallQuery", where: Filter, limit: int, options: RankingOptions
 ) -> list[ScoredItem]:
     """The best records for a query, best first."""
     is_reordered = options.recency_weight or options.mmr is not None or options.collapse_groups
@@ -54,8 +54,8 @@ def rank_records(
 
     if options.collapse_groups:
         ranked = _best_of_each_group(ranked)
-    if options.mmr is not None and query.meaning:
-        return _diversify(ranked, recall.vectors(items, query.meaning), options.mmr, limit)
+    if options.mmr is not None and query.model:
+        return _diversify(ranked, recall.vectors(items, query.model), options.mmr, limit)
     return ranked[:limit]
 
 

@@ -41,7 +41,7 @@ from .vector_memory import VectorMemory, format_line, numbered_lines, parse_line
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..recall import Meaning
+    from ..recall import CalibratedModel
 
 _PREFIX = "records/"
 # A save of more texts than this leaves their vectors to the workers.
@@ -164,7 +164,7 @@ class Records:
 
     def pending_vectors(self) -> int:
         """How many records have no vector yet."""
-        return self.memory.vectors_owed(self.stored_name)
+        return self.memory.pending_vectors(self.stored_name)
 
     def similar_groups(self, where: Filter, min_cosine: float | None = None) -> list[list[Record]]:
         """The groups of near duplicates, each led by its newest record. It first makes all pending vectors."""
@@ -246,7 +246,7 @@ class Records:
             for item in new_items:
                 items.put(with_labels(item))
 
-    def _embed(self, texts: list[str], must_compare: bool) -> tuple["Meaning | None", list["np.ndarray"]]:
+    def _embed(self, texts: list[str], must_compare: bool) -> tuple["CalibratedModel | None", list["np.ndarray"]]:
         """The model and the texts' vectors, if the model is at hand and the texts are few or must be compared."""
         model = None
         with contextlib.suppress(VectrError):  # Vectors can come later.
@@ -262,7 +262,7 @@ class Records:
         """A new record's item. Where it can, its id follows from the text."""
         record_id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{self.name}:{content_hash(text)}"))
         # Ids are not encrypted, so in an encrypted store this one would let anyone confirm a guess of the text.
-        if allow_duplicate or items.seal.key_check or items.get(record_id):
+        if allow_duplicate or items.cipher.key_check or items.get(record_id):
             record_id = str(uuid.uuid4())
         now = time.time()
         return Item(record_id, text, details=time_fields("created", now), created=now)
@@ -351,7 +351,7 @@ class Records:
                 for item in items.load(ids):
                     vector = vectors.vector(item.id) if vectors else None
                     if model and vector is not None:
-                        yield format_line(item, vector.astype(float).round(6).tolist(), model.model.name)
+                        yield format_line(item, vector.astype(float).round(6).tolist(), model.backend.name)
                     else:
                         yield format_line(item)
 
@@ -420,7 +420,7 @@ class Records:
         return lacking
 
 
-def _set_metadata(item: Item, metadata: Metadata, supersedes: Sequence[str], model: "Meaning | None") -> None:
+def _set_metadata(item: Item, metadata: Metadata, supersedes: Sequence[str], model: "CalibratedModel | None") -> None:
     """Add the caller's metadata and the system fields of a save. A retired record thereby becomes active again."""
     item.details.pop("_superseded_by", None)
     item.details |= metadata
@@ -430,7 +430,7 @@ def _set_metadata(item: Item, metadata: Metadata, supersedes: Sequence[str], mod
     if supersedes:
         item.details["_supersedes"] = list(supersedes)
     if model:
-        item.details["_embed_model"] = model.model.name
+        item.details["_embed_model"] = model.backend.name
 
 
 def _batches(ids: list[int]) -> Iterator[list[int]]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ...pipeline.embedding import ModelFolder
+from ...pipeline.embedding import EmbeddingModel
 from ...pipeline.errors import VectrError
 from ...pipeline.settings import Setting, parse_fraction, parse_switch
 from ..secrets import SensitiveContentError
@@ -22,7 +22,7 @@ from .record import (
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..recall import Meaning
+    from ..recall import CalibratedModel
 
 _ERROR_NAMES: dict[type[Exception], str] = {
     RecordArgumentError: "ArgumentError",
@@ -102,18 +102,18 @@ def parse_line(line: str) -> tuple[Item, Any]:
     return item, fields.get("vector")
 
 
-def parse_vector(given: Any, item: Item, model: "Meaning | None") -> "np.ndarray | None":
+def parse_vector(given: Any, item: Item, model: "CalibratedModel | None") -> "np.ndarray | None":
     """A record's exported vector, checked and normalized. None where it must be made again."""
     import numpy as np  # Commands start without it.
 
     their_model = item.details.get("_embed_model")
-    our_model = ModelFolder.for_memory().name
+    our_model = EmbeddingModel.for_memory().name
     if their_model != our_model:
         made_by = str(their_model or "an unnamed model")[:200]
         raise RecordConfigError(f"its vector is from {made_by}, and the model here is {our_model}. Add --reembed")
     if model is None:  # As on a new machine. It cannot be checked, and the same model will make it again.
         return None
-    if model.model.manifest.is_corrected:  # The name does not tell whether it is from before the correction.
+    if model.backend.manifest.is_corrected:  # The name does not tell whether it is from before the correction.
         return None
     dimensions = len(model.document_centre)
     is_numbers = isinstance(given, list) and all(type(each) in (int, float) and abs(each) < 1e9 for each in given)

@@ -8,7 +8,11 @@ from .collection import (
     normalized as normalized,
 )
 from .connections import change_mark as change_mark
-from .encryption import LockedError as LockedError, configured_passphrase as configured_passphrase, seal_for as seal_for
+from .encryption import (
+    LockedError as LockedError,
+    cipher_for as cipher_for,
+    configured_passphrase as configured_passphrase,
+)
 from .files import (
     StoreError as StoreError,
     automatic_backups as automatic_backups,
@@ -26,10 +30,7 @@ from .filters import (
     label_is as label_is,
     with_ids as with_ids,
 )
-from .migrations import version_of as version_of
-from .recovery import KEPT_DAYS as KEPT_DAYS, RecoveryCopy as RecoveryCopy
-from .store import FILE_NAME as FILE_NAME, Store as Store
-from .waiting import (
+from .locks import (
     MOST_STUCK_WRITERS as MOST_STUCK_WRITERS,
     STUCK_SECONDS as STUCK_SECONDS,
     Lock as Lock,
@@ -37,3 +38,6 @@ from .waiting import (
     seconds_left as seconds_left,
     waiting_at_most as waiting_at_most,
 )
+from .migrations import version_of as version_of
+from .recovery import KEPT_DAYS as KEPT_DAYS, RecoveryCopy as RecoveryCopy
+from .store import FILE_NAME as FILE_NAME, Store as Store

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from ...pipeline import database
 from ...pipeline.errors import VectrError
-from ...pipeline.state import private_folder
+from ...pipeline.state import make_data_folder
 from . import erasure, files
 from .collection import Transaction
 from .encryption import configured_passphrase
 from .files import StoreError
+from .locks import LockTimeoutError, seconds_left
 from .migrations import ANALYZER_COUNTER, migrate, version_of
 from .store import Store
-from .waiting import LockTimeoutError, seconds_left
 
 
 def back_up(store: Store, target: Path) -> None:
@@ -36,7 +36,7 @@ def restore(folder: Path, source: Path) -> Path:
         store.explaining("Nothing was restored"),
     ):
         files.refuse_if_read_only(store.path)
-        private_folder(folder)
+        make_data_folder(folder)
         with store.guarding_copies():
             if _is_damaged(store):
                 return _replace_damaged(store, staged)

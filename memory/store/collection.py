@@ -13,7 +13,7 @@ from ...pipeline.database import LISTED, listed
 from ...pipeline.errors import VectrError
 from ..clock import corrected_creation_time, horizon
 from . import analyzer
-from .encryption import Cipher, seal_for
+from .encryption import Cipher, cipher_for
 from .filters import EVERYTHING, Filter, Scalar, Sql
 from .migrations import record_analyzer_version, stored_analyzer_version
 
@@ -51,7 +51,7 @@ class Item(msgspec.Struct):
     id: int = 0
 
     @property
-    def searched(self) -> str:
+    def searchable_text(self) -> str:
         """The text that its terms and its vector are made from."""
         return f"{self.heading}\n{self.text}" if self.heading else self.text
 
@@ -70,13 +70,13 @@ class Collection:
 
     def __init__(self, db: Connection, cipher: Cipher, epoch: bytes, name: str, searchable: bool) -> None:
         self.db = db
-        self.seal = cipher
+        self.cipher = cipher
         self.epoch = epoch
         self.name = name
         row = db.execute("SELECT id, searchable FROM collections WHERE name = ?", (name,)).fetchone()
         self.id, self.searchable = row or (0, searchable)
 
-    def tally(self, column: Literal["size", "length", "revision"]) -> int:
+    def total(self, column: Literal["size", "length", "revision"]) -> int:
         """A running total: the number of items, of their terms, or of the changes to them."""
         row = self.db.execute(f"SELECT {column} FROM collections WHERE id = ?", (self.id,)).fetchone()
         return row[0] if row else 0
@@ -84,7 +84,7 @@ class Collection:
     @property
     def version(self) -> tuple[bytes, int, int]:
         """A value that changes whenever an item does."""
-        return self.epoch, self.id, self.tally("revision")
+        return self.epoch, self.id, self.total("revision")
 
     # Reading items
 
@@ -98,7 +98,7 @@ class Collection:
 
     def with_text(self, text: str) -> list[Item]:
         """The items with this text, ignoring differences of white space."""
-        return self._items("digest = ? AND +collection = ? ORDER BY id", self.seal.digest(normalized(text)), self.id)
+        return self._items("digest = ? AND +collection = ? ORDER BY id", self.cipher.digest(normalized(text)), self.id)
 
     def load(self, ids: Iterable[int]) -> list[Item]:
         """The items with these ids, in the order given. Those that are gone are left out."""
@@ -121,7 +121,7 @@ class Collection:
 
     def count(self, where: Filter = EVERYTHING) -> int:
         """How many items pass a filter."""
-        return self.tally("size") if where is EVERYTHING else self._select("count(*)", where)[0][0]
+        return self.total("size") if where is EVERYTHING else self._select("count(*)", where)[0][0]
 
     def keys_among(self, keys: Iterable[str]) -> set[str]:
         """Those of these keys that some item has."""
@@ -183,28 +183,28 @@ class Collection:
             raise VectrError("The text is not valid Unicode, so it was not saved.") from None
         self.create()
         former = self.get(item.key) if self.searchable else None
-        hashes = self.term_hashes(item.searched) if self.searchable else []
+        hashes = self.term_hashes(item.searchable_text) if self.searchable else []
         item.id = self.db.execute(
             """INSERT INTO items VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO
             UPDATE SET created = ?3, updated = ?4, length = ?5, digest = ?6 RETURNING id""",
-            (self.id, item.key, item.created, item.updated, len(hashes), self.seal.digest(normalized(item.text))),
+            (self.id, item.key, item.created, item.updated, len(hashes), self.cipher.digest(normalized(item.text))),
         ).fetchall()[0][0]
-        self.db.execute("REPLACE INTO bodies VALUES (?, ?, ?)", (item.id, labels, self.seal.encrypt(body)))
+        self.db.execute("REPLACE INTO bodies VALUES (?, ?, ?)", (item.id, labels, self.cipher.encrypt(body)))
         self.db.execute("DELETE FROM labels WHERE item = ?", (item.id,))
         rows = [(self.id, name, value, item.id) for name, values in item.labels.items() for value in values]
         self.db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", rows)
-        if self.searchable and (former is None or former.searched != item.searched):
+        if self.searchable and (former is None or former.searchable_text != item.searchable_text):
             self.db.execute("REPLACE INTO words (rowid, hashes) VALUES (?, ?)", (item.id, " ".join(hashes)))
             self.db.execute("DELETE FROM vectors WHERE item = ?", (item.id,))
         return item
 
     def term_hashes(self, text: str) -> list[str]:
         """The text's terms, as the term index has them."""
-        return [self.seal.hash_term(self.id, term) for term in analyzer.analyze(text)]
+        return [self.cipher.hash_term(self.id, term) for term in analyzer.analyze(text)]
 
     def rewrite_terms(self, item: Item) -> None:
         """Make a stored item's terms again, after the analyzer or the key has changed."""
-        hashes = self.term_hashes(item.searched)
+        hashes = self.term_hashes(item.searchable_text)
         self.db.execute("UPDATE words SET hashes = ? WHERE rowid = ?", (" ".join(hashes), item.id))
         self.db.execute("UPDATE items SET length = ?1 WHERE id = ?2 AND length != ?1", (len(hashes), item.id))
 
@@ -239,7 +239,7 @@ class Collection:
     def _items(self, condition: str, *parameters: Any) -> list[Item]:
         items = []
         for item_id, key, created, updated, labels, body in self.db.execute(f"{_ROWS} WHERE {condition}", parameters):
-            text, heading, details = msgspec.json.decode(self.seal.decrypt(body))
+            text, heading, details = msgspec.json.decode(self.cipher.decrypt(body))
             labels = msgspec.json.decode(labels)
             items.append(Item(key, text, heading, details, labels, created=created, updated=updated, id=item_id))
         return items
@@ -275,11 +275,11 @@ class Transaction:
         salt, key_check, epoch = db.execute("SELECT salt, key_check, epoch FROM store").fetchone()
         # Whatever is cached of the store is valid only while this stays the same.
         self.epoch: bytes = epoch + lineage
-        self.seal = seal_for(salt, key_check, passphrase)
+        self.cipher = cipher_for(salt, key_check, passphrase)
 
     def collection(self, name: str, searchable: bool = False) -> Collection:
         """The collection with this name. `searchable` counts only if it does not exist yet."""
-        return Collection(self.db, self.seal, self.epoch, name, searchable)
+        return Collection(self.db, self.cipher, self.epoch, name, searchable)
 
     def collection_names(self, prefix: str = "") -> list[str]:
         names = self.db.execute("SELECT name FROM collections ORDER BY name")
@@ -287,7 +287,7 @@ class Transaction:
 
     @property
     def is_encrypted(self) -> bool:
-        return self.seal.key_check is not None
+        return self.cipher.key_check is not None
 
     @property
     def has_outdated_terms(self) -> bool:
@@ -322,7 +322,7 @@ class Transaction:
         for table in ("bodies", "vectors"):
             db.execute(f"UPDATE {table} SET sealed = encrypted(sealed)")
         db.execute("UPDATE store SET salt = ?, key_check = ?, epoch = randomblob(8)", (salt, cipher.key_check))
-        self.seal = cipher
+        self.cipher = cipher
         self.ask_for_scrub()
 
     def ask_for_scrub(self) -> None:

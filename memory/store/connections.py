@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...pipeline import database
-from ...pipeline.state import draft_path, private_folder
+from ...pipeline.state import draft_path, make_data_folder
 from . import files
+from .locks import Lock, LockTimeoutError, seconds_left
 from .migrations import migrate
-from .waiting import Lock, LockTimeoutError, seconds_left
 
 # The latest log that did not belong to the file beside it.
 REPLACED_LOG = "replaced.sqlite-wal"
@@ -202,7 +202,7 @@ class Connections:
         try:
             files.refuse_if_read_only(self._path)
             if state.main is None:
-                private_folder(self._path.parent)
+                make_data_folder(self._path.parent)
         except OSError as error:
             self._fall_back_to_reading(error, state)
             return

@@ -68,7 +68,7 @@ class Cipher:
 
 
 @lru_cache(maxsize=8)
-def seal_for(salt: bytes, key_check: bytes | None, passphrase: str | None) -> Cipher:
+def cipher_for(salt: bytes, key_check: bytes | None, passphrase: str | None) -> Cipher:
     """The cipher for a store with this salt and key check. Raises LockedError if the passphrase is not its own."""
     if key_check is None:
         return Cipher(salt, None)

@@ -17,8 +17,8 @@ from pathlib import Path
 from ...pipeline import database
 from . import files
 from .collection import COPY_KEPT, Transaction
+from .locks import seconds_left
 from .migrations import migrate
-from .waiting import seconds_left
 
 # A collection, and an item's key and time of creation. With no key, the whole collection.
 Erasure = tuple[str, str | None, float | None]

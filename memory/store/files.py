@@ -10,10 +10,10 @@ from pathlib import Path
 
 from ...pipeline import database
 from ...pipeline.errors import VectrError
-from ...pipeline.state import draft_path, private_folder
+from ...pipeline.state import draft_path, make_data_folder
 from . import analyzer
+from .locks import seconds_left
 from .migrations import MIGRATIONS, stored_analyzer_version, version_of
-from .waiting import seconds_left
 
 _KEPT_BACKUPS = 5
 _GENERATIONS = 2**31
@@ -159,7 +159,7 @@ def automatic_backups(folder: Path) -> list[Path]:
 
 def back_up_automatically(db: sqlite3.Connection, folder: Path, occasion: str) -> Path:
     """Add an automatic backup, and delete the oldest. The caller holds the write lock and the lock on the copies."""
-    remove_drafts(private_folder(folder / "backups"))
+    remove_drafts(make_data_folder(folder / "backups"))
     # Names give the order, so a new one must follow any that was made while the clock was ahead.
     earlier = [path.name.partition("-")[0] for path in automatic_backups(folder)]
     number = max([time.time_ns(), *(int(each) + 1 for each in earlier if each.isdecimal())])

@@ -13,9 +13,9 @@ from .collection import Transaction
 from .connections import REPLACED_LOG, Connections
 from .encryption import configured_passphrase
 from .files import StoreError
+from .locks import STUCK_SECONDS, Lock, LockTimeoutError, seconds_left, waiting_at_most
 from .migrations import MIGRATIONS, migrate, version_of
 from .recovery import RecoveryCopy
-from .waiting import STUCK_SECONDS, Lock, LockTimeoutError, seconds_left, waiting_at_most
 
 FILE_NAME = "memory.sqlite"
 

@@ -9,9 +9,10 @@ from .cache import (
     unpack as unpack,
     write_archive as write_archive,
 )
-from .model import ModelFolder as ModelFolder
-from .types import Backend as Backend, Choice as Choice, DamagedModelError as DamagedModelError, Manifest as Manifest
-
-# isort: split
-# TEMPORARY: everything below.
-from .replaced import prepare_model as prepare_model
+from .model import EmbeddingModel as EmbeddingModel
+from .types import (
+    Backend as Backend,
+    DamagedModelError as DamagedModelError,
+    Manifest as Manifest,
+    ModelChoice as ModelChoice,
+)

@@ -20,8 +20,8 @@ from filelock import FileLock
 from .. import database
 from ..database import LISTED, listed
 from ..errors import VectrError
-from ..state import cache_root, draft_path, make_folder
-from .model import ModelFolder
+from ..state import cache_root, draft_path, make_cache_folder
+from .model import EmbeddingModel
 
 _HASH_BYTES = 16
 _CREATE_VECTORS = "CREATE TABLE vectors (text_hash BLOB PRIMARY KEY, vector BLOB NOT NULL)"
@@ -174,7 +174,7 @@ class VectorCache:
 
     def _file_lock(self) -> FileLock:
         """Held while a cache file is created, opened or deleted."""
-        return FileLock(make_folder(self.path.parent) / "opening.lock")
+        return FileLock(make_cache_folder(self.path.parent) / "opening.lock")
 
 
 def cache_files() -> list[Path]:
@@ -237,7 +237,7 @@ def write_archive(target: Path, fingerprint: str, rows: Iterable[_HashedVector])
     return len(written)
 
 
-def read_archive(file: BinaryIO, model: ModelFolder) -> tuple[int, int]:
+def read_archive(file: BinaryIO, model: EmbeddingModel) -> tuple[int, int]:
     """Put an archive's vectors into the cache. Returns how many it holds, and how many were new.
 
     An archive that is corrupt, or from another model, raises VectrError and changes nothing.

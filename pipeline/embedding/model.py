@@ -10,19 +10,19 @@ import msgspec
 
 from .. import settings
 from ..settings import Setting, parse_model, parse_route, whole_number
-from ..state import make_folder, write_atomically
+from ..state import make_cache_folder, write_atomically
 from ..web import parse_url
 from . import backends, builder
-from .types import HEAD_TOKENS, Backend, Choice, ModelFiles, ProgressCallback, Prompts, ignore_progress
+from .types import HEAD_TOKENS, Backend, ModelChoice, ModelFiles, ProgressCallback, Prompts, ignore_progress
 
 _OPENAI_URL = "https://api.openai.com/v1/embeddings"
 _OPENAI_MODEL = "text-embedding-3-small"
 
 
-class ModelFolder(ModelFiles):
+class EmbeddingModel(ModelFiles):
     """An embedding model, by default the one for code. Making one costs nothing: `prepare` and `load` do the work."""
 
-    def __init__(self, choice: Choice | None = None) -> None:
+    def __init__(self, choice: ModelChoice | None = None) -> None:
         super().__init__(choice or code_choice())
 
     @classmethod
@@ -38,7 +38,7 @@ class ModelFolder(ModelFiles):
 
         if self.manifest():
             return
-        with FileLock(make_folder(self.path) / "build.lock"):
+        with FileLock(make_cache_folder(self.path) / "build.lock"):
             if self.manifest():  # Another workspace has just built it.
                 return
             self.discard()
@@ -74,12 +74,12 @@ class ModelFolder(ModelFiles):
         return builder.export_reference(self, folder)
 
 
-def code_choice() -> Choice:
+def code_choice() -> ModelChoice:
     """The model that the settings choose for code."""
     return _code.choice()
 
 
-def memory_choice() -> Choice:
+def memory_choice() -> ModelChoice:
     """The model that the settings choose for memory. By default it is the code's, unless that one is hosted."""
     if _memory.model.is_set or _memory.url.is_set:
         return _memory.choice()
@@ -89,14 +89,14 @@ def memory_choice() -> Choice:
     return choice._replace(prompts=_memory.prompts() or choice.prompts)
 
 
-def _zvec_choice() -> Choice | None:
+def _zvec_choice() -> ModelChoice | None:
     """The endpoint that zvec-mcp's variables choose for memory, if any."""
     match _zvec():
         case "http":
-            return Choice(_zvec_model(), "http", url=_zvec_url(), api_key=_zvec_key())
+            return ModelChoice(_zvec_model(), "http", url=_zvec_url(), api_key=_zvec_key())
         case "openai":
             width = _zvec_openai_width()
-            return Choice(_zvec_openai_model(), "http", url=_OPENAI_URL, api_key=_openai_key(), dimensions=width)
+            return ModelChoice(_zvec_openai_model(), "http", url=_OPENAI_URL, api_key=_openai_key(), dimensions=width)
     return None
 
 
@@ -140,10 +140,10 @@ class _ModelVariables:
             f"{prefix}PROMPTS", _parse_prompts, None, f"Prefixes for {subject}, as in `query:|passage:`."
         )
 
-    def choice(self) -> Choice:
+    def choice(self) -> ModelChoice:
         url = self.url()
         if not url:
-            return Choice(self.model() or settings.embed_model.default, self.route(), prompts=self.prompts())
+            return ModelChoice(self.model() or settings.embed_model.default, self.route(), prompts=self.prompts())
         name = "default"
         api_key = self.api_key()
         if url == _OPENAI_URL:
@@ -151,7 +151,7 @@ class _ModelVariables:
             api_key = api_key or _openai_key()
         if self.model.is_set:
             name = self.model()
-        return Choice(name, "http", url=url, api_key=api_key, dimensions=self.dimensions(), prompts=self.prompts())
+        return ModelChoice(name, "http", url=url, api_key=api_key, dimensions=self.dimensions(), prompts=self.prompts())
 
 
 _code = _ModelVariables("VECTR_EMBED_", "code", settings.embed_model, settings.embed_route)

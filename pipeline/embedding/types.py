@@ -42,7 +42,7 @@ class DamagedModelError(VectrError):
     """A built model's files were corrupt. They have been discarded, so that it is built again."""
 
 
-class Choice(NamedTuple):
+class ModelChoice(NamedTuple):
     """Which model to use, and how to reach it."""
 
     # A Hugging Face name, a local folder, or an endpoint's model.
@@ -79,7 +79,7 @@ class Manifest(msgspec.Struct):
 class ModelFiles:
     """A model's folder in the cache, which may not exist yet. For a hosted model it holds only the manifest."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
         self.name = choice.name
         self.recipe = f"{choice.route}-{_RECIPE_VERSION}"

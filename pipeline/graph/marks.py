@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Generic, TypeVar
 
-from ..parsing import Facts
+from ..parsing import FileFacts
 
 # A start and an end offset. The end is not included.
 Span = tuple[int, int]
@@ -26,7 +26,7 @@ class MarkedText:
     Tables are built when first needed, so that no look-up costs more in a file with more marks.
     """
 
-    def __init__(self, code: bytes, facts: Facts) -> None:
+    def __init__(self, code: bytes, facts: FileFacts) -> None:
         self.code = code
         self.facts = facts
         self._marks: dict[str, dict[int, int]] = {}

@@ -42,7 +42,7 @@ class ObservedGraph:
         """The observed calls of any of these symbols."""
         for name in {each.name for each in targets}:
             for call in self._lookup("callee", name):
-                callee = next((each for each in self.meant(call.callee) if each in targets), None)
+                callee = next((each for each in self.symbols_named(call.callee) if each in targets), None)
                 if callee:
                     for caller in self._callers(call) or [None]:
                         yield ObservedEdge(call, caller, callee)
@@ -51,7 +51,7 @@ class ObservedGraph:
         """The calls that the symbol was seen to make."""
         for call in self._lookup("caller", caller.name):
             if caller in self._callers(call):
-                for callee in self.meant(call.callee) or [None]:
+                for callee in self.symbols_named(call.callee) or [None]:
                     yield ObservedEdge(call, caller, callee)
 
     def references(self, targets: Sequence[Symbol]) -> list[Reference]:
@@ -62,12 +62,12 @@ class ObservedGraph:
             if edge.caller
         ]
 
-    def meant(self, name: str) -> list[Symbol]:
+    def symbols_named(self, name: str) -> list[Symbol]:
         """The symbols that a reported name means."""
         return locate(self._resolver, name, _MAX_SYMBOLS_PER_NAME).named_symbols[:_MAX_SYMBOLS_PER_NAME]
 
     def _callers(self, call: ObservedCall) -> list[Symbol]:
         """The symbols that a call's caller means, in the reported file if it is there."""
         match = find_file(self._resolver.store, call.caller_file) if call.caller_file else None
-        in_file = self.meant(f"{match.source.path}::{call.caller}") if match else []
-        return in_file or self.meant(call.caller)
+        in_file = self.symbols_named(f"{match.source.path}::{call.caller}") if match else []
+        return in_file or self.symbols_named(call.caller)

@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ..languages import Language, Linking
-from ..parsing import CLASS_KINDS, CONTAINER_KINDS, DATA_KINDS, Definition, Facts, Import
+from ..parsing import CLASS_KINDS, CONTAINER_KINDS, DATA_KINDS, Definition, FileFacts, Import
 from .marks import MarkedText, Nesting, Span
 
 # The id of a file's earlier version, which is not in the index.
@@ -159,7 +159,7 @@ class _BindingTable(NamedTuple):
 class Source(MarkedText):
     """One file. Its tables are built when first needed, and it may outlive a request."""
 
-    def __init__(self, file: int, path: str, language: Language, code: bytes, facts: Facts) -> None:
+    def __init__(self, file: int, path: str, language: Language, code: bytes, facts: FileFacts) -> None:
         super().__init__(code, facts)
         self.id = file
         self.path = path

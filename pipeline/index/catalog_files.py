@@ -19,7 +19,7 @@ from ..parsing import Chunk
 from ..workspace import Verdict
 
 # The verdicts of the files whose text is read.
-READ_VERDICTS = (Verdict.READ, Verdict.VOUCHED)
+READ_VERDICTS = (Verdict.READ, Verdict.FORCE_INCLUDED)
 
 _SLOT_BITS = 24
 _SLOTS = 1 << _SLOT_BITS

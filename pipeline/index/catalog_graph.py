@@ -8,13 +8,13 @@ import msgspec
 import zstandard
 
 from ..database import LISTED, listed
-from ..parsing import Facts
+from ..parsing import FileFacts
 
 # Only an indexed file has a language.
 _INDEXED = "FROM files WHERE language IS NOT NULL"
 _SELECT_FILES = f"SELECT id, path, language, digest, fallback {_INDEXED}"
 
-_decode_facts = msgspec.msgpack.Decoder(Facts).decode
+_decode_facts = msgspec.msgpack.Decoder(FileFacts).decode
 
 
 class GraphFile(NamedTuple):
@@ -53,8 +53,8 @@ class GraphCatalog:
         """The path and the language's name of every indexed file."""
         return self._db.execute(f"SELECT path, language {_INDEXED}")
 
-    def contents(self, file: int) -> tuple[bytes, Facts]:
+    def contents(self, file: int) -> tuple[bytes, FileFacts]:
         """The file's UTF-8 text and its facts. The facts are empty if it was not parsed."""
         text, facts = self._db.execute("SELECT text, facts FROM contents WHERE file = ?", (file,)).fetchone()
-        decoded = _decode_facts(zstandard.decompress(facts)) if facts else Facts.empty()
+        decoded = _decode_facts(zstandard.decompress(facts)) if facts else FileFacts.empty()
         return zstandard.decompress(text), decoded

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..database import LISTED, listed, transaction
 from ..languages import VectorOrder, file_priority, module_name
-from ..workspace import Listed, Reading, Verdict, listed_name
+from ..workspace import FileContent, ListingEntry, Verdict, listed_name
 from .catalog_files import READ_VERDICTS, PublishedFiles, id_range
 from .documents import ParsedFile
 
@@ -40,7 +40,7 @@ class FileChange(NamedTuple):
     """A file that differs from the catalog, with the revision of the row that it was compared with."""
 
     path: str
-    on_disk: Listed
+    on_disk: ListingEntry
     revision: int
 
 
@@ -65,7 +65,7 @@ class FileOutcome:
 
     file: PendingFile
     # None when the file is gone.
-    reading: Reading | None
+    reading: FileContent | None
     digest: bytes | None
     # Whether its documents in the lexical index were replaced or removed.
     is_rewritten: bool
@@ -73,12 +73,12 @@ class FileOutcome:
 
 
 def find_changes(
-    known: Mapping[str, KnownFile], on_disk: Mapping[str, Listed], touched: Collection[str] = ()
+    known: Mapping[str, KnownFile], on_disk: Mapping[str, ListingEntry], touched: Collection[str] = ()
 ) -> list[FileChange]:
     """The files that are new, gone or changed. `touched` are those that a file event has named."""
     changes = [FileChange(path, on_disk[path], NO_REVISION) for path in on_disk.keys() - known.keys()]
     for path, before in known.items():
-        now = on_disk.get(path) or Listed(Verdict.GONE)
+        now = on_disk.get(path) or ListingEntry(Verdict.GONE)
         is_read = now.verdict in READ_VERDICTS
         # Two writes within one tick of the clock leave one signature, so an event is reason enough to read.
         may_differ = path in touched or before.signature != now.signature
@@ -123,7 +123,7 @@ class PendingWork:
                 known[path] = KnownFile(*rest)
         return known
 
-    def unnoticed_changes(self, on_disk: Mapping[str, Listed]) -> set[str]:
+    def unnoticed_changes(self, on_disk: Mapping[str, ListingEntry]) -> set[str]:
         """The paths that differ from the catalog, and have not been marked for it."""
         return {change.path for change in find_changes(self.known_files(), on_disk)}
 

@@ -11,7 +11,7 @@ import msgspec
 # The parser is loaded at its first use, since the watcher and the API import this module and never parse.
 from .. import parsing
 from ..languages import Language, imported_words, language_of, needs_vectors
-from ..parsing import Chunk, Facts
+from ..parsing import Chunk, FileFacts
 from ..text import decode, split_lines
 from .catalog_files import assign_chunk_ids, compress
 
@@ -49,14 +49,14 @@ class FileTerms(NamedTuple):
 class _Chunking(NamedTuple):
     chunks: list[Chunk]
     fallback: str | None = None
-    facts: Facts | None = None
+    facts: FileFacts | None = None
     graph_fields: dict[str, str] | None = None
 
 
 def load_parser() -> None:
     """Import now what reading and parsing a file need, so that the first edit does not wait for it."""
     decode(b"")
-    parsing.outline  # noqa: B018
+    parsing.extract_facts  # noqa: B018
 
 
 def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) -> tuple[ParsedFile, FileTerms]:
@@ -91,7 +91,7 @@ def _chunk(language: Language, path: str, source: bytes, lines: list[str], crash
         fallback = f"larger than {parsing.MAX_PARSED_BYTES >> 20} MiB"
     else:
         try:
-            facts, called = parsing.outline(language, source, lines)
+            facts, called = parsing.extract_facts(language, source, lines)
             chunks = parsing.chunk_definitions(lines, facts.definitions)
             return _Chunking(chunks, facts=facts, graph_fields=_graph_fields(language, facts, called, source))
         except parsing.TooSlowError:
@@ -121,7 +121,7 @@ def embedding_texts(path: str, text: str) -> list[str]:
 # The terms by which the graph finds the few files that a question concerns.
 
 
-def _graph_fields(language: Language, facts: Facts, called: set[bytes], source: bytes) -> dict[str, str]:
+def _graph_fields(language: Language, facts: FileFacts, called: set[bytes], source: bytes) -> dict[str, str]:
     # Extending a class counts as a call of it.
     bases = {word for base in facts.marked("base", source) for word in re.findall(rb"\w+", base)[-1:]}
     imported = {word for each in facts.imports for word in imported_words(each.module, each.name)}

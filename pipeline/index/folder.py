@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from .. import database, languages
-from ..embedding import ModelFolder
-from ..state import StateFolder, make_folder, remove_folder
+from ..embedding import EmbeddingModel
+from ..state import StateFolder, make_cache_folder, remove_cache_folder
 from .catalog import Catalog
 
 if TYPE_CHECKING:
@@ -42,8 +42,8 @@ def is_disk_full(folder: Path) -> bool:
 class IndexFolder:
     """The folder of a workspace's index, and the small files in it by which processes signal to each other."""
 
-    def __init__(self, state: StateFolder, model: ModelFolder | None = None) -> None:
-        self.model = model or ModelFolder()
+    def __init__(self, state: StateFolder, model: EmbeddingModel | None = None) -> None:
+        self.model = model or EmbeddingModel()
         self.path = state.path / f"index-{_FORMAT}"
         self.catalog = self.path / "catalog.sqlite"
         self.queue = self.path / "queue.sqlite"
@@ -95,8 +95,8 @@ class IndexFolder:
 
     def _create_empty(self) -> None:
         # `make_folder` writes our marker, without which nothing is removed.
-        remove_folder(make_folder(self.path))
-        make_folder(self.path)
+        remove_cache_folder(make_cache_folder(self.path))
+        make_cache_folder(self.path)
         Catalog.create(self.catalog)
         with self.open_catalog() as catalog:
             catalog.begin_run(index_key())
@@ -104,7 +104,7 @@ class IndexFolder:
     def remove_other_formats(self) -> None:
         for other in self.path.parent.glob("index-*"):
             if other != self.path:
-                remove_folder(other)
+                remove_cache_folder(other)
 
     def renew_queue(self) -> None:
         """Delete the job queue. No work is lost, since the catalog records what is pending."""

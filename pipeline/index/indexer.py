@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import cache
 from typing import Self
 
-from ..workspace import Listing, Reading, Skip, Verdict, Workspace, read_file
+from ..workspace import FileContent, Listing, Skip, Verdict, Workspace, read_file
 from .catalog_files import READ_VERDICTS
 from .catalog_pending import NO_REVISION, FileChange, FileOutcome, PendingFile, Urgency, find_changes
 from .documents import parse_file
@@ -149,13 +149,13 @@ class Indexer:
                 writer().remove(outcome.file.id)
             self._commit(shard, outcomes, writer)
 
-    def _read(self, file: PendingFile) -> Reading | None:
+    def _read(self, file: PendingFile) -> FileContent | None:
         """The file's text, or why it is skipped. None if it is gone."""
         if file.verdict == Verdict.GONE:
             return None
         if file.verdict not in READ_VERDICTS:
-            return Reading("", Skip(file.verdict))
-        return read_file(self.workspace.absolute(file.path), file.path, file.verdict == Verdict.VOUCHED)
+            return FileContent("", Skip(file.verdict))
+        return read_file(self.workspace.absolute(file.path), file.path, file.verdict == Verdict.FORCE_INCLUDED)
 
     @contextmanager
     def _writing(self, shard: int) -> Iterator[Callable[[], LexicalWriter]]:

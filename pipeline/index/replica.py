@@ -17,7 +17,7 @@ from zstandard import ZstdError
 from ..database import is_damage
 from ..errors import VectrError
 from ..throttle import Throttled
-from ..workspace import Workspace, signature_now
+from ..workspace import Workspace, current_signature
 from .catalog import Catalog, Topic
 from .catalog_files import FileRecord, IndexedFile
 from .folder import IndexFolder, is_disk_full
@@ -69,7 +69,7 @@ class View:
 
     def check_on_disk(self, file: IndexedFile | FileRecord) -> DiskState:
         """Compare an indexed file with the disk, and queue it if it differs."""
-        signature = signature_now(self.workspace.absolute(file.path))
+        signature = current_signature(self.workspace.absolute(file.path))
         if signature == file.signature:
             return DiskState.SAME
         self.report_stale(file.id)

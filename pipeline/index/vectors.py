@@ -59,7 +59,7 @@ class VectorBatch(NamedTuple):
 class VectorFiller:
     """Gives chunks their vectors, from the user's vector cache where it has them."""
 
-    def __init__(self, model: embedding.ModelFolder, manifest: embedding.Manifest) -> None:
+    def __init__(self, model: embedding.EmbeddingModel, manifest: embedding.Manifest) -> None:
         self.fingerprint = manifest.fingerprint
         self._model = model
         self._cache = embedding.VectorCache(manifest.fingerprint)

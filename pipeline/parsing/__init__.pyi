@@ -4,14 +4,14 @@ from .chunking import (
     chunk_lines as chunk_lines,
     sections as sections,
 )
-from .extraction import outline as outline
+from .extraction import extract_facts as extract_facts
 from .facts import (
     CLASS_KINDS as CLASS_KINDS,
     CONTAINER_KINDS as CONTAINER_KINDS,
     DATA_KINDS as DATA_KINDS,
     MAX_PARSED_BYTES as MAX_PARSED_BYTES,
     Definition as Definition,
-    Facts as Facts,
+    FileFacts as FileFacts,
     Import as Import,
 )
 from .isolation import parse_in_subprocess as parse_in_subprocess

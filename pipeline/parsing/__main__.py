@@ -6,7 +6,7 @@ import msgspec
 
 from ..languages import language_of
 from ..text import split_lines
-from .extraction import outline
+from .extraction import extract_facts
 from .facts import MAX_PARSED_BYTES
 from .isolation import encode_result
 
@@ -16,7 +16,7 @@ def main() -> None:
     for path, text in msgspec.msgpack.decode(sys.stdin.buffer.read()).items():
         facts = None
         if len(text) <= MAX_PARSED_BYTES:
-            facts, _ = outline(language_of(path, text), text.encode(), split_lines(text))
+            facts, _ = extract_facts(language_of(path, text), text.encode(), split_lines(text))
         sys.stdout.buffer.write(encode_result(facts))
         sys.stdout.buffer.flush()
 

@@ -21,7 +21,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Range
 
 from ..languages import Language, RouteMatch
-from .facts import CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, Facts, Import
+from .facts import CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, FileFacts, Import
 from .syntax import Captures, Grammar, grammar_of, text_of
 
 _NAME_CAPTURES = ("name", "owner", "declarator")
@@ -45,7 +45,7 @@ _RENAMING = re.compile(r"\sas\s|=>")
 _MAX_PREFIX_CHARS = 500
 
 
-def outline(language: Language, source: bytes, lines: list[str]) -> tuple[Facts, set[bytes]]:
+def extract_facts(language: Language, source: bytes, lines: list[str]) -> tuple[FileFacts, set[bytes]]:
     """Parse a file, and return its facts and the names that it calls. Raises TooSlowError."""
     grammar = grammar_of(language)
     root = grammar.parse(source)
@@ -61,7 +61,7 @@ def outline(language: Language, source: bytes, lines: list[str]) -> tuple[Facts,
     return facts, called
 
 
-def _collect_facts(grammar: Grammar, source: bytes, lines: list[str], roots: Iterable[Node]) -> Facts:
+def _collect_facts(grammar: Grammar, source: bytes, lines: list[str], roots: Iterable[Node]) -> FileFacts:
     collector = _FactCollector(grammar, source, lines)
     for root in roots:
         collector.add(root)
@@ -82,7 +82,7 @@ def _paragraphs(source: bytes) -> list[Range]:
     return ranges
 
 
-def _count_reachable_definitions(facts: Facts) -> int:
+def _count_reachable_definitions(facts: FileFacts) -> int:
     """How many functions and types are not buried in a function."""
     reachable = {-1}
     count = 0
@@ -175,10 +175,10 @@ class _FactCollector:
         if text_before in ("", "template"):
             self._preambles[last] = min(first, self._preambles.get(last, first))
 
-    def facts(self) -> Facts:
+    def facts(self) -> FileFacts:
         """The facts of everything that was added, without routes."""
         marks = {kind: array("I", offsets).tobytes() for kind, offsets in self._marks.items()}
-        return Facts(self._definitions(), self._imports, routes=[], marks=marks)
+        return FileFacts(self._definitions(), self._imports, routes=[], marks=marks)
 
     def _definitions(self) -> list[Definition]:
         definitions: list[Definition] = []

@@ -76,7 +76,7 @@ class Import(msgspec.Struct, array_like=True, gc=False):
     at: int
 
 
-class Facts(msgspec.Struct, array_like=True):
+class FileFacts(msgspec.Struct, array_like=True):
     """All that is stored of one file's syntax tree."""
 
     definitions: list[Definition]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..languages import language_of
-from .facts import Facts
+from .facts import FileFacts
 
 _TIMEOUT_SECONDS = 40
 _LENGTH = struct.Struct("<Q")
@@ -21,7 +21,7 @@ _LENGTH = struct.Struct("<Q")
 class ParsedTexts(NamedTuple):
     """The outcome of `parse_in_subprocess`, by path."""
 
-    facts: dict[str, Facts]
+    facts: dict[str, FileFacts]
     # Texts in a parsed language that could not be parsed. What they define is unknown.
     failed: list[str]
 
@@ -50,13 +50,13 @@ def _run_child(texts: dict[str, str], seconds: float) -> bytes:
         return timeout.stdout or b""
 
 
-def encode_result(facts: Facts | None) -> bytes:
+def encode_result(facts: FileFacts | None) -> bytes:
     """One result, as the child writes it."""
     encoded = msgspec.msgpack.encode(facts)
     return _LENGTH.pack(len(encoded)) + encoded
 
 
-def _decode_results(output: bytes) -> list[Facts | None]:
+def _decode_results(output: bytes) -> list[FileFacts | None]:
     """The results that the child wrote completely."""
     results = []
     position = 0
@@ -65,5 +65,5 @@ def _decode_results(output: bytes) -> list[Facts | None]:
         start = position + _LENGTH.size
         position = start + length
         if position <= len(output):
-            results.append(msgspec.msgpack.decode(output[start:position], type=Facts | None))
+            results.append(msgspec.msgpack.decode(output[start:position], type=FileFacts | None))
     return results

@@ -85,8 +85,8 @@ def _indexed_file(view: View, path: str) -> IndexedFile:
 def _lines_on_disk(workspace: Workspace, file: IndexedFile) -> list[str]:
     """Read a file that has changed, under the same rules as indexing would."""
     listed = Listing(workspace, [file.path]).files.get(file.path)
-    if listed and listed.verdict in (Verdict.READ, Verdict.VOUCHED):
-        reading = read_file(workspace.absolute(file.path), file.path, listed.verdict == Verdict.VOUCHED)
+    if listed and listed.verdict in (Verdict.READ, Verdict.FORCE_INCLUDED):
+        reading = read_file(workspace.absolute(file.path), file.path, listed.verdict == Verdict.FORCE_INCLUDED)
         if reading and reading.skip is None:
             return split_lines(reading.text)
     raise NotFetchedError("the file has been deleted, or is no longer one that is indexed")

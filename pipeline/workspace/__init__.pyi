@@ -1,20 +1,20 @@
 from .files import (
     Files as Files,
     RefusedFileError as RefusedFileError,
-    signature as signature,
-    signature_now as signature_now,
+    current_signature as current_signature,
+    stat_signature as stat_signature,
 )
 from .git import Git as Git, GitError as GitError
 from .ignore import GITIGNORE as GITIGNORE, VECTRIGNORE as VECTRIGNORE
 from .listing import (
     Exclusion as Exclusion,
-    Listed as Listed,
     Listing as Listing,
+    ListingEntry as ListingEntry,
     Verdict as Verdict,
     listed_name as listed_name,
 )
 from .reading import (
-    Reading as Reading,
+    FileContent as FileContent,
     check_not_withheld as check_not_withheld,
     read_file as read_file,
     read_unless_withheld as read_unless_withheld,
@@ -27,7 +27,3 @@ from .skips import (
     is_data as is_data,
     skip_by_name as skip_by_name,
 )
-
-# isort: split
-# TEMPORARY: everything below.
-from .moved import StateFolder as StateFolder, data_root as data_root, settings as settings

@@ -135,16 +135,16 @@ class Files:
         return real.relative_to(root) if root else None
 
 
-def signature(status: os.stat_result) -> str:
+def stat_signature(status: os.stat_result) -> str:
     """A string that changes whenever the file does, made from its `stat` alone."""
     # The change time catches an edit that keeps size and modification time.
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
-def signature_now(absolute: str) -> str | None:
+def current_signature(absolute: str) -> str | None:
     """The signature of a file as it is on disk. None if it is gone or cannot be reached."""
     try:
-        return signature(os.lstat(absolute))
+        return stat_signature(os.lstat(absolute))
     except OSError:
         return None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..text import printable
-from .files import VERSION_CONTROL_FOLDERS, signature
+from .files import VERSION_CONTROL_FOLDERS, stat_signature
 from .git import Git, GitError, TrackablePaths
 from .ignore import GITIGNORE, VECTRIGNORE, IgnoreRules, RuleSource, UndecidedRule
 from .reading import read_file
@@ -31,11 +31,11 @@ class Verdict(StrEnum):
 
     READ = "read"
     # Force-included: named by a `!` rule in .vectrignore, so not judged by its name or content.
-    VOUCHED = "vouched"
+    FORCE_INCLUDED = "vouched"
     GONE = "gone"
 
 
-class Listed(NamedTuple):
+class ListingEntry(NamedTuple):
     """What the listing found out about one file, without reading it."""
 
     verdict: str  # A Verdict or a Skip.
@@ -66,7 +66,7 @@ class Listing:
 
     def __init__(self, workspace: Workspace, only: Collection[str] | None = None) -> None:
         # By index path.
-        self.files: dict[str, Listed] = {}
+        self.files: dict[str, ListingEntry] = {}
         # The absolute paths of the roots' subfolders that are worth watching for changes.
         self.top_folders: list[str] = []
         # Warnings for the user, such as an ignore rule that is not valid.
@@ -177,15 +177,15 @@ class Listing:
             self._add_skipped(path, Skip.UNREADABLE)
             return
         if rules.vectrignore.force_includes(path):
-            listed = Listed(Verdict.VOUCHED, status.st_size, signature(status))
+            listed = ListingEntry(Verdict.FORCE_INCLUDED, status.st_size, stat_signature(status))
         elif skip := skip_by_name(path):
-            listed = Listed(skip, 0, signature(status))
+            listed = ListingEntry(skip, 0, stat_signature(status))
         else:
-            listed = Listed(Verdict.READ, status.st_size, signature(status))
+            listed = ListingEntry(Verdict.READ, status.st_size, stat_signature(status))
         self.files[self._prefix + path] = listed
 
     def _add_skipped(self, path: str, skip: Skip) -> None:
-        self.files[listed_name(self._prefix + path)] = Listed(skip)
+        self.files[listed_name(self._prefix + path)] = ListingEntry(skip)
 
 
 def listed_name(path: str) -> str:
@@ -239,12 +239,12 @@ class Exclusion(NamedTuple):
     # The absolute path itself, or the folder above it that is left out whole.
     applies_to: str
     # The ignore rule that matched, if that is the reason.
-    cited: RuleSource | None = None
+    rule_source: RuleSource | None = None
 
     @property
     def is_undecided(self) -> bool:
         """Whether the cited rule could not be applied within the limits, so the path is left out to be safe."""
-        return isinstance(self.cited, UndecidedRule)
+        return isinstance(self.rule_source, UndecidedRule)
 
     @property
     def can_be_force_included(self) -> bool:
@@ -263,8 +263,8 @@ class Exclusion(NamedTuple):
                 return _find_exclusion(workspace, index_path, listed, asks_git=False)
 
         absolute = workspace.absolute(index_path)
-        if entry.verdict in (Verdict.READ, Verdict.VOUCHED):
-            content = read_file(absolute, index_path, force_included=entry.verdict == Verdict.VOUCHED)
+        if entry.verdict in (Verdict.READ, Verdict.FORCE_INCLUDED):
+            content = read_file(absolute, index_path, force_included=entry.verdict == Verdict.FORCE_INCLUDED)
             skip = content.skip if content else None
         else:
             skip = Skip(entry.verdict)
@@ -272,7 +272,7 @@ class Exclusion(NamedTuple):
 
 
 def _find_exclusion(
-    workspace: Workspace, index_path: str, listed: dict[str, Listed], asks_git: bool
+    workspace: Workspace, index_path: str, listed: dict[str, ListingEntry], asks_git: bool
 ) -> Exclusion | None:
     """Go down from the root to a path that the listing lacks, and stop at the first rule that leaves it out."""
     root, relative = workspace.split(index_path) or (workspace.root, index_path)

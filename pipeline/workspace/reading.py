@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..text import cells_as_text, decode
-from .files import Files, RefusedFileError, signature, signature_now
+from .files import Files, RefusedFileError, current_signature, stat_signature
 from .ignore import VECTRIGNORE, IgnoreRules
 from .skips import MAX_FILE_BYTES, Skip, holds_private_key, skip_by_content
 
 
-class Reading(NamedTuple):
+class FileContent(NamedTuple):
     """A file as the index sees it: its text, or the reason why it is skipped."""
 
     signature: str
@@ -24,7 +24,7 @@ class Reading(NamedTuple):
         return hashlib.sha256(self.text.encode()).digest()[:16]
 
 
-def read_file(absolute: str, index_path: str, force_included: bool) -> Reading | None:
+def read_file(absolute: str, index_path: str, force_included: bool) -> FileContent | None:
     """Read a listed file for the index. None if it is gone.
 
     The signature is taken before the read, so a write that races with it shows up as a change.
@@ -37,16 +37,16 @@ def read_file(absolute: str, index_path: str, force_included: bool) -> Reading |
         return None
     except OSError as error:
         skip = error.skip if isinstance(error, RefusedFileError) else Skip.UNREADABLE
-        return Reading(signature_now(absolute) or "", skip)
+        return FileContent(current_signature(absolute) or "", skip)
 
     text = decode(data)
     if index_path.endswith(".ipynb"):
         text = cells_as_text(text)
     if "\0" in text:
-        return Reading(signature(status), Skip.BINARY)
+        return FileContent(stat_signature(status), Skip.BINARY)
     if not force_included and (skip := skip_by_content(index_path, text)):
-        return Reading(signature(status), skip)
-    return Reading(signature(status), text=text)
+        return FileContent(stat_signature(status), skip)
+    return FileContent(stat_signature(status), text=text)
 
 
 def read_unless_withheld(files: Files, path: Path, limit: int = MAX_FILE_BYTES) -> str:

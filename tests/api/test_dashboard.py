@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.notes import Notes, command, on_disk
+from support.notes import LocalMemory, command, on_disk
 from support.processes import Daemon
 from vectr import api
 from vectr.memory.notes import TIMELINE
@@ -14,7 +14,7 @@ FILES = sorted(Path(api.__file__).with_name("ui").iterdir())
 
 @pytest.fixture
 def notes(shop, isolated):
-    return Notes(shop.root).sync()
+    return LocalMemory(shop.root).sync()
 
 
 def got(notes, route, **params):
@@ -33,7 +33,7 @@ def deliveries(notes, **params):
 
 def test_only_the_page_is_served_without_the_key(shop, monkeypatch):
     monkeypatch.setenv("VECTR_API_KEY", "sesame")
-    http = Notes(shop.root).http
+    http = LocalMemory(shop.root).http
     for path in ["/ui", *(f"/ui/{file.name}" for file in FILES if file.suffix != ".html")]:
         reply = http.get(path)
         assert reply.status_code == 200

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from support.notes import Notes
+from support.notes import LocalMemory
 
 QUESTIONS = [
     ("search", {"query": "zeppelin"}),
@@ -29,7 +29,7 @@ def test_an_unknown_argument_is_said_to_be_ignored(shop, local):
 
 @pytest.mark.parametrize(("tool", "argument"), [("recall", "query"), ("locate", "name"), ("trace", "name")])
 def test_a_pasted_stack_trace_is_answered_quickly_and_not_echoed(shop, tool, argument):
-    api = Notes(shop.root).sync()
+    api = LocalMemory(shop.root).sync()
     api.remember("A TypeError in refund_invoice means that the total is missing.")
     frames = "".join(f'  File "lib/frame{number}.py", line {number}, in step{number}\n' for number in range(2500))
     started = time.process_time()

@@ -5,7 +5,7 @@ import logging
 import time
 
 import pytest
-from support.notes import Notes
+from support.notes import LocalMemory
 from vectr.api import registry
 
 WHOLE = [-1, 0, 2**31, 2**63, -(2**63) - 1, 10**400]
@@ -50,7 +50,7 @@ def calls(operation, stride):
 def test_no_value_causes_a_failure_of_ours(shop, caplog, monkeypatch, surface, stride):
     monkeypatch.chdir(shop.root)
     shop.commit()
-    api = Notes(shop.root).sync()
+    api = LocalMemory(shop.root).sync()
     faults = {}
     api.remember("Refunds go through the ledger.", anchors=["shop/billing.py"])
     offered = [each for each in registry.operations() if (each.method if surface == "rest" else each.tool)]

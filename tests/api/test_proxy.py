@@ -8,7 +8,7 @@ import anthropic
 import falcon.testing
 import httpx2
 import pytest
-from support.notes import Notes, command, on_disk
+from support.notes import LocalMemory, command, on_disk
 from support.processes import VECTR, Daemon, our_processes
 from vectr.api.client import Client
 from vectr.api.proxy import Injector, Relay
@@ -95,7 +95,7 @@ def test_a_note_is_added_once_and_replayed_whatever_happens(shop, api, monkeypat
 
 def test_a_daemon_that_does_not_answer_in_time_uses_up_no_note(shop, monkeypatch):
     monkeypatch.setenv("VECTR_PROACTIVE_PROXY_INJECT_BUDGET_MS", "50")
-    notes = Notes(shop.root)
+    notes = LocalMemory(shop.root)
     notes.remember("Round once", kind="gotcha", anchors=["shop/billing.py"])
     messages = [
         {"role": "user", "content": "Fix it"},
@@ -184,7 +184,7 @@ def test_the_proxy_listens_only_on_loopback(repo):
 
 
 def test_replays_are_each_sessions_own_and_expire(repo):
-    store = Notes(repo.root).service.memory().store
+    store = LocalMemory(repo.root).service.memory().store
     save_replays(store, {"opening": "first"}, "a")
     assert save_replays(store, {"opening": "late"}, "a") == {"opening": "first"}
     save_replays(store, {"opening": ""}, "b")
@@ -194,5 +194,5 @@ def test_replays_are_each_sessions_own_and_expire(repo):
         ("", False),
     ]
     with mock.patch("time.time", return_value=time.time() + 15 * 86_400):
-        Notes(repo.root).service.memory()
+        LocalMemory(repo.root).service.memory()
     assert load_replays(store, ["opening"], "a") == {}

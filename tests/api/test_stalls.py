@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 from filelock import FileLock
-from support.notes import Notes
+from support.notes import LocalMemory
 from vectr.api.client import Client
 from vectr.api.server import HttpServer, connections, create_app
 from vectr.memory.store import MOST_STUCK_WRITERS, seconds_left
@@ -20,7 +20,7 @@ THREADS = MOST_STUCK_WRITERS + 2
 
 @pytest.fixture
 def notes(shop, isolated):
-    notes = Notes(shop.root).sync()
+    notes = LocalMemory(shop.root).sync()
     notes.remember("Refunds are in cents", kind="directive", anchors=["shop/billing.py"])
     return notes
 
@@ -40,7 +40,7 @@ def client(notes, monkeypatch):
 
 @pytest.fixture
 def stuck_writer(notes, monkeypatch):
-    monkeypatch.setattr("vectr.memory.store.waiting.STUCK_SECONDS", 0.2)
+    monkeypatch.setattr("vectr.memory.store.locks.STUCK_SECONDS", 0.2)
     with FileLock(notes.service.memory().store.folder / "write.lock") as lock:
         yield lock
 

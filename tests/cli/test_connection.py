@@ -8,7 +8,7 @@ import pytest
 from support.notes import command
 from vectr.api.remote import Remote
 from vectr.cli.hook_client import _servers_around
-from vectr.pipeline.workspace import StateFolder, data_root
+from vectr.pipeline.state import StateFolder, data_root
 
 
 @pytest.fixture

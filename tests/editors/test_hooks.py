@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from support.notes import Notes, command
+from support.notes import LocalMemory, command
 from support.processes import VECTR
 from vectr.api.editors import DIALECTS, find_dialect
 
@@ -74,7 +74,7 @@ def test_the_named_editor_counts_unless_another_runs_its_hooks(named, payload, e
 
 
 def test_the_route_replies_in_the_named_editors_dialect(repo):
-    notes = Notes(repo.root)
+    notes = LocalMemory(repo.root)
     notes.remember("Round once", kind="directive")
     reply = notes.http.post("/hook/session-start", params={"editor": "cursor"}, body='{"session_id": "s"}')
     assert "Round once" in json.loads(reply.text)["additional_context"]

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.notes import Notes
+from support.notes import LocalMemory
 from support.repo import Repo
 
 HERE = Path(__file__).parent
@@ -138,7 +138,7 @@ def api(tmp_path, monkeypatch):
     repo.commit()
     edited = repo.root / "lendr/auth.py"
     edited.write_text(edited.read_text().replace("2**14", "2**15"))
-    return Notes(repo.root).sync()
+    return LocalMemory(repo.root).sync()
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
-from support.notes import Notes
+from support.notes import LocalMemory
 
 
 @pytest.fixture
 def notes(repo, isolated):
-    return Notes(repo.root)
+    return LocalMemory(repo.root)

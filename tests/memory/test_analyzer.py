@@ -4,7 +4,7 @@ import gzip
 from pathlib import Path
 
 import pytest
-from support.notes import Notes, command
+from support.notes import LocalMemory, command
 from vectr.memory.store import analyze, analyzer
 from vectr.memory.store.migrations import stored_analyzer_version
 
@@ -45,21 +45,21 @@ def upgrade(monkeypatch):
 
 
 def version_and_length(notes):
-    with notes.service.notebook().reading() as transaction:
-        return stored_analyzer_version(transaction.stored.db), transaction.items.tally("length")
+    with notes.service.notes().reading() as transaction:
+        return stored_analyzer_version(transaction.stored.db), transaction.items.total("length")
 
 
 @pytest.mark.parametrize("key", ["", "secret"], ids=["plain", "encrypted"])
 def test_a_new_version_rebuilds_the_terms_of_a_store_and_a_restored_backup(repo, tmp_path, monkeypatch, upgrade, key):
     monkeypatch.setenv("VECTR_ENCRYPT_KEY", key)
-    before = Notes(repo.root)
+    before = LocalMemory(repo.root)
     before.remember("The zanzibar ritual", title="quokka")
     stored = before.stored()
     command(repo.root, "memory", "backup", tmp_path / "backup")
     assert version_and_length(before) == (PINNED_VERSION, 4)
 
     upgrade()
-    after = Notes(repo.root)
+    after = LocalMemory(repo.root)
     assert (after.recalled("zanzibar"), after.recalled("quokka"), after.stored()) == ([1], [1], stored)
     assert version_and_length(after) == (PINNED_VERSION + 1, 3)
 
@@ -79,7 +79,7 @@ def test_terms_of_a_later_version_are_refused_and_left_alone(notes, repo, monkey
 
 def test_a_store_of_the_first_release_is_rebuilt_only_for_a_later_version(notes, repo, upgrade):
     def counters(opened):
-        with opened.service.notebook().reading() as transaction:
+        with opened.service.notes().reading() as transaction:
             return transaction.stored.db.execute("SELECT name FROM counters").fetchall()
 
     sample = gzip.decompress(Path(__file__).with_name("format-1.sqlite.gz").read_bytes())
@@ -88,5 +88,5 @@ def test_a_store_of_the_first_release_is_rebuilt_only_for_a_later_version(notes,
     assert counters(notes) == [("notes",)]
 
     upgrade()
-    assert Notes(repo.root).recalled("parseHTTPHeader") == [1]
+    assert LocalMemory(repo.root).recalled("parseHTTPHeader") == [1]
     assert ("analyzer version",) in counters(notes)

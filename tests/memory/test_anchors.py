@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.notes import Notes, ids_in
+from support.notes import LocalMemory, ids_in
 from support.repo import Repo
 
 TOTAL = """\
@@ -21,7 +21,7 @@ def notes(repo, isolated):
     repo.write("src/billing.py", BILLING)
     repo.write("src/other.py", "VALUE = 1\n")
     repo.commit()
-    return Notes(repo.root)
+    return LocalMemory(repo.root)
 
 
 def test_a_file_anchor_goes_stale_by_content_and_anchoring_again_confirms(notes, repo):
@@ -82,7 +82,7 @@ def test_what_does_not_exist_is_said_at_once_and_is_never_current(notes, repo, a
 def test_anchors_follow_a_renamed_file(notes, repo, how):
     if how == "no git":
         shutil.rmtree(repo.root / ".git")
-        notes = Notes(repo.root)
+        notes = LocalMemory(repo.root)
     whole = notes.remember("Cents only", kind="gotcha", anchors=["src/billing.py"])
     part = notes.sync().remember("Sums", anchors=["src/billing.py::total"])
     (repo.root / "src").rename(repo.root / "lib")
@@ -125,10 +125,10 @@ def test_code_comes_with_the_notes_that_are_anchored_to_it(notes):
 
 
 def test_worktrees_and_subfolders_share_notes_and_judge_staleness_separately(notes, repo, tmp_path):
-    note = Notes(repo.root / "src").remember("Cents only", anchors=["billing.py"])
+    note = LocalMemory(repo.root / "src").remember("Cents only", anchors=["billing.py"])
     repo.git("worktree", "add", "-b", "side", str(tmp_path / "side"))
     Repo(tmp_path / "side").write("src/billing.py", TAX)
-    side = Notes(tmp_path / "side")
+    side = LocalMemory(tmp_path / "side")
     assert (notes.staleness(note), side.staleness(note)) == ("", "src/billing.py changed")
     side.call("anchor", note_id=note, anchors=["src/billing.py"])
     assert notes.staleness(note) == side.staleness(note) == ""
@@ -138,24 +138,24 @@ def test_moving_or_cloning_again_keeps_the_memory_and_another_repository_gets_no
     notes.remember("Kept")
     repo.git("clone", ".", str(tmp_path / "origin"))
     moved = repo.root.rename(tmp_path / "moved")
-    assert Notes(moved).recalled() == [1]
-    assert Notes(tmp_path / "origin").recalled() == []
+    assert LocalMemory(moved).recalled() == [1]
+    assert LocalMemory(tmp_path / "origin").recalled() == []
 
     shutil.rmtree(moved)
     stranger = Repo(moved)
     stranger.write("x.txt", "another project")
     stranger.commit()
-    assert Notes(moved).recalled() == []
+    assert LocalMemory(moved).recalled() == []
 
     shutil.rmtree(moved)
     Repo(tmp_path / "origin").git("clone", ".", str(moved))
-    assert Notes(moved).status()["notes_count"] == 1
+    assert LocalMemory(moved).status()["notes_count"] == 1
 
 
 def test_a_folder_keeps_its_notes_through_git_init(repo):
-    Notes(repo.root).remember("Kept")
+    LocalMemory(repo.root).remember("Kept")
     repo.commit()
-    assert Notes(repo.root).recalled() == [1]
+    assert LocalMemory(repo.root).recalled() == [1]
 
 
 def test_the_saved_map_outlives_the_index_and_warns_of_drift(notes, repo):
@@ -163,7 +163,7 @@ def test_the_saved_map_outlives_the_index_and_warns_of_drift(notes, repo):
     assert "Billing lives" in notes.tool("map_save", summary="Something else")
     shutil.rmtree(notes.index.path)
     repo.write("src/other.py", "VALUE = 2\n")
-    notes = Notes(repo.root).sync()
+    notes = LocalMemory(repo.root).sync()
     assert "Billing lives" in notes.tool("map")
     assert "Warning" not in notes.tool("map")
     (repo.root / "src").rename(repo.root / "lib")
@@ -181,7 +181,7 @@ def test_calls_seen_at_run_time_join_trace_and_impact(notes, repo):
     assert said.startswith("Ingested 2 dynamic call edges.\nSkipped 1")
     assert said.endswith(": cron")
     shutil.rmtree(notes.index.path)
-    notes = Notes(repo.root).sync()
+    notes = LocalMemory(repo.root).sync()
     assert "dispatch  in jobs.py:2  (dynamic)" in notes.tool("trace", name="tax")
     assert "cron  (dynamic)" in notes.tool("trace", name="tax")
     assert "tax  in src/billing.py:7  at line 2  (dynamic)" in notes.tool("trace", name="dispatch")

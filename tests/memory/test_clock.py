@@ -50,7 +50,7 @@ def test_a_success_dated_in_the_future_ends_no_arc_early(notes):
 
 
 def test_a_record_dated_in_the_future_ages_like_the_next_one(notes):
-    records = Records(notes.service.notebook().memory, "dated")
+    records = Records(notes.service.notes().memory, "dated")
     for days, text in ((300, "pool ahead"), (-200, "pool old"), (-10, "pool new")):
         with clock_moved(days * DAY):
             records.save([(text, {})])
@@ -82,7 +82,7 @@ def test_the_latest_task_and_episode_are_those_saved_last(notes):
 
 
 def test_a_new_backup_outlives_those_dated_in_the_future(notes):
-    store = notes.service.notebook().memory.store
+    store = notes.service.notes().memory.store
     with store.exclusive() as db:
         for day in range(1, 7):
             with mock.patch("time.time_ns", return_value=time.time_ns() + day * DAY * 10**9):

@@ -5,10 +5,10 @@ import time
 from fnmatch import fnmatchcase
 
 import pytest
-from support.notes import Notes, command, ids_in
+from support.notes import LocalMemory, command, ids_in
 from support.processes import VECTR, Daemon, our_processes
 from vectr.cli.hook_client import workspaces_folder
-from vectr.pipeline.workspace import StateFolder
+from vectr.pipeline.state import StateFolder
 
 
 def test_rules_come_at_the_start_after_every_compaction_and_to_subagents(notes):
@@ -32,7 +32,7 @@ def test_a_files_gotcha_comes_once_however_the_file_is_touched_and_across_restar
     named = notes.remember("auth.py compares hashes in constant time", kind="gotcha")
     assert notes.reading("README.md") == []
     assert notes.reading("shop/billing.py") == [anchored]
-    assert Notes(shop.root).reading("shop/billing.py") == []
+    assert LocalMemory(shop.root).reading("shop/billing.py") == []
     assert notes.reading("shop/billing.py", agent_id="sub") == [anchored]
     assert notes.running("cd shop && sed -n 1,5p auth.py") == [named]
     patch = "*** Begin Patch\n*** Update File: shop/billing.py\n@@\n*** End Patch"

@@ -35,7 +35,7 @@ def test_nothing_is_left_in_the_gaps_of_pages_the_term_index_or_the_backups(larg
     gone = range(0, 400, 2)
     with large.writing() as stored:
         things = stored.collection("things")
-        hashes = [things.seal.hash_term(things.id, f"secret{number}x") for number in gone]
+        hashes = [things.cipher.hash_term(things.id, f"secret{number}x") for number in gone]
         things.erase(item.id for item in things.with_keys(map(str, gone)))
     disk = on_disk()
     assert [

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
-from support.notes import Notes, command
+from support.notes import LocalMemory, command
 from support.repo import Repo
 from vectr.api.upkeep import Upkeep
 from vectr.memory.exchange import check_in, check_out
@@ -68,7 +68,7 @@ ALWAYS call vectr_search.
 
 
 def elsewhere(tmp_path):
-    return Notes(Repo(tmp_path / "elsewhere").root)
+    return LocalMemory(Repo(tmp_path / "elsewhere").root)
 
 
 def without_source_tags(notes):
@@ -239,10 +239,10 @@ def test_an_edit_that_fails_applies_nothing_and_keeps_the_text(notes, edit, expr
 
 def test_an_edit_is_refused_if_the_notes_changed_meanwhile(notes):
     notes.remember("One")
-    before = check_out(notes.service.notebook())
+    before = check_out(notes.service.notes())
     notes.call("pin", note_id=1)
     with pytest.raises(NoteError, match="someone else"):
-        check_in(notes.service.notebook(), before, before.text.replace("One", "Uno"), allow_sensitive=False)
+        check_in(notes.service.notes(), before, before.text.replace("One", "Uno"), allow_sensitive=False)
     assert [note.content for note in notes.stored().values()] == ["One"]
 
 
@@ -272,7 +272,7 @@ def test_what_1_12_wrote_arrives_with_its_states(repo, monkeypatch, name):
         monkeypatch.setenv("VECTR_ENCRYPT_KEY", "example-passphrase")
     assert "Imported 12 notes" in command(repo.root, *arguments)
     assert "Imported 0 notes" in command(repo.root, *arguments)
-    notes = Notes(repo.root)
+    notes = LocalMemory(repo.root)
     stored = notes.stored()
     assert {n.id: n.state for n in stored.values() if n.state != "active"} == {6: "superseded", 10: "revoked"}
     assert (stored[6].superseded_by, stored[1].provenance, stored[4].agent) == (7, "user-stated", "coder-2")
@@ -289,4 +289,4 @@ def test_a_committed_database_of_1_12_speaks_for_no_person(repo):
     file = shutil.copy(SAMPLES / "plain.sqlite", repo.root)
     repo.commit()
     assert "--trust" in command(repo.root, "memory", "import", "--from-vectr", file)
-    assert {note.provenance for note in Notes(repo.root).stored().values()} <= {"agent", "auto"}
+    assert {note.provenance for note in LocalMemory(repo.root).stored().values()} <= {"agent", "auto"}

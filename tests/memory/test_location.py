@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.notes import Notes
+from support.notes import LocalMemory
 from support.repo import Repo
 from vectr.memory.location import LocationError, Repository, repository_stores, workspace_of
 
@@ -40,7 +40,7 @@ def as_the_first_release_wrote(store):
 @pytest.mark.parametrize("kind", ["git", "git with no commit", "plain"])
 def test_a_running_daemon_follows_the_project_at_its_path(tmp_path, kind):
     root = project(tmp_path / "work", kind).root
-    notes = Notes(root)
+    notes = LocalMemory(root)
     notes.remember("Never use tabs", kind="directive")
     root.rename(tmp_path / "first")
 
@@ -62,7 +62,7 @@ def test_a_running_daemon_follows_the_project_at_its_path(tmp_path, kind):
 def test_a_new_clone_gets_its_memory_back_unless_git_fails(tmp_path, monkeypatch):
     origin, root = project(tmp_path / "origin"), tmp_path / "work"
     origin.git("clone", ".", root)
-    notes = Notes(root)
+    notes = LocalMemory(root)
     notes.remember("Kept")
     shutil.rmtree(root)
     origin.git("clone", ".", root)

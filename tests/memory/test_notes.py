@@ -4,7 +4,7 @@ import random
 import time
 
 import pytest
-from support.notes import Notes, command, ids_in
+from support.notes import LocalMemory, command, ids_in
 
 
 def test_a_note_comes_back_as_a_line_and_whole(notes):
@@ -236,7 +236,7 @@ def test_old_notes_are_purged_except_rules_and_pins(notes, repo, monkeypatch):
     notes.remember("Fleeting")
     monkeypatch.setenv("VECTR_NOTES_TTL_DAYS", "0.000001")
     time.sleep(0.1)
-    assert list(Notes(repo.root).stored()) == kept
+    assert list(LocalMemory(repo.root).stored()) == kept
 
 
 def test_the_commands_need_no_daemon(shop):
@@ -296,7 +296,7 @@ def test_random_operations_and_restarts_agree_with_a_simple_model(notes, repo, t
         elif action == "forget":
             assert notes.call("forget", note_id=target)["found"] == bool(model.pop(target, None))
         elif action == "restart":
-            notes = Notes(repo.root)
+            notes = LocalMemory(repo.root)
         elif action == "backup" and backup is None:
             backup = tmp_path / f"{step}.bak", dict(model), dict(successors)
             command(repo.root, "memory", "backup", backup[0])

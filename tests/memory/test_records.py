@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from support.endpoint import Endpoint
 from support.notes import command, on_disk
-from vectr.memory.recall import Chooser
+from vectr.memory.recall import FilteredTop
 from vectr.memory.records import Records, compile_filter
 from vectr.memory.store import Item
-from vectr.pipeline.embedding import ModelFolder
+from vectr.pipeline.embedding import EmbeddingModel
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def run(repo, model, monkeypatch):
     """Runs `vectr records …` in this process. Returns its JSON, or what it printed if it is to fail."""
     # Each command would load the model anew.
     load_once = functools.cache(model.load)
-    monkeypatch.setattr(ModelFolder, "load", lambda _, *arguments, **options: load_once(*arguments, **options))
+    monkeypatch.setattr(EmbeddingModel, "load", lambda _, *arguments, **options: load_once(*arguments, **options))
     count_pending = Records.pending_vectors
 
     def embed_and_count(records):
@@ -164,7 +164,7 @@ def test_random_filters_agree_with_python_and_apply_before_the_cut(notes, rounds
             best_first.sort(key=list(map(holds, stored)).__getitem__)
         with records.reading() as items:
             ids = np.array(items.ids(order="oldest"))
-            chosen = Chooser(items, where, 5).best(ids[best_first], -np.arange(len(ids)))
+            chosen = FilteredTop(items, where, 5).best(ids[best_first], -np.arange(len(ids)))
         assert chosen == [ids[n] for n in best_first if holds(stored[n])][:5], conditions
     found = notes.http.post(
         "/mcp/tools/call", json={"name": "search_memory", "arguments": {"query": "word", "tag": "rare"}}
@@ -216,7 +216,7 @@ def test_replies_say_what_an_endpoint_that_is_down_cost_them(notes, monkeypatch)
 
 
 def test_our_own_export_is_read_where_the_model_is_not_built_yet(notes):
-    metadata = {"_embed_model": ModelFolder.for_memory().name, "_status": None}
+    metadata = {"_embed_model": EmbeddingModel.for_memory().name, "_status": None}
     line = {"id": 1, "text": "old", "metadata": metadata, "vector": [1]}
     records = Records(notes.service.user_memory)
     assert records.import_lines(json.dumps(line), reembed=False, overwrite=False) == (1, 0)

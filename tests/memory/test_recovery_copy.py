@@ -5,7 +5,7 @@ import time
 from unittest import mock
 
 import pytest
-from support.notes import Notes, command, on_disk
+from support.notes import LocalMemory, command, on_disk
 from vectr.memory.notes import expire_recovery_copies, wipe
 from vectr.memory.notes.erasure import Wiped
 from vectr.memory.store import StoreError
@@ -51,7 +51,7 @@ def test_spared_notes_stay_and_forgetting_reaches_the_copy(notes, store, repo):
     notes.call("promote", note_id=notes.remember("The wombat rule"), to="human")
     deleted, copy, _ = wipe(store, "agent", keep_copy=True)
     assert (deleted, list(contents(notes))) == (2, [3])
-    assert [notes.service.notebook().forget(each, "human") for each in (1, 3, 9)] == [True, True, False]
+    assert [notes.service.notes().forget(each, "human") for each in (1, 3, 9)] == [True, True, False]
     assert b"zanzibar" not in on_disk() and b"wombat" not in on_disk()
     command(repo.root, "memory", "restore", copy)
     assert contents(notes) == {2: "The quokka dance"}
@@ -66,7 +66,7 @@ def test_each_wipe_is_kept_for_a_week(notes, store, set_clock):
     wipe(store, keep_copy=True)
     for days, kept in [(2.9, [True, True]), (-400, [True, True]), (3.1, [False, True]), (7.1, [False, False])]:
         set_clock(days)
-        Notes(notes.root).recalled()
+        LocalMemory(notes.root).recalled()
         assert [word in on_disk() for word in (b"zanzibar", b"quokka")] == kept
 
 
@@ -84,7 +84,7 @@ def test_the_copy_is_encrypted_with_the_store(notes, store, repo, monkeypatch):
     notes.remember("The zanzibar ritual")
     wipe(store, keep_copy=True)
     monkeypatch.setenv("VECTR_ENCRYPT_KEY", "right")
-    encrypted = Notes(repo.root)
+    encrypted = LocalMemory(repo.root)
     encrypted.remember("The quokka dance")
     assert b"zanzibar" not in on_disk()
     _, copy, _ = wipe(encrypted.service.memory().store, keep_copy=True)
@@ -105,7 +105,7 @@ def test_a_damaged_copy_keeps_no_note_from_being_forgotten(notes, store):
     notes.remember("The zanzibar ritual")
     (store.folder / "before-wipe.sqlite").write_text("garbage" * 999)
     with pytest.raises(StoreError, match=r"It is deleted, but not from .*before-wipe"):
-        notes.service.notebook().forget(1, "human")
+        notes.service.notes().forget(1, "human")
     assert b"zanzibar" not in on_disk()
 
 

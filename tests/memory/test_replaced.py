@@ -8,7 +8,7 @@ import sys
 from contextlib import closing
 
 import pytest
-from support.notes import Notes, command
+from support.notes import LocalMemory, command
 from support.processes import VECTR
 from vectr.memory.location import user_store
 from vectr.memory.store import Item, Store, StoreError, back_up, restore
@@ -143,7 +143,7 @@ def test_what_is_kept_in_ram_follows_a_replaced_folder(notes, tmp_path):
     notes.remember("Never use tabs", kind="directive")
     assert "tabs" in notes.injected("session-start", "one")
     swap_folder(store, None, tmp_path / "folder")
-    Notes(notes.root).remember("Never use floats", kind="directive")  # The same id, at the same revision.
+    LocalMemory(notes.root).remember("Never use floats", kind="directive")  # The same id, at the same revision.
     assert "floats" in notes.injected("session-start", "two")
 
 
@@ -185,7 +185,7 @@ def test_a_store_that_may_not_be_written_to_is_read_and_says_so(notes, repo, tmp
     notes.remember("The zanzibar ritual")
     with monkeypatch.context() as patch:
         patch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # Root may write anywhere.
-        daemon = Notes(repo.root)
+        daemon = LocalMemory(repo.root)
         assert daemon.recalled("zanzibar") == [1]
         command(repo.root, "memory", "backup", tmp_path / "backup")
         assert "Nothing was saved: the data folder is read-only" in command(repo.root, "remember", "More", code=1)

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import keyring
 import pytest
-from support.notes import Notes, command, on_disk
+from support.notes import LocalMemory, command, on_disk
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
-from vectr.memory.recall import fill_vectors, vectors_owed
+from vectr.memory.recall import count_pending_vectors, fill_vectors
 from vectr.memory.store import migrations
 
 
@@ -24,7 +24,7 @@ def store_of(notes):
 
 def test_acknowledged_notes_outlive_kills_among_many_writers(repo):
     daemon = Daemon(repo.root, "--memory-only", "--no-ide-config")
-    direct = Notes(repo.root)
+    direct = LocalMemory(repo.root)
 
     def write(number):
         text = f"Note number {number}"
@@ -35,7 +35,7 @@ def test_acknowledged_notes_outlive_kills_among_many_writers(repo):
     for process in our_processes():
         process.kill()
     assert len(acknowledged) == 80
-    assert {number: note.content for number, note in Notes(repo.root).stored().items()} == acknowledged
+    assert {number: note.content for number, note in LocalMemory(repo.root).stored().items()} == acknowledged
 
 
 def test_a_write_that_finds_no_room_says_so_and_loses_nothing(notes, repo):
@@ -90,9 +90,9 @@ def test_a_migration_backs_up_first_and_one_that_fails_changes_nothing(notes, re
 
 def test_the_first_format_opens(repo):
     """The sample is a store as the first release wrote it."""
-    folder = Notes(repo.root).service.repository.claim_store()
+    folder = LocalMemory(repo.root).service.repository.claim_store()
     (folder / "memory.sqlite").write_bytes(gzip.decompress(Path(__file__).with_name("format-1.sqlite.gz").read_bytes()))
-    notes = Notes(repo.root)
+    notes = LocalMemory(repo.root)
     assert notes.recalled("parseHTTPHeader") == [1]
     assert "revoked by human: A load test" in notes.shown(2)
     assert notes.remember("Next") == 4
@@ -139,7 +139,7 @@ def test_forgetting_leaves_no_trace_on_disk(notes, repo, tmp_path, forgetting):
     notes.call("snapshot", label="one")
     command(repo.root, "memory", "backup", tmp_path / "copy")
     command(repo.root, "memory", "restore", tmp_path / "copy")
-    with notes.service.notebook().reading() as transaction:
+    with notes.service.notes().reading() as transaction:
         (word,) = transaction.items.term_hashes("quokka")
     traces = [b"zanzibar", b"xylophonic", b"Title40x", word.encode()[3:]]
     assert all(each in on_disk() for each in traces)
@@ -154,7 +154,7 @@ def test_a_key_encrypts_what_is_there_and_then_is_needed(notes, repo, tmp_path, 
     command(repo.root, "memory", "restore", tmp_path / "copy")
     monkeypatch.setenv("VECTR_ENCRYPT_KEY", "right")
     monkeypatch.setenv("VECTR_AUDIT_LOG", os.environ["VECTR_DB_DIR"] + "/audit.log")
-    encrypted = Notes(repo.root)
+    encrypted = LocalMemory(repo.root)
     encrypted.call("revoke", note_id=encrypted.remember("Marmalade matters"), reason="xylophonic doubts")
     encrypted.call("snapshot", label="wombat")
     command(repo.root, "memory", "export")
@@ -193,7 +193,7 @@ def test_another_model_embeds_again_and_vectors_can_be_turned_off(notes, repo, m
     monkeypatch.setenv("VECTR_ENCRYPT_DISABLE_NOTE_VECTORS", "1")
     assert "integer cents" in command(repo.root, "recall", "cents")
     with store.reading() as stored:
-        assert vectors_owed(stored.db, "another") == 1
+        assert count_pending_vectors(stored.db, "another") == 1
 
 
 def test_memory_only_indexes_nothing_and_its_workers_embed_what_was_imported(shop, model):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.notes import Notes
+from support.notes import LocalMemory
 from support.tiny_model import built, write_tiny_model
 from vectr.memory.records import Records
 from vectr.memory.store import Item
@@ -13,7 +13,7 @@ QUESTION = "Which animal sleeps on the sofa?"
 
 @pytest.fixture
 def memory(model, notes):
-    memory = notes.with_model().service.notebook().memory
+    memory = notes.with_model().service.notes().memory
     put(memory, "pet", "Our cat naps on the couch all day.")
     put(memory, "tax", "Invoices are due within thirty days.")
     memory.catch_up("things", 60)
@@ -28,7 +28,7 @@ def put(memory, key, text, heading=""):
 def with_vectors(memory, stored):
     items = stored.collection("things")
     hits = memory.recall.search(items, memory.recall.query(QUESTION))
-    return [item.key for item in items.load(hit.id for hit in hits if hit.near)]
+    return [item.key for item in items.load(hit.id for hit in hits if hit.semantic)]
 
 
 def found_semantically(memory):
@@ -58,7 +58,7 @@ def test_an_older_transaction_does_not_cost_a_newer_item_its_vector(memory):
 def test_exported_vectors_of_a_model_that_once_ran_wrong_are_made_again(repo, tmp_path, monkeypatch):
     model = built(write_tiny_model(tmp_path / "tiny", {"hidden_activation": "silu"}))
     monkeypatch.setenv("VECTR_EMBED_MODEL", model.name)
-    records = Records(Notes(repo.root).with_model().service.user_memory)
+    records = Records(LocalMemory(repo.root).with_model().service.user_memory)
     line = {"id": 1, "text": "a b c", "metadata": {"_embed_model": model.name}, "vector": [1] * 32}
     assert records.import_lines(json.dumps(line), reembed=False, overwrite=False) == (1, 0)
-    assert records.vectors_owed() == 1
+    assert records.pending_vectors() == 1

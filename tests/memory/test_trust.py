@@ -7,7 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from support.notes import Notes, command, on_disk
+from support.notes import LocalMemory, command, on_disk
 from support.repo import Repo
 from vectr.api.mcp import list_tools
 from vectr.memory.notes import Note
@@ -132,7 +132,7 @@ def foreign_export(notes, repo, rule, tmp_path):
 def test_another_stores_export_makes_a_persons_note_only_with_consent(foreign_export, flags, answer, provenance):
     with mock.patch("vectr.cli.commands.memory.confirm", return_value=answer):
         said = command(foreign_export.root, "memory", "import", *flags)
-    there = Notes(foreign_export.root)
+    there = LocalMemory(foreign_export.root)
     assert there.stored()[1].provenance == provenance
     assert ("--trust" in said) == (provenance == "agent")
     assert ("confirmed by the user" in there.injected("session-start")) == (provenance == "human")
@@ -228,7 +228,7 @@ def test_only_the_users_own_sentence_in_this_session_is_user_stated(notes, sessi
 
 
 def test_a_compactions_snapshot_has_only_its_own_sessions_code(shop):
-    notes = Notes(shop.root).sync()
+    notes = LocalMemory(shop.root).sync()
     notes.remember("Something to keep.")
     for session, query in (("mine", "refund_invoice"), ("theirs", "shrinkImage")):
         given = {"query": query, "n_results": 1}
@@ -236,7 +236,7 @@ def test_a_compactions_snapshot_has_only_its_own_sessions_code(shop):
         body = json.dumps({"name": "vectr_search", "arguments": given})
         notes.http.post("/mcp/tools/call", body=body, headers={"Mcp-Session-Id": f"mcp-{session}"})
     notes.hook("pre-compact", "mine")
-    with notes.service.notebook().reading() as transaction:
+    with notes.service.notes().reading() as transaction:
         (snapshot,) = transaction.stored.collection("snapshots").find()
     assert [chunk.partition(":")[0] for chunk in snapshot.details["chunks"]] == ["shop/billing.py"]
 

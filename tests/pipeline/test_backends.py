@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from support.endpoint import Endpoint
 from support.local import LocalIndex
-from support.notes import Notes
+from support.notes import LocalMemory
 from support.processes import Daemon, eventually, vectr
 from support.tiny_model import TEXTS as TINY_TEXTS, built, write_tiny_model
-from vectr.pipeline.embedding import Choice, ModelFolder
+from vectr.pipeline.embedding import EmbeddingModel, ModelChoice
 from vectr.pipeline.embedding.backends import http
 from vectr.pipeline.embedding.backends.http import EndpointClient
 from vectr.pipeline.embedding.model import code_choice, memory_choice, parse_endpoint
@@ -38,7 +38,7 @@ def real_server(model):
 
 
 def client_of(server):
-    return EndpointClient(Choice("m", "http", parse_endpoint(server.url), "the-key"))
+    return EndpointClient(ModelChoice("m", "http", parse_endpoint(server.url), "the-key"))
 
 
 def test_a_hosted_model_for_one_is_never_the_others(monkeypatch):
@@ -145,14 +145,14 @@ def test_memory_works_while_its_endpoint_is_down_and_never_sends_it_code(shop, s
     monkeypatch.setenv("VECTR_EMBED_MODEL", str(tmp_path / "tiny"))
     monkeypatch.setenv("VECTR_MEMORY_EMBED_URL", server.url)
     server.is_down = True
-    notes = Notes(shop.root).sync().embed()
+    notes = LocalMemory(shop.root).sync().embed()
     note = notes.remember("Customers get their money back within a week.")
     assert notes.recalled("money") == [note]
     with pytest.raises(VectrError, match="503"):
-        ModelFolder.for_memory().prepare()
+        EmbeddingModel.for_memory().prepare()
 
     server.is_down = False
-    Notes(shop.root).with_model().remember("Passwords are hashed.")
+    LocalMemory(shop.root).with_model().remember("Passwords are hashed.")
     assert has_received(server, "Passwords are hashed.")
     assert not has_received(server, "refund_invoice")
 
@@ -175,7 +175,7 @@ def test_a_daemon_embeds_its_pending_notes_once_the_endpoint_is_back(shop, real_
 
 def test_code_is_embedded_by_an_endpoint_and_searched_lexically_when_it_is_down(shop, server, monkeypatch):
     monkeypatch.setenv("VECTR_EMBED_URL", f"{server.url}/v1")
-    ModelFolder().prepare()
+    EmbeddingModel().prepare()
     local = LocalIndex(shop.root).sync().embed()
     assert has_received(server, "refund_invoice")
     assert local.status()["vectors_computed"] == local.status()["total_chunks"]
@@ -230,7 +230,7 @@ def test_other_models_give_their_reference_vectors(name, pooling, prompt, least)
     with torch.no_grad():
         hidden = AutoModel.from_pretrained(original).float()(**tokens)[0]
     pooled = hidden[:, 0] if pooling == "cls" else (hidden * tokens["attention_mask"][..., None]).sum(1)
-    folder = ModelFolder(Choice(name))
+    folder = EmbeddingModel(ModelChoice(name))
     folder.prepare()
     reference = torch.nn.functional.normalize(pooled).numpy()
     cosine = (folder.load(512).embed(TEXTS, are_queries=True) * reference).sum(1).min()

@@ -11,7 +11,7 @@ from support.notes import command
 from support.repo import function
 from vectr.memory.recall import ModelLoader
 from vectr.pipeline import database
-from vectr.pipeline.embedding import DamagedModelError, ModelFolder, VectorCache, cache_files, counts_by_day
+from vectr.pipeline.embedding import DamagedModelError, EmbeddingModel, VectorCache, cache_files, counts_by_day
 from vectr.pipeline.index import VectorFiller, catalog, is_catalog_valid
 from vectr.pipeline.index.catalog_vectors import StoredVectors
 from vectr.pipeline.state import cache_root
@@ -156,7 +156,7 @@ def test_cache_commands_show_and_clear_a_damaged_vector_cache(tmp_path, harm):
 def own_model(built_models):
     """A copy, to damage."""
     shutil.copytree(built_models, cache_root() / "models", ignore=shutil.ignore_patterns("scales"))
-    return ModelFolder()
+    return EmbeddingModel()
 
 
 @pytest.mark.full

@@ -16,7 +16,7 @@ from support.notes import command
 from support.processes import Daemon, eventually, vectr
 from support.tiny_model import POOLING, built, write_tiny_model
 from vectr.pipeline import settings
-from vectr.pipeline.embedding import ModelFolder
+from vectr.pipeline.embedding import EmbeddingModel
 from vectr.pipeline.embedding.builder import download, optimum_export
 from vectr.pipeline.embedding.builder.download import WEIGHTS, fetch_model
 from vectr.pipeline.errors import VectrError
@@ -99,7 +99,7 @@ def failing_endpoint():
 @pytest.fixture
 def real_files(built_models):
     """The default model's files. Ask for this before `fake_hub`, which hides the cache that has them."""
-    return fetch_model(ModelFolder().name)
+    return fetch_model(EmbeddingModel().name)
 
 
 @pytest.fixture
@@ -116,7 +116,7 @@ def go_offline(monkeypatch):
 
 
 def fetched_config(name=None):
-    return (fetch_model(name or ModelFolder().name) / "config.json").read_text()
+    return (fetch_model(name or EmbeddingModel().name) / "config.json").read_text()
 
 
 def test_the_default_model_stays_the_same_when_its_main_branch_moves(fake_hub, pinned, tmp_path):
@@ -163,11 +163,11 @@ def test_a_daemon_shows_a_downloads_progress_and_one_cut_short_is_finished_later
     assert "downloading the model" in command(shop.root, "status")
     assert daemon.holding("teapots") == ["README.md"]
     command(shop.root, "stop")
-    assert ModelFolder().manifest() is None
+    assert EmbeddingModel().manifest() is None
 
     fake_hub.flowing.set()
-    ModelFolder().prepare()
-    assert ModelFolder().load().embed(["c a t"]).shape == (1, 32)
+    EmbeddingModel().prepare()
+    assert EmbeddingModel().load().embed(["c a t"]).shape == (1, 32)
 
 
 @pytest.mark.full
@@ -177,7 +177,7 @@ def test_a_daemon_finishes_the_default_models_download_after_a_restart(shop, rea
     daemon = Daemon(shop.root).wait()
     eventually(lambda: list(Path(constants.HF_HUB_CACHE).glob("*/blobs/*.incomplete")))
     daemon.stop()
-    assert ModelFolder().manifest() is None
+    assert EmbeddingModel().manifest() is None
 
     fake_hub.flowing.set()
     daemon = Daemon(shop.root).wait("fully_ready")
@@ -199,8 +199,8 @@ def test_a_local_folder_is_the_same_model_from_any_working_folder(tmp_path, monk
     source = write_tiny_model(tmp_path / "tiny")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("VECTR_EMBED_MODEL", "tiny")
-    assert ModelFolder().fingerprint() is None
-    assert built(source).fingerprint() == ModelFolder().fingerprint()
+    assert EmbeddingModel().fingerprint() is None
+    assert built(source).fingerprint() == EmbeddingModel().fingerprint()
     assert settings.portable_environment()["VECTR_EMBED_MODEL"] == str(source)
 
 

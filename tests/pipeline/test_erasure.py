@@ -14,7 +14,7 @@ from support.processes import Daemon, vectr
 from support.repo import function
 from vectr.pipeline.index import catalog, erasure
 from vectr.pipeline.index.catalog_pending import PendingWork
-from vectr.pipeline.state import cache_root, make_folder
+from vectr.pipeline.state import cache_root, make_cache_folder
 from vectr.workers.instance import Launch
 from vectr.workers.launcher import erase_removed_text
 
@@ -97,7 +97,7 @@ def test_a_batch_that_never_reached_the_catalog_is_erased(shop, local, monkeypat
 
 
 def test_an_index_of_the_first_release_is_erased(local):
-    (make_folder(local.index.path.with_name("index-1-0123456789ab")) / "catalog.sqlite-wal").write_text(SECRET)
+    (make_cache_folder(local.index.path.with_name("index-1-0123456789ab")) / "catalog.sqlite-wal").write_text(SECRET)
     stop(local)
     assert holders() == set()
 

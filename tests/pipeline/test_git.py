@@ -6,7 +6,7 @@ import tracemalloc
 
 import pytest
 from support.local import LocalIndex
-from support.notes import Notes, command
+from support.notes import LocalMemory, command
 from support.repo import Repo, function
 from vectr.cli.commands.hooks import note_commit
 from vectr.pipeline.workspace import Git, GitError, Listing, git
@@ -37,7 +37,7 @@ def trap(tmp_path):
 
 
 def test_no_command_in_the_config_runs(edited, trap, tmp_path):
-    api = Notes(edited.root)
+    api = LocalMemory(edited.root)
     note = api.remember("About the notes", anchors=["notes.txt", ".gitattributes"])
     included = tmp_path / "included"
     included.write_text(f'[filter "evil"]\nprocess = {trap}\nrequired = true\n')
@@ -128,7 +128,7 @@ def test_a_file_that_cannot_be_parsed_is_named_and_costs_no_other_its_symbols(re
 
 def test_an_anchor_in_a_file_that_cannot_be_parsed_is_not_called_deleted(repo):
     repo.write("m.py", function("total"))
-    api = Notes(repo.root)
+    api = LocalMemory(repo.root)
     note = api.remember("It rounds.", anchors=["m.py::total"])
     repo.write("m.py", function("total") + UNPARSABLE)
     assert api.staleness(note) == "m.py changed and could not be parsed, so total is unchecked"

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from support.tiny_model import POOLING, TEXTS, built, modules, rope_parameters, write_tiny_model
-from vectr.pipeline.embedding import Choice, ModelFolder
+from vectr.pipeline.embedding import EmbeddingModel, ModelChoice
 from vectr.pipeline.embedding.builder import optimum_export
 from vectr.pipeline.errors import VectrError
 
@@ -92,7 +92,7 @@ def test_what_is_not_implemented_is_refused_with_a_way_out(tmp_path, no_optimum,
     source = write_tiny_model(tmp_path / "tiny", **changes)
     with pytest.raises(VectrError, match=f"cannot be run exactly: .*{named}.*VECTR_EMBED_URL"):
         built(source)
-    assert ModelFolder(Choice(str(source))).manifest() is None
+    assert EmbeddingModel(ModelChoice(str(source))).manifest() is None
 
 
 @pytest.mark.parametrize("contents", [None, "[1]", "{"])

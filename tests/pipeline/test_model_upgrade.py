@@ -6,9 +6,9 @@ import os
 import shutil
 
 import pytest
-from support.notes import Notes, command
+from support.notes import LocalMemory, command
 from support.tiny_model import CONFIG, POOLING, built, rope_parameters, write_tiny_model
-from vectr.pipeline.embedding import ModelFolder
+from vectr.pipeline.embedding import EmbeddingModel
 from vectr.pipeline.index import drop_other_models_vectors
 from vectr.pipeline.state import cache_root
 
@@ -42,7 +42,7 @@ def link_unless_manifest(source, target):
 def test_the_default_model_keeps_its_fingerprint_and_is_not_built_again(built_models):
     # Linked, to spare copying the graph. Only the manifest is changed.
     shutil.copytree(built_models, cache_root() / "models", copy_function=link_unless_manifest)
-    model = ModelFolder()
+    model = EmbeddingModel()
     assert model.fingerprint() == DEFAULT_FINGERPRINT
     as_first_release_wrote_it(model)
     assert model.check() and model.fingerprint() == DEFAULT_FINGERPRINT
@@ -118,8 +118,8 @@ def test_code_from_a_wrong_graph_is_embedded_again_and_not_taken_from_the_cache(
 
 
 def test_notes_from_a_wrong_graph_are_embedded_again(misbuilt, repo):
-    notes = Notes(repo.root).with_model()
+    notes = LocalMemory(repo.root).with_model()
     notes.remember("a b c")
-    assert notes.service.notebook().memory.vectors_owed("notes") == 0
+    assert notes.service.notes().memory.pending_vectors("notes") == 0
     upgrade(misbuilt)
-    assert Notes(repo.root).service.notebook().memory.vectors_owed("notes") == 1
+    assert LocalMemory(repo.root).service.notes().memory.pending_vectors("notes") == 1

@@ -5,8 +5,8 @@ import json.decoder
 import textwrap
 
 import pytest
-from support.notes import Notes
-from vectr.pipeline.embedding import Choice, ModelFolder
+from support.notes import LocalMemory
+from vectr.pipeline.embedding import EmbeddingModel, ModelChoice
 
 pytestmark = pytest.mark.full
 
@@ -28,7 +28,7 @@ LONG = [" ".join(NOTES) * 2, " ".join([*NOTES.values(), *NOTES]) * 5]
 
 @pytest.fixture
 def multilingual():
-    model = ModelFolder(Choice(NAME))
+    model = EmbeddingModel(ModelChoice(NAME))
     model.prepare()
     return model
 
@@ -53,7 +53,7 @@ def test_our_graph_gives_the_vectors_of_transformers(multilingual):
 
 def test_once_calibrated_it_recalls_across_languages_and_admits_having_nothing(multilingual, repo, monkeypatch):
     monkeypatch.setenv("VECTR_EMBED_MODEL", NAME)
-    notes = Notes(repo.root).with_model()
+    notes = LocalMemory(repo.root).with_model()
     ids = [notes.remember(note) for note in NOTES]
     assert [notes.recalled(question)[:1] for question in NOTES.values()] == [[each] for each in ids]
     assert notes.recalled("which volcano is the tallest on Mars") == []

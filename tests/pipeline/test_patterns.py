@@ -108,7 +108,7 @@ def test_a_rule_that_re2_refuses_still_applies_and_is_named_when_it_runs_out_of_
     [problem] = Listing(local.workspace).problems
     assert "line 3" in problem and HOPELESS in problem and "too long" in problem
     exclusion = Exclusion.of(local.workspace, slow)
-    assert exclusion.is_undecided and exclusion.cited.line == 3
+    assert exclusion.is_undecided and exclusion.rule_source.line == 3
     assert not Exclusion.of(local.workspace, "aaa").is_undecided
 
 

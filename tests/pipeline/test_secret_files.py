@@ -1,7 +1,7 @@
 """One rule for every reader of a file that may hold secrets."""
 
 import pytest
-from support.notes import Notes, on_disk
+from support.notes import LocalMemory, on_disk
 
 KEY = "-----BEGIN " + "RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEA swordfish\n"
 SECRETS = dict.fromkeys(
@@ -21,7 +21,7 @@ def test_search_fetch_remember_and_ingest_all_withhold_them(repo):
     for path in ORDINARY:
         repo.write(path, "value = ordinary\n")
     (repo.root / "innocent.md").symlink_to(".env-prod")
-    api = Notes(repo.root).sync()
+    api = LocalMemory(repo.root).sync()
 
     def ingest(path):
         asked = {"name": "knowledge_ingest_file", "arguments": {"path": path}}
@@ -41,7 +41,7 @@ def test_search_fetch_remember_and_ingest_all_withhold_them(repo):
 @pytest.mark.parametrize(("path", "is_sampled"), [(".env", False), ("settings.ini", True)])
 def test_an_anchor_samples_no_line_of_a_secret(repo, path, is_sampled):
     repo.write(path, "PIN=123456\n")
-    api = Notes(repo.root)
+    api = LocalMemory(repo.root)
     note = api.remember("Mind this file.", anchors=[path])
     assert bool(api.stored()[note].anchors[0].file.sample) == is_sampled
     repo.write(path, "PIN=654321\n")

@@ -14,7 +14,7 @@ from vectr.cli.dispatch import dispatch
 from .local import LocalIndex
 
 
-class Notes(LocalIndex):
+class LocalMemory(LocalIndex):
     """The API in this process, asked about memory."""
 
     def remember(self, content, **more):
@@ -42,7 +42,7 @@ class Notes(LocalIndex):
 
     def stored(self):
         """Every note in the store, by id."""
-        with self.service.notebook().reading() as transaction:
+        with self.service.notes().reading() as transaction:
             return {note.id: note for note in transaction.find()}
 
     def hook(self, name, session="s", **fields):

@@ -20,9 +20,10 @@ from vectr.api.openapi import description
 from vectr.api.proxy import settings as _  # noqa: F401  Its variables join the list.
 from vectr.cli.arguments import build_parser
 from vectr.memory import ConversationMemory
-from vectr.pipeline.workspace import settings
+from vectr.pipeline import settings
+from vectr.pipeline.embedding import EmbeddingModel
 
-from .notes import Notes, command
+from .notes import LocalMemory, command
 from .repo import Repo
 
 KEY = "the recorded passphrase"
@@ -119,7 +120,7 @@ def _json_fields(root):
         for inner in value if isinstance(value, list) else ():
             yield from keys(inner, f"{path}[]")
 
-    Notes(root).sync()
+    LocalMemory(root).sync()
     for line in _JSON_COMMANDS:
         printed = command(root, *line.split(), "--json", code=mock.ANY)
         reply = json.loads(next(each for each in printed.splitlines() if each.startswith(("{", "["))))
@@ -184,7 +185,7 @@ def answers(notes):
 def _record_stores(folder, target):
     data = folder / "data"
     os.environ["VECTR_DB_DIR"] = str(data)
-    notes = Notes(project(folder).root).sync().with_model()
+    notes = LocalMemory(project(folder).root).sync().with_model()
     _fill(notes)
     target.mkdir(parents=True)
     command(notes.root, "memory", "backup", target / "repository.backup")
@@ -207,12 +208,10 @@ def _record_editor_configs(folder, target):
 
 
 def record(target):
-    from vectr.pipeline.embedding import ModelFolder, prepare_model
-
     with tempfile.TemporaryDirectory() as name:
         scratch, stored = Path(name), Path(name, "stored")
         os.environ["VECTR_CACHE_DIR"] = str(scratch / "cache")
-        prepare_model(ModelFolder())
+        EmbeddingModel().prepare()
         notes = _record_stores(scratch / "plain", stored / "plain")
         command(notes.embed().root, "cache", "export", stored / "kiln.vectors")
         with mock.patch.dict(os.environ, VECTR_ENCRYPT_KEY=KEY):

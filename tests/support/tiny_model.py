@@ -5,7 +5,7 @@ import json
 import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
-from vectr.pipeline.embedding import Choice, ModelFolder
+from vectr.pipeline.embedding import EmbeddingModel, ModelChoice
 
 _WORDS = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", *"abcdefghijklmnopqrstuvwxyz"]
 _HIDDEN, _INNER, _LAYERS = 32, 48, 4
@@ -62,7 +62,7 @@ def write_tiny_model(folder, config=None, files=None, weights=None):
 
 
 def built(source, **choices):
-    model = ModelFolder(Choice(str(source), **choices))
+    model = EmbeddingModel(ModelChoice(str(source), **choices))
     model.prepare()
     return model
 

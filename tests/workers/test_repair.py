@@ -11,7 +11,7 @@ import pytest
 from support.damage import HARMS, garble, matrix, remove, repairs
 from support.processes import Daemon, eventually, our_processes, vectr
 from support.repo import function
-from vectr.pipeline.embedding import ModelFolder
+from vectr.pipeline.embedding import EmbeddingModel
 from vectr.pipeline.errors import VectrError
 from vectr.pipeline.index import IndexFolder
 from vectr.pipeline.state import StateFolder, cache_root
@@ -70,7 +70,7 @@ def test_a_search_with_no_daemon_waits_for_a_damaged_shard(shop):
 @pytest.mark.parametrize("when", ["running", "stopped"])
 def test_a_garbled_model_is_built_again(shop, built_models, hub, when):
     shutil.copytree(built_models, cache_root() / "models")
-    daemon, model = Daemon(shop.root).wait("fully_ready"), ModelFolder()
+    daemon, model = Daemon(shop.root).wait("fully_ready"), EmbeddingModel()
     whole = model.checksums()
     if when == "stopped":
         daemon.stop()

@@ -15,7 +15,7 @@ import msgspec
 import pytest
 import redis
 from support.local import LocalIndex
-from support.notes import Notes, command
+from support.notes import LocalMemory, command
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import function
 from vectr.pipeline.embedding import VectorCache, cache_files, counts_by_day, pack, write_archive
@@ -80,7 +80,7 @@ def test_pruning_takes_gone_folders_and_the_least_used_vectors_and_no_memory(sho
     with mock.patch("time.time", return_value=time.time() - 9 * 86_400):
         computed(gone)
     computed(shop.root)
-    Notes(gone).remember("Kept")
+    LocalMemory(gone).remember("Kept")
     for root in (gone, shop.root):
         Launch([str(root)]).save()
     moved = gone.rename(tmp_path / "moved")
@@ -95,12 +95,12 @@ def test_pruning_takes_gone_folders_and_the_least_used_vectors_and_no_memory(sho
     assert "the 1 least used" in command(tmp_path, "cache", "prune", "--max-size", size * 0.95)
     assert str(gone) not in command(tmp_path, "cache", "status")
     assert list(counts_by_day(VectorCache(model.fingerprint()).path).values()) == [6]
-    assert Notes(moved).recalled() == [1]
+    assert LocalMemory(moved).recalled() == [1]
 
 
 def test_cached_results_never_outlive_their_source(shop, monkeypatch):
     monkeypatch.setenv("VECTR_PROACTIVE_CACHE", "1")
-    notes = Notes(shop.root).sync()
+    notes = LocalMemory(shop.root).sync()
     assert notes.search("teapots") == notes.search("teapots")
     shop.write("README.md", "Sells teapots and kettles.")
     assert notes.search("teapots")[0]["stale"]

@@ -16,8 +16,8 @@ import tenacity
 
 from ...budget import CHARS_PER_TOKEN
 from ...errors import VectrError
-from ...web import shown_url, web_client
-from ..types import Backend, Choice, Manifest, ModelFiles, known_prompts
+from ...web import display_url, web_client
+from ..types import Backend, Manifest, ModelChoice, ModelFiles, known_prompts
 
 _BATCH_TEXTS = 32
 _ATTEMPTS = 4
@@ -67,11 +67,11 @@ class HttpBackend(Backend):
         return vectors
 
 
-def probe_endpoint(choice: Choice) -> Manifest:
+def probe_endpoint(choice: ModelChoice) -> Manifest:
     """Embed one word, to learn the width of an endpoint's vectors, and describe the model by that."""
     width = EndpointClient(choice).vectors(["probe"], attempts=1).shape[1]
     prompts = choice.prompts or known_prompts(choice.name)
-    fingerprint = hashlib.sha256(f"{shown_url(choice.url)} {choice.name} {width} {prompts}".encode()).hexdigest()
+    fingerprint = hashlib.sha256(f"{display_url(choice.url)} {choice.name} {width} {prompts}".encode()).hexdigest()
     return Manifest(fingerprint[:16], query_prompt=prompts[0], document_prompt=prompts[1], width=width)
 
 
@@ -105,7 +105,7 @@ class _EmbeddingsReply(msgspec.Struct):
 class EndpointClient:
     """Speaks the embeddings API, allowing for the ways in which servers differ."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: ModelChoice) -> None:
         self._choice = choice
         self._http = web_client(choice.url)
         if choice.api_key:
@@ -131,7 +131,7 @@ class EndpointClient:
         cause = " ".join(cause.split())[:300]
         if self._choice.api_key:
             cause = cause.replace(self._choice.api_key, "[key]")
-        return f"{shown_url(self._choice.url)} gave no vectors: {cause}"
+        return f"{display_url(self._choice.url)} gave no vectors: {cause}"
 
     def _post_with_retries(self, texts: list[str], attempts: int) -> httpx2.Response:
         retrying = tenacity.Retrying(

@@ -1,6 +1,0 @@
-# TEMPORARY: the whole module. Use the model's own method.
-from .model import ModelFolder
-
-
-def prepare_model(model: ModelFolder) -> None:
-    model.prepare()
