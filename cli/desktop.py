@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ..memory.knowledge import KnowledgeSettings
 from ..pipeline import settings
+from .launch_options import DESKTOP_TOOLSETS
 from .main import main
 
-TOOLSETS = "knowledge,records"
 # A host may leave this in place of a setting that the user did not fill in.
 _UNFILLED = "${user_config."
 
@@ -22,7 +22,7 @@ def serve() -> None:
     if folders:
         os.environ[KnowledgeSettings.allowed_folders.variable] = json.dumps(folders)
     if not os.environ.get(settings.toolsets.variable, "").strip() and not settings.workspace():
-        os.environ[settings.toolsets.variable] = TOOLSETS
+        os.environ[settings.toolsets.variable] = DESKTOP_TOOLSETS
     os.chdir(Path.home())  # The bundle's own folder is no workspace, wherever it was unpacked.
     sys.argv[1:] = ["mcp-stdio"]
     main()

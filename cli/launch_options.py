@@ -12,6 +12,9 @@ from ..pipeline.web import is_loopback
 from ..workers import HOST, Mode
 from .arguments import add_switch, argument_type
 
+# What the desktop bundle serves when its user has chosen no workspace.
+DESKTOP_TOOLSETS = "knowledge,records"
+
 
 def load_settings() -> None:
     """Load every module that declares a variable of the daemon's, so that `settings.ALL` lists them all.

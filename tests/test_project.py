@@ -22,6 +22,14 @@ def test_our_own_modules_are_imported_at_the_top_of_a_file():
     assert files == {"cli/main.py", "cli/hook_client.py"}
 
 
+def test_import_linter_guards_every_package_that_has_a_public_list():
+    stubs = [stub for layer in LAYERS for stub in (ROOT / layer).rglob("__init__.pyi")]
+    packages = {".".join(stub.parent.relative_to(ROOT).parts) for stub in stubs}
+    guarded = re.findall(r"protected_modules = vectr\.(.+)\.\*", (ROOT / ".importlinter").read_text())
+    # The list of `memory` itself is the public Python API.
+    assert set(guarded) == packages - {"memory"}
+
+
 def test_no_two_classes_have_the_same_name():
     sources = "\n".join(file.read_text() for layer in LAYERS for file in (ROOT / layer).rglob("*.py"))
     counts = Counter(re.findall(r"^class ([A-Z]\w+)", sources, re.MULTILINE))
@@ -40,6 +48,27 @@ def test_the_wheel_holds_every_source_file(tmp_path):
     packed = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
     sources = [file for layer in LAYERS for file in (ROOT / layer).rglob("*.*") if file.suffix != ".pyc"]
     assert {f"vectr/{file.relative_to(ROOT).as_posix()}" for file in sources} <= packed
+
+
+def test_the_docs_links_lead_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def test_the_files_that_the_docs_name_exist():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    folders = "|".join([*LAYERS, "benchmarks", "tests"])
+    named = {path for page in pages for path in re.findall(rf"`((?:{folders})/[\w./-]*)`", page.read_text())}
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 def test_the_reference_page_is_current():

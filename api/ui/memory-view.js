@@ -73,12 +73,12 @@ function card(note) {
     note.flag && notice(`Flagged for you, since ${note.flag}`),
     revoked && notice(`Revoked: ${revoked.reason}`, "plain"),
     el("ul.facts", {}, facts.filter(Boolean).map((fact) => el("li", {}, fact))),
-    el("details", {}, el("summary", {}, "History"), el("ul.history", {}, note.history.map(happening))),
+    el("details", {}, el("summary", {}, "History"), el("ul.history", {}, note.history.map(historyEntry))),
     el("div.actions", {}, actionsFor(note).map((action) => button(note, action)), deliveries),
   );
 }
 
-function happening({ at, event, actor, reason, other_note: other }) {
+function historyEntry({ at, event, actor, reason, other_note: other }) {
   return el("li", {}, `${moment(at)}: ${spaced(event)} by ${actor}`, other && ` (#${other})`, reason && `: ${reason}`);
 }
 

@@ -17,7 +17,7 @@ from ...api import registry
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import Files
 from ..arguments import Commands, build_parser
-from ..desktop import TOOLSETS
+from ..launch_options import DESKTOP_TOOLSETS
 from ..target import named_file
 
 _DISTRIBUTION = "vectr-daemon"
@@ -37,7 +37,9 @@ _FOLDERS = _field("directory", "Document folders", "Files in these may be ingest
 # The rest of the host's settings form, by the variable that each field sets.
 _FORM = {
     "VECTR_WORKSPACE": _field("directory", "Project", "Also index this folder's code, and keep notes on it."),
-    "VECTR_TOOLSETS": _field("string", "Toolsets", "knowledge, records, or both with a comma between.", TOOLSETS),
+    "VECTR_TOOLSETS": _field(
+        "string", "Toolsets", "knowledge, records, or both with a comma between.", DESKTOP_TOOLSETS
+    ),
     "VECTR_ENCRYPT_KEY": _field("string", "Passphrase", "Encrypts what is stored. Optional.", sensitive=True),
 }
 
