@@ -29,6 +29,7 @@ benchmark: .venv-full/installed
 docs: .venv/installed
 	.venv/bin/python -m vectr.api.editors > pipeline/workspace/editor_files.py
 	.venv/bin/python docs/make_reference.py > docs/reference.md
+	.venv/bin/python docs/make_limits.py > docs/limits.md
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,7 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 # The line that `cells_as_text` puts before each cell of a notebook.
 CELL_MARK = re.compile(r"# %% (cell \d+) \(\w+\)")
+_MAX_LINE_CHARS = 2_000
 _SOURCE_KEY = re.compile(r'^\s*"source"\s*:')
 
 
@@ -51,7 +52,7 @@ def printable(name: str) -> str:
     return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
-def clip_line(line: str, longest: int = 2_000) -> str:
+def clip_line(line: str, longest: int = _MAX_LINE_CHARS) -> str:
     """Cut a long line to `longest` characters, and say how much is hidden."""
     hidden = len(line) - longest
     if hidden <= 0:

@@ -71,6 +71,19 @@ def test_the_files_that_the_docs_name_exist():
     assert [path for path in named if not (ROOT / path).exists()] == []
 
 
-def test_the_reference_page_is_current():
-    made = subprocess.run([sys.executable, ROOT / "docs/make_reference.py"], capture_output=True, text=True, check=True)
-    assert made.stdout == (ROOT / "docs/reference.md").read_text(), "run `make docs`"
+@pytest.mark.parametrize("page", ["reference", "limits"])
+def test_a_generated_page_is_current(page):
+    made = subprocess.run([sys.executable, ROOT / f"docs/make_{page}.py"], capture_output=True, text=True, check=True)
+    assert made.stdout == (ROOT / f"docs/{page}.md").read_text(), "run `make docs`"
+
+
+def test_a_start_checks_every_variable_of_the_daemons():
+    script = (
+        "from vectr.cli.launch_options import load_settings; from vectr.pipeline import settings; "
+        "load_settings(); print(*(each.variable for each in settings.ALL))"
+    )
+    checked = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, check=True).stdout
+    documented = re.findall(r"^\| `([A-Z]+_[A-Z_]+)` \|", (ROOT / "docs/reference.md").read_text(), re.MULTILINE)
+    proxys_own = (ROOT / "api/proxy/settings.py").read_text()
+    assert len(documented) > 30
+    assert [name for name in documented if name not in checked.split() and name not in proxys_own] == []

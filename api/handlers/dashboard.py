@@ -11,6 +11,7 @@ from ..errors import ArgumentError, at_most, one_line
 from ..schemas.dashboard import EditArguments, NotesArguments, NotesReply, ShownNote, TimelineArguments, TimelineReply
 from ..schemas.lifecycle import ChangeReply
 from ..service import Call
+from .notes import MAX_TAGS
 
 _SHOWN_HISTORY = 20
 
@@ -69,7 +70,7 @@ def edit_note(arguments: EditArguments, call: Call) -> ChangeReply:
     if arguments.title is not None:
         changes["title"] = one_line("title", arguments.title)
     if arguments.tags is not None:
-        changes["tags"] = [one_line("tags", tag) for tag in at_most("tags", split_tags(arguments.tags), 100)]
+        changes["tags"] = [one_line("tags", tag) for tag in at_most("tags", split_tags(arguments.tags), MAX_TAGS)]
 
     note = call.notes.edit(arguments.note_id, changes, arguments.allow_sensitive)
     call.audit("edit", note_id=arguments.note_id, saved_as=note.id)

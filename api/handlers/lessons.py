@@ -17,6 +17,8 @@ from ..schemas.lessons import (
     EpisodesReply,
 )
 
+_MAX_DISMISSED_ARCS = 1_000
+
 
 def distill(arguments: DistillArguments, memory: Memory) -> DistillReply:
     """Dismiss the arcs that are named, or else show those that are pending."""
@@ -55,7 +57,7 @@ def dismiss_arcs(arguments: DismissArguments, memory: Memory) -> DismissReply:
     if not reason:
         raise ArgumentError("reason", "say why these arcs teach nothing")
     refuse_secrets(reason, override=None)
-    arc_ids = at_most("arc_ids", arguments.arc_ids, 1_000)
+    arc_ids = at_most("arc_ids", arguments.arc_ids, _MAX_DISMISSED_ARCS)
     with memory.store.writing() as stored:
         resolved, unresolved, _ = lessons.resolve_arcs(stored, arc_ids, reason=reason)
     return DismissReply(resolved, unresolved)

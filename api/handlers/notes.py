@@ -61,6 +61,10 @@ from ..service import Call
 _BUILD_FILES = """Makefile justfile pyproject.toml package.json go.mod Cargo.toml pom.xml build.gradle Gemfile
     requirements.txt Dockerfile docker-compose.yml compose.yaml""".split()
 _HOOK_EVENTS: dict[str, EventName] = {"SessionStart": "session-start", "UserPromptSubmit": "prompt-submit"}
+MAX_TAGS = 100
+_MAX_TAG_CHARS = 200
+_MAX_TRIGGERS = 100
+_MAX_DISTILLED_ARCS = 100
 _MAX_GOTCHAS = 5
 _MAX_SNAPSHOTS = 100
 
@@ -71,7 +75,7 @@ def remember(arguments: RememberArguments, notes: Notes, call: Call) -> Remember
         title=one_line("title", arguments.title),
         kind=arguments.kind,
         priority=arguments.priority,
-        tags=[one_line("tags", tag, 200) for tag in at_most("tags", split_tags(arguments.tags), 100)],
+        tags=[one_line("tags", tag, _MAX_TAG_CHARS) for tag in at_most("tags", split_tags(arguments.tags), MAX_TAGS)],
         scope=arguments.scope or KINDS[arguments.kind].scope,
         session=arguments.session_id[:200] or call.session_ids[0],
         agent=one_line("agent", arguments.agent or call.client, 100),
@@ -79,14 +83,14 @@ def remember(arguments: RememberArguments, notes: Notes, call: Call) -> Remember
         user_quote=arguments.user_quote[:10_000],
         pinned=arguments.pin,
         anchors=notes.checkout.declared_anchors(at_most("anchors", arguments.anchors, MOST_ANCHORS)),
-        triggers=parse_triggers(at_most("triggers", arguments.triggers, 100)),
+        triggers=parse_triggers(at_most("triggers", arguments.triggers, _MAX_TRIGGERS)),
     )
     saved = notes.remember(
         note,
         call.actor(arguments.actor),
         supersedes=arguments.supersedes,
         contradicts=arguments.contradicts,
-        distilled_from=at_most("distilled_from", arguments.distilled_from, 100),
+        distilled_from=at_most("distilled_from", arguments.distilled_from, _MAX_DISTILLED_ARCS),
         prompts=call.service.sessions.get(note.session).prompts(),
         allow_sensitive=arguments.allow_sensitive,
     )
@@ -103,7 +107,7 @@ def _content(call: Call, arguments: RememberArguments) -> str:
     if printable(content) != content or "\0" in content:
         raise ArgumentError("content", "expected text, with no NUL and no invalid bytes")
     if len(content.encode()) > LARGEST_CONTENT_BYTES:
-        raise ArgumentError("content", "expected at most 1 MiB")
+        raise ArgumentError("content", f"expected at most {LARGEST_CONTENT_BYTES // 2**20} MiB")
     return content
 
 
@@ -224,7 +228,7 @@ def _recall_triggered(call: Call, arguments: RecallArguments) -> RecallReply:
 def _note_query(call: Call, arguments: RecallArguments) -> NoteQuery:
     return NoteQuery(
         query=arguments.query.strip(),
-        tags=at_most("tags", split_tags(arguments.tags), 100),
+        tags=at_most("tags", split_tags(arguments.tags), MAX_TAGS),
         priority=arguments.priority,
         kind=arguments.kind,
         sort_by=arguments.sort_by,

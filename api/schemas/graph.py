@@ -182,6 +182,11 @@ class MapReply(Struct):
     map: Text
 
 
+def _tokens_or_default(typed: str) -> int | None:
+    """`--max-tokens 0` means the default."""
+    return int(typed) or None
+
+
 MAP = Operation(
     name="map_codebase",
     description="An overview of an unfamiliar codebase: its main folders, entry points, routes and most depended-on "
@@ -191,7 +196,9 @@ MAP = Operation(
     needs="index",
     route="GET /v1/map",
     tool=McpTool("vectr_map"),
-    command=CliCommand("map", help="give an overview of the codebase"),
+    command=CliCommand(
+        "map", help="give an overview of the codebase", arguments={"max_tokens": Flag(parse=_tokens_or_default)}
+    ),
 )
 
 

@@ -27,6 +27,7 @@ COMMIT_TAG = "auto-provenance"
 LARGEST_CONTENT_BYTES = 2**20
 MOST_ANCHORS = 200
 _TITLE_CHARS = 80
+_MAX_TRIGGER_CHARS = 500
 _EVENT_NAMES: tuple[EventName, ...] = get_args(EventName)
 _LATEST_TIME = 10**11
 _KINDS_WITH_DEFAULT_TRIGGERS = ("directive", "gotcha", "operational", "task")
@@ -265,8 +266,8 @@ def parse_triggers(typed: list[Any]) -> list[Trigger]:
 
 def _parse_text_field(name: str, value: str) -> str | float:
     value = value.strip()
-    if not value or len(value) > 500 or not value.isprintable():
-        raise ValueError(f"{name} must be one line of 1 to 500 characters")
+    if not value or len(value) > _MAX_TRIGGER_CHARS or not value.isprintable():
+        raise ValueError(f"{name} must be one line of 1 to {_MAX_TRIGGER_CHARS} characters")
     if name == "event":
         event = value.lower().replace("_", "-")
         _refuse_unknown("event", event, _EVENT_NAMES)
