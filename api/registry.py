@@ -71,7 +71,8 @@ def find_route(method: str, path: str) -> Operation | None:
 def run(operation: Operation, call: "Call", arguments: Any, **extras: Any) -> Any:
     """Run an operation's handler, and return its reply. `extras` are for the handler's optional parameters."""
     call.require(operation.needs)
-    return _invoke("handlers", operation, call, {"arguments": arguments}, extras)
+    given = {"arguments": arguments, "actor": call.actor(getattr(arguments, "actor", None))}
+    return _invoke("handlers", operation, call, given, extras)
 
 
 def render(operation: Operation, reply: Any, call: "Call") -> str:

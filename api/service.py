@@ -6,7 +6,7 @@ The CLI imports this module, so memory and the graph are used through their lazy
 import contextlib
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +40,8 @@ Surface = Literal["rest", "mcp", "cli"]
 
 _MAX_PATH_CHARS = 4_096
 _MAX_CACHED_FOLDERS = 64
+# Adds an event, with its facts as keywords, to the audit log.
+Audit = Callable[..., None]
 
 
 class Service:

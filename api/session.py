@@ -81,7 +81,7 @@ class Sessions:
             earlier = self._announcements.get(key, [])
             self._announcements[key] = [*earlier[-10:], (time.monotonic(), editor_session)]
 
-    def take_announcer(self, tool: str, arguments: Any) -> str:
+    def pop_editor_session(self, tool: str, arguments: Any) -> str:
         """The editor session that announced this very call. Empty unless exactly one did."""
         with self._lock:
             announced = self._announcements.pop(_call_key(tool, arguments), []) if self._announcements else []

@@ -37,7 +37,7 @@ from ..schemas.knowledge import (
     StatsReply,
     StorageInfo,
 )
-from ..service import Call
+from ..service import Audit, Call
 from ..version import product_version
 
 # Editors give up on a tool after a minute.
@@ -86,9 +86,7 @@ def _readable_folders(workspace: Workspace) -> list[Path]:
     return [*roots, *KnowledgeSettings.allowed_folders()]
 
 
-def knowledge_search(
-    arguments: PassageArguments, knowledge_memory: Memory, audit: Callable[..., None]
-) -> PassagesReply:
+def knowledge_search(arguments: PassageArguments, knowledge_memory: Memory, audit: Audit) -> PassagesReply:
     documents = Documents(knowledge_memory)
     found = documents.search(_not_blank("query", arguments.query), arguments.topk)
     audit("knowledge_search", results=len(found.hits))
@@ -119,7 +117,7 @@ def memory_remember(arguments: FactArguments, call: Call) -> FactReply:
     return FactReply(saved.id, saved.category, is_new=saved.is_new, vectors_owed=facts.pending_vectors())
 
 
-def memory_recall(arguments: FactSearchArguments, knowledge_memory: Memory, audit: Callable[..., None]) -> FactsReply:
+def memory_recall(arguments: FactSearchArguments, knowledge_memory: Memory, audit: Audit) -> FactsReply:
     facts = Facts(knowledge_memory)
     found = facts.recall(_not_blank("query", arguments.query), arguments.topk, _category(arguments.category) or None)
     audit("fact_recall", results=len(found.hits))
@@ -130,7 +128,7 @@ def memory_recall(arguments: FactSearchArguments, knowledge_memory: Memory, audi
     )
 
 
-def memory_forget(arguments: FactIdArguments, knowledge_memory: Memory, audit: Callable[..., None]) -> DeletedFacts:
+def memory_forget(arguments: FactIdArguments, knowledge_memory: Memory, audit: Audit) -> DeletedFacts:
     fact_id = _not_blank("memory_id", arguments.memory_id).strip(" []")
     if not Facts(knowledge_memory).forget(fact_id):
         raise VectrError(f"There is no fact {fact_id!r}. Recall shows each one's id.")
@@ -138,9 +136,7 @@ def memory_forget(arguments: FactIdArguments, knowledge_memory: Memory, audit: C
     return DeletedFacts(1)
 
 
-def memory_forget_category(
-    arguments: CategoryArguments, knowledge_memory: Memory, audit: Callable[..., None]
-) -> DeletedFacts:
+def memory_forget_category(arguments: CategoryArguments, knowledge_memory: Memory, audit: Audit) -> DeletedFacts:
     category = _category(_not_blank("category", arguments.category))
     count = Facts(knowledge_memory).forget_category(category)
     if not count:

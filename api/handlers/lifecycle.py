@@ -2,7 +2,7 @@
 
 from msgspec import UNSET
 
-from ...memory.notes import MOST_ANCHORS, Notes
+from ...memory.notes import MOST_ANCHORS, Actor, Notes
 from ..errors import ArgumentError, RefusedError, at_most, one_line
 from ..renderers.lifecycle import clear_text
 from ..schemas.lifecycle import (
@@ -21,7 +21,7 @@ from ..schemas.lifecycle import (
     SupersedeArguments,
     UnanchorReply,
 )
-from ..service import Call
+from ..service import Audit, Call
 
 _MAX_REASON_CHARS = 2_000
 
@@ -53,15 +53,15 @@ def clear(arguments: ClearArguments, notes: Notes, call: Call) -> ForgetReply:
     )
 
 
-def pin(arguments: PinArguments, notes: Notes, call: Call) -> PinReply:
-    note = notes.pin(arguments.note_id, arguments.pinned, call.actor(arguments.actor))
-    call.audit("pin", note_id=note.id)
+def pin(arguments: PinArguments, notes: Notes, actor: Actor, audit: Audit) -> PinReply:
+    note = notes.pin(arguments.note_id, arguments.pinned, actor)
+    audit("pin", note_id=note.id)
     return PinReply(note.id, f"{'Pinned' if note.pinned else 'Unpinned'} note #{note.id}.", pinned=note.pinned)
 
 
-def anchor(arguments: AnchorArguments, notes: Notes, call: Call) -> AnchorReply:
-    added = notes.anchor(arguments.note_id, _named_anchors(arguments), call.actor())
-    call.audit("anchor", note_id=arguments.note_id)
+def anchor(arguments: AnchorArguments, notes: Notes, actor: Actor, audit: Audit) -> AnchorReply:
+    added = notes.anchor(arguments.note_id, _named_anchors(arguments), actor)
+    audit("anchor", note_id=arguments.note_id)
     lines = [f"Attached {len(added.attached)} anchor(s) to note #{arguments.note_id}."]
     if added.already_present:
         lines.append(f"Already anchored: {', '.join(added.already_present)}")
@@ -77,9 +77,9 @@ def anchor(arguments: AnchorArguments, notes: Notes, call: Call) -> AnchorReply:
     )
 
 
-def unanchor(arguments: AnchorArguments, notes: Notes, call: Call) -> UnanchorReply:
-    removed, not_present = notes.unanchor(arguments.note_id, _named_anchors(arguments), call.actor())
-    call.audit("unanchor", note_id=arguments.note_id)
+def unanchor(arguments: AnchorArguments, notes: Notes, actor: Actor, audit: Audit) -> UnanchorReply:
+    removed, not_present = notes.unanchor(arguments.note_id, _named_anchors(arguments), actor)
+    audit("unanchor", note_id=arguments.note_id)
     message = f"Removed {len(removed)} anchor(s) from note #{arguments.note_id}."
     if not_present:
         message += f"\nIt was not anchored to: {', '.join(not_present)}"
@@ -93,24 +93,24 @@ def _named_anchors(arguments: AnchorArguments) -> list[str]:
     return named
 
 
-def promote(arguments: PromoteArguments, notes: Notes, call: Call) -> PromoteReply:
+def promote(arguments: PromoteArguments, notes: Notes, actor: Actor, audit: Audit) -> PromoteReply:
     to = arguments.to.strip().lower()[:40]
-    note = notes.promote(arguments.note_id, to, call.actor())
-    call.audit("promote", note_id=note.id)
+    note = notes.promote(arguments.note_id, to, actor)
+    audit("promote", note_id=note.id)
     return PromoteReply(note.id, f"Promoted note #{note.id} to {to}.", provenance=note.provenance)
 
 
-def revoke(arguments: RevokeArguments, notes: Notes, call: Call) -> ChangeReply:
+def revoke(arguments: RevokeArguments, notes: Notes, actor: Actor, audit: Audit) -> ChangeReply:
     reason = one_line("reason", arguments.reason, _MAX_REASON_CHARS)
-    note = notes.revoke(arguments.note_id, reason, call.actor(arguments.actor))
-    call.audit("revoke", note_id=note.id)
+    note = notes.revoke(arguments.note_id, reason, actor)
+    audit("revoke", note_id=note.id)
     return ChangeReply(note.id, f"Revoked note #{note.id}.")
 
 
-def reinstate(arguments: ReinstateArguments, notes: Notes, call: Call) -> ChangeReply:
+def reinstate(arguments: ReinstateArguments, notes: Notes, actor: Actor, audit: Audit) -> ChangeReply:
     reason = one_line("reason", arguments.reason, _MAX_REASON_CHARS)
-    outcome = notes.reinstate(arguments.note_id, reason, call.actor(arguments.actor))
-    call.audit("reinstate", note_id=arguments.note_id)
+    outcome = notes.reinstate(arguments.note_id, reason, actor)
+    audit("reinstate", note_id=arguments.note_id)
     message = f"Reinstated note #{arguments.note_id}."
     if outcome.displaced:
         message += f" It supersedes #{outcome.displaced.id}, which had taken its place."
@@ -121,8 +121,8 @@ def reinstate(arguments: ReinstateArguments, notes: Notes, call: Call) -> Change
     return ChangeReply(arguments.note_id, message)
 
 
-def supersede(arguments: SupersedeArguments, notes: Notes, call: Call) -> ChangeReply:
+def supersede(arguments: SupersedeArguments, notes: Notes, actor: Actor, audit: Audit) -> ChangeReply:
     reason = one_line("reason", arguments.reason, _MAX_REASON_CHARS)
-    note = notes.supersede(arguments.note_id, arguments.superseded_by, reason, call.actor(arguments.actor))
-    call.audit("supersede", note_id=note.id)
+    note = notes.supersede(arguments.note_id, arguments.superseded_by, reason, actor)
+    audit("supersede", note_id=note.id)
     return ChangeReply(note.id, f"Retired note #{note.id} as superseded.")

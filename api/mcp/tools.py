@@ -34,7 +34,7 @@ def call_tool(call: Call, name: str, given: dict[str, Any]) -> dict[str, Any]:
     try:
         arguments, remarks = _parse(operation, operation.tool, given)
         call.service.usage.tool_calls[name] += 1
-        if editor_session := call.service.sessions.take_announcer(name, given):
+        if editor_session := call.service.sessions.pop_editor_session(name, given):
             call = replace(call, editor_session=editor_session)
         text = registry.render(operation, registry.run(operation, call, arguments), call)
         if call.mode != "search-only" and (reminder := call.session.retrievals.reminder_after(operation.name)):

@@ -51,6 +51,7 @@ class SearchResult(Struct):
     symbol_end_line: int
     language: str
     score: float
+    # Always "dense", which programs written for Vectr 1.12 expect.
     score_source: str
     stale: bool
     content: str
@@ -82,7 +83,7 @@ class SearchReply(Struct):
 
 
 def _tool_budget(arguments: SearchArguments) -> int:
-    """The tool's default for max_tokens. A list for a rename is of little use in part, and more hits need more room."""
+    """The tool's default for max_tokens. It is larger for more hits, and for an exact search, which should be whole."""
     if arguments.exact:
         return _TOOL_EXACT_TOKENS
     scaled = _TOOL_TOKENS * max(_TOOL_HITS, arguments.n_results) // _TOOL_HITS

@@ -172,7 +172,7 @@ class _SemanticSearch:
 
     def _embed(self, vectors: VectorReplica, text: str) -> tuple["np.ndarray", list[int] | None]:
         """The query's vector, and its nearest chunks if finding them needs no catalog."""
-        vector = vectors.embedder.embed([text], True)[0]
+        vector = vectors.embedder.embed([text], are_queries=True)[0]
         is_narrowed = self._scope.files is not None or self._scope.language
         return vector, None if is_narrowed else vectors.nearest(vector, _TOP_CHUNKS)
 

@@ -22,13 +22,16 @@ def test_every_operation_has_a_handler_and_its_text():
     assert len({each.name for each in operations}) == len(operations)
     for area in registry.areas():
         for operation in registry.operations_in(area):
-            packages = {"handlers": "arguments"}
+            packages = {"handlers": ["arguments", "actor"]}
             if operation.tool and not operation.text_field:
-                packages["renderers"] = "reply"
+                packages["renderers"] = ["reply"]
             for package, given in packages.items():
                 function = getattr(import_module(f"vectr.api.{package}.{area}"), operation.name)
                 parameters = inspect.signature(function).parameters.values()
-                assert {each.name for each in parameters if each.default is each.empty} <= {given, *registry._PROVIDERS}
+                assert {each.name for each in parameters if each.default is each.empty} <= {
+                    *given,
+                    *registry._PROVIDERS,
+                }
 
 
 def test_a_command_names_only_arguments_that_exist():
