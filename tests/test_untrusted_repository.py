@@ -158,7 +158,7 @@ def test_each_file_in_turn(clone, outside, name, form):
 
 
 @pytest.mark.parametrize("form", [link_outside, link_to_endless, pipe])
-def test_all_files_at_once(clone, outside, form):
+def test_all_files_at_once(clone, outside, parser_in_process, form):
     for name in FILE_NAMES:
         if not name.startswith(".git"):
             spoil(clone, name, form, outside)

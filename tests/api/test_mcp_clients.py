@@ -111,7 +111,7 @@ def test_stdio_answers_bad_lines_and_keeps_stdout_for_the_protocol(shop):
 
 
 @pytest.mark.parametrize("victim", ["editor", "server"])
-def test_nothing_is_left_when_an_editor_or_its_server_is_killed(shop, victim):
+def test_nothing_is_left_when_an_editor_or_its_server_is_killed(shop, two_workers, victim):
     script = "import subprocess, sys; p = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE); p.wait()"
     editor = subprocess.Popen(
         [sys.executable, "-c", script, "sh", "-c", 'exec "$V" mcp-stdio'], cwd=shop.root, env=os.environ | {"V": VECTR}

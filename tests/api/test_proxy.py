@@ -1,10 +1,10 @@
+import importlib
 import json
 import subprocess
 import time
 from types import SimpleNamespace
 from unittest import mock
 
-import anthropic
 import falcon.testing
 import httpx2
 import pytest
@@ -28,6 +28,11 @@ def api():
         server.shutdown()
 
 
+def sdk():
+    """Anthropic's SDK. It takes seconds to import, which only the runner of these tests should pay."""
+    return importlib.import_module("anthropic")
+
+
 def start_proxy(root, upstream, *flags):
     """Returns the process, and the URL that it has printed."""
     with listen([]) as spare:
@@ -49,7 +54,7 @@ class Agent:
         self.messages.append({"role": "user", "content": list(blocks)})
         marked = [*self.messages[:-1], {"role": "user", "content": [*blocks[:-1], blocks[-1] | {"cache_control": {}}]}]
         headers = {"x-claude-code-session-id": self.session}
-        client = anthropic.Anthropic(api_key=KEY, base_url=self.url, max_retries=0, default_headers=headers)
+        client = sdk().Anthropic(api_key=KEY, base_url=self.url, max_retries=0, default_headers=headers)
         with client.messages.stream(model="m", max_tokens=9, tools=TOOLS, messages=marked) as stream:
             reply = stream.get_final_message()
         content = [block.model_dump(exclude_none=True) for block in reply.content]
@@ -82,14 +87,14 @@ def test_a_note_is_added_once_and_replayed_whatever_happens(shop, api, monkeypat
     _, agent.url = start_proxy(shop.root, api.url, "--no-inject")
     agent.session = "resumed"
     assert agent.say("Thanks") == 10
-    anthropic.Anthropic(api_key=KEY, base_url=agent.url).messages.count_tokens(
+    sdk().Anthropic(api_key=KEY, base_url=agent.url).messages.count_tokens(
         model="m", tools=TOOLS, messages=agent.messages[:3]
     )
     assert [body.count(b"Round once") for _, _, body in api.received] == [0, 1, 1, 1, 1]
     assert KEY not in logged and KEY.encode() not in on_disk() and b"Round once" not in on_disk()
 
     agent.url = api.url
-    with pytest.raises(anthropic.BadRequestError, match="different conversation"):
+    with pytest.raises(sdk().BadRequestError, match="different conversation"):
         agent.say("And with no proxy?")
 
 

@@ -12,11 +12,6 @@ import pytest
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr, vectr_in_process as run
 
 
-@pytest.fixture(autouse=True)
-def one_worker(isolated, monkeypatch):
-    monkeypatch.setenv("VECTR_WORKERS", "1")
-
-
 def on_a_terminal(*arguments, cwd):
     ours, theirs = pty.openpty()
     environment = {key: value for key, value in os.environ.items() if key != "NO_COLOR"} | {"TERM": "xterm-256color"}

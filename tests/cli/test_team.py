@@ -40,7 +40,7 @@ def test_every_route_but_health_needs_the_key(local, monkeypatch, path, headers,
 def test_a_checkout_elsewhere_uses_the_teams_instance(shop, tmp_path):
     shop.commit()
     audit = tmp_path / "audit.log"
-    serving = {"VECTR_API_KEY": "team-key", "VECTR_AUDIT_LOG": str(audit), "VECTR_WORKERS": "1"}
+    serving = {"VECTR_API_KEY": "team-key", "VECTR_AUDIT_LOG": str(audit)}
     url = Daemon(shop.root, "--host", "127.0.0.2", "--no-ide-config", env=serving).url
     httpx2.post(url.replace("mcp", "v1/index"), headers={"X-Api-Key": "team-key"}, timeout=60)
     assert "VECTR_API_KEY" in command(shop.root, "status", code=1)

@@ -17,7 +17,7 @@ BILLING = f"{TOTAL}\n\n{TAX}"
 
 
 @pytest.fixture
-def notes(repo, isolated):
+def notes(repo, isolated, parser_in_process):
     repo.write("src/billing.py", BILLING)
     repo.write("src/other.py", "VALUE = 1\n")
     repo.commit()

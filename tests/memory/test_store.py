@@ -13,7 +13,7 @@ from pathlib import Path
 import keyring
 import pytest
 from support.notes import LocalMemory, command, on_disk
-from support.processes import VECTR, Daemon, eventually, our_processes, vectr
+from support.processes import VECTR, Daemon, eventually, our_processes
 from vectr.memory.recall import count_pending_vectors, fill_vectors
 from vectr.memory.store import migrations
 
@@ -203,9 +203,9 @@ def test_memory_only_indexes_nothing_and_its_workers_embed_what_was_imported(sho
     assert daemon.call("recall", query="cents")["note_ids"] == [1]
     eventually(lambda: daemon.call("recall", query="how should prices be represented")["note_ids"] == [1])
     assert "--memory-only" in command(shop.root, "search", "cents", code=1)
-    vectr("restart", cwd=shop.root)
+    command(shop.root, "restart")
     assert (daemon.status()["mode"], daemon.status()["indexed_files"]) == ("memory-only", 0)
-    assert "exclude each other" in vectr("restart", "--full", "--search-only", cwd=shop.root, code=1).stderr
+    assert "exclude each other" in command(shop.root, "restart", "--full", "--search-only", code=1)
 
 
 def test_search_only_keeps_no_memory(notes):

@@ -77,7 +77,7 @@ def test_a_lexical_index_that_is_ahead_of_the_catalog_is_rebuilt(shop, local):
 
 
 @pytest.mark.parametrize(("table", "column"), [("contents", "text"), ("contents", "facts"), ("vectors", "vector")])
-def test_a_garbled_value_in_a_whole_catalog_is_found(shop, model, loaded_model, local, table, column):
+def test_a_garbled_value_in_a_whole_catalog_is_found(shop, model, local, table, column):
     assert is_catalog_valid(local.sync().embed().index)
     row, value = local.db.execute(f"SELECT rowid, {column} FROM {table} WHERE {column} NOT NULL").fetchone()
     local.db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (value[:-8] + b"CC" + value[-6:], row))
@@ -124,7 +124,7 @@ def test_a_damaged_vector_base_is_rebuilt(shop, model, local, monkeypatch, name,
 
 
 @matrix(["vectors"], quick=[("vectors", garble, "stopped"), ("vectors", remove, "running")])
-def test_a_damaged_vector_cache_starts_afresh(shop, model, loaded_model, local, name, harm, when):
+def test_a_damaged_vector_cache_starts_afresh(shop, model, local, name, harm, when):
     local.sync()
     filler = VectorFiller(model, model.manifest())
     filler.fill(local.catalog, [1, 2])

@@ -100,7 +100,7 @@ def interrupt_after(commit, local):
     return False
 
 
-@pytest.mark.usefixtures("loaded_model")
+@pytest.mark.usefixtures("model")
 @pytest.mark.parametrize("undone", [False, True])
 @pytest.mark.parametrize("run_until", [interrupt_after, pytest.param(kill_a_worker_after, marks=pytest.mark.full)])
 def test_a_worker_killed_between_any_two_commits_loses_nothing(tmp_path, run_until, undone):

@@ -11,7 +11,7 @@ from vectr.pipeline.index import VectorFiller
 from vectr.pipeline.index.documents import chunk_head
 from vectr.workers.health import Inspector
 
-pytestmark = pytest.mark.usefixtures("loaded_model")
+pytestmark = pytest.mark.usefixtures("model")
 
 PARAPHRASE = "reimburse purchaser"
 

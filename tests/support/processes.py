@@ -79,11 +79,12 @@ def our_processes(role=None):
 
 
 class Daemon(Asking):
-    """A real daemon, started with `vectr start`."""
+    """A real daemon. Its `vectr start` runs in this process, unless `env` may change how Python starts."""
 
     def __init__(self, root, *flags, env=None):
         self.root = root
-        self.facts = json.loads(vectr("start", root, "--json", *flags, env=env).stdout)
+        run = vectr if env else vectr_in_process
+        self.facts = json.loads(run("start", root, "--json", *flags, env=env).stdout)
         self.port = self.facts["port"]
         self.url = self.facts["mcp_url"]
 
@@ -98,4 +99,4 @@ class Daemon(Asking):
         eventually(lambda: self.holding(word) == sorted(paths))
 
     def stop(self):
-        vectr("stop", self.root)
+        vectr_in_process("stop", self.root)

@@ -25,7 +25,7 @@ def shared_folder(tmp_path_factory):
 
 
 @pytest.fixture
-def daemon(shared_folder, shop, isolated):
+def daemon(shared_folder, shop, two_workers):
     """A running daemon whose workspace has been reset to the files of `shop`, which now writes there."""
     root = Repo(shared_folder.path / "project").root
     for entry in root.iterdir():

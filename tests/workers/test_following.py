@@ -91,7 +91,7 @@ def test_changes_made_while_it_was_stopped(shop):
 def test_a_second_root_is_followed_and_survives_a_restart(shop, tmp_path):
     other = Repo(tmp_path / "other")
     daemon = Daemon(shop.root, "--path", other.root).wait()
-    subprocess.run([VECTR, "restart"], cwd=other.root, check=True)
+    command(other.root, "restart")
     other.write("a.py", "ocelot")
     daemon.sees("ocelot", "../other/a.py")
 

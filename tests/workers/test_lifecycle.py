@@ -21,7 +21,7 @@ def configured_url(repo):
     return json.loads((repo.root / ".mcp.json").read_text())["mcpServers"]["vectr"]["url"]
 
 
-def test_many_starts_at_once_make_one_daemon_and_stop_leaves_nothing(shop):
+def test_many_starts_at_once_make_one_daemon_and_stop_leaves_nothing(shop, two_workers):
     def start_from_a_subfolder(_):
         return json.loads(vectr("start", "--json", cwd=shop.root / "shop").stdout)
 

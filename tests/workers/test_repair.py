@@ -99,7 +99,7 @@ def test_damaged_records_are_written_again_and_the_log_rotates(shop, name, harm,
     eventually(lambda: state.log.stat().st_size < 10_000)
     assert state.log.with_suffix(".log.1").stat().st_size > LARGEST_LOG_BYTES
     assert state.log.read_text()[:4].isalnum()
-    vectr("stop", shop.root)
+    daemon.stop()
     assert not our_processes()
 
 

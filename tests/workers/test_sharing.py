@@ -16,7 +16,7 @@ import pytest
 import redis
 from support.local import LocalIndex
 from support.notes import LocalMemory, command
-from support.processes import VECTR, Daemon, eventually, our_processes, vectr
+from support.processes import VECTR, Daemon, eventually, our_processes, vectr, vectr_in_process
 from support.repo import function
 from vectr.pipeline.embedding import VectorCache, cache_files, counts_by_day, pack, write_archive
 from vectr.workers import remote
@@ -70,7 +70,8 @@ def test_a_run_that_is_cut_short_goes_on_and_new_file_times_cost_nothing(shop, m
 
 
 def test_a_run_ends_at_its_time_limit(shop, model):
-    assert not json.loads(vectr("index", "--json", "--time-limit", "0.01", cwd=shop.root).stdout)["fully_ready"]
+    done = vectr_in_process("index", "--json", "--time-limit", "0.01", cwd=shop.root)
+    assert not json.loads(done.stdout)["fully_ready"]
     assert not our_processes()
 
 

@@ -31,7 +31,10 @@ def test_calls_are_resolved_to_the_right_one_of_two_definitions(repo, local, fol
 
     callees = [name.rpartition(".")[2] for name in edges(local, "run", "callees", depth=2)]
     assert {"load", "total", "reset"} <= set(callees)
-    assert not any("?" in name for name in callees)
+    assert not any("?" in name for name in callees), "A `?` marks a call that was matched by name only"
+    for name in ("run", "total"):
+        direct = [callee.rpartition(".")[2] for callee in edges(local, name, "callees")]
+        assert not {name, f"{name}?"} & set(direct), f"`{name}` must not call itself. A `?` means by name only"
 
     if "Base" in listing:
         uses = local.call("trace", name="Base")["uses"]
