@@ -7,7 +7,7 @@ from support.processes import Daemon, vectr_in_process as vectr
 
 
 @pytest.fixture
-def project(repo):
+def project(repo, parser_in_process):
     lay_out(
         repo,
         """
