@@ -43,7 +43,12 @@ class EmbeddingModel(ModelFiles):
                 return
             self.discard()
             self.unquantized_graph.unlink(missing_ok=True)
-            manifest = backends.probe_endpoint(self.choice) if self.choice.url else builder.build_model(self, report)
+            if self.choice.url:
+                manifest = backends.probe_endpoint(self.choice)
+            else:
+                # The download comes first: loading the builder takes seconds, which each offline retry would waste.
+                source = builder.fetch_model(self.name, report, self.choice.route)
+                manifest = builder.build_model(self, source)
             write_atomically(self.manifest_file, msgspec.json.encode(manifest))
 
     def load(self, max_tokens: int = HEAD_TOKENS, in_bulk: bool = False, graph: Path | None = None) -> Backend:

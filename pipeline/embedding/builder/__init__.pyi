@@ -3,3 +3,4 @@ from .build import (
     build_unquantized as build_unquantized,
     export_reference as export_reference,
 )
+from .download import fetch_model as fetch_model

@@ -9,7 +9,7 @@ import onnx
 from tokenizers import Tokenizer, normalizers
 
 from ...errors import VectrError
-from ..types import BUILDER_VERSION, Manifest, ModelFiles, ProgressCallback, ignore_progress
+from ..types import BUILDER_VERSION, Manifest, ModelFiles
 from . import modernbert, optimum_export
 from .conventions import Conventions, UnsupportedModelError, read_conventions, read_json, unsupported
 from .download import WEIGHTS, bundled_graph, fetch_model
@@ -34,10 +34,10 @@ class _BuildPlan(NamedTuple):
     conventions: Conventions
 
 
-def build_model(model: ModelFiles, report: ProgressCallback) -> Manifest:
-    """Download a model and write its graph and tokenizer. The caller holds its lock, and saves the manifest."""
+def build_model(model: ModelFiles, source: Path) -> Manifest:
+    """Write a model's graph and tokenizer from its original files. The caller holds its lock, and saves the result."""
     try:
-        plan = _plan(model, report)
+        plan = _plan(model, source)
         _write_graph(model, plan)
         _write_tokenizer(model, plan)
     except UnsupportedModelError as error:
@@ -66,7 +66,7 @@ def build_unquantized(model: ModelFiles) -> bool:
 
     Its vectors share the quantized graph's fingerprint: the two have a cosine of 0.999.
     """
-    plan = _plan(model, ignore_progress)
+    plan = _plan(model, fetch_model(model.name, route=model.choice.route))
     # The model's original files may have been replaced since it was built.
     if plan.method != "builtin" or _fingerprint(model, plan) != model.fingerprint():
         return False
@@ -82,9 +82,8 @@ def export_reference(model: ModelFiles, folder: Path) -> Path:
     return optimum_export.export_float32(fetch_model(model.name), folder)
 
 
-def _plan(model: ModelFiles, report: ProgressCallback) -> _BuildPlan:
+def _plan(model: ModelFiles, source: Path) -> _BuildPlan:
     route = model.choice.route
-    source = fetch_model(model.name, report, route)
     bundled = bundled_graph(source) if route == "builtin" else None
     required = ["config.json", "tokenizer.json"]
     if not bundled:
