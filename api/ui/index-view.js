@@ -59,8 +59,8 @@ function tiers(status) {
   return el(
     "div.columns",
     {},
-    tier("Words and symbols", status.searchable && !pending ? "ready" : "working", files, files + pending, words + changed),
-    tier("Meaning", vectorState, done, total, vectors),
+    tier("Terms and symbols", status.searchable && !pending ? "ready" : "working", files, files + pending, words + changed),
+    tier("Vectors", vectorState, done, total, vectors),
   );
 }
 

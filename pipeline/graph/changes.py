@@ -89,8 +89,7 @@ class _Comparison:
         self._git = Git(root)
         self._prefix = prefix
         self._commit = commit
-        counts = self._git.output(*_DIFF, "--numstat", "-z", commit, "--").split("\0")
-        self._tracked = [each.split("\t", 2)[2] for each in counts if each]
+        self._tracked = self._changed_tracked_files()
         self._untracked = set(self._git.output("ls-files", "-zo", "--exclude-standard").split("\0")) - {""}
 
     def run(self) -> None:
@@ -108,6 +107,18 @@ class _Comparison:
             elif path in parsed.failed:
                 self._changes.unknown_files[index_path] = "its earlier version could not be parsed"
             _add_symbols(self._changes, index_path, diff, before, self._store.at(index_path))
+
+    def _changed_tracked_files(self) -> list[str]:
+        output = self._git.output(*_DIFF, "--numstat", "-z", self._commit, "--")
+        counts = [each.split("\t", 2) for each in output.split("\0") if each]
+        binary = {path for added, _, path in counts if added == "-"}
+        # Git may not refresh its index, so it also lists a binary file whose times alone have changed.
+        only_touched = set()
+        if binary:
+            staged = self._git.output(*_DIFF, "--cached", "--name-only", "-z", self._commit, "--")
+            modified = self._git.output("ls-files", "-z", "--modified")
+            only_touched = binary - set(staged.split("\0")) - set(modified.split("\0"))
+        return [path for _, _, path in counts if path not in only_touched]
 
     def _changed_code(self) -> list[str]:
         """The changed files whose symbols can be compared. The others are recorded in the ChangeSet."""

@@ -16,10 +16,6 @@ from .download import WEIGHTS, bundled_graph, fetch_model
 from .modernbert_config import TRANSFORMERS_5_KEYS, can_build, depends_on, read_architecture, why_not_buildable
 
 _GRAPH_INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
-_USE_AN_ENDPOINT = (
-    "Choose another model, or serve this one from an endpoint and set VECTR_EMBED_URL "
-    "(for memory, VECTR_MEMORY_EMBED_URL)"
-)
 
 
 class _BuildPlan(NamedTuple):
@@ -41,7 +37,7 @@ def build_model(model: ModelFiles, source: Path) -> Manifest:
         _write_graph(model, plan)
         _write_tokenizer(model, plan)
     except UnsupportedModelError as error:
-        raise VectrError(f"{model.name} cannot be run exactly: {error}. {_USE_AN_ENDPOINT}") from None
+        raise error.refusal(model.name) from None
     except VectrError:
         raise
     except Exception as error:  # The errors of safetensors, tokenizers, onnx and optimum have no narrower base.

@@ -61,6 +61,13 @@ T = TypeVar("T")
 class UnsupportedModelError(VectrError):
     """A model's files ask for something that would have to be ignored."""
 
+    def refusal(self, model: str) -> VectrError:
+        """The error for the user, which names the model and a way out."""
+        return VectrError(
+            f"{model} cannot be run exactly: {self}. Choose another model, or serve this one from an endpoint and "
+            "set VECTR_EMBED_URL (for memory, VECTR_MEMORY_EMBED_URL)"
+        )
+
 
 def unsupported(file: str, key: str, value: object) -> UnsupportedModelError:
     """The error for one setting in one of a model's files."""

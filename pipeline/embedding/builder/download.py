@@ -14,7 +14,7 @@ from huggingface_hub.utils.tqdm import tqdm
 
 from ...errors import VectrError
 from ..types import ProgressCallback, ignore_progress
-from .conventions import SETTINGS_FILES, pooling_file, read_json
+from .conventions import SETTINGS_FILES, UnsupportedModelError, pooling_file, read_json
 from .modernbert_config import can_build
 
 WEIGHTS = "model.safetensors"
@@ -47,6 +47,8 @@ def fetch_model(name: str, report: ProgressCallback = ignore_progress, route: st
         return Path(name)
     try:
         return _fetch_pinned(name, report) if name == _PINNED_MODEL else _fetch_latest(name, report, route)
+    except UnsupportedModelError as error:
+        raise error.refusal(name) from None
     except VectrError:
         raise
     except Exception as error:  # The HTTP library under the hub's client differs between its releases.

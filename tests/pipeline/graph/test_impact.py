@@ -163,3 +163,16 @@ def test_the_commands(project):
     assert "checkout  in shop/web.py:5" in vectr("trace", "rounded", "--depth", "2", cwd=inside).stdout
     assert json.loads(vectr("impact", "rounded", "--json", cwd=inside).stdout)["tests"][0]["resolved"]
     assert vectr("map", "--max-tokens", "200", cwd=inside).stdout.startswith("# Codebase Passport — project")
+
+
+def test_a_binary_file_counts_as_changed_only_if_its_content_has(repo, local):
+    names = ["touched.png", "edited.png", "staged.png", "deleted.png"]
+    files = {name: repo.write(name, b"\x89PNG\0\1") for name in names}
+    repo.commit()
+    os.utime(files["touched.png"], (1, 1))
+    files["edited.png"].write_bytes(b"\x89PNG\0\2")
+    files["staged.png"].write_bytes(b"\x89PNG\0\3")
+    repo.git("add", "staged.png")
+    files["deleted.png"].unlink()
+    text = local.sync().tool("impact")
+    assert [name for name in names if name in text] == names[1:]
