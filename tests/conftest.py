@@ -36,8 +36,7 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
-    gc.disable()  # Until the tests are collected.
-    # The default run keeps its files in RAM, where fsync is free. Give `--basetemp` to look at them afterwards.
+    """The default run keeps its files in RAM, where fsync is free. Give `--basetemp` to look at them afterwards."""
     if config.option.basetemp is None and config.option.markexpr == "not full" and has_ram_disk():
         config.option.basetemp = tempfile.mkdtemp(prefix="pytest-", dir=RAM_DISK)
         config.add_cleanup(functools.partial(shutil.rmtree, config.option.basetemp, ignore_errors=True))
@@ -55,11 +54,16 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
-def pytest_collection_finish():
-    # All that has been imported lives for ever, so the collector need not go through it again and again.
-    gc.freeze()
-    gc.set_threshold(20_000)
-    gc.enable()
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the test files import lives for ever, so the garbage collector need not go through it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 @pytest.fixture(autouse=True)

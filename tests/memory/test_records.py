@@ -1,4 +1,3 @@
-import functools
 import json
 import math
 import random
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 from support.endpoint import Endpoint
 from support.notes import command, on_disk
+from vectr.cli.arguments import build_parser
 from vectr.memory.recall import FilteredTop
 from vectr.memory.records import Records, compile_filter
 from vectr.memory.store import Item
@@ -18,9 +18,9 @@ from vectr.pipeline.embedding import EmbeddingModel
 @pytest.fixture
 def run(repo, model, monkeypatch):
     """Runs `vectr records …` in this process. Returns its JSON, or what it printed if it is to fail."""
-    # Each command would load the model anew.
-    load_once = functools.cache(model.load)
-    monkeypatch.setattr(EmbeddingModel, "load", lambda _, *arguments, **options: load_once(*arguments, **options))
+    # Each command would build the parser of all the others anew.
+    parser = build_parser(["records", "count"])
+    monkeypatch.setattr("vectr.cli.dispatch.build_parser", lambda words: parser)
     count_pending = Records.pending_vectors
 
     def embed_and_count(records):

@@ -28,14 +28,24 @@ def in_time(check):
     eventually(attempt, 30)
 
 
+def test_a_running_daemon_repairs_its_records_and_its_catalog(shop):
+    """One case of each of the two matrices below, on one daemon."""
+    daemon = Daemon(shop.root).wait()
+    check_a_database_is_replaced(shop, daemon, "catalog.sqlite", remove, "running")
+    check_records_are_written_again(shop, daemon, garble, "running")
+
+
 @matrix(
     ["catalog.sqlite", "catalog.sqlite-wal", "queue.sqlite", "queue.sqlite-wal"],
-    quick=[("catalog.sqlite", remove, "running")],
+    quick=[],
     # Every start makes a new queue.
     left_out=[("queue.sqlite", "stopped"), ("queue.sqlite-wal", "stopped")],
 )
 def test_a_damaged_database_is_replaced_and_memory_is_kept(shop, name, harm, when):
-    daemon = Daemon(shop.root).wait()
+    check_a_database_is_replaced(shop, Daemon(shop.root).wait(), name, harm, when)
+
+
+def check_a_database_is_replaced(shop, daemon, name, harm, when):
     daemon.call("remember", content="Teapots ship on Mondays.")
     if when == "stopped":
         Instance.find(StateFolder.of(shop.root)).stop()  # `vectr stop` would leave no log to harm.
@@ -82,9 +92,13 @@ def test_a_garbled_model_is_built_again(shop, built_models, hub, when):
     daemon.wait("fully_ready")
 
 
-@matrix(["records"], quick=[("records", garble, "running")])
+@matrix(["records"], quick=[])
 def test_damaged_records_are_written_again_and_the_log_rotates(shop, name, harm, when):
-    daemon, state = Daemon(shop.root).wait(), StateFolder.of(shop.root)
+    check_records_are_written_again(shop, Daemon(shop.root).wait(), harm, when)
+
+
+def check_records_are_written_again(shop, daemon, harm, when):
+    state = StateFolder.of(shop.root)
     if when == "stopped":
         daemon.stop()
     with state.log.open("ab") as log:
