@@ -31,6 +31,8 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
     # Writing the index would run a hook, and take the lock that the user's own commands need.
     "GIT_OPTIONAL_LOCKS": "0",
+    # Git reads some of its own files whole, even an endless one. An index of a million files needs less than this.
+    "GIT_ALLOC_LIMIT": "512m",
     # The value that `--config-env` gives to a filter, to turn it off.
     "VECTR_GIT_EMPTY": "",
 }
@@ -47,7 +49,7 @@ _CONFIG_OVERRIDES = (
 _DIFFING_COMMANDS = ("diff", "diff-index", "log", "show")
 # In a submodule, git would run again, under that one's config.
 _DIFF_OPTIONS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
-# As we call them, these read no file of the working tree, and so run no filter.
+# As we call them, these read no file of the working tree, and so run no filter. `ls-files --modified` does.
 _UNFILTERED_COMMANDS = ("cat-file", "check-ignore", "config", "ls-files", "ls-tree", "rev-list", "rev-parse")
 
 
@@ -133,7 +135,7 @@ class Git:
         self, command: str, arguments: Sequence[str], stdin: str, seconds: float
     ) -> subprocess.CompletedProcess[bytes]:
         options = [part for override in _CONFIG_OVERRIDES for part in ("-c", override)]
-        if command not in _UNFILTERED_COMMANDS:
+        if command not in _UNFILTERED_COMMANDS or "--modified" in arguments:
             options += self._options_disabling_filters()
         if command in _DIFFING_COMMANDS:
             arguments = (*_DIFF_OPTIONS, *arguments)

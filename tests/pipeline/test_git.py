@@ -39,6 +39,9 @@ def trap(tmp_path):
 def test_no_command_in_the_config_runs(edited, trap, tmp_path):
     api = LocalMemory(edited.root)
     note = api.remember("About the notes", anchors=["notes.txt", ".gitattributes"])
+    picture = edited.write("logo.png", b"\x89PNG\0")
+    edited.git("add", picture)
+    os.utime(picture, (1, 1))  # Git must read it to see that it is unchanged.
     included = tmp_path / "included"
     included.write_text(f'[filter "evil"]\nprocess = {trap}\nrequired = true\n')
     keys = "filter.evil.clean filter.evil.smudge filter.a=b.clean diff.evil.textconv diff.evil.command diff.external"
