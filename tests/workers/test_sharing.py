@@ -199,8 +199,8 @@ def test_the_images_command_serves_with_a_key(shop):
     ) as server:
         try:
             eventually(lambda: our_processes("worker"))
-            time.sleep(5)
-            assert "teapots" in vectr("search", "teapots", cwd=shop.root, env={"VECTR_API_KEY": "k"}).stdout
+            key = {"VECTR_API_KEY": "k"}
+            eventually(lambda: "teapots" in vectr("search", "teapots", cwd=shop.root, env=key, code=mock.ANY).stdout)
         finally:
             server.terminate()
     eventually(lambda: not our_processes())
