@@ -13,7 +13,7 @@ import psutil
 import pytest
 from huggingface_hub import constants
 from support.local import LocalIndex
-from support.processes import eventually, our_processes
+from support.processes import VECTR, eventually, our_processes
 from support.repo import Repo
 from vectr.pipeline.embedding import EmbeddingModel
 from vectr.pipeline.embedding.backends import onnx
@@ -74,6 +74,7 @@ def isolated(request, tmp_path, monkeypatch):
     (tmp_path / "home").mkdir()
     runner = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PATH", str(Path(VECTR).parent), prepend=os.pathsep)
     monkeypatch.setenv("VECTR_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("VECTR_PORT", str(port := FIRST_PORT + 200 * runner))
     monkeypatch.setenv("VECTR_DB_DIR", str(tmp_path / "data"))

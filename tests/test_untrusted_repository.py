@@ -170,6 +170,14 @@ def test_all_files_at_once(clone, outside, parser_in_process, form):
         assert name in printed
 
 
+@pytest.mark.parametrize("name", [".vectrignore", "CLAUDE.md", ".mcp.json"])
+def test_text_that_was_cut_short_is_named_and_left_alone(clone, name):
+    (clone.root / name).write_bytes(cut := "{}\n".encode("utf-16")[:-1])
+    printed = run(clone, "init --exclude dist")
+    assert name in printed and "is cut short or damaged" in printed
+    assert (clone.root / name).read_bytes() == cut
+
+
 @pytest.mark.parametrize("target", ["../../outside/victim", "../other.py", "../.git/hooks/post-checkout"])
 def test_the_copy_of_former_guidance_is_written_through_no_link(clone, outside, target):
     (clone.root / ".vectr").mkdir()

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -73,6 +74,19 @@ def _request_parent_death_signal() -> bool:
     return ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL)) == 0
 
 
+def _kill_children(pid: int) -> None:
+    """Kill a process's children, and leave it suspended, so that it starts no more.
+
+    A child that has only just started is not yet set to end with its parent.
+    """
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        parent.suspend()
+        for child in parent.children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+
+
 class Child:
     """One role, kept running. `on_exit` gets the pid and exit code, and says if the death is accounted for."""
 
@@ -86,9 +100,11 @@ class Child:
         threading.Thread(target=self._keep_running, name=role, daemon=True).start()
 
     def close(self) -> None:
-        """Kill the process. Every role can be killed at any point without loss."""
+        """Kill the process and its children. Every role can be killed at any point without loss."""
         with self._replacing:
             self._stopping.set()
+            if self._process.returncode is None:
+                _kill_children(self._process.pid)
             self._process.kill()
         self._process.wait()
         if self._process.stdin:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...pipeline import jsonc
-from ...pipeline.workspace import Files
+from ...pipeline.workspace import Files, RefusedFileError, Skip
 
 _LARGEST_BYTES = 2 * 2**20
 
@@ -21,8 +21,12 @@ class UserFile:
         self.path = path
         self.data = files.read_if_present(path, _LARGEST_BYTES)
         self._encoding = json.detect_encoding(self.data)
-        # Bytes that are not UTF-8 pass through as they are.
-        self.text = self.data.decode(self._encoding, "surrogateescape")
+        try:
+            # Bytes that are not UTF-8 pass through as they are.
+            self.text = self.data.decode(self._encoding, "surrogateescape")
+        except UnicodeDecodeError as error:
+            cause = f"it starts as {error.encoding.upper()} text, but is cut short or damaged"
+            raise RefusedFileError(path, Skip.BINARY, cause) from None
         self.newline = "\r\n" if "\r\n" in self.text else "\n"
 
     def parse(self) -> Any:

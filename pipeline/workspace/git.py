@@ -49,8 +49,8 @@ _CONFIG_OVERRIDES = (
 _DIFFING_COMMANDS = ("diff", "diff-index", "log", "show")
 # In a submodule, git would run again, under that one's config.
 _DIFF_OPTIONS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
-# As we call them, these read no file of the working tree, and so run no filter. `ls-files --modified` does.
-_UNFILTERED_COMMANDS = ("cat-file", "check-ignore", "config", "ls-files", "ls-tree", "rev-list", "rev-parse")
+# With any arguments, these run no filter, which spares them the call that lists the filters.
+_UNFILTERED_COMMANDS = ("check-ignore", "config", "ls-tree", "rev-list", "rev-parse")
 
 
 class GitError(VectrError):
@@ -135,7 +135,7 @@ class Git:
         self, command: str, arguments: Sequence[str], stdin: str, seconds: float
     ) -> subprocess.CompletedProcess[bytes]:
         options = [part for override in _CONFIG_OVERRIDES for part in ("-c", override)]
-        if command not in _UNFILTERED_COMMANDS or "--modified" in arguments:
+        if command not in _UNFILTERED_COMMANDS:
             options += self._options_disabling_filters()
         if command in _DIFFING_COMMANDS:
             arguments = (*_DIFF_OPTIONS, *arguments)

@@ -11,7 +11,7 @@ from unittest import mock
 
 import pytest
 from support.notes import command
-from support.processes import VECTR, Daemon, eventually, our_processes, vectr
+from support.processes import Daemon, eventually, our_processes, vectr
 from support.repo import Repo
 from vectr.cli.arguments import build_parser
 from vectr.cli.doctor import machine
@@ -20,11 +20,6 @@ from vectr.memory.location import Repository, user_store
 from vectr.pipeline.workspace import Workspace
 
 NATIVE_LIBRARIES = machine._NATIVE
-
-
-@pytest.fixture(autouse=True)
-def on_the_path(monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(VECTR).parent}{os.pathsep}{os.environ['PATH']}")
 
 
 @pytest.fixture(autouse=True)

@@ -1,14 +1,13 @@
 """`vectr init` as a whole: entries, guidance and hooks, and taking them out again."""
 
 import json
-import os
 import subprocess
 import tomllib
 from pathlib import Path
 
 import pytest
 from support.notes import command
-from support.processes import VECTR, eventually
+from support.processes import eventually
 from vectr.api.editors import EDITORS
 from vectr.api.mcp import INSTRUCTIONS, list_tools
 from vectr.cli.setup.guidance import guidance_lines
@@ -105,10 +104,9 @@ def test_a_hook_file_that_cannot_be_merged_is_left_alone(repo, name, text):
     assert file.read_text() == text
 
 
-def test_a_commit_leaves_a_note(repo, monkeypatch):
+def test_a_commit_leaves_a_note(repo):
     repo.commit()
     command(repo.root, "init", "--hooks")
-    monkeypatch.setenv("PATH", f"{Path(VECTR).parent}{os.pathsep}{os.environ['PATH']}")
     repo.commit()
     sha = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=repo.root, text=True)[:12]
     eventually(lambda: f"Commit {sha}: state" in command(repo.root, "recall"))
