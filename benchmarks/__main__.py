@@ -4,6 +4,7 @@ import argparse
 import shutil
 import sys
 from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 
 from . import (
@@ -13,16 +14,19 @@ from . import (
     conversations,
     delivery,
     embedding,
+    grep,
     kills,
+    messages,
     ranking,
     recall,
     records,
+    reports,
     scale,
     sharing,
     soak,
     tuning,
 )
-from .corpora import ANSIBLE, DJANGO, LABELS, LabelledCorpora, labelled_corpora
+from .corpora import ANSIBLE, DJANGO, LABELS, LabelledCorpora, labelled_corpora, labelled_reports
 from .results import Row, print_table
 from .speed import SpeedRun
 
@@ -51,7 +55,20 @@ PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "combined": lambda options: _with_labels(
         options, lambda corpora: tuning.one_workspace_rows(corpora, with_vectors=not options.quick)
     ),
+    "reports": lambda options: _report_rows(options),
+    "messages": lambda _: messages.rows(),
+    "grep": lambda options: grep.rows(list(chain(*_releases(options).values()))),
 }
+
+
+def _releases(options: argparse.Namespace) -> reports.Releases:
+    return labelled_reports(options.labels) if (options.labels / "reports.jsonl").exists() else {}
+
+
+def _report_rows(options: argparse.Namespace) -> Iterable[Row]:
+    if releases := _releases(options):
+        return reports.rows(releases, with_vectors=not options.quick)
+    return [Row("reports", "", "skipped: no labelled reports; see --labels")]
 
 
 def _with_labels(options: argparse.Namespace, rows: Callable[[LabelledCorpora], Iterable[Row]]) -> Iterable[Row]:
@@ -63,8 +80,8 @@ def _with_labels(options: argparse.Namespace, rows: Callable[[LabelledCorpora], 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS, help="run just this part; may be repeated")
-    parser.add_argument("--quick", action="store_true", help="leave out the rows that need all of Django's vectors")
-    parser.add_argument("--labels", type=Path, default=LABELS, help="the folder with corpora.json and queries.jsonl")
+    parser.add_argument("--quick", action="store_true", help="leave out the rows that need a large corpus's vectors")
+    parser.add_argument("--labels", type=Path, default=LABELS, help="the folder with the labelled queries and reports")
     options = parser.parse_args()
     if shutil.which("rg") is None:
         sys.exit("The benchmarks compare with ripgrep. Install it first.")

@@ -1,4 +1,4 @@
-"""The public packages that the benchmarks run on, and their labelled queries."""
+"""The public packages that the benchmarks run on, and their labelled queries and bug reports."""
 
 import contextlib
 import json
@@ -26,7 +26,8 @@ class Corpus:
     registry: str
     package: str
     version: str
-    subfolder: str
+    # Where the corpus is in the unpacked package. By default, in its only folder.
+    subfolder: str = "*"
 
     def fetch(self) -> Path:
         """Return the folder, downloading the package on first use."""
@@ -36,12 +37,14 @@ class Corpus:
             unpacked.parent.mkdir(parents=True, exist_ok=True)
             with scratch_folder() as scratch:
                 self._unpack(self._download(scratch)).rename(unpacked)
-        return (unpacked / self.subfolder).resolve()
+        (folder,) = unpacked.glob(self.subfolder)
+        return folder.resolve()
 
     def _download(self, folder: Path) -> Path:
-        pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", self.package]
+        # `pip download` would run the package's setup.py.
+        unearth = [sys.executable, "-m", "unearth", "--no-binary", "--download", str(folder)]
         command = {
-            "pypi": [*pip, f"{self.package}=={self.version}"],
+            "pypi": [*unearth, f"{self.package}=={self.version}"],
             "npm": ["npm", "pack", f"{self.package}@{self.version}"],
             "debian": ["apt-get", "download", f"{self.package}={self.version}"],
         }[self.registry]
@@ -85,6 +88,26 @@ def labelled_corpora(labels: Path) -> LabelledCorpora:
         corpus = Corpus(name, facts["registry"], facts["package"], facts["version"], facts["subfolder"])
         corpora[corpus] = [query for query in queries if query.corpus == name]
     return corpora
+
+
+class LabelledReport(NamedTuple):
+    """A bug report, the file that its fix changed, and the first and last line of each changed function."""
+
+    text: str
+    package: str
+    file: str
+    functions: list[tuple[int, int]]
+
+
+def labelled_reports(labels: Path) -> dict[Corpus, list[LabelledReport]]:
+    """Read a folder's reports.jsonl. Each report is listed under the last release before its fix."""
+    releases: dict[Corpus, list[LabelledReport]] = {}
+    for each in map(json.loads, (labels / "reports.jsonl").read_text("utf-8").splitlines()):
+        package = each["package"]
+        functions = [(first, last) for first, last in each.get("functions") or []]
+        report = LabelledReport(each["query"], package, each["file"], functions)
+        releases.setdefault(Corpus(package, "pypi", package, each["version"]), []).append(report)
+    return releases
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ Every signal that candidates carry gets a weight, so a new one needs no change h
 
 import argparse
 import dataclasses
+import math
 import os
 import pickle
 import statistics
@@ -15,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 from vectr.pipeline.index import View
-from vectr.pipeline.search import WEIGHTS, Candidate, QueryKind, Searcher, SearchQuery, path_factor
+from vectr.pipeline.search import WEIGHTS, Candidate, QueryKind, Searcher, SearchQuery, role_factors
 
 from .corpora import HOME, LABELS, LabelledCorpora, LabelledQuery, labelled_corpora, one_workspace
 from .daemon import indexed
@@ -82,11 +83,11 @@ def collect_examples(corpora: LabelledCorpora) -> list[Example]:
 
 def fit_table(examples: list[Example], without: Collection[str] = (), bounded: bool = True) -> WeightTable:
     """Fit every set of weights, leaving out the signals in `without`. Unless `bounded`, a weight need only be ≥ 0."""
-    table = {}
+    table = dict(WEIGHTS)  # `reports.py` fits those for long queries.
     for has_vectors in STATES:
         in_state = [each for each in examples if each.has_vectors == has_vectors and each.candidates]
         signals = sorted(_signals_in(in_state).difference(without))
-        for kind in QueryKind:
+        for kind in _LOWER_BOUNDS:
             bounds = [_bounds(kind, signal) if bounded else (0, np.inf) for signal in signals]
             of_kind = [each for each in in_state if each.query.kind == kind]
             table[kind, has_vectors] = _fit(of_kind, signals, bounds)
@@ -117,9 +118,8 @@ class _CandidateMatrix:
     """An example's candidates, one a row: their signals times their path's factor."""
 
     def __init__(self, example: Example, signals: list[str]) -> None:
-        query = example.query
         paths = [candidate.file.path for candidate in example.candidates]
-        factors = np.array([path_factor(path, query.asks_for_tests, query.asks_for_examples) for path in paths])
+        factors = np.array([math.prod(role_factors(each, example.query).values()) for each in example.candidates])
         values = np.array([[each.signals.get(signal, 0) for signal in signals] for each in example.candidates])
         self._values = values * factors[:, np.newaxis]
         self._files = np.array([candidate.file.id for candidate in example.candidates])
@@ -192,7 +192,10 @@ def held_out_rows(corpora: LabelledCorpora) -> Iterator[Row]:
     for has_vectors, scores in score_corpora(corpora, held_out_tables(examples, bounded=False)).items():
         yield Row(f"NDCG@10 {STATES[has_vectors]}, held out, fitted without the bounds", "", describe_scores(scores))
     is_on_bound = [
-        weight in _bounds(kind, signal) for (kind, _), weights in WEIGHTS.items() for signal, weight in weights.items()
+        weight in _bounds(kind, signal)
+        for (kind, _), weights in WEIGHTS.items()
+        if kind in _LOWER_BOUNDS
+        for signal, weight in weights.items()
     ]
     yield Row("shipped weights that sit on a bound", "", f"{sum(is_on_bound)} of {len(is_on_bound)}")
 
@@ -242,7 +245,8 @@ def main() -> None:
             print(f"{signal} adds {statistics.mean(gains):+.3f} {state}: it helps {helped} corpora and hurts {hurt}")
     print("Fitted to all corpora:")
     for (kind, has_vectors), weights in fit_table(examples).items():
-        print(f"    (QueryKind.{kind.name}, {has_vectors}): {weights},")
+        if kind in _LOWER_BOUNDS:
+            print(f"    (QueryKind.{kind.name}, {has_vectors}): {weights},")
 
 
 if __name__ == "__main__":

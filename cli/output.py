@@ -61,10 +61,7 @@ def print_rows(rows: list[tuple[str, str]]) -> None:
 
 
 def print_code(code: str, file: str, lines: str) -> None:
-    """Print source code, highlighted on a terminal. `lines` is its range, such as `6-8`."""
-    if not sys.stdout.isatty():
-        print_data(code)
-        return
+    """Print source code on a terminal, highlighted and numbered. `lines` is its range, such as `6-8`."""
     from rich.syntax import Syntax
 
     highlighted = Syntax(

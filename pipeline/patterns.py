@@ -3,6 +3,8 @@
 A pattern is in Python's syntax and keeps Python's meaning. Python's own parser reads it, and it is written out again
 for RE2, which takes linear time. RE2's classes and case folding differ from Python's, so each class is spelt out as
 the characters that Python accepts. What RE2 cannot do, such as a lookahead, goes to `regex`, under a time limit.
+
+Grep's patterns are the exception: they are in RE2's own syntax, and `compile_re2` takes them as they are.
 """
 
 import fnmatch
@@ -56,11 +58,7 @@ class Pattern:
     """A regular expression from a user or a repository. It is compiled when a text first needs it."""
 
     def __init__(self, source: str, is_glob: bool = False) -> None:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                self._tree = _parser.parse(source)
-        except (re.error, ValueError, OverflowError, RecursionError) as error:
-            raise PatternError(str(error)) from None
+        self._tree = parse_regex(source)
         self._is_glob = is_glob
         # Plain text that every match holds, once folded. Looking for it first spares most texts the engine.
         self.required_text = _required_text(self._tree)
@@ -92,6 +90,33 @@ class Pattern:
         with suppress(_EngineRefusedError, RecursionError):
             return _timed_matcher(_BacktrackingWriter(alphabet, self._is_glob).sequence(self._tree, flags))
         return _always_times_out
+
+
+def parse_regex(source: str) -> Any:
+    """Python's syntax tree of a regular expression. Raises PatternError."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _parser.parse(source)
+    except (re.error, ValueError, OverflowError, RecursionError) as error:
+        raise PatternError(str(error)) from None
+
+
+def compile_re2(source: str, ignore_case: bool, within_lines: bool) -> Any:
+    """Compile a pattern in RE2's own syntax, to search UTF-8 bytes. `^` and `$` match at each line's ends."""
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    options.never_nl = within_lines
+    options.case_sensitive = not ignore_case
+    try:
+        return re2.compile(f"(?m){source}".encode(errors="replace"), options)
+    except re2.error as error:
+        raise PatternError(error.args[0].decode(errors="replace").replace("(?m)", "")) from None
+
+
+def re2_escape(text: str) -> str:
+    """A pattern in RE2's syntax that matches just this text."""
+    return "".join(f"\\x{{{ord(character):x}}}" for character in text)
 
 
 def fold_case(text: str) -> str:

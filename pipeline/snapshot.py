@@ -1,24 +1,27 @@
 """`IndexSnapshot`: every question about code, answered from one consistent reading of the index.
 
-The CLI imports this module, so `graph`, `languages` and `search` are used through their lazy packages.
+The CLI imports this module, so `graph`, `search` and the rest are used through their lazy packages.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
+import os
+import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
-from . import graph, languages, search
+from . import graph, languages, parsing, search
+from .answers import Affected, CallTrace, ChangeImpact, CodeMap, Locations, Site
 from .errors import VectrError
-from .text import clip_line
+from .text import clip_line, split_lines
+from .tracer import Tracer
 
 if TYPE_CHECKING:
     from .graph import ChangeSet, Graph, Located, ObservedCall, Reached, Source, Symbol
     from .index import View
-    from .search import Excerpt, Occurrences, SearchResults, SearchScope
+    from .search import Excerpt, GrepPage, GrepPattern, Occurrences, SearchResults, SearchScope
 
     # The calls seen at run time whose caller, or callee, has a given name.
     ObservedCalls = Callable[[Literal["caller", "callee"], str], list[ObservedCall]]
@@ -28,112 +31,20 @@ _SNIPPET_LINES = 12
 _OUTLINE_ENTRIES_PER_LIMIT = 15
 # How many symbols of one name are traced, and how many guesses are offered for an unknown name.
 _MAX_DEFINITIONS = 5
-# How much source may be read for each edge of a trace, and for each entry of an impact, that is asked for.
-_BYTES_PER_EDGE = 45_000
+# How much source may be read for each entry of an impact that is asked for.
 _BYTES_PER_ENTRY = 1_500_000
+# A longer class that is fetched by name comes as its members.
+_LONGEST_WHOLE_CLASS_LINES = 120
+_SIGNATURE_CHARS = 160
+_LONGEST_NAME_CHARS = 1_000
 
 
 class UnknownLanguageError(VectrError):
     pass
 
 
-class Site(NamedTuple):
-    """A line of code, with the name, kind and lines of the definition that is there or holds it."""
-
-    name: str
-    kind: str
-    # An index path. One of kind "external" or "ambiguous" is not in the index, and has no span.
-    path: str = ""
-    line: int = 0
-    first: int = 0
-    last: int = 0
-
-
-class Locations(NamedTuple):
-    """The answer to `locate`."""
-
-    # How the name was matched.
-    strategy: str
-    # False if these are only guesses.
-    is_exact: bool
-    # Each site, with its first lines.
-    found: list[tuple[Site, str]]
-    # For a path: the file, and the line that was asked for.
-    path: str | None
-    line: int | None
-    sites_left_out: int
-    unread_files: int
-    is_caller_unknown: bool = False
-
-
-@dataclass
-class CallEdge:
-    """The calls or uses between a traced symbol and one other site."""
-
-    other: Site
-    # The traced symbol.
-    of: str
-    # The index path and the lines of the calls or uses.
-    path: str
-    lines: list[int]
-    depth: int
-    resolved: bool
-    use: str = "call"
-    # It was seen at run time.
-    dynamic: bool = False
-
-
-@dataclass
-class CallTrace:
-    """The answer to `trace`. Its lists are whole, and may be longer than the limit."""
-
-    definitions: list[Site]
-    has_more_definitions: bool
-    callers: list[CallEdge]
-    uses: list[CallEdge]
-    callees: list[CallEdge]
-    unread_files: int
-
-
-class Affected(NamedTuple):
-    """A site that a change reaches."""
-
-    site: Site
-    # The symbol that it uses, `depth` steps from a change.
-    through: str
-    depth: int
-    resolved: bool
-    dynamic: bool = False
-
-
-@dataclass
-class ChangeImpact:
-    """The answer to `impact`. Its lists are whole, and may be longer than the limit."""
-
-    changes: ChangeSet
-    # Each changed symbol, and how it changed.
-    symbols: list[tuple[Site, str]]
-    callers: list[Affected]
-    subclasses: list[Affected]
-    routes: list[Affected]
-    tests: list[Affected]
-    unread_files: int
-
-
-@dataclass
-class CodeMap:
-    """The answer to `map`."""
-
-    # Each language with its number of files, the commonest first.
-    languages: list[tuple[str, int]]
-    about: str
-    # Each folder's path, number of files and main language.
-    folders: list[tuple[str, int, str]]
-    entry_points: list[str]
-    route_count: int
-    routes: list[Site] = field(default_factory=list)
-    # Each symbol, with about how many files use it.
-    most_used: list[tuple[Site, int]] = field(default_factory=list)
+class UnknownFolderError(VectrError):
+    pass
 
 
 class IndexSnapshot:
@@ -166,19 +77,95 @@ class IndexSnapshot:
         """The chunks that fit a query best."""
         return self._searcher.search(query, limit, scope)
 
-    def grep(self, literal: str, scope: SearchScope, offset: int, limit: int) -> Occurrences:
-        """A page of the lines that hold a text as it is written."""
-        return self._searcher.grep(literal, scope, offset, limit)
+    def grep(self, pattern: GrepPattern, scope: SearchScope, page: GrepPage) -> Occurrences:
+        """A page of the lines that match. Raises BadPatternError and GrepTimeoutError."""
+        return self._searcher.grep(pattern, scope, page)
 
-    def fetch(self, chunk_id: str) -> Excerpt:
-        """The lines that `path:first-last` names. Raises NotFetchedError."""
-        return self._searcher.fetch(chunk_id)
+    def skipped_in(self, scope: SearchScope) -> dict[str, int]:
+        """How many files of a scope are skipped, and so never searched, by the reason."""
+        return self._searcher.skipped_in(scope)
+
+    def fetch(self, chunk_id: str) -> list[Excerpt]:
+        """The lines that `path:a-b` names, or each overload of `path::Symbol` or a name. Raises NotFetchedError."""
+        try:
+            return [self._searcher.fetch(chunk_id)]
+        except search.NoSuchFileError:
+            if "/" in chunk_id and "::" not in chunk_id:
+                raise
+            return [self._fetch_symbol(symbol) for symbol in self._symbols_to_fetch(chunk_id.strip())]
+
+    def _symbols_to_fetch(self, name: str) -> list[Symbol]:
+        located = self._graph.locate(name, limit=2 * _MAX_DEFINITIONS)
+        symbols = located.named_symbols
+        # A function's attributes and prototypes share its name, and are not what is meant.
+        symbols = [each for each in symbols if not each.is_data and each.definition.kind != "signature"] or symbols
+        if len({(each.path, each.definition.symbol) for each in symbols}) == 1 and not located.unread_files:
+            return symbols[:_MAX_DEFINITIONS]
+        ids = list(dict.fromkeys(f"{each.path}::{each.definition.symbol}" for each in symbols or located.symbols))
+        if symbols:
+            raise search.NotFetchedError("several symbols have this name, so give one's path", ids[:_MAX_DEFINITIONS])
+        raise search.NotFetchedError("no such file or symbol is indexed", ids[:_MAX_DEFINITIONS])
+
+    def _fetch_symbol(self, symbol: Symbol) -> Excerpt:
+        definition = symbol.definition
+        excerpt = self._searcher.fetch(f"{symbol.path}:{definition.first}-{definition.last}")
+        if self.view.is_stale(symbol.path):
+            return excerpt
+        members = []
+        if definition.kind in parsing.CONTAINER_KINDS and len(excerpt.lines) > _LONGEST_WHOLE_CLASS_LINES:
+            for each in symbol.source.symbols():
+                member = each.definition
+                if member.parent == symbol.number and member.kind != "attribute":
+                    signature = clip_line(excerpt.lines[each.line - definition.first].rstrip(), _SIGNATURE_CHARS)
+                    members.append(search.Member(member.symbol, member.first, member.last, each.line, signature))
+        return replace(excerpt, symbol=definition.symbol, file_changed=False, members=members)
 
     def locate(self, name: str, limit: int, caller_file: str | None = None) -> Locations:
-        """Where a symbol, a route, a path or `path:line` is. With `caller_file`, a name means what it does there."""
-        caller = self._graph.find_file(caller_file) if caller_file else None
-        locations = self._locations(self._graph.locate(name, limit, caller), limit)
-        return locations._replace(is_caller_unknown=bool(caller_file) and caller is None)
+        """Where a symbol, a route, a path, a trace's frames or a message's template is.
+
+        With `caller_file`, a name means what it does there.
+        """
+        is_one_line = "\n" not in name and len(name) <= _LONGEST_NAME_CHARS
+        written = search.read_trace(name).frames
+        # A bare `path:line` is no trace, and the graph has more to say of it.
+        is_trace = any(frame.names for frame in written) or (len(name.split()) > 1 and bool(written))
+        if is_trace and (frames := self._searcher.frames(written)):
+            strategy = "line" if is_one_line and len(written) == 1 else "trace"
+            locations = self._pointed_at([(frame.file.path, frame.line) for frame in frames], limit, strategy)
+            return locations._replace(frames=frames[:limit])
+
+        locations = Locations("none", is_exact=False, found=[], path=None, line=None, sites_left_out=0, unread_files=0)
+        if is_one_line and not any(frame.names and frame.path for frame in written):
+            caller = self._graph.find_file(caller_file) if caller_file else None
+            locations = self._locations(self._graph.locate(name, limit, caller), limit)
+            locations = locations._replace(is_caller_unknown=bool(caller_file) and caller is None)
+        if not locations.is_exact and (templates := self._searcher.templates(name)):
+            return self._pointed_at([(each.file.path, each.line) for each in templates], limit, "message")
+        return locations._replace(strategy="trace") if is_trace and not locations.found else locations
+
+    def _pointed_at(self, places: list[tuple[str, int]], limit: int, strategy: str) -> Locations:
+        """The sites around some lines, each given as a path and a number."""
+        found = [self._line_of(path, line) for path, line in places[:limit]]
+        return Locations(
+            strategy=strategy,
+            is_exact=True,
+            found=found,
+            path=None,
+            line=None,
+            sites_left_out=len(places) - len(found),
+            unread_files=0,
+            pointed_lines=[line for _, line in places[:limit]],
+        )
+
+    def _line_of(self, path: str, line: int) -> tuple[Site, str]:
+        """The site of a line, with the lines around it."""
+        source = self._graph.source_at(path)
+        assert source is not None, "It was found in this same view."
+        symbol = source.symbol_on_line(line)
+        site = self._site(source, symbol)
+        if symbol is None:
+            site = site._replace(kind="line", line=line, first=line, last=line)
+        return site, _snippet(source, site, line)
 
     def trace(
         self, name: str, *, direction: str, depth: int, limit: int, include_builtins: bool
@@ -191,7 +178,7 @@ class IndexSnapshot:
             return self._locations(located, _MAX_DEFINITIONS)
 
         targets = named[:_MAX_DEFINITIONS]
-        tracer = _Tracer(self._graph, self._site, depth=depth, limit=limit, include_builtins=include_builtins)
+        tracer = Tracer(self._graph, self._site, depth=depth, limit=limit, include_builtins=include_builtins)
         inward = [] if direction == "callees" else tracer.walk(targets, tracer.edges_into)
         outward = [] if direction == "callers" else tracer.walk(targets, tracer.edges_out_of)
         return CallTrace(
@@ -233,23 +220,41 @@ class IndexSnapshot:
             unread_files=len(budget.unread_files) + changes.unread_files,
         )
 
-    def map(self, entries: int) -> CodeMap:
-        """An overview of the codebase, with at most about this many entries in each list."""
-        source_order = languages.VectorOrder.SOURCE
-        routes = [each for each in self._graph.routes() if languages.file_priority(each.source.path) is source_order]
+    def map(self, entries: int, path: str = "") -> CodeMap:
+        """An overview of the codebase or of one folder, with about this many entries in each list at most."""
+        folder = self._folder_named(path)
+        routes = self._graph.routes(folder)
+        tree = self._graph.main_folders(folder, entries * 3 // 2)
         overview = CodeMap(
-            languages=[(name, files) for name, files, _ in self.view.catalog.language_counts()],
-            about=self._graph.readme_summary(),
-            folders=[(each.path, each.files, each.language) for each in self._graph.main_folders(entries)],
-            entry_points=self._graph.entry_points()[: entries // 2 + 1],
+            folder=folder,
+            languages=tree.languages,
+            about=self._graph.readme_summary(folder),
+            folders=[(each.path, each.files, each.language) for each in tree.folders],
+            entry_points=self._graph.entry_points(folder)[: entries // 2 + 1],
             route_count=len(routes),
         )
         for route in routes[: entries // 2]:
             overview.routes.append(Site(route.name, "route", route.source.path, route.source.line_of(route.at)))
-        for symbol, files in self._graph.most_depended_on(entries):
+        for symbol, files in self._graph.most_depended_on(folder, entries):
             site = Site(symbol.definition.symbol, symbol.kind, symbol.source.path, symbol.line)
             overview.most_used.append((site, files))
         return overview
+
+    def _folder_named(self, typed: str) -> str:
+        """The index path of a folder, with a final slash. Raises UnknownFolderError."""
+        workspace = self.view.workspace
+        path = typed.strip().replace("\\", "/")
+        if os.path.isabs(path) and "\0" not in path:
+            inside = workspace.index_path(os.path.realpath(path))
+            path = path if inside is None else inside
+        path = posixpath.normpath(path).strip("/")
+        if path in ("", "."):
+            return ""
+        # With several roots, the root's name may be left out.
+        for prefix in ("", *workspace.prefixes.values()):
+            if self.view.catalog.files.sample_under(f"{prefix}{path}/", limit=1):
+                return f"{prefix}{path}/"
+        raise UnknownFolderError(f"{typed[:200]!r} is not a folder that holds indexed files")
 
     def has_symbol(self, path: str, name: str) -> bool:
         """Whether the file at an index path defines or uses a symbol."""
@@ -338,6 +343,9 @@ def _located_sites(located: Located) -> Iterator[tuple[Source, Site]]:
         name = f"{imported.name or imported.alias} imported from {imported.module}"
         yield source, Site(name, "import", source.path, line, first=line, last=line)
     file = located.file
+    if file and located.line is None and file.language.headings:
+        for each in parsing.sections(file.language, split_lines(file.code.decode())):
+            yield file, Site(each.name, each.kind, file.path, each.first, each.first, each.last)
     if file and located.line and not located.symbols and located.line <= file.line_of(len(file.code) - 1):
         yield file, Site(_TOP_LEVEL, "line", file.path, located.line, first=located.line, last=located.line)
 
@@ -348,100 +356,3 @@ def _snippet(source: Source, site: Site, asked_line: int | None) -> str:
     last = min(site.last, first + _SNIPPET_LINES - 1)
     lines = source.code.split(b"\n", last)[first - 1 : last]
     return "\n".join(clip_line(line.decode(errors="replace"), 300) for line in lines)
-
-
-class _Tracer:
-    """Walks the call graph for one trace. A step yields each edge, with the symbol to go on from if there is one."""
-
-    def __init__(
-        self, code_graph: Graph, site: Callable[..., Site], *, depth: int, limit: int, include_builtins: bool
-    ) -> None:
-        self._graph = code_graph
-        self._site = site
-        self._depth = depth
-        self._limit = limit
-        self._include_builtins = include_builtins
-        self.budget = graph.ReadBudget(_BYTES_PER_EDGE * limit * depth)
-
-    def walk(
-        self, start: list[Symbol], step: Callable[[list[Symbol], int], Iterator[tuple[CallEdge, Symbol | None]]]
-    ) -> list[CallEdge]:
-        """Go breadth first, and only along resolved calls. Edges between the same two ends are merged."""
-        merged: dict[tuple[object, ...], CallEdge] = {}
-        seen = set(start)
-        frontier = [start]
-        for depth in range(1, self._depth + 1):
-            next_frontier = []
-            for symbols in frontier[: self._limit]:
-                for edge, onward in step(symbols, depth):
-                    other = edge.other
-                    ends = (other.path, other.first, other.last, other.name, edge.of, edge.path)
-                    kept = merged.setdefault((ends, edge.use, edge.resolved, edge.dynamic), edge)
-                    if kept is not edge:
-                        kept.lines += edge.lines
-                    if onward and edge.resolved and onward not in seen:
-                        seen.add(onward)
-                        next_frontier.append([onward])
-            frontier = next_frontier
-        return sorted(
-            merged.values(), key=lambda edge: (edge.depth, not (edge.resolved or edge.dynamic), edge.use == "imported")
-        )
-
-    def edges_into(self, targets: list[Symbol], depth: int) -> Iterator[tuple[CallEdge, Symbol | None]]:
-        """Calls of the targets, and at the first depth their other uses too."""
-        for seen in self._graph.observed.into(targets):
-            if seen.caller:
-                site = self._site(seen.caller.source, seen.caller, seen.line)
-            else:
-                site = Site(seen.call.caller, "external", seen.call.caller_file, seen.line)
-            of = (seen.callee or targets[0]).definition.symbol
-            is_resolved = seen.caller is not None
-            yield CallEdge(site, of, site.path, [seen.line], depth, resolved=is_resolved, dynamic=True), seen.caller
-
-        by_name: dict[str, list[Symbol]] = defaultdict(list)
-        for target in targets:
-            by_name[target.definition.name].append(target)
-        for namesakes in by_name.values():
-            for reference in self._graph.references(namesakes, self.budget):
-                is_call = reference.use is graph.Use.CALL or reference.at in reference.source.marks("call")
-                if depth > 1 and not is_call:
-                    continue
-                site = self._site(reference.source, reference.user, reference.line)
-                definition = (reference.target or namesakes[0]).definition
-                is_ambiguous = reference.target is None and len(namesakes) > 1
-                edge = CallEdge(
-                    other=site,
-                    of=definition.name if is_ambiguous else definition.symbol,
-                    path=site.path,
-                    lines=[site.line],
-                    depth=depth,
-                    resolved=reference.target is not None,
-                    use=reference.use.value if depth == 1 else "call",
-                )
-                yield edge, reference.user if is_call else None
-
-    def edges_out_of(self, callers: list[Symbol], depth: int) -> Iterator[tuple[CallEdge, Symbol | None]]:
-        """The calls that the callers make."""
-
-        def edge(caller: Symbol, callee: Site, line: int, resolved: bool = False, dynamic: bool = False) -> CallEdge:
-            of = caller.definition.symbol
-            return CallEdge(callee, of, caller.source.path, [line], depth, resolved=resolved, dynamic=dynamic)
-
-        for caller in callers:
-            for seen in self._graph.observed.out_of(caller):
-                if seen.callee:
-                    callee = self._site(seen.callee.source, seen.callee)
-                else:
-                    callee = Site(seen.call.callee, "external")
-                yield edge(caller, callee, seen.line, resolved=seen.callee is not None, dynamic=True), seen.callee
-
-            for call in self._graph.calls_within(caller.source, caller.definition.start, caller.definition.end):
-                line = caller.source.line_of(call.at)
-                if not call.is_resolved and len(call.targets) > 1:
-                    yield edge(caller, Site(call.written, "ambiguous"), line), None
-                elif call.targets:
-                    for target in call.targets[:3]:
-                        found = edge(caller, self._site(target.source, target), line, resolved=call.is_resolved)
-                        yield found, None if target.is_class else target
-                elif self._include_builtins:
-                    yield edge(caller, Site(call.written, "external"), line), None

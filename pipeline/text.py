@@ -3,13 +3,21 @@
 import json
 import logging
 import re
+import unicodedata
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 # The line that `cells_as_text` puts before each cell of a notebook.
 CELL_MARK = re.compile(r"# %% (cell \d+) \(\w+\)")
+# Stands where text has been left out.
+CUT_MARK = "…"
 _MAX_LINE_CHARS = 2_000
 _SOURCE_KEY = re.compile(r'^\s*"source"\s*:')
+# Marks on Latin and Greek letters. In other scripts a mark makes another letter, as in й and が.
+_ACCENTS = re.compile(r"(?<=[A-Za-z\u0391-\u03c9])[\u0300-\u036f]++")
+_PLAIN_LETTERS = str.maketrans(
+    dict(zip("øØłŁđĐðÐħĦı", "oOlLdDdDhHi", strict=True)) | {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe"}
+)
 
 
 def decode(data: bytes) -> str:
@@ -25,6 +33,15 @@ def decode(data: bytes) -> str:
 def split_lines(text: str) -> list[str]:
     """The lines of decoded text. Unlike `str.splitlines`, it ends no line at a form feed or U+2028."""
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def without_accents(text: str) -> str:
+    """The text as it is typed on a plain keyboard: `Cafe` for `Café`, and `fi` for the ligature.
+
+    Memory stores terms that were made with this, so raise its analyzer's version if you change it.
+    """
+    decomposed = unicodedata.normalize("NFKD", text).translate(_PLAIN_LETTERS)
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
 
 
 def cells_as_text(text: str) -> str:
@@ -58,6 +75,11 @@ def clip_line(line: str, longest: int = _MAX_LINE_CHARS) -> str:
     if hidden <= 0:
         return line
     return f"{line[:longest]}… [{hidden:,} more characters on this line of the file]"
+
+
+def numbered(number: int, line: str, separator: str = ":") -> str:
+    """A line of code after its number. Its indentation stays."""
+    return f"{number}{separator} {line}" if line else f"{number}{separator}"
 
 
 def counted(number: int, noun: str) -> str:

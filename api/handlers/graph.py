@@ -2,17 +2,19 @@
 
 import contextlib
 import time
+from itertools import zip_longest
 
 import msgspec
 
 from ...memory.graph_additions import drift, save_calls, save_summary, saved_summary
 from ...memory.notes import date
 from ...memory.secrets import refuse_secrets
+from ...pipeline.answers import Affected, CallEdge, Locations, Site
 from ...pipeline.budget import Budget
 from ...pipeline.errors import VectrError
 from ...pipeline.graph import ObservedCall
 from ...pipeline.index import Catalog, Replica
-from ...pipeline.snapshot import Affected, CallEdge, IndexSnapshot, Locations, Site
+from ...pipeline.snapshot import IndexSnapshot, UnknownFolderError
 from ...pipeline.text import clip_line
 from ...pipeline.workspace import Workspace
 from ..delivery import anchored_lines
@@ -50,12 +52,14 @@ _MAX_CHECKED_NAMES = 200
 
 
 def locate(arguments: LocateArguments, snapshot: IndexSnapshot, call: Call) -> LocateReply:
-    name = _checked_name(arguments.name)
+    name = arguments.name.strip()
+    if not name:
+        raise ArgumentError("name", "must not be empty")
     notice = index_notice(snapshot.view)
     locations = snapshot.locate(name, arguments.limit, arguments.caller_file)
 
     results = []
-    for site, snippet in locations.found:
+    for (site, snippet), line, frame in zip_longest(locations.found, locations.pointed_lines, locations.frames):
         place = _place(call.workspace, site)
         results.append(
             LocateResult(
@@ -66,6 +70,8 @@ def locate(arguments: LocateArguments, snapshot: IndexSnapshot, call: Call) -> L
                 end_line=site.last,
                 snippet=snippet,
                 id=place.id,
+                line=line,
+                match=frame.match.value if frame else None,
             )
         )
     lines = locate_lines(name, locations)
@@ -194,8 +200,13 @@ def _affected_places(workspace: Workspace, affected: list[Affected]) -> list[Aff
 
 def map_codebase(arguments: MapArguments, snapshot: IndexSnapshot, call: Call) -> MapReply:
     notice = index_notice(snapshot.view)
-    overview = snapshot.map(entries=max(3, arguments.max_tokens // _TOKENS_PER_MAP_ENTRY))
-    header = map_header(call.workspace.root.name, overview) + _summary_lines(call.service, snapshot.view.catalog)
+    try:
+        overview = snapshot.map(max(3, arguments.max_tokens // _TOKENS_PER_MAP_ENTRY), arguments.path)
+    except UnknownFolderError as error:
+        raise ArgumentError("path", f"{error}. {notice}" if notice else str(error)) from None
+    header = map_header(call.workspace.root.name, overview)
+    if not overview.folder:
+        header += _summary_lines(call.service, snapshot.view.catalog)
     budget = Budget.of_tokens(arguments.max_tokens)
     budget.spend(len(finish(header, notice, [])))
     return MapReply(finish(header + map_sections(overview, budget), notice, []))

@@ -1,21 +1,35 @@
 """Searching the code, and fetching lines of it."""
 
 import time
-from functools import partial
+from functools import cache, partial
 
 import msgspec
 
-from ...pipeline.search import BadGlobError, NotFetchedError, Occurrence, SearchHit, SearchScope
+from ...pipeline.search import (
+    BadGlobError,
+    BadPatternError,
+    Excerpt,
+    Frame,
+    GrepPage,
+    GrepPattern,
+    GrepTimeoutError,
+    NotFetchedError,
+    Occurrence,
+    SearchHit,
+    SearchScope,
+)
 from ...pipeline.snapshot import IndexSnapshot, UnknownLanguageError
 from ...pipeline.text import clip_line
 from ...pipeline.workspace import Workspace
 from ..delivery import anchored_lines, count_retrieved
 from ..errors import ArgumentError, RefusedError
 from ..renderers.index_notice import index_notice, is_partial
-from ..renderers.search import fit_excerpt, fit_hits, fit_occurrences
+from ..renderers.occurrences import fit_occurrences
+from ..renderers.search import fit_excerpt, fit_hits, header_text
 from ..result_cache import ResultCache
 from ..schemas.search import (
     MAX_FETCH_IDS,
+    ClassMember,
     ExactTotals,
     Explanation,
     FetchArguments,
@@ -24,6 +38,7 @@ from ..schemas.search import (
     SearchArguments,
     SearchReply,
     SearchResult,
+    TraceFrame,
 )
 from ..service import Call
 
@@ -70,19 +85,14 @@ def _search(snapshot: IndexSnapshot, arguments: SearchArguments, notice: str | N
         notice=" ".join(notices) or None,
     )
     if arguments.exact:
-        # No line takes less than a token.
-        limit = min(_MAX_OCCURRENCES, arguments.max_tokens or _MAX_OCCURRENCES)
-        found = snapshot.grep(arguments.query, scope, arguments.offset, limit)
-        reply.results = [_occurrence_result(workspace, occurrence) for occurrence in found.listed]
-        reached = arguments.offset + len(found.listed)
-        next_offset = reached if reached < found.lines else None
-        reply.exact = ExactTotals(found.lines, found.files, offset=arguments.offset, next_offset=next_offset)
+        _add_occurrences(reply, snapshot, arguments, scope)
         reply.query_time_ms = _milliseconds_since(started)
         if arguments.max_tokens:
-            fit_occurrences(reply, arguments.max_tokens, workspace)
+            fit_occurrences(reply, arguments.max_tokens, header_text(reply, workspace), workspace)
     else:
         ranked = snapshot.search(arguments.query, arguments.n_results, scope)
         reply.results = [_hit_result(workspace, hit, arguments.explain) for hit in ranked.hits]
+        reply.frames = [_frame_result(workspace, frame) for frame in ranked.frames]
         reply.low_confidence = ranked.low_confidence
         reply.query_time_ms = _milliseconds_since(started)
         if arguments.max_tokens:
@@ -90,8 +100,32 @@ def _search(snapshot: IndexSnapshot, arguments: SearchArguments, notice: str | N
     return reply
 
 
+def _add_occurrences(
+    reply: SearchReply, snapshot: IndexSnapshot, arguments: SearchArguments, scope: SearchScope
+) -> None:
+    pattern = GrepPattern(arguments.query, arguments.regex, arguments.whole_word, arguments.ignore_case)
+    limit = min(_MAX_OCCURRENCES, arguments.max_tokens or _MAX_OCCURRENCES)  # No line takes less than a token.
+    try:
+        found = snapshot.grep(pattern, scope, GrepPage(arguments.offset, limit, arguments.context))
+    except (BadPatternError, GrepTimeoutError) as error:
+        raise ArgumentError("query", str(error)) from None
+    absolute = cache(snapshot.view.workspace.absolute)
+    reply.results = [_occurrence_result(absolute(each.file.path), each) for each in found.listed]
+    reached = arguments.offset + len(found.listed)
+    reply.exact = ExactTotals(
+        lines=found.lines,
+        files=found.files,
+        offset=arguments.offset,
+        next_offset=reached if reached < found.lines else None,
+        skipped=snapshot.skipped_in(scope),
+        regex=arguments.regex,
+        whole_word=arguments.whole_word,
+        ignore_case=arguments.ignore_case,
+    )
+
+
 def _cached_search(
-    cache: ResultCache, snapshot: IndexSnapshot, arguments: SearchArguments, notice: str | None, started: float
+    results: ResultCache, snapshot: IndexSnapshot, arguments: SearchArguments, notice: str | None, started: float
 ) -> SearchReply:
     view = snapshot.view
 
@@ -103,7 +137,7 @@ def _cached_search(
         paths = {view.workspace.index_path(hit.file) or "" for hit in reply.results}
         return not any(hit.stale for hit in reply.results) and not any(map(view.is_stale, paths))
 
-    cached = cache.get(
+    cached = results.get(
         (msgspec.json.encode(arguments), view.version(), notice),
         partial(_search, snapshot, arguments, notice, started),
         chars=lambda reply: sum(len(hit.content) for hit in reply.results),
@@ -146,6 +180,7 @@ def _hit_result(workspace: Workspace, hit: SearchHit, explain: bool) -> SearchRe
         score_source="dense",
         stale=hit.stale,
         content=hit.content,
+        line=hit.line,
     )
     if explain:
         shares = sorted(hit.ranked.shares.items(), key=lambda share: -share[1])
@@ -153,8 +188,21 @@ def _hit_result(workspace: Workspace, hit: SearchHit, explain: bool) -> SearchRe
     return result
 
 
-def _occurrence_result(workspace: Workspace, found: Occurrence) -> SearchResult:
-    file = workspace.absolute(found.file.path)
+def _frame_result(workspace: Workspace, frame: Frame) -> TraceFrame:
+    file = workspace.absolute(frame.file.path)
+    first, last = frame.span
+    return TraceFrame(
+        file=file,
+        line=frame.line,
+        symbol=frame.definition.symbol if frame.definition else None,
+        id=f"{file}:{first}-{last}",
+        match=frame.match.value,
+        trace_line=frame.written.line or None,
+        trace_function=frame.written.function or None,
+    )
+
+
+def _occurrence_result(file: str, found: Occurrence) -> SearchResult:
     lines = f"{found.first}-{found.last}"
     chunk = found.chunk
     return SearchResult(
@@ -169,6 +217,8 @@ def _occurrence_result(workspace: Workspace, found: Occurrence) -> SearchResult:
         score_source="dense",
         stale=found.stale,
         content=found.text,
+        before=found.before,
+        after=found.after,
     )
 
 
@@ -190,7 +240,7 @@ def fetch(arguments: FetchArguments, call: Call) -> FetchReply:
         raise ArgumentError("ids", f"an id has at most {_MAX_ID_CHARS} characters")
 
     with call.snapshot() as snapshot:
-        results = [_fetch_one(snapshot, chunk_id) for chunk_id in arguments.ids]
+        results = [result for chunk_id in arguments.ids for result in _fetch_one(snapshot, chunk_id)]
         notice = None if all(result.found for result in results) else index_notice(snapshot.view)
 
     contents = {f"{result.file_path}:{result.lines}": result.content for result in results if result.found}
@@ -198,19 +248,28 @@ def fetch(arguments: FetchArguments, call: Call) -> FetchReply:
     return FetchReply(results, note=notice, notes=anchored_lines(call, contents))
 
 
-def _fetch_one(snapshot: IndexSnapshot, chunk_id: str) -> FetchResult:
+def _fetch_one(snapshot: IndexSnapshot, chunk_id: str) -> list[FetchResult]:
+    """One result, or one for each overload of a symbol."""
     try:
-        excerpt = snapshot.fetch(chunk_id)
+        excerpts = snapshot.fetch(chunk_id)
     except NotFetchedError as error:
-        return FetchResult(chunk_id, found=False, detail=str(error), nearest_ids=error.nearest_ids)
+        return [FetchResult(chunk_id, found=False, detail=str(error), nearest_ids=error.nearest_ids)]
+    return [_fetch_result(snapshot.view.workspace, chunk_id, excerpt) for excerpt in excerpts]
+
+
+def _fetch_result(workspace: Workspace, chunk_id: str, excerpt: Excerpt) -> FetchResult:
+    file = workspace.absolute(excerpt.file.path)
     result = FetchResult(
         chunk_id,
         found=True,
-        file_path=snapshot.view.workspace.absolute(excerpt.file.path),
+        file_path=file,
         lines=f"{excerpt.first}-{excerpt.first + len(excerpt.lines) - 1}",
         symbol=excerpt.symbol or None,
         language=excerpt.file.language,
         content="\n".join(clip_line(line, _MAX_LINE_CHARS) for line in excerpt.lines),
         reason="file_changed" if excerpt.file_changed else None,
     )
+    for member in excerpt.members:
+        lines = f"{member.first}-{member.last}"
+        result.members.append(ClassMember(member.symbol, f"{file}:{lines}", lines, member.line, member.signature))
     return fit_excerpt(result, _MAX_CHARS_PER_ID)

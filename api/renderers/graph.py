@@ -1,13 +1,15 @@
 """The graph's answers as lines of text. `finish` joins them into a reply."""
 
+from ...pipeline.answers import Affected, CallEdge, CallTrace, ChangeImpact, CodeMap, Locations, Site
 from ...pipeline.budget import Budget
-from ...pipeline.snapshot import Affected, CallEdge, CallTrace, ChangeImpact, CodeMap, Locations, Site
 from ...pipeline.text import clip_line, counted
 from ..wire import REPLY_CHARS
+from .search import FRAMES_HEADING, frame_remark
 
 _BY_NAME = "by name only"
 _OBSERVED = "(dynamic) seen at run time"
 _RESULTS_WITH_SNIPPETS = 3
+_FOLDERS = "Main folders"
 
 
 def finish(lines: list[str], notice: str | None, stale_paths: list[str]) -> str:
@@ -25,8 +27,10 @@ def finish(lines: list[str], notice: str | None, stale_paths: list[str]) -> str:
 
 
 def locate_lines(name: str, locations: Locations) -> list[str]:
-    name = clip_line(name, 120)
+    name = clip_line(name.partition("\n")[0], 120)
     strategy = locations.strategy.replace("_", " ")
+    if locations.strategy == "trace":
+        return _frame_lines(locations)
     if locations.is_exact:
         lines = [f"Symbol locations for '{name}' ({strategy})"]
     elif locations.found or locations.path:
@@ -45,7 +49,8 @@ def locate_lines(name: str, locations: Locations) -> list[str]:
                 lines.append(f"[import] {site.name}  {_where(site)}")
                 continue
             has_snippet = locations.is_exact and rank < _RESULTS_WITH_SNIPPETS
-            lines += ["", _heading(site), snippet if has_snippet else snippet.partition("\n")[0]]
+            lines += ["", *_located_heading(locations, rank)]
+            lines.append(snippet if has_snippet else snippet.partition("\n")[0])
 
     left_out = []
     if locations.sites_left_out:
@@ -55,6 +60,31 @@ def locate_lines(name: str, locations: Locations) -> list[str]:
     if left_out:
         lines += ["", f"Not shown: {', and '.join(left_out)}. Qualify the name, or raise limit."]
     return lines
+
+
+def _frame_lines(locations: Locations) -> list[str]:
+    if not locations.found:
+        return ["No exact match: none of the frames of this trace is in an indexed file. Try vectr_search with it."]
+    lines = [FRAMES_HEADING]
+    for rank, (_, snippet) in enumerate(locations.found):
+        lines += ["", *_located_heading(locations, rank)]
+        if rank < _RESULTS_WITH_SNIPPETS:
+            lines.append(snippet)
+    if locations.sites_left_out:
+        lines += ["", f"Not shown: {counted(locations.sites_left_out, 'outer frame')}. Raise limit."]
+    return lines
+
+
+def _located_heading(locations: Locations, rank: int) -> list[str]:
+    """A site's heading, with the line that is pointed at, and a remark if a trace disagrees with the code."""
+    site, _ = locations.found[rank]
+    if locations.pointed_lines:
+        site = site._replace(line=locations.pointed_lines[rank])
+    if not locations.frames:
+        return [_heading(site)]
+    frame = locations.frames[rank]
+    remark = frame_remark(frame.match, frame.written.line, frame.written.function)
+    return [_heading(site), remark] if remark else [_heading(site)]
 
 
 def trace_lines(name: str, trace: CallTrace, direction: str, limit: int) -> list[str]:
@@ -150,16 +180,15 @@ def _affected_line(affected: Affected) -> str:
 
 def map_header(workspace_name: str, overview: CodeMap) -> list[str]:
     languages = ", ".join(f"{name} ({files:,})" for name, files in overview.languages[:6])
-    return [f"# Codebase Passport — {workspace_name}", f"Files: {languages or 'none'}"]
+    title = f"{workspace_name}, {overview.folder}" if overview.folder else workspace_name
+    return [f"# Codebase Passport — {title}", f"Files: {languages or 'none'}"]
 
 
 def map_sections(overview: CodeMap, budget: Budget) -> list[str]:
-    """The map's sections. The longest gives up its last line until all fit."""
+    """The map's sections. The longest gives up its least important line until all fit."""
     sections = {
         "About": [overview.about] if overview.about else [],
-        "Main folders": [
-            f"{path}/  {counted(files, 'file')}, {language}" for path, files, language in overview.folders
-        ],
+        _FOLDERS: [f"{path}/  {counted(files, 'file')}, {language}" for path, files, language in overview.folders],
         "Entry points": list(overview.entry_points),
         f"Routes ({overview.route_count})": [f"{site.name}  {_where(site)}" for site in overview.routes],
         "Most depended on (about how many files use each)": [
@@ -171,7 +200,8 @@ def map_sections(overview: CodeMap, budget: Budget) -> list[str]:
         lines = []
         for title, entries in sections.items():
             if entries:
-                lines += ["", f"## {title}", *entries]
+                in_order = sorted(entries, key=lambda line: line.split("/")) if title == _FOLDERS else entries
+                lines += ["", f"## {title}", *in_order]
         if not lines or budget.fits(sum(len(line) + 1 for line in lines + footer)):
             return lines + footer
         longest = max(sections.values(), key=lambda entries: sum(map(len, entries)))

@@ -5,27 +5,31 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from ...pipeline.budget import Budget
-from ...pipeline.text import clip_line, counted
+from ...pipeline.text import CUT_MARK, clip_line, counted, numbered
 from ...pipeline.workspace import Workspace
-from ..schemas.search import ExactTotals, Explanation, FetchReply, FetchResult, SearchReply, SearchResult
+from ..schemas.search import Explanation, FetchReply, FetchResult, SearchReply, SearchResult, TraceFrame
 from ..wire import REPLY_CHARS
+from .occurrences import STALE_WARNING, next_page_text, occurrence_lines, totals_text
 
-STALE_WARNING = "(the file has just changed on disk; fetch this id for its current text)"
 CHANGED_WARNING = "(the file has changed since this id was made; these are the lines that are there now)"
 LOW_CONFIDENCE = "Nothing indexed fits this query well. These are only the nearest; try other words, or exact."
+FRAMES_HEADING = "Frames of the trace in this workspace, innermost first:"
 
 _ABRIDGED_CHARS = 400
 # Under low confidence, the top hit and those with at least this score keep this many lines.
 _EXCERPT_SCORE = 0.3
 _EXCERPT_LINES = 20
+_FRAMES_SHOWN = 10
+# Of a class that comes as its members.
+_HEAD_LINES = 25
 
 
 def search(reply: SearchReply, workspace: Workspace) -> str:
-    lines = [_header(reply, workspace)]
+    lines = [header_text(reply, workspace)]
     if reply.exact:
-        lines += [_occurrence_text(result, workspace) for result in reply.results]
+        lines += [text for text, _ in occurrence_lines(reply.results, _relative_to(workspace))]
         if reply.exact.next_offset is not None:
-            lines.append(_next_page_text(reply.exact, reply.exact.next_offset))
+            lines.append(next_page_text(reply.exact, reply.exact.next_offset))
     else:
         lines += [_hit_text(rank, result, workspace) for rank, result in enumerate(reply.results, 1)]
         if reply.omitted:
@@ -40,18 +44,70 @@ def fetch(reply: FetchReply, workspace: Workspace) -> str:
         if not whole.found:
             blocks.append(missing_text(whole))
             continue
-        result = fit_excerpt(whole, budget.left)
-        budget.spend(len(result.content))
+        result = whole if whole.members else fit_excerpt(whole, budget.left, is_numbered=True)
+        code = excerpt_text(result, "vectr_fetch", budget.left)
+        budget.spend(len(code))
         lines = [f"[{workspace.index_path(result.file_path)}:{result.lines if result.content else whole.lines}]"]
         if result.reason:
             lines.append(CHANGED_WARNING)
-        lines.append(result.content)
-        if result.next_id:
+        lines.append(code)
+        if result.next_id and not result.members:
             lines.append(f"(cut to keep this reply short; the rest is {workspace.index_path(result.next_id)})")
         blocks.append("\n".join(lines))
     if reply.note:
         blocks.append(reply.note)
     return "\n".join(["\n\n".join(blocks), *notes_section(reply.notes)])
+
+
+def numbered_text(content: str, lines: str) -> str:
+    """Code with each line's number. `lines` is its range, such as `6-8`."""
+    if not content:
+        return ""
+    return "\n".join(numbered(*each) for each in enumerate(content.split("\n"), int(lines.partition("-")[0])))
+
+
+def excerpt_text(result: FetchResult, fetch_name: str, max_chars: int = REPLY_CHARS) -> str:
+    """Fetched code with line numbers. A long class comes as its first lines, and then a line for each member."""
+    if not result.members:
+        return numbered_text(result.content, result.lines)
+    head_length = int(result.members[0].lines.partition("-")[0]) - int(result.lines.partition("-")[0])
+    head = result.content.split("\n", head_length)[:head_length]
+    lines = [numbered_text("\n".join(head[:_HEAD_LINES]).rstrip(), result.lines)]
+    if any(line.strip() for line in head[_HEAD_LINES:]):
+        lines.append(CUT_MARK)
+    lines.append(
+        f"(a long class, shown as its members; {fetch_name} one by name or by lines, or all as path:{result.lines})"
+    )
+    members = [f"{each.lines}: {each.signature}" for each in result.members]
+    shown = Budget(max_chars - sum(map(len, lines))).take(members, separator=1)
+    if len(shown) < len(members):
+        shown.append(f"{CUT_MARK} and {counted(len(members) - len(shown), 'more member')}")
+    return "\n".join([*lines, *shown])
+
+
+def frame_lines(frames: list[TraceFrame], shown_path: Callable[[str], str]) -> list[str]:
+    """A line for each of the first frames."""
+    lines = []
+    for frame in frames[:_FRAMES_SHOWN]:
+        remark = frame_remark(frame.match, frame.trace_line, frame.trace_function)
+        lines.append(f"  {shown_path(frame.file)}:{frame.line}  {frame.symbol or '(top level)'}  {remark}".rstrip())
+    if len(frames) > _FRAMES_SHOWN:
+        lines.append(f"  {CUT_MARK} and {counted(len(frames) - _FRAMES_SHOWN, 'outer frame')}")
+    return lines
+
+
+def frame_remark(match: str, trace_line: int | None, trace_function: str | None) -> str:
+    """What the reader must know where a frame and the indexed code disagree."""
+    if match == "moved":
+        how = "by its function's name" if trace_function else "by its quoted code"
+        return f"(the version differs: the trace says line {trace_line}; found {how})"
+    if match == "line_only" and trace_function:
+        return f"(by line number only: this file defines no {clip_line(trace_function, 80)}, so the version may differ)"
+    return ""
+
+
+def _relative_to(workspace: Workspace) -> Callable[[str], str]:
+    return lambda file: workspace.index_path(file) or file
 
 
 def notes_section(index_lines: list[str]) -> list[str]:
@@ -67,10 +123,6 @@ def explanation_text(explanation: Explanation) -> str:
     return f"why: ({signals}){factors}"
 
 
-def totals_text(totals: ExactTotals) -> str:
-    return f"Exact, case-sensitive: {counted(totals.lines, 'line')} in {counted(totals.files, 'indexed file')}."
-
-
 def missing_text(result: FetchResult) -> str:
     nearest = f" Nearest: {', '.join(result.nearest_ids)}" if result.nearest_ids else ""
     return f"[{clip_line(result.id, 300)}] not found: {result.detail}.{nearest}"
@@ -80,6 +132,7 @@ def fit_hits(reply: SearchReply, max_tokens: int, workspace: Workspace, abridge:
     """Shorten a reply's hits to fit. `abridge(index, chars)` gives a hit's signature and matching lines.
 
     The budget goes to the top hit's body, then to the others' ids, then their matching lines, then their bodies.
+    It goes by rank: no hit comes whole after one that was cut, unless it is no longer than an abridgement.
     """
 
     def size(index: int, hit: SearchResult) -> int:
@@ -94,7 +147,7 @@ def fit_hits(reply: SearchReply, max_tokens: int, workspace: Workspace, abridge:
     if reply.low_confidence:
         full = [_excerpt(hit, is_top=index == 0) for index, hit in enumerate(full)]
     budget = Budget.of_tokens(max_tokens)
-    budget.spend(len(_header(reply, workspace)))
+    budget.spend(len(header_text(reply, workspace)))
     if not full or budget.fits(total_size(full)):
         reply.results = full
         return
@@ -106,43 +159,35 @@ def fit_hits(reply: SearchReply, max_tokens: int, workspace: Workspace, abridge:
         shown.pop()
     budget.spend(total_size(shown))
 
+    def abridge_within(index: int, chars: int) -> None:
+        before = size(index, shown[index])
+        allowed = min(chars, len(shown[index].content) + budget.left)
+        if size(index, full[index]) <= before - len(shown[index].content) + allowed:
+            shown[index] = full[index]
+        else:
+            shown[index] = replace(shown[index], content=abridge(index, allowed), numbered=True)
+        budget.spend(size(index, shown[index]) - before)
+
     bodiless = [index for index, hit in enumerate(shown) if hit is not full[index] and full[index].content]
     for done, index in enumerate(bodiless):
         # A better hit may take twice its even share.
-        share = 2 * budget.left // (len(bodiless) - done)
-        before = size(index, shown[index])
-        shown[index].content = abridge(index, min(_ABRIDGED_CHARS, budget.left, share))
-        budget.spend(size(index, shown[index]) - before)
+        abridge_within(index, min(_ABRIDGED_CHARS, 2 * budget.left // (len(bodiless) - done)))
     for index in bodiless:
-        if budget.try_spend(size(index, full[index]) - size(index, shown[index])):
-            shown[index] = full[index]
+        if not budget.try_spend(size(index, full[index]) - size(index, shown[index])):
+            abridge_within(index, len(shown[index].content) + budget.left)
+            break
+        shown[index] = full[index]
     reply.results = shown
     reply.omitted = len(full) - len(shown)
 
 
-def fit_occurrences(reply: SearchReply, max_tokens: int, workspace: Workspace) -> None:
-    """Keep the first lines of an exact search that fit, and always one, so that paging moves on."""
-    totals = reply.exact
-    assert totals is not None
-
-    def size(result: SearchResult) -> int:
-        return len(_occurrence_text(result, workspace)) + 1
-
-    budget = Budget.of_tokens(max_tokens)
-    budget.spend(len(_header(reply, workspace)))
-    if not reply.results or (totals.next_offset is None and budget.fits(sum(map(size, reply.results)))):
-        return
-    budget.spend(len(_next_page_text(totals, totals.lines)) + 1)
-    reply.results = budget.take(reply.results, cost=size, at_least=1)
-    reached = totals.offset + len(reply.results)
-    totals.next_offset = reached if reached < totals.lines else None
-
-
-def fit_excerpt(result: FetchResult, max_chars: int) -> FetchResult:
+def fit_excerpt(result: FetchResult, max_chars: int, is_numbered: bool = False) -> FetchResult:
     """A fetched range cut to the whole lines that fit, with the id of the rest."""
-    if len(result.content) <= max_chars:
+    lines = result.content.split("\n")
+    number_chars = len(f"{result.lines.partition('-')[2]}: ") if is_numbered else 0
+    kept = Budget(max_chars + 1).take(lines, separator=1 + number_chars)
+    if len(kept) == len(lines):
         return result
-    kept = Budget(max_chars).take(result.content.split("\n"), separator=1)
     first = int(result.lines.partition("-")[0])
     last = (result.next_id or result.lines).rpartition("-")[2]
     return replace(
@@ -160,7 +205,7 @@ def _excerpt(hit: SearchResult, is_top: bool) -> SearchResult:
     return replace(hit, content="\n".join(kept), abridged=kept != lines)
 
 
-def _header(reply: SearchReply, workspace: Workspace) -> str:
+def header_text(reply: SearchReply, workspace: Workspace) -> str:
     count = reply.exact.lines if reply.exact else len(reply.results)
     if count:
         cost = f"{reply.query_time_ms}ms, {reply.chunks_searched} chunks searched"
@@ -176,6 +221,8 @@ def _header(reply: SearchReply, workspace: Workspace) -> str:
         lines += ["─── Low confidence ───", LOW_CONFIDENCE]
     if reply.exact:
         lines.append(totals_text(reply.exact))
+    if reply.frames:
+        lines += [FRAMES_HEADING, *frame_lines(reply.frames, _relative_to(workspace))]
     return "\n".join(lines)
 
 
@@ -185,29 +232,18 @@ def _hit_text(rank: int, hit: SearchResult, workspace: Workspace) -> str:
         f"\n[{rank}] {workspace.index_path(hit.file)}:{hit.lines}  score {hit.score:.3f}",
         f"{symbol}language: {hit.language}",
     ]
+    if hit.line:
+        lines.append(f"at line {hit.line}")
     if hit.explanation:
         lines.append(explanation_text(hit.explanation))
     if hit.stale:
         lines.append(STALE_WARNING)
     if hit.content:
-        lines.append(hit.content)
+        lines.append(hit.content if hit.numbered else numbered_text(hit.content.rstrip("\n"), hit.lines))
     if hit.abridged:
         lines.append("(abridged; vectr_fetch this id)")
     return "\n".join(lines)
 
 
-def _occurrence_text(hit: SearchResult, workspace: Workspace) -> str:
-    symbol = f"  [{hit.symbol}]" if hit.symbol else ""
-    stale = f"  {STALE_WARNING}" if hit.stale else ""
-    return f"{workspace.index_path(hit.file)}:{hit.lines.partition('-')[0]}{symbol}  {hit.content.strip()}{stale}"
-
-
 def _omitted_text(count: int) -> str:
     return f"\n({counted(count, 'more hit')} left out; raise max_tokens)"
-
-
-def _next_page_text(totals: ExactTotals, next_offset: int) -> str:
-    return (
-        f"Cut: these are lines {totals.offset + 1} to {next_offset} of {totals.lines}. "
-        f"For the rest, ask again with offset={next_offset}, a larger max_tokens or a narrower path."
-    )

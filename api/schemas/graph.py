@@ -20,7 +20,9 @@ class CodePlace(Struct):
 
 class LocateArguments(Struct):
     name: Annotated[
-        str, Meta(description="A symbol (Class.method), a route (GET /users), a path, or path:line from a trace."), PATH
+        str,
+        Meta(description="A symbol (Class.method), a route (GET /users), a path, path:line, or a whole stack trace."),
+        PATH,
     ]
     limit: Annotated[int, Meta(ge=1, le=50, description="How many places to return.")] = 10
     caller_file: Annotated[str | None, Meta(description="Resolve the name as this file would."), PATH] = None
@@ -34,6 +36,10 @@ class LocateResult(Struct):
     end_line: int
     snippet: str
     id: Annotated[str, PATH]
+    # The line that a frame of a trace, or the template of a message, is on.
+    line: int | None = None
+    # For a frame of a trace: how it agrees with the code, as in search's `frames`.
+    match: str | None = None
 
 
 class LocateReply(Struct):
@@ -46,7 +52,7 @@ class LocateReply(Struct):
 LOCATE = Operation(
     name="locate",
     description="Find where a symbol or HTTP route is defined. A path gives that file's outline, and path:line the "
-    "symbol there.",
+    "symbol there. A trace gives its frames, and an error message the code that makes it.",
     arguments=LocateArguments,
     reply=LocateReply,
     needs="index",
@@ -56,7 +62,9 @@ LOCATE = Operation(
         "locate",
         help="find where a symbol or a route is defined",
         arguments={
-            "name": Positional(help="a symbol, a route such as 'GET /users', a path, or path:line"),
+            "name": Positional(
+                help="a symbol, a route such as 'GET /users', a path, a trace or a message; - reads standard input"
+            ),
             "caller_file": Flag(metavar="FILE"),
         },
         has_failed=lambda _, reply: not reply["exact"],
@@ -176,6 +184,7 @@ IMPACT = Operation(
 
 class MapArguments(Struct):
     max_tokens: Annotated[int, Meta(ge=100, le=8000, description="How long the map may be.")] = 1000
+    path: Annotated[str, Meta(max_length=4_096, description="Map only this folder."), PATH] = ""
 
 
 class MapReply(Struct):
@@ -184,6 +193,8 @@ class MapReply(Struct):
 
 def _tokens_or_default(typed: str) -> int | None:
     """`--max-tokens 0` means the default."""
+    if not typed.isdecimal():
+        raise ValueError(f"expected a number, got {typed!r}")
     return int(typed) or None
 
 
@@ -197,7 +208,9 @@ MAP = Operation(
     route="GET /v1/map",
     tool=McpTool("vectr_map"),
     command=CliCommand(
-        "map", help="give an overview of the codebase", arguments={"max_tokens": Flag(parse=_tokens_or_default)}
+        "map",
+        help="give an overview of the codebase",
+        arguments={"max_tokens": Flag(parse=_tokens_or_default), "path": Flag("--only", metavar="FOLDER")},
     ),
 )
 

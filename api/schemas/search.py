@@ -15,7 +15,9 @@ _TOOL_EXACT_TOKENS = 6_000
 
 
 class SearchArguments(Struct):
-    query: Annotated[str, Meta(description="What the code does, in plain words, or an identifier or message.")]
+    query: Annotated[
+        str, Meta(description="Plain words, an identifier, or a whole bug report, stack trace or error message.")
+    ]
     n_results: Annotated[int, Meta(ge=1, le=50, description="How many hits to return.")] = 10
     language: Annotated[str | None, Meta(description="Only files in this language, such as python.")] = None
     path: Annotated[
@@ -33,6 +35,13 @@ class SearchArguments(Struct):
         Meta(description="The reply's budget. Hits that do not fit come as a signature and the lines that matched."),
     ] = None
     explain: Annotated[bool, Meta(description="Show each signal's share of a score.")] = False
+    regex: Annotated[bool, Meta(description="Exact, with the query as an RE2 pattern.")] = False
+    whole_word: Annotated[bool, Meta(description="Exact, like grep -w.")] = False
+    ignore_case: Annotated[bool, Meta(description="Exact, like grep -i.")] = False
+    context: Annotated[int, Meta(ge=0, le=50, description="Exact, with this many lines around each.")] = 0
+
+    def __post_init__(self) -> None:
+        self.exact = self.exact or self.regex or self.whole_word or self.ignore_case or self.context > 0
 
 
 class Explanation(Struct):
@@ -58,6 +67,25 @@ class SearchResult(Struct):
     # The content is less than the id's lines.
     abridged: bool = False
     explanation: Explanation | None = None
+    # Each line of the content begins with its number, since lines are left out between them.
+    numbered: bool = False
+    # The line that a frame of the query's trace, or the template of its message, is on.
+    line: int | None = None
+    # With `context`: the lines around an exact one.
+    before: list[str] = []
+    after: list[str] = []
+
+
+class TraceFrame(Struct):
+    file: Annotated[str, PATH]
+    line: int
+    symbol: str | None
+    id: Annotated[str, PATH]
+    # exact; moved, if the function is no longer at the trace's line; line_only; or name_only.
+    match: str
+    # What the trace itself says.
+    trace_line: int | None
+    trace_function: str | None
 
 
 class ExactTotals(Struct):
@@ -65,6 +93,11 @@ class ExactTotals(Struct):
     files: int
     offset: int
     next_offset: int | None = None
+    # The files that were not searched because they are skipped, by the reason.
+    skipped: dict[str, int] = {}
+    regex: bool = False
+    whole_word: bool = False
+    ignore_case: bool = False
 
 
 class SearchReply(Struct):
@@ -80,6 +113,8 @@ class SearchReply(Struct):
     exact: ExactTotals | None = None
     # Index lines of the notes that are anchored to the results.
     notes: list[str] = []
+    # Those frames of a trace in the query that are in the workspace, innermost first.
+    frames: list[TraceFrame] = []
 
 
 def _tool_budget(arguments: SearchArguments) -> int:
@@ -93,8 +128,8 @@ def _tool_budget(arguments: SearchArguments) -> int:
 SEARCH = Operation(
     name="search",
     description="Search this codebase by meaning and by words. Returns whole functions, classes and passages, best "
-    "first, each with an id (path:first-last). Use it before grep or reading files when you do not know where code "
-    "is. With exact, it lists every line that holds the query, as for a rename.",
+    "first, each with an id (path:first-last). Paste a whole issue, traceback or error message to get the code behind "
+    "it. With exact or regex it is a faster grep: every matching line, by file and symbol.",
     arguments=SearchArguments,
     reply=SearchReply,
     needs="index",
@@ -107,10 +142,16 @@ SEARCH = Operation(
         "search",
         help="search the workspace",
         arguments={
-            "query": Positional(words=True, help="plain words, an identifier or a message"),
+            "query": Positional(
+                words=True, help="plain words, an identifier, a message or a trace; - reads standard input"
+            ),
             "n_results": Flag("-n --n", metavar="N"),
             "path": Flag(metavar="GLOB", help="only this folder, file or glob"),
-            "exact": Flag(help="list every line that holds the query as written"),
+            "exact": Flag("-F --exact", help="list every line that holds the query as written"),
+            "regex": Flag("-E --regex", help="list every line that matches the query as an RE2 pattern"),
+            "whole_word": Flag("-w --whole-word", help="list the lines that hold it as a whole word"),
+            "ignore_case": Flag("-i --ignore-case", help="list the lines that hold it in any case"),
+            "context": Flag("-C --context", metavar="N", help="list the lines that hold it, with N around each"),
             "max_tokens": Flag(help="shorten the hits that do not fit in this many tokens"),
         },
         hidden=("offset",),
@@ -119,7 +160,20 @@ SEARCH = Operation(
 
 
 class FetchArguments(Struct):
-    ids: Annotated[list[str], Meta(min_length=1, description=f"Up to {MAX_FETCH_IDS} ids, each path:first-last."), PATH]
+    ids: Annotated[
+        list[str],
+        Meta(min_length=1, description=f"Up to {MAX_FETCH_IDS}, each path:first-last, path::Symbol or a unique name."),
+        PATH,
+    ]
+
+
+class ClassMember(Struct):
+    symbol: str
+    id: Annotated[str, PATH]
+    lines: str
+    # The line that holds its name, and that line's text.
+    line: int
+    signature: str
 
 
 class FetchResult(Struct):
@@ -136,6 +190,8 @@ class FetchResult(Struct):
     nearest_ids: list[str] = []
     # The rest of a range that was too long for one reply.
     next_id: Annotated[str | None, PATH] = None
+    # Of a long class that was asked for by name. The tool and the command show these in place of its content.
+    members: list[ClassMember] = []
 
 
 class FetchReply(Struct):
@@ -147,8 +203,8 @@ class FetchReply(Struct):
 
 FETCH = Operation(
     name="fetch",
-    description="Get code again by id, or any line range of an indexed file, without searching or reading the whole "
-    "file.",
+    description="Get code by id, by symbol, or any line range of an indexed file, without searching or reading the "
+    "whole file.",
     arguments=FetchArguments,
     reply=FetchReply,
     needs="index",
@@ -156,8 +212,10 @@ FETCH = Operation(
     tool=McpTool("vectr_fetch"),
     command=CliCommand(
         "fetch",
-        help="print lines of indexed files",
-        arguments={"ids": Positional(metavar="ID", help="path:first-last")},
+        help="print symbols or lines of indexed files",
+        arguments={
+            "ids": Positional(metavar="ID", help="path:first-last, path::Symbol, or a name that is defined once")
+        },
         has_failed=lambda _, reply: not all(result["found"] for result in reply["results"]),
     ),
 )

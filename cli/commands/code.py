@@ -1,6 +1,7 @@
 """The commands that ask about code: search, fetch, locate, trace, impact and map."""
 
 import os
+import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -8,22 +9,28 @@ import msgspec
 
 from ...api import registry
 from ...api.operation import Operation
+from ...api.renderers.occurrences import STALE_WARNING, occurrence_lines, totals_text
 from ...api.renderers.search import (
     CHANGED_WARNING,
+    FRAMES_HEADING,
     LOW_CONFIDENCE,
-    STALE_WARNING,
+    excerpt_text,
     explanation_text,
+    frame_lines,
     missing_text,
-    totals_text,
+    numbered_text,
 )
-from ...api.schemas.search import FetchReply, SearchReply, SearchResult
+from ...api.schemas.search import FetchReply, SearchArguments, SearchReply, SearchResult
 from ...pipeline.state import StateFolder
+from ...pipeline.text import decode
 from ...workers import Launch
 from ..arguments import Commands
 from ..calls import call_operation, index_client, request
-from ..output import notify, print_code, print_json, print_styled, shown_path
-from ..target import Target, instance_around
+from ..output import notify, print_code, print_data, print_json, print_styled, shown_path
+from ..target import Target, absolute_if_exists, instance_around
 from .operations import add_operations, call_and_print, exit_code, given_arguments
+
+_OCCURRENCE_STYLES = {"file": "bold cyan", "symbol": "magenta", "match": "", "context": "dim"}
 
 
 def add_commands(commands: Commands) -> None:
@@ -34,7 +41,9 @@ def add_commands(commands: Commands) -> None:
 def search(operation: Operation, arguments: Namespace) -> int:
     given = given_arguments(operation, arguments, resolve=str)
     given["path"], workspace = _split_paths(given.get("path", []))
-    is_exact = given.get("exact", False)
+    is_exact = SearchArguments(**given).exact
+    if not is_exact:
+        given["query"] = _or_standard_input(given["query"])
     with index_client(Target(workspace, arguments.port), needs_model=not is_exact) as client:
         reply = request(client, operation, given)
         # A terminal or a pipe can take every line, however many pages that is.
@@ -47,6 +56,11 @@ def search(operation: Operation, arguments: Namespace) -> int:
     else:
         _print_search(msgspec.convert(reply, SearchReply))
     return 0
+
+
+def _or_standard_input(typed: str) -> str:
+    """For `-`, what is piped in, such as a trace."""
+    return decode(sys.stdin.buffer.read()) if typed == "-" else typed
 
 
 def _split_paths(typed: list[str]) -> tuple[list[str], list[Path]]:
@@ -76,14 +90,18 @@ def _workspace_around(folder: Path) -> Path:
 
 
 def _print_search(reply: SearchReply) -> None:
-    for rank, hit in enumerate(reply.results, 1):
-        if reply.exact:
-            _print_occurrence(hit)
-        else:
+    if reply.frames:
+        print_styled((FRAMES_HEADING, "bold"))
+        print(*frame_lines(reply.frames, shown_path), "", sep="\n")
+    if reply.exact:
+        for text, part in occurrence_lines(reply.results, shown_path):
+            print_styled((text, _OCCURRENCE_STYLES[part]))
+    else:
+        for rank, hit in enumerate(reply.results, 1):
             _print_hit(rank, hit)
     if not reply.results:
         notify(f"No results found for: {reply.query}")
-    elif reply.exact:
+    if reply.exact:
         notify(totals_text(reply.exact))
     left_out = reply.exact.lines - len(reply.results) if reply.exact else reply.omitted
     if left_out:
@@ -100,30 +118,29 @@ def _print_hit(rank: int, hit: SearchResult) -> None:
         (shown_path(hit.file), "bold cyan"),
         (f"  lines {hit.lines}  score {hit.score:.3f}", "dim"),
         (f"  {hit.symbol}" if hit.symbol else "", "bold magenta"),
+        (f"  at line {hit.line}" if hit.line else "", ""),
         (f"  {STALE_WARNING}" if hit.stale else "", "yellow"),
     )
     if hit.explanation:
         print_styled((explanation_text(hit.explanation), "dim"))
-    if hit.abridged:
-        for line in hit.content.splitlines():
-            print_styled((line, ""))
-        print_styled((f"(abridged; vectr fetch {shown_path(hit.id)})", "dim"))
+    if hit.numbered:
+        print(hit.content)
     else:
-        print_code(hit.content, hit.file, hit.lines)
+        _print_numbered(hit.content, hit.file, hit.lines)
+    if hit.abridged:
+        print_styled((f"(abridged; vectr fetch {shown_path(hit.id)})", "dim"))
     print()
 
 
-def _print_occurrence(hit: SearchResult) -> None:
-    print_styled(
-        (f"{shown_path(hit.file)}:{hit.lines.partition('-')[0]}", "bold cyan"),
-        (f"  [{hit.symbol}]" if hit.symbol else "", "magenta"),
-        (f"  {hit.content.strip()}", ""),
-        (f"  {STALE_WARNING}" if hit.stale else "", "yellow"),
-    )
+def _print_numbered(code: str, file: str, lines: str) -> None:
+    if sys.stdout.isatty():
+        print_code(code, file, lines)
+    else:
+        print_data(numbered_text(code, lines))
 
 
 def fetch(operation: Operation, arguments: Namespace) -> int:
-    given = given_arguments(operation, arguments)
+    given = given_arguments(operation, arguments, resolve=_absolute_if_id)
     answer = call_operation(Target.of(arguments), operation, given)
     reply = msgspec.convert(answer, FetchReply)
     if arguments.json:
@@ -141,19 +158,30 @@ def _print_excerpts(reply: FetchReply) -> None:
             notify(missing_text(result))
             continue
         print_styled((f"[{shown_path(result.file_path)}:{result.lines}]", "bold cyan"))
-        print_code(result.content, result.file_path, result.lines)
+        if result.members:
+            print(excerpt_text(result, "vectr fetch"))
+        else:
+            _print_numbered(result.content, result.file_path, result.lines)
         if result.reason:
             notify(CHANGED_WARNING)
-        if result.next_id:
+        if result.next_id and not result.members:
             notify(f"The range was cut. The rest is {shown_path(result.next_id)}")
 
 
 def ask_graph(operation: Operation, arguments: Namespace) -> int:
     """The handler of the commands whose argument is a symbol or a file."""
-    return call_and_print(operation, arguments, given_arguments(operation, arguments, resolve=_absolute_if_file))
+    given = given_arguments(operation, arguments, resolve=_absolute_if_file)
+    if operation.name == "locate":
+        given["name"] = _or_standard_input(given["name"])
+    return call_and_print(operation, arguments, given)
+
+
+def _absolute_if_id(typed: str) -> str:
+    """Make an id's path absolute. A folder must not hide the symbol of the same name."""
+    return typed if os.path.isdir(typed) else absolute_if_exists(typed)
 
 
 def _absolute_if_file(name: str) -> str:
     """Make a file's path absolute. A folder, or a file with no suffix, must not hide the symbol of the same name."""
-    is_file = "." in name and os.path.isfile(name.partition(":")[0])
+    is_file = "." in name and "\n" not in name and os.path.isfile(name.partition(":")[0])
     return os.path.join(os.getcwd(), name) if is_file else name

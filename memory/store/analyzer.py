@@ -7,13 +7,14 @@ raise `VERSION`: each store then rebuilds its terms when it is next opened.
 
 import re
 import threading
-import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
 import Stemmer
 
-VERSION = 1
+from ...pipeline.text import without_accents
+
+VERSION = 2
 
 _LONGEST_WORD = 80
 # Turns ASCII punctuation into spaces. Bytes over 127 are parts of UTF-8 characters, and are sorted out word by word.
@@ -40,7 +41,7 @@ def _token_terms(token: bytes) -> list[str]:
     text = token.decode(errors="ignore")
     if token.isascii():
         return _word_terms(text)
-    text = unicodedata.normalize("NFKC", text)
+    text = without_accents(text)
     if text.isalpha() and max(text) < _UNSPACED[0]:
         return _word_terms(text)
     terms = []

@@ -10,7 +10,7 @@ from .impact import Impact, find_impact
 from .locator import Located, find_file, locate
 from .observed import ObservedCallLookup, ObservedGraph
 from .resolver import Resolver
-from .routes import HttpRoute, all_routes
+from .routes import HttpRoute
 from .source import Source, Symbol
 from .store import SourceStore
 from .trace import CallSite, ReadBudget, Reference, calls_within, has_symbol, references
@@ -59,25 +59,27 @@ class Graph:
         """The callers, subclasses, routes and tests that a change to these symbols reaches."""
         return find_impact(self._resolver, changed, budget, self.observed)
 
-    def routes(self) -> list[HttpRoute]:
-        """Every HTTP route, with its whole path."""
-        return all_routes(self._resolver)
+    # The map of one folder: an index path that ends with a slash, or an empty one for the whole workspace.
 
-    def readme_summary(self) -> str:
-        """The first paragraph of prose in the README, or nothing."""
-        return overview.readme_summary(self._store)
+    def routes(self, folder: str) -> list[HttpRoute]:
+        """The HTTP routes of its source, each with its whole path."""
+        return overview.main_routes(self._resolver, folder)
 
-    def main_folders(self, count: int) -> list[overview.FolderSummary]:
-        """About `count` of the folders that hold the most source."""
-        return overview.main_folders(self._store, count)
+    def readme_summary(self, folder: str) -> str:
+        """The first paragraph of prose in its README, or nothing."""
+        return overview.readme_summary(self._store, folder)
 
-    def entry_points(self) -> list[str]:
+    def main_folders(self, folder: str, count: int) -> overview.FolderMap:
+        """Its languages, and up to `count` of the folders that hold the most source."""
+        return overview.main_folders(self._store, folder, count)
+
+    def entry_points(self, folder: str) -> list[str]:
         """A line of text for each declared command, `main` function, and file that usually starts a program."""
-        return overview.entry_points(self._store)
+        return overview.entry_points(self._store, folder)
 
-    def most_depended_on(self, count: int) -> list[tuple[Symbol, int]]:
-        """The most used symbols, each with about how many files use it."""
-        return overview.most_depended_on(self._resolver, count)
+    def most_depended_on(self, folder: str, count: int) -> list[tuple[Symbol, int]]:
+        """Its most used symbols, each with about how many files use it."""
+        return overview.most_depended_on(self._resolver, folder, count)
 
 
 class Lookups:

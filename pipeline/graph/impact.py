@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..languages import is_test
+from ..languages import Role
 from .observed import ObservedGraph
 from .resolver import Resolver
 from .routes import HttpRoute, all_routes
@@ -117,7 +117,7 @@ class _ImpactSearch:
 
         is_certain = reference.target is not None and self._affected.get(through, True)
         reached = Reached(reference, through=through, depth=depth, is_certain=is_certain)
-        is_in_test = _is_in_test(reference, user)
+        is_in_test = self._is_in_test(reference, user)
         if is_in_test:
             self._impact.tests.append(reached)
         elif reference.use is Use.SUBCLASS:
@@ -130,6 +130,11 @@ class _ImpactSearch:
             return None
         self._affected[user] = is_certain
         return user
+
+    def _is_in_test(self, reference: Reference, user: Symbol | None) -> bool:
+        if user and user.language.is_test_case(user):
+            return True
+        return self._resolver.store.roles.of(reference.source.path) is Role.TEST and not (user and user.is_fixture)
 
     def _outermost_function(self, symbol: Symbol) -> Symbol:
         """The function that stands for a nested one. A decorated one stands for itself, as others may reach it."""
@@ -156,12 +161,6 @@ class _ImpactSearch:
                     self._impact.routes[route] = _holds_any(route, certain_places)
             elif route.handler in self._affected:
                 self._impact.routes[route] = self._affected[route.handler]
-
-
-def _is_in_test(reference: Reference, user: Symbol | None) -> bool:
-    if user and user.language.is_test_case(user):
-        return True
-    return is_test(reference.source.path) and not (user and user.is_fixture)
 
 
 def _sorted_places(reached: Iterable[Reached]) -> list[tuple[int, int]]:

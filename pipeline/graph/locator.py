@@ -17,7 +17,7 @@ from .expressions import chain_of_names
 from .resolver import Resolver
 from .routes import HttpRoute, all_routes
 from .source import Source, Symbol, dotted
-from .store import SCHEMA, SourceStore, path_order, term
+from .store import SCHEMA, SourceStore, term
 from .values import Defined, Library, Module, Value
 
 _ROUTE = re.compile(
@@ -122,7 +122,7 @@ def find_file(store: SourceStore, path: str) -> FileMatch | None:
     files = [file for file in store.of_module(module_name(path)) if _shared_parts(file.path, path)]
     if not files:
         return None
-    best = min(files, key=lambda file: (-_shared_parts(file.path, path), path_order(file.path)))
+    best = min(files, key=lambda file: (-_shared_parts(file.path, path), store.roles.order(file.path)))
     return FileMatch(store.load(best), is_certain=len(files) == 1 and f"/{best.path}".endswith(f"/{path}"))
 
 
@@ -145,7 +145,7 @@ def _name_in_file(store: SourceStore, asked: str) -> Located | None:
     symbols = _symbols_called(match.source, dotted(name))
     if not symbols:
         return None
-    return Located(Strategy.EXACT if match.is_certain else Strategy.SIMILAR_PATH, _in_order(symbols))
+    return Located(Strategy.EXACT if match.is_certain else Strategy.SIMILAR_PATH, _in_order(store, symbols))
 
 
 def _file_or_line(store: SourceStore, asked: str) -> Located | None:
@@ -183,7 +183,7 @@ def _name_from_caller(resolver: Resolver, name: str, caller: Source) -> Located 
     """Resolve the name as it would be at the end of the caller's file."""
     value = resolver.chain(caller, chain_of_names(name), len(caller.code))
     if not isinstance(value, Defined) and (own := _symbols_called(caller, name)):
-        return Located(Strategy.SAME_MODULE, _in_order(own))
+        return Located(Strategy.SAME_MODULE, _in_order(resolver.store, own))
     imports = [(caller, each) for each in caller.imports_as(name.partition(".")[0])]
     return _located_value(resolver, value, imports, caller)
 
@@ -207,13 +207,13 @@ def _defined_name(resolver: Resolver, name: str, limit: int) -> Located | None:
         symbols += _symbols_called(store.load(file), name)
         unread -= 1
     if symbols:
-        symbols = _in_order(symbols)
+        symbols = _in_order(store, symbols)
         is_exact = not dot or any(each.definition.symbol == name for each in symbols)
         return Located(Strategy.EXACT if is_exact else Strategy.SUFFIX, symbols, unread_files=unread)
 
     owners = _defined_name(resolver, qualifier, limit=3) if files and dot else None
     member = resolver.member(Defined(tuple(owners.symbols)), last) if owners else None
-    return Located(Strategy.INHERITED, _in_order(member.symbols)) if isinstance(member, Defined) else None
+    return Located(Strategy.INHERITED, _in_order(store, member.symbols)) if isinstance(member, Defined) else None
 
 
 def _imported_name(resolver: Resolver, name: str) -> Located | None:
@@ -246,7 +246,7 @@ def _located_value(
     value = resolver.as_used(value)
     if isinstance(value, Defined):
         strategy = Strategy.SAME_MODULE if value.symbols[0].source is caller else Strategy.IMPORT_CHAIN
-        return Located(strategy, _in_order(value.symbols))
+        return Located(strategy, _in_order(resolver.store, value.symbols))
     if isinstance(value, Module) and (file := resolver.linker.file_of(value)):
         return Located(Strategy.OUTLINE, _outline(file), file=file)
     if isinstance(value, Library) and imports:
@@ -266,7 +266,7 @@ def _similar_names(store: SourceStore, name: str, limit: int) -> Located | None:
     def search(query: Query, matches: Callable[[str], bool]) -> list[Symbol]:
         files = map(store.load, store.find(query)[:_MAX_FILES_TRIED])
         symbols = [each for file in files for name in file.names if matches(fold(name)) for each in file.named(name)]
-        return sorted(_in_order(symbols)[: 20 * limit], key=similarity, reverse=True)
+        return sorted(_in_order(store, symbols)[: 20 * limit], key=similarity, reverse=True)
 
     def is_typo(other: str) -> bool:
         is_like_in_length = abs(len(other) - len(folded)) <= 2
@@ -306,7 +306,7 @@ def _qualified_name(symbol: Symbol) -> list[str]:
     return parts + symbol.full_name.split(".")
 
 
-def _in_order(symbols: Iterable[Symbol]) -> list[Symbol]:
+def _in_order(store: SourceStore, symbols: Iterable[Symbol]) -> list[Symbol]:
     """Sort source before tests, and code before data. An attribute counts once, however often it is assigned."""
     distinct: dict[object, Symbol] = {}
     for each in symbols:
@@ -314,7 +314,7 @@ def _in_order(symbols: Iterable[Symbol]) -> list[Symbol]:
         distinct.setdefault(key, each)
 
     def order(symbol: Symbol) -> tuple[object, ...]:
-        priority, depth, path = path_order(symbol.path)
+        priority, depth, path = store.roles.order(symbol.path)
         is_minor = symbol.is_data or symbol.definition.kind in ("extension", "signature")
         return priority, is_minor, symbol.is_member, depth, path, symbol.number
 

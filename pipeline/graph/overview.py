@@ -1,17 +1,23 @@
-"""The map: what a newcomer should know first. The main folders, the entry points, and what the rest depends on."""
+"""The map: what a newcomer should know first. The main folders, the entry points, and what the rest depends on.
+
+Each function maps one `folder`: an index path that ends with a slash, or an empty one for the whole workspace.
+"""
 
 import contextlib
 import heapq
+import math
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 from ..index import fold
-from ..languages import VectorOrder, all_languages, file_priority, module_name
+from ..languages import Role, all_languages, module_name
 from .resolver import Resolver
+from .routes import HttpRoute, all_routes
 from .source import Source, Symbol
-from .store import SourceStore, any_of, language_of_file, path_order, term
+from .store import SourceStore, any_of, language_of_file, term
 from .values import Defined
 
 _README_BYTES = 8_000
@@ -19,8 +25,10 @@ _MIN_SUMMARY_CHARS = 30
 _MAX_SUMMARY_CHARS = 300
 # A file of code counts as much as this many others.
 _CODE_WEIGHT = 100
-# A folder of tests, examples or docs counts this much of one of source.
-_NON_SOURCE_WEIGHT = 0.02
+# A file that is not the project's own code counts as this many chunks of that.
+_OTHER_FILE_WEIGHT = 0.05
+# A folder's claim to a line grows with the root of its size, and falls by this for each level down.
+_DEPTH_PENALTY = 4
 # Stems of files that usually start a program. A language adds its own with `entry_files`.
 _ENTRY_FILES = ("main", "server", "app", "cli")
 _MAX_MANIFESTS = 10
@@ -29,12 +37,12 @@ _NAMES_TRIED = 120
 _FILES_SAMPLED = 8
 
 
-def readme_summary(store: SourceStore) -> str:
-    """The first paragraph of prose in the top README."""
-    readmes = store.of_module("README") + store.of_module("readme")
+def readme_summary(store: SourceStore, folder: str) -> str:
+    """The first paragraph of prose in the folder's README."""
+    readmes = [file for name in ("README", "readme") for file in store.of_module(name) if file.path.startswith(folder)]
     readme = min(readmes, key=lambda file: (file.path.count("/"), file.path), default=None)
     # With several roots, each path starts with its root's name.
-    top_depth = 1 if len(store.view.workspace.roots) > 1 else 0
+    top_depth = folder.count("/") or int(len(store.view.workspace.roots) > 1)
     if readme is None or readme.path.count("/") > top_depth:
         return ""
     for paragraph in store.load(readme).text(0, _README_BYTES).split("\n\n"):
@@ -55,84 +63,127 @@ class FolderSummary(NamedTuple):
     language: str
 
 
+class FolderMap(NamedTuple):
+    # Each language with its number of files, the commonest first.
+    languages: list[tuple[str, int]]
+    # The most important first.
+    folders: list[FolderSummary]
+
+
 @dataclass
 class _FolderTally:
     """What a folder holds, at any depth."""
 
     files: int = 0
-    code_files: int = 0
+    # The chunks of the code that the map is about, and the files that are anything else.
+    main_chunks: int = 0
+    other_files: int = 0
     languages: Counter[str] = field(default_factory=Counter)
     children: set[str] = field(default_factory=set)
 
+    @property
+    def size(self) -> float:
+        return self.main_chunks + _OTHER_FILE_WEIGHT * self.other_files
 
-def main_folders(store: SourceStore, count: int) -> list[FolderSummary]:
-    """The top folders, then the largest of their subfolders, and so on until there are enough."""
-    folders = _tally_folders(store)
 
-    def weight(path: str) -> float:
-        size = folders[path].code_files + folders[path].files / _CODE_WEIGHT
-        return size if _is_source(f"{path}/") else size * _NON_SOURCE_WEIGHT
+def main_folders(store: SourceStore, folder: str, count: int) -> FolderMap:
+    """The largest folders near the top. Only those with the project's own code are opened to show their subfolders."""
+    top = folder.removesuffix("/")
+    folders, languages = _tally_folders(store, folder)
+    candidates: list[tuple[float, str, int]] = []
 
-    shown = heapq.nlargest(count, folders[""].children, key=weight)
-    candidates = [(-weight(child), child) for path in shown for child in folders[path].children]
-    heapq.heapify(candidates)
-    while candidates and len(shown) < count:
-        _, path = heapq.heappop(candidates)
-        shown.append(path)
+    def offer_children(path: str, depth: int) -> None:
+        # A folder that only leads to another, as `src/main/java` does, is no level.
         for child in folders[path].children:
-            heapq.heappush(candidates, (-weight(child) / 3, child))  # Deeper folders count for less.
+            while (inner := _only_child(folders, child)) is not None:
+                child = inner
+            heapq.heappush(candidates, (-math.sqrt(folders[child].size) / _DEPTH_PENALTY**depth, child, depth))
 
+    offer_children(top, depth=0)
     summaries = []
-    for path in sorted(shown, key=lambda each: each.split("/")):
-        folder = folders[path]
-        # A folder that holds only another says nothing of its own.
-        if not any(folders[child].files == folder.files and child in shown for child in folder.children):
-            summaries.append(FolderSummary(path, folder.files, language=folder.languages.most_common(1)[0][0]))
-    return summaries
+    while candidates and len(summaries) < count:
+        _, path, depth = heapq.heappop(candidates)
+        tally = folders[path]
+        if depth and not tally.main_chunks and folders[top].main_chunks:
+            continue
+        summaries.append(FolderSummary(path, tally.files, language=tally.languages.most_common(1)[0][0]))
+        if tally.main_chunks or not folders[top].main_chunks:
+            offer_children(path, depth + 1)
+    return FolderMap(sorted(languages.items(), key=lambda each: (-each[1], each[0])), summaries)
 
 
-def _tally_folders(store: SourceStore) -> dict[str, _FolderTally]:
-    counts = Counter((path.rpartition("/")[0], language) for path, language in store.catalog.paths_and_languages())
+def _only_child(folders: dict[str, _FolderTally], path: str) -> str | None:
+    """The subfolder that holds all of a folder's files, if one does."""
+    return next((child for child in folders[path].children if folders[child].files == folders[path].files), None)
+
+
+def _tally_folders(store: SourceStore, folder: str) -> tuple[dict[str, _FolderTally], Counter[str]]:
+    """Each folder's tally, and the number of files in each language."""
+    is_main = _main_files(store, folder)
+    files: Counter[tuple[str, str, bool]] = Counter()
+    chunks: Counter[tuple[str, str, bool]] = Counter()
+    for path, language, chunk_count in store.catalog.sizes_under(folder):
+        key = path.rpartition("/")[0], language, language_of_file(language).is_parsed and is_main(path)
+        files[key] += 1
+        chunks[key] += chunk_count
+
     folders: dict[str, _FolderTally] = defaultdict(_FolderTally)
-    for (path, language), files in counts.items():
-        is_code = language_of_file(language).is_parsed
-        while path:
-            folder = folders[path]
-            folder.files += files
-            folder.code_files += files if is_code else 0
-            folder.languages[language] += files * _CODE_WEIGHT if is_code else files
+    languages: Counter[str] = Counter()
+    for key, count in files.items():
+        path, language, is_main_code = key
+        languages[language] += count
+        while True:
+            tally = folders[path]
+            tally.files += count
+            tally.main_chunks += chunks[key] if is_main_code else 0
+            tally.other_files += 0 if is_main_code else count
+            tally.languages[language] += count * _CODE_WEIGHT if is_main_code else count
+            if not path:
+                break
             parent = path.rpartition("/")[0]
             folders[parent].children.add(path)
             path = parent
-    return folders
+    return folders, languages
+
+
+def _main_files(store: SourceStore, folder: str) -> Callable[[str], bool]:
+    """A test for the files that the map is about: the folder's source, or its tests if it is a folder of tests."""
+    wanted = {Role.SOURCE, store.roles.of(folder)} if folder else {Role.SOURCE}
+    return lambda path: path.startswith(folder) and store.roles.of(path) in wanted
+
+
+def main_routes(resolver: Resolver, folder: str) -> list[HttpRoute]:
+    is_main = _main_files(resolver.store, folder)
+    return [route for route in all_routes(resolver) if is_main(route.source.path)]
 
 
 # --- Entry points
 
 
-def entry_points(store: SourceStore) -> list[str]:
+def entry_points(store: SourceStore, folder: str) -> list[str]:
     """A line for each command that a manifest declares, each `main` function, and each likely entry file."""
+    is_main = _main_files(store, folder)
     mains = [
         each
         for name in ("main", "Main")
-        for file in store.sources_defining(name, where=_is_source)
+        for file in store.sources_defining(name, where=is_main)
         for each in file.named(name)
         if each.definition.kind == "function"
     ]
     with_main = {each.path for each in mains}
     return [
-        *_declared_commands(store),
+        *_declared_commands(store, is_main),
         *(f"{each.path}:{each.line}  {each.definition.symbol}()" for each in mains),
-        *(path for path in _entry_files(store) if path not in with_main),
+        *(path for path in _entry_files(store, is_main, folder.count("/") + 2) if path not in with_main),
     ]
 
 
-def _declared_commands(store: SourceStore) -> list[str]:
+def _declared_commands(store: SourceStore, is_main: Callable[[str], bool]) -> list[str]:
     readers = {each.manifest: each.manifest_commands for each in all_languages() if each.manifest_commands}
     modules = {module_name(manifest) for manifest in readers}
-    files = [file for module in modules for file in store.of_module(module) if _is_source(file.path)]
+    files = [file for module in modules for file in store.of_module(module) if is_main(file.path)]
     lines = []
-    for file in sorted(files, key=lambda each: path_order(each.path))[:_MAX_MANIFESTS]:
+    for file in sorted(files, key=lambda each: store.roles.order(each.path))[:_MAX_MANIFESTS]:
         read_commands = readers.get(file.path.rpartition("/")[2])
         if read_commands is None:
             continue
@@ -143,23 +194,27 @@ def _declared_commands(store: SourceStore) -> list[str]:
     return lines
 
 
-def _entry_files(store: SourceStore) -> list[str]:
+def _entry_files(store: SourceStore, is_main: Callable[[str], bool], deepest: int) -> list[str]:
     """The code near the top of the tree whose names suggest that it starts a program."""
     stems = {*_ENTRY_FILES, *(stem for language in all_languages() for stem in language.entry_files)}
     code = [file.path for stem in stems for file in store.of_module(stem) if language_of_file(file.language).is_parsed]
-    return sorted((path for path in code if _is_source(path) and path.count("/") <= 2), key=path_order)
+    return sorted((path for path in code if is_main(path) and path.count("/") <= deepest), key=store.roles.order)
 
 
 # --- Dependencies
 
 
-def most_depended_on(resolver: Resolver, count: int) -> list[tuple[Symbol, int]]:
+def most_depended_on(resolver: Resolver, folder: str, count: int) -> list[tuple[Symbol, int]]:
     """The most used symbols, each with an estimate of how many files use it.
 
     The estimate is the number of files that name it, times the share of a sample of them in which the name means it.
     """
     store = resolver.store
+    is_main = _main_files(store, folder)
     files_naming = store.word_counts("imports") | store.word_counts("calls")
+    if folder:
+        defined_here = store.names_defined_under(folder)
+        files_naming = Counter({name: files for name, files in files_naming.items() if fold(name) in defined_here})
     # A name that many files define, such as `get`, stands for no one thing.
     names = (
         name for name, files in files_naming.most_common() if 0 < store.count("defines", fold(name)) <= 3 + files / 8
@@ -170,7 +225,7 @@ def most_depended_on(resolver: Resolver, count: int) -> list[tuple[Symbol, int]]
         sample = files[:: max(1, len(files) // _FILES_SAMPLED)]
         for source in map(store.load, sample):
             symbol = _symbol_meant(resolver, source, name)
-            if symbol and symbol.source is not source and _is_source(symbol.path):
+            if symbol and symbol.source is not source and is_main(symbol.path):
                 estimates[symbol] += len(files) / len(sample)
     most_used = heapq.nlargest(count, estimates, key=lambda symbol: estimates[symbol])
     return [(symbol, round(estimates[symbol])) for symbol in most_used]
@@ -189,7 +244,3 @@ def _symbol_meant(resolver: Resolver, source: Source, name: str) -> Symbol | Non
     if isinstance(value, Defined) and value.symbols[0].definition.kind != "attribute":
         return value.symbols[0]
     return None
-
-
-def _is_source(path: str) -> bool:
-    return file_priority(path) is VectorOrder.SOURCE

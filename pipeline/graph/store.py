@@ -5,20 +5,15 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 
 from cachetools import LRUCache
 from tantivy import Occur, Query
 
-from ..index import SCHEMAS, GraphFile, View, family_tag, fold
-from ..languages import Language, file_priority, is_test, language_named, module_name
-from ..parsing import terms_of
+from ..index import SCHEMAS, GraphFile, View, family_tag, fold, with_pieces, word_pieces
+from ..languages import Language, Role, language_named, module_name
 from .source import Source
 
 SCHEMA = SCHEMAS["files"]
-# A search's limit sets the size of a buffer, so each starts with a small one.
-_FIRST_LIMIT = 200
-_MAX_FILES = 20_000
 _MAX_DEFINING_FILES = 60
 _CACHE_BYTES = 12 * 2**20
 _SOURCE_OVERHEAD_BYTES = 1_000
@@ -31,7 +26,7 @@ _cache_lock = threading.Lock()
 
 
 def term(field: str, word: str) -> Query:
-    """A query for the files with this word in that field: `defines`, `calls`, `imports`, `tags` or `text`."""
+    """A query for the files with this word in that field: `defines`, `calls`, `imports` or `tags`."""
     return Query.term_query(SCHEMA, field, word, "basic")
 
 
@@ -44,20 +39,14 @@ def all_of(*queries: Query) -> Query:
 
 
 def mentioning(name: str) -> Query:
-    """A query for every file that holds the name, and some that hold only a similar word."""
-    terms = terms_of(name).split()
-    return term("text", terms[0]) if terms else Query.all_query()
+    """A query for every file that holds the name, and some that hold it only in another case."""
+    query = with_pieces(word_pieces(name, starts_word=True, ends_word=True))
+    return Query.all_query() if query is None else query
 
 
 def in_family(language: Language) -> Query:
     """A query for the parsed files that this language can call."""
     return term("tags", family_tag(language))
-
-
-@lru_cache(maxsize=100_000)
-def path_order(path: str) -> tuple[int, int, str]:
-    """A sort key that puts source before tests, and shallow paths before deep ones."""
-    return file_priority(path), path.count("/"), path
 
 
 def language_of_file(name: str) -> Language:
@@ -73,6 +62,7 @@ class SourceStore:
     def __init__(self, view: View) -> None:
         self.view = view
         self.catalog = view.catalog.graph
+        self.roles = view.roles
         self._sources: dict[int, Source] = {}
         self._by_path: dict[str, GraphFile | None] = {}
         self._by_module: dict[tuple[str, str], list[GraphFile]] = {}
@@ -114,23 +104,16 @@ class SourceStore:
     # --- By content
 
     def find(self, query: Query) -> list[GraphFile]:
-        """The files that match, in `path_order`."""
+        """The files that match, source first."""
         return self.files(self.ids(query))
 
     def ids(self, query: Query) -> list[int]:
         """The ids of the files that match."""
-        found: list = []
-        for shard in self.view.file_shards:
-            hits = shard.searcher.search(query, _FIRST_LIMIT, count=False).hits
-            if len(hits) == _FIRST_LIMIT:
-                hits = shard.searcher.search(query, _MAX_FILES, count=False).hits
-            if hits:
-                found += shard.searcher.fast_field_values("id", [address for _, address in hits])
-        return found
+        return [file for shard in self.view.file_shards for file in shard.matching(query)]
 
     def files(self, ids: Iterable[int]) -> list[GraphFile]:
-        """The files with these ids, in `path_order`."""
-        return sorted(self.catalog.files_with_ids(ids), key=lambda file: path_order(file.path))
+        """The files with these ids, source first."""
+        return sorted(self.catalog.files_with_ids(ids), key=lambda file: self.roles.order(file.path))
 
     def defining(self, name: str, language: Language | None = None, beside: str = "") -> list[GraphFile]:
         """The files that may define the name, within the language's family. They must hold the word `beside` too."""
@@ -158,6 +141,12 @@ class SourceStore:
     def count(self, field: str, word: str) -> int:
         """How many files have the word. Until Tantivy next merges, it counts earlier versions of edited files too."""
         return sum(shard.searcher.doc_freq(field, word) for shard in self.view.file_shards)
+
+    def names_defined_under(self, folder: str) -> set[str]:
+        """The names, folded, that the files below a folder define."""
+        files = Query.term_set_query(SCHEMA, "file", [file.id for file in self.view.catalog.files.under(folder)])
+        shards = self.view.file_shards
+        return {name for shard in shards for name, _ in shard.searcher.terms_with_prefix("defines", "", files)}
 
     def word_counts(self, field: str) -> Counter[str]:
         """The `count` of every word of a field."""
@@ -195,6 +184,6 @@ class StorePaths:
         if manifest not in self._packages:
             folders = self._packages[manifest] = {}
             for path in self.ending_with(manifest):
-                if not is_test(path) and (name := name_pattern.search(self.read(path))):
+                if self._store.roles.of(path) is not Role.TEST and (name := name_pattern.search(self.read(path))):
                     folders[name[1].decode(errors="replace")] = path.rpartition("/")[0]
         return self._packages[manifest]

@@ -1,5 +1,10 @@
 from .catalog import Catalog as Catalog, IndexProgress as IndexProgress, Topic as Topic
-from .catalog_files import IndexedFile as IndexedFile, TextCache as TextCache, file_of as file_of
+from .catalog_files import (
+    IndexedFile as IndexedFile,
+    StoredText as StoredText,
+    TextCache as TextCache,
+    file_of as file_of,
+)
 from .catalog_graph import GraphFile as GraphFile
 from .catalog_pending import Urgency as Urgency
 from .documents import (
@@ -26,9 +31,11 @@ from .integrity import (
 )
 from .lexical import (
     SCHEMAS as SCHEMAS,
+    DocumentFilter as DocumentFilter,
     FieldQuery as FieldQuery,
-    files_with_all as files_with_all,
+    TermStatistics as TermStatistics,
     is_panic as is_panic,
+    with_pieces as with_pieces,
 )
 from .replica import DiskState as DiskState, Replica as Replica, View as View
 from .vectors import (
@@ -38,3 +45,4 @@ from .vectors import (
     drop_other_models_vectors as drop_other_models_vectors,
     exported_vectors as exported_vectors,
 )
+from .vocabulary import WordPiece as WordPiece, word_pieces as word_pieces

@@ -249,11 +249,13 @@ class Catalog:
     def dump(self) -> list[tuple[Any, ...]]:
         """Every row, with paths in place of the ids that depend on the index's history."""
         paths = self.files.paths_by_id()
-        columns = "path, digest, language, skip, fallback, chunks, symbols, wanted_vectors, pending, vector_order"
+        columns = """path, digest, language, skip, fallback, role_by_text, chunks, symbols, wanted_vectors, pending,
+            vector_order"""
         rows: list[tuple[Any, ...]] = [("file", *row) for row in self.db.execute(f"SELECT {columns} FROM files")]
         rows += [("tally", *row) for row in self.db.execute("SELECT * FROM tallies WHERE files != 0")]
-        for chunk, *rest in self.db.execute("SELECT * FROM chunks"):
-            rows.append(("chunk", *stable_chunk_name(chunk, paths), *rest))
+        for chunk, *rest, passage, content_key in self.db.execute("SELECT * FROM chunks"):
+            passage_name = stable_chunk_name(passage, paths)
+            rows.append(("chunk", *stable_chunk_name(chunk, paths), *rest, *passage_name, content_key))
         for (chunk,) in self.db.execute("SELECT chunk FROM vectors"):
             rows.append(("vector", *stable_chunk_name(chunk, paths)))
         for file, text, facts in self.db.execute("SELECT file, text, facts FROM contents"):

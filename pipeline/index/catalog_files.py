@@ -2,7 +2,7 @@
 
 A chunk's id is its file's id, followed by a hash of its symbol and of which occurrence of that symbol it is. The id
 survives an edit of the chunk's text, so a lexical index that is one commit ahead of the catalog still finds the chunk.
-Its `content_key` says whether the text is the same.
+Its `content_key` says whether the text that its vector was made from is the same.
 """
 
 import zlib
@@ -27,7 +27,7 @@ _FORMER_SPANS_KEPT = 1_000
 
 _FILE_COLUMNS = "id, path, language, signature"
 _RECORD_COLUMNS = f"{_FILE_COLUMNS}, skip, fallback, chunks"
-_CHUNK_COLUMNS = "id, first, last, symbol, symbol_first, symbol_last"
+_CHUNK_COLUMNS = "id, first, last, symbol, symbol_first, symbol_last, kind"
 
 _compressor = zstandard.ZstdCompressor(1, write_checksum=True)
 
@@ -80,6 +80,16 @@ class IndexedFile(NamedTuple):
     language: str
     # Its size, times and inode when it was read.
     signature: str
+
+
+class StoredText(NamedTuple):
+    """A file's text as the catalog has it. Any thread may unpack it."""
+
+    file: IndexedFile
+    compressed: bytes
+
+    def utf8(self) -> bytes:
+        return zstandard.decompress(self.compressed)
 
 
 class FileRecord(NamedTuple):
@@ -139,6 +149,11 @@ class PublishedFiles:
         """Every known file, including those that are skipped or pending."""
         return dict(self._db.execute("SELECT id, path FROM files"))
 
+    def with_ids(self, ids: Iterable[int]) -> dict[int, IndexedFile]:
+        """The indexed files among these."""
+        query = f"SELECT {_FILE_COLUMNS} FROM files WHERE id IN {LISTED} AND language IS NOT NULL"
+        return {row[0]: IndexedFile(*row) for row in self._db.execute(query, (listed(ids),))}
+
     def count(self) -> int:
         """The number of indexed files."""
         return self._db.execute("SELECT count(language) FROM files").fetchone()[0]
@@ -155,14 +170,37 @@ class PublishedFiles:
         """The path of each file that was cut into line windows because it could not be parsed, with the reason."""
         return self._db.execute("SELECT path, fallback FROM files WHERE fallback IS NOT NULL").fetchall()
 
+    # Evidence of files' roles.
+
+    def has_any(self, paths: list[str]) -> bool:
+        """Whether the workspace has any of these files."""
+        return self._db.execute(f"SELECT 1 FROM files WHERE path IN {LISTED}", (listed(paths),)).fetchone() is not None
+
+    def dot_files(self, name: str) -> list[tuple[int, str]]:
+        """The id and path of each indexed file with this name, which begins with a dot."""
+        query = "SELECT id, path FROM files WHERE module = '' AND language IS NOT NULL AND '/' || path GLOB '*/' || ?"
+        return self._db.execute(query, (name,)).fetchall()
+
+    def role_by_text(self, path: str) -> str | None:
+        row = self._db.execute("SELECT role_by_text FROM files WHERE path = ?", (path,)).fetchone()
+        return row[0] if row else None
+
+    def paths_with_role(self, role_by_text: str) -> set[str]:
+        return {path for (path,) in self._db.execute("SELECT path FROM files WHERE role_by_text = ?", (role_by_text,))}
+
+    def sample_under(self, folder: str, limit: int) -> list[tuple[str, str, str | None]]:
+        """The path, language and `role_by_text` of the first files below a folder, whose path ends with a slash."""
+        query = """SELECT path, language, role_by_text FROM files
+            WHERE path >= ? AND path < ? AND language IS NOT NULL ORDER BY path LIMIT ?"""
+        # "0" is the character after the slash.
+        return self._db.execute(query, (folder, folder[:-1] + "0", limit)).fetchall()
+
     # Chunks.
 
     def chunks(self, ids: Iterable[int]) -> dict[int, tuple[IndexedFile, Chunk]]:
         """Chunks by id, each with its file. A shard may name a chunk that is gone, which is left out."""
         rows = self._db.execute(f"SELECT {_CHUNK_COLUMNS} FROM chunks WHERE id IN {LISTED}", (listed(ids),)).fetchall()
-        file_ids = listed({file_of(row[0]) for row in rows})
-        query = f"SELECT {_FILE_COLUMNS} FROM files WHERE id IN {LISTED}"
-        files = {row[0]: IndexedFile(*row) for row in self._db.execute(query, (file_ids,))}
+        files = self.with_ids({file_of(row[0]) for row in rows})
         return {row[0]: (files[file_of(row[0])], Chunk(*row[1:])) for row in rows}
 
     def chunks_of(self, file: int) -> Iterator[tuple[int, Chunk]]:
@@ -170,6 +208,12 @@ class PublishedFiles:
         query = f"SELECT {_CHUNK_COLUMNS} FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first"
         for row in self._db.execute(query, id_range(file)):
             yield row[0], Chunk(*row[1:])
+
+    def chunks_of_passages(self, passages: list[int]) -> list[int]:
+        """The ids of the chunks that share the vectors which are stored under these ids."""
+        query = f"""SELECT chunks.id FROM json_each(?) CROSS JOIN chunks
+            ON chunks.id BETWEEN value >> {_SLOT_BITS} << {_SLOT_BITS} AND value | {_SLOTS - 1} AND passage = value"""
+        return [chunk for (chunk,) in self._db.execute(query, (listed(passages),))]
 
     def first_chunk(self, file: int) -> int | None:
         query = "SELECT id FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first LIMIT 1"
@@ -188,20 +232,20 @@ class PublishedFiles:
 
     def texts(self) -> Iterator[str]:
         """The text of every indexed file."""
-        return (text for _, text in self.with_texts())
+        return (stored.utf8().decode() for stored in self.stored_texts())
 
-    def with_texts(
-        self, language: str | None = None, files: Collection[int] | None = None
-    ) -> Iterator[tuple[IndexedFile, str]]:
+    def stored_texts(self, language: str | None = None, files: Collection[int] | None = None) -> Iterator[StoredText]:
         """The indexed files in order of path, each with its text. The arguments narrow them."""
         query = f"SELECT {_FILE_COLUMNS}, text FROM files CROSS JOIN contents ON id = file"
-        query += " WHERE (? IS NULL OR language = ?)"
-        values = [language, language]
-        if files is not None:
-            query += f" AND +id IN {LISTED}"
-            values.append(listed(files))
-        for *file, blob in self._db.execute(f"{query} ORDER BY path", values):
-            yield IndexedFile(*file), decompress(blob)
+        query += " WHERE (?1 IS NULL OR language = ?1)"
+        if files is None:
+            rows = self._db.execute(f"{query} ORDER BY path", (language,))
+        else:
+            # Going by the index of paths spares sorting the texts.
+            paths = "SELECT path FROM files WHERE id IN (SELECT value FROM json_each(?2))"
+            rows = self._db.execute(f"{query} AND path IN ({paths}) ORDER BY path", (language, listed(files)))
+        for *file, compressed in rows:
+            yield StoredText(IndexedFile(*file), compressed)
 
     # Former spans: the line ranges that a file's chunks had before its edits.
 

@@ -49,9 +49,10 @@ class GraphCatalog:
         rows = self._db.execute(f"{_SELECT_FILES} AND module = ? AND instr(path, ?)", (module, path_contains))
         return list(map(GraphFile._make, rows))
 
-    def paths_and_languages(self) -> Iterator[tuple[str, str]]:
-        """The path and the language's name of every indexed file."""
-        return self._db.execute(f"SELECT path, language {_INDEXED}")
+    def sizes_under(self, folder: str) -> Iterator[tuple[str, str, int]]:
+        """The path, language and number of chunks of each indexed file below a folder, or of all for an empty one."""
+        query = f"SELECT path, language, chunks {_INDEXED} AND substr(path, 1, length(?1)) = ?1"
+        return self._db.execute(query, (folder,))
 
     def contents(self, file: int) -> tuple[bytes, FileFacts]:
         """The file's UTF-8 text and its facts. The facts are empty if it was not parsed."""

@@ -280,19 +280,26 @@ class PendingWork:
             "INSERT INTO contents VALUES (?, ?, ?, ?)",
             (file.id, former_spans, parsed.compressed_facts, parsed.compressed_text),
         )
-        self._db.executemany(
-            "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [
-                (chunk_id, chunk.first, chunk.last, chunk.symbol, chunk.symbol_first, chunk.symbol_last, key)
-                for chunk, chunk_id, key in zip(parsed.chunks, parsed.chunk_ids, parsed.content_keys, strict=True)
-            ],
-        )
+        rows = [
+            (
+                chunk_id,
+                chunk.first,
+                chunk.last,
+                chunk.symbol,
+                chunk.symbol_first,
+                chunk.symbol_last,
+                chunk.kind,
+                *passage,
+            )
+            for chunk, chunk_id, passage in zip(parsed.chunks, parsed.chunk_ids, parsed.passages, strict=True)
+        ]
+        self._db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def _delete_chunks(self, file: int, replacement: ParsedFile | None) -> None:
-        """Delete a file's chunks and text. A chunk that the replacement has unchanged keeps its vector."""
+        """Delete a file's chunks and text. A passage that the replacement has unchanged keeps its vector."""
         unchanged = set()
         if replacement and replacement.wants_vectors:
-            unchanged = set(zip(replacement.chunk_ids, replacement.content_keys, strict=True))
+            unchanged = set(replacement.passages)
         old = self._db.execute("SELECT id, content_key FROM chunks WHERE id BETWEEN ? AND ?", id_range(file))
         changed = [(chunk,) for chunk, key in old if (chunk, key) not in unchanged]
         self._db.executemany("DELETE FROM vectors WHERE chunk = ?", changed)
@@ -318,12 +325,13 @@ def _published_columns(outcome: FileOutcome) -> dict[str, object]:
     reading, parsed = outcome.reading, outcome.parsed
     columns: dict[str, object] = {"signature": reading.signature if reading else None, "digest": outcome.digest}
     if parsed:
-        wanted_vectors = len(parsed.chunks) if parsed.wants_vectors else 0
+        wanted_vectors = len(set(parsed.passages)) if parsed.wants_vectors else 0
         order = VectorOrder.EDITED if outcome.file.pending == Urgency.EDIT else file_priority(outcome.file.path)
         columns.update(
             language=parsed.language,
             skip=None,
             fallback=parsed.fallback,
+            role_by_text=parsed.role_by_text,
             chunks=len(parsed.chunks),
             symbols=sum(len(chunk.defines) for chunk in parsed.chunks),
             wanted_vectors=wanted_vectors,
@@ -334,6 +342,7 @@ def _published_columns(outcome: FileOutcome) -> dict[str, object]:
             language=None,
             skip=reading.skip if reading else None,
             fallback=None,
+            role_by_text=None,
             chunks=0,
             symbols=0,
             wanted_vectors=0,

@@ -1,6 +1,8 @@
 """The catalog's vectors: which are pending, which model made them, and which of them each shard's base holds."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby, islice
+from operator import itemgetter
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -13,14 +15,14 @@ _DISCARD_BASE = """UPDATE shards SET base_upto = 0, base_size = 0, base_dead = 0
     vector_generation = vector_generation + 1"""
 
 
-class EmbeddableChunk(NamedTuple):
-    """A chunk of a file that gets vectors, with what its embedded text is made from."""
+class EmbeddablePassage(NamedTuple):
+    """One or more chunks that share a vector, with what its embedded text is made from."""
 
     id: int
     content_key: int
     shard: int
     path: str
-    symbol: str
+    symbols: list[str]
     lines: list[str]
 
 
@@ -92,38 +94,39 @@ class StoredVectors:
             chunks -= wanted
         return batch, first_order
 
-    def pending_chunks(self, files: list[int], limit: int) -> list[EmbeddableChunk]:
-        """The chunks of these files that have no vector yet."""
-        return self._chunks(files, "NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)", limit)
+    def pending_passages(self, files: list[int], limit: int) -> list[EmbeddablePassage]:
+        """The passages of these files that have no vector yet."""
+        lacking = self._passages(files, "NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = passage)")
+        return list(islice(lacking, limit))
 
-    def _chunks(self, files: list[int], condition: str, limit: int) -> list[EmbeddableChunk]:
-        found: list[EmbeddableChunk] = []
+    def _passages(self, files: list[int], condition: str) -> Iterator[EmbeddablePassage]:
         files_query = f"SELECT id, path, shard FROM files WHERE id IN {LISTED} AND wanted_vectors > 0"
-        chunks_query = f"""SELECT id, content_key, symbol, first, last FROM chunks
-            WHERE id BETWEEN ? AND ? AND {condition} LIMIT ?"""
+        chunks_query = f"""SELECT passage, content_key, symbol, first, last FROM chunks
+            WHERE id BETWEEN ? AND ? AND {condition} ORDER BY first, last"""
         for file, path, shard in self._db.execute(files_query, (listed(files),)).fetchall():
-            if len(found) >= limit:
-                break
             lines = self._files.text(file).split("\n")
-            rows = self._db.execute(chunks_query, (*id_range(file), limit - len(found)))
-            for chunk, content_key, symbol, first, last in rows:
-                found.append(EmbeddableChunk(chunk, content_key, shard, path, symbol, lines[first - 1 : last]))
-        return found
+            rows = self._db.execute(chunks_query, id_range(file)).fetchall()
+            for (passage, content_key), members in groupby(rows, key=itemgetter(0, 1)):
+                _, _, symbols, firsts, lasts = zip(*members, strict=True)
+                yield EmbeddablePassage(
+                    passage, content_key, shard, path, list(symbols), lines[firsts[0] - 1 : lasts[-1]]
+                )
 
     def add(
-        self, vectors: Iterable[tuple[EmbeddableChunk, bytes]], files: list[int], fingerprint: str, computed: int
+        self, vectors: Iterable[tuple[EmbeddablePassage, bytes]], files: list[int], fingerprint: str, computed: int
     ) -> None:
         """Store vectors, and clear those of `files` that now have all of theirs. `computed` is how many were new.
 
-        Nothing is stored if the model has changed meanwhile, nor for a chunk that has been edited.
+        Nothing is stored if the model has changed meanwhile, nor for a passage that has been edited.
         """
-        rows = [(chunk.shard, vector, chunk.id, chunk.content_key, file_of(chunk.id)) for chunk, vector in vectors]
+        rows = [(each.shard, vector, each.id, each.content_key, file_of(each.id)) for each, vector in vectors]
         with transaction(self._db):
             if self.fingerprint() != fingerprint:
                 return
             self._db.executemany(
                 """INSERT OR IGNORE INTO vectors (shard, chunk, vector) SELECT ?, id, ? FROM chunks
-                WHERE id = ? AND content_key = ? AND (SELECT wanted_vectors FROM files WHERE id = ?) > 0""",
+                WHERE id = ? AND passage = id AND content_key = ?
+                    AND (SELECT wanted_vectors FROM files WHERE id = ?) > 0""",
                 rows,
             )
             self._db.executemany(
@@ -133,26 +136,27 @@ class StoredVectors:
             )
             self._db.execute("UPDATE run SET vectors_computed = vectors_computed + ?", (computed,))
 
-    # Reading vectors. Each comes after its chunk's id.
+    # Reading vectors. Each comes after the id of its passage, which is that of the passage's first chunk.
 
     def all(self) -> list[tuple[int, bytes]]:
         return self._db.execute("SELECT chunk, vector FROM vectors").fetchall()
 
     def of_chunks(self, chunks: Iterable[int]) -> list[tuple[int, bytes]]:
-        query = f"SELECT chunk, vector FROM vectors WHERE chunk IN {LISTED}"
+        """The vector of each chunk's passage, after the chunk's own id."""
+        query = f"SELECT id, vector FROM chunks CROSS JOIN vectors ON chunk = passage WHERE id IN {LISTED}"
         return self._db.execute(query, (listed(chunks),)).fetchall()
 
     def of_files(self, files: Iterable[int]) -> list[tuple[int, bytes]]:
         query = "SELECT chunk, vector FROM vectors WHERE chunk BETWEEN ? AND ?"
         return [row for file in files for row in self._db.execute(query, id_range(file))]
 
-    def with_chunks(self) -> Iterator[tuple[EmbeddableChunk, bytes]]:
-        """Every vector after its chunk, in order of path."""
+    def with_passages(self) -> Iterator[tuple[EmbeddablePassage, bytes]]:
+        """Every vector after its passage, in order of path."""
         for (file,) in self._db.execute("SELECT id FROM files WHERE wanted_vectors > 0 ORDER BY path").fetchall():
             vectors = dict(self.of_files([file]))
-            for chunk in self._chunks([file], "TRUE", limit=2**24):
-                if chunk.id in vectors:
-                    yield chunk, vectors[chunk.id]
+            for passage in self._passages([file], "TRUE"):
+                if passage.id in vectors:
+                    yield passage, vectors[passage.id]
 
     def chunk_texts(self) -> list[str]:
         """The whole text of each chunk that has a vector, in order of id."""

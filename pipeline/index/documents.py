@@ -10,18 +10,39 @@ import msgspec
 
 # The parser is loaded at its first use, since the watcher and the API import this module and never parse.
 from .. import parsing
-from ..languages import Language, imported_words, language_of, needs_vectors
+from ..languages import (
+    Language,
+    Role,
+    VectorOrder,
+    file_priority,
+    imported_words,
+    language_of,
+    needs_vectors,
+    role_by_text,
+)
 from ..parsing import Chunk, FileFacts
 from ..text import decode, split_lines
 from .catalog_files import assign_chunk_ids, compress
+from .vocabulary import vocabulary_of
 
 # The tag of a file that declares routes.
 HAS_ROUTES = "routes"
 
 # More than the model's 64 tokens can take, so the cut that counts is the tokenizer's.
 _HEAD_CHARS = 480
+# Small neighbours share a vector up to this size, in a file that has more chunks than that.
+_PASSAGE_BYTES = 1_500
+_FEW_CHUNKS = 8
 
 log = logging.getLogger(__name__)
+
+
+class CodePassage(NamedTuple):
+    """One or more neighbouring chunks that share a vector."""
+
+    # The id of the first.
+    id: int
+    content_key: int
 
 
 @dataclass(slots=True)
@@ -31,18 +52,20 @@ class ParsedFile:
     language: str
     # Why it was cut into line windows, though its language has a parser.
     fallback: str | None
+    role_by_text: Role | None
     wants_vectors: bool
     compressed_text: bytes
     compressed_facts: bytes | None
     chunks: list[Chunk]
     chunk_ids: list[int]
-    content_keys: list[int]
+    passages: list[CodePassage]
 
 
 class FileTerms(NamedTuple):
-    """What goes to the lexical index: each chunk's terms, and the fields by which the graph finds the file."""
+    """What goes to the lexical index: each chunk's terms, and the fields by which grep and the graph find the file."""
 
     chunk_terms: list[str]
+    vocabulary: str
     graph_fields: dict[str, str]
 
 
@@ -66,17 +89,19 @@ def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) ->
     chunks, fallback, facts, graph_fields = _chunk(language, path, source, split_lines(text), crashes_parser)
     lines = source.split(b"\n")
     bodies = [b"\n".join(lines[chunk.first - 1 : chunk.last]) for chunk in chunks]
+    chunk_ids = assign_chunk_ids(file, (chunk.symbol for chunk in chunks))
     parsed = ParsedFile(
         language=language.name,
         fallback=fallback,
+        role_by_text=role_by_text(path, text),
         wants_vectors=needs_vectors(path, text),
         compressed_text=compress(source),
         compressed_facts=compress(msgspec.msgpack.encode(facts)) if facts else None,
         chunks=chunks,
-        chunk_ids=assign_chunk_ids(file, (chunk.symbol for chunk in chunks)),
-        content_keys=list(map(zlib.crc32, bodies)),
+        chunk_ids=chunk_ids,
+        passages=_passages(path, chunks, chunk_ids, bodies),
     )
-    return parsed, FileTerms(list(map(parsing.terms_of_bytes, bodies)), graph_fields or {})
+    return parsed, FileTerms(list(map(parsing.terms_of_bytes, bodies)), vocabulary_of(text, source), graph_fields or {})
 
 
 def _chunk(language: Language, path: str, source: bytes, lines: list[str], crashes_parser: bool) -> _Chunking:
@@ -105,17 +130,42 @@ def _chunk(language: Language, path: str, source: bytes, lines: list[str], crash
 # The text to embed.
 
 
-def chunk_head(path: str, symbol: str, lines: list[str]) -> str:
-    """The text that is embedded for a chunk: its path, its symbol and its start. Lexical search covers the rest."""
+def _passages(path: str, chunks: list[Chunk], chunk_ids: list[int], bodies: list[bytes]) -> list[CodePassage]:
+    """The passage of each chunk.
+
+    Vectors are the dearest part of the index, so small neighbours share one. A function of the source keeps its own,
+    since a vector that it shared could not say which function was meant.
+    """
+    is_source = file_priority(path) is VectorOrder.SOURCE
+    runs: list[list[int]] = []
+    room = 0
+    for number, (chunk, body) in enumerate(zip(chunks, bodies, strict=True)):
+        is_alone = len(chunks) <= _FEW_CHUNKS or (is_source and chunk.kind == "function")
+        if is_alone or len(body) > room:
+            runs.append([])
+            room = -1 if is_alone else _PASSAGE_BYTES
+        runs[-1].append(number)
+        room -= len(body)
+    passages = []
+    for run in runs:
+        content_key = zlib.crc32(b"\0".join(chunks[number].symbol.encode() + bodies[number] for number in run))
+        passages += [CodePassage(chunk_ids[run[0]], content_key)] * len(run)
+    return passages
+
+
+def passage_head(path: str, symbols: list[str], lines: list[str]) -> str:
+    """The text that is embedded for a passage: its path, its symbols and its start. Lexical search covers the rest."""
+    first, *others = dict.fromkeys(symbols)
+    names = " ".join(filter(None, [first, *(symbol.rpartition(".")[2] for symbol in others)]))
     body = " ".join("\n".join(lines)[: 8 * _HEAD_CHARS].split())
-    return f"{path} {symbol}".rstrip() + "\n" + body[:_HEAD_CHARS]
+    return f"{path} {names}".rstrip() + "\n" + body[:_HEAD_CHARS]
 
 
 def embedding_texts(path: str, text: str) -> list[str]:
-    """The head of each chunk of a file."""
+    """The head of each chunk of a file, as if none shared a vector."""
     parsed, _ = parse_file(0, path, text)
     lines = text.split("\n")
-    return [chunk_head(path, chunk.symbol, lines[chunk.first - 1 : chunk.last]) for chunk in parsed.chunks]
+    return [passage_head(path, [chunk.symbol], lines[chunk.first - 1 : chunk.last]) for chunk in parsed.chunks]
 
 
 # The terms by which the graph finds the few files that a question concerns.

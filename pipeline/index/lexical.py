@@ -6,46 +6,55 @@ It has two parts, each a Tantivy index: one of chunks and one of whole files.
 import math
 import os
 import posixpath
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 
 import msgspec
 import tantivy
 from tantivy import Occur, Query
 
 from ..checksums import crc32, measured
+from ..languages import may_be_source
 from ..parsing import terms_of
 from ..workspace import is_data
 from .documents import FileTerms, ParsedFile
+from .vocabulary import HAS_LONG_WORD, WordPiece
 
 PARTS = ("chunks", "files")
 
 # Every document has this tag. Its frequency counts deleted documents too, as BM25's own total does.
 _EVERY_DOCUMENT = "*"
+_MAY_BE_SOURCE = "role:source"
 _WRITER_HEAP_BYTES = 50_000_000
+# A search's limit sets the size of a buffer, so one for every match starts with a small one.
+_FIRST_LIMIT = 200
+# A shorter piece is in too many words to narrow anything. Tantivy refuses a pattern with a much longer one.
+_SHORTEST_PIECE = 3
+_LONGEST_PIECE = 48
 _SEGMENT_ENDINGS = ("idx", "pos", "term", "store", "fast", "fieldnorm")
 _LONGEST_FOOTER_BYTES = 50_000
 _FOOTER_MAGIC = 1337
 
 
-def _schema(scored: list[str], matched: list[str]) -> tantivy.Schema:
-    """Text fields hold terms that are already split and stemmed. Only the `scored` ones keep term frequencies."""
+def _schema(matched: list[str], scored: list[str], phrased: list[str]) -> tantivy.Schema:
+    """Text fields hold terms that are already split. `scored` ones keep frequencies, and `phrased` ones positions."""
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("id", fast=True)
     builder.add_integer_field("file", indexed=True)
-    for name in scored:
-        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    for name in matched:
-        builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
+    for names, option in ((phrased, "position"), (scored, "freq"), (matched, "basic")):
+        for name in names:
+            builder.add_text_field(name, tokenizer_name="whitespace", index_option=option)
     return builder.build()
 
 
 SCHEMAS = {
-    "chunks": _schema(scored=["text", "names"], matched=["tags", "defines"]),
-    "files": _schema(scored=["text", "names", "path"], matched=["tags", "defines", "calls", "imports"]),
+    "chunks": _schema(matched=["tags", "defines"], scored=["names"], phrased=["text"]),
+    "files": _schema(
+        matched=["tags", "vocabulary", "defines", "calls", "imports"], scored=["text", "names", "path"], phrased=[]
+    ),
 }
 
 
@@ -62,6 +71,8 @@ class LexicalWriter:
     def add(self, file: int, path: str, parsed: ParsedFile, terms: FileTerms) -> None:
         """Add a document for each of a file's chunks, and one for the file."""
         tags = f"{_EVERY_DOCUMENT} {parsed.language}"
+        if may_be_source(path):
+            tags += f" {_MAY_BE_SOURCE}"
         for chunk, chunk_id, chunk_terms in zip(parsed.chunks, parsed.chunk_ids, terms.chunk_terms, strict=True):
             document = _document(chunk_id, file, tags, chunk_terms)
             if chunk.symbol:
@@ -74,6 +85,7 @@ class LexicalWriter:
         # That a word is somewhere in a table of data says little, so only its chunks are searched.
         file_terms = "" if is_data(path) else " ".join(terms.chunk_terms)
         document = _document(file, file, tags, file_terms)
+        document.add_text("vocabulary", terms.vocabulary)
         for field, text in terms.graph_fields.items():
             document.add_text(field, text)
         document.add_text("names", terms_of(" ".join(name for chunk in parsed.chunks for name in chunk.defines)))
@@ -139,6 +151,13 @@ class LexicalShard:
         ids = cast(list[int], self.searcher.fast_field_values("id", [address for _, address in hits]))
         return dict(zip(ids, (score for score, _ in hits), strict=True))
 
+    def matching(self, query: Query) -> list[int]:
+        """The ids of all the documents that match."""
+        hits = self.searcher.search(query, _FIRST_LIMIT, count=False).hits
+        if len(hits) == _FIRST_LIMIT:
+            hits = self.searcher.search(query, self.size, count=False).hits
+        return cast(list[int], self.searcher.fast_field_values("id", [address for _, address in hits]))
+
     def postings(self, field: str) -> Iterator[tuple[str, int]]:
         """Every term of a field, with the id of each document that has it."""
         for term, _ in self.searcher.terms_with_prefix(field, ""):
@@ -146,61 +165,96 @@ class LexicalShard:
                 yield term, document
 
 
-class FieldQuery:
-    """A search for any of some terms in one field, scored by BM25 as if all shards were one index."""
+class DocumentFilter(NamedTuple):
+    """The documents that a search may give."""
 
-    def __init__(self, shards: Sequence[LexicalShard], part: str, field: str, terms: Collection[str]) -> None:
-        # By term, over all shards: how many documents have it, and its inverse document frequency.
-        self.frequencies: dict[str, int] = {}
-        self.idf: dict[str, float] = {}
+    language: str | None = None
+    # The ids of their files.
+    files: Collection[int] | None = None
+    # Leave out those whose paths show that they are not source.
+    only_source: bool = False
+
+
+class FieldQuery:
+    """A search for any of some terms in one field, scored by BM25 as if all shards were one index.
+
+    `terms` gives each its weight. A term with a space in it is a phrase, which counts the same in any document.
+    """
+
+    def __init__(self, shards: Sequence[LexicalShard], part: str, field: str, terms: Mapping[str, float]) -> None:
         self._schema = SCHEMAS[part]
         self._shards = shards
-        self._clauses: list[list[tuple[Occur, Query]]] = [[] for _ in shards]
-        documents = sum(shard.size for shard in shards)
-        for term in terms:
-            counts = [shard.searcher.doc_freq(field, term) for shard in shards]
-            self.frequencies[term] = sum(counts)
-            self.idf[term] = _idf(documents, self.frequencies[term])
-            query = Query.term_query(self._schema, field, term, "freq")
-            for shard, count, clauses in zip(shards, counts, self._clauses, strict=True):
-                if count:
-                    # Tantivy applies the shard's own IDF, which this boost replaces with the global one.
-                    boost = self.idf[term] / _idf(shard.size, count)
-                    clauses.append((Occur.Should, Query.boost_query(query, boost)))
+        clauses: list[list[tuple[Occur, Query]]] = [[] for _ in shards]
+        statistics = TermStatistics(shards, field)
+        for term, weight in terms.items():
+            words = term.split(" ")
+            idf = sum(map(statistics.idf, words))
+            if len(words) > 1:
+                query = Query.const_score_query(Query.phrase_query(self._schema, field, [*words]), weight * idf)
+            else:
+                query = Query.term_query(self._schema, field, term, "freq")
+            for shard, of_shard in zip(shards, clauses, strict=True):
+                if count := min([shard.frequency(field, word) for word in words]):
+                    # Tantivy applies the shard's own IDF to a term, which this boost replaces with the global one.
+                    boost = 1 if len(words) > 1 else weight * idf / _idf(shard.size, count)
+                    of_shard.append((Occur.Should, Query.boost_query(query, boost)))
+        self._queries = [Query.boolean_query(each) if each else None for each in clauses]
 
-    def top(self, limit: int, language: str | None = None, files: Collection[int] | None = None) -> dict[int, float]:
+    def top(self, limit: int, only: DocumentFilter) -> dict[int, float]:
         """The scores of about `limit` of the best documents, by their ids."""
         filters = []
-        if language is not None:
-            filters.append(Query.term_query(self._schema, "tags", language, "basic"))
-        if files is not None:
-            filters.append(Query.term_set_query(self._schema, "file", list(files)))
+        if only.language is not None:
+            filters.append(Query.term_query(self._schema, "tags", only.language, "basic"))
+        if only.files is not None:
+            filters.append(Query.term_set_query(self._schema, "file", list(only.files)))
+        if only.only_source:
+            filters.append(Query.term_query(self._schema, "tags", _MAY_BE_SOURCE, "basic"))
         required = [(Occur.Must, Query.const_score_query(each, 0)) for each in filters]
         scores: dict[int, float] = {}
-        for shard, clauses in zip(self._shards, self._clauses, strict=True):
-            if not clauses:
-                continue
-            query = Query.boolean_query(clauses)
-            if required:
-                query = Query.boolean_query([(Occur.Must, query), *required])
-            scores.update(shard.search(query, max(1, limit // len(self._shards))))
+        for shard, query in zip(self._shards, self._queries, strict=True):
+            if query is not None:
+                filtered = Query.boolean_query([(Occur.Must, query), *required]) if required else query
+                scores.update(shard.search(filtered, max(1, limit // len(self._shards))))
         return scores
+
+
+class TermStatistics:
+    """How common the terms of one field are, over all shards."""
+
+    def __init__(self, shards: Sequence[LexicalShard], field: str) -> None:
+        self._shards = shards
+        self._field = field
+        self._documents = sum(shard.size for shard in shards)
+
+    def frequency(self, term: str) -> int:
+        """How many documents have the term."""
+        return sum([shard.frequency(self._field, term) for shard in self._shards])
+
+    def idf(self, term: str) -> float:
+        """The term's inverse document frequency."""
+        return _idf(self._documents, self.frequency(term))
 
 
 def _idf(documents: int, matching: int) -> float:
     return math.log(1 + (documents - matching + 0.5) / (matching + 0.5))
 
 
-def files_with_all(
-    shards: Sequence[LexicalShard], terms: Collection[str], limit: int, among: Collection[int] | None
-) -> list[int]:
-    """The files whose text has every term, up to `limit` from each shard."""
+def with_pieces(pieces: Collection[WordPiece]) -> Query | None:
+    """A query for the files that may hold all these pieces of words. None if they rule out no file."""
     schema = SCHEMAS["files"]
-    required = [Query.term_query(schema, "text", term, "freq") for term in terms]
-    if among is not None:
-        required.append(Query.term_set_query(schema, "file", list(among)))
-    query = Query.boolean_query([(Occur.Must, each) for each in required])
-    return [file for shard in shards for file in shard.search(query, limit)]
+    required = []
+    for piece in pieces:
+        if piece.is_whole:
+            required.append(Query.term_query(schema, "vocabulary", piece.text, "basic"))
+        elif len(piece.text) >= _SHORTEST_PIECE:
+            start = "" if piece.starts_word else ".*"
+            end = "" if piece.ends_word and len(piece.text) <= _LONGEST_PIECE else ".*"
+            required.append(Query.regex_query(schema, "vocabulary", start + piece.text[:_LONGEST_PIECE] + end))
+    if not required:
+        return None
+    has_all = Query.boolean_query([(Occur.Must, each) for each in required])
+    may_hold_anything = Query.term_query(schema, "vocabulary", HAS_LONG_WORD, "basic")
+    return Query.boolean_query([(Occur.Should, has_all), (Occur.Should, may_hold_anything)])
 
 
 # Checking a part's files before Tantivy maps them, since on a garbled one it panics or crashes.

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -22,6 +23,7 @@ from .catalog import Catalog, Topic
 from .catalog_files import FileRecord, IndexedFile
 from .folder import IndexFolder, is_disk_full
 from .lexical import PARTS, DamagedShardError, LexicalShard, is_panic, verify_part
+from .roles import FileRoles
 from .vectors import VectorReplica
 
 _IDLE_SECONDS = 1.0
@@ -66,6 +68,10 @@ class View:
     damaged_shards: int
     # Has a file, given by its id, indexed again.
     report_stale: Callable[[int], None]
+
+    @cached_property
+    def roles(self) -> FileRoles:
+        return FileRoles(self.catalog.files, self.workspace)
 
     def check_on_disk(self, file: IndexedFile | FileRecord) -> DiskState:
         """Compare an indexed file with the disk, and queue it if it differs."""

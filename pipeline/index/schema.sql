@@ -53,6 +53,8 @@ CREATE TABLE files (
     language TEXT,
     skip TEXT,
     fallback TEXT,
+    -- The `Role` that its text shows, if it shows one.
+    role_by_text TEXT,
     chunks INTEGER NOT NULL DEFAULT 0,
     symbols INTEGER NOT NULL DEFAULT 0,
     wanted_vectors INTEGER NOT NULL DEFAULT 0
@@ -60,6 +62,8 @@ CREATE TABLE files (
 CREATE INDEX files_by_module ON files (module, path);
 CREATE INDEX files_pending ON files (pending, shard) WHERE pending IS NOT NULL;
 CREATE INDEX files_without_vectors ON files (vector_order) WHERE vector_order IS NOT NULL;
+CREATE INDEX files_by_role ON files (role_by_text, path) WHERE role_by_text IS NOT NULL;
+CREATE INDEX files_skipped ON files (skip, path) WHERE skip IS NOT NULL;
 CREATE INDEX files_by_lines ON files (fallback) WHERE fallback IS NOT NULL;
 
 CREATE TABLE contents (file INTEGER PRIMARY KEY, former_spans BLOB, facts BLOB, text BLOB NOT NULL);
@@ -71,6 +75,10 @@ CREATE TABLE chunks (
     symbol TEXT NOT NULL,
     symbol_first INTEGER NOT NULL,
     symbol_last INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    -- Small neighbours share a vector. This is the id of the first of them, which the vector is stored under.
+    passage INTEGER NOT NULL,
+    -- A hash of the passage's text.
     content_key INTEGER NOT NULL
 );
 

@@ -1,4 +1,4 @@
-"""The semantic index: computing chunks' vectors, building each shard's base, and finding the nearest.
+"""The semantic index: computing passages' vectors, building each shard's base, and finding the nearest.
 
 Vectors are rows of the catalog. A large shard also has a base: an immutable hnswlib graph, labelled with chunk ids.
 The rows that came after the base are the shard's tail, which is searched exactly.
@@ -23,15 +23,15 @@ from .. import embedding
 from ..checksums import measured, short_sha256
 from .catalog import Catalog
 from .catalog_files import file_of
-from .catalog_vectors import EmbeddableChunk, VectorBase
-from .documents import chunk_head
+from .catalog_vectors import EmbeddablePassage, VectorBase
+from .documents import passage_head
 from .folder import IndexFolder
 
 if TYPE_CHECKING:
     import hnswlib
     import numpy as np
 
-_MOST_CHUNKS_PER_BATCH = 2_048
+_MOST_PASSAGES_PER_BATCH = 2_048
 # Of those that the cache lacks. The rest wait for the next job, so that a kill loses little.
 _MOST_COMPUTED_PER_BATCH = 192
 # hnswlib's `ef`, the breadth of a search. A larger graph needs a wider search to find as much.
@@ -50,14 +50,14 @@ class VectorBatch(NamedTuple):
     """The vectors that some files lack. A key is the hash of the text to embed."""
 
     files: list[int]
-    keyed_chunks: list[tuple[bytes, EmbeddableChunk]]
+    keyed_passages: list[tuple[bytes, EmbeddablePassage]]
     # The vectors that the cache has, and the texts of those that it lacks.
     cached: dict[bytes, bytes]
     missing: dict[bytes, str]
 
 
 class VectorFiller:
-    """Gives chunks their vectors, from the user's vector cache where it has them."""
+    """Gives passages their vectors, from the user's vector cache where it has them."""
 
     def __init__(self, model: embedding.EmbeddingModel, manifest: embedding.Manifest) -> None:
         self.fingerprint = manifest.fingerprint
@@ -88,13 +88,13 @@ class VectorFiller:
         """Find what these files lack, and look it up in the cache."""
         catalog.vectors.switch_model(self._model.key, self.fingerprint)
         with catalog.snapshot():
-            chunks = catalog.vectors.pending_chunks(files, _MOST_CHUNKS_PER_BATCH)
-        heads = [chunk_head(chunk.path, chunk.symbol, chunk.lines) for chunk in chunks]
+            passages = catalog.vectors.pending_passages(files, _MOST_PASSAGES_PER_BATCH)
+        heads = [passage_head(each.path, each.symbols, each.lines) for each in passages]
         keys = list(map(embedding.text_hash, heads))
         cached = self._cache.get(set(keys))
         missing = [(key, head) for key, head in zip(keys, heads, strict=True) if key not in cached]
-        keyed_chunks = list(zip(keys, chunks, strict=True))
-        return VectorBatch(files, keyed_chunks, cached, dict(missing[:_MOST_COMPUTED_PER_BATCH]))
+        keyed_passages = list(zip(keys, passages, strict=True))
+        return VectorBatch(files, keyed_passages, cached, dict(missing[:_MOST_COMPUTED_PER_BATCH]))
 
     def publish(self, catalog: Catalog, batch: VectorBatch, computed: dict[bytes, bytes]) -> None:
         """Store a batch's vectors in the catalog, and the newly computed ones in the cache too."""
@@ -104,14 +104,14 @@ class VectorFiller:
             self._cache.was_renewed = False
             catalog.report_repair("vector cache")
         vectors = batch.cached | computed
-        ready = [(chunk, vectors[key]) for key, chunk in batch.keyed_chunks if key in vectors]
+        ready = [(passage, vectors[key]) for key, passage in batch.keyed_passages if key in vectors]
         catalog.vectors.add(ready, batch.files, self.fingerprint, computed=len(computed))
 
 
 def exported_vectors(catalog: Catalog) -> Iterator[tuple[bytes, bytes]]:
     """Every vector, after the key that it has in the vector cache."""
-    for chunk, vector in catalog.vectors.with_chunks():
-        yield embedding.text_hash(chunk_head(chunk.path, chunk.symbol, chunk.lines)), vector
+    for passage, vector in catalog.vectors.with_passages():
+        yield embedding.text_hash(passage_head(passage.path, passage.symbols, passage.lines)), vector
 
 
 def drop_other_models_vectors(catalog: Catalog, index: IndexFolder) -> None:
@@ -328,7 +328,7 @@ class VectorReplica:
         return self.matches_catalog(catalog) and any(shard.count for shard in self.shards.values())
 
     def nearest(self, query: np.ndarray, limit: int) -> list[int]:
-        """The ids of the nearest chunks of the whole index."""
+        """The ids of the nearest passages of the whole index."""
         shards = self.shards.values()
         # Paths are spread by hash, so a shard seldom holds more than three times its share.
         per_shard = min(limit, 3 * limit // max(1, len(shards)))
@@ -338,7 +338,7 @@ class VectorReplica:
     def nearest_among(
         self, catalog: Catalog, query: np.ndarray, limit: int, language: str | None, files: Collection[int] | None
     ) -> list[int]:
-        """The ids of the nearest chunks of some files. Without `files`, of the files of a language."""
+        """The ids of the nearest passages of some files. Without `files`, of the files of a language."""
         counts = catalog.vectors.counts_by_file(language, files)
         if sum(counts.values()) > _MOST_SEARCHED_EXACTLY:
             near = [chunk for chunk in self.nearest(query, 10 * limit) if file_of(chunk) in counts]

@@ -6,16 +6,19 @@ from .registry import (
     imported_words as imported_words,
     language_named as language_named,
     language_of as language_of,
+    language_with_suffix as language_with_suffix,
     module_name as module_name,
     read_query as read_query,
 )
 from .roles import (
+    Role as Role,
     VectorOrder as VectorOrder,
     file_priority as file_priority,
+    has_test_name as has_test_name,
     is_docs as is_docs,
-    is_example as is_example,
-    is_own_code as is_own_code,
-    is_test as is_test,
+    may_be_source as may_be_source,
     needs_vectors as needs_vectors,
+    path_hints as path_hints,
+    role_by_text as role_by_text,
 )
 from .routes import ANY_METHOD as ANY_METHOD, RouteFact as RouteFact, RouteMatch as RouteMatch

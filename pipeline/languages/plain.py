@@ -11,6 +11,7 @@ _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _ATX_HEADING = re.compile(r" {0,3}#{1,6}\s+(\S.*)")
 _SETEXT_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _ADORNMENT = re.compile(r"([=\-~^\"'`#*+.:_])\1{2,}\s*")
+_FIRST_HEADING_CHARS = 4_000
 
 
 def _markdown_headings(lines: list[str]) -> Iterator[tuple[int, str]]:
@@ -43,6 +44,11 @@ def _restructured_text_headings(lines: list[str]) -> Iterator[tuple[int, str]]:
                 yield (number - 1 if overline else number), title
 
 
+def _is_restructured_text(text: str) -> bool:
+    """Whether a `.txt` file is written in it, as Django's docs are: it has a heading near its top."""
+    return any(_restructured_text_headings(text[:_FIRST_HEADING_CHARS].split("\n")))
+
+
 def _notebook_cells(lines: list[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines, 1):
         if line and (mark := CELL_MARK.fullmatch(line)):
@@ -68,7 +74,13 @@ PLAIN_LANGUAGES = (
     Language(name="perl", suffixes=("pl", "pm")),
     Language(name="powershell", suffixes=("ps1", "psm1")),
     Language(name="protobuf", suffixes=("proto",)),
-    Language(name="restructuredtext", suffixes=("rst",), headings=_restructured_text_headings),
+    Language(
+        name="restructuredtext",
+        suffixes=("rst",),
+        shared_suffixes=("txt",),
+        recognizes=_is_restructured_text,
+        headings=_restructured_text_headings,
+    ),
     Language(name="sql", suffixes=("sql",)),
     Language(name="svelte", suffixes=("svelte",)),
     Language(name="terraform", suffixes=("tf", "hcl")),

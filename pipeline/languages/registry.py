@@ -67,7 +67,7 @@ def language_of(path: str, text: str) -> Language:
     name = path.rpartition("/")[2].lower()
     stem, dot, suffix = name.rpartition(".")
     claimant = tables.by_shared_suffix.get(suffix)
-    if claimant and claimant.recognizes(text):
+    if claimant and name not in tables.by_name and claimant.recognizes(text):
         return claimant
     if dot:
         return tables.by_name.get(name) or tables.by_suffix.get(suffix) or tables.by_stem.get(stem) or TEXT

@@ -1,28 +1,28 @@
-"""What a file is for, judged by its path: source, a test, an example, docs, or generated."""
+"""What a file is for, as far as its own path and text can tell.
+
+Some names are ambiguous: `test/` may hold tests, or a library for writing them. `FileRoles` in the index settles those
+from the rest of the tree, and applies .gitattributes.
+"""
 
 import re
-from enum import IntEnum
+from enum import IntEnum, StrEnum
+from functools import lru_cache
+from typing import NamedTuple
 
 from ..workspace import is_data
 from .registry import language_with_suffix
 
-# The conventions that all languages share. A language adds its own with `test_paths`.
-_TESTS = re.compile(
-    r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|e2e|fixtures)/"
-    r"|(^|/)(test_[^/]*|tests?\.\w+)$|[._-](tests?|spec|unittest)\.\w+$",
-    re.IGNORECASE,
-)
-# `com/example/` is a package name, not a folder of examples.
-_EXAMPLES = re.compile(
-    r"(^|/)(?<!com/)(?<!org/)_?(examples?|samples?|demos?|benchmarks?|benches|docs_src)/", re.IGNORECASE
-)
-_DOCS = re.compile(r"\.(md|mdx|markdown|rst|txt|adoc|org|tex)$|(^|/)(README|CHANGE|LICEN[CS]E)[^/.]*$", re.IGNORECASE)
-_GENERATED = re.compile(
-    r"(\.min\.\w+|\.pb\.\w+|_pb2(_grpc)?\.pyi?|[._]generated\.\w+|\.g\.\w+)$|(^|/)(__generated__|[^/]+\.egg-info)/"
-)
-_COPIED = re.compile(r"(^|/)(dist|_?vendor(ed)?|third[_-]?party|node_modules)/", re.IGNORECASE)
-_GENERATED_BANNER = re.compile(r"@generated\b|\bCode generated .{0,500} DO NOT EDIT")
-_BANNER_CHARS = 500
+
+class Role(StrEnum):
+    """What a file is for. Of several that apply, the first counts."""
+
+    TEST = "test"
+    EXAMPLE = "example"
+    VENDORED = "vendored"
+    GENERATED = "generated"
+    DOCS = "docs"
+    DATA = "data"
+    SOURCE = "source"
 
 
 class VectorOrder(IntEnum):
@@ -34,17 +34,100 @@ class VectorOrder(IntEnum):
     TESTS = 3
 
 
-def is_test(path: str) -> bool:
-    """Whether the file is a test or belongs to one. A folder's path must end with a slash."""
-    if _TESTS.search(path):
+def _folders(role: Role, names: str) -> dict[str, Role]:
+    return dict.fromkeys(names.split(), role)
+
+
+_CLEAR_FOLDERS = {
+    **_folders(Role.TEST, "tests __tests__ __mocks__ testdata e2e fixtures"),
+    **_folders(Role.EXAMPLE, "examples _examples _example demos benchmarks benches docs_src"),
+    **_folders(Role.VENDORED, "dist vendor _vendor vendored _vendored third_party third-party thirdparty node_modules"),
+    **_folders(Role.GENERATED, "__generated__"),
+}
+# These are ordinary words too, as in `audio/samples` and `com/example`.
+_AMBIGUOUS_FOLDERS = {
+    **_folders(Role.TEST, "test spec specs"),
+    **_folders(Role.EXAMPLE, "example sample samples demo benchmark tutorial tutorials"),
+    **_folders(Role.DOCS, "doc docs"),
+}
+# The conventions that all languages share. A language adds its own with `test_paths`.
+_TEST_NAME = re.compile(r"^test_|[._-](tests?|spec|unittest)\.\w+$", re.IGNORECASE)
+_AMBIGUOUS_NAME = re.compile(r"tests?\.\w+", re.IGNORECASE)
+_DOCS = re.compile(r"\.(md|mdx|markdown|rst|txt|adoc|org|tex)$|(^|/)(README|CHANGE|LICEN[CS]E)[^/.]*$", re.IGNORECASE)
+_GENERATED = re.compile(r"(\.min\.\w+|\.pb\.\w+|_pb2(_grpc)?\.pyi?|[._]generated\.\w+|\.g\.\w+)$|\.egg-info/")
+_GENERATED_BANNER = re.compile(r"@generated\b|\bCode generated .{0,500} DO NOT EDIT")
+_BANNER_CHARS = 500
+_TEST_CASE = re.compile(
+    r"^[ \t]*+(?:(?:async )?def test|func Test|(?:public )?function test|TEST(?:_F|_P|_CASE)?\("
+    r"|(?:it|test|describe|context|RSpec\.describe)[ (]['\"`A-Z]|@Test\b|#\[(?:\w+::)?test|\[(?:Test|Fact|Theory))",
+    re.MULTILINE,
+)
+
+
+class PathHints(NamedTuple):
+    """What a path suggests about its file."""
+
+    roles: frozenset[Role]
+    # The folders above it whose names may mean a role, each with a final slash.
+    ambiguous_folders: tuple[tuple[str, Role], ...]
+    # It is called `test` or `tests`, as a command may be too.
+    has_ambiguous_name: bool
+
+    @property
+    def possible_roles(self) -> set[Role]:
+        """Its roles, if every ambiguous name means what it suggests."""
+        roles = {*self.roles, *(role for _, role in self.ambiguous_folders)}
+        return roles | {Role.TEST} if self.has_ambiguous_name else roles
+
+
+@lru_cache(maxsize=100_000)
+def path_hints(path: str) -> PathHints:
+    """Read a path's names. A folder's path must end with a slash."""
+    *folders, name = path.split("/")
+    roles = set()
+    ambiguous = []
+    for depth, folder in enumerate(map(str.lower, folders), 1):
+        if folder in _CLEAR_FOLDERS:
+            roles.add(_CLEAR_FOLDERS[folder])
+        elif folder in _AMBIGUOUS_FOLDERS:
+            ambiguous.append(("/".join(folders[:depth]) + "/", _AMBIGUOUS_FOLDERS[folder]))
+    if has_test_name(path):
+        roles.add(Role.TEST)
+    if _GENERATED.search(path):
+        roles.add(Role.GENERATED)
+    if is_docs(path):
+        roles.add(Role.DOCS)
+    if is_data(path):
+        roles.add(Role.DATA)
+    return PathHints(frozenset(roles), tuple(ambiguous), _AMBIGUOUS_NAME.fullmatch(name) is not None)
+
+
+def has_test_name(path: str) -> bool:
+    """Whether the file is named as a test runner expects."""
+    if _TEST_NAME.search(path.rpartition("/")[2]):
         return True
     language = language_with_suffix(path)
     return bool(language and language.test_paths and language.test_paths.search(path))
 
 
-def is_example(path: str) -> bool:
-    """Whether the file is in a folder of examples, demos or benchmarks."""
-    return _EXAMPLES.search(path) is not None
+def role_by_text(path: str, text: str) -> Role | None:
+    """GENERATED for a file that says so, and TEST for one with an ambiguous path that holds test cases."""
+    if _GENERATED_BANNER.search(text, 0, _BANNER_CHARS):
+        return Role.GENERATED
+    hints = path_hints(path)
+    if Role.TEST in hints.possible_roles - hints.roles and _TEST_CASE.search(text):
+        return Role.TEST
+    return None
+
+
+def may_be_test(path: str) -> bool:
+    """Whether any name in the path suggests a test."""
+    return Role.TEST in path_hints(path).possible_roles
+
+
+def may_be_example(path: str) -> bool:
+    """Whether any name in the path suggests an example, a demo or a benchmark."""
+    return Role.EXAMPLE in path_hints(path).possible_roles
 
 
 def is_docs(path: str) -> bool:
@@ -52,18 +135,21 @@ def is_docs(path: str) -> bool:
     return _DOCS.search(path) is not None
 
 
-def is_own_code(path: str) -> bool:
-    """Whether it is code written for this project: not prose, data, a build's output or a copy of a dependency."""
-    return not (is_docs(path) or is_data(path) or _GENERATED.search(path) or _COPIED.search(path))
-
-
 def file_priority(path: str) -> VectorOrder:
-    """How much the file matters: source first, then docs, then tests and examples."""
-    if is_test(path) or is_example(path):
+    """How soon to index the file: source first, then docs, then tests and examples."""
+    hints = path_hints(path)
+    roles = hints.roles | {role for folder, role in hints.ambiguous_folders if folder.count("/") == 1}
+    if Role.TEST in roles or Role.EXAMPLE in roles:
         return VectorOrder.TESTS
-    return VectorOrder.DOCS if is_docs(path) else VectorOrder.SOURCE
+    return VectorOrder.DOCS if Role.DOCS in roles else VectorOrder.SOURCE
+
+
+def may_be_source(path: str) -> bool:
+    """Whether nothing in the path shows that the file is something else."""
+    return not path_hints(path).roles and file_priority(path) is VectorOrder.SOURCE
 
 
 def needs_vectors(path: str, text: str) -> bool:
     """Whether to embed the file. Lexical search serves data, translations and generated code well enough."""
-    return not (is_data(path) or _GENERATED.search(path) or _GENERATED_BANNER.search(text, 0, _BANNER_CHARS))
+    roles = path_hints(path).roles
+    return not (Role.DATA in roles or Role.GENERATED in roles or _GENERATED_BANNER.search(text, 0, _BANNER_CHARS))

@@ -35,6 +35,8 @@ class Chunk:
     symbol: str = ""
     symbol_first: int = 0
     symbol_last: int = 0
+    # That definition's kind, such as `function`.
+    kind: str = ""
     # The names that are defined in it.
     defines: list[str] = field(default_factory=list)
 
@@ -53,7 +55,7 @@ def chunk_definitions(lines: list[str], definitions: list[Definition]) -> list[C
 
 def sections(language: Language, lines: list[str]) -> list[Definition]:
     """The sections of prose, or the cells of a notebook, in the shape of definitions."""
-    headings = list(language.headings(lines)) if language.headings else []
+    headings = list(language.headings(lines)) if language.headings and lines else []
     end_of_file = (len(lines) + 1, "")
     found = []
     for (first, title), (next_first, _) in pairwise([*headings, end_of_file]):
@@ -188,6 +190,7 @@ class _DefinitionChunker:
             chunk.symbol = definition.symbol
             chunk.symbol_first = definition.first
             chunk.symbol_last = definition.last
+            chunk.kind = definition.kind
         self.chunks.append(chunk)
 
 

@@ -2,11 +2,12 @@
 
 import re
 import threading
-import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
 import Stemmer
+
+from ..text import without_accents
 
 _MAX_WORD_CHARS = 80
 _MAX_CACHED_WORDS = 200_000
@@ -59,7 +60,7 @@ def _word_terms(word: str) -> list[str]:
 
 def _non_ascii_terms(text: str) -> list[str]:
     """The terms of text in any script. One without spaces gives its characters, and each pair of neighbours."""
-    text = unicodedata.normalize("NFKC", text)
+    text = without_accents(text)
     if text.isalpha() and max(text) < _UNSPACED[0]:
         return _word_terms(text)
     terms = []

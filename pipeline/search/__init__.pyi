@@ -1,14 +1,32 @@
-from .fetch import Excerpt as Excerpt, NotFetchedError as NotFetchedError
-from .grep import Occurrence as Occurrence, Occurrences as Occurrences
+from .fetch import (
+    Excerpt as Excerpt,
+    Member as Member,
+    NoSuchFileError as NoSuchFileError,
+    NotFetchedError as NotFetchedError,
+)
+from .frames import Frame as Frame
+from .grep import (
+    GrepPage as GrepPage,
+    GrepTimeoutError as GrepTimeoutError,
+    Occurrence as Occurrence,
+    Occurrences as Occurrences,
+)
+from .grep_pattern import BadPatternError as BadPatternError, GrepPattern as GrepPattern
 from .query import SearchQuery as SearchQuery
 from .ranking import (
     LOW_CONFIDENCE as LOW_CONFIDENCE,
     likelihood as likelihood,
-    path_factor as path_factor,
     rank as rank,
+    role_factors as role_factors,
 )
 from .scope import BadGlobError as BadGlobError, SearchScope as SearchScope
 from .searcher import Searcher as Searcher, SearchResults as SearchResults
 from .signals import Candidate as Candidate
 from .snippets import SearchHit as SearchHit
-from .weights import WEIGHTS as WEIGHTS, QueryKind as QueryKind, semantic_share as semantic_share
+from .tracebacks import read_trace as read_trace
+from .weights import (
+    SEMANTIC_SIGNALS as SEMANTIC_SIGNALS,
+    WEIGHTS as WEIGHTS,
+    QueryKind as QueryKind,
+    semantic_share as semantic_share,
+)

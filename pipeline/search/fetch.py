@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import VectrError
 from ..index import DiskState, IndexedFile, View
@@ -22,6 +24,21 @@ class NotFetchedError(VectrError):
         self.nearest_ids = nearest_ids or []
 
 
+class NoSuchFileError(NotFetchedError):
+    """An id names no file at all, so it may name a symbol."""
+
+
+class Member(NamedTuple):
+    """A definition within a class."""
+
+    symbol: str
+    first: int
+    last: int
+    # The line that holds its name, and that line's text.
+    line: int
+    signature: str
+
+
 @dataclass(frozen=True)
 class Excerpt:
     """Some lines of a file, as they are on disk now."""
@@ -33,6 +50,8 @@ class Excerpt:
     symbol: str
     # The id was made for an earlier version of the file, or the index is behind the disk.
     file_changed: bool
+    # Of a long class that was asked for by name.
+    members: Sequence[Member] = ()
 
 
 def fetch(view: View, chunk_id: str) -> Excerpt:
@@ -79,7 +98,7 @@ def _indexed_file(view: View, path: str) -> IndexedFile:
         return IndexedFile(record.id, index_path, record.language, record.signature or "")
     if record and record.skip:
         raise NotFetchedError(f"refused: the file is skipped ({Skip(record.skip).explanation})")
-    raise NotFetchedError("no such file is indexed (it is missing or ignored)")
+    raise NoSuchFileError("no such file is indexed (it is missing or ignored)")
 
 
 def _lines_on_disk(workspace: Workspace, file: IndexedFile) -> list[str]:

@@ -1,26 +1,46 @@
-"""Every line that holds some text exactly as written, found by reading the indexed files."""
+"""Every line that matches a text or a pattern. The vocabularies say which files may have one, and those are read."""
 
+import os
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import NamedTuple
 
-from ..index import DiskState, IndexedFile, View
+from ..errors import VectrError
+from ..index import DiskState, IndexedFile, StoredText, View
 from ..parsing import Chunk
+from ..text import clip_line
+from .grep_pattern import GrepPattern
 from .scope import SearchScope
 
-_CONTEXT_CHARS = 150
+_CHARS_BESIDE_MATCH = 150
+_CONTEXT_LINE_CHARS = 300
 # Occurrences of a text with several lines may overlap, and so be far longer together than the files.
 _MOST_LISTED_CHARS = 4 * 2**20
+_LONGEST_SECONDS = 40
+_FILES_PER_TASK = 64
+
+# Tantivy, zstd and RE2 let go of the interpreter's lock.
+_THREADS = min(8, os.cpu_count() or 1)
+_pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="grep")
+
+
+class GrepTimeoutError(VectrError):
+    """A search of the files has run too long."""
 
 
 class Occurrence(NamedTuple):
-    """The lines on which the text occurs once."""
+    """The lines on which the pattern matches once."""
 
     file: IndexedFile
     first: int
     last: int
     text: str
+    # The lines of context.
+    before: list[str]
+    after: list[str]
     # The chunk of the symbol around it, if there is one.
     chunk: Chunk | None
     # The file on disk is no longer the one that was indexed.
@@ -31,82 +51,129 @@ class Occurrence(NamedTuple):
 class Occurrences:
     """One page of occurrences, and how many lines and files have one in all."""
 
-    listed: list[Occurrence]
+    listed: list[Occurrence] = field(default_factory=list)
     lines: int = 0
     files: int = 0
 
 
-def grep(view: View, literal: str, scope: SearchScope, offset: int, limit: int) -> Occurrences:
-    """Count the occurrences, and list up to `limit` of them after the first `offset`, by path and line."""
-    literal = literal.replace("\r\n", "\n").strip("\n")
-    further_lines = literal.count("\n")
-    found = Occurrences([])
+class GrepPage(NamedTuple):
+    """Which occurrences to list, and with how many lines before and after each."""
+
+    offset: int
+    limit: int
+    context: int = 0
+
+
+def grep(view: View, pattern: GrepPattern, scope: SearchScope, page: GrepPage) -> Occurrences:
+    """Count the occurrences, and list a page of them, by path and line. Raises BadPatternError, GrepTimeoutError."""
+    found = Occurrences()
     listed_chars = 0
-    for file, text in files_containing(view, literal, scope):
+    for file, text, matches in _matching_files(view, pattern, scope, _LONGEST_SECONDS):
         on_disk = view.check_on_disk(file)
         if on_disk is DiskState.GONE:
             continue
-        symbols = _EnclosingSymbols(chunk for _, chunk in view.catalog.files.chunks_of(file.id))
-        for line, start in _first_on_each_line(text, literal):
-            if found.lines >= offset and len(found.listed) < limit and listed_chars < _MOST_LISTED_CHARS:
-                occurrence = Occurrence(
-                    file=file,
-                    first=line,
-                    last=line + further_lines,
-                    text=_with_context(text, start, start + len(literal)),
-                    chunk=symbols.around(line),
-                    stale=on_disk is DiskState.CHANGED,
-                )
-                found.listed.append(occurrence)
-                listed_chars += len(occurrence.text)
-            found.lines += 1
         found.files += 1
+        if found.lines < page.offset:
+            found.lines += sum(1 for _ in islice(matches, page.offset - found.lines))
+        lister = _Lister(view, file, text, is_stale=on_disk is DiskState.CHANGED)
+        while len(found.listed) < page.limit and listed_chars < _MOST_LISTED_CHARS and (span := next(matches, None)):
+            occurrence = lister.occurrence(*span, pattern.further_lines, page.context)
+            found.listed.append(occurrence)
+            found.lines += 1
+            listed_chars += len(occurrence.text) + sum(map(len, occurrence.before + occurrence.after))
+        found.lines += sum(1 for _ in matches)
     return found
 
 
-def files_containing(
-    view: View, literal: str, scope: SearchScope, seconds: float | None = None
-) -> Iterator[tuple[IndexedFile, str]]:
-    """The files that hold the text, each with its own, in order of path. With `seconds`, those found in that time."""
-    deadline = None if seconds is None else time.monotonic() + seconds
-    for file, text in view.catalog.files.with_texts(scope.language, scope.files):
-        if literal in text:
-            yield file, text
-        if deadline is not None and time.monotonic() > deadline:
-            return
+def files_containing(view: View, literal: str, scope: SearchScope, seconds: float) -> Iterator[IndexedFile]:
+    """The files that hold the text, in order of path, as far as they are found in the time."""
+    try:
+        for file, _, _ in _matching_files(view, GrepPattern(literal), scope, seconds):
+            yield file
+    except GrepTimeoutError:
+        return
 
 
-def _first_on_each_line(text: str, literal: str) -> Iterator[tuple[int, int]]:
-    """Line numbers, each with the offset of the first occurrence that begins on that line."""
-    line = 1
-    previous = 0
-    start = text.find(literal)
-    is_first = True
-    while start >= 0:
-        line += text.count("\n", previous, start)
-        yield line, start
-        step = start - previous
-        previous = start
-        # Where two occurrences overlap the text repeats itself, so the next needs only its last part compared.
-        if not is_first and step < len(literal) and text.startswith(literal[-step:], start + len(literal)):
-            start += step
-        else:
-            line_end = text.find("\n", start)
-            start = text.find(literal, len(text) if line_end < 0 else line_end + 1)
-        is_first = False
+class _MatchingFile(NamedTuple):
+    file: IndexedFile
+    text: bytes
+    matches: Iterator[tuple[int, int]]
 
 
-def _with_context(text: str, start: int, end: int) -> str:
-    """The whole lines of an occurrence. Of a very long line, only the part near it."""
-    line_start = text.rfind("\n", 0, start) + 1
-    line_end = text.find("\n", end)
-    if line_end < 0:
-        line_end = len(text)
-    left = max(line_start, start - _CONTEXT_CHARS)
-    right = min(line_end, end + _CONTEXT_CHARS)
-    before = "…" if left > line_start else ""
-    after = "…" if right < line_end else ""
-    return before + text[left:right] + after
+def _matching_files(view: View, pattern: GrepPattern, scope: SearchScope, seconds: float) -> Iterator[_MatchingFile]:
+    """The files that have a match, in order of path."""
+    deadline = time.monotonic() + seconds
+    pattern.check()
+    files = scope.files
+    if (query := pattern.file_query()) is not None:
+        possible = set(chain.from_iterable(_pool.map(lambda shard: shard.matching(query), view.file_shards)))
+        files = possible if files is None else possible & files
+
+    def search(batch: list[StoredText]) -> list[_MatchingFile]:
+        found = []
+        for stored in batch:
+            if time.monotonic() > deadline:
+                raise GrepTimeoutError(f"The search took over {seconds:g} seconds. Narrow it with a path.")
+            text = stored.utf8()
+            matches = pattern.matches(text)
+            if first := next(matches, None):
+                found.append(_MatchingFile(stored.file, text, chain([first], matches)))
+        return found
+
+    stored = view.catalog.files.stored_texts(scope.language, files)
+    # A few batches at a time, so that a large repository is never in memory whole.
+    while batches := [batch for _ in range(2 * _THREADS) if (batch := list(islice(stored, _FILES_PER_TASK)))]:
+        yield from chain.from_iterable(_pool.map(search, batches))
+
+
+class _Lister:
+    """Makes the occurrences of one file. They must be asked for in order."""
+
+    def __init__(self, view: View, file: IndexedFile, text: bytes, is_stale: bool) -> None:
+        self._file = file
+        self._text = text
+        self._is_stale = is_stale
+        self._symbols = _EnclosingSymbols(chunk for _, chunk in view.catalog.files.chunks_of(file.id))
+        self._line = 1
+        self._counted_to = 0
+        self._lines: list[bytes] = []
+
+    def occurrence(self, start: int, end: int, further_lines: int, context: int) -> Occurrence:
+        self._line += self._text.count(b"\n", self._counted_to, start)
+        self._counted_to = start
+        first, last = self._line, self._line + further_lines
+        return Occurrence(
+            file=self._file,
+            first=first,
+            last=last,
+            text=self._matching_lines(start, end),
+            before=self._context(max(1, first - context), first - 1) if context else [],
+            after=self._context(last + 1, last + context) if context else [],
+            chunk=self._symbols.around(first),
+            stale=self._is_stale,
+        )
+
+    def _matching_lines(self, start: int, end: int) -> str:
+        """The whole lines of a match. Of a very long line, only the part near it."""
+        text = self._text
+        line_start = text.rfind(b"\n", 0, start) + 1
+        line_end = text.find(b"\n", end)
+        if line_end < 0:
+            line_end = len(text)
+        if line_end - line_start <= _CHARS_BESIDE_MATCH:
+            return text[line_start:line_end].decode()
+        before = text[line_start:start].decode(errors="ignore")
+        after = text[end:line_end].decode(errors="ignore")
+        if len(before) > _CHARS_BESIDE_MATCH:
+            before = "…" + before[-_CHARS_BESIDE_MATCH:]
+        if len(after) > _CHARS_BESIDE_MATCH:
+            after = after[:_CHARS_BESIDE_MATCH] + "…"
+        matched = text[start:end].decode(errors="ignore")
+        return before + (matched if "\n" in matched else clip_line(matched)) + after
+
+    def _context(self, first: int, last: int) -> list[str]:
+        self._lines = self._lines or self._text.removesuffix(b"\n").split(b"\n")
+        return [clip_line(line.decode(), _CONTEXT_LINE_CHARS) for line in self._lines[first - 1 : last]]
 
 
 class _EnclosingSymbols:

@@ -1,18 +1,47 @@
 """What a query's text asks for. It is never read as a query language."""
 
+import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
 from ..parsing import terms_of
+from .tracebacks import WrittenFrame, read_trace
 from .weights import QueryKind
 
-# Of a long paste, such as a stack trace, the two ends say the most.
-_END_CHARS = 1_000
+# Of a text longer than any report, such as a whole log, the two ends are read.
+_END_CHARS = 50_000
 _LONGEST_LITERAL = 200
+_LONGEST_PASTED_CODE = 4_000
+# A query is a report if it has more words than this; with several lines, than that.
+_MOST_WORDS_OF_A_QUESTION = 30
+_MOST_WORDS_ON_SEVERAL_LINES = 12
+# With no more words than this beside its frames, a text is only a trace, and no report that quotes one.
+_MOST_WORDS_BESIDE_A_TRACE = 12
+_LONGEST_MESSAGE = 1_000
+_MOST_MESSAGES = 3
+_LONGEST_TITLE = 200
+# A term counts half as much once this many others have come before it.
+_HALVING_POSITION = 60
+_SHORTEST_QUOTED_LINE = 20
+
 _NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*")
 _SEPARATOR = re.compile(r"\.|::|#|->")
 _CODE_LIKE = re.compile(r"_|.[A-Z][a-z]|[a-z][A-Z]")
+_DOTTED = re.compile(r"(?<![\w-])[\w-]++(?:(?:[./\\]|::)[\w-]++)+")
+_ERROR_LINE = re.compile(
+    r"(?:(?:Error|Exception|Warning)|\b(?i:error|warning|fatal|panic))(?:\[\w{1,20}\])?: +(?P<message>\S.{6,})"
+)
+_HIDDEN = re.compile(r"<!--(?:[^-]|-(?!->))*+(?:-->)?")
+_FENCED = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?")
+_NOT_PROSE = re.compile(r"\s\s|\t|\s?(?:>>>|\.\.\.|\$ |In ?\[|Out ?\[)")
+# The headings of an issue's form, and the lines that give versions.
+_FORM_LINE = re.compile(
+    r"#{2,} .{0,50}$|\*\*[^*]{1,50}\*\*\W{0,3}$|.{0,40}?[\s:=-]v?\d{1,4}\.\d{1,4}(?:\.\d|\W{0,3}$).{0,30}$"
+)
+_PROMPT = re.compile(r"[-+>.\s]*")
+
 # The words that make a sentence a question. They are rare in code, so BM25 would give them much weight.
 _STOP_WORDS = frozenset(
     terms_of(
@@ -20,8 +49,36 @@ _STOP_WORDS = frozenset(
         "via we what when where which who why with"
     ).split()
 )
+# The same goes for the words in which any bug is reported.
+_REPORT_WORDS = _STOP_WORDS | frozenset(
+    terms_of(
+        "about above actual also am any because been behavior behaviour below bug but could currently describe "
+        "description did doesn don expected following had happen has have he hello here hi however if instead isn "
+        "issue just like m maybe me might my no not now please problem really reproduce s seems she should so some "
+        "something still such t than thanks them then there these they think those tried us ve very was were while "
+        "will works would wrong you your"
+    ).split()
+)
 _TEST_STEMS = frozenset({"test", "fixtur", "spec"})
 _EXAMPLE_STEMS = frozenset({"exampl", "sampl", "demo", "benchmark"})
+_DOCS_STEMS = frozenset({"doc", "document", "readm", "guid", "tutori", "changelog"})
+
+
+@dataclass(frozen=True)
+class Report:
+    """The parts of a long query. A term or a name has a weight, which grows with how often it occurs."""
+
+    title_terms: dict[str, float]
+    # Of its sentences, without its code and output.
+    prose_terms: dict[str, float]
+    # Identifiers as they are spelt, and each pair of them that is written `owner.member`.
+    names: dict[str, float]
+    title_names: dict[str, float]
+    prose_names: dict[str, float]
+    # The parts of each path or dotted name.
+    paths: list[list[str]]
+    # Lines that may be quoted from the code.
+    lines: list[str]
 
 
 @dataclass(frozen=True)
@@ -30,38 +87,62 @@ class SearchQuery:
 
     text: str
     kind: QueryKind
-    # Split and stemmed as the index's are, without repeats.
-    terms: list[str]
+    # Split and stemmed as the index's are, each with its weight.
+    terms: dict[str, float]
+    # What the model is given.
+    gist: str
     # Lower-case words, unstemmed, and each pair of neighbours joined: what a file's name may be made of.
     spellings: frozenset[str]
     # Names whose definition is wanted, spelt as in the query.
     names: list[str]
     # Text that counts for more where it occurs exactly as typed.
     literal: str | None
-    asks_for_tests: bool
-    asks_for_examples: bool
+    frames: list[WrittenFrame]
+    # What may be error messages with their values filled in.
+    messages: list[str]
+    # It holds little but a trace or a message, so the places that those point at are the answer.
+    is_bare: bool
+    asks_for_tests: bool = False
+    asks_for_examples: bool = False
+    asks_for_docs: bool = False
+    report: Report | None = None
 
 
 def parse_query(text: str) -> SearchQuery:
-    text = text.strip()
+    text = text.replace("\r\n", "\n").strip()
     if len(text) > 2 * _END_CHARS:
-        text = f"{text[-_END_CHARS:]}\n{text[:_END_CHARS]}"
+        text = f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
+    frames, other_lines = read_trace(text)
+    word_count = len(text.split())
+    most_words = _MOST_WORDS_ON_SEVERAL_LINES if "\n" in text else _MOST_WORDS_OF_A_QUESTION
+    if word_count > most_words:
+        return _parse_report(text, frames, other_lines)
+
     terms = terms_of(text).split()
-    if len(text.split()) > 2:
+    if word_count > 2:
         terms = [term for term in terms if term not in _STOP_WORDS] or terms
-    words = [word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _STOP_WORDS]
     is_one_word = text.isalnum() and text.isascii()
-    is_literal = not is_one_word and len(text) <= _LONGEST_LITERAL and "\n" not in text
+    is_literal = not is_one_word and len(text) <= _LONGEST_LITERAL
     return SearchQuery(
         text=text,
         kind=QueryKind.NAME if _NAME.fullmatch(text.removesuffix("()")) else QueryKind.PROSE,
-        terms=list(dict.fromkeys(terms)),
-        spellings=frozenset([*words, *map("".join, pairwise(words))]),
+        terms=dict.fromkeys(terms, 1),
+        gist=text,
+        spellings=_spellings(text),
         names=_names(text),
         literal=text if is_literal else None,
+        frames=frames,
+        messages=[text] if word_count > 1 and len(text) <= _LONGEST_MESSAGE else [],
+        is_bare=True,
         asks_for_tests=not _TEST_STEMS.isdisjoint(terms),
         asks_for_examples=not _EXAMPLE_STEMS.isdisjoint(terms),
+        asks_for_docs=not _DOCS_STEMS.isdisjoint(terms),
     )
+
+
+def _spellings(text: str) -> frozenset[str]:
+    words = [word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _STOP_WORDS]
+    return frozenset([*words, *map("".join, pairwise(words))])
 
 
 def _names(text: str) -> list[str]:
@@ -75,3 +156,82 @@ def _names(text: str) -> list[str]:
         if len(found) == 1 or _CODE_LIKE.search(parts[-1]):
             names.append(parts[-1])
     return list(dict.fromkeys(names))
+
+
+# Long queries.
+
+
+def _parse_report(text: str, frames: list[WrittenFrame], other_lines: list[str]) -> SearchQuery:
+    first, *rest = _HIDDEN.sub("", "\n".join(other_lines)).strip().split("\n")
+    title = first if len(first) <= _LONGEST_TITLE else first[:_LONGEST_TITLE].partition(". ")[0]
+    lines = [first, *(line for line in rest if not _FORM_LINE.match(line.strip()))]
+    body = "\n".join(lines)
+    prose = "\n".join(line for line in _FENCED.sub("", body).split("\n") if not _NOT_PROSE.match(line))
+    # A trace's own lines are mostly other people's paths, so only its functions and its code count as words.
+    traced = "\n".join(f"{frame.function} {frame.code}" for frame in frames)
+
+    errors = [found["message"][:_LONGEST_MESSAGE] for line in other_lines if (found := _ERROR_LINE.search(line))]
+    messages = list(dict.fromkeys(errors))[:_MOST_MESSAGES]
+    if frames:
+        remarks = [line for line in lines if not _ERROR_LINE.search(line) and not read_trace(line).frames]
+        is_bare = len(" ".join(remarks).split()) <= _MOST_WORDS_BESIDE_A_TRACE
+    else:
+        is_bare = len(text) <= _LONGEST_MESSAGE
+    if is_bare and len(whole := "\n".join(other_lines)) <= _LONGEST_MESSAGE:
+        messages.insert(0, whole)
+
+    quoted = (line[prompt.end() :].rstrip() for line in lines if (prompt := _PROMPT.match(line)))
+    report = Report(
+        title_terms=_weighted(_report_terms(title)),
+        prose_terms=_weighted(_report_terms(prose)),
+        names=_weighted(_report_names(body)),
+        title_names=_weighted(_report_names(title, any_word=True)),
+        prose_names=_weighted(_report_names(prose)),
+        paths=[re.split(r"[./\\]|::", path) for path in dict.fromkeys(_DOTTED.findall(body))],
+        lines=list(dict.fromkeys(line for line in quoted if len(line) >= _SHORTEST_QUOTED_LINE)),
+    )
+    return SearchQuery(
+        text=text,
+        kind=QueryKind.REPORT,
+        terms=_weighted_by_position(_report_terms(f"{body}\n{traced}") or terms_of(text).split()),
+        gist=" ".join((prose or body or text).split())[:_LONGEST_MESSAGE],
+        spellings=_spellings(title),
+        names=list(report.names),
+        literal=text if len(text) <= _LONGEST_PASTED_CODE else None,
+        frames=frames,
+        messages=messages,
+        is_bare=is_bare,
+        report=report,
+    )
+
+
+def _report_terms(text: str) -> list[str]:
+    return [term for term in terms_of(text).split() if term not in _REPORT_WORDS and not term.isdecimal()]
+
+
+def _report_names(text: str, any_word: bool = False) -> list[str]:
+    """Each mention of a word that looks like code, or that is called, qualified or quoted as code is."""
+    names = []
+    for found in _NAME.finditer(text):
+        parts = _SEPARATOR.split(found[0])
+        is_marked = text.startswith(("(", "`"), found.end()) or text.endswith((".", "`"), 0, found.start())
+        for part in parts:
+            is_code = len(parts) > 1 or is_marked or _CODE_LIKE.search(part)
+            is_likely = (any_word or part[0].isupper()) and terms_of(part) not in _REPORT_WORDS
+            if len(part) > 1 and (is_code or is_likely):
+                names.append(part)
+        names += map(".".join, pairwise(parts))
+    return names
+
+
+def _weighted(mentions: list[str]) -> dict[str, float]:
+    return {each: 1 + math.log(count) for each, count in Counter(mentions).items()}
+
+
+def _weighted_by_position(terms: list[str]) -> dict[str, float]:
+    """A report says first what it is about, and ends with its environment and its guesses."""
+    first_at = {term: position for position, term in reversed(list(enumerate(terms)))}
+    return {
+        term: weight / math.sqrt(1 + first_at[term] / _HALVING_POSITION * 3)
+        for term, weight in _weighted(terms).items()
+    }

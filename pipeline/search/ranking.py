@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
-from ..index import TextCache, View, files_with_all
-from ..languages import is_example, is_test
+from ..index import TextCache, View
+from ..languages import Role
 from ..parsing import terms_of
 from .grep import files_containing
+from .leads import Leads
 from .query import SearchQuery
 from .retrieval import Retrieved
 from .scope import SearchScope
@@ -18,12 +18,19 @@ from .weights import LEXICAL_CALIBRATION, MODEL_CALIBRATIONS, SEMANTIC_SIGNALS
 
 LOW_CONFIDENCE = 0.5
 
-# Factors: for a test or an example that the query does not ask for, and for each better chunk of the same file.
-_UNASKED_TEST_FACTOR = 0.4
+# Factors: for a file that is not what the query asks for, and for each better chunk of the same file.
+_UNASKED_FACTOR = 0.4
+_COPIED_FACTOR = 0.6
 _REPEAT_FACTOR = 0.6
+# A fix often changes several functions of one file.
+_REPORT_REPEAT_FACTOR = 0.97
+# The places that a bare trace or message points at score above this, each a step less than the one before it.
+_BELOW_LEADS = 0.5
+_NEXT_LEAD = 0.9
+# A template that explains less of a message yields to source that holds the message as typed.
+_CONVINCING_SHARE = 0.5
 
 _JUDGED_HITS = 5
-_SCANNED_FILES_PER_SHARD = 50
 _SCAN_SECONDS = 0.2
 
 
@@ -35,6 +42,8 @@ class Ranked:
     # Each signal's value times its weight.
     shares: dict[str, float]
     factors: dict[str, float]
+    # It comes first because the query points straight at it.
+    is_lead: bool = False
 
     @property
     def score(self) -> float:
@@ -51,16 +60,15 @@ def rank(candidates: list[Candidate], query: SearchQuery, weights: Mapping[str, 
         ranked.append(Ranked(candidate, shares, factors={}))
     _stand_in_for_vectors(ranked, sum(normalized.get(name, 0) for name in SEMANTIC_SIGNALS))
     for each in ranked:
-        factor = path_factor(each.candidate.file.path, query.asks_for_tests, query.asks_for_examples)
-        if factor != 1:
-            each.factors["test_or_example"] = factor
+        each.factors |= role_factors(each.candidate, query)
 
     ranked = _in_order(ranked)
+    repeat_factor = _REPORT_REPEAT_FACTOR if query.report else _REPEAT_FACTOR
     earlier_in_file: Counter[int] = Counter()
     for each in ranked:
         file = each.candidate.file.id
         if earlier := earlier_in_file[file]:
-            each.factors["repeat_in_file"] = _REPEAT_FACTOR**earlier
+            each.factors["repeat_in_file"] = repeat_factor**earlier
         earlier_in_file[file] += 1
     return _in_order(ranked)
 
@@ -75,11 +83,38 @@ def _stand_in_for_vectors(ranked: list[Ranked], semantic_weight: float) -> None:
         each.shares["no_vector"] = semantic_weight * sum(each.shares.values()) / (best or 1)
 
 
-@lru_cache(maxsize=50_000)
-def path_factor(path: str, asks_for_tests: bool, asks_for_examples: bool) -> float:
-    """The penalty for a test or an example that the query does not ask for. 1 for any other file."""
-    is_unasked = (is_test(path) and not asks_for_tests) or (is_example(path) and not asks_for_examples)
-    return _UNASKED_TEST_FACTOR if is_unasked else 1
+def role_factors(candidate: Candidate, query: SearchQuery) -> dict[str, float]:
+    """The penalty, if any, for what the candidate's file is for."""
+    role = candidate.role
+    if query.report:
+        is_wanted = role is Role.SOURCE or "literal" in candidate.signals
+        return {} if is_wanted else {"not_source": _UNASKED_FACTOR}
+    if (role is Role.TEST and not query.asks_for_tests) or (role is Role.EXAMPLE and not query.asks_for_examples):
+        return {"test_or_example": _UNASKED_FACTOR}
+    # Whoever asks for a name wants its definition, wherever that is.
+    if role in (Role.GENERATED, Role.VENDORED) and "defines" not in candidate.signals:
+        return {"generated_or_vendored": _COPIED_FACTOR}
+    return {}
+
+
+def leads_first(ranked: list[Ranked], candidates: list[Candidate], leads: Leads) -> list[Ranked]:
+    """For a bare trace or message: the chunks of its frames, then of its templates, and then the rest."""
+    signals = {chunk_id: "frame" for _, chunk_id in leads.frames}
+    is_in_source_as_typed = any(each.role is Role.SOURCE and "literal" in each.signals for each in candidates)
+    for template in leads.templates:
+        if template.match.share >= _CONVINCING_SHARE or not is_in_source_as_typed:
+            signals.setdefault(template.chunk_id, "message")
+    by_id = {each.id: each for each in candidates}
+    first = []
+    for place, chunk_id in enumerate(chunk_id for chunk_id in signals if chunk_id in by_id):
+        share = _BELOW_LEADS + (1 - _BELOW_LEADS) * _NEXT_LEAD**place
+        first.append(Ranked(by_id[chunk_id], shares={signals[chunk_id]: share}, factors={}, is_lead=True))
+    if not first:
+        return ranked
+    rest = [each for each in ranked if each.candidate.id not in signals]
+    for each in rest:
+        each.factors["below_leads"] = _BELOW_LEADS
+    return first + rest
 
 
 def _in_order(ranked: list[Ranked]) -> list[Ranked]:
@@ -103,6 +138,8 @@ class Confidence:
 
     def estimate(self) -> float:
         """The probability that it does."""
+        if self.ranked[0].is_lead:
+            return 1
         evidence = self.evidence()
         estimate = lexical = likelihood(LEXICAL_CALIBRATION, evidence)
         vectors = self.view.vectors
@@ -139,14 +176,7 @@ class Confidence:
         """Whether a name in the query is defined, or its text occurs as typed."""
         if any("defines" in each.signals or "literal" in each.signals for each in self.candidates):
             return True
-        if not self.query.terms:
-            return False
-        # Its first and last words may be parts of longer ones, but any between them are indexed as they are.
-        inner_words = " ".join(self.query.text.split()[1:-1])
-        terms = terms_of(inner_words).split() or self.query.terms
-        files = files_with_all(self.view.file_shards, set(terms), _SCANNED_FILES_PER_SHARD, self.scope.files)
-        scope = SearchScope(self.scope.language, frozenset(files))
-        return any(files_containing(self.view, self.query.text, scope, _SCAN_SECONDS))
+        return any(files_containing(self.view, self.query.text, self.scope, _SCAN_SECONDS))
 
 
 def likelihood(calibration: Mapping[str, float], evidence: Mapping[str, float]) -> float:

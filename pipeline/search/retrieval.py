@@ -1,16 +1,17 @@
-"""Finding the few hundred chunks that could answer a query, by BM25 and by vectors, with their raw scores."""
+"""Finding the few hundred chunks that could answer a short query, by BM25 and by vectors, with their raw scores."""
 
 import heapq
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..errors import VectrError
-from ..index import FieldQuery, IndexedFile, TextCache, VectorReplica, View, file_of
+from ..index import DocumentFilter, FieldQuery, IndexedFile, TermStatistics, TextCache, VectorReplica, View, file_of
 from ..parsing import Chunk
 from .grep import files_containing
+from .leads import Leads
 from .query import SearchQuery
 from .scope import SearchScope
 from .weights import QueryKind
@@ -34,7 +35,7 @@ _LITERAL_CHUNKS_PER_FILE = 5
 _embedding_pool = ThreadPoolExecutor(4, thread_name_prefix="query-embedding")
 
 # By the id of a chunk or a file.
-_Scores = dict[int, float]
+Scores = dict[int, float]
 
 
 @dataclass(frozen=True)
@@ -46,96 +47,99 @@ class Retrieved:
     chunk_scores: dict[int, dict[str, float]]
     file_scores: dict[int, dict[str, float]]
     # Of those chunks that have a vector, and the query's mean over the index.
-    cosines: _Scores
+    cosines: Scores
     mean_cosine: float
     # The inverse document frequency of each term that was searched for, and the terms that no chunk has.
     idf: dict[str, float]
     absent_terms: list[str]
 
 
-def retrieve(view: View, texts: TextCache, query: SearchQuery, scope: SearchScope) -> Retrieved:
+def retrieve(view: View, texts: TextCache, query: SearchQuery, scope: SearchScope, leads: Leads) -> Retrieved:
     """Pool the best chunks by text, name and vector, the query's definitions, and the best files' chunks."""
     defines = _definitions(view, query, scope)
     # An identifier that is defined here needs no interpreting, and the model would double its time.
     is_defined_name = query.kind is QueryKind.NAME and len(query.terms) > 1 and bool(defines)
-    semantic = _SemanticSearch(view, None if is_defined_name else query.text, scope)
+    semantic = SemanticSearch(view, None if is_defined_name else query.gist, scope)
 
-    terms = _rarest_terms(view, query.terms)
+    statistics = TermStatistics(view.chunk_shards, "text")
+    terms = most_telling(statistics, query.terms, _MOST_TERMS)
     text_query = FieldQuery(view.chunk_shards, "chunks", "text", terms)
-    by_text = text_query.top(_DEPTH, scope.language, scope.files)
-    by_name = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(_DEPTH, scope.language, scope.files)
+    by_text = text_query.top(_DEPTH, scope.as_filter())
+    by_name = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(_DEPTH, scope.as_filter())
     file_scores = _file_scores(view, terms, scope)
-    top_files = _best({file: sum(scores.values()) for file, scores in file_scores.items()}, _TOP_FILES)
+    top_files = best({file: sum(scores.values()) for file, scores in file_scores.items()}, _TOP_FILES)
     nearest = semantic.nearest()
     if len(by_text) > _DEPTH // 2:  # It was cut short, so these files' chunks may be missing from it.
-        by_text |= text_query.top(_DEPTH, files={*top_files, *map(file_of, nearest)})
+        by_text |= text_query.top(_DEPTH, DocumentFilter(files={*top_files, *map(file_of, nearest)}))
 
-    ids = set(nearest)
-    ids.update(_best(by_text, _TOP_CHUNKS))
-    ids.update(_best(by_name, _TOP_CHUNKS // 4))
+    ids = {*view.catalog.files.chunks_of_passages(nearest), *leads.lines()}
+    ids.update(best(by_text, _TOP_CHUNKS))
+    ids.update(best(by_name, _TOP_CHUNKS // 4))
     ids.update(_best_chunks_of(view, top_files, by_text))
-    ids.update(_best({chunk: by_text.get(chunk, 0) for chunk in defines}, _TOP_CHUNKS))
+    ids.update(best({chunk: by_text.get(chunk, 0) for chunk in defines}, _TOP_CHUNKS))
     if not terms and query.literal:
         ids.update(_chunks_containing(view, texts, query.literal, scope))
 
     chunks = view.catalog.files.chunks(ids)
     return Retrieved(
         chunks=chunks,
-        chunk_scores=_normalized({"words": by_text, "names": by_name, "defines": defines}, only=chunks.keys()),
+        chunk_scores=_by_document({"words": by_text, "names": by_name, "defines": defines}, only=chunks.keys()),
         file_scores=file_scores,
         cosines=semantic.cosines(list(chunks)),
         mean_cosine=semantic.mean_cosine(),
-        idf=text_query.idf,
-        absent_terms=[term for term, frequency in text_query.frequencies.items() if not frequency],
+        idf={term: statistics.idf(term) for term in terms},
+        absent_terms=[term for term in terms if not statistics.frequency(term)],
     )
 
 
-def _definitions(view: View, query: SearchQuery, scope: SearchScope) -> _Scores:
+def _definitions(view: View, query: SearchQuery, scope: SearchScope) -> Scores:
     """How many of the query's names each chunk defines."""
-    counts: _Scores = {}
+    counts: Scores = {}
     for name in query.names[:_MOST_TERMS]:
-        definitions = FieldQuery(view.chunk_shards, "chunks", "defines", [name])
-        for chunk in definitions.top(_DEPTH, scope.language, scope.files):
+        definitions = FieldQuery(view.chunk_shards, "chunks", "defines", {name: 1})
+        for chunk in definitions.top(_DEPTH, scope.as_filter()):
             counts[chunk] = counts.get(chunk, 0) + 1
     return counts
 
 
-def _rarest_terms(view: View, terms: list[str]) -> list[str]:
-    """All the terms of a short query. Of a long one, the rarest of those that are in the index."""
-    if len(terms) <= _MOST_TERMS:
+def most_telling(statistics: TermStatistics, terms: Mapping[str, float], count: int) -> Mapping[str, float]:
+    """All the terms, if they are few. Else those of the index that have the most weight and are the rarest."""
+    if len(terms) <= count:
         return terms
-    frequencies = FieldQuery(view.chunk_shards, "chunks", "text", terms).frequencies
-    present = [term for term in terms if frequencies[term]]
-    return heapq.nsmallest(_MOST_TERMS, present, key=frequencies.__getitem__)
+    present = [term for term in terms if statistics.frequency(term)]
+    return {
+        term: terms[term]
+        for term in heapq.nlargest(count, present, key=lambda term: terms[term] * statistics.idf(term))
+    }
 
 
-def _file_scores(view: View, terms: list[str], scope: SearchScope) -> dict[int, dict[str, float]]:
+def _file_scores(view: View, terms: Mapping[str, float], scope: SearchScope) -> dict[int, dict[str, float]]:
     """BM25 of whole files: of their text, of the names that they define, and of their paths."""
     scores = {}
     for field in ("text", "names", "path"):
         query = FieldQuery(view.file_shards, "files", field, terms)
-        scores[f"file_{field}"] = query.top(_DEPTH, scope.language, scope.files)
-    return _normalized(scores)
+        scores[f"file_{field}"] = query.top(_DEPTH, scope.as_filter())
+    return _by_document(scores)
 
 
-def _best_chunks_of(view: View, files: list[int], by_text: _Scores) -> list[int]:
-    matching: dict[int, _Scores] = {file: {} for file in files}
+def _best_chunks_of(view: View, files: list[int], by_text: Scores) -> list[int]:
+    matching: dict[int, Scores] = {file: {} for file in files}
     for chunk, score in by_text.items():
         if (file := file_of(chunk)) in matching:
             matching[file][chunk] = score
-    best = []
+    chosen = []
     for file, scores in matching.items():
         if scores:
-            best += _best(scores, _CHUNKS_PER_TOP_FILE)
+            chosen += best(scores, _CHUNKS_PER_TOP_FILE)
         elif (first := view.catalog.files.first_chunk(file)) is not None:
-            best.append(first)  # A file that matches by its path alone is shown from its top.
-    return best
+            chosen.append(first)  # A file that matches by its path alone is shown from its top.
+    return chosen
 
 
 def _chunks_containing(view: View, texts: TextCache, literal: str, scope: SearchScope) -> list[int]:
     """Some chunks that hold the text as typed, for a query that has no terms, such as `=>`."""
     found: list[int] = []
-    for file, _ in files_containing(view, literal, scope, _LITERAL_SCAN_SECONDS):
+    for file in files_containing(view, literal, scope, _LITERAL_SCAN_SECONDS):
         chunks = view.catalog.files.chunks_of(file.id)
         matching = [chunk_id for chunk_id, chunk in chunks if texts.chunk_contains(file.id, chunk, literal)]
         found += matching[:_LITERAL_CHUNKS_PER_FILE]
@@ -144,22 +148,28 @@ def _chunks_containing(view: View, texts: TextCache, literal: str, scope: Search
     return found
 
 
-def _best(scores: _Scores, count: int) -> list[int]:
+def best(scores: Mapping[int, float], count: int) -> list[int]:
     return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
 
 
-def _normalized(signals: dict[str, _Scores], only: Set[int] | None = None) -> dict[int, dict[str, float]]:
+def normalized(scores: Scores) -> Scores:
+    """Each score as a share of the best."""
+    top = max(scores.values(), default=1)
+    return {document: score / top for document, score in scores.items()}
+
+
+def _by_document(signals: dict[str, Scores], only: Set[int] | None = None) -> dict[int, dict[str, float]]:
     """Regroup scores by document, each as a share of its signal's best score."""
     by_document: dict[int, dict[str, float]] = defaultdict(dict)
     for name, scores in signals.items():
-        best = max(scores.values(), default=1)
+        top = max(scores.values(), default=1)
         documents = scores.keys() if only is None else only & scores.keys()
         for document in documents:
-            by_document[document][name] = scores[document] / best
+            by_document[document][name] = scores[document] / top
     return by_document
 
 
-class _SemanticSearch:
+class SemanticSearch:
     """The vector side of one query. It starts at once on another thread, and finds nothing without text or vectors."""
 
     def __init__(self, view: View, text: str | None, scope: SearchScope) -> None:
@@ -171,13 +181,13 @@ class _SemanticSearch:
             self._embedded = _embedding_pool.submit(self._embed, view.vectors, text)
 
     def _embed(self, vectors: VectorReplica, text: str) -> tuple["np.ndarray", list[int] | None]:
-        """The query's vector, and its nearest chunks if finding them needs no catalog."""
+        """The query's vector, and its nearest passages if finding them needs no catalog."""
         vector = vectors.embedder.embed([text], are_queries=True)[0]
         is_narrowed = self._scope.files is not None or self._scope.language
         return vector, None if is_narrowed else vectors.nearest(vector, _TOP_CHUNKS)
 
     def nearest(self) -> list[int]:
-        """Wait for the model, and return the nearest chunks. Call it before the other methods."""
+        """Wait for the model, and return the nearest passages. Call it before the other methods."""
         if self._vectors is None:
             return []
         try:
@@ -189,7 +199,7 @@ class _SemanticSearch:
             return nearest
         return self._vectors.nearest_among(self._catalog, vector, _TOP_CHUNKS, self._scope.language, self._scope.files)
 
-    def cosines(self, chunks: list[int]) -> _Scores:
+    def cosines(self, chunks: list[int]) -> Scores:
         if self._vectors is None:
             return {}
         vector, _ = self._embedded.result()

@@ -3,11 +3,13 @@
 import os
 import re
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..errors import VectrError
-from ..index import View
+from ..index import DocumentFilter, View
+from ..languages import language_of
 from ..patterns import Pattern, PatternError, PatternTimeoutError, gitignore_regex
 from ..workspace import Workspace
 
@@ -29,6 +31,11 @@ class SearchScope(NamedTuple):
     files: frozenset[int] | None = None
     # The globs that matched no indexed file.
     unmatched: tuple[str, ...] = ()
+    # Whether a path passes the globs. None if there are none.
+    admits: Callable[[str], bool] | None = None
+
+    def as_filter(self, only_source: bool = False) -> DocumentFilter:
+        return DocumentFilter(self.language, self.files, only_source)
 
 
 ALL_FILES = SearchScope()
@@ -41,6 +48,8 @@ def resolve_scope(view: View, language: str | None, globs: Sequence[str]) -> Sea
     indexed = view.catalog.files.with_languages()
     wanted: dict[str, set[int]] = {}
     excluded: set[int] = set()
+    including: list[Callable[[str], bool]] = []
+    excluding: list[Callable[[str], bool]] = []
     deadline = time.thread_time() + _MOST_CPU_SECONDS
     for glob in globs:
         matching: set[int] = set()
@@ -49,6 +58,7 @@ def resolve_scope(view: View, language: str | None, globs: Sequence[str]) -> Sea
                 if time.thread_time() > deadline:
                     raise PatternTimeoutError
                 matches = _matcher(view.workspace, alternative)
+                (excluding if glob.startswith("!") else including).append(matches)
                 matching.update(file for file, path, _ in indexed if matches(path))
         except PatternTimeoutError:
             raise BadGlobError(f"the globs up to {glob[:80]!r} take too long to match; give fewer") from None
@@ -60,7 +70,24 @@ def resolve_scope(view: View, language: str | None, globs: Sequence[str]) -> Sea
     if wanted:
         files &= set().union(*wanted.values())
     unmatched = tuple(glob for glob, matching in wanted.items() if not matching)
-    return SearchScope(language, frozenset(files), unmatched)
+
+    def admits(path: str) -> bool:
+        is_wanted = not including or any(matches(path) for matches in including)
+        return is_wanted and not any(matches(path) for matches in excluding)
+
+    return SearchScope(language, frozenset(files), unmatched, admits)
+
+
+def skipped_in(view: View, scope: SearchScope) -> dict[str, int]:
+    """How many files would be in the scope if they were not skipped, by the reason."""
+    if scope == ALL_FILES:
+        return view.catalog.skip_counts()
+    counts: Counter[str] = Counter()
+    for path, reason in view.catalog.files.skipped():
+        is_in_language = scope.language is None or language_of(path, "").name == scope.language
+        if is_in_language and (scope.admits is None or scope.admits(path)):
+            counts[reason] += 1
+    return dict(counts.most_common())
 
 
 def _alternatives(glob: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""One search from end to end, and the two other ways to read the index: grep and fetch."""
+"""One search from end to end, and the other ways to read the index's text: grep and fetch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,18 @@ from itertools import islice
 
 from ..index import TextCache, View
 from .fetch import Excerpt, fetch
-from .grep import Occurrences, grep
+from .frames import Frame, find_frames
+from .grep import GrepPage, Occurrences, grep
+from .grep_pattern import GrepPattern
+from .leads import Leads, Template, find_templates, frames_in_scope
 from .query import SearchQuery, parse_query
-from .ranking import LOW_CONFIDENCE, Confidence, rank
+from .ranking import LOW_CONFIDENCE, Confidence, leads_first, rank
+from .reports import retrieve_for_report
 from .retrieval import retrieve
-from .scope import ALL_FILES, SearchScope, resolve_scope
+from .scope import ALL_FILES, SearchScope, resolve_scope, skipped_in
 from .signals import Candidate, compute_signals
 from .snippets import SearchHit, abridge, make_hits
+from .tracebacks import WrittenFrame
 from .weights import WEIGHTS, WeightTable
 
 
@@ -29,15 +34,21 @@ class Searcher:
     def search(
         self, text: str, limit: int, scope: SearchScope = ALL_FILES, weights: WeightTable = WEIGHTS
     ) -> "SearchResults":
-        """The best `limit` hits for a name or a sentence."""
+        """The best `limit` hits for a name, a sentence, a message, a trace or a whole report."""
         view = self._view
         texts = TextCache(view.catalog.files)
 
         query = parse_query(text)
-        retrieved = retrieve(view, texts, query, scope)
-        candidates = compute_signals(view, texts, query, retrieved)
+        leads = Leads(
+            frames=frames_in_scope(view, find_frames(view, query.frames), scope),
+            templates=find_templates(view, texts, query.messages, scope),
+        )
+        retrieved = (retrieve_for_report if query.report else retrieve)(view, texts, query, scope, leads)
+        candidates = compute_signals(view, texts, query, retrieved, leads)
         has_vectors = bool(retrieved.cosines)
         ranked = rank(candidates, query, weights[query.kind, has_vectors])
+        if query.is_bare:
+            ranked = leads_first(ranked, candidates, leads)
         hits = list(islice(make_hits(view, texts, query, ranked), limit))
 
         confidence = Confidence(
@@ -51,6 +62,7 @@ class Searcher:
                 hit.ranked.factors["low_confidence"] = estimate
         return SearchResults(
             hits=hits,
+            frames=[frame for frame, _ in leads.frames],
             low_confidence=is_low,
             query=query,
             candidates=candidates,
@@ -59,9 +71,23 @@ class Searcher:
             _confidence=confidence,
         )
 
-    def grep(self, literal: str, scope: SearchScope, offset: int, limit: int) -> Occurrences:
-        """Count the lines that hold a text as written, and list up to `limit` of them after the first `offset`."""
-        return grep(self._view, literal, scope, offset, limit)
+    def frames(self, written: list[WrittenFrame]) -> list[Frame]:
+        """Those of a trace's frames that are in the index."""
+        return find_frames(self._view, written)
+
+    def templates(self, text: str) -> list[Template]:
+        """The code that could have made the error messages in a text, best first."""
+        messages = parse_query(text).messages
+        templates = find_templates(self._view, TextCache(self._view.catalog.files), messages, ALL_FILES)
+        return list({(each.file, each.line): each for each in templates}.values())
+
+    def grep(self, pattern: GrepPattern, scope: SearchScope, page: GrepPage) -> Occurrences:
+        """Count the lines that match, and list a page of them."""
+        return grep(self._view, pattern, scope, page)
+
+    def skipped_in(self, scope: SearchScope) -> dict[str, int]:
+        """How many files of a scope are skipped, by the reason."""
+        return skipped_in(self._view, scope)
 
     def fetch(self, chunk_id: str) -> Excerpt:
         """The lines that `path:a-b`, `path:line` or a bare path names. Raises `NotFetchedError`."""
@@ -73,6 +99,8 @@ class SearchResults:
     """The hits of one search, best first. Its methods work while the view is open."""
 
     hits: list[SearchHit]
+    # Those of the query's trace that are in the index, innermost first.
+    frames: list[Frame]
     low_confidence: bool
     query: SearchQuery
     # Every chunk that was ranked, with its signals. The benchmarks fit the weights to them.

@@ -12,7 +12,8 @@
     file_size, file_shallow, file_central
                          its file is large, near the top, or imported by many
 
-`python -m benchmarks.tuning` finds a weight for any signal that is added here.
+A long query has more, in `reports.py`. `python -m benchmarks.tuning` finds a weight for any signal that
+is added here.
 """
 
 import math
@@ -22,12 +23,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..index import IndexedFile, TextCache, View
-from ..languages import is_example, is_own_code, is_test, module_name
+from ..languages import Role, module_name
 from ..parsing import Chunk, terms_of
+from .leads import Leads
 from .query import SearchQuery
 from .retrieval import Retrieved
 from .weights import QueryKind
 
+_OWN_CODE = (Role.SOURCE, Role.TEST, Role.EXAMPLE)
 _CHECKED_FOR_LITERAL = 20
 # In `file_meaning`, each chunk counts this much of the one before it.
 _NEXT_NEAREST = 0.7
@@ -42,24 +45,33 @@ _STRAY_SHARE = 0.1
 class Candidate:
     """A retrieved chunk with its signals."""
 
+    id: int
     file: IndexedFile
+    role: Role
     chunk: Chunk
     # A signal that is 0 may be missing. So is `meaning`, where the chunk has no vector.
     signals: dict[str, float]
     cosine: float | None = None
+    # The line that a frame or a message of the query points at.
+    line: int | None = None
 
 
-def compute_signals(view: View, texts: TextCache, query: SearchQuery, retrieved: Retrieved) -> list[Candidate]:
+def compute_signals(
+    view: View, texts: TextCache, query: SearchQuery, retrieved: Retrieved, leads: Leads
+) -> list[Candidate]:
     """Make a candidate of each retrieved chunk."""
     files = {file for file, _ in retrieved.chunks.values()}
     by_file = {
         file: retrieved.file_scores.get(file, {}) | signals
         for file, signals in _file_signals(view, files, query).items()
     }
+    lines = leads.lines()
     candidates = []
     for chunk_id, (file, chunk) in retrieved.chunks.items():
         signals = retrieved.chunk_scores.get(chunk_id, {}) | by_file[file.id]
-        candidates.append(Candidate(file, chunk, signals, retrieved.cosines.get(chunk_id)))
+        cosine = retrieved.cosines.get(chunk_id)
+        role = view.roles.of(file.path)
+        candidates.append(Candidate(chunk_id, file, role, chunk, signals, cosine=cosine, line=lines.get(chunk_id)))
     _add_semantic_signals(candidates, retrieved.mean_cosine)
     _add_literal_signal(candidates, query, texts)
     return candidates
@@ -96,19 +108,21 @@ def _add_literal_signal(candidates: list[Candidate], query: SearchQuery, texts: 
 def _file_signals(view: View, files: set[IndexedFile], query: SearchQuery) -> dict[int, dict[str, float]]:
     """The signals that come from a file's path, size and importers, by file id."""
     sizes = view.catalog.files.chunk_counts(file.id for file in files)
+    source = {file for file in files if view.roles.is_source(file.path)}
     mentioned = _MentionedWords(query)
-    top_depth = _top_of_the_source({file: sizes[file.id] for file in files})
+    top_depth = _top_of_the_source({file: sizes[file.id] for file in source})
     # Centrality picks between namesakes. For prose the benchmark gives it no weight.
-    centrality = _centrality(view, files) if query.kind is QueryKind.NAME else {}
+    centrality = {} if query.kind is QueryKind.PROSE else _centrality(view, source)
     by_file = {}
     for file in files:
-        name_words, folder_words, is_code = _describe(file.path)
+        name_words, folder_words = _path_words(file.path)
+        role = view.roles.of(file.path)
         signals = {}
         if name_words and ("".join(name_words) in query.spellings or all(mentioned[word] for word in name_words)):
             signals["file_named"] = 1.0
         if folder_words:
             signals["folder_named"] = sum(mentioned[word] for word in folder_words) / len(folder_words)
-        if is_code:
+        if role in _OWN_CODE or (role is Role.DOCS and query.asks_for_docs):
             # Of files that match alike, the large one near the top is the implementation, not a helper of it.
             signals["file_size"] = min(1, math.log1p(sizes[file.id]) / math.log1p(_LARGE_FILE_CHUNKS))
             signals["file_shallow"] = 1 / (1 + max(top_depth, file.path.count("/")))
@@ -124,16 +138,15 @@ def _centrality(view: View, files: set[IndexedFile]) -> dict[int, float]:
     """
     imported = {}
     for file in files:
-        if _is_source(file.path):
-            module = module_name(file.path)
-            imported[file.id] = math.log1p(sum(shard.frequency("imports", module) for shard in view.file_shards))
+        module = module_name(file.path)
+        imported[file.id] = math.log1p(sum(shard.frequency("imports", module) for shard in view.file_shards))
     most = max(imported.values(), default=0) or 1
     return {file: value / most for file, value in imported.items()}
 
 
 def _top_of_the_source(sizes: dict[IndexedFile, int]) -> int:
     """The depth at which the bulk of the source begins. A build script above it gains nothing by being there."""
-    source = sorted((file.path.count("/"), size) for file, size in sizes.items() if _is_source(file.path))
+    source = sorted((file.path.count("/"), size) for file, size in sizes.items())
     strays_left = _STRAY_SHARE * sum(size for _, size in source)
     for depth, size in source:
         strays_left -= size
@@ -143,17 +156,12 @@ def _top_of_the_source(sizes: dict[IndexedFile, int]) -> int:
 
 
 @lru_cache(maxsize=50_000)
-def _is_source(path: str) -> bool:
-    return is_own_code(path) and not (is_test(path) or is_example(path))
-
-
-@lru_cache(maxsize=50_000)
-def _describe(path: str) -> tuple[list[str], list[str], bool]:
-    """The words of a file's name, those of its folder's name, and whether it is the project's own code."""
+def _path_words(path: str) -> tuple[list[str], list[str]]:
+    """The words of a file's name, and those of its folder's name."""
     folder = f"/{path}".split("/")[-2]
     name_words = [word.lower() for word in _PATH_WORDS.findall(module_name(path))]
     folder_words = [word.lower() for word in _PATH_WORDS.findall(folder)]
-    return name_words, folder_words, is_own_code(path)
+    return name_words, folder_words
 
 
 class _MentionedWords(dict[str, bool]):
@@ -163,7 +171,7 @@ class _MentionedWords(dict[str, bool]):
     """
 
     def __init__(self, query: SearchQuery) -> None:
-        self._terms = set(query.terms)
+        self._terms = query.report.title_terms if query.report else query.terms
         self._spellings = query.spellings
         self._starts = " " + " ".join(query.spellings)
 

@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from ..budget import Budget
 from ..index import DiskState, IndexedFile, TextCache, View
 from ..parsing import terms_of
-from ..text import clip_line
+from ..text import CUT_MARK, clip_line, numbered
 from .query import SearchQuery
 from .ranking import Ranked
 from .signals import Candidate
@@ -16,10 +15,12 @@ from .signals import Candidate
 # A longer symbol is answered with the part that matched.
 _LONGEST_WHOLE_CHARS = 16_000
 
-_ABRIDGED_LINES = 6
+_MOST_MATCHING_LINES = 12
+_LINES_UNDER_HEADING = 3
 _ABRIDGED_LINE_CHARS = 140
 _SIGNATURE_DEPTH = 60
 _NOT_A_SIGNATURE = ("#", "//", "/*", "*", "@", "--")
+_WORD = re.compile(r"[^\W_]")
 
 # The first and last line.
 _Span = tuple[int, int]
@@ -37,6 +38,8 @@ class SearchHit:
     symbol_last: int
     content: str
     ranked: Ranked
+    # The line that a frame or a message of the query points at.
+    line: int | None
     # The file on disk is no longer the one that was indexed.
     stale: bool
 
@@ -63,6 +66,7 @@ def make_hits(view: View, texts: TextCache, query: SearchQuery, ranked: list[Ran
             symbol_last=chunk.symbol_last if chunk.symbol else last,
             content="\n".join(map(clip_line, texts.lines(file.id, first, last))),
             ranked=each,
+            line=each.candidate.line,
             stale=on_disk is DiskState.CHANGED,
         )
 
@@ -93,24 +97,41 @@ def _span_to_show(candidate: Candidate, shown: list[_Span], query: SearchQuery, 
 
 
 def abridge(hit: SearchHit, texts: TextCache, query: SearchQuery, idf: Mapping[str, float], chars: int) -> str:
-    """A hit's signature and its best matching lines, numbered and in order, as far as `chars` allows."""
+    """A hit's most telling lines, numbered and in order, as far as `chars` allows. A line of `…` marks each cut.
+
+    Those of code are its signature and the lines that match best. Those of prose are its heading and what follows.
+    """
     lines = dict(enumerate(hit.content.split("\n"), hit.first))
-    strengths = {number: _match_strength(line, query, idf) for number, line in lines.items()}
-    matching = sorted((number for number in lines if strengths[number]), key=lambda number: -strengths[number])
     signature_number, signature = _signature(hit, texts)
     lines[signature_number] = signature
+    strengths = {number: _match_strength(line, query, idf) for number, line in lines.items()}
+    matching = sorted((number for number in lines if strengths[number]), key=lambda number: -strengths[number])
+    if hit.ranked.candidate.chunk.kind == "section":
+        following = [number for number, line in lines.items() if number > signature_number and _WORD.search(line)]
+        wanted = [*following[:_LINES_UNDER_HEADING], *matching[:2], *following]
+    else:
+        wanted = matching[:_MOST_MATCHING_LINES]
+    pointed_at = [hit.line] if hit.line in lines else []
 
-    budget = Budget(chars)
-    kept: dict[int, str] = {}
-    for number in list(dict.fromkeys([signature_number, *matching]))[:_ABRIDGED_LINES]:
-        line = lines[number].strip()
-        if len(line) > _ABRIDGED_LINE_CHARS:
-            line = line[:_ABRIDGED_LINE_CHARS] + "…"
-        numbered = f"{number}: {line}"
-        if not budget.try_spend(len(numbered) + 1):
+    def text_of(numbers: list[int]) -> str:
+        shown = []
+        next_number = min(hit.first, signature_number)
+        for number in [*sorted(numbers), hit.last + 1]:
+            if any(lines.get(skipped, CUT_MARK).strip() for skipped in range(next_number, number)):
+                shown.append(CUT_MARK)
+            if number <= hit.last:
+                line = lines[number].rstrip()
+                is_long = len(line) > _ABRIDGED_LINE_CHARS
+                shown.append(numbered(number, line[:_ABRIDGED_LINE_CHARS] + CUT_MARK if is_long else line))
+            next_number = number + 1
+        return "\n".join(shown)
+
+    kept: list[int] = []
+    for number in dict.fromkeys([signature_number, *pointed_at, *wanted]):
+        if len(text_of([*kept, number])) >= chars:
             break
-        kept[number] = numbered
-    return "\n".join(kept[number] for number in sorted(kept))
+        kept.append(number)
+    return text_of(kept) if kept else ""
 
 
 def _match_strength(line: str, query: SearchQuery, idf: Mapping[str, float]) -> float:

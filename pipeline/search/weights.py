@@ -13,6 +13,8 @@ class QueryKind(StrEnum):
     # One identifier, perhaps qualified: `Session`, `http.Client`, `parse_header()`.
     NAME = "name"
     PROSE = "prose"
+    # A bug report, a trace, or any other long text.
+    REPORT = "report"
 
 
 WeightTable = Mapping[tuple[QueryKind, bool], Mapping[str, float]]
@@ -21,6 +23,61 @@ SEMANTIC_SIGNALS = ("meaning", "file_meaning")
 
 # By the kind of query and whether there are vectors, fitted by `python -m benchmarks.tuning`.
 WEIGHTS: dict[tuple[QueryKind, bool], dict[str, float]] = {
+    (QueryKind.REPORT, False): {
+        "words": 1.92,
+        "mentions": 1.48,
+        "branches": 1.46,
+        "innermost": 1.17,
+        "frame": 1.05,
+        "callee": 1.03,
+        "function": 0.99,
+        "file_message": 0.98,
+        "prose_names": 0.97,
+        "member": 0.97,
+        "internal": 0.9,
+        "file_defines": 0.88,
+        "quoted": 0.87,
+        "file_title": 0.76,
+        "handles": 0.73,
+        "names": 0.73,
+        "file_path": 0.7,
+        "title": 0.67,
+        "defines": 0.61,
+        "file_frame": 0.58,
+        "file_text": 0.58,
+        "title_names": 0.57,
+        "folder_named": 0.49,
+        "file_module": 0.43,
+        "literal": 2,
+    },
+    (QueryKind.REPORT, True): {
+        "words": 1.92,
+        "mentions": 1.48,
+        "branches": 1.46,
+        "innermost": 1.17,
+        "frame": 1.05,
+        "callee": 1.03,
+        "function": 0.99,
+        "file_message": 0.98,
+        "prose_names": 0.97,
+        "member": 0.97,
+        "internal": 0.9,
+        "file_defines": 0.88,
+        "quoted": 0.87,
+        "file_title": 0.76,
+        "handles": 0.73,
+        "names": 0.73,
+        "file_path": 0.7,
+        "title": 0.67,
+        "defines": 0.61,
+        "file_frame": 0.58,
+        "file_text": 0.58,
+        "title_names": 0.57,
+        "folder_named": 0.49,
+        "file_module": 0.43,
+        "literal": 2,
+        "meaning": 1,
+    },
     (QueryKind.NAME, False): {
         "defines": 2.5,
         "file_central": 0.18,

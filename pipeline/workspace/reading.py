@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..text import cells_as_text, decode
 from .files import Files, RefusedFileError, current_signature, stat_signature
 from .ignore import VECTRIGNORE, IgnoreRules
-from .skips import MAX_FILE_BYTES, Skip, holds_private_key, skip_by_content
+from .skips import MAX_FILE_BYTES, Skip, holds_private_key, is_binary, skip_by_content
 
 
 class FileContent(NamedTuple):
@@ -42,7 +42,7 @@ def read_file(absolute: str, index_path: str, force_included: bool) -> FileConte
     text = decode(data)
     if index_path.endswith(".ipynb"):
         text = cells_as_text(text)
-    if "\0" in text:
+    if is_binary(text):
         return FileContent(stat_signature(status), Skip.BINARY)
     if not force_included and (skip := skip_by_content(index_path, text)):
         return FileContent(stat_signature(status), skip)

@@ -36,4 +36,4 @@ def test_a_pasted_stack_trace_is_answered_quickly_and_not_echoed(shop, tool, arg
     text = api.tool(tool, **{argument: f"Traceback:\n{frames}  in refund_invoice\nTypeError: the total is missing"})
     assert time.process_time() - started < 2
     assert len(text) < 2000 and "step1200" not in text
-    assert text.startswith("Error: name") == (argument == "name")
+    assert text.startswith("Error: name") == (tool == "trace")

@@ -1,12 +1,12 @@
 import random
 import tracemalloc
 
-from vectr.pipeline.search import Searcher
+from vectr.pipeline.search import GrepPage, GrepPattern, Searcher
 
 
 def grep(view, literal, limit):
     searcher = Searcher(view)
-    return searcher.grep(literal, searcher.scope(None, []), 0, limit)
+    return searcher.grep(GrepPattern(literal), searcher.scope(None, []), GrepPage(0, limit))
 
 
 def test_exact_search_keeps_nothing_for_the_lines_that_it_only_counts(repo, local):

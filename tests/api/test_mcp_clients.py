@@ -47,7 +47,7 @@ def test_every_tool_in_both_eras_over_http_and_stdio(shop, has_daemon):
             assert "Passport" in (await client.call_tool("vectr_map", {})).content[0].text
             assert await finds(client, "refund_invoice")
             fetched = await client.call_tool("vectr_fetch", {"ids": ["README.md:1-1"]})
-            assert fetched.content[0].text == "[README.md:1-1]\n# Shop"
+            assert fetched.content[0].text == "[README.md:1-1]\n1: # Shop"
             assert "Indexed files   : 4" in (await client.call_tool("vectr_status", {})).content[0].text
             assert (await client.call_tool("vectr_search", {"query": ""})).is_error
 

@@ -93,7 +93,7 @@ def test_what_models_send_is_understood(repo, local):
     assert local.tool("search", query="needle", n_results=None).startswith("Found 5 results")
     assert [len(local.search("needle", n_results=50, language=name)) for name in ("Python", "py", "js")] == [12, 12, 1]
     for ids in ('["a.js:1-1"]', "a.js:1-1"):
-        assert local.tool("fetch", ids=ids) == "[a.js:1-1]\nneedle"
+        assert local.tool("fetch", ids=ids) == "[a.js:1-1]\n1: needle"
 
 
 def test_the_reply_says_that_an_unknown_argument_was_ignored(shop, local):
@@ -113,7 +113,7 @@ def test_the_text_reply_has_the_shape_that_prompts_rely_on(shop, local):
     assert lines[0].startswith("Found 1 results for 'refund_invoice' (") and lines[0].endswith("6 chunks searched)")
     assert lines[1] == f"workspace: {shop.root}"
     assert lines[4].startswith("[1] shop/billing.py:6-8  score 0.")
-    assert lines[5:7] == ["symbol: refund_invoice  [lines 6–8]  language: python", "def refund_invoice(invoice):"]
+    assert lines[5:7] == ["symbol: refund_invoice  [lines 6–8]  language: python", "6: def refund_invoice(invoice):"]
     assert local.tool("search", query="zeppelin").startswith("No results found for: zeppelin")
 
 

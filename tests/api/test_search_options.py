@@ -77,7 +77,7 @@ def test_exact_lists_every_line_with_its_symbol(repo, local):
     ]
     assert "x cents y" in reply["results"][3]["content"] and len(reply["results"][3]["content"]) < 400
     assert (reply["exact"]["lines"], reply["exact"]["files"], reply["partial"]) == (4, 2, False)
-    assert "a.py:5  [Till.add]  return to_cents(cents)" in local.tool("search", query="cents", exact=True)
+    assert "\n[Till.add] 4-5\n5:         return to_cents(cents)\n" in local.tool("search", query="cents", exact=True)
     assert [hit["lines"] for hit in local.search("CENTS", exact=True)] == ["7-7"]
     assert [hit["lines"] for hit in local.search("Till:\n    def", exact=True)] == ["3-4"]
     assert local.tool("search", query="Cents", exact=True).startswith("No results found for: Cents")
@@ -91,10 +91,11 @@ def test_an_exact_list_that_is_cut_gives_its_total_and_leads_to_the_rest(repo, l
     while offset is not None:
         text = local.tool("search", query="needle", exact=True, max_tokens=300, offset=offset)
         assert len(text) <= 1200 and "150 lines in 3 indexed files" in text
-        seen += re.findall(r"^\w\.py:\d+", text, re.MULTILINE)
+        for name, lines in re.findall(r"^(\w\.py)\n((?:\d+: .*\n?)+)", text, re.MULTILINE):
+            seen += [f"{name}:{line.partition(':')[0]}" for line in lines.splitlines()]
         offset = (rest := re.search(r"offset=(\d+)", text)) and rest[1]
     assert seen == [f"{name}.py:{line}" for name in "abc" for line in range(1, 51)]
-    assert "c.py:50" in local.tool("search", query="needle", exact=True)
+    assert local.tool("search", query="needle", exact=True).count("50: value") == 3
 
 
 @pytest.fixture
@@ -110,15 +111,15 @@ def test_hits_that_do_not_fit_come_as_a_signature_and_the_lines_that_matched(lon
     assert [hit["abridged"] for hit in whole] == [False] * 8
     fitted = long_hits.search("needle", max_tokens=800)
     assert fitted[0] == whole[0]
-    assert (fitted[7]["content"], fitted[7]["abridged"]) == ("3: def job7(a):\n44: return needle(a)", True)
+    assert (fitted[7]["content"], fitted[7]["abridged"]) == ("…\n3: def job7(a):\n…\n44:     return needle(a)", True)
     assert long_hits.fetch(fitted[7]["id"])["content"] == whole[7]["content"]
 
 
-@pytest.mark.parametrize("max_tokens", [None, 150, 300, 420, 600, 2000])
+@pytest.mark.parametrize("max_tokens", [None, 150, 300, 460, 600, 2000])
 def test_a_reply_keeps_to_its_budget_with_the_top_hit_whole_if_it_can_be(long_hits, max_tokens):
     text = long_hits.tool("search", query="needle", max_tokens=max_tokens)
     assert len(text) <= 4 * (max_tokens or 1200)
-    assert (long_hits.search("needle")[0]["content"] in text) == ((max_tokens or 1200) >= 420)
+    assert ("(abridged" not in text.partition("[2] ")[0]) == ((max_tokens or 1200) >= 460)
     assert "[1] 0.py:1-44" in text
     assert "[5] " in text or "left out; raise max_tokens" in text
 

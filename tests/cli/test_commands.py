@@ -83,7 +83,7 @@ def check_index_joins_and_leaves_it_running(root, daemon):
 
 def check_search(root):
     found = run("search", "refund", "invoice", "--n", "1", "--language", "py", cwd=root)
-    assert re.match(r"\[1\] shop/billing.py  lines 6-8  score 0\.\d{3}  refund_invoice\ndef refund_", found.stdout)
+    assert re.match(r"\[1\] shop/billing.py  lines 6-8  score 0\.\d{3}  refund_invoice\n6: def ref", found.stdout)
     assert "partial" in found.stderr
     assert json.loads(run("search", "teapots", "--json", cwd=root).stdout)["results"][0]["lines"] == "1-3"
     assert "n_results" in run("search", "a", "--n", "0", cwd=root, code=1).stderr
@@ -92,7 +92,7 @@ def check_search(root):
 def check_search_takes_paths_budgets_exact_and_explain(root):
     for path in ("*.py", "shop", "shop/billing.py", "!web"):
         found = run("search", "refund_invoice", "--exact", "--path", path, cwd=root)
-        assert found.stdout == "shop/billing.py:6  [refund_invoice]  def refund_invoice(invoice):\n"
+        assert found.stdout == "\nshop/billing.py\n[refund_invoice] 6-8\n6: def refund_invoice(invoice):\n"
         assert "1 line in 1 indexed file" in found.stderr
     assert "No indexed file matches" in run("search", "refund", "--path", "nowhere", cwd=root).stderr
     assert "why: (" in run("search", "refund", "--explain", cwd=root).stdout
@@ -101,7 +101,7 @@ def check_search_takes_paths_budgets_exact_and_explain(root):
 
 def check_fetch_and_status(root):
     for chunk_id in ("billing.py:3-3", "shop/billing.py:3-3"):
-        assert run("fetch", chunk_id, cwd=root / "shop").stdout == "[billing.py:3-3]\nTAX_RATE = 0.2\n"
+        assert run("fetch", chunk_id, cwd=root / "shop").stdout == "[billing.py:3-3]\n3: TAX_RATE = 0.2\n"
     assert "skipped" in run("fetch", ".env:1-1", cwd=root, code=1).stderr
     assert "1 secret" in run("status", cwd=root).stdout
     assert ".env  secret: looks like" in run("status", "--skipped", cwd=root).stdout

@@ -8,8 +8,9 @@ from vectr.api.editors import EDITORS
 from vectr.cli.setup import HookFile, McpServer, ServerList
 from vectr.cli.setup.guidance import GuidanceFile
 from vectr.pipeline import jsonc
-from vectr.pipeline.workspace import Files
+from vectr.pipeline.workspace import Files, RefusedFileError
 
+REFUSALS = (ValueError, RefusedFileError)
 JSON_CONFIG = """{ // mine
   "inputs": [{"id": "a"}], "mcpServers": {"other": {"url": "a//b"}, /* old */ "vectr": {"url": "http://localhost:1/mcp"},},
   "hooks": {"PreCompact": [{"matcher": "x", "hooks": [{"command": "vectr hook old"}, {"command": "mine"}]}]}
@@ -40,7 +41,7 @@ def test_merging_an_entry(tmp_path, name, scale):
         write(servers.path, text)
         try:
             servers.add(server)
-        except ValueError:
+        except REFUSALS:
             assert servers.path.read_bytes() == text.encode()
             raise
         try:  # Once it has taken our entry, nothing is a reason to refuse.
@@ -49,14 +50,14 @@ def test_merging_an_entry(tmp_path, name, scale):
             assert not servers.add(server)
             servers.remove({server.url})
             assert name == "continue" or "url" not in servers.entry()
-        except ValueError as error:
+        except REFUSALS as error:
             raise AssertionError(error) from error
 
     pieces = ["//", "/*", "*/", '"vectr": null,', '"headers": 1,', "\n[[mcp_servers]]\n", "\nhttp_headers = 1\n", '"""']
     pieces += ["\n[mcp_servers.vectr.http_headers]\n", "\n# vectr-start\n"]
-    fuzz(merge, mutated_texts(CONFIGS[name], pieces), 25 * scale, ValueError)
+    fuzz(merge, mutated_texts(CONFIGS[name], pieces), 25 * scale, REFUSALS)
     floods = [flood("", unit) for unit in ("[", "/* ", '\\"', "\n", " ")] + [flood("{", " ", ",x"), flood("a = ", "[")]
-    survives(merge, floods, ValueError)
+    survives(merge, floods, REFUSALS)
 
 
 @quick_and_long
@@ -72,7 +73,7 @@ def test_merging_hooks(tmp_path, scale):
         assert not file.installed()
 
     values = mutated_values([jsonc.loads(JSON_CONFIG)], ["hooks", "matcher", "SessionStart"])
-    fuzz(merge, mutated_texts([JSON_CONFIG], ["//", "/*"]) | values.map(json.dumps), 20 * scale, ValueError)
+    fuzz(merge, mutated_texts([JSON_CONFIG], ["//", "/*"]) | values.map(json.dumps), 20 * scale, REFUSALS)
 
 
 @quick_and_long
@@ -87,5 +88,5 @@ def test_merging_guidance(tmp_path, scale):
         assert not file.path.exists() or b"vectr_remember" not in file.path.read_bytes()
 
     start, end = "<!-- vectr-start -->\n", "<!-- vectr-end -->\n"
-    fuzz(merge, mutated_texts([f"# Mine\n\n{start}## Vectr\nmine\n{end}"], [start, end]), 25 * scale, ValueError)
-    survives(merge, [flood("", start), flood(start, "\n")], ValueError)
+    fuzz(merge, mutated_texts([f"# Mine\n\n{start}## Vectr\nmine\n{end}"], [start, end]), 25 * scale, REFUSALS)
+    survives(merge, [flood("", start), flood(start, "\n")], REFUSALS)

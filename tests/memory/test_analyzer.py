@@ -9,14 +9,15 @@ from vectr.memory.store import analyze, analyzer
 from vectr.memory.store.migrations import stored_analyzer_version
 
 # If one of these fails, users' stored terms no longer match their queries. Raise analyzer.VERSION, then update both.
-PINNED_VERSION = 1
+PINNED_VERSION = 2
 PINNED_TERMS = {
     "Running the tests, he flies; generously agreed": "run the test he fli generous agre",
     "added evening university organization paste emergency skis": "add evening universiti organiz paste emergenc ski",
     "parseHTTPHeader user_ids": "parsehttpheader pars http header user_ids user id",
     "__init__ URLs sha256 MAX_RETRIES": "init url sha256 sha 256 max_retries max retri",
     "src/api.py:12 --dry-run v1.2.3 don't": "src api py 12 dri run v1 v 1 2 3 don t",
-    "Größe café cafe\u0301 naïveBayes": "größe café café naïvebayes naïv bay",
+    "Größe café cafe\u0301 naïveBayes": "gross cafe cafe naivebayes naiv bay",
+    "Łódź Việt Ελλάδα йод がっこう": "lodz viet ελλαδα йод が っ こ う がっ っこ こう",
     "ＦＵＬＬ ﬁle Ошибки “quoted”—text": "full file ошибки quot text",
     "数据库 cache缓存": "数 据 库 数据 据库 cach 缓 存 缓存",
     "テスト 한국어 ไทย": "テ ス ト テス スト 한 국 어 한국 국어 ไ ท ย ไท ทย",
@@ -77,16 +78,9 @@ def test_terms_of_a_later_version_are_refused_and_left_alone(notes, repo, monkey
     assert notes.recalled("zanzibar") == [1]
 
 
-def test_a_store_of_the_first_release_is_rebuilt_only_for_a_later_version(notes, repo, upgrade):
-    def counters(opened):
-        with opened.service.notes().reading() as transaction:
-            return transaction.stored.db.execute("SELECT name FROM counters").fetchall()
-
+def test_a_store_of_the_first_release_gets_todays_terms(notes):
     sample = gzip.decompress(Path(__file__).with_name("format-1.sqlite.gz").read_bytes())
     (notes.service.repository.claim_store() / "memory.sqlite").write_bytes(sample)
     assert notes.recalled("parseHTTPHeader") == [1]
-    assert counters(notes) == [("notes",)]
-
-    upgrade()
-    assert LocalMemory(repo.root).recalled("parseHTTPHeader") == [1]
-    assert ("analyzer version",) in counters(notes)
+    with notes.service.notes().reading() as transaction:
+        assert dict(transaction.stored.db.execute("SELECT * FROM counters"))["analyzer version"] == PINNED_VERSION

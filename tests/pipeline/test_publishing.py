@@ -14,7 +14,7 @@ from support.local import LocalIndex
 from support.repo import Repo, function
 from vectr.pipeline import database
 from vectr.pipeline.embedding import cache_files
-from vectr.pipeline.index import FieldQuery, Urgency, catalog, catalog_pending, catalog_vectors, lexical
+from vectr.pipeline.index import DocumentFilter, FieldQuery, Urgency, catalog, catalog_pending, catalog_vectors, lexical
 from vectr.pipeline.index.catalog_pending import PendingWork
 
 WORDS = ["apple", "brick", "cloud", "drum", "eagle", "flint"]
@@ -167,7 +167,7 @@ def test_shards_score_as_one_index_would(repo, monkeypatch, tmp_path):
 
     def scores():
         with LocalIndex(repo.root).sync().replica.view() as view:
-            found = FieldQuery(view.file_shards, "files", "text", ["appl", "brick"]).top(1000)
+            found = FieldQuery(view.file_shards, "files", "text", {"appl": 1, "brick": 1}).top(1000, DocumentFilter())
             return len(view.file_shards), sorted(found.values())
 
     one, expected = scores()

@@ -8,7 +8,7 @@ from support.local import LocalIndex
 from support.repo import Repo, function
 from vectr.pipeline.embedding import VectorCache, pack, text_hash
 from vectr.pipeline.index import VectorFiller
-from vectr.pipeline.index.documents import chunk_head
+from vectr.pipeline.index.documents import passage_head
 from vectr.workers.health import Inspector
 
 pytestmark = pytest.mark.usefixtures("model")
@@ -121,7 +121,7 @@ def large(shop, local, model):
         text = function(f"filler{number}")
         with open(shop.root / f"filler{number // 100}.py", "a") as file:
             file.write(text)
-        head = chunk_head(f"filler{number // 100}.py", f"filler{number}", text.splitlines())
+        head = passage_head(f"filler{number // 100}.py", [f"filler{number}"], text.splitlines())
         known[text_hash(head)] = pack(vector / np.linalg.norm(vector))
     VectorCache(model.manifest().fingerprint).put(known)
     return local.sync().embed()

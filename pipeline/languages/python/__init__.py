@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from ..language import Language, SymbolText
 from ..modules import SOURCE_FOLDERS, ProjectFiles, first_existing, folders_above, join, matches_ending_with, nearest
-from ..roles import is_example, is_test
+from ..roles import may_be_example, may_be_test
 from ..routes import HTTP_VERBS, RouteFact, RouteMatch, RouteRules
 
 _FIXTURE = re.compile(rb"@[\w.]*\bfixture\b")
@@ -47,7 +47,7 @@ def _is_import_root(files: ProjectFiles, root: str, importer: str, package: str)
     if root in folders_above(importer):
         return True
     is_installed = posixpath.basename(root) in SOURCE_FOLDERS or files.exists(join(root, package, "__init__.py"))
-    return is_installed and not (is_test(f"{root}/") or is_example(f"{root}/"))
+    return is_installed and not (may_be_test(f"{root}/") or may_be_example(f"{root}/"))
 
 
 def _is_fixture(function: SymbolText) -> bool:

@@ -51,8 +51,9 @@ def project(tmp_path_factory):
         (f"{CART}:10", "line", [f"{CART}:9"]),
         (f"{CART}:8:3", "line", [f"{CART}:9"]),
         (f"{CART}:1", "line", [f"{CART}:1"]),
+        ("/srv/shop/cart.py:10", "similar_path", [f"{CART}:9"]),
         (f"at total (./{CART}:10:4)", "line", [f"{CART}:9"]),
-        ('  File "/srv/site-packages/shop/cart.py", line 10, in total_price', "similar_path", [f"{CART}:9"]),
+        ('  File "/srv/site-packages/shop/cart.py", line 10, in total_price', "line", [f"{CART}:9"]),
     ],
 )
 def test_each_way_of_naming_a_place(project, name, strategy, places):

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 from vectr.pipeline import languages
-from vectr.pipeline.languages import all_languages, is_test, language_named, language_of, registry
+from vectr.pipeline.languages import all_languages, language_named, language_of, registry
+from vectr.pipeline.languages.roles import may_be_test
 
 ROOT = Path(__file__).parents[3]
 
@@ -42,8 +43,10 @@ def test_no_suffix_is_claimed_twice():
 
 
 def test_a_language_adds_its_own_conventions_for_test_files():
-    assert all(map(is_test, ["tests/a.rs", "a_test.go", "conftest.py", "CartTest.java", "CartSpec.scala", "ApiIT.kt"]))
-    assert not any(map(is_test, ["conftest.js", "CartTest.py", "Test2.java", "contest.py"]))
+    assert all(
+        map(may_be_test, ["tests/a.rs", "a_test.go", "conftest.py", "CartTest.java", "CartSpec.scala", "ApiIT.kt"])
+    )
+    assert not any(map(may_be_test, ["conftest.js", "CartTest.py", "Test2.java", "contest.py"]))
 
 
 def mentions_of_languages(code):

@@ -1,0 +1,85 @@
+"""The places that a query points at directly: the frames of its trace, and the templates of its error messages."""
+
+import heapq
+from collections.abc import Iterable
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from ..index import FieldQuery, IndexedFile, TextCache, View
+from ..languages import Role, language_named
+from ..parsing import terms_of
+from .frames import Frame
+from .scope import SearchScope
+from .templates import TemplateMatch, best_template, without_error_type
+
+_MOST_PHRASES = 40
+_DEPTH = 160
+# How many chunks are read for a message's template: the best by its phrases, and the best by its words.
+_READ_BY_PHRASES = 16
+_READ_BY_WORDS = 8
+
+
+class Template(NamedTuple):
+    """The code that could have made a message."""
+
+    chunk_id: int
+    file: IndexedFile
+    line: int
+    match: TemplateMatch
+
+
+class Leads(NamedTuple):
+    """Both lists are best first."""
+
+    # Each with the id of the chunk that holds its line.
+    frames: list[tuple[Frame, int]]
+    templates: list[Template]
+
+    def lines(self) -> dict[int, int]:
+        """The line that each of their chunks is wanted for."""
+        by_template = {each.chunk_id: each.line for each in reversed(self.templates)}
+        return by_template | {chunk_id: frame.line for frame, chunk_id in reversed(self.frames)}
+
+
+def frames_in_scope(view: View, frames: list[Frame], scope: SearchScope) -> list[tuple[Frame, int]]:
+    """The frames that a search may answer with, each with the id of its chunk."""
+    placed = []
+    for frame in frames:
+        file = frame.file
+        if scope.language in (None, file.language) and (scope.files is None or file.id in scope.files):
+            chunks = view.catalog.files.chunks_of(file.id)
+            holding = (chunk_id for chunk_id, chunk in chunks if chunk.first <= frame.line <= chunk.last)
+            placed += [(frame, chunk_id) for chunk_id in islice(holding, 1)]
+    return placed
+
+
+def find_templates(view: View, texts: TextCache, messages: Iterable[str], scope: SearchScope) -> list[Template]:
+    """The templates of each message in turn, from the one that explains the most of it."""
+    templates = []
+    for message in messages:
+        found = []
+        for chunk_id, (file, chunk) in view.catalog.files.chunks(_likely_chunks(view, message, scope)).items():
+            if _may_make_messages(view, file):
+                match = best_template(texts.text(file.id, chunk.first, chunk.last), message)
+                if match:
+                    found.append(Template(chunk_id, file, chunk.first + match.line, match))
+        found.sort(key=lambda each: (-each.match.fixed_chars, not each.match.is_whole, each.file.path, each.line))
+        templates += found
+    return templates
+
+
+def _likely_chunks(view: View, message: str, scope: SearchScope) -> set[int]:
+    """The chunks of source that share the most with the message. Its values are rare words, so phrases say more."""
+    terms = terms_of(without_error_type(message)).split()
+    phrases = [f"{first} {second}" for first, second in pairwise(terms)][:_MOST_PHRASES]
+    likely = set()
+    for asked, count in ((phrases, _READ_BY_PHRASES), (terms[:_MOST_PHRASES], _READ_BY_WORDS)):
+        query = FieldQuery(view.chunk_shards, "chunks", "text", dict.fromkeys(asked, 1))
+        scores = query.top(_DEPTH, scope.as_filter(only_source=True))
+        likely.update(heapq.nlargest(count, scores, key=scores.__getitem__))
+    return likely
+
+
+def _may_make_messages(view: View, file: IndexedFile) -> bool:
+    language = language_named(file.language)
+    return view.roles.of(file.path) is Role.SOURCE and not (language and language.headings)
