@@ -23,10 +23,9 @@ _TARGETS = (0.65, 0.86, 0.65)
 # Embedding every release takes hours. This many of each package are, those with the most reports.
 _EMBEDDED_PER_PACKAGE = 1
 
-_PULL_TO_PRIOR = 0.01
-_PRIOR = 0.5
-# No report is code that was pasted from the repository, so the labels say nothing of this one.
-_FIXED = {"literal": 2.0}
+# The fit starts with every signal counting the same, and is pulled back to that.
+_PRIOR = 1.0
+_PULL_TO_PRIOR = 0.03
 
 Releases = Mapping[Corpus, list[LabelledReport]]
 Weights = dict[str, float]
@@ -80,7 +79,7 @@ class Example:
         self.in_function = np.array([_is_changed(each, case.report) for each in candidates], dtype=bool)
 
     def matrix(self, signals: list[str]) -> np.ndarray:
-        values = np.array([[each.get(signal, 0) for signal in signals] for each in self.signals])
+        values = np.array([[each.get(signal, 0) for signal in signals] for each in self.signals], dtype=float)
         return values * self.factors[:, np.newaxis]
 
 
@@ -90,14 +89,14 @@ def _is_changed(candidate: Candidate, report: LabelledReport) -> bool:
     return candidate.file.path == report.file and any(first <= end and last >= start for start, end in report.functions)
 
 
-def fit(examples: list[Example], fixed: Weights = _FIXED, free: Sequence[str] | None = None) -> Weights:
+def fit(examples: list[Example], fixed: Weights, free: Sequence[str] = ()) -> Weights:
     """Make the changed file, and the changed functions, as likely as can be under a softmax over the candidates.
 
     `free` names the signals to fit. By default it is all but the `fixed` ones.
     """
     examples = [each for each in examples if each.in_file.any()]
     free = sorted(free or {name for each in examples for signals in each.signals for name in signals} - fixed.keys())
-    offsets = [each.matrix(list(fixed)) @ list(fixed.values()) for each in examples]
+    offsets = [each.matrix(list(fixed)) @ np.array(list(fixed.values())) for each in examples]
     matrices = [each.matrix(free) for each in examples]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -126,7 +125,7 @@ def _log_sum_and_mean(scores: np.ndarray, values: np.ndarray) -> tuple[float, np
 
 def fit_both(lexical: list[Example], semantic: list[Example]) -> dict[bool, Weights]:
     """By whether there are vectors. Few reports have them, so those fit only the signals that need them."""
-    weights = fit(lexical)
+    weights = fit(lexical, fixed={})
     return {False: weights, True: fit(semantic, fixed=weights, free=SEMANTIC_SIGNALS) if semantic else weights}
 
 

@@ -27,7 +27,8 @@ _MAX_BATCH = 50
 _CACHING = {"ttlMs": 300_000, "cacheScope": "private"}
 INSTRUCTIONS = (
     "Vectr keeps a live index of this workspace. To find code by what it does or by name, call vectr_search "
-    "before grep or reading files: it returns whole functions. vectr_locate finds a known name, "
+    "before grep or reading files: it returns whole functions, also for a pasted issue, trace or error, and "
+    "takes regexes. vectr_locate finds a known name, "
     "vectr_trace its callers, and vectr_impact what a change touches. vectr_remember keeps what was hard "
     "to find out for later sessions, and vectr_recall finds it."
 )

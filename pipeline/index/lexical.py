@@ -171,8 +171,9 @@ class DocumentFilter(NamedTuple):
     language: str | None = None
     # The ids of their files.
     files: Collection[int] | None = None
-    # Leave out those whose paths show that they are not source.
+    # Leave out those whose paths show that they are not source, except those of these files.
     only_source: bool = False
+    source_files: Collection[int] = ()
 
 
 class FieldQuery:
@@ -208,7 +209,11 @@ class FieldQuery:
         if only.files is not None:
             filters.append(Query.term_set_query(self._schema, "file", list(only.files)))
         if only.only_source:
-            filters.append(Query.term_query(self._schema, "tags", _MAY_BE_SOURCE, "basic"))
+            is_source = Query.term_query(self._schema, "tags", _MAY_BE_SOURCE, "basic")
+            if only.source_files:
+                is_listed = Query.term_set_query(self._schema, "file", list(only.source_files))
+                is_source = Query.boolean_query([(Occur.Should, is_source), (Occur.Should, is_listed)])
+            filters.append(is_source)
         required = [(Occur.Must, Query.const_score_query(each, 0)) for each in filters]
         scores: dict[int, float] = {}
         for shard, query in zip(self._shards, self._queries, strict=True):
@@ -225,10 +230,13 @@ class TermStatistics:
         self._shards = shards
         self._field = field
         self._documents = sum(shard.size for shard in shards)
+        self._frequencies: dict[str, int] = {}
 
     def frequency(self, term: str) -> int:
         """How many documents have the term."""
-        return sum([shard.frequency(self._field, term) for shard in self._shards])
+        if term not in self._frequencies:
+            self._frequencies[term] = sum([shard.frequency(self._field, term) for shard in self._shards])
+        return self._frequencies[term]
 
     def idf(self, term: str) -> float:
         """The term's inverse document frequency."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from ..languages import Role, has_test_name, language_named, path_hints
+from ..languages import Role, has_test_name, language_named, may_be_source, path_hints
 from ..patterns import Pattern, PatternError, PatternTimeoutError, gitignore_regex
 from ..workspace import Workspace
 from .catalog_files import PublishedFiles
@@ -57,6 +57,18 @@ class FileRoles:
         """Whether the file is the project's own code, and no test or example."""
         return self.of(path) is Role.SOURCE
 
+    @cached_property
+    def overruled_as_source(self) -> list[int]:
+        """The ids of the files that are source by .gitattributes, though their paths say otherwise."""
+        folders = {
+            folder + rule.folder
+            for folder in self._attribute_files
+            for rule in self._attributes_in(folder).rules
+            if rule.removed or rule.chosen is Role.SOURCE
+        }
+        files = {file for folder in folders for file in self._files.under(folder)}
+        return [file.id for file in files if not may_be_source(file.path) and self.is_source(file.path)]
+
     def order(self, path: str) -> tuple[int, int, str]:
         """A sort key that puts source first and tests last, and shallow paths before deep ones."""
         return _ORDER.get(self.of(path), _ORDER_OF_THE_REST), path.count("/"), path
@@ -103,20 +115,23 @@ class FileRoles:
     def _apply_attributes(self, path: str, roles: set[Role]) -> set[Role]:
         """As in git, a later line overrules an earlier one, and a deeper file one above it."""
         chosen = None
-        for folder, file in self._attribute_files:
-            if not path.startswith(folder):
-                continue
-            if folder not in self._rules:
-                self._rules[folder] = _parse_attributes(self._files.text(file))
-            for rule in self._rules[folder].matching(path.removeprefix(folder)):
-                roles = (roles | rule.added) - rule.removed
-                chosen = rule.chosen or chosen
+        for folder in self._attribute_files:
+            if path.startswith(folder):
+                for rule in self._attributes_in(folder).matching(path.removeprefix(folder)):
+                    roles = (roles | rule.added) - rule.removed
+                    chosen = rule.chosen or chosen
         return {chosen} if chosen else roles
 
+    def _attributes_in(self, folder: str) -> "_Attributes":
+        if folder not in self._rules:
+            self._rules[folder] = _parse_attributes(self._files.text(self._attribute_files[folder]))
+        return self._rules[folder]
+
     @cached_property
-    def _attribute_files(self) -> list[tuple[str, int]]:
-        """The folder and id of each .gitattributes, outer before inner."""
-        return sorted((path.removesuffix(_ATTRIBUTES), file) for file, path in self._files.dot_files(_ATTRIBUTES))
+    def _attribute_files(self) -> dict[str, int]:
+        """The id of each .gitattributes by its folder, outer before inner."""
+        found = self._files.dot_files(_ATTRIBUTES)
+        return dict(sorted((path.removesuffix(_ATTRIBUTES), file) for file, path in found))
 
 
 def _parent(folder: str) -> str:
@@ -128,6 +143,8 @@ class _AttributeRule(NamedTuple):
     """A line of .gitattributes that bears on roles."""
 
     pattern: Pattern
+    # All that it matches is below this one, which may be empty.
+    folder: str
     added: set[Role]
     removed: set[Role]
     # The role that `vectr-role` gives, which overrules everything else.
@@ -138,12 +155,12 @@ class _Attributes:
     """The rules of one .gitattributes."""
 
     def __init__(self, rules: list[_AttributeRule]) -> None:
-        self._rules = rules
+        self.rules = rules
         self.matching = lru_cache(maxsize=100_000 if rules else 0)(self._matching)
 
     def _matching(self, relative: str) -> list[_AttributeRule]:
         found = []
-        for rule in self._rules:
+        for rule in self.rules:
             with suppress(PatternTimeoutError):
                 if rule.pattern.search(relative):
                     found.append(rule)
@@ -160,13 +177,18 @@ def _parse_attributes(text: str) -> _Attributes:
             continue
         with suppress(PatternError):
             if source := gitignore_regex(glob):
-                rules.append(_read_rule(Pattern(source), parts[3].split()))
+                rules.append(_read_rule(Pattern(source), _fixed_folder(glob), parts[3].split()))
         if len(rules) == _MOST_RULES:
             break
     return _Attributes(rules)
 
 
-def _read_rule(pattern: Pattern, attributes: list[str]) -> _AttributeRule:
+def _fixed_folder(glob: str) -> str:
+    """The folders that a glob begins with, before any wildcard."""
+    return re.split(r"[*?[\\]", glob.lstrip("/"))[0].rpartition("/")[0]
+
+
+def _read_rule(pattern: Pattern, folder: str, attributes: list[str]) -> _AttributeRule:
     added, removed, chosen = set(), set(), None
     for attribute in attributes:
         name, _, value = attribute.lower().partition("=")
@@ -175,4 +197,4 @@ def _read_rule(pattern: Pattern, attributes: list[str]) -> _AttributeRule:
         elif role := _LINGUIST_ROLES.get(name.lstrip("-!")):
             is_set = name[0] not in "-!" and value != "false"
             (added if is_set else removed).add(role)
-    return _AttributeRule(pattern, added, removed, chosen)
+    return _AttributeRule(pattern, folder, added, removed, chosen)

@@ -75,7 +75,7 @@ def _likely_chunks(view: View, message: str, scope: SearchScope) -> set[int]:
     likely = set()
     for asked, count in ((phrases, _READ_BY_PHRASES), (terms[:_MOST_PHRASES], _READ_BY_WORDS)):
         query = FieldQuery(view.chunk_shards, "chunks", "text", dict.fromkeys(asked, 1))
-        scores = query.top(_DEPTH, scope.as_filter(only_source=True))
+        scores = query.top(_DEPTH, scope.as_source_filter(view))
         likely.update(heapq.nlargest(count, scores, key=scores.__getitem__))
     return likely
 

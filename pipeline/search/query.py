@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from ..parsing import terms_of
 from .tracebacks import WrittenFrame, read_trace
@@ -172,12 +172,11 @@ def _parse_report(text: str, frames: list[WrittenFrame], other_lines: list[str])
 
     errors = [found["message"][:_LONGEST_MESSAGE] for line in other_lines if (found := _ERROR_LINE.search(line))]
     messages = list(dict.fromkeys(errors))[:_MOST_MESSAGES]
-    if frames:
-        remarks = [line for line in lines if not _ERROR_LINE.search(line) and not read_trace(line).frames]
-        is_bare = len(" ".join(remarks).split()) <= _MOST_WORDS_BESIDE_A_TRACE
-    else:
-        is_bare = len(text) <= _LONGEST_MESSAGE
-    if is_bare and len(whole := "\n".join(other_lines)) <= _LONGEST_MESSAGE:
+    remarks = (line for line in lines if not _ERROR_LINE.search(line) and not read_trace(line).frames)
+    remarked_words = islice((word for line in remarks for word in line.split()), _MOST_WORDS_BESIDE_A_TRACE + 1)
+    is_bare = bool(frames or errors) and len(list(remarked_words)) <= _MOST_WORDS_BESIDE_A_TRACE
+    # The whole of it may be one long message.
+    if (is_bare or not frames) and len(whole := "\n".join(other_lines)) <= _LONGEST_MESSAGE:
         messages.insert(0, whole)
 
     quoted = (line[prompt.end() :].rstrip() for line in lines if (prompt := _PROMPT.match(line)))
@@ -232,6 +231,6 @@ def _weighted_by_position(terms: list[str]) -> dict[str, float]:
     """A report says first what it is about, and ends with its environment and its guesses."""
     first_at = {term: position for position, term in reversed(list(enumerate(terms)))}
     return {
-        term: weight / math.sqrt(1 + first_at[term] / _HALVING_POSITION * 3)
+        term: weight / math.sqrt(1 + 3 * first_at[term] / _HALVING_POSITION)
         for term, weight in _weighted(terms).items()
     }

@@ -23,12 +23,14 @@ _UNASKED_FACTOR = 0.4
 _COPIED_FACTOR = 0.6
 _REPEAT_FACTOR = 0.6
 # A fix often changes several functions of one file.
-_REPORT_REPEAT_FACTOR = 0.97
+_REPORT_REPEAT_FACTOR = 0.98
 # The places that a bare trace or message points at score above this, each a step less than the one before it.
 _BELOW_LEADS = 0.5
 _NEXT_LEAD = 0.9
 # A template that explains less of a message yields to source that holds the message as typed.
 _CONVINCING_SHARE = 0.5
+# A long text of which one template explains this much is a message, and no report.
+_SHARE_OF_A_LONG_MESSAGE = 0.3
 
 _JUDGED_HITS = 5
 _SCAN_SECONDS = 0.2
@@ -87,8 +89,7 @@ def role_factors(candidate: Candidate, query: SearchQuery) -> dict[str, float]:
     """The penalty, if any, for what the candidate's file is for."""
     role = candidate.role
     if query.report:
-        is_wanted = role is Role.SOURCE or "literal" in candidate.signals
-        return {} if is_wanted else {"not_source": _UNASKED_FACTOR}
+        return {} if role is Role.SOURCE else {"not_source": _UNASKED_FACTOR}
     if (role is Role.TEST and not query.asks_for_tests) or (role is Role.EXAMPLE and not query.asks_for_examples):
         return {"test_or_example": _UNASKED_FACTOR}
     # Whoever asks for a name wants its definition, wherever that is.
@@ -97,13 +98,21 @@ def role_factors(candidate: Candidate, query: SearchQuery) -> dict[str, float]:
     return {}
 
 
-def leads_first(ranked: list[Ranked], candidates: list[Candidate], leads: Leads) -> list[Ranked]:
-    """For a bare trace or message: the chunks of its frames, then of its templates, and then the rest."""
-    signals = {chunk_id: "frame" for _, chunk_id in leads.frames}
+def leads_first(ranked: list[Ranked], candidates: list[Candidate], query: SearchQuery, leads: Leads) -> list[Ranked]:
+    """For a bare trace or message: the chunks of its frames, then of its templates, and then the rest.
+
+    In a report they are only signals, since the fault is often not where the error shows.
+    """
+    signals = {chunk_id: "frame" for _, chunk_id in leads.frames if query.is_bare}
     is_in_source_as_typed = any(each.role is Role.SOURCE and "literal" in each.signals for each in candidates)
     for template in leads.templates:
-        if template.match.share >= _CONVINCING_SHARE or not is_in_source_as_typed:
+        is_the_query = query.is_bare or template.match.fixed_chars >= _SHARE_OF_A_LONG_MESSAGE * len(query.text)
+        if is_the_query and (template.match.share >= _CONVINCING_SHARE or not is_in_source_as_typed):
             signals.setdefault(template.chunk_id, "message")
+    if query.report:  # A long text that is here as typed was copied from here.
+        for each in ranked:
+            if "literal" in each.candidate.signals:
+                signals.setdefault(each.candidate.id, "literal")
     by_id = {each.id: each for each in candidates}
     first = []
     for place, chunk_id in enumerate(chunk_id for chunk_id in signals if chunk_id in by_id):

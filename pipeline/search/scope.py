@@ -34,8 +34,12 @@ class SearchScope(NamedTuple):
     # Whether a path passes the globs. None if there are none.
     admits: Callable[[str], bool] | None = None
 
-    def as_filter(self, only_source: bool = False) -> DocumentFilter:
-        return DocumentFilter(self.language, self.files, only_source)
+    def as_filter(self) -> DocumentFilter:
+        return DocumentFilter(self.language, self.files)
+
+    def as_source_filter(self, view: View) -> DocumentFilter:
+        """A filter that also leaves out most of what is not source."""
+        return DocumentFilter(self.language, self.files, only_source=True, source_files=view.roles.overruled_as_source)
 
 
 ALL_FILES = SearchScope()

@@ -46,9 +46,7 @@ class Searcher:
         retrieved = (retrieve_for_report if query.report else retrieve)(view, texts, query, scope, leads)
         candidates = compute_signals(view, texts, query, retrieved, leads)
         has_vectors = bool(retrieved.cosines)
-        ranked = rank(candidates, query, weights[query.kind, has_vectors])
-        if query.is_bare:
-            ranked = leads_first(ranked, candidates, leads)
+        ranked = leads_first(rank(candidates, query, weights[query.kind, has_vectors]), candidates, query, leads)
         hits = list(islice(make_hits(view, texts, query, ranked), limit))
 
         confidence = Confidence(

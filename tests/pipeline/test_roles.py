@@ -86,6 +86,13 @@ def test_search_and_impact_go_by_the_role(repo, local):
     assert "post" in [each["place"]["name"] for each in impact["callers"]] and impact["tests"] == []
 
 
+def test_a_message_is_found_in_a_file_that_the_user_calls_source(repo, local):
+    repo.write("vendor/ours/till.py", function("open_till", 'raise Error(f"till {name} is closed for the day")'))
+    assert not local.sync().search("till 7 is closed for the day")[0]["line"]
+    repo.write(".gitattributes", "vendor/ours/** vectr-role=source\n")
+    assert local.sync().search("till 7 is closed for the day")[0]["line"] == 2
+
+
 def test_the_map_shows_the_projects_own_packages(repo, local):
     for package in ("forms", "http", "urls"):
         repo.write(f"web/{package}/__init__.py", function(f"build_{package}"))
