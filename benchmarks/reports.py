@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import math
 import statistics
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,8 +19,8 @@ from .results import Row
 _HITS = 30
 _LONGEST_HIT_LINES = 300
 _TARGETS = (0.65, 0.86, 0.65)
-# Embedding every release takes hours. This many of each package are, those with the most reports.
-_EMBEDDED_PER_PACKAGE = 1
+# Embedding every release takes hours. Of each package, the one with the most reports is, if it has this many.
+_REPORTS_WORTH_EMBEDDING = 3
 
 # The fit starts with every signal counting the same, and is pulled back to that.
 _PRIOR = 1.0
@@ -57,10 +56,9 @@ def open_cases(releases: Releases, embedded: Sequence[Corpus] = ()) -> Iterator[
 
 
 def embedded_sample(releases: Releases) -> list[Corpus]:
-    by_package = defaultdict(list)
-    for release in sorted(releases, key=lambda release: -len(releases[release])):
-        by_package[release.package].append(release)
-    return [release for each in by_package.values() for release in each[:_EMBEDDED_PER_PACKAGE]]
+    by_count = sorted(releases, key=lambda release: len(releases[release]))
+    of_each_package = {release.package: release for release in by_count}.values()
+    return [release for release in of_each_package if len(releases[release]) >= _REPORTS_WORTH_EMBEDDING]
 
 
 # Fitting

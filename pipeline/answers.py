@@ -23,6 +23,13 @@ class Site(NamedTuple):
     last: int = 0
 
 
+class Snippet(NamedTuple):
+    """A few lines of a site, and the number of the first."""
+
+    first: int
+    lines: list[str]
+
+
 class Locations(NamedTuple):
     """The answer to `locate`."""
 
@@ -31,7 +38,7 @@ class Locations(NamedTuple):
     # False if these are only guesses.
     is_exact: bool
     # Each site, with its first lines.
-    found: list[tuple[Site, str]]
+    found: list[tuple[Site, Snippet]]
     # For a path: the file, and the line that was asked for.
     path: str | None
     line: int | None

@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from . import graph, languages, parsing, search
-from .answers import Affected, CallTrace, ChangeImpact, CodeMap, Locations, Site
+from .answers import Affected, CallTrace, ChangeImpact, CodeMap, Locations, Site, Snippet
 from .errors import VectrError
 from .text import clip_line, split_lines
 from .tracer import Tracer
@@ -99,6 +99,8 @@ class IndexSnapshot:
         symbols = located.named_symbols
         # A function's attributes and prototypes share its name, and are not what is meant.
         symbols = [each for each in symbols if not each.is_data and each.definition.kind != "signature"] or symbols
+        # `total` is the function of that name, if there is one, and no class's method.
+        symbols = [each for each in symbols if each.definition.symbol == name.rpartition("::")[2]] or symbols
         if len({(each.path, each.definition.symbol) for each in symbols}) == 1 and not located.unread_files:
             return symbols[:_MAX_DEFINITIONS]
         ids = list(dict.fromkeys(f"{each.path}::{each.definition.symbol}" for each in symbols or located.symbols))
@@ -129,7 +131,7 @@ class IndexSnapshot:
         written = search.read_trace(name).frames
         # A bare `path:line` is no trace, and the graph has more to say of it.
         is_trace = any(frame.names for frame in written) or (len(name.split()) > 1 and bool(written))
-        if is_trace and (frames := self._searcher.frames(written)):
+        if is_trace and (frames := [frame for frame, _ in self._searcher.leads(name).frames]):
             strategy = "line" if is_one_line and len(written) == 1 else "trace"
             locations = self._pointed_at([(frame.file.path, frame.line) for frame in frames], limit, strategy)
             return locations._replace(frames=frames[:limit])
@@ -139,8 +141,9 @@ class IndexSnapshot:
             caller = self._graph.find_file(caller_file) if caller_file else None
             locations = self._locations(self._graph.locate(name, limit, caller), limit)
             locations = locations._replace(is_caller_unknown=bool(caller_file) and caller is None)
-        if not locations.is_exact and (templates := self._searcher.templates(name)):
-            return self._pointed_at([(each.file.path, each.line) for each in templates], limit, "message")
+        if not locations.is_exact and (templates := self._searcher.leads(name).templates):
+            places = dict.fromkeys((each.file.path, each.line) for each in templates)
+            return self._pointed_at(list(places), limit, "message")
         return locations._replace(strategy="trace") if is_trace and not locations.found else locations
 
     def _pointed_at(self, places: list[tuple[str, int]], limit: int, strategy: str) -> Locations:
@@ -157,7 +160,7 @@ class IndexSnapshot:
             pointed_lines=[line for _, line in places[:limit]],
         )
 
-    def _line_of(self, path: str, line: int) -> tuple[Site, str]:
+    def _line_of(self, path: str, line: int) -> tuple[Site, Snippet]:
         """The site of a line, with the lines around it."""
         source = self._graph.source_at(path)
         assert source is not None, "It was found in this same view."
@@ -350,9 +353,9 @@ def _located_sites(located: Located) -> Iterator[tuple[Source, Site]]:
         yield file, Site(_TOP_LEVEL, "line", file.path, located.line, first=located.line, last=located.line)
 
 
-def _snippet(source: Source, site: Site, asked_line: int | None) -> str:
+def _snippet(source: Source, site: Site, asked_line: int | None) -> Snippet:
     # For `path:line`, the lines around that one say more than the top of a long function.
     first = max(site.line, (asked_line or 0) - _SNIPPET_LINES // 2)
     last = min(site.last, first + _SNIPPET_LINES - 1)
     lines = source.code.split(b"\n", last)[first - 1 : last]
-    return "\n".join(clip_line(line.decode(errors="replace"), 300) for line in lines)
+    return Snippet(first, [clip_line(line.decode(errors="replace"), 300) for line in lines])

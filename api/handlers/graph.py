@@ -68,7 +68,7 @@ def locate(arguments: LocateArguments, snapshot: IndexSnapshot, call: Call) -> L
                 file_path=place.file_path,
                 start_line=site.line,
                 end_line=site.last,
-                snippet=snippet,
+                snippet="\n".join(snippet.lines),
                 id=place.id,
                 line=line,
                 match=frame.match.value if frame else None,

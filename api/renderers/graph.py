@@ -1,8 +1,8 @@
 """The graph's answers as lines of text. `finish` joins them into a reply."""
 
-from ...pipeline.answers import Affected, CallEdge, CallTrace, ChangeImpact, CodeMap, Locations, Site
+from ...pipeline.answers import Affected, CallEdge, CallTrace, ChangeImpact, CodeMap, Locations, Site, Snippet
 from ...pipeline.budget import Budget
-from ...pipeline.text import clip_line, counted
+from ...pipeline.text import CUT_MARK, clip_line, counted, numbered
 from ..wire import REPLY_CHARS
 from .search import FRAMES_HEADING, frame_remark
 
@@ -50,7 +50,7 @@ def locate_lines(name: str, locations: Locations) -> list[str]:
                 continue
             has_snippet = locations.is_exact and rank < _RESULTS_WITH_SNIPPETS
             lines += ["", *_located_heading(locations, rank)]
-            lines.append(snippet if has_snippet else snippet.partition("\n")[0])
+            lines += _snippet_lines(site, snippet if has_snippet else snippet._replace(lines=snippet.lines[:1]))
 
     left_out = []
     if locations.sites_left_out:
@@ -66,13 +66,20 @@ def _frame_lines(locations: Locations) -> list[str]:
     if not locations.found:
         return ["No exact match: none of the frames of this trace is in an indexed file. Try vectr_search with it."]
     lines = [FRAMES_HEADING]
-    for rank, (_, snippet) in enumerate(locations.found):
+    for rank, (site, snippet) in enumerate(locations.found):
         lines += ["", *_located_heading(locations, rank)]
         if rank < _RESULTS_WITH_SNIPPETS:
-            lines.append(snippet)
+            lines += _snippet_lines(site, snippet)
     if locations.sites_left_out:
         lines += ["", f"Not shown: {counted(locations.sites_left_out, 'outer frame')}. Raise limit."]
     return lines
+
+
+def _snippet_lines(site: Site, snippet: Snippet) -> list[str]:
+    """The lines with their numbers, and a mark for each part of the site that is left out."""
+    before = [CUT_MARK] if snippet.first > site.line else []
+    after = [CUT_MARK] if snippet.first + len(snippet.lines) <= site.last else []
+    return [*before, *(numbered(*each) for each in enumerate(snippet.lines, snippet.first)), *after]
 
 
 def _located_heading(locations: Locations, rank: int) -> list[str]:

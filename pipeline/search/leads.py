@@ -2,13 +2,15 @@
 
 import heapq
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ..index import FieldQuery, IndexedFile, TextCache, View
 from ..languages import Role, language_named
 from ..parsing import terms_of
-from .frames import Frame
+from .frames import Frame, FrameMatch, find_frames
+from .query import SearchQuery
 from .scope import SearchScope
 from .templates import TemplateMatch, best_template, without_error_type
 
@@ -41,7 +43,18 @@ class Leads(NamedTuple):
         return by_template | {chunk_id: frame.line for frame, chunk_id in reversed(self.frames)}
 
 
-def frames_in_scope(view: View, frames: list[Frame], scope: SearchScope) -> list[tuple[Frame, int]]:
+def find_leads(view: View, texts: TextCache, query: SearchQuery, scope: SearchScope) -> Leads:
+    frames = find_frames(view, query.frames)
+    templates = _find_templates(view, texts, query.messages, scope)
+    if frames and frames[0].match is FrameMatch.MOVED:
+        # Its line number is out of date, but the message says where in the function the error was raised.
+        first, last = frames[0].span
+        lines = [each.line for each in templates if each.file.id == frames[0].file.id and first <= each.line <= last]
+        frames[0] = replace(frames[0], line=lines[0]) if lines else frames[0]
+    return Leads(_frames_in_scope(view, frames, scope), templates)
+
+
+def _frames_in_scope(view: View, frames: list[Frame], scope: SearchScope) -> list[tuple[Frame, int]]:
     """The frames that a search may answer with, each with the id of its chunk."""
     placed = []
     for frame in frames:
@@ -53,7 +66,7 @@ def frames_in_scope(view: View, frames: list[Frame], scope: SearchScope) -> list
     return placed
 
 
-def find_templates(view: View, texts: TextCache, messages: Iterable[str], scope: SearchScope) -> list[Template]:
+def _find_templates(view: View, texts: TextCache, messages: Iterable[str], scope: SearchScope) -> list[Template]:
     """The templates of each message in turn, from the one that explains the most of it."""
     templates = []
     for message in messages:

@@ -6,10 +6,10 @@ from itertools import islice
 
 from ..index import TextCache, View
 from .fetch import Excerpt, fetch
-from .frames import Frame, find_frames
+from .frames import Frame
 from .grep import GrepPage, Occurrences, grep
 from .grep_pattern import GrepPattern
-from .leads import Leads, Template, find_templates, frames_in_scope
+from .leads import Leads, find_leads
 from .query import SearchQuery, parse_query
 from .ranking import LOW_CONFIDENCE, Confidence, leads_first, rank
 from .reports import retrieve_for_report
@@ -17,7 +17,6 @@ from .retrieval import retrieve
 from .scope import ALL_FILES, SearchScope, resolve_scope, skipped_in
 from .signals import Candidate, compute_signals
 from .snippets import SearchHit, abridge, make_hits
-from .tracebacks import WrittenFrame
 from .weights import WEIGHTS, WeightTable
 
 
@@ -39,10 +38,7 @@ class Searcher:
         texts = TextCache(view.catalog.files)
 
         query = parse_query(text)
-        leads = Leads(
-            frames=frames_in_scope(view, find_frames(view, query.frames), scope),
-            templates=find_templates(view, texts, query.messages, scope),
-        )
+        leads = find_leads(view, texts, query, scope)
         retrieved = (retrieve_for_report if query.report else retrieve)(view, texts, query, scope, leads)
         candidates = compute_signals(view, texts, query, retrieved, leads)
         has_vectors = bool(retrieved.cosines)
@@ -69,15 +65,9 @@ class Searcher:
             _confidence=confidence,
         )
 
-    def frames(self, written: list[WrittenFrame]) -> list[Frame]:
-        """Those of a trace's frames that are in the index."""
-        return find_frames(self._view, written)
-
-    def templates(self, text: str) -> list[Template]:
-        """The code that could have made the error messages in a text, best first."""
-        messages = parse_query(text).messages
-        templates = find_templates(self._view, TextCache(self._view.catalog.files), messages, ALL_FILES)
-        return list({(each.file, each.line): each for each in templates}.values())
+    def leads(self, text: str) -> Leads:
+        """The frames of the text's trace that are in the index, and the code that could have made its messages."""
+        return find_leads(self._view, TextCache(self._view.catalog.files), parse_query(text), ALL_FILES)
 
     def grep(self, pattern: GrepPattern, scope: SearchScope, page: GrepPage) -> Occurrences:
         """Count the lines that match, and list a page of them."""

@@ -127,7 +127,7 @@ def abridge(hit: SearchHit, texts: TextCache, query: SearchQuery, idf: Mapping[s
         return "\n".join(shown)
 
     kept: list[int] = []
-    for number in dict.fromkeys([signature_number, *pointed_at, *wanted]):
+    for number in dict.fromkeys([*pointed_at, signature_number, *wanted]):
         if len(text_of([*kept, number])) >= chars:
             break
         kept.append(number)

@@ -38,6 +38,15 @@ def test_a_name_that_is_not_unique_or_not_there_gives_ids_that_work(repo, local)
     assert [each["lines"] for each in local.call("fetch", ids=["Cart.add"])["results"]] == ["2-2", "3-3"]
 
 
+def test_a_function_is_not_hidden_by_methods_of_its_name(repo, local):
+    repo.write("a.py", "class Cart:\n    def total(self):\n        pass\n\n\n" + function("total"))
+    assert [local.sync().fetch(name)["symbol"] for name in ("total", "a.py::total", "Cart.total")] == [
+        "total",
+        "total",
+        "Cart.total",
+    ]
+
+
 def test_a_long_class_comes_as_its_members_but_only_by_name_and_in_text(repo, local):
     repo.write("ledger.py", long_class(40))
     text = local.sync().tool("fetch", ids=["Ledger"])

@@ -4,6 +4,7 @@ import os
 
 import pytest
 from support.fuzzing import flood, fuzz, mutated_texts, quick_and_long, survives
+from support.repo import function
 
 # In each file `charge` fails on line 5, and `checkout` calls it on line 9.
 FILES = {
@@ -378,6 +379,17 @@ def test_a_message_with_its_values_finds_its_template(repo, local):
             assert (os.path.basename(hit["file"]), hit["symbol"], reply["low_confidence"]) == (name, "fail", False)
             assert hit["line"] in (6, 7)
             assert local.call("locate", name=message)["results"][0]["file_path"] == hit["file"]
+
+
+def test_the_message_tells_which_raise_a_frame_of_another_version_is_at(repo, local):
+    raises = [
+        f'if {what}:\n        raise Error(\n            "the {what} of this parcel is too great")' for what in "xy"
+    ]
+    repo.write("post.py", function("send", "\n    ".join(raises)))
+    trace = 'File "post.py", line 90, in send\n    raise Error(\nError: the x of this parcel is too great'
+    assert [(each["line"], each["match"]) for each in local.sync().call("search", query=trace)["frames"]] == [
+        (4, "moved")
+    ]
 
 
 def test_a_question_is_not_taken_for_a_message(repo, local):

@@ -69,7 +69,7 @@ def test_a_caller_file_decides_between_symbols_of_one_name(project):
 
 
 def test_the_text_shows_the_code_or_the_import(project):
-    assert f"[method] Cart.total_price  {CART}:9  [fetch: {CART}:8-10]\n    def total_price(self):" in project.tool(
+    assert f"[method] Cart.total_price  {CART}:9  [fetch: {CART}:8-10]\n9:     def total_price(self):" in project.tool(
         "locate", symbol_name="total_price"
     )
     assert f"Session imported from requests  {CART}:2" in project.tool("locate", name="Session")
