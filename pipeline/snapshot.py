@@ -128,7 +128,7 @@ class IndexSnapshot:
         With `caller_file`, a name means what it does there.
         """
         is_one_line = "\n" not in name and len(name) <= _LONGEST_NAME_CHARS
-        written = search.read_trace(name).frames
+        written = search.parse_query(name).frames
         # A bare `path:line` is no trace, and the graph has more to say of it.
         is_trace = any(frame.names for frame in written) or (len(name.split()) > 1 and bool(written))
         if is_trace and (frames := [frame for frame, _ in self._searcher.leads(name).frames]):

@@ -10,6 +10,7 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 # The line that `cells_as_text` puts before each cell of a notebook.
 CELL_MARK = re.compile(r"# %% (cell \d+) \(\w+\)")
 # Stands where text has been left out.
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 CUT_MARK = "…"
 _MAX_LINE_CHARS = 2_000
 _SOURCE_KEY = re.compile(r'^\s*"source"\s*:')
@@ -67,6 +68,11 @@ def cells_as_text(text: str) -> str:
 def printable(name: str) -> str:
     """A file name as valid Unicode, whatever bytes it holds."""
     return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def without_colours(text: str) -> str:
+    """A program's output without its terminal's escape codes."""
+    return _COLOURS.sub("", text)
 
 
 def clip_line(line: str, longest: int = _MAX_LINE_CHARS) -> str:

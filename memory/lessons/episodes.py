@@ -1,12 +1,12 @@
 """An episode: one shell command or edit, as it is reported, and as it is stored with its secrets removed."""
 
-import re
 import time
 from collections import deque
 from typing import Literal
 
 import msgspec
 
+from ...pipeline.text import without_colours
 from ..secrets import redacted, secrets_in
 from ..shell import (
     Exposure,
@@ -27,7 +27,6 @@ _KEPT_LINES = 20
 _SCANNED_CHARS = 30_000
 _MAX_COMMAND_CHARS = 2_000
 _MAX_CHANGE_CHARS = 600
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # What these print is a file's content, and says nothing of how they went.
 _VIEWERS = frozenset("cat head tail less grep rg sed awk ls find git echo printf diff wc jq".split())
 
@@ -176,7 +175,7 @@ def _plain_text(text: str) -> str:
         head = text[:_SCANNED_CHARS].rpartition("\n")[0]
         tail = text[-_SCANNED_CHARS:].partition("\n")[2]
         text = f"{head}\n…\n{tail}"
-    return _COLOURS.sub("", text.replace("\r\n", "\n"))
+    return without_colours(text.replace("\r\n", "\n"))
 
 
 def _abridge(output: str) -> str:

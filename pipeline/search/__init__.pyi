@@ -12,7 +12,7 @@ from .grep import (
     Occurrences as Occurrences,
 )
 from .grep_pattern import BadPatternError as BadPatternError, GrepPattern as GrepPattern
-from .query import SearchQuery as SearchQuery
+from .query import SearchQuery as SearchQuery, parse_query as parse_query
 from .ranking import (
     LOW_CONFIDENCE as LOW_CONFIDENCE,
     likelihood as likelihood,
@@ -23,7 +23,6 @@ from .scope import BadGlobError as BadGlobError, SearchScope as SearchScope
 from .searcher import Searcher as Searcher, SearchResults as SearchResults
 from .signals import Candidate as Candidate
 from .snippets import SearchHit as SearchHit
-from .tracebacks import read_trace as read_trace
 from .weights import (
     SEMANTIC_SIGNALS as SEMANTIC_SIGNALS,
     WEIGHTS as WEIGHTS,

@@ -73,9 +73,13 @@ def _find_templates(view: View, texts: TextCache, messages: Iterable[str], scope
         found = []
         for chunk_id, (file, chunk) in view.catalog.files.chunks(_likely_chunks(view, message, scope)).items():
             if _may_make_messages(view, file):
-                match = best_template(texts.text(file.id, chunk.first, chunk.last), message)
-                if match:
-                    found.append(Template(chunk_id, file, chunk.first + match.line, match))
+                # A part of a long function may begin or end within a string, so the whole of it is read.
+                is_function = chunk.kind == "function"
+                first = min(chunk.first, chunk.symbol_first) if is_function else chunk.first
+                last = max(chunk.last, chunk.symbol_last) if is_function else chunk.last
+                own_lines = range(chunk.first - first, chunk.last - first + 1)
+                if match := best_template(texts.text(file.id, first, last), message, own_lines):
+                    found.append(Template(chunk_id, file, first + match.line, match))
         found.sort(key=lambda each: (-each.match.fixed_chars, not each.match.is_whole, each.file.path, each.line))
         templates += found
     return templates

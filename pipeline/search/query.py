@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from ..parsing import terms_of
+from ..text import without_colours
 from .tracebacks import WrittenFrame, read_trace
 from .weights import QueryKind
 
@@ -109,7 +110,8 @@ class SearchQuery:
 
 
 def parse_query(text: str) -> SearchQuery:
-    text = text.replace("\r\n", "\n").strip()
+    # A terminal adds colours to what is copied from it, and a web page no-break spaces.
+    text = without_colours(text).replace("\r\n", "\n").replace("\N{NO-BREAK SPACE}", " ").strip()
     if len(text) > 2 * _END_CHARS:
         text = f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
     frames, other_lines = read_trace(text)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 _LITERAL_OR_COMMENT = re.compile(
     r'"""(?P<triple>(?:[^"\\]|\\.|"(?!""))*+)(?:"""|\Z)'
     r"|'''(?P<triple_single>(?:[^'\\]|\\.|'(?!''))*+)(?:'''|\Z)"
-    r"|`(?P<backtick>(?:[^`\\$]|\\.|\$\{[^{}]{0,200}\}|\$)*+)(?:`|\Z)"
+    r"|`(?P<backtick>(?:[^`\\$]|\\.|\$\{(?:[^{}]|\{[^{}]{0,100}\}){0,200}\}|\$)*+)(?:`|\Z)"
     r'|"(?P<double>(?:[^"\\\n{]|\\.|\{[\w.]{1,50}[\[(][^{}\n]{0,100}\}|\{)*+)"?'
     r"|'(?P<single>(?:[^'\\\n]|\\.)*+)'?"
     r"|(?<!\S)(?:#|//)[^\n]*+|/\*(?:[^*]|\*(?!/))*+",
@@ -67,14 +67,15 @@ def without_error_type(message: str) -> str:
     return message[error_type.end() :] if error_type else message
 
 
-def best_template(code: str, message: str) -> TemplateMatch | None:
-    """The template in the code that explains the most of the message."""
+def best_template(code: str, message: str, lines: range) -> TemplateMatch | None:
+    """The template that explains the most of the message, of those that begin on these lines of the code."""
     message = " ".join(message.split())
     literals = list(_literals(code))
     matches = []
     for first, literal in enumerate(literals):
         if any(literal.pieces) and (match := _match_from(code, literals, first, message)):
             matches.append(match)
+    matches = [match for match in matches if match.line in lines]
     return max(matches, key=lambda match: (match.fixed_chars, match.is_whole), default=None)
 
 

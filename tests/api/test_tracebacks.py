@@ -167,6 +167,11 @@ ValueError: 4242""",
         r"Traceback (most recent call last):\n  File \"/app/shop/cart.py\", line {b}, in checkout\n"
         r"  File \"/app/shop/cart.py\", line {a}, in charge\nValueError: 1",
     ),
+    "python in colour, from a web page": (
+        "src/shop/cart.py",
+        'File\xa0\x1b[35m"/app/shop/cart.py"\x1b[0m, line \x1b[35m{b}\x1b[0m, in \x1b[35mcheckout\x1b[0m\n'
+        'File\xa0\x1b[35m"/app/shop/cart.py"\x1b[0m, line \x1b[35m{a}\x1b[0m, in \x1b[35mcharge\x1b[0m',
+    ),
     "pytest": (
         "src/shop/cart.py",
         "src/shop/cart.py:{b}: in checkout\n    charge(card)\nsrc/shop/cart.py:{a}: in charge\n"
@@ -390,6 +395,12 @@ def test_the_message_tells_which_raise_a_frame_of_another_version_is_at(repo, lo
     assert [(each["line"], each["match"]) for each in local.sync().call("search", query=trace)["frames"]] == [
         (4, "moved")
     ]
+
+
+def test_a_template_is_found_after_a_docstring_longer_than_a_chunk(repo, local):
+    docstring = '"""' + 'It\'s a line that says what the "parameter" does.\n    ' * 200 + '"""'
+    repo.write("fit.py", function("fit", docstring + '\n    raise Error(f"the grid must be square, got {shape}")'))
+    assert local.sync().search("the grid must be square, got (2, 3)")[0]["line"] == 203
 
 
 def test_a_question_is_not_taken_for_a_message(repo, local):
