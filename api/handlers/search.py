@@ -52,7 +52,7 @@ _MAX_CHARS_PER_ID = 200_000
 def search(arguments: SearchArguments, call: Call) -> SearchReply:
     """Rank chunks, or with `exact` list lines, and add the notes that are anchored to them."""
     started = time.perf_counter()
-    if not arguments.query.strip():
+    if not arguments.query.strip("\r\n" if arguments.exact else None):
         raise ArgumentError("query", "must not be empty")
     if arguments.offset and not arguments.exact:
         raise ArgumentError("offset", "only an exact search has pages; raise n_results instead")

@@ -28,6 +28,8 @@ def search(reply: SearchReply, workspace: Workspace) -> str:
     lines = [header_text(reply, workspace)]
     if reply.exact:
         lines += [text for text, _ in occurrence_lines(reply.results, _relative_to(workspace))]
+        if reply.exact.lines and not reply.results:
+            lines.append(f"None is listed, since offset={reply.exact.offset} is past the last.")
         if reply.exact.next_offset is not None:
             lines.append(next_page_text(reply.exact, reply.exact.next_offset))
     else:
@@ -101,6 +103,8 @@ def frame_remark(match: str, trace_line: int | None, trace_function: str | None)
     if match == "moved":
         how = "by its function's name" if trace_function else "by its quoted code"
         return f"(the version differs: the trace says line {trace_line}; found {how})"
+    if match == "file_only":
+        return f"(the version differs: what the trace has on line {trace_line} is not in this file)"
     if match == "line_only" and trace_function:
         return f"(by line number only: this file defines no {clip_line(trace_function, 80)}, so the version may differ)"
     return ""

@@ -81,7 +81,7 @@ class TraceFrame(Struct):
     line: int
     symbol: str | None
     id: Annotated[str, PATH]
-    # exact; moved, if the function is no longer at the trace's line; line_only; or name_only.
+    # exact; moved, if the function is no longer at the trace's line; line_only; name_only; or file_only.
     match: str
     # What the trace itself says.
     trace_line: int | None

@@ -99,7 +99,7 @@ class FileRoles:
         if role is not Role.TEST:
             return False
         # Maven and others keep tests in `src/test`.
-        return parent.rstrip("/").rpartition("/")[2] == "src" or self._holds_tests(folder)
+        return f"/{folder}".endswith("/src/test/") or self._holds_tests(folder)
 
     def _is_project_top(self, folder: str) -> bool:
         return folder in self._root_folders or self._files.has_any([folder + name for name in _PROJECT_FILES])

@@ -52,6 +52,8 @@ _AMBIGUOUS_FOLDERS = {
 }
 # The conventions that all languages share. A language adds its own with `test_paths`.
 _TEST_NAME = re.compile(r"^test_|[._-](tests?|spec|unittest)\.\w+$", re.IGNORECASE)
+# A .NET project of tests, or one of Gradle's sets of them.
+_TEST_PROJECT = re.compile(r"\.(?:[A-Z][a-z]{1,20})?Tests/|(?<![^/])src/[a-z][A-Za-z]{0,30}Test/")
 _AMBIGUOUS_NAME = re.compile(r"tests?\.\w+", re.IGNORECASE)
 _DOCS = re.compile(r"\.(md|mdx|markdown|rst|txt|adoc|org|tex)$|(^|/)(README|CHANGE|LICEN[CS]E)[^/.]*$", re.IGNORECASE)
 _GENERATED = re.compile(r"(\.min\.\w+|\.pb\.\w+|_pb2(_grpc)?\.pyi?|[._]generated\.\w+|\.g\.\w+)$|\.egg-info/")
@@ -91,7 +93,8 @@ def path_hints(path: str) -> PathHints:
             roles.add(_CLEAR_FOLDERS[folder])
         elif folder in _AMBIGUOUS_FOLDERS:
             ambiguous.append(("/".join(folders[:depth]) + "/", _AMBIGUOUS_FOLDERS[folder]))
-    if has_test_name(path):
+    # Maven and Gradle keep what ships in `src/main`, whatever it is called.
+    if _TEST_PROJECT.search(path) or (has_test_name(path) and "/src/main/" not in f"/{path}"):
         roles.add(Role.TEST)
     if _GENERATED.search(path):
         roles.add(Role.GENERATED)

@@ -14,24 +14,14 @@ from typing import NamedTuple
 from ..index import DocumentFilter, FieldQuery, GraphFile, View, file_of
 from ..languages import language_with_suffix, module_name
 from ..parsing import DATA_KINDS, Definition
+from .packages import LibraryPath, is_in_go_package, is_in_package, library_path
 from .tracebacks import WrittenFrame
 
 _MOST_FRAMES_READ = 200
 _MOST_FILES_TRIED = 8
 # A shorter line, such as `raise`, may well be on another line too.
 _SHORTEST_DISTINCT_CODE = 8
-# What follows these is the path within an installed package. Some name the package in a folder of its own.
-_INSTALLED = re.compile(
-    r"(?:^|/)(?:(?:site|dist)-packages/(?:[^/]{1,200}\.egg/)?"
-    r"|(?:node_modules/(?:@[^/]{1,200}/)?|gems/|registry/src/[^/]{1,200}/|vendor/[^/]{1,200}/)(?P<package>[^/]{1,200})/"
-    r"|(?P<module>[^/@]{1,200})@v\d[^/]{0,200}/)"
-)
-_STANDARD_LIBRARY = re.compile(
-    r"(?:^|/)(?:lib(?:64)?/python[\d.]{1,8}|python[\d.-]{0,8}/lib|lib/ruby/[\d.]{1,8}|rustc/\w{1,64}|go[\d.-]{0,9}/src"
-    r"(?!/\w{1,60}\.))/|^node:",
-    re.IGNORECASE,
-)
-_VERSION = re.compile(r"-\d[\w.]{0,40}$")
+_ACCESSOR = re.compile(r"[gs]et_|(?:[gs]et|is)(?=[A-Z])")
 
 
 class FrameMatch(StrEnum):
@@ -45,6 +35,8 @@ class FrameMatch(StrEnum):
     LINE_ONLY = "line_only"
     # The trace gives no line.
     NAME_ONLY = "name_only"
+    # The file has neither its function nor its line. The frame stands at the file's top.
+    FILE_ONLY = "file_only"
 
 
 @dataclass(frozen=True)
@@ -110,7 +102,11 @@ class _FileText:
         if not names:
             return []
         *qualifiers, name = names
-        found = [each for each in self._facts.definitions if each.name == name and each.kind != "attribute"]
+        definitions = self._facts.definitions
+        found = [each for each in definitions if each.name.lstrip("#") == name and each.kind != "attribute"]
+        if not found and (accessor := _ACCESSOR.match(name)):  # A compiler makes these of a property.
+            wanted = name[accessor.end() :].lower()
+            found = [each for each in definitions if each.name.lower() == wanted and each.kind in DATA_KINDS]
         found = [each for each in found if each.owner and each.owner in qualifiers[-1:]] or found
         return [each for each in found if each.kind == "function"] or found
 
@@ -162,40 +158,55 @@ class _FrameFinder:
     def _is_plausible(self, text: _FileText, written: WrittenFrame, evidence: _Evidence) -> bool:
         """Whether the frame is the file's, and not that of a namesake in some library."""
         path = text.file.path
-        installed = [*_INSTALLED.finditer(written.path)][-1:]
-        if installed and not f"/{written.path}".endswith(f"/{self._view.workspace.absolute(path).lstrip('/')}"):
-            return self._is_installed_copy(path, written.path, installed[0], evidence)
-        if standard := _STANDARD_LIBRARY.search(written.path):
-            inner = written.path[standard.end() :]
-            return evidence.has_function and path.lower().removeprefix("lib/").removeprefix("src/") == inner.lower()
+        if written.go_package and (is_ours := self._is_in_go_package(path, written, evidence.has_function)) is not None:
+            return is_ours
+        library = library_path(written.path)
+        is_this_file = f"/{written.path}".endswith(f"/{self._view.workspace.absolute(path).lstrip('/')}")
+        if library and not is_this_file:
+            return self._is_copy_of(path, library, evidence)
         if (package := text.package) and len(written.names) > 2:
             return set(package) <= set(written.names)
         is_whole = evidence.shared_parts > min(path.count("/"), written.path.count("/"))
         return is_whole or evidence.has_function or evidence.shared_parts > 1
 
-    def _is_installed_copy(self, path: str, written: str, installed: re.Match[str], evidence: _Evidence) -> bool:
-        inner = written[installed.end() :]
-        if evidence.shared_parts <= inner.count("/") and not evidence.has_function:
-            return False
-        package = _VERSION.sub("", installed["package"] or installed["module"] or "")
-        if not package:  # Python's path begins with the package's own name.
-            return evidence.shared_parts > inner.count("/") and ("/" in inner or evidence.has_function)
-        our_names = f"{self._view.workspace.absolute(path)}".lower()
-        return package.lower() in our_names or (evidence.has_function and evidence.shared_parts > inner.count("/"))
+    def _is_in_go_package(self, path: str, written: WrittenFrame, has_function: bool) -> bool | None:
+        """None if only the frame's path can tell."""
+        is_ours = is_in_go_package(self._view, path, written.go_package)
+        is_standard_name = "." not in written.go_package.partition("/")[0]
+        if is_ours is None and is_standard_name:
+            folder = posixpath.dirname(self._view.workspace.absolute(path))
+            if not (has_function and folder.endswith(f"/{written.go_package}")):
+                return False
+        return is_ours
+
+    def _is_copy_of(self, path: str, library: LibraryPath, evidence: _Evidence) -> bool:
+        """Whether the workspace is that library's own source."""
+        if library.is_standard:
+            inner = path.lower().removeprefix("lib/").removeprefix("src/")
+            return evidence.has_function and inner == library.inner.lower()
+        has_whole_path = evidence.shared_parts > library.inner.count("/")
+        if not library.package:
+            return has_whole_path and ("/" in library.inner or evidence.has_function)
+        is_ours = is_in_package(self._view, path, library.package)
+        if is_ours is None:
+            return has_whole_path and evidence.has_function and evidence.shared_parts > 1
+        return is_ours and (has_whole_path or evidence.has_function)
 
     def _file_by_function(self, written: WrittenFrame, is_known_as_ours: bool) -> _FileText | None:
         """The one file that defines the function, for a trace with no paths or a function that has left its file."""
         names = written.names
-        is_foreign = _INSTALLED.search(written.path) or _STANDARD_LIBRARY.search(written.path)
-        if not names or (not is_known_as_ours and (is_foreign or len(names) < 2)):
+        if not names or (not is_known_as_ours and (library_path(written.path) or len(names) < 2)):
             return None
         asked = ".".join(names[-2:]) if not is_known_as_ours else names[-1]
         chunks = FieldQuery(self._view.chunk_shards, "chunks", "defines", {asked: 1}).top(100, DocumentFilter())
         files = self._view.catalog.graph.files_with_ids(set(map(file_of, chunks)))
+        files = [file for file in files if file.path.endswith(written.suffix)]
         if written.path:
             files = [file for file in files if _is_same_family(file.path, written.path)]
         if len(files) > _MOST_FILES_TRIED:
             return None
+        if written.go_package:
+            files = [file for file in files if self._is_in_go_package(file.path, written, True) is not False]
         texts = [text for text in map(self._text, files) if len(names) < 3 or set(text.package) <= set(names)]
         texts = [text for text in texts if any(each.kind == "function" for each in text.named(names))]
         return texts[0] if len(texts) == 1 else None
@@ -239,14 +250,15 @@ def _place_in(text: _FileText, written: WrittenFrame, has_changed_file: bool = F
         line = min(quoted, key=lambda number: abs(number - written.line))
         match = FrameMatch.MOVED
     elif at_line:
-        match = FrameMatch.EXACT
+        match = FrameMatch.MOVED if written.code else FrameMatch.EXACT
     elif named:
         nearest = min(named, key=lambda each: max(each.first - written.line, written.line - each.last))
         line = text.line_of(nearest)
         return Frame(text.file, line, nearest, FrameMatch.MOVED if written.line else FrameMatch.NAME_ONLY, written)
-    elif line:
-        line = min(line, len(text.lines))
+    elif 0 < line <= len(text.lines) and (quoted or not written.code):
         match = FrameMatch.LINE_ONLY
-    else:
+    elif line and (written.path == text.file.path or _shared_parts(text.file.path, written.path) > 1):
+        return Frame(text.file, 1, None, FrameMatch.FILE_ONLY, written)
+    else:  # Nothing but a file's name agrees.
         return None
     return Frame(text.file, line, text.around(line), match, written)

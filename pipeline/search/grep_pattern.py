@@ -19,6 +19,7 @@ _NOT_OF_A_WORD = (
 )
 # RE2's syntax that Python lacks, or reads otherwise. Any other escape is matched too, so that it is passed over whole.
 _RE2_SYNTAX = re.compile(r"(\\[pPx]\{\^?\w{1,40}\}|\\[pP]\w|\[:\^?[a-z]{1,6}:\])|(\\z)|(\{,)|\\.", re.DOTALL)
+_QUOTE_OR_ESCAPE = re.compile(r"\\Q(?:[^\\]|\\(?!E))*+|\\.", re.DOTALL)
 _MOST_PIECES = 8
 _MOST_ALTERNATIVES = 50
 
@@ -58,7 +59,7 @@ class GrepPattern:
             return None
         if self.is_regex and _needs_a_newline(_parse(self.text) or []):
             raise BadPatternError("a regex matches within one line, so this one's newline could never match")
-        source = self.text if self.is_regex else patterns.re2_escape(self._literal)
+        source = _with_line_anchors(self.text) if self.is_regex else patterns.re2_escape(self._literal)
         options = {"ignore_case": self.ignore_case, "within_lines": not self.further_lines}
         try:
             # Alone first, so that its own fault is the one reported, and `a)(b` does not pass.
@@ -100,6 +101,12 @@ class GrepPattern:
             return with_pieces(_best(word_pieces(self._literal, self.whole_word, self.whole_word)))
         elements = _parse(self.text)
         return None if elements is None else _required(elements, self.whole_word, self.whole_word)
+
+
+def _with_line_anchors(source: str) -> str:
+    r"""To grep each line is a text of its own, so `\A` and `\z` are its ends."""
+    anchors = {r"\A": "^", r"\z": "$"}
+    return _QUOTE_OR_ESCAPE.sub(lambda found: anchors.get(found[0], found[0]), source)
 
 
 def _close_quote(source: str) -> str:

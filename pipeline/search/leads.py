@@ -12,7 +12,7 @@ from ..parsing import terms_of
 from .frames import Frame, FrameMatch, find_frames
 from .query import SearchQuery
 from .scope import SearchScope
-from .templates import TemplateMatch, best_template, without_error_type
+from .templates import TemplateMatch, best_template, without_prefix
 
 _MOST_PHRASES = 40
 _DEPTH = 160
@@ -37,10 +37,14 @@ class Leads(NamedTuple):
     frames: list[tuple[Frame, int]]
     templates: list[Template]
 
+    def placed_frames(self) -> list[tuple[Frame, int]]:
+        """Those frames of which more is known than their file."""
+        return [each for each in self.frames if each[0].match is not FrameMatch.FILE_ONLY]
+
     def lines(self) -> dict[int, int]:
         """The line that each of their chunks is wanted for."""
         by_template = {each.chunk_id: each.line for each in reversed(self.templates)}
-        return by_template | {chunk_id: frame.line for frame, chunk_id in reversed(self.frames)}
+        return by_template | {chunk_id: frame.line for frame, chunk_id in reversed(self.placed_frames())}
 
 
 def find_leads(view: View, texts: TextCache, query: SearchQuery, scope: SearchScope) -> Leads:
@@ -87,7 +91,7 @@ def _find_templates(view: View, texts: TextCache, messages: Iterable[str], scope
 
 def _likely_chunks(view: View, message: str, scope: SearchScope) -> set[int]:
     """The chunks of source that share the most with the message. Its values are rare words, so phrases say more."""
-    terms = terms_of(without_error_type(message)).split()
+    terms = terms_of(without_prefix(message)).split()
     phrases = [f"{first} {second}" for first, second in pairwise(terms)][:_MOST_PHRASES]
     likely = set()
     for asked, count in ((phrases, _READ_BY_PHRASES), (terms[:_MOST_PHRASES], _READ_BY_WORDS)):

@@ -123,6 +123,7 @@ def parse_query(text: str) -> SearchQuery:
     terms = terms_of(text).split()
     if word_count > 2:
         terms = [term for term in terms if term not in _STOP_WORDS] or terms
+    message = ("\n".join(other_lines) if frames else text)[:_LONGEST_MESSAGE]
     is_one_word = text.isalnum() and text.isascii()
     is_literal = not is_one_word and len(text) <= _LONGEST_LITERAL
     return SearchQuery(
@@ -134,7 +135,7 @@ def parse_query(text: str) -> SearchQuery:
         names=_names(text),
         literal=text if is_literal else None,
         frames=frames,
-        messages=[text] if word_count > 1 and len(text) <= _LONGEST_MESSAGE else [],
+        messages=[message] if len(message.split()) > 1 or not message.isascii() else [],
         is_bare=True,
         asks_for_tests=not _TEST_STEMS.isdisjoint(terms),
         asks_for_examples=not _EXAMPLE_STEMS.isdisjoint(terms),

@@ -21,7 +21,7 @@ LOW_CONFIDENCE = 0.5
 # Factors: for a file that is not what the query asks for, and for each better chunk of the same file.
 _UNASKED_FACTOR = 0.4
 _COPIED_FACTOR = 0.6
-_REPEAT_FACTOR = 0.6
+_REPEAT_FACTOR = 0.5
 # A fix often changes several functions of one file.
 _REPORT_REPEAT_FACTOR = 0.98
 # The places that a bare trace or message points at score above this, each a step less than the one before it.
@@ -103,7 +103,7 @@ def leads_first(ranked: list[Ranked], candidates: list[Candidate], query: Search
 
     In a report they are only signals, since the fault is often not where the error shows.
     """
-    signals = {chunk_id: "frame" for _, chunk_id in leads.frames if query.is_bare}
+    signals = {chunk_id: "frame" for _, chunk_id in leads.placed_frames() if query.is_bare}
     is_in_source_as_typed = any(each.role is Role.SOURCE and "literal" in each.signals for each in candidates)
     for template in leads.templates:
         is_the_query = query.is_bare or template.match.fixed_chars >= _SHARE_OF_A_LONG_MESSAGE * len(query.text)

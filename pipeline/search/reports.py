@@ -177,7 +177,7 @@ class _ReportSearch:
 
     def _lead_signals(self) -> dict[str, Scores]:
         roles = self._view.roles
-        chunks = [chunk for frame, chunk in self._leads.frames if roles.is_source(frame.file.path)]
+        chunks = [chunk for frame, chunk in self._leads.placed_frames() if roles.is_source(frame.file.path)]
         innermost = {chunk: _NEXT_FRAME**depth for depth, chunk in reversed(list(enumerate(chunks)))}
         return {"frame": dict.fromkeys(chunks, 1), "innermost": innermost}
 

@@ -9,6 +9,7 @@
     file_meaning         the cosines of its file's nearest chunks together
     file_named, folder_named
                          the query says the name of its file, or of its folder
+    file_topic           its file's name has one of the sentence's first words
     file_size, file_shallow, file_central
                          its file is large, near the top, or imported by many
 
@@ -37,6 +38,8 @@ _NEXT_NEAREST = 0.7
 _PATH_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SHORTEST_ABBREVIATION = 3
 _LARGE_FILE_CHUNKS = 150
+# A sentence mostly begins with what it is about.
+_TOPIC_TERMS = 2
 # The share of the source that may lie above its top.
 _STRAY_SHARE = 0.1
 
@@ -113,6 +116,7 @@ def _file_signals(view: View, files: set[IndexedFile], query: SearchQuery) -> di
     top_depth = _top_of_the_source({file: sizes[file.id] for file in source})
     # Centrality picks between namesakes. For prose the benchmark gives it no weight.
     centrality = {} if query.kind is QueryKind.PROSE else _centrality(view, source)
+    topic = set(list(query.terms)[:_TOPIC_TERMS]) if query.kind is QueryKind.PROSE else None
     by_file = {}
     for file in files:
         name_words, folder_words = _path_words(file.path)
@@ -120,6 +124,8 @@ def _file_signals(view: View, files: set[IndexedFile], query: SearchQuery) -> di
         signals = {}
         if name_words and ("".join(name_words) in query.spellings or all(mentioned[word] for word in name_words)):
             signals["file_named"] = 1.0
+        if topic and not topic.isdisjoint(terms_of(module_name(file.path)).split()):
+            signals["file_topic"] = 1.0
         if folder_words:
             signals["folder_named"] = sum(mentioned[word] for word in folder_words) / len(folder_words)
         if role in _OWN_CODE or (role is Role.DOCS and query.asks_for_docs):

@@ -12,31 +12,44 @@ _LITERAL_OR_COMMENT = re.compile(
     r'"""(?P<triple>(?:[^"\\]|\\.|"(?!""))*+)(?:"""|\Z)'
     r"|'''(?P<triple_single>(?:[^'\\]|\\.|'(?!''))*+)(?:'''|\Z)"
     r"|`(?P<backtick>(?:[^`\\$]|\\.|\$\{(?:[^{}]|\{[^{}]{0,100}\}){0,200}\}|\$)*+)(?:`|\Z)"
-    r'|"(?P<double>(?:[^"\\\n{]|\\.|\{[\w.]{1,50}[\[(][^{}\n]{0,100}\}|\{)*+)"?'
+    r'|"(?P<double>(?:[^"\\\n{]|\\.|\{[\w.]{0,50}[\[(][^{}\n]{0,100}\}|\{)*+)"?'
     r"|'(?P<single>(?:[^'\\\n]|\\.)*+)'?"
-    r"|(?<!\S)(?:#|//)[^\n]*+|/\*(?:[^*]|\*(?!/))*+",
+    r"""|<<[<~-]['"]?(?P<tag>[A-Z_]{1,30})\b[^\n]{0,200}\n(?P<heredoc>.{0,1000}?)\n[ \t]{0,80}(?P=tag)\b"""
+    r"|(?<![\w)])%[Qq]\((?P<percent>[^()]{0,500})\)"
+    # A hash sign with no space after it may begin a macro or an attribute.
+    r"|(?<!\S)(?:#(?!\S)|//)[^\n]*+|/\*(?:[^*]|\*(?!/))*+",
     re.DOTALL,
 )
-# printf's `%s`, braces with or without `$` or `#` before them, `$name`, and Swift's `\(name)`.
+# printf's `%s`, braces with or without `$` or `#` before them, `$name`, Ruby's `#@name`, and Swift's `\(name)`.
+# C ends a literal with `%` where a macro such as PRIu64 follows.
 _PLACEHOLDER = re.compile(
-    r"%(?:\([\w.]{1,80}\)|\d{1,2}\$|\[\d{1,2}\])?[-+#0]{0,3}[\d.*]{0,7}(?:ll?|z)?[A-Za-z]"
-    r"|[$#]?\{(?:[^{}]|\{[^{}]{0,200}\}){0,300}\}"
-    r"|\$[A-Za-z_]\w*+(?:->\w++)?|\\\([^()]{0,200}\)"
+    r"%(?:\([\w.]{1,80}\)|<\w{1,80}>|\d{1,2}\$|\[\d{1,2}\])?[-+#0,]{0,3}[\d.*]{0,7}(?:ll?|hh?|[zj])?(?:[A-Za-z@]|\Z)"
+    r"|[$#%]?\{(?:[^{}]|\{[^{}]{0,200}\}){0,300}\}"
+    r"|(?:\$|#@)[A-Za-z_]\w*+(?:->\w++|\[\w{1,80}\])?|\\\((?:[^()]|\([^()]{0,100}\)){0,200}\)"
 )
-_ESCAPE = re.compile(r"\\(\n\s*+|.)|\{\{|\}\}|%%")
+_ESCAPED_COLOUR = re.compile(r"\\(?:033|x1[bB]|u001[bB]|e)\[[\d;]{0,20}m")
+_ESCAPE = re.compile(r"\\(\n\s*+|u[\da-fA-F]{4}|.)|\{\{|\}\}|%%")
+# Languages differ in how they escape these, so a backslash and the doubling of a quote do not count.
+_IGNORED = re.compile(r"""\\|(?<=')'|(?<=")["]""")
 # Stand-ins that keep a doubled brace or percent sign from being read as a placeholder.
 _DOUBLED = {"{{": "\x01", "}}": "\x02", "%%": "\x03"}
 _UNDOUBLED = str.maketrans("\x01\x02\x03", "{}%")
-_WORD = re.compile(r"[^\W\d_]{2,}")
+# Chinese and Japanese have no spaces, and about two characters to a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_]{2,}")
 # Between two literals of one template there is at most this much code.
 _LONGEST_GAP = 200
 # What a program or a logger puts before a message, or after it.
 _PREFIX_ENDINGS = (":", "]", "-", "|", "(", '"', "'", "=")
 _SUFFIX_STARTS = (":", "(", "[", '"', "'", ".", ",", "at ", "in ")
-_ERROR_TYPE = re.compile(r"[\w.$\\]{0,200}(?:Error|Exception|Warning|error|panic): ")
-# A question is plain words. A message mostly has a quote, a colon, a number, a path or an identifier.
-_UNLIKE_A_QUESTION = re.compile(r"""['"`:=/\d_]|\w\.\w|[a-z][A-Z]""")
-_LEAST_FIXED_CHARS = 8
+# Times, levels, tags and the names of exceptions.
+_PREFIX = re.compile(
+    r"(?:\d[\d/:.,TZ+-]{7,35} |\[[^\[\]]{1,60}\]:? |(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|CRITICAL):? (?:- )?"
+    r"|[\w.$]{0,200}(?:Error|Exception|Warning|error|panic): ){0,6}"
+)
+# A question is plain words and identifiers. A message mostly has a quote, a colon, a number or a path.
+_UNLIKE_A_QUESTION = re.compile(r"""['"`:=/\[]|\b\d""")
+_QUESTION = re.compile(r"(?:how|what|when|where|which|who|why) ", re.IGNORECASE)
+_LEAST_FIXED_BYTES = 8
 _LEAST_WORDS = 3
 # A template with this much fixed text is distinctive, however long the values are and whatever surrounds it.
 _DISTINCTIVE_CHARS = 30
@@ -61,15 +74,18 @@ class _Literal(NamedTuple):
     pieces: list[str]
 
 
-def without_error_type(message: str) -> str:
-    """A message without the name of its exception, which a runtime puts before it."""
-    error_type = _ERROR_TYPE.match(message)
-    return message[error_type.end() :] if error_type else message
+def without_prefix(message: str) -> str:
+    """A message without what a logger or a runtime has put before it."""
+    return _PREFIX.sub("", _plain(message), count=1)
+
+
+def _plain(text: str) -> str:
+    return " ".join(_IGNORED.sub("", text).split())
 
 
 def best_template(code: str, message: str, lines: range) -> TemplateMatch | None:
     """The template that explains the most of the message, of those that begin on these lines of the code."""
-    message = " ".join(message.split())
+    message = _plain(message)
     literals = list(_literals(code))
     matches = []
     for first, literal in enumerate(literals):
@@ -83,8 +99,8 @@ def _literals(code: str) -> Iterator[_Literal]:
     for found in _LITERAL_OR_COMMENT.finditer(code):
         if found.lastgroup:
             text = found[found.lastgroup]
-            pieces = _PLACEHOLDER.split(_ESCAPE.sub(_unescaped, text))
-            yield _Literal(*found.span(), [" ".join(piece.translate(_UNDOUBLED).split()) for piece in pieces])
+            pieces = _PLACEHOLDER.split(_ESCAPE.sub(_unescaped, _ESCAPED_COLOUR.sub("", text)))
+            yield _Literal(*found.span(), [_plain(piece.translate(_UNDOUBLED)) for piece in pieces])
 
 
 def _unescaped(escape: re.Match[str]) -> str:
@@ -93,6 +109,8 @@ def _unescaped(escape: re.Match[str]) -> str:
         return _DOUBLED[escape[0]]
     if letter == "(":
         return escape[0]
+    if len(letter) > 1 and letter[0] == "u":
+        return chr(int(letter[1:], 16))
     return " " if letter in "nrt" else letter.strip()
 
 
@@ -118,21 +136,24 @@ def _match_from(code: str, literals: list[_Literal], first: int, message: str) -
 
     pieces = [piece for literal in matched for piece in literal.pieces]
     fixed_chars = sum(map(len, pieces))
-    text = without_error_type(message)
-    if fixed_chars < _LEAST_FIXED_CHARS or end <= len(message) - len(text):
+    text = without_prefix(message)
+    text_start = len(message) - len(text)
+    if len("".join(pieces).encode(errors="replace")) < _LEAST_FIXED_BYTES or end <= text_start:
         return None
     share = min(1, fixed_chars / len(text))
     words = len(_WORD.findall(" ".join(pieces)))
     is_distinctive = fixed_chars >= _DISTINCTIVE_CHARS and words > 1
+    if start and _QUESTION.match(message) and not is_distinctive:
+        return None
     if words < _LEAST_WORDS and share < 1:
-        # So few words fit many texts. They must begin this one, and go with a value.
-        begins_it = start <= len(message) - len(text) or not pieces[0]
-        if not (words and begins_it and _UNLIKE_A_QUESTION.search(message)):
+        # So few words fit many texts. They must begin this one, and it must look like a message.
+        begins_it = start <= text_start or not pieces[0]
+        if not (words and begins_it and (text_start or _UNLIKE_A_QUESTION.search(message))):
             return None
 
     code_before = code[max(0, matched[0].start - _LONGEST_GAP) : matched[0].start].rstrip().rstrip("fFrRbu$@").rstrip()
     code_after = code[matched[-1].end : matched[-1].end + _LONGEST_GAP].lstrip()
-    before, after = message[:start].strip(), message[end:].strip()
+    before, after = message[text_start:start].strip(), message[end:].strip()
     explains_start = (
         not before or not pieces[0] or before.endswith(_PREFIX_ENDINGS) or code_before.endswith(("+", ".", "<<"))
     )

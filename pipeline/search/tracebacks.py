@@ -28,11 +28,14 @@ _V8 = re.compile(
     rf"(?P<path>.{{1,500}}?):{_LINE}:\d+\)?(?: \{{)?$"
 )
 _FIREFOX = re.compile(rf"^(?P<name>[\w$.<>/*]{{0,200}})@(?P<path>\S{{1,500}}?):{_LINE}:\d+$")
+_VITEST = re.compile(rf"❯ (?P<name>[\w$.#]{{1,200}}) (?P<path>\S{{1,500}}?):{_LINE}:\d+$")
 _DOTNET = re.compile(
     rf"\b(?:at|bei|à|en) (?P<name>\w[\w.`+<>|$\[\],]{{1,300}}) ?\([^()]{{0,500}}\)(?:\+MoveNext\(\))?"
     rf"(?:$| (?:\[0x\w{{1,16}}\] )?\w{{2,4}} (?P<path>.{{1,500}}?):(?:\w{{4,5}} )?{_LINE})"
 )
 _RUBY = re.compile(rf"{_PATH}:{_LINE}:in [`'](?P<name>[^']{{1,200}})'")
+# Rails shortens a gem's path to `rack (2.2.3) lib/rack/head.rb`.
+_GEM = re.compile(r"(?<!\S)([\w-]{1,80}) \((\d[\w.]{0,20})\) $")
 _PHP = re.compile(rf"#\d{{1,4}} (?:(?P<path>.{{1,500}}?)\({_LINE}\)|\[internal function\]): (?P<name>[^\s(]+)")
 _PHP_ORIGIN = re.compile(rf"\b(?:in|at) {_PATH}(?::| on line ){_LINE}\)?$")
 _NATIVE = re.compile(rf"#\d{{1,4}} +(?:0x\w{{1,16}} in )?(?P<name>[\w:~]{{1,200}}+).{{0,300}}? {_PATH}:{_LINE}")
@@ -42,8 +45,8 @@ _GO_FUNCTION = re.compile(
     r"(?:\(.{0,300}\)| in goroutine \d+)?$"
 )
 _RUST_FUNCTION = re.compile(r"(?:^|\s)\d{1,4}: {1,8}(?:0x\w{1,16} - )?(?P<name>[\w<].{0,300})$")
-# `path:3`, `path(3,5)`, Maven's `path:[3,5]`, and a link's `path#L3`.
-_PLACE = re.compile(rf"{_PATH}(?::\[?|\(|#L| on line ){_LINE}")
+# `path:3`, `path(3,5)`, Maven's `path:[3,5]`, Kotlin's `path: (3, 5)`, and a link's `path#L3`.
+_PLACE = re.compile(rf"{_PATH}(?:: \(|:\[?|\(|#L| on line ){_LINE}")
 
 # Lines that begin a trace. The JVM and PHP print a cause after what it caused.
 _TRACE_START = re.compile(r"Traceback \(most recent|most recent call first|^goroutine \d|^Caused by|\[cause\]")
@@ -72,6 +75,10 @@ class WrittenFrame:
     names: list[str] = field(default_factory=list)
     # The line's own text, which Python prints.
     code: str = ""
+    # The path by which its package is imported. Empty for `main`.
+    go_package: str = ""
+    # How its file's name must end, where the trace gives no path but its format tells the language.
+    suffix: str = ""
 
     @property
     def function(self) -> str:
@@ -144,10 +151,11 @@ class _TraceReader:
             (_JVM.search(line), self._add_jvm),
             (_PHP.search(line), self._add_php),
             (_IPYTHON.search(line) or _PYTEST.search(line), self._add_python_tool),
-            (_V8.search(line) or _FIREFOX.search(line), self._add_javascript),
+            (_V8.search(line) or _FIREFOX.search(line) or _VITEST.search(line), self._add_javascript),
             (_DOTNET.search(line), self._add_dotnet),
             (_NATIVE.search(line), self._add_native),
             (_PHP_ORIGIN.search(line) or _PLACE.search(line), self._add_place),
+            (_RUST_FUNCTION.match(line), self._add_rust_function),
         )
         return any(match and add(match) for match, add in formats)
 
@@ -187,7 +195,9 @@ class _TraceReader:
 
     def _add_ruby(self, match: re.Match[str]) -> bool:
         name = match["name"].rpartition(" in ")[2]  # As in `block (2 levels) in save`.
-        self._add(match, [] if name.startswith("<") else re.split(r"::|[#.]", name))
+        frame = self._add(match, [] if name.startswith("<") else re.split(r"::|[#.]", name))
+        if gem := _GEM.search(match.string[: match.start()]):
+            frame.path = f"gems/{gem[1]}-{gem[2]}/{frame.path}"
         return True
 
     def _add_jvm(self, match: re.Match[str]) -> bool:
@@ -245,7 +255,18 @@ class _TraceReader:
             for each in list(_PLACE.finditer(match.string)) or [match]:
                 self._add(each, [])
         else:
-            self._add(match, names)
+            frame = self._add(match, names)
+            if frame.path.endswith(".go") and (go := _GO_FUNCTION.search(self._previous_line)):
+                folders, slash, name = go["name"].partition("[")[0].rpartition("/")
+                package = unquote(folders + slash + name.partition(".")[0])
+                frame.go_package = "" if package == "main" else package
+        return True
+
+    def _add_rust_function(self, match: re.Match[str]) -> bool:
+        """A release build's backtrace has no places. Where one follows, it takes this frame's place."""
+        if "::" not in match["name"]:
+            return False
+        self._trace.frames.append(WrittenFrame(names=_rust_names(match["name"]), suffix=".rs"))
         return True
 
     def _function_on_previous_line(self, path: str) -> list[str]:
@@ -254,15 +275,20 @@ class _TraceReader:
             name = _BRACKETS.sub("", go["name"].rpartition("/")[2])
             names = _named([part.strip("(*)") for part in name.split(".")])
         elif path.endswith(".rs") and (rust := _RUST_FUNCTION.search(previous)):
-            # `<shop::Cart as Total>::sum` is a method of `Cart`.
-            name = _BRACKETS.sub("", _RUST_HASH.sub("", rust["name"]))
-            owner, _, rest = name.partition(" as ")
-            names = _named([part.strip("<>&") for part in f"{owner}{rest.partition('>')[2]}".split("::")])
+            names = _rust_names(rust["name"])
+            if self._trace.frames[-1:] == [WrittenFrame(names=names, suffix=".rs")]:
+                self._trace.frames.pop()
         else:
             return []
         if self.other_lines and self.other_lines[-1].strip() == previous:
             self.other_lines.pop()
         return names
+
+
+def _rust_names(function: str) -> list[str]:
+    """`<shop::Cart as Total>::sum` is a method of `Cart`."""
+    owner, _, rest = _BRACKETS.sub("", _RUST_HASH.sub("", function)).partition(" as ")
+    return _named([part.strip("<>&") for part in f"{owner}{rest.partition('>')[2]}".split("::")])
 
 
 def _named(parts: list[str]) -> list[str]:

@@ -103,6 +103,13 @@ def test_words_follow_unicode_and_classes_do_not(repo, local):
     assert lines_found(local, "CAF\nCAFÉ", ignore_case=True, whole_word=True) == [("menu.md", 2)]
 
 
+def test_anchors_are_a_lines_and_spaces_can_be_searched_for(repo, local):
+    repo.write("a.py", b"one = 1\r\ntwo  = 2\r\n\\A\r\n")
+    for text, lines in {r"\Atwo": ["2-2"], r"1\z": ["1-1"], "1$": ["1-1"], r"\\A": ["3-3"], "  ": ["2-2"]}.items():
+        assert [hit["lines"] for hit in local.sync().search(text, regex=True)] == lines, text
+    assert "offset=5 is past the last" in local.tool("search", query="two", exact=True, offset=5)
+
+
 def test_lines_are_grouped_by_file_and_symbol_with_their_context(repo, local):
     body = "a = rate\n    b = rate\n    c = 3\n    d = 4\n    e = 5\n    return rate"
     repo.write("tax.py", "rate = 1\n\n\n" + function("total", body))

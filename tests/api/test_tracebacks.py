@@ -316,6 +316,12 @@ def test_compilers_errors_and_traces_that_lack_something(shop):
         "   at Shop.Sales.Cart.Charge(String card)\n   at Other.Cart.Checkout()": [("Shop/Cart.cs", 4)],
         'File "/app/shop/models.py", line 7, in checkout': [("src/shop/cart.py", 8)],
         'File "/usr/lib/python3.11/threading.py", line 2, in run': [],
+        'File "/home/bob/other/models.py", line 300, in frobnicate': [],
+        'File "models.py", line 2, in <module>\n    app.run()': [],
+        'File "/app/shop/models.py", line 300, in gone': [("src/shop/models.py", 1)],
+        " ❯ charge web/src/cart.ts:30:17": [("web/src/cart.ts", 4)],
+        "e: /ci/android/Basket.kt: (5, 5): Unresolved reference": [("android/Basket.kt", 5)],
+        "  2: <shop::Cart as shop::Pay>::charge\n  3: std::rt::lang_start": [("core/src/cart.rs", 4)],
     }.items():
         assert places(shop, shop.call("search", query=text)["frames"]) == expected, text
         located = shop.call("locate", name=text)
@@ -323,6 +329,34 @@ def test_compilers_errors_and_traces_that_lack_something(shop):
         assert located["exact"] == bool(expected)
     assert "by line number only" in shop.tool("locate", name='File "/app/shop/cart.py", line 5, in pay')
     assert shop.call("search", query=TRACES["python"][1].format(a=5, b=9), path=["web"])["frames"] == []
+
+
+def test_an_installed_copy_of_the_project_is_told_from_a_library_with_the_same_names(repo, local):
+    repo.write("go.mod", "module example.com/till/v2\n")
+    repo.write("context.go", "package till\n\nfunc (c *Context) Value() {\n}\n")
+    repo.write("main.go", "package main\n\nfunc main() {\n}\n")
+    repo.write("package.json", '{"name": "@shop/till"}')
+    repo.write("lib/settle.js", "class Till {\n\n  #settle() {\n  }\n}\n")
+    repo.write("Cargo.toml", '[package]\nname = "till"\n')
+    repo.write("src/lib.rs", "\n\nfn parse() {\n}\n")
+    repo.write("lib/till/static.rb", "class Static\n\n  def call\n  end\nend\n")
+    repo.write("Till.cs", "class Till {\n\n  string Name { get { return n; } }\n}\n")
+    ours_and_theirs = [
+        ("example.com/till.(*Context).Value()\n\t/go/src/app/context.go:3", "example.com/till", "context"),
+        ("example.com/till/v3.(*Context).Value()\n\t/m/example.com/till/v3@v3.1.0/context.go:3", "till", "echo"),
+        ("main.main()\n\t/go/src/app/main.go:3", "/go/src/app", "/usr/local/go/src/cmd"),
+        ("at #settle (/app/node_modules/twilio/node_modules/@shop/till/lib/settle.js:3:1)", "till", "axios"),
+        ("1: till::parse\n at /u/.cargo/registry/src/index-1/till-1.0.0/src/lib.rs:3:1", "till", "serde"),
+        ("1: till::parse\n at /u/.cargo/git/checkouts/till-0a1b/9f3e/src/lib.rs:3:1", "till", "serde"),
+        ("/usr/lib/ruby/gems/3.1.0/gems/till-2.2.3/lib/till/static.rb:3:in `call'", "till", "rails"),
+        ("till (7.0.4) lib/till/static.rb:3:in `call'", "till", "actionpack"),
+        ("   at Till.get_Name() in /src/Till.cs:line 3", "Till", "Other"),
+    ]
+    local.sync()
+    for trace, ours, theirs in ours_and_theirs:
+        frames = local.call("search", query=trace)["frames"]
+        assert [(frame["line"], frame["match"]) for frame in frames] == [(3, "exact")], trace
+        assert local.call("search", query=trace.replace(ours, theirs))["frames"] == [], trace
 
 
 @quick_and_long
@@ -359,6 +393,18 @@ TEMPLATES = {
     "concat.js": ("throw new Error('route ' + name + ' is taken by ' + other);", "route {} is taken by admin"),
     "errorf.go": ('return fmt.Errorf("open till %q: %w", name, err)', 'open till "{}": permission denied'),
     "hash.rb": ('raise "no drawer for #{till.name} in stock"', "no drawer for {} in stock"),
+    "attribute.rs": ('#[error("bad label (wanted {want:?}, got {got})")] x();', "bad label (wanted {}, got 2)"),
+    "width.c": (
+        'die("short read of %" PRIu64 " bytes from %s, %hhu times");',
+        "short read of 12 bytes from {}, 3 times",
+    ),
+    "format.java": ("throw e(\"Can''t pack %,d boxes of {0}%n\");", "Can't pack 12,000 boxes of {}"),
+    "call.swift": ('fail("socket \\(String(describing: x)) hung up on %@")', "socket {} hung up on us"),
+    "heredoc.rb": ("raise <<~MSG\n    rate %<n>d is odd\n    for #@region here\n  MSG", "rate 19 is odd for {} here"),
+    "backslash.php": ("throw new E('class \"App\\Models\\%s\" is final');", 'class "App\\Models\\{}" is final'),
+    "hole.cs": ('throw E($"safe {id:D5} left the {(a ? "main" : "old")} vault");', "safe {} left the main vault"),
+    "unicode.py": (r'raise Error("\033[31m\u201c%s\u201d is no shipping zone")', "“{}” is no shipping zone"),
+    "chinese.py": ('raise Error(f"找不到用户{x}的订单记录")', "找不到用户{}的订单记录"),
     "dollar.php": ('throw new E("tax band $band is retired");', "tax band {} is retired"),
 }
 WRAPPERS = {
@@ -366,6 +412,11 @@ WRAPPERS = {
     "go": "package p\n\nfunc other() {{}}\n\nfunc fail() error {{\n\t{}\n}}\n",
     "rb": "def other\nend\n\n\ndef fail\n  {}\nend\n",
     "php": "<?php\nfunction other() {{}}\n\n\nfunction fail() {{\n  {}\n}}\n",
+    "rs": "fn other() {{}}\n\n\n\nfn fail() {{\n  {}\n}}\n",
+    "c": "void other() {{}}\n\n\n\nvoid fail() {{\n  {}\n}}\n",
+    "java": "class A {{\nvoid other() {{}}\n\n\nvoid fail() {{\n  {}\n}}\n}}\n",
+    "cs": "class A {{\nvoid other() {{}}\n\n\nvoid fail() {{\n  {}\n}}\n}}\n",
+    "swift": "func other() {{}}\n\n\n\nfunc fail() {{\n  {}\n}}\n",
     "js": "function other() {{}}\n\n\n\nfunction fail() {{\n  {}\n}}\n",
 }
 
@@ -378,10 +429,12 @@ def test_a_message_with_its_values_finds_its_template(repo, local):
         repo.write(f"tests/test_{name}.py", f"def test_it():\n    assert error == {message.format(value)!r}\n")
     local.sync()
     for name, (_, template) in TEMPLATES.items():
-        for message in (template.format(value), f"shop.errors.ShopError: {template.format(value)}"):
+        for prefix in ("", "shop.errors.ShopError: ", "2026/01/01 12:00:00 ", "2026-01-01 12:00:00,123 ERROR "):
+            message = prefix + template.format(value)
             reply = local.call("search", query=message)
             hit = reply["results"][0]
-            assert (os.path.basename(hit["file"]), hit["symbol"], reply["low_confidence"]) == (name, "fail", False)
+            assert (os.path.basename(hit["file"]), reply["low_confidence"]) == (name, False), message
+            assert hit["symbol"].endswith("fail"), message
             assert hit["line"] in (6, 7)
             assert local.call("locate", name=message)["results"][0]["file_path"] == hit["file"]
 
@@ -408,3 +461,6 @@ def test_a_question_is_not_taken_for_a_message(repo, local):
     repo.write("pool.py", 'class ConnectionPool:\n    """Limits how many connections the pool opens."""\n')
     hits = local.sync().search("how does the connection pool limit connections")
     assert hits[0]["symbol"] == "ConnectionPool" and not any(hit["line"] for hit in hits)
+    repo.write("log.py", function("report", 'log("%s is created", "Processing %s", "%s is not supported")'))
+    for question in ("where open_pool is created", "Processing of Pool.open", "why open_pool is not supported"):
+        assert not any(hit["line"] for hit in local.sync().search(question)), question
