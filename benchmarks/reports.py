@@ -25,6 +25,8 @@ _REPORTS_WORTH_EMBEDDING = 3
 # The fit starts with every signal counting the same, and is pulled back to that.
 _PRIOR = 1.0
 _PULL_TO_PRIOR = 0.03
+# This signal is worked out from the weighted others.
+_NOT_FITTED = {"file_support": 1.0}
 
 Releases = Mapping[Corpus, list[LabelledReport]]
 Weights = dict[str, float]
@@ -123,7 +125,7 @@ def _log_sum_and_mean(scores: np.ndarray, values: np.ndarray) -> tuple[float, np
 
 def fit_both(lexical: list[Example], semantic: list[Example]) -> dict[bool, Weights]:
     """By whether there are vectors. Few reports have them, so those fit only the signals that need them."""
-    weights = fit(lexical, fixed={})
+    weights = fit(lexical, fixed=_NOT_FITTED)
     return {False: weights, True: fit(semantic, fixed=weights, free=SEMANTIC_SIGNALS) if semantic else weights}
 
 

@@ -37,9 +37,10 @@ _ERROR_LINE = re.compile(
 _HIDDEN = re.compile(r"<!--(?:[^-]|-(?!->))*+(?:-->)?")
 _FENCED = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?")
 _NOT_PROSE = re.compile(r"\s\s|\t|\s?(?:>>>|\.\.\.|\$ |In ?\[|Out ?\[)")
-# The headings of an issue's form, and the lines that give versions.
+# What a tracker adds, the headings of an issue's form, and the lines that give versions.
 _FORM_LINE = re.compile(
-    r"#{2,} .{0,50}$|\*\*[^*]{1,50}\*\*\W{0,3}$|.{0,40}?[\s:=-]v?\d{1,4}\.\d{1,4}(?:\.\d|\W{0,3}$).{0,30}$"
+    r"\(last modified by .{1,60}\)$|#{2,} .{0,50}$|\*\*[^*]{1,50}\*\*\W{0,3}$"
+    r"|.{0,40}?[\s:=-]v?\d{1,4}\.\d{1,4}(?:\.\d|\W{0,3}$).{0,30}$"
 )
 _PROMPT = re.compile(r"[-+>.\s]*")
 

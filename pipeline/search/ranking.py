@@ -1,7 +1,7 @@
 """From signals to an order, and how confident we are that the best of it answers the query."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -24,6 +24,8 @@ _COPIED_FACTOR = 0.6
 _REPEAT_FACTOR = 0.5
 # A fix often changes several functions of one file.
 _REPORT_REPEAT_FACTOR = 0.98
+# `file_support` is 1 where a file has as good as this many chunks like its best.
+_FULL_SUPPORT = 12
 # The places that a bare trace or message points at score above this, each a step less than the one before it.
 _BELOW_LEADS = 0.5
 _NEXT_LEAD = 0.9
@@ -63,6 +65,8 @@ def rank(candidates: list[Candidate], query: SearchQuery, weights: Mapping[str, 
     _stand_in_for_vectors(ranked, sum(normalized.get(name, 0) for name in SEMANTIC_SIGNALS))
     for each in ranked:
         each.factors |= role_factors(each.candidate, query)
+    if "file_support" in normalized:
+        _add_file_support(ranked, normalized["file_support"], total)
 
     ranked = _in_order(ranked)
     repeat_factor = _REPORT_REPEAT_FACTOR if query.report else _REPEAT_FACTOR
@@ -83,6 +87,22 @@ def _stand_in_for_vectors(ranked: list[Ranked], semantic_weight: float) -> None:
     best = max(sum(share for name, share in each.shares.items() if name not in SEMANTIC_SIGNALS) for each in ranked)
     for each in waiting:
         each.shares["no_vector"] = semantic_weight * sum(each.shares.values()) / (best or 1)
+
+
+def _add_file_support(ranked: list[Ranked], weight: float, total_weight: float) -> None:
+    """Lift the files in which several chunks score nearly as well as the best.
+
+    A report's weights are fitted as log odds, so the odds of a file are the sum of its chunks'.
+    """
+    by_file: dict[int, list[Ranked]] = defaultdict(list)
+    for each in ranked:
+        by_file[each.candidate.file.id].append(each)
+    for of_file in by_file.values():
+        log_odds = [each.score * total_weight for each in of_file]
+        best = max(log_odds)
+        times_the_best = sum(math.exp(each - best) for each in log_odds)
+        for each in of_file:
+            each.shares["file_support"] = weight * min(1, math.log(times_the_best, _FULL_SUPPORT))
 
 
 def role_factors(candidate: Candidate, query: SearchQuery) -> dict[str, float]:

@@ -12,6 +12,7 @@ name_covered         the share of its own name's words that the report has
 handles              its name ends with a name in the report, as `visit_Call` does
 callee, helper       a definition that the report names calls it; one of the best matches does
 folder_matches       the best matches are in its folder
+file_imported        their files import its file
 frame, innermost, file_frame
                      it holds a frame of the report's trace; how far in that is; its file holds one
 file_message         its file makes an error message that the report quotes
@@ -30,6 +31,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ..index import FieldQuery, IndexedFile, TermStatistics, TextCache, View, file_of
+from ..languages import imported_words, module_name
 from ..parsing import CLASS_KINDS, Chunk, terms_of
 from .leads import Leads
 from .query import Report, SearchQuery
@@ -52,6 +54,8 @@ _MOST_DEFINITIONS = 40
 _SEEDS = 8
 _CALLS_PER_SEED = 25
 _BASE_DEPTH = 3
+_IMPORTING_FILES = 5
+_MANY_IMPORTS = 20
 _NEXT_FRAME = 0.7
 # The IDF of a name that is rare in a repository of any size, and of one that is common.
 _RARE = 8
@@ -111,6 +115,7 @@ class _ReportSearch:
 
         chunks = view.catalog.files.chunks(ids)
         file_signals["folder_matches"] = _by_folder(chunks, chances)
+        file_signals["file_imported"] = self._imported(chunks, chances)
         chunk_signals["helper"] = self._helpers(chunks, chances)
         chunk_scores = {}
         # From the end, so that each file is split into lines only once.
@@ -219,6 +224,20 @@ class _ReportSearch:
             for chunk_id, (_, chunk) in chunks.items()
             if (name := chunk.symbol.rpartition(".")[2]) in called
         }
+
+    def _imported(self, chunks: Mapping[int, tuple[IndexedFile, Chunk]], chances: Scores) -> Scores:
+        """The files whose name the best matches' files import. An import counts less among very many."""
+        by_file: Scores = defaultdict(float)
+        for chunk, chance in chances.items():
+            by_file[file_of(chunk)] += chance
+        graph = self._view.catalog.graph
+        imported: dict[str, float] = defaultdict(float)
+        for file in graph.files_with_ids(set(best(by_file, _IMPORTING_FILES))):
+            _, facts = graph.contents(file.id)
+            words = {word for each in facts.imports for word in imported_words(each.module, each.name)}
+            for word in words:
+                imported[word] += by_file[file.id] / math.sqrt(max(1, len(words) / _MANY_IMPORTS))
+        return {file.id: math.sqrt(imported[module_name(file.path)]) for file, _ in chunks.values()}
 
     def _called_by(self, file: IndexedFile, chunk: Chunk) -> list[str]:
         own_name = chunk.symbol.rpartition(".")[2]

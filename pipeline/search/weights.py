@@ -21,63 +21,44 @@ WeightTable = Mapping[tuple[QueryKind, bool], Mapping[str, float]]
 
 SEMANTIC_SIGNALS = ("meaning", "file_meaning")
 
-# By the kind of query and whether there are vectors, fitted by `python -m benchmarks.tuning`.
+# Fitted by `python -m benchmarks --only reports`.
+_REPORT_WEIGHTS = {
+    "branches": 1.64,
+    "callee": 1.06,
+    "defines": 0.66,
+    "file_central": 0.12,
+    "file_defines": 0.92,
+    "file_frame": 0.91,
+    "file_imported": 1.3,
+    "file_message": 1.3,
+    "file_module": 0.8,
+    "file_path": 0.82,
+    "file_shallow": 0.93,
+    "file_support": 1.0,
+    "file_text": 0.92,
+    "file_title": 1.04,
+    "folder_matches": 1.41,
+    "folder_named": 0.48,
+    "frame": 1.09,
+    "function": 1.5,
+    "handles": 1.14,
+    "helper": 1.35,
+    "innermost": 1.27,
+    "internal": 1.05,
+    "member": 1.35,
+    "mentions": 1.47,
+    "name_covered": 1.07,
+    "prose_names": 1.28,
+    "quoted": 1.33,
+    "title": 0.86,
+    "title_names": 0.94,
+    "words": 1.8,
+}
+
+# By the kind of query and whether there are vectors. Those of short queries are from `python -m benchmarks.tuning`.
 WEIGHTS: dict[tuple[QueryKind, bool], dict[str, float]] = {
-    (QueryKind.REPORT, False): {
-        "words": 1.92,
-        "mentions": 1.48,
-        "branches": 1.46,
-        "innermost": 1.17,
-        "frame": 1.05,
-        "callee": 1.03,
-        "function": 0.99,
-        "file_message": 0.98,
-        "prose_names": 0.97,
-        "member": 0.97,
-        "internal": 0.9,
-        "file_defines": 0.88,
-        "quoted": 0.87,
-        "file_title": 0.76,
-        "handles": 0.73,
-        "names": 0.73,
-        "file_path": 0.7,
-        "title": 0.67,
-        "defines": 0.61,
-        "file_frame": 0.58,
-        "file_text": 0.58,
-        "title_names": 0.57,
-        "folder_named": 0.49,
-        "file_module": 0.43,
-        "literal": 2,
-    },
-    (QueryKind.REPORT, True): {
-        "words": 1.92,
-        "mentions": 1.48,
-        "branches": 1.46,
-        "innermost": 1.17,
-        "frame": 1.05,
-        "callee": 1.03,
-        "function": 0.99,
-        "file_message": 0.98,
-        "prose_names": 0.97,
-        "member": 0.97,
-        "internal": 0.9,
-        "file_defines": 0.88,
-        "quoted": 0.87,
-        "file_title": 0.76,
-        "handles": 0.73,
-        "names": 0.73,
-        "file_path": 0.7,
-        "title": 0.67,
-        "defines": 0.61,
-        "file_frame": 0.58,
-        "file_text": 0.58,
-        "title_names": 0.57,
-        "folder_named": 0.49,
-        "file_module": 0.43,
-        "literal": 2,
-        "meaning": 1,
-    },
+    (QueryKind.REPORT, False): _REPORT_WEIGHTS,
+    (QueryKind.REPORT, True): _REPORT_WEIGHTS | {"file_meaning": 1.0, "meaning": 1.0},
     (QueryKind.NAME, False): {
         "defines": 2.5,
         "file_central": 0.2,
@@ -135,15 +116,15 @@ WEIGHTS: dict[tuple[QueryKind, bool], dict[str, float]] = {
 }
 
 # Logistic models over `Confidence.evidence`, from `python -m benchmarks.confidence`.
-LEXICAL_CALIBRATION = {"bias": -4.94, "coverage": 6.64, "absent": -0.32, "length": 2.03}
+LEXICAL_CALIBRATION = {"bias": -4.72, "coverage": 6.43, "absent": -0.4, "length": 1.95}
 # Cosines of different models have nothing in common. A model that is not here gets the lexical calibration.
 MODEL_CALIBRATIONS = {
     "ibm-granite/granite-embedding-small-english-r2": {
-        "bias": -50.15,
-        "coverage": 3.08,
-        "absent": -0.29,
-        "length": 1.3,
-        "cosine": 54.97,
+        "bias": -47.99,
+        "coverage": 3.22,
+        "absent": -0.09,
+        "length": 1.34,
+        "cosine": 52.43,
     },
 }
 
