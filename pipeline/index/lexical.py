@@ -253,9 +253,9 @@ def with_pieces(pieces: Collection[WordPiece]) -> Query | None:
     required = []
     for piece in pieces:
         if piece.is_whole:
-            required.append(Query.term_query(schema, "vocabulary", piece.text, "basic"))
+            required.append(Query.term_query(schema, "vocabulary", piece.as_stored(), "basic"))
         elif len(piece.text) >= _SHORTEST_PIECE:
-            start = "" if piece.starts_word else ".*"
+            start = piece.signatures_regex() + ("" if piece.starts_word else ".*")
             end = "" if piece.ends_word and len(piece.text) <= _LONGEST_PIECE else ".*"
             required.append(Query.regex_query(schema, "vocabulary", start + piece.text[:_LONGEST_PIECE] + end))
     if not required:

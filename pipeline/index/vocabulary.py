@@ -1,10 +1,15 @@
 """A file's vocabulary: the distinct words in it, unstemmed. It says which files may hold a text, and misses none.
 
 A word here is a run of ASCII letters, digits and underscores, in lower case. Any other character ends one.
+
+Finding a piece inside words would take a pass over them all. So a word is stored behind a signature: two characters
+whose bits say which of some letters it has. The pass skips every signature that lacks one of the piece's bits.
 """
 
 import re
 from typing import NamedTuple
+
+import numpy as np
 
 # A longer word, such as a line of base64, is left out. Its file gets this mark, and may hold any text.
 _LONGEST_WORD = 120
@@ -16,15 +21,36 @@ _WORD = re.compile(r"[a-z0-9_]+", re.IGNORECASE | re.ASCII)
 _FOLDED_TO_ASCII = {"\u212a": "k", "\u017f": "s"}
 _FOLDING = str.maketrans(_FOLDED_TO_ASCII)
 
+# The letters that set each bit of each character. A bit rules out most if about a third of identifiers have it.
+_SIGNATURE = (("_", "c", "d", "l", "m", "p"), ("u", "g", "f", "h", "bk", "jqvwxyz"))
+_BITS_OF_BYTE = [
+    np.array([sum((chr(byte) in letters) << bit for bit, letters in enumerate(bits)) for byte in range(256)], np.uint8)
+    for bits in _SIGNATURE
+]
+_NO_BITS = ord("0")
+_ALL_BITS = range(2 ** len(_SIGNATURE[0]))
+
 
 def vocabulary_of(text: str, source: bytes) -> str:
-    """The words of a file, with spaces between. `source` is the text as UTF-8."""
+    """The words of a file, each behind its signature, with spaces between. `source` is the text as UTF-8."""
     words = set(source.translate(_TO_WORDS).split())
     if any(letter in text for letter in _FOLDED_TO_ASCII):
         words.update(text.translate(_FOLDING).encode().translate(_TO_WORDS).split())
     if max(map(len, words), default=0) > _LONGEST_WORD:
-        words = {word for word in words if len(word) <= _LONGEST_WORD} | {HAS_LONG_WORD.encode()}
-    return b" ".join(words).decode()
+        return f"{_signed([word for word in words if len(word) <= _LONGEST_WORD])} {HAS_LONG_WORD}"
+    return _signed(list(words))
+
+
+def _signed(words: list[bytes]) -> str:
+    if not words:
+        return ""
+    room = b"\0" * len(_SIGNATURE)
+    text = np.frombuffer(bytearray(room + (b" " + room).join(words)), np.uint8)
+    starts = np.flatnonzero(text == 0)[:: len(room)]
+    signatures = [np.bitwise_or.reduceat(bits.take(text), starts) for bits in _BITS_OF_BYTE]
+    for position, characters in enumerate(signatures):
+        text[starts + position] = characters + _NO_BITS
+    return text.tobytes().decode()
 
 
 class WordPiece(NamedTuple):
@@ -37,6 +63,16 @@ class WordPiece(NamedTuple):
     @property
     def is_whole(self) -> bool:
         return self.starts_word and self.ends_word
+
+    def as_stored(self) -> str:
+        """The piece as a whole word of a vocabulary."""
+        return _signed([self.text.encode()])
+
+    def signatures_regex(self) -> str:
+        """Matches the signature of any word that has this piece."""
+        needed = [ord(character) - _NO_BITS for character in self.as_stored()[: len(_SIGNATURE)]]
+        allowed = [[rf"\x{_NO_BITS + bits:x}" for bits in _ALL_BITS if bits & each == each] for each in needed]
+        return "".join(f"[{''.join(characters)}]" for characters in allowed)
 
 
 def word_pieces(text: str, starts_word: bool = False, ends_word: bool = False) -> list[WordPiece]:
