@@ -7,9 +7,8 @@ whose bits say which of some letters it has. The pass skips every signature that
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
-
-import numpy as np
 
 # A longer word, such as a line of base64, is left out. Its file gets this mark, and may hold any text.
 _LONGEST_WORD = 120
@@ -23,8 +22,8 @@ _FOLDING = str.maketrans(_FOLDED_TO_ASCII)
 
 # The letters that set each bit of each character. A bit rules out most if about a third of identifiers have it.
 _SIGNATURE = (("_", "c", "d", "l", "m", "p"), ("u", "g", "f", "h", "bk", "jqvwxyz"))
-_BITS_OF_BYTE = [
-    np.array([sum((chr(byte) in letters) << bit for bit, letters in enumerate(bits)) for byte in range(256)], np.uint8)
+_BIT_OF_BYTE = [
+    bytes(sum((chr(byte) in letters) << bit for bit, letters in enumerate(bits)) for byte in range(256))
     for bits in _SIGNATURE
 ]
 _NO_BITS = ord("0")
@@ -37,20 +36,14 @@ def vocabulary_of(text: str, source: bytes) -> str:
     if any(letter in text for letter in _FOLDED_TO_ASCII):
         words.update(text.translate(_FOLDING).encode().translate(_TO_WORDS).split())
     if max(map(len, words), default=0) > _LONGEST_WORD:
-        return f"{_signed([word for word in words if len(word) <= _LONGEST_WORD])} {HAS_LONG_WORD}"
-    return _signed(list(words))
+        short_words = (word for word in words if len(word) <= _LONGEST_WORD)
+        return f"{b' '.join(map(_signed, short_words)).decode()} {HAS_LONG_WORD}"
+    return b" ".join(map(_signed, words)).decode()
 
 
-def _signed(words: list[bytes]) -> str:
-    if not words:
-        return ""
-    room = b"\0" * len(_SIGNATURE)
-    text = np.frombuffer(bytearray(room + (b" " + room).join(words)), np.uint8)
-    starts = np.flatnonzero(text == 0)[:: len(room)]
-    signatures = [np.bitwise_or.reduceat(bits.take(text), starts) for bits in _BITS_OF_BYTE]
-    for position, characters in enumerate(signatures):
-        text[starts + position] = characters + _NO_BITS
-    return text.tobytes().decode()
+@lru_cache(maxsize=2**15)
+def _signed(word: bytes) -> bytes:
+    return bytes([_NO_BITS + sum(set(word.translate(bits))) for bits in _BIT_OF_BYTE]) + word
 
 
 class WordPiece(NamedTuple):
@@ -66,7 +59,7 @@ class WordPiece(NamedTuple):
 
     def as_stored(self) -> str:
         """The piece as a whole word of a vocabulary."""
-        return _signed([self.text.encode()])
+        return _signed(self.text.encode()).decode()
 
     def signatures_regex(self) -> str:
         """Matches the signature of any word that has this piece."""
