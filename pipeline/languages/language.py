@@ -70,6 +70,11 @@ class Language:
 
     # Query files, relative to pipeline/languages. A language with none is not parsed, and has no graph.
     queries: tuple[str, ...] = ()
+    # Query files for its expressions, variables and types. Without them, its calls are matched by name only.
+    reference_queries: tuple[str, ...] = ()
+    # From a file's text to what the grammar is given, which has the same length and lines. It blanks what would
+    # mislead the grammar.
+    parsed_text: Callable[[bytes], bytes] = bytes
     # The grammar's name in tree-sitter-language-pack, where it differs from `name`.
     grammar: str = ""
     # For prose: from a file's lines to the line number and title of each heading.

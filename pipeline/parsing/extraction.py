@@ -48,11 +48,12 @@ _MAX_PREFIX_CHARS = 500
 def extract_facts(language: Language, source: bytes, lines: list[str]) -> tuple[FileFacts, set[bytes]]:
     """Parse a file, and return its facts and the names that it calls. Raises TooSlowError."""
     grammar = grammar_of(language)
-    root = grammar.parse(source)
+    parsed_text = language.parsed_text(source)
+    root = grammar.parse(parsed_text)
     facts = _collect_facts(grammar, source, lines, [root])
     if root.has_error:
         # An unclosed bracket swallows the rest of a file. Parsing each paragraph alone finds the rest again.
-        roots = (grammar.parse(source, paragraph) for paragraph in _paragraphs(source))
+        roots = (grammar.parse(parsed_text, paragraph) for paragraph in _paragraphs(parsed_text))
         facts = max(facts, _collect_facts(grammar, source, lines, roots), key=_count_reachable_definitions)
     called = facts.marked("call", source)
     if language.routes and language.routes.may_be_in(source, called):

@@ -29,7 +29,7 @@ class Grammar:
         self.language = language
         self._grammar = get_language(cast(Any, language.grammar or language.name))
         self._parser = Parser(self._grammar)
-        self._query = Query(self._grammar, read_query(*language.queries))
+        self._query = Query(self._grammar, read_query(*language.queries, *language.reference_queries))
         # The patterns that have been seen to do nothing but mark one node, with that mark.
         self.plain_patterns: dict[int, str] = {}
 

@@ -21,6 +21,7 @@ LANGUAGE = Language(
     name="c",
     suffixes=("c", "h"),
     queries=("c/c.scm",),
+    reference_queries=("c/references.scm",),
     linking=Linking.INCLUDES,
     import_suffixes=("h",),
     has_headers=True,

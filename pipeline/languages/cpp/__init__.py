@@ -21,6 +21,10 @@ LANGUAGE = replace(
     shared_suffixes=("h",),
     recognizes=_is_cpp,
     queries=("c/c.scm", "cpp/cpp.scm"),
+    reference_queries=(
+        "c/references.scm",
+        "cpp/references.scm",
+    ),
     family_of="c",
     import_suffixes=("hh", "hpp"),
     receiver_implies_member=False,

@@ -13,6 +13,4 @@
   ])
 (new_expression type: [(type_identifier) @call (qualified_identifier name: (type_identifier) @call)])
 (base_class_clause [(type_identifier) (qualified_identifier) (template_type)] @base)
-(throw_statement (_) @raised)
-(catch_clause parameters: (parameter_list (parameter_declaration type: (_) @caught)))
 (lambda_expression) @scope

@@ -9,6 +9,7 @@ LANGUAGE = Language(
     suffixes=("cs",),
     other_names=("c#",),
     queries=("csharp/csharp.scm",),
+    reference_queries=("csharp/references.scm",),
     linking=Linking.NAMESPACES,
     separators=(".", "?.", "!.", "!!."),
     capitalizes_functions=True,

@@ -29,13 +29,5 @@
 (object_creation_expression
   type: [(identifier) @call (generic_name (identifier) @call) (qualified_name name: (identifier) @call)])
 (base_list (_) @base)
-(method_declaration returns: (_) @returns)
-(throw_statement (_) @raised)
-(catch_declaration type: (_) @caught)
 
 (lambda_expression) @scope
-(variable_declaration type: (_) @declared (variable_declarator name: (_) @variable))
-(property_declaration type: (_) @declared name: (_) @variable)
-(parameter type: (_) @declared name: (_) @variable)
-(foreach_statement type: (_) @declared left: (identifier) @variable)
-(implicit_parameter) @local

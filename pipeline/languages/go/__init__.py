@@ -26,6 +26,7 @@ LANGUAGE = Language(
     suffixes=("go",),
     other_names=("golang",),
     queries=("go/go.scm",),
+    reference_queries=("go/references.scm",),
     linking=Linking.FOLDERS,
     find_folder=_find_folder,
     default_alias=_package_name,

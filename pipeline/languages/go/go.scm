@@ -27,13 +27,5 @@
 
 (call_expression function: [(identifier) @call (selector_expression field: (_) @call)])
 (field_declaration !name type: (_) @base)
-(function_declaration result: [(parameter_list . (parameter_declaration type: (_) @returns)) (pointer_type) @returns (type_identifier) @returns (qualified_type) @returns])
-(method_declaration result: [(parameter_list . (parameter_declaration type: (_) @returns)) (pointer_type) @returns (type_identifier) @returns (qualified_type) @returns])
 
 (func_literal) @scope
-(parameter_declaration name: (identifier) @variable type: (_) @declared)
-(field_declaration name: (_) @variable type: (_) @declared)
-(var_spec name: (identifier) @variable type: (_) @declared)
-(short_var_declaration left: (expression_list . (identifier) @variable))
-(short_var_declaration left: (expression_list "," . (identifier) @local))
-(range_clause left: (expression_list (identifier) @local))

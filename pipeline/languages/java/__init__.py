@@ -32,6 +32,7 @@ LANGUAGE = Language(
     name="java",
     suffixes=("java",),
     queries=("java/java.scm",),
+    reference_queries=("java/references.scm",),
     routes=RouteRules(query="java/routes.scm", read=_read_routes, decorator=re.compile(rb"@[\w.]+Mapping")),
     linking=Linking.NAMESPACES,
     namespaces_nest=False,

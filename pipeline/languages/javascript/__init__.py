@@ -105,6 +105,11 @@ LANGUAGE = Language(
     suffixes=("js", "jsx", "mjs", "cjs"),
     other_names=("node", "nodejs"),
     queries=("javascript/ecmascript.scm", "javascript/javascript.scm", "javascript/jsx.scm"),
+    reference_queries=(
+        "javascript/ecmascript-references.scm",
+        "javascript/references.scm",
+        "javascript/jsx-references.scm",
+    ),
     routes=EXPRESS_ROUTES,
     find_module=_find_module,
     folder_modules=("index",),

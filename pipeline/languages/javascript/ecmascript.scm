@@ -47,17 +47,5 @@
 
 (call_expression function: [(identifier) @call (member_expression property: (_) @call)])
 (new_expression constructor: [(identifier) @call (member_expression property: (_) @call)])
-(throw_statement (_) @raised)
-(return_statement . (_) @returned)
-(pair key: (property_identifier) @label)
 
 [(arrow_function) (function_expression)] @scope
-(assignment_expression left: (identifier) @reassigned)
-(arrow_function parameter: (identifier) @local)
-(catch_clause parameter: (identifier) @local)
-(for_in_statement left: (identifier) @local)
-(array_pattern (identifier) @local)
-(rest_pattern (identifier) @local)
-(assignment_pattern left: (identifier) @local)
-(pair_pattern value: (identifier) @local)
-(shorthand_property_identifier_pattern) @local

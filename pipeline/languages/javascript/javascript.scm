@@ -1,4 +1,3 @@
 (field_definition property: (_) @name value: [(arrow_function) (function_expression)]) @function
 (field_definition property: (_) @name) @value
 (class_heritage (_) @base)
-(formal_parameters (identifier) @local)

@@ -8,6 +8,7 @@ LANGUAGE = Language(
     name="kotlin",
     suffixes=("kt", "kts"),
     queries=("kotlin/kotlin.scm",),
+    reference_queries=("kotlin/references.scm",),
     linking=Linking.NAMESPACES,
     family_of="java",
     namespaces_nest=False,

@@ -17,11 +17,5 @@
 
 (call_expression . [(simple_identifier) @call (navigation_expression (navigation_suffix (simple_identifier) @call))])
 (delegation_specifier [(user_type) @base (constructor_invocation (user_type) @base)])
-(function_declaration (function_value_parameters) . [(user_type) (nullable_type)] @returns)
-(jump_expression "throw" (_) @raised)
-(catch_block (user_type) @caught)
 
 (lambda_literal) @scope
-(parameter (simple_identifier) @variable)
-(lambda_parameters (variable_declaration (simple_identifier) @local))
-(for_statement (variable_declaration (simple_identifier) @local))

@@ -18,6 +18,7 @@ LANGUAGE = Language(
     name="lua",
     suffixes=("lua",),
     queries=("lua/lua.scm",),
+    reference_queries=("lua/references.scm",),
     find_module=_find_module,
     folder_modules=("init",),
     has_default_exports=True,

@@ -23,4 +23,3 @@
   name: [(identifier) @call (dot_index_expression field: (_) @call) (method_index_expression method: (_) @call)])
 
 (function_definition) @scope
-(parameters (identifier) @local)

@@ -8,6 +8,7 @@ LANGUAGE = Language(
     name="php",
     suffixes=("php",),
     queries=("php/php.scm",),
+    reference_queries=("php/references.scm",),
     linking=Linking.NAMESPACES,
     separators=("->", "?->", "::", "\\"),
     sigils=b"$",

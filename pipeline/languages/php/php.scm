@@ -23,13 +23,3 @@
 (base_clause (_) @base)
 (class_interface_clause (_) @base)
 (use_declaration [(name) (qualified_name)] @base)
-(function_definition return_type: (_) @returns)
-(method_declaration return_type: (_) @returns)
-(throw_expression (_) @raised)
-(catch_clause type: (_) @caught)
-
-(simple_parameter type: (_) @declared name: (_) @variable)
-(simple_parameter !type name: (_) @local)
-(property_declaration type: (_) @declared (property_element name: (variable_name (name) @variable)))
-(property_promotion_parameter type: (_) @declared name: (variable_name (name) @variable))
-(assignment_expression left: (variable_name) @variable)

@@ -112,6 +112,7 @@ LANGUAGE = Language(
     name="python",
     suffixes=("py", "pyi", "pyw"),
     queries=("python/python.scm",),
+    reference_queries=("python/references.scm",),
     routes=RouteRules(
         query="python/routes.scm",
         read=_read_routes,

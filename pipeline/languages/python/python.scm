@@ -19,23 +19,5 @@
 
 (call function: [(identifier) @call (attribute attribute: (identifier) @call)])
 (class_definition superclasses: (argument_list [(identifier) (attribute) (subscript)] @base))
-(function_definition return_type: (_) @returns)
-(return_statement . (_) @returned)
-(yield . (_) @yielded)
-(raise_statement . (_) @raised)
-(except_clause value: (_) @caught)
 
 (lambda) @scope
-(typed_parameter . (identifier) @variable)
-(typed_default_parameter name: (identifier) @variable)
-(named_expression name: (identifier) @variable)
-(parameters (identifier) @local)
-(lambda_parameters (identifier) @local)
-(default_parameter name: (identifier) @local)
-(list_splat_pattern (identifier) @local)
-(dictionary_splat_pattern (identifier) @local)
-(pattern_list (identifier) @local)
-(tuple_pattern (identifier) @local)
-(for_statement left: (identifier) @local)
-(for_in_clause left: (identifier) @local)
-(as_pattern_target (identifier) @local)

@@ -10,6 +10,7 @@ LANGUAGE = Language(
     suffixes=("rb", "rake", "gemspec"),
     other_names=("gemfile", "rakefile"),
     queries=("ruby/ruby.scm",),
+    reference_queries=("ruby/references.scm",),
     linking=Linking.NAMESPACES,
     find_module=partial(find_by_file_name, implied_suffix=".rb"),
     import_suffixes=("rb",),

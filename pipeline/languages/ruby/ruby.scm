@@ -17,12 +17,5 @@
 (superclass (_) @base)
 ((call method: (identifier) @_mixin arguments: (argument_list [(constant) (scope_resolution)] @base))
   (#any-of? @_mixin "include" "extend" "prepend"))
-((call method: (identifier) @_raise arguments: (argument_list . (_) @raised)) (#eq? @_raise "raise"))
-(exceptions) @caught
-(hash_key_symbol) @label
 
 [(block) (do_block)] @scope
-(assignment left: (identifier) @variable)
-(method_parameters [(identifier) @local (_ name: (identifier) @local)])
-(block_parameters (identifier) @local)
-(left_assignment_list (identifier) @local)

@@ -54,6 +54,7 @@ LANGUAGE = Language(
     name="rust",
     suffixes=("rs",),
     queries=("rust/rust.scm",),
+    reference_queries=("rust/references.scm",),
     find_module=_find_module,
     folder_modules=("mod",),
     relative_prefixes=(".", "crate.", "super.", "self."),

@@ -36,12 +36,5 @@
 ((token_tree (identifier) @call . (token_tree) @_arguments) (#match? @_arguments "^[(]"))
 (impl_item trait: (_) @base)
 (trait_item bounds: (trait_bounds (_) @base))
-(function_item return_type: (_) @returns)
 
 (closure_expression) @scope
-(parameter pattern: (identifier) @variable)
-(let_declaration pattern: (identifier) @variable)
-(closure_parameters (identifier) @local)
-(for_expression pattern: (identifier) @local)
-(tuple_pattern (identifier) @local)
-(tuple_struct_pattern "(" (identifier) @local)

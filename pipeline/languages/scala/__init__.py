@@ -8,6 +8,7 @@ LANGUAGE = Language(
     name="scala",
     suffixes=("scala", "sc"),
     queries=("scala/scala.scm",),
+    reference_queries=("scala/references.scm",),
     linking=Linking.NAMESPACES,
     family_of="java",
     namespaces_nest=False,

@@ -20,10 +20,5 @@
   function: [(identifier) @call (field_expression field: (_) @call) (generic_function function: (identifier) @call)])
 (instance_expression [(type_identifier) @call (generic_type type: (type_identifier) @call)])
 (extends_clause type: (_) @base)
-(function_definition return_type: (_) @returns)
-(throw_expression (_) @raised)
 
 (lambda_expression) @scope
-(parameter name: (_) @variable)
-(lambda_expression parameters: (identifier) @local)
-(binding name: (_) @local)

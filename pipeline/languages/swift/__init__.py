@@ -8,6 +8,7 @@ LANGUAGE = Language(
     name="swift",
     suffixes=("swift",),
     queries=("swift/swift.scm",),
+    reference_queries=("swift/references.scm",),
     linking=Linking.NAMESPACES,
     separators=(".", "?.", "!.", "!!."),
     self_words=("self", "Self"),

@@ -18,11 +18,5 @@
 
 (call_expression . [(simple_identifier) @call (navigation_expression suffix: (navigation_suffix suffix: (_) @call))])
 (inheritance_specifier inherits_from: (_) @base)
-(function_declaration "->" . (_) @returns)
-(control_transfer_statement (throw_keyword) . (_) @raised)
-(value_argument_label) @label
 
 (lambda_literal) @scope
-(parameter (simple_identifier) @variable . ":")
-(lambda_parameter (simple_identifier) @local)
-(for_statement item: (pattern bound_identifier: (_) @local))

@@ -4,4 +4,10 @@ from dataclasses import replace
 
 from ..typescript import LANGUAGE as TYPESCRIPT
 
-LANGUAGE = replace(TYPESCRIPT, suffixes=("tsx",), queries=(*TYPESCRIPT.queries, "javascript/jsx.scm"), grammar="tsx")
+LANGUAGE = replace(
+    TYPESCRIPT,
+    suffixes=("tsx",),
+    queries=(*TYPESCRIPT.queries, "javascript/jsx.scm"),
+    reference_queries=(*TYPESCRIPT.reference_queries, "javascript/jsx-references.scm"),
+    grammar="tsx",
+)

@@ -10,6 +10,10 @@ LANGUAGE = replace(
     suffixes=("ts", "mts", "cts"),
     other_names=("deno",),
     queries=("javascript/ecmascript.scm", "typescript/typescript.scm"),
+    reference_queries=(
+        "javascript/ecmascript-references.scm",
+        "typescript/references.scm",
+    ),
     family_of="javascript",
     import_suffixes=("ts", "tsx", "mts", "cts"),
 )

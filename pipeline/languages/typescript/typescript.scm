@@ -15,8 +15,3 @@
 (extends_clause value: (_) @base)
 (implements_clause (_) @base)
 (extends_type_clause type: (_) @base)
-(function_declaration return_type: (type_annotation (_) @returns))
-(method_definition return_type: (type_annotation (_) @returns))
-(required_parameter pattern: (identifier) @variable !value)
-(required_parameter pattern: (identifier) @local value: (_))
-(optional_parameter pattern: (identifier) @variable)

@@ -11,6 +11,7 @@ LANGUAGE = Language(
     name="zig",
     suffixes=("zig",),
     queries=("zig/zig.scm",),
+    reference_queries=("zig/references.scm",),
     import_suffixes=("zig",),
     has_struct_literals=True,
     self_words=("self", "Self"),

@@ -21,7 +21,3 @@
 
 (SuffixExpr variable_type_function: (IDENTIFIER) @call . (FnCallArguments))
 (FieldOrFnCall function_call: (IDENTIFIER) @call)
-(FnProto (ErrorUnionExpr) @returns .)
-
-(ParamDecl parameter: (IDENTIFIER) @variable)
-(Statement (VarDecl variable_type_function: (IDENTIFIER) @variable))

@@ -1,0 +1,10 @@
+(method_declaration type: (_) @returns)
+(throw_statement (_) @raised)
+(catch_type) @caught
+(field_declaration type: (_) @declared declarator: (variable_declarator name: (_) @variable))
+(local_variable_declaration type: (_) @declared declarator: (variable_declarator name: (_) @variable))
+(formal_parameter type: (_) @declared name: (_) @variable)
+(enhanced_for_statement type: (_) @declared name: (_) @variable)
+(resource type: (_) @declared name: (_) @variable)
+(catch_formal_parameter name: (_) @local)
+(lambda_expression parameters: [(identifier) @local (inferred_parameters (identifier) @local)])

@@ -1,0 +1,12 @@
+(throw_statement (_) @raised)
+(return_statement . (_) @returned)
+(pair key: (property_identifier) @label)
+(assignment_expression left: (identifier) @reassigned)
+(arrow_function parameter: (identifier) @local)
+(catch_clause parameter: (identifier) @local)
+(for_in_statement left: (identifier) @local)
+(array_pattern (identifier) @local)
+(rest_pattern (identifier) @local)
+(assignment_pattern left: (identifier) @local)
+(pair_pattern value: (identifier) @local)
+(shorthand_property_identifier_pattern) @local

@@ -1,0 +1,6 @@
+(function_declaration (function_value_parameters) . [(user_type) (nullable_type)] @returns)
+(jump_expression "throw" (_) @raised)
+(catch_block (user_type) @caught)
+(parameter (simple_identifier) @variable)
+(lambda_parameters (variable_declaration (simple_identifier) @local))
+(for_statement (variable_declaration (simple_identifier) @local))

@@ -1,0 +1,7 @@
+(function_item return_type: (_) @returns)
+(parameter pattern: (identifier) @variable)
+(let_declaration pattern: (identifier) @variable)
+(closure_parameters (identifier) @local)
+(for_expression pattern: (identifier) @local)
+(tuple_pattern (identifier) @local)
+(tuple_struct_pattern "(" (identifier) @local)

@@ -1,0 +1,5 @@
+(function_definition return_type: (_) @returns)
+(throw_expression (_) @raised)
+(parameter name: (_) @variable)
+(lambda_expression parameters: (identifier) @local)
+(binding name: (_) @local)

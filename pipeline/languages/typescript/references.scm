@@ -1,0 +1,5 @@
+(function_declaration return_type: (type_annotation (_) @returns))
+(method_definition return_type: (type_annotation (_) @returns))
+(required_parameter pattern: (identifier) @variable !value)
+(required_parameter pattern: (identifier) @local value: (_))
+(optional_parameter pattern: (identifier) @variable)
