@@ -1,6 +1,7 @@
 """The public packages that the benchmarks run on, and their labelled queries and bug reports."""
 
 import contextlib
+import functools
 import json
 import shutil
 import subprocess
@@ -23,6 +24,7 @@ class Corpus:
     """A folder of one release of a package on PyPI, npm or Debian."""
 
     name: str
+    # `pypi`, `npm`, `debian`, or `debian-source` for the upstream archive of one of Debian's source packages.
     registry: str
     package: str
     version: str
@@ -41,6 +43,9 @@ class Corpus:
         return folder.resolve()
 
     def _download(self, folder: Path) -> Path:
+        if self.registry == "debian-source":
+            _run([*_apt_for_sources(), "source", "--download-only", f"{self.package}={self.version}"], folder)
+            return next(file for file in folder.glob("*.orig.tar.*") if file.suffix != ".asc")
         # `pip download` would run the package's setup.py.
         unearth = [sys.executable, "-m", "unearth", "--no-binary", "--download", str(folder)]
         command = {
@@ -48,9 +53,7 @@ class Corpus:
             "npm": ["npm", "pack", f"{self.package}@{self.version}"],
             "debian": ["apt-get", "download", f"{self.package}={self.version}"],
         }[self.registry]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(f"`{' '.join(command)}` failed:\n{done.stderr[-1000:]}")
+        _run(command, folder)
         (archive,) = folder.iterdir()
         return archive
 
@@ -62,6 +65,26 @@ class Corpus:
         else:
             subprocess.run(["tar", "xf", archive, "-C", tree], check=True)
         return tree
+
+
+def _run(command: list[str], folder: Path) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"`{' '.join(command)}` failed:\n{done.stderr[-1000:]}")
+    return done.stdout
+
+
+@functools.cache
+def _apt_for_sources() -> list[str]:
+    """An `apt-get` that knows the source packages of this system's mirrors. It leaves the system's lists alone."""
+    state = HOME / "apt"
+    (state / "lists" / "partial").mkdir(parents=True, exist_ok=True)
+    mirrors = ["indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main", "Origin: Debian", "Component: main"]
+    (state / "sources.list").write_text(_run(["apt-get", *mirrors, "Identifier: Packages"], state))
+    folders = {"Etc::SourceList": "sources.list", "Etc::SourceParts": "none", "State::Lists": "lists", "Cache": "."}
+    apt = ["apt-get", *(f"-oDir::{option}={state / name}" for option, name in folders.items())]
+    _run([*apt, "update"], state)
+    return apt
 
 
 DJANGO = Corpus("Django", "pypi", package="django", version="5.2.7", subfolder="django-5.2.7")
