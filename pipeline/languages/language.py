@@ -41,6 +41,16 @@ class SymbolText(Protocol):
         ...
 
 
+def is_title(name: str) -> bool:
+    """Whether a name, or the last part of a qualified one, is the quoted title of a test or of a group of tests."""
+    return name.endswith('"') and not name.endswith('""')  # C++ has `operator""`.
+
+
+def has_title(symbol: SymbolText) -> bool:
+    """An `is_test_case` for tests that are declared with a title, as in `it("adds up")`."""
+    return is_title(symbol.name)
+
+
 def _never(*_: object) -> bool:
     return False
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ..languages import Language
+from ..languages import Language, is_title
 from .facts import CONTAINER_KINDS, DATA_KINDS, Definition
 
 WINDOW_CHARS = 3_000
@@ -50,6 +50,9 @@ def chunk_definitions(lines: list[str], definitions: list[Definition]) -> list[C
     """Cut a file along its definitions. As a side effect, a function's `first` moves up over its overloads."""
     chunker = _DefinitionChunker(lines, definitions)
     chunker.cut(1, len(lines), _FILE)
+    if any(is_title(each.name) for each in definitions):  # A test's title defines none of its words.
+        for chunk in chunker.chunks:
+            chunk.defines = [] if is_title(chunk.symbol) else [name for name in chunk.defines if not is_title(name)]
     return chunker.chunks or chunk_lines(lines)
 
 

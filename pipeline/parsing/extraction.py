@@ -5,6 +5,8 @@ A query can capture:
 - A definition: its node as `@function`, `@class` or another kind, with its `@name`, and `@owner` if it states one
   from outside that owner's body. Where the name is buried in a `@declarator`, capture that instead. If several
   patterns match one node, the first wins.
+- A test that has a `@title` in place of a name. It is named by that title in quotes, which no name in code can equal.
+- An `@entry` of an object, with its `@name`: an attribute of the value that it is written in, and otherwise nothing.
 - What belongs to the definition below it: `@comment`, `@decorator` and `@preamble`.
 - An import: see `_read_imports`.
 - Any of the marks that facts.py lists.
@@ -20,11 +22,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Range
 
-from ..languages import Language, RouteMatch
+from ..languages import Language, RouteMatch, is_title
 from .facts import CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, FileFacts, Import
 from .syntax import Captures, Grammar, grammar_of, text_of
 
-_NAME_CAPTURES = ("name", "owner", "declarator")
+_NAME_CAPTURES = ("name", "owner", "declarator", "title")
 # Each capture that belongs to the definition below it, with the mark that it also gets.
 _PREAMBLE_MARKS = {"comment": "text", "decorator": "decorator", "preamble": None}
 _PLAIN_MARKS = frozenset(MARKS) - {"decorator", "scope"}
@@ -195,10 +197,13 @@ class _FactCollector:
             parent = enclosing[-1] if enclosing else -1
             if kind == "attribute":
                 parent = containers[parent]
+            elif kind == "entry" and (parent < 0 or definitions[parent].kind != "value"):
+                continue
             outer = definitions[parent] if parent >= 0 else None
 
             owner, name, name_at = _read_name(captures, self._source)
             first, last = _line_span(captures[kind][0])
+            kind = "attribute" if kind == "entry" else kind
             definition = Definition(
                 kind, name, owner, first, last, start=start, end=-negated_end, name_at=name_at, parent=parent
             )
@@ -234,7 +239,7 @@ class _FactCollector:
         while definition.first - 1 in self._preambles:
             definition.first = self._preambles[definition.first - 1]
         definition.last = min(definition.last, len(self._lines))
-        if definition.owner or outer is None:
+        if definition.owner or outer is None or is_title(outer.name):
             return
         is_module_method = self._grammar.language.modules_own_methods and definition.kind not in CONTAINER_KINDS
         if outer.kind != "module" or is_module_method:
@@ -251,6 +256,9 @@ def _line_span(node: Node) -> tuple[int, int]:
 
 def _read_name(captures: Captures, source: bytes) -> tuple[str, str, int]:
     """A definition's stated owner, its name, and the offset of that name."""
+    if "title" in captures:
+        title = " ".join(text_of(captures["title"][0], source).strip("'\"`").split())
+        return "", f'"{title[:_MAX_NAME_CHARS]}"', captures["title"][0].start_byte
     node = (captures.get("name") or captures["declarator"])[0]
     # A declarator hides the name under any number of pointers, references and brackets.
     while "declarator" in captures and node.type.endswith("declarator") and node.named_child_count:

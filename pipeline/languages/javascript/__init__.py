@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 
 from ... import jsonc
-from ..language import Language
+from ..language import Language, has_title
 from ..modules import ProjectFiles, folders_above, join
 from ..registry import module_name
 from .express import EXPRESS_ROUTES
@@ -123,4 +123,5 @@ LANGUAGE = Language(
     members_in_other_files=False,
     manifest="package.json",
     manifest_commands=_commands,
+    is_test_case=has_title,
 )

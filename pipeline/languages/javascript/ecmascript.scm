@@ -49,3 +49,18 @@
 (new_expression constructor: [(identifier) @call (member_expression property: (_) @call)])
 
 [(arrow_function) (function_expression)] @scope
+
+; Tests, and groups of them.
+((call_expression
+  function: (_) @_runner
+  arguments: (arguments . [(string) (template_string) (identifier) (member_expression)] @title [(arrow_function) (function_expression)])) @module
+  (#match? @_runner "^(test\\.)?([fx]?describe|context|suite)($|\\.(only|skip|each|for|concurrent|serial|parallel|sequential|runIf|skipIf)\\b)"))
+((call_expression
+  function: (_) @_runner
+  arguments: (arguments . [(string) (template_string)] @title [(arrow_function) (function_expression) (call_expression)])) @function
+  (#match? @_runner "^(Deno\\.|QUnit\\.|t\\.)?([fx]?it|x?test|specify)($|\\.(only|skip|each|for|concurrent|serial|sequential|runIf|skipIf|failing|fails|fixme|ignore)\\b)"))
+((call_expression
+  function: (member_expression) @_runner
+  arguments: (arguments . (object (pair key: (_) @_key value: (string) @title)))) @function
+  (#eq? @_runner "Deno.test")
+  (#eq? @_key "name"))

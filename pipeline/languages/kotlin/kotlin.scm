@@ -19,3 +19,14 @@
 (delegation_specifier [(user_type) @base (constructor_invocation (user_type) @base)])
 
 (lambda_literal) @scope
+
+; Kotest's tests, and groups of them.
+((call_expression
+  (simple_identifier) @_runner
+  (call_suffix (value_arguments . (value_argument (string_literal) @title)) (annotated_lambda))) @module
+  (#any-of? @_runner "describe" "context" "feature" "given" "Given" "When"))
+((call_expression
+  (simple_identifier) @_runner
+  (call_suffix (value_arguments . (value_argument (string_literal) @title)) (annotated_lambda))) @function
+  (#any-of? @_runner "it" "test" "should" "scenario" "then" "Then"))
+(call_expression . (string_literal) @title (call_suffix . (annotated_lambda))) @function

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from ..language import Language
+from ..language import Language, has_title
 from ..modules import SOURCE_FOLDERS, ProjectFiles, folders_above, matches_ending_with, nearest
 
 
@@ -27,4 +27,5 @@ LANGUAGE = Language(
     self_words=("self",),
     super_words=(),
     members_in_other_files=False,
+    is_test_case=has_title,
 )

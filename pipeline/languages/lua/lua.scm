@@ -23,3 +23,9 @@
   name: [(identifier) @call (dot_index_expression field: (_) @call) (method_index_expression method: (_) @call)])
 
 (function_definition) @scope
+
+; busted's tests, and groups of them.
+((function_call name: (identifier) @_runner arguments: (arguments . (string) @title . (function_definition))) @module
+  (#any-of? @_runner "describe" "context" "insulate" "expose"))
+((function_call name: (identifier) @_runner arguments: (arguments . (string) @title . (function_definition))) @function
+  (#any-of? @_runner "it" "test" "spec" "pending"))

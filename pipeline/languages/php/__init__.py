@@ -2,7 +2,7 @@
 
 import re
 
-from ..language import Language, Linking
+from ..language import Language, Linking, has_title
 
 LANGUAGE = Language(
     name="php",
@@ -15,4 +15,5 @@ LANGUAGE = Language(
     self_words=("$this", "self", "static"),
     super_words=("parent",),
     test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.php$"),
+    is_test_case=has_title,
 )

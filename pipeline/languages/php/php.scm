@@ -23,3 +23,13 @@
 (base_clause (_) @base)
 (class_interface_clause (_) @base)
 (use_declaration [(name) (qualified_name)] @base)
+
+; Pest's tests, and groups of them.
+((function_call_expression
+  function: (name) @_runner
+  arguments: (arguments . (argument [(string) (encapsed_string)] @title) . (argument [(anonymous_function) (arrow_function)]))) @module
+  (#eq? @_runner "describe"))
+((function_call_expression
+  function: (name) @_runner
+  arguments: (arguments . (argument [(string) (encapsed_string)] @title) . (argument [(anonymous_function) (arrow_function)]))) @function
+  (#any-of? @_runner "it" "test"))

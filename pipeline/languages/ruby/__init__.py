@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..language import Language, Linking
+from ..language import Language, Linking, has_title
 from ..modules import find_by_file_name
 
 LANGUAGE = Language(
@@ -22,4 +22,5 @@ LANGUAGE = Language(
     implicit_self=True,
     instantiating_method="new",
     modules_own_methods=True,
+    is_test_case=has_title,
 )

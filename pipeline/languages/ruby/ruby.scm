@@ -19,3 +19,9 @@
   (#any-of? @_mixin "include" "extend" "prepend"))
 
 [(block) (do_block)] @scope
+
+; Tests, and groups of them.
+((call method: (identifier) @_runner arguments: (argument_list . [(string) (constant) (scope_resolution) (simple_symbol)] @title) block: (_)) @module
+  (#match? @_runner "^[fx]?(describe|context|feature|shared_examples|shared_examples_for|shared_context)$"))
+((call !receiver method: (identifier) @_runner arguments: (argument_list . (string) @title) block: (_)) @function
+  (#match? @_runner "^[fx]?(it|specify|example|scenario|test|should)$"))

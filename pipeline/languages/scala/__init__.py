@@ -2,7 +2,7 @@
 
 import re
 
-from ..language import Language, Linking
+from ..language import Language, Linking, has_title
 
 LANGUAGE = Language(
     name="scala",
@@ -15,4 +15,5 @@ LANGUAGE = Language(
     separators=(".", "?.", "!.", "!!."),
     implicit_self=True,
     test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.scala$"),
+    is_test_case=has_title,
 )

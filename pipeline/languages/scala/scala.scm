@@ -22,3 +22,11 @@
 (extends_clause type: (_) @base)
 
 (lambda_expression) @scope
+
+; The tests of ScalaTest and MUnit, and groups of them.
+((call_expression function: (call_expression function: (identifier) @_runner arguments: (arguments . (string) @title)) arguments: (block)) @module
+  (#any-of? @_runner "describe" "Feature"))
+((call_expression function: (call_expression function: (identifier) @_runner arguments: (arguments . (string) @title)) arguments: (block)) @function
+  (#any-of? @_runner "it" "test" "Scenario"))
+((infix_expression left: [(string) @title (infix_expression right: (string) @title)] operator: (identifier) @_runner right: (block)) @function
+  (#eq? @_runner "in"))
