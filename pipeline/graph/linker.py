@@ -7,7 +7,7 @@ from ..parsing import Import
 from .memo import Memo
 from .source import Source, Symbol
 from .store import SourceStore, StorePaths
-from .values import Defined, Library, Module, Value, defined
+from .values import Defined, InstanceOf, Library, Module, Value, defined
 
 _MAX_INCLUDE_DEPTH = 3
 
@@ -25,6 +25,8 @@ class Linker:
     def global_name(self, source: Source, name: str, namespace: str) -> Value:
         """The value of a name that no enclosing scope binds, used within `namespace`."""
         language = source.language
+        if name in language.own_module_names:
+            return Module(source, f"./{posixpath.basename(source.path)}")
         value = self._top_level(source, name)
         if value is None and language.has_namespaces:
             value = self._in_visible_namespaces(source, name, namespace)
@@ -45,8 +47,8 @@ class Linker:
         return self._memo.answer(("top level", source, name), lambda: self._find_top_level(source, name))
 
     def _find_top_level(self, source: Source, name: str) -> Value:
-        own = defined([each for each in source.named(name) if each.parent is None and not each.definition.owner])
-        imports = [each for each in source.imports_as(name) if not source.scope_at(each.at)]
+        own = _own_definitions(source, name)
+        imports = [each for each in source.imports_as(name) if each.module and not source.scope_at(each.at)]
         # An import beats a mere value: the value is the import itself, or a fallback such as `b = None`.
         if imports and (own is None or all(each.definition.kind == "value" for each in own.symbols)):
             return self.imported(source, imports)
@@ -55,7 +57,7 @@ class Linker:
         for each in source.imports_as(""):
             if each.name == "*" and not source.scope_at(each.at):
                 file = self.file_of(Module(source, each.module))
-                if file and (value := self._top_level(file, name)):
+                if file and (value := self._export(file, name)):
                     return value
         return None
 
@@ -132,20 +134,50 @@ class Linker:
             return submodule if language.has_submodules else Library()
         if name == "default":
             return self.default_export(file) or module
-        value = self._top_level(file, name)
+        if file is source and name in language.own_module_names:
+            return module
+        value = self._export(file, name)
         if value is None and language.has_submodules:
             return submodule if self.file_of(submodule) else None
         return value or self._member_of_export(file, name)
 
+    def _export(self, file: Source, name: str) -> Value:
+        """What other files get under the name. The file may export one of its own names under another."""
+        renamed = [each for each in file.imports_as(name) if not each.module]
+        return (self.imported(file, renamed) if renamed else None) or self._top_level(file, name)
+
     def default_export(self, file: Source) -> Value:
         """What the file exports as a whole, if anything."""
-        names = _exported_names(file)
-        return self._top_level(file, names[0] if names else "default")
+        return self._memo.answer(("default export", file), lambda: self._find_default_export(file))
+
+    def _find_default_export(self, file: Source) -> Value:
+        values = []
+        for start, end in file.marks("exported").items():
+            value = self._top_level(file, file.text(start, end))
+            if isinstance(value, Module) and (inner := self.file_of(value)):
+                value = self.default_export(inner) or value
+            if isinstance(value, Defined) and start in file.marks("call"):  # It exports `new Name()`.
+                value = InstanceOf(value.symbols[0])
+            if value is not None:
+                values.append(value)
+        # In `var app = module.exports = function () {}`, the function says more than the variable.
+        values.sort(key=lambda value: isinstance(value, Defined) and value.symbols[0].is_data)
+        return values[0] if values else self._export(file, "default")
 
     def _member_of_export(self, file: Source, name: str) -> Value:
-        """`function M.name()` in a file that exports `M`."""
-        exported = set(_exported_names(file))
-        return defined([each for each in file.named(name) if each.definition.owner in exported])
+        """`function M.name()` in a file that exports `M`, or a name of a module that the file exports as its own."""
+        # `...M` exports the members of `M` alone.
+        exported = [file.text(*span).removeprefix("...") for span in file.marks("exported").items()]
+        if members := defined([each for each in file.named(name) if each.definition.owner in exported]):
+            return members
+
+        def from_modules() -> Value:
+            modules = (value for each in exported if isinstance(value := self._top_level(file, each), Module))
+            return next(
+                filter(None, (self.member_of_module(each, name) for each in modules if self.file_of(each))), None
+            )
+
+        return self._memo.answer(("exported again", file, name), from_modules)
 
     # --- Namespaces, declared or by folder
 
@@ -227,5 +259,5 @@ class Linker:
         return {file for file in files if file}
 
 
-def _exported_names(file: Source) -> list[str]:
-    return [file.text(*span) for span in file.marks("exported").items()]
+def _own_definitions(source: Source, name: str) -> Defined | None:
+    return defined([each for each in source.named(name) if each.parent is None and not each.definition.owner])

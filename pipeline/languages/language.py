@@ -115,6 +115,8 @@ class Language:
     has_unimported_paths: bool = False
     # A module's default export can be imported under any name.
     has_default_exports: bool = False
+    # Names by which a file refers to its own exports.
+    own_module_names: tuple[str, ...] = ()
     # What a module means depends on the importing file, and not only on its folder.
     resolves_modules_per_file: bool = False
     # (module, importer's code) -> whether the module is the importing file itself.

@@ -5,12 +5,17 @@ All paths are those of the index: relative, with forward slashes. The top folder
 
 import posixpath
 import re
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from functools import wraps
+from typing import NamedTuple, Protocol, TypeVar
+from weakref import WeakKeyDictionary
 
 # Folders from which a package's modules are usually installed.
 SOURCE_FOLDERS = ("src", "lib", "lua")
 
 _COMPUTED_FOLDER = re.compile(r'^.*[$)}][\w"]*/')
+
+T = TypeVar("T")
 
 
 class ProjectFiles(Protocol):
@@ -46,6 +51,20 @@ class ModuleMatch(NamedTuple):
     # The folder that the import's own path would start in.
     root: str
     path: str
+
+
+def per_request(read: Callable[[ProjectFiles, str], T]) -> Callable[[ProjectFiles, str], T]:
+    """Cache a function of the files and a path for as long as that view of the files lasts."""
+    caches: WeakKeyDictionary[ProjectFiles, dict[str, T]] = WeakKeyDictionary()
+
+    @wraps(read)
+    def cached(files: ProjectFiles, path: str) -> T:
+        answers = caches.setdefault(files, {})
+        if path not in answers:
+            answers[path] = read(files, path)
+        return answers[path]
+
+    return cached
 
 
 def join(*parts: str) -> str:

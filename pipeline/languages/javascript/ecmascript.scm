@@ -12,38 +12,44 @@
   value: [(arrow_function) (function_expression) (generator_function)]) @function
 (variable_declarator name: (identifier) @name value: (class)) @class
 (variable_declarator name: (identifier) @name) @value
-
-(assignment_expression
-  left: (member_expression object: (_) @owner property: (property_identifier) @name)
-  right: [(arrow_function) (function_expression)]) @function
-(pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @function
-(function_expression name: (identifier) @name) @function
-(export_statement "default" @name value: [(arrow_function) (function_expression !name)]) @function
-(export_statement "default" @name value: (class)) @class
-(assignment_expression left: (member_expression object: (this) property: (_) @name)) @attribute
-
-(import_statement (import_clause (identifier) @import.default) source: (_) @import.module)
-(import_statement (import_clause (namespace_import (identifier) @import.alias)) source: (_) @import.module)
-(import_statement
-  (import_clause (named_imports (import_specifier name: (_) @import.name alias: (_)? @import.alias)))
-  source: (_) @import.module)
-(export_statement
-  (export_clause (export_specifier name: (_) @import.name alias: (_)? @import.alias))
-  source: (_) @import.module)
-(export_statement "*" source: (_) @import.all)
-(export_statement (namespace_export (_) @import.alias) source: (_) @import.module)
 ((variable_declarator
   name: [
-    (identifier) @import.alias
-    (object_pattern (shorthand_property_identifier_pattern) @import.name)
-    (object_pattern (pair_pattern key: (_) @import.name value: (identifier) @import.alias))
+    (object_pattern [
+      (shorthand_property_identifier_pattern) @value @name
+      (pair_pattern value: (identifier) @value @name)
+      (object_assignment_pattern left: (shorthand_property_identifier_pattern) @value @name)
+      (rest_pattern (identifier) @value @name)
+    ])
+    (array_pattern (identifier) @value @name)
   ]
-  value: (call_expression function: (identifier) @_require arguments: (arguments . (string) @import.module)))
-  (#eq? @_require "require"))
-(export_statement (export_clause (export_specifier name: (_) @import.name alias: (_) @import.alias)) !source)
-(export_statement "default" [(identifier) @exported (_ name: (_) @exported)])
-((assignment_expression left: (member_expression) @_target right: [(identifier) @exported (_ name: (_) @exported)])
-  (#eq? @_target "module.exports"))
+  value: (_) @_from)
+  (#not-match? @_from "^(require|await import)\\("))
+(variable_declarator
+  value: (object [(pair key: (property_identifier) @name) @entry (shorthand_property_identifier) @entry @name]))
+((variable_declarator
+  value: (_
+    function: (member_expression) @_freeze
+    arguments: (arguments (object [(pair key: (property_identifier) @name) @entry (shorthand_property_identifier) @entry @name]))))
+  (#eq? @_freeze "Object.freeze"))
+
+(assignment_expression
+  left: (_ object: (_) @owner property: (property_identifier) @name)
+  right: [(arrow_function) (function_expression !name) (generator_function !name)]) @function
+; What `module.exports` is given keeps a name of its own.
+((assignment_expression
+  left: (_ object: (_) @owner property: (property_identifier) @name)
+  right: [(function_expression name: (_)) (generator_function name: (_))]) @function
+  (#not-eq? @name "exports"))
+(assignment_expression left: (_ object: (_) @owner property: (_) @name) right: (class !name)) @class
+(pair key: [(property_identifier) (string)] @name value: [(arrow_function) (function_expression) (generator_function)]) @function
+(function_expression name: (identifier) @name) @function
+(generator_function name: (identifier) @name) @function
+(class name: (_) @name) @class
+; What a file's own statements add to a prototype.
+((program (expression_statement (assignment_expression
+  left: (_ object: (_ property: (_) @_prototype) @owner property: (_) @name)) @value))
+  (#eq? @_prototype "prototype"))
+(assignment_expression left: (_ object: (this) property: (_) @name)) @attribute
 
 (call_expression function: [(identifier) @call (member_expression property: (_) @call)])
 (new_expression constructor: [(identifier) @call (member_expression property: (_) @call)])

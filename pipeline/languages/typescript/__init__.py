@@ -9,7 +9,7 @@ LANGUAGE = replace(
     name="typescript",
     suffixes=("ts", "mts", "cts"),
     other_names=("deno",),
-    queries=("javascript/ecmascript.scm", "typescript/typescript.scm"),
+    queries=("javascript/ecmascript.scm", "javascript/modules.scm", "typescript/typescript.scm"),
     reference_queries=(
         "javascript/ecmascript-references.scm",
         "typescript/references.scm",

@@ -6,7 +6,14 @@
 (interface_declaration name: (_) @name) @interface
 (enum_declaration name: (_) @name) @enum
 (type_alias_declaration name: (_) @name) @type
-(internal_module name: (_) @name) @module
+(enum_body [name: (_) @value @name (enum_assignment name: (_) @name) @value])
+(internal_module name: [(identifier) @name (nested_identifier property: (_) @name)]) @module
+(module name: (_) @name) @module
+(variable_declarator
+  value: [
+    (as_expression . (object [(pair key: (property_identifier) @name) @entry (shorthand_property_identifier) @entry @name]))
+    (satisfies_expression . (object [(pair key: (property_identifier) @name) @entry (shorthand_property_identifier) @entry @name]))
+  ])
 (public_field_definition name: (_) @name) @value
 (interface_body (method_signature name: (_) @name) @signature)
 (property_signature name: (_) @name) @attribute
@@ -15,3 +22,21 @@
 (extends_clause value: (_) @base)
 (implements_clause (_) @base)
 (extends_type_clause type: (_) @base)
+
+(import_require_clause (identifier) @import.alias source: (_) @import.module)
+(export_statement "=" . (identifier) @exported)
+(export_statement value: [(as_expression . (identifier) @exported) (satisfies_expression . (identifier) @exported)])
+(export_statement value: (as_expression . (call_expression arguments: (arguments . (identifier) @exported))))
+(export_statement "=" . (object (pair key: (property_identifier) @import.alias value: (identifier) @import.name)))
+((call_expression
+  function: (_
+    object: (_ function: (import) arguments: (arguments . (string) @import.module))
+    property: (_) @_then)
+  arguments: (arguments . (_ parameters: (formal_parameters . (required_parameter pattern: [
+    (identifier) @import.alias
+    (object_pattern [
+      (shorthand_property_identifier_pattern) @import.name
+      (pair_pattern key: (_) @import.name value: (identifier) @import.alias)
+    ])
+  ])))))
+  (#eq? @_then "then"))
