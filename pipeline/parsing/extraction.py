@@ -287,8 +287,9 @@ def _read_imports(language: Language, captures: Captures, source: bytes) -> list
     - `@import.root`: a dotted module, of which only the first part is bound.
     """
     texts = {name.removeprefix("import."): text_of(nodes[0], source) for name, nodes in captures.items()}
-    # An import is placed at its name, if it has one, and not at its module.
-    at = max(nodes[0].start_byte for name, nodes in captures.items() if name != "import.module" or len(texts) == 1)
+    # An import is placed at the name that it binds, if it states one.
+    placed = captures.get("import.alias") or captures.get("import.default") or captures.get("import.name")
+    at = placed[0].start_byte if placed else max(nodes[0].start_byte for nodes in captures.values())
     if "path" in texts:
         return [_import_of_path(path, texts.get("alias", alias), at) for path, alias in _expand_paths(texts["path"])]
     if "all" in texts:

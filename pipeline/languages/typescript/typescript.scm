@@ -18,6 +18,7 @@
 (interface_body (method_signature name: (_) @name) @signature)
 (property_signature name: (_) @name) @attribute
 (required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @attribute
+(optional_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @attribute
 
 (extends_clause value: (_) @base)
 (implements_clause (_) @base)
