@@ -145,16 +145,14 @@ PLACES = {
     "vite list": (
         "ui/a",
         "src/ui/a.js",
-        {
-            "vite.config.js": "x = { alias: [{ find: 'no', replacement: 'no' }, { find: /^ui\\//, replacement: '/src/ui/' }] }"
-        },
+        {"vite.config.js": "alias: [{ find: 'no' }, { find: /^ui\\//, replacement: '/src/ui/' }]"},
     ),
     "webpack": (
         "Ui/a",
         "src/ui/a.js",
         {
             "package.json": "{}",
-            "conf/webpack.base.js": "const src = path.join(__dirname, '..', 'src')\nx = { alias: { Ui: join(src, 'ui') } }",
+            "conf/webpack.base.js": "const src = join(__dirname, '..', 'src')\nx = { alias: { Ui: join(src, 'ui') } }",
         },
     ),
     "webpack exact": ("ui", "src/a.js", {"webpack.config.js": "x = { alias: { ui$: `${__dirname}/src/a.js` } }"}),
