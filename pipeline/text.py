@@ -8,7 +8,7 @@ import unicodedata
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 # The line that `cells_as_text` puts before each cell of a notebook.
-CELL_MARK = re.compile(r"# %% (cell \d+) \(\w+\)")
+CELL_MARK = re.compile(r"# %% (cell \d+) \(([\w#+]+)\)")
 # Stands where text has been left out.
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 CUT_MARK = "…"
@@ -49,20 +49,34 @@ def cells_as_text(text: str) -> str:
     """A Jupyter notebook as the source of its cells, without outputs. Any other text comes back unchanged.
 
     Cells keep the line numbers that they have in the file, as Jupyter saves it. The lines between them are blank.
+    A cell's mark gives its type, or for code in another language than Python, that language.
     """
     source_lines = (number for number, line in enumerate(text.split("\n")) if _SOURCE_KEY.match(line))
     lines: list[str] = []
     try:
-        for number, cell in enumerate(json.loads(text)["cells"], 1):
+        notebook = json.loads(text)
+        kinds = {"code": _kernel_language(notebook) or "code"}
+        for number, cell in enumerate(notebook["cells"], 1):
             padding = next(source_lines, 0) - len(lines)
             lines += [""] * padding
-            lines.append(f"# %% cell {number} ({cell['cell_type']})")
+            lines.append(f"# %% cell {number} ({kinds.get(cell['cell_type'], cell['cell_type'])})")
             source = "".join(cell["source"]).replace("\r", "").removesuffix("\n")
             lines += source.split("\n")
     except (ValueError, KeyError, TypeError, RecursionError):
         return text
     # JSON can spell a lone surrogate, which UTF-8 cannot store.
     return "\n".join(lines).encode(errors="replace").decode() + "\n"
+
+
+def _kernel_language(notebook: object) -> str:
+    """The language that a notebook states, unless it is Python."""
+    match notebook:
+        case {"metadata": {"kernelspec": {"language": str(name)}}} | {
+            "metadata": {"language_info": {"name": str(name)}}
+        }:
+            word = re.match(r"[a-z#+]*", name.lower())
+            return word[0] if word and "python" not in word[0] else ""
+    return ""
 
 
 def printable(name: str) -> str:

@@ -15,7 +15,7 @@ from ..budget import Budget
 from ..errors import VectrError
 from ..languages import language_of
 from ..parsing import parse_in_subprocess
-from ..text import decode
+from ..text import cells_as_text, decode
 from ..workspace import Git
 from .source import NOT_INDEXED, Source, Symbol
 from .store import SourceStore, language_of_file
@@ -170,7 +170,8 @@ class _Comparison:
         return diffs | {path: _FileDiff(is_new=True) for path in paths if path in self._untracked}
 
     def _earlier_text(self, path: str) -> str:
-        return decode(os.fsencode(self._git.output("cat-file", "blob", f"{self._commit}:./{path}")))
+        text = decode(os.fsencode(self._git.output("cat-file", "blob", f"{self._commit}:./{path}")))
+        return cells_as_text(text) if language_of(path, "").headings else text
 
 
 def _parse_diff(text: str) -> dict[str, _FileDiff]:

@@ -28,6 +28,8 @@ class Linker:
         if name in language.own_module_names:
             return Module(source, f"./{posixpath.basename(source.path)}")
         value = self._top_level(source, name)
+        if value is None and language.component:  # A template names its component's members with no receiver.
+            value = self._export(source, name) or self._member_of_export(source, name)
         if value is None and language.has_namespaces:
             value = self._in_visible_namespaces(source, name, namespace)
         if value is not None:
@@ -50,7 +52,9 @@ class Linker:
         own = _own_definitions(source, name)
         imports = [each for each in source.imports_as(name) if each.module and not source.scope_at(each.at)]
         # An import beats a mere value: the value is the import itself, or a fallback such as `b = None`.
-        if imports and (own is None or all(each.definition.kind == "value" for each in own.symbols)):
+        is_weak = own is None or all(each.definition.kind == "value" for each in own.symbols)
+        # It also beats the name that a component has from its file.
+        if imports and (is_weak or source.language.component):
             return self.imported(source, imports)
         if own or source.language.linking is not Linking.FILES:
             return own
@@ -83,7 +87,7 @@ class Linker:
 
     def _one_import(self, source: Source, imported: Import) -> Value:
         if not imported.module:
-            return self._top_level(source, imported.name)
+            return self._top_level(source, imported.name) or self._registered_component(source, imported.name)
         if source.language.linking is Linking.NAMESPACES:
             namespace, _, last = imported.module.rpartition(".")
             found = self._in_namespace(source, namespace, last)
@@ -91,6 +95,15 @@ class Linker:
                 return self._in_namespace(source, imported.module, imported.name) if imported.name else found
         module = Module(source, imported.module)
         return self.member_of_module(module, imported.name) if imported.name else module
+
+    def _registered_component(self, source: Source, name: str) -> Defined | None:
+        """The one component of this name in the user's language. A template can use it with no import."""
+        if source.language.component is None:
+            return None
+        files = self._store.sources_defining(name, source.language)
+        components = [_component_of(file) for file in files if file.language is source.language]
+        named = [each for each in components if each and each.name == name]
+        return defined(named) if len(named) == 1 else None
 
     def file_of(self, module: Module) -> Source | None:
         """The module's file. None if it is a library's."""
@@ -151,6 +164,8 @@ class Linker:
         return self._memo.answer(("default export", file), lambda: self._find_default_export(file))
 
     def _find_default_export(self, file: Source) -> Value:
+        if component := _component_of(file):
+            return _own_definitions(file, component.name)
         values = []
         for start, end in file.marks("exported").items():
             value = self._top_level(file, file.text(start, end))
@@ -168,6 +183,8 @@ class Linker:
         """`function M.name()` in a file that exports `M`, or a name of a module that the file exports as its own."""
         # `...M` exports the members of `M` alone.
         exported = [file.text(*span).removeprefix("...") for span in file.marks("exported").items()]
+        if component := _component_of(file):
+            exported = [component.name, *filter(None, exported)]
         if members := defined([each for each in file.named(name) if each.definition.owner in exported]):
             return members
 
@@ -261,3 +278,11 @@ class Linker:
 
 def _own_definitions(source: Source, name: str) -> Defined | None:
     return defined([each for each in source.named(name) if each.parent is None and not each.definition.owner])
+
+
+def _component_of(file: Source) -> Symbol | None:
+    """The definition of the component that the file is, if it is one."""
+    if file.language.component is None:
+        return None
+    places = {start for start, end in file.marks("exported").items() if start == end}
+    return next((each for each in file.symbols() if each.definition.name_at in places), None)

@@ -165,6 +165,8 @@ def _file_or_line(store: SourceStore, asked: str) -> Located | None:
 
 def _outline(file: Source) -> list[Symbol]:
     """The top-level definitions, and the functions and types inside them, but nothing inside a function."""
+    if file.language.headings:  # A notebook's outline is its cells.
+        return []
     listed = []
     expanded = set()
     for symbol in file.symbols():

@@ -95,7 +95,9 @@ class SourceStore:
                 cached_file, source = _cache.get(file.id, (None, None))
             if source is None or cached_file != file:
                 code, facts = self.catalog.contents(file.id)
-                source = Source(file.id, file.path, language_of_file(file.language), code, facts)
+                language = language_of_file(file.language)
+                language = language.dialect(code) if language.dialect else language
+                source = Source(file.id, file.path, language, code, facts)
                 with _cache_lock, suppress(ValueError):  # It may be larger than the whole cache.
                     _cache[file.id] = file, source
             self._sources[file.id] = source

@@ -106,7 +106,7 @@ def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) ->
 
 def _chunk(language: Language, path: str, source: bytes, lines: list[str], crashes_parser: bool) -> _Chunking:
     """Cut a file by its headings, by its definitions, or else into line windows."""
-    if language.headings and lines:
+    if language.headings and lines and not language.is_parsed:
         return _Chunking(parsing.chunk_definitions(lines, parsing.sections(language, lines)))
     if not language.is_parsed:
         fallback = None
@@ -116,8 +116,11 @@ def _chunk(language: Language, path: str, source: bytes, lines: list[str], crash
         fallback = f"larger than {parsing.MAX_PARSED_BYTES >> 20} MiB"
     else:
         try:
-            facts, called = parsing.extract_facts(language, source, lines)
-            chunks = parsing.chunk_definitions(lines, facts.definitions)
+            facts, called = parsing.extract_facts(language, source, lines, path)
+            if language.headings:
+                chunks = parsing.chunk_sections(lines, parsing.sections(language, lines), facts.definitions)
+            else:
+                chunks = parsing.chunk_definitions(lines, facts.definitions)
             return _Chunking(chunks, facts=facts, graph_fields=_graph_fields(language, facts, called, source))
         except parsing.TooSlowError:
             fallback = "parsing took too long"

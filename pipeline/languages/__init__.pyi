@@ -1,4 +1,4 @@
-from .language import Language as Language, Linking as Linking, is_title as is_title
+from .language import Component as Component, Language as Language, Linking as Linking, is_title as is_title
 from .modules import ProjectFiles as ProjectFiles
 from .registry import (
     all_languages as all_languages,

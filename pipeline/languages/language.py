@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from .modules import ProjectFiles, find_by_file_name
 from .routes import RouteRules
@@ -39,6 +39,16 @@ class SymbolText(Protocol):
     def head(self) -> bytes:
         """The first few hundred bytes of its own syntax node."""
         ...
+
+
+class Component(NamedTuple):
+    """What a single-file component defines besides its scripts: a function whose body is its template."""
+
+    name: str
+    start: int
+    end: int
+    # The components that its template spells in another way. For each tag, the name and the first offset.
+    tags: dict[str, tuple[str, int]]
 
 
 def is_title(name: str) -> bool:
@@ -85,6 +95,12 @@ class Language:
     # From a file's text to what the grammar is given, which has the same length and lines. It blanks what would
     # mislead the grammar.
     parsed_text: Callable[[bytes], bytes] = bytes
+    # For a file that is only partly code: the start and end of each other part, in order. Names there are text.
+    text_spans: Callable[[bytes], list[tuple[int, int]]] | None = None
+    # For a file that is itself a component: (path, text) -> what it defines.
+    component: Callable[[str, bytes], Component] | None = None
+    # For a format that can hold one of several languages: from a file's text to the declaration that fits it.
+    dialect: "Callable[[bytes], Language] | None" = None
     # The grammar's name in tree-sitter-language-pack, where it differs from `name`.
     grammar: str = ""
     # For prose: from a file's lines to the line number and title of each heading.

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..text import CELL_MARK
 from .language import Language
 
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
@@ -49,12 +48,6 @@ def _is_restructured_text(text: str) -> bool:
     return any(_restructured_text_headings(text[:_FIRST_HEADING_CHARS].split("\n")))
 
 
-def _notebook_cells(lines: list[str]) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(lines, 1):
-        if line and (mark := CELL_MARK.fullmatch(line)):
-            yield number, mark[1]
-
-
 # The language of any file that no other claims.
 TEXT = Language(name="text", suffixes=("txt",))
 
@@ -70,7 +63,6 @@ PLAIN_LANGUAGES = (
     Language(name="json", suffixes=("json", "jsonc", "jsonl")),
     Language(name="make", suffixes=("mk",), other_names=("makefile", "gnumakefile")),
     Language(name="markdown", suffixes=("md", "mdx", "markdown"), headings=_markdown_headings),
-    Language(name="notebook", suffixes=("ipynb",), other_names=("jupyter",), headings=_notebook_cells),
     Language(name="perl", suffixes=("pl", "pm")),
     Language(name="powershell", suffixes=("ps1", "psm1")),
     Language(name="protobuf", suffixes=("proto",)),
@@ -82,10 +74,8 @@ PLAIN_LANGUAGES = (
         headings=_restructured_text_headings,
     ),
     Language(name="sql", suffixes=("sql",)),
-    Language(name="svelte", suffixes=("svelte",)),
     Language(name="terraform", suffixes=("tf", "hcl")),
     Language(name="toml", suffixes=("toml",)),
-    Language(name="vue", suffixes=("vue",)),
     Language(name="xml", suffixes=("xml",)),
     Language(name="yaml", suffixes=("yml", "yaml")),
     TEXT,

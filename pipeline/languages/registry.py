@@ -63,6 +63,11 @@ def language_with_suffix(path: str) -> Language | None:
 
 def language_of(path: str, text: str) -> Language:
     """The language of a file, by its name and, where that is not enough, its text."""
+    language = _claimed_language(path, text)
+    return language.dialect(text.encode()) if language.dialect else language
+
+
+def _claimed_language(path: str, text: str) -> Language:
     tables = _tables()
     name = path.rpartition("/")[2].lower()
     stem, dot, suffix = name.rpartition(".")
@@ -85,7 +90,7 @@ def module_name(path: str) -> str:
 
 def imported_words(module: str, name: str) -> list[str]:
     """The words under which an import is indexed: the last part of its module, and the name that it takes."""
-    stem, dot, suffix = module.removesuffix(">").rpartition(".")
+    stem, dot, suffix = module.removesuffix(">").partition("?")[0].rpartition(".")
     if dot and suffix in _tables().import_suffixes:
         module = stem
     words = re.findall(r"[\w-]+", module)[-1:]

@@ -2,6 +2,7 @@ from .chunking import (
     Chunk as Chunk,
     chunk_definitions as chunk_definitions,
     chunk_lines as chunk_lines,
+    chunk_sections as chunk_sections,
     sections as sections,
 )
 from .extraction import extract_facts as extract_facts

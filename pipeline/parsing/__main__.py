@@ -16,7 +16,7 @@ def main() -> None:
     for path, text in msgspec.msgpack.decode(sys.stdin.buffer.read()).items():
         facts = None
         if len(text) <= MAX_PARSED_BYTES:
-            facts, _ = extract_facts(language_of(path, text), text.encode(), split_lines(text))
+            facts, _ = extract_facts(language_of(path, text), text.encode(), split_lines(text), path)
         sys.stdout.buffer.write(encode_result(facts))
         sys.stdout.buffer.flush()
 

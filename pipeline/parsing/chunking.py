@@ -56,6 +56,16 @@ def chunk_definitions(lines: list[str], definitions: list[Definition]) -> list[C
     return chunker.chunks or chunk_lines(lines)
 
 
+def chunk_sections(lines: list[str], cells: list[Definition], definitions: list[Definition]) -> list[Chunk]:
+    """Cut code along its cells, and list in each chunk the names that it defines."""
+    chunks = chunk_definitions(lines, cells)
+    for each in definitions:
+        if each.parent < 0 or each.kind not in DATA_KINDS:
+            position = bisect_right(chunks, each.first, key=lambda chunk: chunk.first) - 1
+            chunks[position].defines.append(each.name)
+    return chunks
+
+
 def sections(language: Language, lines: list[str]) -> list[Definition]:
     """The sections of prose, or the cells of a notebook, in the shape of definitions."""
     headings = list(language.headings(lines)) if language.headings and lines else []

@@ -23,6 +23,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Range
 
 from ..languages import Language, RouteMatch, is_title
+from .embedded import add_surroundings
 from .facts import CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, FileFacts, Import
 from .syntax import Captures, Grammar, grammar_of, text_of
 
@@ -47,7 +48,7 @@ _RENAMING = re.compile(r"\sas\s|=>")
 _MAX_PREFIX_CHARS = 500
 
 
-def extract_facts(language: Language, source: bytes, lines: list[str]) -> tuple[FileFacts, set[bytes]]:
+def extract_facts(language: Language, source: bytes, lines: list[str], path: str = "") -> tuple[FileFacts, set[bytes]]:
     """Parse a file, and return its facts and the names that it calls. Raises TooSlowError."""
     grammar = grammar_of(language)
     parsed_text = language.parsed_text(source)
@@ -57,6 +58,7 @@ def extract_facts(language: Language, source: bytes, lines: list[str]) -> tuple[
         # An unclosed bracket swallows the rest of a file. Parsing each paragraph alone finds the rest again.
         roots = (grammar.parse(parsed_text, paragraph) for paragraph in _paragraphs(parsed_text))
         facts = max(facts, _collect_facts(grammar, source, lines, roots), key=_count_reachable_definitions)
+    add_surroundings(facts, language, path, source)
     called = facts.marked("call", source)
     if language.routes and language.routes.may_be_in(source, called):
         matches = [RouteMatch(captures, source) for captures in grammar.route_matches(root)]

@@ -28,7 +28,7 @@ MARKS = {
     "raised": "what is thrown",
     "caught": "the types that a handler catches",
     "decorator": "a decorator, annotation or attribute",
-    "exported": "the name that is the file's default export",
+    "exported": "the name that is the file's default export. An empty one stands at a component's definition",
     "import": "the names of an import, which are not uses of them",
     "package": "the file's namespace",
     "text": "a string or comment: names in it are not code",

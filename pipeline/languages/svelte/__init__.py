@@ -1,0 +1,7 @@
+"""Svelte's single-file components."""
+
+from ..javascript.components import component_language
+from ..javascript.markup import MarkupSyntax
+from ..tsx import LANGUAGE as TSX
+
+LANGUAGE = component_language(TSX, "svelte", MarkupSyntax(has_blocks=True))

@@ -1,0 +1,7 @@
+"""Vue's single-file components."""
+
+from ..javascript.components import component_language
+from ..javascript.markup import MarkupSyntax
+from ..tsx import LANGUAGE as TSX
+
+LANGUAGE = component_language(TSX, "vue", MarkupSyntax(has_directives=True), "vue/vue.scm")
