@@ -6,6 +6,7 @@ from ..index import Replica, View
 from ..parsing import Definition
 from . import overview
 from .changes import ChangeSet, changes_since
+from .clients import Clients, find_clients
 from .impact import Impact, find_impact
 from .locator import Located, find_file, locate
 from .observed import ObservedCallLookup, ObservedGraph
@@ -50,6 +51,10 @@ class Graph:
     def calls_within(self, source: Source, start: int, end: int) -> Iterator[CallSite]:
         """The calls between two offsets of a file, with what each may reach."""
         return calls_within(self._resolver, source, start, end)
+
+    def clients(self, routes: Sequence[HttpRoute]) -> Clients:
+        """The places, in any code or template, that request these routes."""
+        return find_clients(self._resolver, routes)
 
     def changes_since(self, base: str | None) -> ChangeSet:
         """The symbols that the uncommitted changes touch, or with a base, all changes since leaving it."""

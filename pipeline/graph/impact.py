@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ..languages import Role
 from .observed import ObservedGraph
 from .resolver import Resolver
-from .routes import HttpRoute, all_routes
+from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Symbol
 from .trace import ReadBudget, Reference, Use, references
 
@@ -155,7 +155,7 @@ class _ImpactSearch:
         users = self._impact.users
         places = _sorted_places(users)
         certain_places = _sorted_places(each for each in users if each.is_certain)
-        for route in all_routes(self._resolver):
+        for route in routes_reaching(self._resolver, self._affected, places):
             if route.handler is None:
                 if _holds_any(route, places):
                     self._impact.routes[route] = _holds_any(route, certain_places)

@@ -15,7 +15,7 @@ from ..languages import module_name
 from ..parsing import Import
 from .expressions import chain_of_names
 from .resolver import Resolver
-from .routes import HttpRoute, all_routes
+from .routes import HttpRoute, find_routes
 from .source import Source, Symbol, dotted
 from .store import SCHEMA, SourceStore, term
 from .values import Defined, Library, Module, Value
@@ -32,7 +32,6 @@ _PLACES = (
 _MAX_PATTERN_BYTES = 48
 # How many files a guess, or a search through imports, may load.
 _MAX_FILES_TRIED = 25
-_MAX_SIMILAR_ROUTES = 5
 _MIN_NAME_SIMILARITY = 0.7
 
 
@@ -333,15 +332,7 @@ def _route(resolver: Resolver, asked: str) -> Located | None:
         return None
     method = match[1].upper() if match[1] else None
     path = match[2]
-    routes = all_routes(resolver)
-    with_method = [route for route in routes if route.accepts(method)]
-    found = [route for route in with_method if route.has_path(path)]
-    found = found or [route for route in with_method if route.serves(path)]
-    if found:
-        return Located(Strategy.ROUTE, routes=found)
-
-    similar = [route for route in routes if route.serves(path) or path.rstrip("/") in route.path]
-    if not similar:
-        close_paths = difflib.get_close_matches(path, {route.path for route in routes}, _MAX_SIMILAR_ROUTES)
-        similar = [route for each in close_paths for route in routes if route.path == each]
-    return Located(Strategy.SIMILAR_ROUTE if similar else Strategy.NONE, routes=similar)
+    routes, is_exact = find_routes(resolver, method, path)
+    if not routes:
+        return Located(Strategy.NONE)
+    return Located(Strategy.ROUTE if is_exact else Strategy.SIMILAR_ROUTE, routes=routes)

@@ -153,8 +153,7 @@ def _main_files(store: SourceStore, folder: str) -> Callable[[str], bool]:
 
 
 def main_routes(resolver: Resolver, folder: str) -> list[HttpRoute]:
-    is_main = _main_files(resolver.store, folder)
-    return [route for route in all_routes(resolver) if is_main(route.source.path)]
+    return all_routes(resolver, _main_files(resolver.store, folder))
 
 
 # --- Entry points

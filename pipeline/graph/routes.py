@@ -1,31 +1,36 @@
-"""Assembles whole HTTP routes: each file's own, under the prefixes of the routers that mount them."""
+"""Assembles whole HTTP routes: each file's own, under the prefixes of the routers that mount them.
 
-import re
+A repository may have thousands. So each question reads only the declarations that can concern it, and a handler is
+resolved only for a route that is wanted.
+"""
+
+import difflib
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tantivy import Query
+
 from ..budget import Budget
-from ..index import HAS_ROUTES
-from ..languages import ANY_METHOD, RouteFact
-from ..patterns import Pattern, PatternTimeoutError
-from .expressions import chain_of_names, name_start
+from ..index import HAS_MOUNTS, HAS_ROUTES, fold, handler_tag
+from ..languages import ANY_METHOD, HTTP_VERBS, Lookup, Role, RouteFact, RouteRules, folders_above, join_paths
 from .marks import Span
 from .resolver import Resolver
+from .route_names import RouteNames, Router, router_of, shared_folders
+from .route_paths import PathPattern, pattern_of, segments_of
 from .source import Source, Symbol
-from .store import term
-from .values import Defined, Module, Value
+from .store import SCHEMA, StorePaths, all_of, any_of, in_family, term
 
-_PARAMETER = re.compile(r"<[^>]{0,200}>|\$?\{[^}]{0,200}\}|:\w+\??|\*+")
-_PLACEHOLDER = re.compile(r"\$\{([\w.]+)\}")
-_STRING_VALUE = re.compile(rb"""[^=\n]*=\s*(['"`])([^'"`\n]*)\1\s*(?:;|$|#|//)""", re.MULTILINE)
-# How far after the line of its path an inline handler may begin.
-_MAX_BYTES_TO_HANDLER = 200
 _MAX_PREFIXES = 20
-_MAX_MOUNT_DEPTH = 8
+_MAX_MOUNT_DEPTH = 12
 # Routers that all mount each other have more ways between them than could be followed.
 _MAX_MOUNTS_FOLLOWED = 200
+_MAX_SIMILAR_PATHS = 5
+
+# A file's id, and an offset in it.
+Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -36,19 +41,19 @@ class HttpRoute:
     path: str
     source: Source
     at: int
-    # None for an inline handler, which has no name.
+    # None for an inline handler, which has no name, and for one that is not the repository's.
     handler: Symbol | None
+    # The span of the argument that is the handler. Empty if there is none.
+    body: Span
+    rules: RouteRules = field(compare=False, repr=False)
 
     @property
     def name(self) -> str:
         return f"{self.method} {self.path}"
 
     @property
-    def body(self) -> Span:
-        """The span of an inline handler: the function that follows the path. Empty if there is none."""
-        line_end = self.source.code.find(b"\n", self.at)
-        functions = self.source.marks_within("scope", self.at, line_end + _MAX_BYTES_TO_HANDLER)
-        return functions[0] if functions else (self.at, self.at)
+    def pattern(self) -> PathPattern:
+        return _pattern(self.path, self.rules)
 
     def accepts(self, method: str | None) -> bool:
         """Whether it answers this method. None stands for any."""
@@ -56,134 +61,270 @@ class HttpRoute:
 
     def has_path(self, path: str) -> bool:
         """Whether this is its path, whatever the parameters are called, in any framework's spelling."""
-        return _PARAMETER.sub("*", self.path).rstrip("/") == _PARAMETER.sub("*", path).rstrip("/")
+        return self.pattern.shape == _pattern(path, self.rules).shape
+
+    def serves(self, url_path: str, skipped: int = 0) -> bool:
+        """Whether a request for this URL would match, if a base URL gave the first `skipped` segments."""
+        return _serves(self.pattern.tail(skipped) if skipped else self.pattern, url_path, self.rules)
+
+
+class RoutePath(NamedTuple):
+    """A route's declaration with one of its whole paths, before its handlers are looked up."""
+
+    source: Source
+    fact: RouteFact
+    path: str
+
+    @property
+    def pattern(self) -> PathPattern:
+        return _pattern(self.path, _rules(self.source, self.fact))
 
     def serves(self, url_path: str) -> bool:
-        """Whether a request for this URL, with values for the parameters, would match."""
-        pieces = _PARAMETER.split(self.path.rstrip("/"))
-        url_path = url_path.rstrip("/")
-        if len(pieces) > len(url_path) + 1 or not all(piece in url_path for piece in pieces):
-            return False
-        try:
-            return Pattern(rf"\A{'[^/]+'.join(map(re.escape, pieces))}\Z").search(url_path)
-        except PatternTimeoutError:  # It is too large to compile.
-            return False
+        return _serves(self.pattern, url_path, _rules(self.source, self.fact))
+
+    def fits(self, asked: str) -> bool:
+        """Whether it serves this URL, or has this path in another spelling."""
+        return self.pattern.shape == _pattern(asked, _rules(self.source, self.fact)).shape or self.serves(asked)
 
 
-def all_routes(resolver: Resolver) -> list[HttpRoute]:
-    """Every route in the index."""
-    return list(_RouteTable(resolver).routes())
+def _pattern(path: str, rules: RouteRules) -> PathPattern:
+    return pattern_of(path.lower() if rules.ignores_case else path)
 
 
-class _Router(NamedTuple):
-    """A router is identified by its file and its name there."""
+def _serves(pattern: PathPattern, url_path: str, rules: RouteRules) -> bool:
+    url_path = url_path.lower() if rules.ignores_case else url_path
+    if pattern.matches(segments_of(url_path)):
+        return True
+    stem, dot, suffix = url_path.rpartition(".")
+    return rules.has_format_suffixes and bool(dot) and suffix.isalnum() and pattern.matches(segments_of(stem))
 
-    file: int
-    name: str
+
+# --- The questions
+
+
+def all_routes(resolver: Resolver, where: Callable[[str], bool] | None = None) -> list[HttpRoute]:
+    """Every route that is declared in a file whose path passes `where`, source's first."""
+    table = _RouteTable(resolver)
+    return [route for each in table.declarations(where) for route in table.routes(each)]
+
+
+def find_routes(resolver: Resolver, method: str | None, path: str) -> tuple[list[HttpRoute], bool]:
+    """The routes that answer a request, source's first, and True. Or else similar ones, and False."""
+    table = _RouteTable(resolver)
+    declared = list(table.declarations())
+    fitting = [route for each in declared if each.fits(path) for route in table.routes(each)]
+    if found := _best([route for route in fitting if route.accepts(method)], method, path):
+        return sorted(found, key=lambda route: resolver.store.roles.order(route.source.path)[0]), True
+    similar = [each for each in declared if each.fits(path) or path.rstrip("/") in each.path]
+    if not similar:
+        close_paths = difflib.get_close_matches(path, {each.path for each in declared}, _MAX_SIMILAR_PATHS)
+        similar = [each for close in close_paths for each in declared if each.path == close]
+    return [route for each in similar for route in table.routes(each)], False
+
+
+def _best(routes: list[HttpRoute], method: str | None, path: str) -> list[HttpRoute]:
+    """Of the routes that fit a request, those that would get it, the most specific first."""
+    routes = (
+        [route for route in routes if route.has_path(path)]
+        or [route for route in routes if not route.pattern.is_catch_all]
+        or routes
+    )
+    # A class answers only the methods that none of its own is named for.
+    by_name = {(route.source, route.at) for route in routes if route.method == method}
+    routes = [route for route in routes if route.method == method or (route.source, route.at) not in by_name]
+    return sorted(routes, key=lambda route: -sum(map(len, route.pattern.literals)))
+
+
+def paths_beside(resolver: Resolver, routes: Iterable[HttpRoute]) -> list[RoutePath]:
+    """All the paths that are declared in the files of these routes."""
+    table = _RouteTable(resolver)
+    sources = dict.fromkeys(route.source for route in routes)
+    return [each for source in sources for fact in source.facts.routes for each in table.with_paths(source, fact)]
+
+
+def routes_reaching(resolver: Resolver, symbols: Collection[Symbol], places: Iterable[Place] = ()) -> list[HttpRoute]:
+    """The routes whose handler is one of the symbols, or is an argument that holds one of the places.
+
+    Pass the places that use the symbols, too: by them a handler is found that its route's file has renamed.
+    """
+    places = sorted(places)
+    # A route may name only the class of its handler.
+    owners = {each.parent for each in symbols if each.parent and each.parent.is_class}
+    names = {fold(each.name) for each in (*symbols, *owners)}
+    by_name = Query.term_set_query(SCHEMA, "tags", [handler_tag(name) for name in names])
+    by_place = Query.term_set_query(SCHEMA, "file", list({file for file, _ in places}))
+    table = _RouteTable(resolver)
+    found = []
+    for file in resolver.store.find(all_of(term("tags", HAS_ROUTES), any_of([by_name, by_place]))):
+        source = resolver.store.load(file)
+        for fact in source.facts.routes:
+            is_used = _holds_any(source, fact.body, places)
+            is_named = any(fold(name) in names for each in fact.handlers for name in (each.last_word, each.member))
+            if not (is_used or is_named):
+                continue
+            handlers = [handler for _, handler in table.handlers(source, fact)]
+            wanted = {each for each in handlers if (each in symbols if each else is_used)}
+            for each in table.with_paths(source, fact) if wanted else ():
+                found += [route for route in table.routes(each) if route.handler in wanted]
+    return found
+
+
+def _holds_any(source: Source, span: Span, places: list[Place]) -> bool:
+    return bisect_left(places, (source.id, span[0])) < bisect_left(places, (source.id, span[1]))
+
+
+# --- Assembling
 
 
 class _Mount(NamedTuple):
-    parent: _Router
-    prefix: str
-    replaces_prefix: bool
+    """A fact that mounts a router, or gives it a prefix, and the file that it is in."""
+
+    source: Source
+    fact: RouteFact
+
+
+class _Mounts:
+    """The mounts and prefixes that some files declare, by the router that they apply to."""
+
+    def __init__(self, sources: Iterable[Source], names: RouteNames) -> None:
+        self.mounts: dict[Router, list[_Mount]] = defaultdict(list)
+        self.own_prefixes: dict[Router, list[_Mount]] = defaultdict(list)
+        self.applications: list[_Mount] = []
+        for source in sources:
+            for fact in source.facts.routes:
+                if fact.methods:
+                    continue
+                if fact.child:
+                    self.mounts[names.router(source, fact.child, fact.at)].append(_Mount(source, fact))
+                elif fact.router.lookup is Lookup.APPLICATION:
+                    self.applications.append(_Mount(source, fact))
+                else:
+                    self.own_prefixes[names.router(source, fact.router, fact.at)].append(_Mount(source, fact))
 
 
 class _RouteTable:
-    """All files' route facts, with the routers that they name resolved."""
+    """Works out paths and handlers as they are asked for."""
 
     def __init__(self, resolver: Resolver) -> None:
-        self._resolver = resolver
-        self._declared: list[tuple[Source, RouteFact]] = []
-        self._own_prefixes: dict[_Router, list[str]] = defaultdict(list)
-        self._mounts: dict[_Router, list[_Mount]] = defaultdict(list)
-        for file in resolver.store.find(term("tags", HAS_ROUTES)):
-            source = resolver.store.load(file)
-            for fact in source.facts.routes:
-                self._add(source, fact)
+        self._store = resolver.store
+        self._files = StorePaths(resolver.store)
+        self._names = RouteNames(resolver)
+        self._mounts: dict[tuple[str, bool], _Mounts] = {}
+        self._known_prefixes: dict[tuple[Router, bool], list[str]] = {}
 
-    def _add(self, source: Source, fact: RouteFact) -> None:
-        if fact.methods:
-            self._declared.append((source, fact))
-            return
-        router = self._router(source, fact.router, fact.at)
-        prefix = self._path(source, fact)
-        if fact.child:
-            child = self._router(source, fact.child, fact.at)
-            self._mounts[child].append(_Mount(router, prefix, fact.replaces_prefix))
+    def declarations(self, where: Callable[[str], bool] | None = None) -> Iterator[RoutePath]:
+        for file in self._store.find(term("tags", HAS_ROUTES)):
+            if where is None or where(file.path):
+                source = self._store.load(file)
+                for fact in source.facts.routes:
+                    yield from self.with_paths(source, fact)
+
+    def routes(self, declaration: RoutePath) -> Iterator[HttpRoute]:
+        source, fact, path = declaration
+        body = fact.body if fact.body[1] else (fact.at, fact.at)
+        for method, handler in self.handlers(source, fact):
+            yield HttpRoute(method, path, source, fact.at, handler, body, _rules(source, fact))
+
+    # --- Handlers
+
+    def handlers(self, source: Source, fact: RouteFact) -> list[tuple[str, Symbol | None]]:
+        """Each method that the fact declares, with its handler."""
+        candidates = [(self._names.symbol(source, name, fact.at), name.member) for name in fact.handlers]
+        # A value may be a handler that a call made, but among several names it is more likely that call's setting.
+        found = [(symbol, member) for symbol, member in candidates if symbol]
+        found.sort(key=lambda candidate: candidate[0].is_data)
+        if not found:
+            return [(method, None) for method in fact.methods]
+        symbol, member = found[0]
+        if fact.dispatches_by_method:
+            own = [each for verb in sorted(HTTP_VERBS) for each in symbol.source.named_inside(verb, symbol)]
+            return [*((each.name.upper(), each) for each in own), (ANY_METHOD, symbol)]
+        handler = self._names.member(symbol, member) if member else symbol
+        if handler is None and fact.needs_member:
+            provided = _rules(source, fact).provided_members
+            if not any(member in provided.get(name, ()) for name, _ in self._names.ancestors(symbol)):
+                return []
+        return [(method, handler or symbol) for method in fact.methods]
+
+    # --- Paths
+
+    def with_paths(self, source: Source, fact: RouteFact) -> list[RoutePath]:
+        """A route's fact under each prefix of its router. Nothing for a mount."""
+        if not fact.methods:
+            return []
+        own_path = self._names.path(source, fact)
+        if fact.router.lookup is Lookup.APPLICATION:
+            paths = self._in_application(source, own_path)
         else:
-            self._own_prefixes[router].append(prefix)
+            prefixes = self._prefixes_of_fact(source, fact)
+            paths = [join_paths(each, own_path) if each else fact.unprefixed_path or own_path for each in prefixes]
+        for token, text in fact.tokens.items():
+            paths = [path.replace(token, text) for path in paths]
+        return [RoutePath(source, fact, path) for path in dict.fromkeys(f"/{each.lstrip('/')}" for each in paths)]
 
-    def routes(self) -> Iterator[HttpRoute]:
-        prefixes: dict[_Router, list[str]] = {}
-        for source, fact in self._declared:
-            router = self._router(source, fact.router, fact.at)
-            if router not in prefixes:
-                prefixes[router] = self._prefixes(router, (), Budget(_MAX_MOUNTS_FOLLOWED))
-            own_path = self._path(source, fact)
-            handler = self._handler(source, fact)
-            for prefix in prefixes[router]:
-                path = _join(prefix, own_path) or "/"
-                for method in fact.methods:
-                    yield HttpRoute(method=method, path=path, source=source, at=fact.at, handler=handler)
+    def _prefixes_of_fact(self, source: Source, fact: RouteFact) -> list[str]:
+        rules = _rules(source, fact)
+        router = self._names.router(source, fact.router, fact.at)
+        key = router, fact.needs_mount
+        if key not in self._known_prefixes:
+            mounts = self._mounts_for(source)
+            routers = [router]
+            if rules.inherits_prefixes and (own_class := self._names.symbol(source, fact.router, fact.at)):
+                routers += [router_of(base) for _, base in self._names.ancestors(own_class) if base]
+            router = next((each for each in routers if each in mounts.own_prefixes), router)
+            is_unused = fact.needs_mount and router not in mounts.mounts and router not in mounts.own_prefixes
+            prefixes = [] if is_unused else self._prefixes(router, rules, mounts, (), Budget(_MAX_MOUNTS_FOLLOWED))
+            self._known_prefixes[key] = prefixes
+        return self._known_prefixes[key]
 
-    def _prefixes(self, router: _Router, descendants: tuple[_Router, ...], mounts_left: Budget) -> list[str]:
+    def _mounts_for(self, source: Source) -> _Mounts:
+        """The mounts that count for a file's routes. Where a test mounts them is not where they are served."""
+        is_test = self._store.roles.of(source.path) is Role.TEST
+        key = source.language.family, is_test
+        if key not in self._mounts:
+            files = self._store.find(all_of(term("tags", HAS_MOUNTS), in_family(source.language)))
+            wanted = (file for file in files if is_test or self._store.roles.of(file.path) is not Role.TEST)
+            self._mounts[key] = _Mounts(map(self._store.load, wanted), self._names)
+        return self._mounts[key]
+
+    def _prefixes(
+        self, router: Router, rules: RouteRules, mounts: _Mounts, descendants: tuple[Router, ...], budget: Budget
+    ) -> list[str]:
         """The whole prefixes of a router. `descendants` are those on the way to it, which it must not be under."""
-        own = self._own_prefixes.get(router) or [""]
+        own = [self._names.path(*each) for each in mounts.own_prefixes.get(router, ())[:_MAX_PREFIXES]] or [""]
         mounted = []
-        for mount in self._mounts.get(router, ()):
-            if not mounts_left.try_spend(1):
+        for source, fact in mounts.mounts.get(router, ()):
+            if not budget.try_spend(1):
                 break
-            if mount.parent == router or mount.parent in descendants or len(descendants) >= _MAX_MOUNT_DEPTH:
+            parent = self._names.router(source, fact.router, fact.at)
+            if parent == router or parent in descendants or len(descendants) >= _MAX_MOUNT_DEPTH:
                 continue
-            inner = [""] if mount.replaces_prefix else own[:_MAX_PREFIXES]
-            for outer in self._prefixes(mount.parent, (*descendants, router), mounts_left):
-                mounted += [_join(_join(outer, mount.prefix), each) for each in inner]
-        return list(dict.fromkeys(mounted or own))[:_MAX_PREFIXES]
+            inner = [""] if fact.replaces_prefix else own
+            prefix = self._names.path(source, fact)
+            for outer in self._prefixes(parent, rules, mounts, (*descendants, router), budget):
+                mounted += [join_paths(join_paths(outer, prefix), each) for each in inner]
+        by_place = rules.prefixes_by_place if not router.name else None
+        placed = by_place(self._files, router.source.path) if by_place else None
+        return list(dict.fromkeys((mounted or own) if placed is None else mounted + placed))[:_MAX_PREFIXES]
 
-    def _router(self, source: Source, expression: str, at: int) -> _Router:
-        linker = self._resolver.linker
-        value = self._value_of(source, expression, at)
-        if isinstance(value, Module) and (file := linker.file_of(value)):
-            value = linker.default_export(file)
-        if isinstance(value, Defined):
-            return _Router(value.symbols[0].source.id, value.symbols[0].name)
-        # A local variable is known by the function that it is in.
-        around = source.symbol_around(at)
-        return _Router(source.id, f"{around.number if around else ''} {expression}")
-
-    def _value_of(self, source: Source, expression: str, at: int) -> Value:
-        rules = source.language.routes
-        imported = rules.inline_import(expression) if rules and rules.inline_import else None
-        if imported is None:
-            return self._resolver.chain(source, chain_of_names(expression), at)
-        module_name, member = imported
-        module = Module(source, module_name)
-        return self._resolver.member(module, member) if member else module
-
-    def _path(self, source: Source, fact: RouteFact) -> str:
-        """The fact's path, with each `${NAME}` replaced by that constant's text, where it is known."""
-
-        def constant(placeholder: re.Match[str]) -> str:
-            value = self._resolver.chain(source, chain_of_names(placeholder[1]), fact.at)
-            if isinstance(value, Defined) and len(value.symbols) == 1 and value.symbols[0].is_data:
-                symbol = value.symbols[0]
-                if literal := _STRING_VALUE.match(symbol.source.code, symbol.definition.name_at):
-                    return literal[2].decode(errors="replace")
-            return placeholder[0]
-
-        return _PLACEHOLDER.sub(constant, fact.path)
-
-    def _handler(self, source: Source, fact: RouteFact) -> Symbol | None:
-        """The function that the route decorates, or that it is given by name."""
-        end = fact.handler_at
-        if end < 0:
-            return None
-        start = name_start(source, end)
-        if decorated := source.named_at(source.text(start, end), start):
-            return decorated[0]
-        value = self._resolver.name_at(source, start, end) if start < end else None
-        return value.symbols[0] if isinstance(value, Defined) else None
+    def _in_application(self, source: Source, path: str) -> list[str]:
+        """A path under the prefixes of the application that starts nearest to the file, within its package."""
+        manifest = source.language.manifest
+        folders = folders_above(source.path)
+        package = next((each for each in folders if self._files.exists(f"{each}/{manifest}".lstrip("/"))), None)
+        by_nearness = defaultdict(list)
+        for each in self._mounts_for(source).applications:
+            own_folders = folders_above(each.source.path)
+            if own_folders[0] in folders or package in own_folders:
+                by_nearness[shared_folders(source.path, each.source.path)].append(each)
+        nearest = by_nearness[max(by_nearness, default=0)]
+        prefixes = [
+            self._names.path(*each)
+            for each in nearest[:_MAX_PREFIXES]
+            if each.fact.path and not any(pattern_of(it).matches(segments_of(path)) for it in each.fact.exceptions)
+        ]
+        return [join_paths(prefix, path) for prefix in prefixes or [""]]
 
 
-def _join(prefix: str, path: str) -> str:
-    return f"{prefix.rstrip('/')}/{path.lstrip('/')}" if path else prefix
+def _rules(source: Source, fact: RouteFact) -> RouteRules:
+    return source.language.routes[fact.framework]

@@ -8,10 +8,12 @@ from .catalog_files import (
 from .catalog_graph import GraphFile as GraphFile
 from .catalog_pending import Urgency as Urgency
 from .documents import (
+    HAS_MOUNTS as HAS_MOUNTS,
     HAS_ROUTES as HAS_ROUTES,
     embedding_texts as embedding_texts,
     family_tag as family_tag,
     fold as fold,
+    handler_tag as handler_tag,
     load_parser as load_parser,
     parse_file as parse_file,
 )

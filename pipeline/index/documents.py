@@ -27,6 +27,8 @@ from .vocabulary import vocabulary_of
 
 # The tag of a file that declares routes.
 HAS_ROUTES = "routes"
+# The tag of a file that mounts a router, or gives one a prefix.
+HAS_MOUNTS = "mounts"
 
 # More than the model's 64 tokens can take, so the cut that counts is the tokenizer's.
 _HEAD_CHARS = 480
@@ -180,11 +182,21 @@ def _graph_fields(language: Language, facts: FileFacts, called: set[bytes], sour
     imported = {word for each in facts.imports for word in imported_words(each.module, each.name)}
     aliases = {each.alias for each in facts.imports}
     return {
-        "tags": f"{family_tag(language)} {HAS_ROUTES if facts.routes else ''}",
+        "tags": " ".join([family_tag(language), *_route_tags(facts)]),
         "defines": " ".join(map(fold, {each.name for each in facts.definitions})),
         "calls": b" ".join(called | bases).decode(errors="replace"),
         "imports": " ".join(imported | aliases),
     }
+
+
+def _route_tags(facts: FileFacts) -> set[str]:
+    handlers = {name for fact in facts.routes for each in fact.handlers for name in (each.last_word, each.member)}
+    return {HAS_ROUTES if fact.methods else HAS_MOUNTS for fact in facts.routes} | set(map(handler_tag, handlers))
+
+
+def handler_tag(name: str) -> str:
+    """The tag of a file whose routes have a handler, or a handler's class, of this name."""
+    return f"handler:{fold(name)}"
 
 
 def fold(name: str) -> str:

@@ -1,5 +1,5 @@
 from .language import Component as Component, Language as Language, Linking as Linking, is_title as is_title
-from .modules import ProjectFiles as ProjectFiles
+from .modules import ProjectFiles as ProjectFiles, folders_above as folders_above
 from .registry import (
     all_languages as all_languages,
     fingerprint as fingerprint,
@@ -21,4 +21,14 @@ from .roles import (
     path_hints as path_hints,
     role_by_text as role_by_text,
 )
-from .routes import ANY_METHOD as ANY_METHOD, RouteFact as RouteFact, RouteMatch as RouteMatch
+from .routes import (
+    ANY_METHOD as ANY_METHOD,
+    HTTP_VERBS as HTTP_VERBS,
+    Lookup as Lookup,
+    RouteFact as RouteFact,
+    RouteFile as RouteFile,
+    RouteMatch as RouteMatch,
+    RouteName as RouteName,
+    RouteRules as RouteRules,
+    join_paths as join_paths,
+)

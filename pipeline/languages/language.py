@@ -105,8 +105,8 @@ class Language:
     grammar: str = ""
     # For prose: from a file's lines to the line number and title of each heading.
     headings: Callable[[list[str]], Iterator[tuple[int, str]]] | None = None
-    # How web frameworks declare HTTP routes.
-    routes: RouteRules | None = None
+    # How each of its web frameworks declares HTTP routes.
+    routes: tuple[RouteRules, ...] = ()
 
     # --- Modules and imports
 

@@ -17,12 +17,12 @@ A capture whose name starts with `_` is for the query's own predicates.
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node, Range
 
-from ..languages import Language, RouteMatch, is_title
+from ..languages import Language, RouteFact, RouteFile, RouteMatch, is_title
 from .embedded import add_surroundings
 from .facts import CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, FileFacts, Import
 from .syntax import Captures, Grammar, grammar_of, text_of
@@ -60,10 +60,17 @@ def extract_facts(language: Language, source: bytes, lines: list[str], path: str
         facts = max(facts, _collect_facts(grammar, source, lines, roots), key=_count_reachable_definitions)
     add_surroundings(facts, language, path, source)
     called = facts.marked("call", source)
-    if language.routes and language.routes.may_be_in(source, called):
-        matches = [RouteMatch(captures, source) for captures in grammar.route_matches(root)]
-        facts.routes = list(language.routes.read(matches))
+    facts.routes = list(_read_routes(grammar, root, RouteFile(path, source, called)))
     return facts, called
+
+
+def _read_routes(grammar: Grammar, root: Node, file: RouteFile) -> Iterator[RouteFact]:
+    for number, rules in enumerate(grammar.language.routes):
+        if rules.may_be_in(file):
+            matches = [RouteMatch(captures, file.source) for captures in grammar.route_matches(rules.query, root)]
+            for fact in rules.read(matches):
+                fact.framework = number
+                yield fact
 
 
 def _collect_facts(grammar: Grammar, source: bytes, lines: list[str], roots: Iterable[Node]) -> FileFacts:

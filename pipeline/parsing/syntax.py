@@ -1,7 +1,7 @@
 """Runs tree-sitter and a language's queries, within a time limit."""
 
 import time
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, cast
 
 from tree_sitter import Node, Parser, Query, QueryCursor, Range
@@ -30,6 +30,7 @@ class Grammar:
         self._grammar = get_language(cast(Any, language.grammar or language.name))
         self._parser = Parser(self._grammar)
         self._query = Query(self._grammar, read_query(*language.queries, *language.reference_queries))
+        self._route_queries: dict[str, Query] = {}
         # The patterns that have been seen to do nothing but mark one node, with that mark.
         self.plain_patterns: dict[int, str] = {}
 
@@ -53,14 +54,11 @@ class Grammar:
         """The matches of the language's main query, each with the number of its pattern."""
         return _run_query(self._query, root)
 
-    def route_matches(self, root: Node) -> list[Captures]:
-        """The matches of the language's routes query."""
-        return [captures for _, captures in _run_query(self._routes_query, root)]
-
-    @cached_property
-    def _routes_query(self) -> Query:
-        assert self.language.routes is not None
-        return Query(self._grammar, read_query(self.language.routes.query))
+    def route_matches(self, query_file: str, root: Node) -> list[Captures]:
+        """The matches of one of the language's routes queries."""
+        if query_file not in self._route_queries:
+            self._route_queries[query_file] = Query(self._grammar, read_query(query_file))
+        return [captures for _, captures in _run_query(self._route_queries[query_file], root)]
 
 
 @cache

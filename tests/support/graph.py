@@ -3,8 +3,10 @@
 import os
 import re
 import textwrap
+from contextlib import contextmanager
 
 import pytest
+from vectr.pipeline.graph import Graph
 
 from .local import LocalIndex
 from .repo import Repo
@@ -26,6 +28,13 @@ def shared_index(folder, listing):
         patch.setenv("VECTR_CACHE_DIR", str(folder / "cache"))
         patch.setenv("VECTR_DB_DIR", str(folder / "data"))
         return LocalIndex(repo.root).sync()
+
+
+@contextmanager
+def graph_of(local):
+    """The graph of an index as it is now."""
+    with local.replica.view() as view:
+        yield Graph(view)
 
 
 def edges(local, name, side="callers", **more):

@@ -3,6 +3,7 @@
 import re
 
 from ..language import Language, Linking
+from .aspnet import ASPNET_ROUTES
 
 LANGUAGE = Language(
     name="csharp",
@@ -10,6 +11,7 @@ LANGUAGE = Language(
     other_names=("c#",),
     queries=("csharp/csharp.scm",),
     reference_queries=("csharp/references.scm",),
+    routes=ASPNET_ROUTES,
     linking=Linking.NAMESPACES,
     separators=(".", "?.", "!.", "!!."),
     capitalizes_functions=True,

@@ -4,6 +4,7 @@ import re
 
 from ..language import Language, Linking
 from ..modules import ProjectFiles, join
+from .routes import GO_ROUTES
 
 _MODULE_LINE = re.compile(rb"(?m)^module\s+(\S+)")
 
@@ -27,6 +28,7 @@ LANGUAGE = Language(
     other_names=("golang",),
     queries=("go/go.scm",),
     reference_queries=("go/references.scm",),
+    routes=(GO_ROUTES,),
     linking=Linking.FOLDERS,
     find_folder=_find_folder,
     default_alias=_package_name,

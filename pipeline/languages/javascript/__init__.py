@@ -4,6 +4,8 @@ import json
 
 from ..language import Language, has_title
 from .express import EXPRESS_ROUTES
+from .nest import NEST_ROUTES
+from .nextjs import NEXT_ROUTES
 from .resolution import find_module
 
 _BUILTINS = """
@@ -30,7 +32,7 @@ LANGUAGE = Language(
         "javascript/references.scm",
         "javascript/jsx-references.scm",
     ),
-    routes=EXPRESS_ROUTES,
+    routes=(EXPRESS_ROUTES, NEST_ROUTES, *NEXT_ROUTES),
     find_module=find_module,
     default_alias=lambda _: "",
     own_module_names=("exports", "module"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..routes import ANY_METHOD, STRING_NODES, RouteFact, RouteMatch, RouteRules
+from ..routes import ANY_METHOD, STRING_NODES, Lookup, RouteFact, RouteMatch, RouteName, RouteRules, span_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -16,9 +16,8 @@ _ROUTER_ASSIGNMENT = re.compile(
 )
 _PATH_CONSTANT = re.compile(r"(?i)(prefix|path|url|base)$")
 _REQUIRE = re.compile(r"""require\(\s*['"]([^'"]+)['"]\s*\)(?:\.(\w+))?""")
-_NAMED_HANDLERS = ("identifier", "member_expression")
-_HANDLERS = (*_NAMED_HANDLERS, "arrow_function", "function_expression", "call_expression")
-_MAX_CHILD_CHARS = 200
+_HANDLERS = ("identifier", "member_expression", "arrow_function", "function_expression", "call_expression")
+_CALLS = frozenset(b"get post put patch delete head options all use".split())
 
 
 class _ChainStart(NamedTuple):
@@ -34,21 +33,32 @@ def _read_routes(calls: list[RouteMatch]) -> Iterator[RouteFact]:
         start = _chain_start(call, chain_starts)
         router = call.text(start.router)
         if _ROUTER_NAME.search(router) or router.encode() in _assigned_routers(call.source):
-            yield from _routes_of(call, router, start.path)
+            yield from _routes_of(call, call.in_scope(start.router), start.path)
 
 
-def _routes_of(call: RouteMatch, router: str, path_node: "Node | None") -> Iterator[RouteFact]:
+def _routes_of(call: RouteMatch, router: RouteName, path_node: "Node | None") -> Iterator[RouteFact]:
     handlers = call.positional
     if path_node is None and handlers and (call.verb != "use" or _starts_with_path(call)):
         path_node, *handlers = handlers
     for path in call.paths(path_node):
         if call.verb == "use":
             for child in handlers:
-                yield RouteFact(router, path, call.at, child=call.text(child)[:_MAX_CHILD_CHARS])
+                yield RouteFact(router, path, call.at, path_span=span_of(path_node), child=_child(call, child))
         elif handlers and handlers[-1].type in _HANDLERS and path.startswith(("/", "*", "${")):
-            handler_at = handlers[-1].end_byte if handlers[-1].type in _NAMED_HANDLERS else -1
-            method = ANY_METHOD if call.verb == "all" else call.verb.upper()
-            yield RouteFact(router, path, call.at, methods=[method], handler_at=handler_at)
+            yield RouteFact(
+                router,
+                path,
+                call.at,
+                methods=[ANY_METHOD if call.verb == "all" else call.verb.upper()],
+                handlers=call.handler_names(handlers[-1]),
+                body=span_of(handlers[-1]),
+                path_span=span_of(path_node),
+            )
+
+
+def _child(call: RouteMatch, node: "Node") -> RouteName:
+    required = _REQUIRE.fullmatch(call.text(node))
+    return RouteName(Lookup.MODULE, required[1], member=required[2] or "") if required else call.in_scope(node)
 
 
 def _chain_start(call: RouteMatch, known: dict[int, _ChainStart]) -> _ChainStart:
@@ -88,14 +98,6 @@ def _starts_with_path(call: RouteMatch) -> bool:
     return len(call.positional) > 1 and _PATH_CONSTANT.search(call.text(first)) is not None
 
 
-def _inline_import(expression: str) -> tuple[str, str] | None:
-    required = _REQUIRE.fullmatch(expression)
-    return (required[1], required[2] or "") if required else None
-
-
 EXPRESS_ROUTES = RouteRules(
-    query="javascript/routes.scm",
-    read=_read_routes,
-    calls=frozenset(b"get post put patch delete head options all use".split()),
-    inline_import=_inline_import,
+    query="javascript/express.scm", may_be_in=lambda file: file.calls(_CALLS), read=_read_routes
 )

@@ -3,12 +3,14 @@
 import re
 
 from ..language import Language, Linking, has_title
+from .laravel import LARAVEL_ROUTES
 
 LANGUAGE = Language(
     name="php",
     suffixes=("php",),
     queries=("php/php.scm",),
     reference_queries=("php/references.scm",),
+    routes=(LARAVEL_ROUTES,),
     linking=Linking.NAMESPACES,
     separators=("->", "?->", "::", "\\"),
     sigils=b"$",

@@ -1,23 +1,18 @@
-"""Python, with pytest's fixtures, and the routes of Flask and FastAPI."""
+"""Python, with pytest's fixtures, and the routes of Flask, FastAPI and Django."""
 
 import builtins
 import posixpath
 import re
 import sys
 import tomllib
-from collections.abc import Iterator
 
 from ..language import Language, SymbolText
 from ..modules import SOURCE_FOLDERS, ProjectFiles, first_existing, folders_above, join, matches_ending_with, nearest
 from ..roles import may_be_example, may_be_test
-from ..routes import HTTP_VERBS, RouteFact, RouteMatch, RouteRules
+from .django import DJANGO_ROUTES
+from .flask import FLASK_ROUTES
 
 _FIXTURE = re.compile(rb"@[\w.]*\bfixture\b")
-_ROUTE_DECORATOR = re.compile(
-    rb"@[\w.]+\.(?:(?:route|get|post|put|delete|head|options|api_route|websocket)\(|patch\(\s*['\"][/'\"])"
-)
-_ROUTE_CALLS = b"Blueprint register_blueprint APIRouter include_router FastAPI add_url_rule add_api_route"
-_ROUTE_VERBS = HTTP_VERBS | {"route", "api_route", "websocket", "add_url_rule", "add_api_route"}
 
 
 def _find_module(files: ProjectFiles, importer: str, module: str) -> str | None:
@@ -65,45 +60,6 @@ def _fixture_files(files: ProjectFiles, function: SymbolText, parameter: str) ->
     return [function.path, *sorted(above, key=len, reverse=True)]
 
 
-def _read_routes(calls: list[RouteMatch]) -> Iterator[RouteFact]:
-    for call in calls:
-        prefix = call.argument("url_prefix", "prefix")
-        if call.verb in ("Blueprint", "APIRouter"):
-            yield RouteFact(call.router, call.path(prefix), call.at)
-        elif call.verb in ("register_blueprint", "include_router"):
-            if child := call.argument("blueprint", "router", position=0):
-                replaces = prefix is not None and call.verb == "register_blueprint"
-                path = call.path(prefix)
-                yield RouteFact(call.router, path, call.at, child=call.text(child), replaces_prefix=replaces)
-        elif call.verb == "mount":
-            if child := call.argument("app", position=1):
-                path = call.path(call.argument("path", position=0))
-                yield RouteFact(call.router, path, call.at, child=call.text(child))
-        elif call.verb in _ROUTE_VERBS and (route := _route(call)):
-            yield route
-
-
-def _route(call: RouteMatch) -> RouteFact | None:
-    argument = call.argument("rule", "path", position=0)
-    if argument is None:
-        return None
-    path = call.path(argument)
-    # `@mock.patch(target)` has the shape of a route, so `patch` needs a literal path.
-    if path and not path.startswith("/" if call.verb == "patch" else ("/", "${")):
-        return None
-
-    if call.verb == "add_url_rule":
-        handler = call.argument("view_func", position=2)
-    else:
-        handler = call.argument("endpoint", position=1)
-    handler_at = handler.end_byte if handler and call.handler_at < 0 else call.handler_at
-    if call.verb in HTTP_VERBS or call.verb == "websocket":
-        methods = [call.verb.upper()]
-    else:
-        methods = call.methods("methods") or ["GET"]
-    return RouteFact(call.router, path, call.at, methods=methods, handler_at=handler_at)
-
-
 def _scripts(pyproject: str) -> dict[str, str]:
     return dict(tomllib.loads(pyproject)["project"]["scripts"])
 
@@ -113,12 +69,7 @@ LANGUAGE = Language(
     suffixes=("py", "pyi", "pyw"),
     queries=("python/python.scm",),
     reference_queries=("python/references.scm",),
-    routes=RouteRules(
-        query="python/routes.scm",
-        read=_read_routes,
-        calls=frozenset(_ROUTE_CALLS.split()),
-        decorator=_ROUTE_DECORATOR,
-    ),
+    routes=(FLASK_ROUTES, DJANGO_ROUTES),
     find_module=_find_module,
     folder_modules=("__init__",),
     has_submodules=True,

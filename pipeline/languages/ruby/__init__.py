@@ -4,6 +4,8 @@ from functools import partial
 
 from ..language import Language, Linking, has_title
 from ..modules import find_by_file_name
+from .rails import RAILS_ROUTES
+from .sinatra import SINATRA_ROUTES
 
 LANGUAGE = Language(
     name="ruby",
@@ -11,6 +13,7 @@ LANGUAGE = Language(
     other_names=("gemfile", "rakefile"),
     queries=("ruby/ruby.scm",),
     reference_queries=("ruby/references.scm",),
+    routes=(RAILS_ROUTES, SINATRA_ROUTES),
     linking=Linking.NAMESPACES,
     find_module=partial(find_by_file_name, implied_suffix=".rb"),
     import_suffixes=("rb",),

@@ -5,6 +5,7 @@ import re
 
 from ..language import Language, SymbolText
 from ..modules import ProjectFiles, first_existing, folders_above, join
+from .axum import AXUM_ROUTES
 
 _CRATE_NAME = re.compile(rb'(?m)^name\s*=\s*"([^"]+)"')
 _RELATIVE_STEPS = {"super": "..", "self": "."}
@@ -55,6 +56,7 @@ LANGUAGE = Language(
     suffixes=("rs",),
     queries=("rust/rust.scm",),
     reference_queries=("rust/references.scm",),
+    routes=(AXUM_ROUTES,),
     find_module=_find_module,
     folder_modules=("mod",),
     relative_prefixes=(".", "crate.", "super.", "self."),

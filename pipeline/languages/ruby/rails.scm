@@ -1,0 +1,1 @@
+(call !receiver method: (identifier) @verb arguments: (_)? @arguments block: (_)? @block)
