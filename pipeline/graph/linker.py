@@ -61,7 +61,7 @@ class Linker:
         for each in source.imports_as(""):
             if each.name == "*" and not source.scope_at(each.at):
                 file = self.file_of(Module(source, each.module))
-                if file and (value := self._export(file, name)):
+                if file and (value := self._export(file, name) or self._declared_beside(file, name)):
                     return value
         return None
 
@@ -152,7 +152,12 @@ class Linker:
         value = self._export(file, name)
         if value is None and language.has_submodules:
             return submodule if self.file_of(submodule) else None
-        return value or self._member_of_export(file, name)
+        return value or self._member_of_export(file, name) or self._declared_beside(file, name)
+
+    def _declared_beside(self, file: Source, name: str) -> Value:
+        path = file.language.declarations_path(file.path)
+        declarations = self._store.at(path) if path else None
+        return declarations and (self._export(declarations, name) or self._member_of_export(declarations, name))
 
     def _export(self, file: Source, name: str) -> Value:
         """What other files get under the name. The file may export one of its own names under another."""
@@ -185,7 +190,7 @@ class Linker:
         exported = [file.text(*span).removeprefix("...") for span in file.marks("exported").items()]
         if component := _component_of(file):
             exported = [component.name, *filter(None, exported)]
-        if members := defined([each for each in file.named(name) if each.definition.owner in exported]):
+        if members := defined([each for each in file.named(name) if _holder_of(each) in exported]):
             return members
 
         def from_modules() -> Value:
@@ -286,3 +291,8 @@ def _component_of(file: Source) -> Symbol | None:
         return None
     places = {start for start, end in file.marks("exported").items() if start == end}
     return next((each for each in file.symbols() if each.definition.name_at in places), None)
+
+
+def _holder_of(symbol: Symbol) -> str:
+    """The name of the object, class or namespace that a definition is in."""
+    return symbol.definition.owner or (symbol.parent.name if symbol.parent else "")

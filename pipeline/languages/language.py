@@ -131,6 +131,8 @@ class Language:
     has_unimported_paths: bool = False
     # A module's default export can be imported under any name.
     has_default_exports: bool = False
+    # From a module's path to that of the file which may declare more of its names, such as its types.
+    declarations_path: Callable[[str], str | None] = lambda _: None
     # Names by which a file refers to its own exports.
     own_module_names: tuple[str, ...] = ()
     # What a module means depends on the importing file, and not only on its folder.

@@ -10,7 +10,8 @@ from tree_sitter_language_pack import get_language
 from ..languages import Language, read_query
 
 PARSE_SECONDS = 5
-_READ_BYTES = 65536
+# A query's predicate reads a node's text through the same callback, and pays for each piece whole.
+_READ_BYTES = 4096
 # Watching the clock slows a query, and a small tree cannot keep one long.
 _MAX_UNTIMED_NODES = 20_000
 

@@ -6,6 +6,7 @@ from ..language import Language, has_title
 from .express import EXPRESS_ROUTES
 from .nest import NEST_ROUTES
 from .nextjs import NEXT_ROUTES
+from .paths import declarations_path
 from .resolution import find_module
 
 _BUILTINS = """
@@ -35,6 +36,7 @@ LANGUAGE = Language(
     routes=(EXPRESS_ROUTES, NEST_ROUTES, *NEXT_ROUTES),
     find_module=find_module,
     default_alias=lambda _: "",
+    declarations_path=declarations_path,
     own_module_names=("exports", "module"),
     folder_modules=("index",),
     import_suffixes=("js", "jsx", "mjs", "cjs"),

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from ..modules import ProjectFiles, join, per_request
 from .packages import package_around
@@ -22,6 +23,7 @@ _MAX_CONFIG_BYTES = 100_000
 # An entry is short. This bounds the work on brackets that are never closed.
 _MAX_ENTRY_TOKENS = 80
 _MAX_TABLES = 20
+_MAX_ALIASES = 600
 
 # Comments, strings, regular expressions, words and single marks. What is never closed is consumed whole.
 _TOKEN = re.compile(
@@ -74,7 +76,8 @@ def _configs_by_folder(files: ProjectFiles, _: str) -> dict[str, list[str]]:
 @lru_cache(maxsize=512)
 def _read_aliases(config: bytes, is_import_map: bool) -> list[Alias]:
     tokens = [each for each in _TOKEN.findall(config.decode(errors="replace")) if not each.startswith(("//", "/*"))]
-    return list(_Config(tokens).aliases(_TABLE_KEYS | {"imports"} if is_import_map else _TABLE_KEYS))
+    table_keys = _TABLE_KEYS | {"imports"} if is_import_map else _TABLE_KEYS
+    return list(islice(_Config(tokens).aliases(table_keys), _MAX_ALIASES))
 
 
 class _Config:

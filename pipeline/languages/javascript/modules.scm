@@ -171,8 +171,9 @@
   left: (member_expression) @_target
   right: (object (pair key: (property_identifier) @name value: (_) @_given) @value))
   (#eq? @_target "module.exports")
-  (#match? @_given "^[A-Za-z_$][\\w$]*[.(]")
-  (#not-match? @_given "^require\\("))
+  ; A constant, or what is computed. Text and nested objects under other keys are settings or translations.
+  (#match? @value "^([A-Z][A-Z0-9_]*:|[\\w$]+:\\s*([\\[\\d/]|new |[\\w$]+[.(]))")
+  (#not-match? @_given "^(require\\(|[A-Za-z_$][\\w$]*$)"))
 ((call_expression
   function: (member_expression) @_assign
   arguments: (arguments . (_) @_target [

@@ -53,6 +53,12 @@ def without_output_suffix(path: str) -> str:
     return _OUTPUT_SUFFIX.sub("", path)
 
 
+def declarations_path(path: str) -> str | None:
+    """Where the types of a JavaScript file would be: `a.d.mts` for `a.mjs`."""
+    stem, _, suffix = path.rpartition(".")
+    return f"{stem}.d.{suffix.replace('js', 'ts')}" if suffix in ("js", "mjs", "cjs") else None
+
+
 def script_at(files: ProjectFiles, base: str) -> str | None:
     """The file that a path means, once a suffix or `/index` is added. A script goes before its declarations."""
     stem = without_output_suffix(base)

@@ -4,6 +4,8 @@ import json
 
 import pytest
 from support.graph import located, shared_index
+from vectr.pipeline.languages import language_of
+from vectr.pipeline.parsing import chunk_definitions, extract_facts
 
 LIB = "export function goal() {}\n"
 CALL = "import { goal } from '%s';\nfunction use() { goal(); }"
@@ -80,6 +82,10 @@ TYPED_FORMS = {
     "checked": (GOAL + "export default goal satisfies Handler;", DEFAULT),
     "wrapped and cast": (GOAL + "export default memo(goal) as Handler;", DEFAULT),
     "assigned export": (GOAL + "export = goal;", "import it = require('./lib');\nfunction use() { it(); }"),
+    "assigned namespace": (
+        "declare namespace lib { function goal(): void; }\nexport = lib;",
+        "import { goal } from './lib';\nfunction use() { goal(); }",
+    ),
     "typed then": (LIB, "function use() { import('./lib').then(({ goal }: Lib) => goal()); }"),
 }
 BESIDE = {
@@ -167,6 +173,7 @@ PLACES = {
     "nuxt": ("~~/server/a", "server/a.ts", {"nuxt.config.ts": "export default {}"}),
     "query": ("./a.ts?v=2", "app/a.ts", {}),
     "platform": ("./a", "app/a.ios.tsx", {}),
+    "only declared": ("./a.js", "app/a.d.ts", {"app/a.js": "export {};"}),
     "declared": ("./a", "app/a.js", {"app/a.d.ts": "export function goal(): void;"}),
 }
 LIBRARIES = {
@@ -204,7 +211,7 @@ def all_files():
             yield f"places/{folder_of(case)}/{path}", code.replace("NAME", f"@shop/{folder_of(case)}")
     yield "factory/lib.js", GOAL + "export default createStore(goal);"
     yield "factory/use.js", DEFAULT
-    yield "jobs.js", "exports.nightly = schedule('0 3', () => {});\nmodule.exports = { weekly: schedule('0 4') };"
+    yield "jobs.js", "exports.nightly = schedule('0 3', () => {});\nmodule.exports = { weekly: go(), ZONE: 'UTC' };"
 
 
 @pytest.fixture(scope="module")
@@ -247,3 +254,30 @@ def test_a_factory_does_not_stand_for_its_argument(project):
 def test_an_export_that_is_computed_is_a_definition(project):
     assert located(project, "nightly") == ("exact", ["jobs.js:1"])
     assert located(project, "weekly") == ("exact", ["jobs.js:2"])
+    assert located(project, "ZONE") == ("exact", ["jobs.js:2"])
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "symbols"),
+    [
+        ("a.ts", "enum Tone { Low, High = 2 }", "Tone Tone.Low Tone.High"),
+        ("a.js", "const { a, b: c, d = 1, ...e } = f(), [g] = h;", "a c d e g"),
+        ("a.js", "const { a } = require('a'); function f() { const { b } = c, d = { e: f }; }", "f"),
+        ("a.js", "const o = { a, b: c.d, e() {}, get f() {}, 'g': () => 1 };", "o o.a o.b o.e o.f o.g"),
+        ("a.ts", "const o = { a: b } as const, p = Object.freeze({ c });", "o o.a p p.c"),
+        ("a.js", "A.prototype.b = function* () {}; A.prototype.c = 1; A.D = class {};", "A.b A.c A.D"),
+        ("a.ts", "declare const a: 1; declare function b(): 1; declare module 'c' { class D {} }", "a b c D"),
+        ("a.ts", "namespace a.b { export function f(x: 1): 1; export function f(x) {} }", "b f f"),
+        ("a.ts", "class A { constructor(private b?: B) {} }", "A A.constructor A.b"),
+    ],
+)
+def test_definitions_are_read(path, code, symbols):
+    facts, _ = extract_facts(language_of(path, code), code.encode(), [code])
+    assert [each.symbol for each in facts.definitions] == symbols.split()
+
+
+def test_the_entries_of_an_object_get_no_chunks():
+    code = "const table = {\n" + "  key: [\n    1,\n    2,\n    3,\n  ],\n" * 300 + "};"
+    lines = code.split("\n")
+    facts, _ = extract_facts(language_of("a.js", code), code.encode(), lines)
+    assert {chunk.symbol for chunk in chunk_definitions(lines, facts.definitions)} == {"table"}
