@@ -37,6 +37,10 @@ _FUNCTION_SCOPES = frozenset({"function", "func", "method", "singletonMethod", "
 _SPELLING = re.compile(r"[\s@$#`]")
 
 
+# Ctags names these with the rest of their selector, their parameters or their fields: `move:to:`, `Box{T}`, `Just a`.
+_NAME_ENDS_AT = {"ObjectiveC": ":", "Julia": "{", "Elm": " "}
+
+
 class Subject(NamedTuple):
     """A language as Ctags names it, the kinds of tag that count, and the packages to measure."""
 
@@ -126,12 +130,76 @@ SUBJECTS = {
     ),
     "lua": Subject("Lua", "function", "", (_debian("lua-penlight", "1.13.1-3"),)),
     "shell": Subject("Sh", "function alias", "", (_debian("bats", "1.8.2-1"),)),
+    "clojure": Subject("Clojure", "function", "", (_debian_source("ring-clojure", "1.8.2-2"),)),
+    "cmake": Subject("CMake", "function macro", "variable option target project", (_debian("cmake-data", "3.25.1-1"),)),
+    "elisp": Subject(
+        "EmacsLisp",
+        "function macro subst inline derivedMode minorMode",
+        "variable const custom face group alias varalias error",
+        (_debian("elpa-magit", "3.3.0-2"),),
+    ),
+    "elixir": Subject(
+        "Elixir",
+        "function macro guard delegate operator callback protocol type",
+        "record",
+        (_debian_source("elixir-lang", "1.14.0.dfsg-2"),),
+    ),
+    "elm": Subject("Elm", "function port type alias", "constructor", (_npm("elm-review", "2.13.5", "template"),)),
+    "erlang": Subject("Erlang", "function record type", "macro", (_debian_source("erlang-cowlib", "1.3.0-3"),)),
+    "fortran": Subject(
+        "Fortran",
+        "function subroutine program type",
+        "variable component enumerator method",
+        (Corpus("camb", "pypi", "camb", "2.0.5"),),
+    ),
+    "haskell": Subject("Haskell", "function type", "constructor", (_debian_source("xmonad", "0.17.1-1"),)),
+    "julia": Subject(
+        "Julia", "function macro struct type", "constant field", (Corpus("juliacall", "pypi", "juliacall", "0.9.37"),)
+    ),
+    "make": Subject("Make", "target", "macro", (_debian_source("lz4", "1.9.4-1"),)),
+    "matlab": Subject("MatLab", "function class", "", (_debian("matlab2tikz", "1.1.0-8"),)),
+    "objective-c": Subject(
+        "ObjectiveC",
+        "interface implementation protocol method class function struct enum typedef",
+        "property field macro",
+        (_npm("react-native", "0.72.17", "React"),),
+    ),
+    "ocaml": Subject(
+        "OCaml",
+        "function val type class method Exception",
+        "var Constructor RecordField",
+        (_debian("ocaml", "4.13.1-4"),),
+    ),
+    "perl": Subject("Perl", "subroutine", "constant", (_debian("libmojolicious-perl", "9.31+dfsg-1"),)),
+    "powershell": Subject("PowerShell", "function", "", (Corpus("ansible-core", "pypi", "ansible-core", "2.19.15"),)),
+    "protobuf": Subject(
+        "Protobuf",
+        "message enum service rpc",
+        "field enumerator oneof",
+        (_debian("libprotobuf-dev", "3.21.12-3+deb12u1"),),
+    ),
+    "r": Subject("R", "function", "globalVar", (_debian_source("r-cran-shiny", "1.7.4+dfsg-2+deb12u1"),)),
+    "sql": Subject(
+        "SQL",
+        "table view function procedure trigger package",
+        "field index",
+        (_debian("postgresql-15-partman", "4.7.2-1"), _debian("icinga2-ido-mysql", "2.13.6-2+deb12u2")),
+    ),
 }
 
 # Ctags loses its place in arrow functions and generics, and then takes locals and objects' keys for globals.
 _SCRIPT_GLOBAL = r"^(export |declare )*(const|let|var)\b(?!.*\brequire\()"
 # A tag of these kinds counts only if its line matches. NAME stands for the tag's name.
 _DECLARED_AS = {
+    # It tags the variables of a `let`, which are indented.
+    ("elm", "function"): r"^NAME\b",
+    # It tags keywords, and the types of fields.
+    ("haskell", "function"): r"^\s*(?!(class|infix[lr]?|newtype) )[^\s,{]",
+    # It tags prototypes and forward declarations, and takes a block's parameter or result for its name.
+    ("objective-c", "function"): r"^(?!.*;\s*$|\w*(EXTERN|extern))",
+    ("objective-c", "protocol"): r"^(?!.*;)",
+    ("objective-c", "typedef"): r"\bNAME\s*;|\(\W*NAME\)\s*\(",
+    ("objective-c", "property"): r"^(?!.*\(\^)",
     ("javascript", "constant"): _SCRIPT_GLOBAL,
     ("javascript", "variable"): _SCRIPT_GLOBAL,
     ("javascript", "field"): r"^\s*(static )?#?NAME\s*(=|;|$)",
@@ -247,7 +315,8 @@ def _tags(subject: Subject, root: Path, texts: dict[str, str]) -> Iterator[Tag]:
         is_local = tag.get("scopeKind") in _FUNCTION_SCOPES
         is_data = tag.get("kind") in subject.fields_and_constants.split()
         if tag.get("kind") in subject.functions_and_types.split() or (is_data and not is_local):
-            yield Tag(tag["path"], tag["line"], tag["name"], tag["kind"], lines[tag["path"]][tag["line"] - 1])
+            name = tag["name"].partition(_NAME_ENDS_AT.get(subject.ctags_name, "\n"))[0]
+            yield Tag(tag["path"], tag["line"], name, tag["kind"], lines[tag["path"]][tag["line"] - 1])
 
 
 def main() -> None:

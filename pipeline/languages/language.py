@@ -1,11 +1,12 @@
 """`Language`: all that the parser and the code graph may know about a language."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, Protocol
 
+from .matches import Match, RunQuery
 from .modules import ProjectFiles, find_by_file_name
 from .routes import RouteRules
 
@@ -88,7 +89,7 @@ class Language:
 
     # --- Parsing
 
-    # Query files, relative to pipeline/languages. A language with none is not parsed, and has no graph.
+    # Query files, relative to pipeline/languages. Without them or `read_matches`, it has no graph.
     queries: tuple[str, ...] = ()
     # Query files for its expressions, variables and types. Without them, its calls are matched by name only.
     reference_queries: tuple[str, ...] = ()
@@ -101,6 +102,8 @@ class Language:
     component: Callable[[str, bytes], Component] | None = None
     # For a format that can hold one of several languages: from a file's text to the declaration that fits it.
     dialect: "Callable[[bytes], Language] | None" = None
+    # (text, a way to run `queries`) -> the file's matches. For what a query cannot say, or a grammar cannot parse.
+    read_matches: Callable[[bytes, RunQuery], Iterable[Match]] | None = None
     # The grammar's name in tree-sitter-language-pack, where it differs from `name`.
     grammar: str = ""
     # For prose: from a file's lines to the line number and title of each heading.
@@ -229,8 +232,8 @@ class Language:
 
     @property
     def is_parsed(self) -> bool:
-        """Whether its files get a syntax tree, and so a place in the code graph."""
-        return bool(self.queries)
+        """Whether its files are parsed, and so have a place in the code graph."""
+        return bool(self.queries or self.read_matches)
 
     @property
     def has_namespaces(self) -> bool:

@@ -11,6 +11,11 @@ _ATX_HEADING = re.compile(r" {0,3}#{1,6}\s+(\S.*)")
 _SETEXT_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _ADORNMENT = re.compile(r"([=\-~^\"'`#*+.:_])\1{2,}\s*")
 _FIRST_HEADING_CHARS = 4_000
+# A directive, a rule's head or a fact.
+_PROLOG = re.compile(
+    r"^(?::-|[a-z]\w*+(?:\([^\n]{0,200}\))?[ \t]*+(?::-|-->)|[a-z]\w*+\([^\n$]{0,200}\)\.$)", re.MULTILINE
+)
+_PERL = re.compile(r"^[ \t]*+(?:#!.{0,50}perl|use (?:strict|warnings)|my [$@%(]|sub \w|package \w)", re.MULTILINE)
 
 
 def _markdown_headings(lines: list[str]) -> Iterator[tuple[int, str]]:
@@ -48,24 +53,21 @@ def _is_restructured_text(text: str) -> bool:
     return any(_restructured_text_headings(text[:_FIRST_HEADING_CHARS].split("\n")))
 
 
+def _is_prolog(text: str) -> bool:
+    return not _PERL.search(text) and _PROLOG.search(text) is not None
+
+
 # The language of any file that no other claims.
 TEXT = Language(name="text", suffixes=("txt",))
 
 PLAIN_LANGUAGES = (
-    Language(name="cmake", suffixes=("cmake",), other_names=("cmakelists.txt",)),
     Language(name="css", suffixes=("css", "scss", "sass", "less")),
-    Language(name="dart", suffixes=("dart",)),
     Language(name="dockerfile", suffixes=("dockerfile",), other_names=("containerfile",), stems=("dockerfile",)),
-    Language(name="elixir", suffixes=("ex", "exs")),
-    Language(name="haskell", suffixes=("hs",)),
     Language(name="html", suffixes=("html", "htm")),
     Language(name="ini", suffixes=("ini", "cfg")),
     Language(name="json", suffixes=("json", "jsonc", "jsonl")),
-    Language(name="make", suffixes=("mk",), other_names=("makefile", "gnumakefile")),
     Language(name="markdown", suffixes=("md", "mdx", "markdown"), headings=_markdown_headings),
-    Language(name="perl", suffixes=("pl", "pm")),
-    Language(name="powershell", suffixes=("ps1", "psm1")),
-    Language(name="protobuf", suffixes=("proto",)),
+    Language(name="prolog", shared_suffixes=("pl",), recognizes=_is_prolog),
     Language(
         name="restructuredtext",
         suffixes=("rst",),
@@ -73,8 +75,6 @@ PLAIN_LANGUAGES = (
         recognizes=_is_restructured_text,
         headings=_restructured_text_headings,
     ),
-    Language(name="sql", suffixes=("sql",)),
-    Language(name="terraform", suffixes=("tf", "hcl")),
     Language(name="toml", suffixes=("toml",)),
     Language(name="xml", suffixes=("xml",)),
     Language(name="yaml", suffixes=("yml", "yaml")),

@@ -14,24 +14,30 @@ from .language import Language
 from .plain import PLAIN_LANGUAGES, TEXT
 
 _FOLDER = Path(__file__).parent
+_BY_NAME = "by_name"
 _INTERPRETER = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
 
 
 @cache
 def language_folders() -> dict[str, Language]:
     """The `LANGUAGE` that each folder of this package declares, by the folder's name."""
-    folders = sorted(file.parent.name for file in _FOLDER.glob("*/__init__.py"))
+    folders = sorted({file.parent.name for file in _FOLDER.glob("*/__init__.py")} - {_BY_NAME})
     return {folder: importlib.import_module(f"{__package__}.{folder}").LANGUAGE for folder in folders}
+
+
+def by_name_languages() -> tuple[Language, ...]:
+    """The table of languages whose calls are matched by name."""
+    return importlib.import_module(f"{__package__}.{_BY_NAME}").LANGUAGES
 
 
 @cache
 def all_languages() -> tuple[Language, ...]:
-    """Every language. A folder replaces the plain language of its name. Dialects, which share a name, come last."""
+    """Every language. A folder replaces a table's row of its name. Dialects, which share a name, come last."""
     declared = language_folders().items()
     main = [language for folder, language in declared if language.name == folder]
     dialects = [language for folder, language in declared if language.name != folder]
-    plain = [language for language in PLAIN_LANGUAGES if language.name not in language_folders()]
-    return (*main, *plain, *dialects)
+    rows = [each for each in (*by_name_languages(), *PLAIN_LANGUAGES) if each.name not in language_folders()]
+    return (*main, *rows, *dialects)
 
 
 class _Tables:
@@ -41,7 +47,11 @@ class _Tables:
         languages = all_languages()[::-1]
         self.by_name = {name: each for each in languages for name in (each.name, *each.other_names)}
         self.by_suffix = {suffix: each for each in languages for suffix in each.suffixes}
-        self.by_shared_suffix = {suffix: each for each in languages for suffix in each.shared_suffixes}
+        # Rows are asked before folders, since a header of Objective-C may hold C++ too.
+        self.by_shared_suffix: dict[str, list[Language]] = {}
+        for each in languages:
+            for suffix in each.shared_suffixes:
+                self.by_shared_suffix.setdefault(suffix, []).append(each)
         self.by_stem = {stem: each for each in languages for stem in each.stems}
         self.folder_modules = {stem for each in languages for stem in each.folder_modules}
         self.import_suffixes = {suffix for each in languages for suffix in each.import_suffixes}
@@ -71,9 +81,9 @@ def _claimed_language(path: str, text: str) -> Language:
     tables = _tables()
     name = path.rpartition("/")[2].lower()
     stem, dot, suffix = name.rpartition(".")
-    claimant = tables.by_shared_suffix.get(suffix)
-    if claimant and name not in tables.by_name and claimant.recognizes(text):
-        return claimant
+    for claimant in tables.by_shared_suffix.get(suffix, ()):
+        if dot and name not in tables.by_name and claimant.recognizes(text):
+            return claimant
     if dot:
         return tables.by_name.get(name) or tables.by_suffix.get(suffix) or tables.by_stem.get(stem) or TEXT
     if interpreter := _INTERPRETER.match(text):

@@ -7,7 +7,8 @@ from typing import Any, cast
 from tree_sitter import Node, Parser, Query, QueryCursor, Range
 from tree_sitter_language_pack import get_language
 
-from ..languages import Language, read_query
+from ..languages import Language, Match, Span, read_query
+from .reading import Reading, SpanNode, reading_of
 
 PARSE_SECONDS = 5
 # A query's predicate reads a node's text through the same callback, and pays for each piece whole.
@@ -62,13 +63,47 @@ class Grammar:
         return [captures for _, captures in _run_query(self._route_queries[query_file], root)]
 
 
+class _Reader(Grammar):
+    """The Grammar of a language with `read_matches`, which may change its query's matches, or do without a query."""
+
+    def __init__(self, language: Language) -> None:
+        if language.queries:
+            super().__init__(language)
+        self.language = language
+        self.plain_patterns = {}
+        self._patterns: dict[str, int] = {}
+
+    def parse(self, source: bytes, only: Range | None = None) -> Node:
+        assert self.language.read_matches is not None
+        matches = list(self.language.read_matches(source, self._query_text))
+        return cast(Node, reading_of(matches, source, self._patterns))
+
+    def matches(self, root: Node) -> list[tuple[int, Captures]]:
+        return cast(Any, cast(Reading, root).matches)
+
+    def _query_text(self, text: bytes) -> list[Match]:
+        found = sorted(super().matches(super().parse(text)), key=lambda match: match[0])
+        return [dict(_span_of(name, nodes[0]) for name, nodes in captures.items()) for _, captures in found if captures]
+
+
+def _span_of(capture: str, node: Node) -> tuple[str, Span]:
+    if capture != "declarator":
+        return capture, Span(*node.byte_range)
+    # A span has no children, so the name is dug out here.
+    while node.type.endswith("declarator") and node.named_child_count:
+        node = node.child_by_field_name("declarator") or node.named_children[-1]
+    return "name", Span(*node.byte_range)
+
+
 @cache
 def grammar_of(language: Language) -> Grammar:
     """The language's Grammar, compiled once for each process."""
-    return Grammar(language)
+    return _Reader(language) if language.read_matches else Grammar(language)
 
 
 def text_of(node: Node, source: bytes) -> str:
+    if isinstance(node, SpanNode) and node.stated_text:
+        return node.stated_text
     start, end = node.byte_range
     return source[start:end].decode(errors="replace")
 

@@ -1,0 +1,127 @@
+"""The languages that have definitions, and calls that are matched by name.
+
+Each is a row here, and a query beside it. readers.py adds what a query cannot say. The grammars of SQL, Groovy, Make
+and Objective-C fail on much real code, so those have scanners.
+"""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from ..language import Language, Linking
+from . import groovy, make, matlab, objective_c, readers, sql
+
+
+def _row(name: str, suffixes: str, other_names: str = "", **fields: Any) -> Language:
+    """A language with the query NAME.scm, in which a bare name may mean any member."""
+    usual = Language(
+        name=name,
+        suffixes=tuple(suffixes.split()),
+        other_names=tuple(other_names.split()),
+        queries=(f"by_name/{name}.scm",),
+        implicit_self=True,
+        modules_own_methods=True,
+    )
+    return replace(usual, **fields)
+
+
+LANGUAGES = (
+    _row("clojure", "clj cljs cljc bb", separators=("/",)),
+    _row("cmake", "cmake", "cmakelists.txt", import_suffixes=("cmake",), separators=()),
+    _row("dart", "dart", read_matches=readers.read_dart, import_suffixes=("dart",), separators=(".", "?.", "!.")),
+    _row("elisp", "el", "emacs-lisp .emacs", separators=()),
+    _row("elixir", "ex exs", read_matches=readers.read_elixir),
+    _row("elm", "elm", read_matches=readers.read_clauses),
+    _row(
+        "erlang",
+        "erl hrl escript",
+        read_matches=readers.read_clauses,
+        import_suffixes=("hrl",),
+        separators=(":",),
+        test_paths=re.compile(r"_SUITE\.erl$"),
+    ),
+    _row("fortran", "f90 f95 f03 f08 f f77 for ftn", parsed_text=readers.free_form_fortran, separators=("%",)),
+    _row("graphql", "graphql graphqls gql"),
+    _row(
+        "groovy",
+        "groovy gradle gvy jenkinsfile",
+        "jenkinsfile",
+        stems=("jenkinsfile",),
+        queries=(),
+        read_matches=groovy.read,
+        linking=Linking.NAMESPACES,
+        family_of="java",
+        namespaces_nest=False,
+        separators=(".", "?.", "*.", ".&"),
+        test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.groovy$"),
+    ),
+    _row(
+        "haskell",
+        "hs hsc",
+        "runghc runhaskell",
+        read_matches=readers.read_haskell,
+        test_paths=re.compile(r"(Spec|[a-z0-9]Tests?)\.hs$"),
+    ),
+    _row(
+        "julia", "jl", read_matches=readers.read_julia, import_suffixes=("jl",), test_paths=re.compile(r"runtests\.jl$")
+    ),
+    _row(
+        "make",
+        "mk mak",
+        "makefile gnumakefile",
+        stems=("makefile",),
+        queries=(),
+        read_matches=make.read,
+        import_suffixes=("mk",),
+        separators=(),
+    ),
+    _row(
+        "matlab", "", "octave", shared_suffixes=("m",), recognizes=matlab.recognizes, parsed_text=matlab.without_octave
+    ),
+    _row(
+        "objective-c",
+        "m mm",
+        "objc objectivec objective-c++",
+        shared_suffixes=("h",),
+        recognizes=objective_c.recognizes,
+        grammar="cpp",
+        queries=objective_c.CPP.queries,
+        read_matches=objective_c.read,
+        linking=Linking.INCLUDES,
+        family_of="c",
+        has_headers=True,
+        is_file_private=objective_c.CPP.is_file_private,
+        is_macro=objective_c.CPP.is_macro,
+        separators=objective_c.CPP.separators,
+        self_words=("self", "this"),
+        test_paths=re.compile(r"[a-z0-9](Tests?|Spec)\.mm?$"),
+    ),
+    _row("ocaml", "ml", separators=(".", "#")),
+    _row("ocaml", "mli", grammar="ocaml_interface"),
+    _row(
+        "perl",
+        "pl pm t psgi",
+        read_matches=readers.read_perl,
+        separators=("->", "::"),
+        test_paths=re.compile(r"\.t$"),
+    ),
+    _row("powershell", "ps1 psm1", "pwsh", read_matches=readers.read_powershell, separators=(".", "::")),
+    _row("protobuf", "proto", grammar="proto", import_suffixes=("proto",)),
+    _row(
+        "r",
+        "r",
+        "rscript .rprofile",
+        separators=("$", "::", ":::"),
+        self_words=("self", "private"),
+        test_paths=re.compile(r"(^|/)test-[^/]*+$"),
+    ),
+    _row("solidity", "sol", import_suffixes=("sol",), test_paths=re.compile(r"\.t\.sol$")),
+    _row("sql", "sql ddl psql pgsql plsql pls pks pkb tsql", queries=(), read_matches=sql.read),
+    _row(
+        "terraform",
+        "tf tfvars tofu hcl nomad",
+        read_matches=readers.read_terraform,
+        test_paths=re.compile(r"\.tftest\.hcl$"),
+    ),
+    _row("thrift", "thrift", import_suffixes=("thrift",)),
+)

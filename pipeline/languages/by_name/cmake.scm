@@ -1,0 +1,12 @@
+[(line_comment) (bracket_comment)] @comment
+([(quoted_element) (bracket_argument)] @text (#not-match? @text "[$]"))
+
+(function_def (function_command (argument_list . (argument) @name))) @function
+(macro_def (macro_command (argument_list . (argument) @name))) @macro
+((normal_command (identifier) @_command (argument_list . (argument) @name)) @value
+  (#match? @_command "(?i)^(set|option|project|add_(library|executable|custom_target))$")
+  (#not-match? @name "[${]"))
+
+((normal_command (identifier) @_command (argument_list . (argument) @import.all)) (#match? @_command "(?i)^include$"))
+
+(normal_command (identifier) @call)
