@@ -15,7 +15,9 @@ from .plain import PLAIN_LANGUAGES, TEXT
 
 _FOLDER = Path(__file__).parent
 _BY_NAME = "by_name"
-_INTERPRETER = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
+_INTERPRETER = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([A-Za-z]+)")
+# A build fills in `config.h.in` to make `config.h`.
+_TEMPLATE_SUFFIX = "in"
 
 
 @cache
@@ -84,10 +86,12 @@ def _claimed_language(path: str, text: str) -> Language:
     for claimant in tables.by_shared_suffix.get(suffix, ()):
         if dot and name not in tables.by_name and claimant.recognizes(text):
             return claimant
-    if dot:
-        return tables.by_name.get(name) or tables.by_suffix.get(suffix) or tables.by_stem.get(stem) or TEXT
+    if dot and (named := tables.by_name.get(name) or tables.by_suffix.get(suffix) or tables.by_stem.get(stem)):
+        return named
     if interpreter := _INTERPRETER.match(text):
         return language_named(interpreter[1]) or TEXT
+    if dot and suffix == _TEMPLATE_SUFFIX and "." in stem and not stem.endswith(f".{suffix}"):
+        return _claimed_language(stem, text)
     return tables.by_name.get(name) or TEXT
 
 

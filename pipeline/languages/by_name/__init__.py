@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ..language import Language, Linking
+from ..language import Language, Linking, has_title
 from . import groovy, make, matlab, objective_c, readers, sql
 
 
@@ -21,12 +21,13 @@ def _row(name: str, suffixes: str, other_names: str = "", **fields: Any) -> Lang
         queries=(f"by_name/{name}.scm",),
         implicit_self=True,
         modules_own_methods=True,
+        is_test_case=has_title,
     )
     return replace(usual, **fields)
 
 
 LANGUAGES = (
-    _row("clojure", "clj cljs cljc bb", separators=("/",)),
+    _row("clojure", "clj cljs cljc", "bb", separators=("/",)),
     _row("cmake", "cmake", "cmakelists.txt", import_suffixes=("cmake",), separators=()),
     _row("dart", "dart", read_matches=readers.read_dart, import_suffixes=("dart",), separators=(".", "?.", "!.")),
     _row("elisp", "el", "emacs-lisp .emacs", separators=()),

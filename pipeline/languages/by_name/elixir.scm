@@ -28,8 +28,8 @@
     ])) @function
   (#any-of? @_keyword "def" "defp" "defmacro" "defmacrop")
   (#not-eq? @name "when"))
-((call target: (identifier) @_keyword (arguments . (string . (quoted_content) @name .)) (do_block)) @function
-  (#eq? @_keyword "test"))
+((call target: (identifier) @_keyword (arguments . (string) @title) (do_block)) @function
+  (#any-of? @_keyword "test" "describe"))
 ((unary_operator
   operator: "@"
   operand: (call

@@ -136,16 +136,18 @@ def _member(code: Code, source: bytes, within: Span, owner: bytes) -> Match | No
         return None
     start = found.start("all")
     name = span_of(found, "name")
+    is_quoted = found["name"].startswith(b"'")
     is_declared = bool(found["modifiers"] or found["type"])
     if found["name"] in _KEYWORDS and not (found["type"] and found["name"] == b"task"):
         return None
     if found["next"] == b"(" and found["type"] != b"task":
         end = code.after(found.start("next"))
         if (body := _BODY.match(text, end)) and (is_declared or found["name"] == owner):
-            return {"function": Span(start, code.after(body.end() - 1)), "name": name}
+            # Spock names a test by a string.
+            return {"function": Span(start, code.after(body.end() - 1)), "title" if is_quoted else "name": name}
         return {"signature": Span(start, end), "name": name} if is_declared and owner else None
     is_function = found["type"] == b"task" or (found["next"].startswith(b"=") and found["next"].endswith(b"{"))
-    if is_function or (is_declared and found["next"] != b"{" and not found["name"].startswith(b"'")):
+    if is_function or (is_declared and found["next"] != b"{" and not is_quoted):
         return {"function" if is_function else "value": _statement(code, start, name.end, within.end), "name": name}
     return None
 

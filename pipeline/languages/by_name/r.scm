@@ -15,6 +15,7 @@
 ((call function: (identifier) @_maker arguments: (arguments . (argument value: (string (string_content) @name)))) @function
   (#any-of? @_maker "setGeneric" "setMethod" "setReplaceMethod"))
 (argument name: (_) @name value: (function_definition)) @function
+((call function: (identifier) @_test arguments: (arguments . (argument value: (string) @title))) @function (#eq? @_test "test_that"))
 ((argument name: (identifier) @_part value: (call arguments: (arguments (argument name: (_) @name) @attribute)))
   (#any-of? @_part "public" "private" "fields" "slots" "representation"))
 (binary_operator lhs: [(identifier) @name (string (string_content) @name)] operator: ["<-" "<<-" "="]) @value

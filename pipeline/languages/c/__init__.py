@@ -5,6 +5,7 @@ import re
 
 from ..language import Language, Linking, SymbolText
 
+_DIRECTIVE = re.compile(r"^#(?:define \w|include [<\"]|ifn?def \w)", re.MULTILINE)
 _STATIC = re.compile(rb"(?:inline\s+)?static\b")
 
 
@@ -20,6 +21,8 @@ def _is_macro(symbol: SymbolText) -> bool:
 LANGUAGE = Language(
     name="c",
     suffixes=("c", "h"),
+    shared_suffixes=("inc",),
+    recognizes=lambda text: _DIRECTIVE.search(text) is not None,
     queries=("c/c.scm",),
     reference_queries=("c/references.scm",),
     linking=Linking.INCLUDES,

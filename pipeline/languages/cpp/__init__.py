@@ -17,8 +17,8 @@ def _is_cpp(header: str) -> bool:
 LANGUAGE = replace(
     C,
     name="cpp",
-    suffixes=("cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "ipp", "inl", "cu", "cuh"),
-    shared_suffixes=("h",),
+    suffixes=tuple("cc cpp cxx c++ cppm ixx hh hpp hxx h++ ipp inl tpp txx tcc cu cuh hip metal ino".split()),
+    shared_suffixes=("h", "inc"),
     recognizes=_is_cpp,
     queries=("c/c.scm", "cpp/cpp.scm"),
     reference_queries=(

@@ -7,7 +7,7 @@ from .aspnet import ASPNET_ROUTES
 
 LANGUAGE = Language(
     name="csharp",
-    suffixes=("cs",),
+    suffixes=("cs", "csx", "cake"),
     other_names=("c#",),
     queries=("csharp/csharp.scm",),
     reference_queries=("csharp/references.scm",),

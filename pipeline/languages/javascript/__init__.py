@@ -25,8 +25,8 @@ def _commands(package_json: str) -> dict[str, str]:
 
 LANGUAGE = Language(
     name="javascript",
-    suffixes=("js", "jsx", "mjs", "cjs"),
-    other_names=("node", "nodejs"),
+    suffixes=("js", "jsx", "mjs", "cjs", "es6", "jsm"),
+    other_names=("node", "nodejs", "bun", "jakefile"),
     queries=("javascript/ecmascript.scm", "javascript/modules.scm", "javascript/javascript.scm", "javascript/jsx.scm"),
     reference_queries=(
         "javascript/ecmascript-references.scm",

@@ -16,7 +16,8 @@ def _find_module(files: ProjectFiles, importer: str, module: str) -> str | None:
 
 LANGUAGE = Language(
     name="lua",
-    suffixes=("lua",),
+    suffixes=("lua", "rockspec", "nse"),
+    other_names=("luajit",),
     queries=("lua/lua.scm",),
     reference_queries=("lua/references.scm",),
     find_module=_find_module,

@@ -7,7 +7,10 @@ from .laravel import LARAVEL_ROUTES
 
 LANGUAGE = Language(
     name="php",
-    suffixes=("php",),
+    suffixes=("php", "phtml", "php3", "php4", "php5", "php7", "php8", "ctp"),
+    # Drupal's, among others.
+    shared_suffixes=("module", "inc", "install", "theme", "profile", "engine", "test"),
+    recognizes=lambda text: "<?php" in text,
     queries=("php/php.scm",),
     reference_queries=("php/references.scm",),
     routes=(LARAVEL_ROUTES,),

@@ -66,7 +66,9 @@ def _scripts(pyproject: str) -> dict[str, str]:
 
 LANGUAGE = Language(
     name="python",
-    suffixes=("py", "pyi", "pyw"),
+    # Starlark, of Bazel and Tilt, is a part of Python.
+    suffixes=("py", "pyi", "pyw", "wsgi", "bzl", "bazel", "star"),
+    other_names=("pypy", "starlark", "build", "workspace", "buck", "tiltfile", "sconstruct", "sconscript", "wscript"),
     queries=("python/python.scm",),
     reference_queries=("python/references.scm",),
     routes=(FLASK_ROUTES, DJANGO_ROUTES),

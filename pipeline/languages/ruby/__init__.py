@@ -9,8 +9,11 @@ from .sinatra import SINATRA_ROUTES
 
 LANGUAGE = Language(
     name="ruby",
-    suffixes=("rb", "rake", "gemspec"),
-    other_names=("gemfile", "rakefile"),
+    suffixes=("rb", "rake", "gemspec", "ru", "rbi", "rbw", "podspec", "jbuilder", "rabl", "thor"),
+    other_names=(
+        *"gemfile rakefile podfile vagrantfile brewfile guardfile capfile fastfile appfile berksfile".split(),
+        *"dangerfile thorfile puppetfile appraisals .irbrc .pryrc jruby".split(),
+    ),
     queries=("ruby/ruby.scm",),
     reference_queries=("ruby/references.scm",),
     routes=(RAILS_ROUTES, SINATRA_ROUTES),

@@ -6,7 +6,7 @@ from ..language import Language, Linking, has_title
 
 LANGUAGE = Language(
     name="scala",
-    suffixes=("scala", "sc"),
+    suffixes=("scala", "sc", "sbt", "mill"),
     queries=("scala/scala.scm",),
     reference_queries=("scala/references.scm",),
     linking=Linking.NAMESPACES,

@@ -4,8 +4,8 @@ from ..language import Language, Linking
 
 LANGUAGE = Language(
     name="shell",
-    suffixes=("sh", "bash", "zsh"),
-    other_names=("dash", "ksh"),
+    suffixes=("sh", "bash", "zsh", "ksh", "bats", "command", "ebuild", "eclass", "zsh-theme"),
+    other_names=tuple("dash ash pkgbuild apkbuild .bashrc .bash_profile .bash_aliases .zshrc .zshenv .profile".split()),
     queries=("shell/shell.scm",),
     grammar="bash",
     linking=Linking.INCLUDES,
