@@ -8,7 +8,8 @@
 (type_alias_declaration name: (_) @name) @type
 (enum_body [name: (_) @value @name (enum_assignment name: (_) @name) @value])
 (internal_module name: [(identifier) @name (nested_identifier property: (_) @name)]) @module
-(module name: (_) @name) @module
+; `declare module "x"` is left out: it would hide an import that is called `x`.
+(module name: (identifier) @name) @module
 (variable_declarator
   value: [
     (as_expression . (object [(pair key: (property_identifier) @name) @entry (shorthand_property_identifier) @entry @name]))

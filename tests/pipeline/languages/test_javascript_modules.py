@@ -86,6 +86,7 @@ TYPED_FORMS = {
         "declare namespace lib { function goal(): void; }\nexport = lib;",
         "import { goal } from './lib';\nfunction use() { goal(); }",
     ),
+    "augmented": ("export default function goal() {}", DEFAULT + "\ndeclare module 'it' {}"),
     "typed then": (LIB, "function use() { import('./lib').then(({ goal }: Lib) => goal()); }"),
 }
 BESIDE = {
@@ -266,7 +267,7 @@ def test_an_export_that_is_computed_is_a_definition(project):
         ("a.js", "const o = { a, b: c.d, e() {}, get f() {}, 'g': () => 1 };", "o o.a o.b o.e o.f o.g"),
         ("a.ts", "const o = { a: b } as const, p = Object.freeze({ c });", "o o.a p p.c"),
         ("a.js", "A.prototype.b = function* () {}; A.prototype.c = 1; A.D = class {};", "A.b A.c A.D"),
-        ("a.ts", "declare const a: 1; declare function b(): 1; declare module 'c' { class D {} }", "a b c D"),
+        ("a.ts", "declare const a: 1; declare function b(): 1; declare module 'c' { class D {} }", "a b D"),
         ("a.ts", "namespace a.b { export function f(x: 1): 1; export function f(x) {} }", "b f f"),
         ("a.ts", "class A { constructor(private b?: B) {} }", "A A.constructor A.b"),
     ],
