@@ -97,7 +97,7 @@ LANGUAGES = (
         self_words=("self", "this"),
         test_paths=re.compile(r"[a-z0-9](Tests?|Spec)\.mm?$"),
     ),
-    _row("ocaml", "ml", separators=(".", "#")),
+    _row("ocaml", "ml", queries=("by_name/ocaml.scm", "by_name/ocaml-implementation.scm"), separators=(".", "#")),
     _row("ocaml", "mli", grammar="ocaml_interface"),
     _row(
         "perl",

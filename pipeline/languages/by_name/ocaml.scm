@@ -3,7 +3,6 @@
 
 (let_binding pattern: [(value_name) @name (parenthesized_operator (_) @name)] . (parameter)) @function
 (let_binding pattern: (value_name) @name body: [(fun_expression) (function_expression)]) @function
-(compilation_unit (value_definition (let_binding pattern: [(value_name) @name (parenthesized_operator (_) @name)]) @value))
 (structure (value_definition (let_binding pattern: [(value_name) @name (parenthesized_operator (_) @name)]) @value))
 (external [(value_name) @name (parenthesized_operator (_) @name)]) @signature
 (value_specification [(value_name) @name (parenthesized_operator (_) @name)]) @signature
