@@ -33,8 +33,8 @@ from .results import Row
 _TARGETS = {"functions and types": 0.99, "fields and constants": 0.97}
 _NEARBY_LINES = 1
 _FUNCTION_SCOPES = frozenset({"function", "func", "method", "singletonMethod", "generator", "getter", "setter"})
-# The two tools spell one name differently: `operator ==` and `operator==`, `@size` and `size`.
-_SPELLING = re.compile(r"[\s@$#`]")
+# The tools spell names differently: `operator ==` and `operator==`, `@size` and `size`, `IList.Add` and `Add`.
+_SPELLING = re.compile(r"[\s@$#`]|^[\w.]+\.(?=\w)")
 
 
 # Ctags names these with the rest of their selector, their parameters or their fields: `move:to:`, `Box{T}`, `Just a`.
@@ -109,7 +109,7 @@ SUBJECTS = {
     ),
     "csharp": Subject(
         "C#",
-        "class struct interface enum typedef method",
+        "class struct interface enum method",
         "field property event enumerator",
         (Corpus("pythonnet", "pypi", "pythonnet", "3.0.5"),),
     ),
@@ -208,6 +208,10 @@ _DECLARED_AS = {
     ("typescript", "property"): r"^(?!\s*(const|let|var) )",
     # A construct signature has no name.
     ("typescript", "method"): r"^(?!\s*new\b)",
+    # It takes the last parameter before `=>`, and a constraint's type, for members.
+    ("csharp", "field"): r"^(?!.*\bNAME\))",
+    ("csharp", "property"): r"^(?!.*\bwhere\b)",
+    ("csharp", "class"): r"\bclass NAME\b",
     # It takes the key of `KEY => value` for a constant.
     ("ruby", "constant"): r"NAME\s*=(?![>=~])",
     # It tags each lambda, by its first parameter.

@@ -4,7 +4,8 @@ A query can capture:
 
 - A definition: its node as `@function`, `@class` or another kind, with its `@name`, and `@owner` if it states one
   from outside that owner's body. Where the name is buried in a `@declarator`, capture that instead. If several
-  patterns match one node, the first wins.
+  patterns match one name, the first wins. `(#set! spelling "{}=")` derives another name from the captured one.
+- A `@global`, with its `@name`: a value of the file's top level, wherever it is written.
 - A test that has a `@title` in place of a name. It is named by that title in quotes, which no name in code can equal.
 - An `@entry` of an object, with its `@name`: an attribute of the value that it is written in, and otherwise nothing.
 - What belongs to the definition below it: `@comment`, `@decorator` and `@preamble`.
@@ -31,10 +32,13 @@ _NAME_CAPTURES = ("name", "owner", "declarator", "title")
 # Each capture that belongs to the definition below it, with the mark that it also gets.
 _PREAMBLE_MARKS = {"comment": "text", "decorator": "decorator", "preamble": None}
 _PLAIN_MARKS = frozenset(MARKS) - {"decorator", "scope"}
+_STORED_KINDS = {"entry": "attribute", "global": "value"}
 _PARAGRAPH_START = re.compile(rb"\n\n(?=[^\s})\]])")
 
 _MAX_NAME_CHARS = 200
-_TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)<[^<>]*>")
+_TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<(?:[^<>]|<[^<>]*+>)*+>")
+# The parameters of a conversion, as in `operator int() const`.
+_EMPTY_PARAMETERS = re.compile(r"(?<=[\w*&>])(?<!operator) ?\(\)[\w &]{0,40}$")
 # Assigning a function to a member of these does not make it a method.
 _NOT_OWNERS = ("this", "exports", "module", "module.exports")
 
@@ -54,10 +58,11 @@ def extract_facts(language: Language, source: bytes, lines: list[str], path: str
     parsed_text = language.parsed_text(source)
     root = grammar.parse(parsed_text)
     facts = _collect_facts(grammar, source, lines, [root])
-    if root.has_error:
+    if facts.marks.pop("misparsed", None) or root.has_error:
         # An unclosed bracket swallows the rest of a file. Parsing each paragraph alone finds the rest again.
         roots = (grammar.parse(parsed_text, paragraph) for paragraph in _paragraphs(parsed_text))
         facts = max(facts, _collect_facts(grammar, source, lines, roots), key=_count_reachable_definitions)
+        facts.marks.pop("misparsed", None)
     add_surroundings(facts, language, path, source)
     called = facts.marked("call", source)
     facts.routes = list(_read_routes(grammar, root, RouteFile(path, source, called)))
@@ -135,19 +140,24 @@ class _FactCollector:
         """Take in the matches of one syntax tree."""
         marks = self._marks
         plain_patterns = self._grammar.plain_patterns
-        function_end = 0
+        function_end = local_class_end = 0
         # This loop runs for every call and string of a repository, so the commonest cases come first.
         for pattern, captures in self._grammar.matches(root):
             if (kind := plain_patterns.get(pattern)) is not None:
                 marks[kind] += captures[kind][0].byte_range
             elif "value" in captures and "name" in captures and captures["name"][0].start_byte < function_end:
                 marks["variable"] += captures["name"][0].byte_range  # Inside a function, a value is a local variable.
+                if captures["name"][0].start_byte < local_class_end:  # Unless it is a member of a class in there.
+                    self._add_match(pattern, captures)
             elif "declared" in captures:
                 marks["variable"] += captures["variable"][0].byte_range
                 marks["declared"] += (captures["variable"][0].start_byte, *captures["declared"][0].byte_range)
             else:
                 if len(captures) == 1 and (kind := next(iter(captures))) in _PLAIN_MARKS:
                     plain_patterns[pattern] = kind
+                for kind in CONTAINER_KINDS.intersection(captures):
+                    if captures[kind][0].start_byte < function_end:
+                        local_class_end = max(local_class_end, captures[kind][0].end_byte)
                 function_end = max(function_end, self._add_match(pattern, captures))
 
     def _add_match(self, pattern: int, captures: Captures) -> int:
@@ -198,30 +208,38 @@ class _FactCollector:
         enclosing: list[int] = []
         # For each definition, the nearest container: itself, or one around it.
         containers = {-1: -1}
-        taken_names: set[int] = set()
+        taken_names: set[tuple[int, str]] = set()
         imported = {each.alias for each in self._imports if each.module}
-        for start, negated_end, _, _, kind, captures in sorted(self._candidates):
+        for start, negated_end, pattern, _, kind, captures in sorted(self._candidates):
             while enclosing and definitions[enclosing[-1]].end <= start:
                 enclosing.pop()
             parent = enclosing[-1] if enclosing else -1
-            if kind == "attribute":
+            shares_node = parent >= 0 and _shares_node(definitions[parent], kind, start, -negated_end)
+            if kind == "global":
+                parent = -1
+            elif kind == "attribute":
                 parent = containers[parent]
+            elif shares_node:
+                parent = definitions[parent].parent
             elif kind == "entry" and (parent < 0 or definitions[parent].kind != "value"):
                 continue
             outer = definitions[parent] if parent >= 0 else None
 
             owner, name, name_at = _read_name(captures, self._source)
+            if spelling := self._grammar.spellings.get(pattern):
+                name = spelling.format(name)
             first, last = _line_span(captures[kind][0])
-            kind = "attribute" if kind == "entry" else kind
+            is_leaf = shares_node or kind in ("attribute", "entry", "global")
+            kind = _STORED_KINDS.get(kind, kind)
             definition = Definition(
                 kind, name, owner, first, last, start=start, end=-negated_end, name_at=name_at, parent=parent
             )
-            if name_at in taken_names or not self._is_definition(definition, outer, imported):
+            if not name or (name_at, name) in taken_names or not self._is_definition(definition, outer, imported):
                 continue
-            taken_names.add(name_at)
+            taken_names.add((name_at, name))
             self._complete(definition, outer)
 
-            if kind != "attribute":
+            if not is_leaf:
                 number = len(definitions)
                 enclosing.append(number)
                 containers[number] = number if kind in CONTAINER_KINDS else containers[parent]
@@ -255,6 +273,11 @@ class _FactCollector:
             definition.owner = outer.name
 
 
+def _shares_node(earlier: Definition, kind: str, start: int, end: int) -> bool:
+    """Whether one statement defines both, as in `int a, b;` or `a = b = 0`. The first holds what is inside it."""
+    return earlier.end == end and (earlier.start == start or earlier.kind == kind == "value")
+
+
 def _line_span(node: Node) -> tuple[int, int]:
     """A node's first and last lines. One that ends at the start of a line does not include it."""
     first = node.start_point[0] + 1
@@ -277,7 +300,8 @@ def _read_name(captures: Captures, source: bytes) -> tuple[str, str, int]:
     owner = text_of(captures["owner"][0], source) if "owner" in captures else ""
     if not name.isidentifier():  # It may be quoted, or qualified as in `Cart<T>::total`.
         one_line = " ".join(name.split())[:_MAX_NAME_CHARS]
-        *scopes, name = _TEMPLATE_ARGUMENTS.sub("", one_line).strip("'\"").split("::")
+        one_line = _EMPTY_PARAMETERS.sub("", _TEMPLATE_ARGUMENTS.sub("", one_line))
+        *scopes, name = one_line.lstrip(":").strip("'\"`").split("::")
         if scopes:
             owner = scopes[-1]
         at = max(at, source.rfind(name.encode(), at, node.end_byte))

@@ -30,6 +30,7 @@ MARKS = {
     "decorator": "a decorator, annotation or attribute",
     "exported": "the name that is the file's default export. An empty one stands at a component's definition",
     "import": "the names of an import, which are not uses of them",
+    "misparsed": "a node that shows that the grammar went astray, though it reports no error. It is not stored",
     "package": "the file's namespace",
     "text": "a string or comment: names in it are not code",
     "label": "a name that refers to nothing, such as a keyword argument's",

@@ -35,6 +35,12 @@ class Grammar:
         self._route_queries: dict[str, Query] = {}
         # The patterns that have been seen to do nothing but mark one node, with that mark.
         self.plain_patterns: dict[int, str] = {}
+        # For the patterns that set one, the template of the name that they define.
+        self.spellings = {
+            pattern: spelling
+            for pattern in range(self._query.pattern_count)
+            if (spelling := self._query.pattern_settings(pattern).get("spelling"))
+        }
 
     def parse(self, source: bytes, only: Range | None = None) -> Node:
         """The root of the syntax tree for the whole source, or for one range of it."""
@@ -71,6 +77,7 @@ class _Reader(Grammar):
             super().__init__(language)
         self.language = language
         self.plain_patterns = {}
+        self.spellings = {}
         self._patterns: dict[str, int] = {}
 
     def parse(self, source: bytes, only: Range | None = None) -> Node:

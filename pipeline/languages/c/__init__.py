@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from ..language import Language, Linking, SymbolText
+from .preprocessor import parsed_text
 
 _DIRECTIVE = re.compile(r"^#(?:define \w|include [<\"]|ifn?def \w)", re.MULTILINE)
 _STATIC = re.compile(rb"(?:inline\s+)?static\b")
@@ -25,6 +26,7 @@ LANGUAGE = Language(
     recognizes=lambda text: _DIRECTIVE.search(text) is not None,
     queries=("c/c.scm",),
     reference_queries=("c/references.scm",),
+    parsed_text=parsed_text,
     linking=Linking.INCLUDES,
     import_suffixes=("h",),
     has_headers=True,

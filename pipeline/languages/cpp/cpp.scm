@@ -4,6 +4,8 @@
 (namespace_definition name: (_) @name) @module
 (alias_declaration name: (_) @name) @value
 (concept_definition name: (_) @name) @value
+(namespace_alias_definition name: (_) @name) @value
+(declaration declarator: (qualified_identifier) @declarator) @value
 
 (raw_string_literal) @text
 (call_expression

@@ -2,8 +2,24 @@
 
 import re
 
+from ..c.conditionals import flatten_conditionals
 from ..language import Language, Linking
+from ..rewriting import Rewrite, without_literals
 from .aspnet import ASPNET_ROUTES
+
+_LITERALS = re.compile(
+    rb"""/(?:/.*+|\*(?s:.*?)(?:\*/|\Z))"""
+    rb"""|"{3}(?s:.*?)(?:"{3,}|\Z)|@\$?"(?:[^"]|"")*+"?|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.\w{0,8})'"""
+)
+
+
+def _parsed_text(source: bytes) -> bytes:
+    if b"#if" not in source:
+        return source
+    rewrite = Rewrite(source, without_literals(source, _LITERALS))
+    flatten_conditionals(rewrite)
+    return bytes(rewrite.text)
+
 
 LANGUAGE = Language(
     name="csharp",
@@ -12,6 +28,7 @@ LANGUAGE = Language(
     queries=("csharp/csharp.scm",),
     reference_queries=("csharp/references.scm",),
     routes=ASPNET_ROUTES,
+    parsed_text=_parsed_text,
     linking=Linking.NAMESPACES,
     separators=(".", "?.", "!.", "!!."),
     capitalizes_functions=True,

@@ -14,6 +14,14 @@
 (property_declaration name: (_) @name) @value
 (field_declaration (variable_declaration (variable_declarator name: (_) @name) @value))
 (enum_member_declaration name: (_) @name) @attribute
+(record_declaration (parameter_list (parameter name: (_) @name) @attribute))
+(event_field_declaration (variable_declaration (variable_declarator name: (_) @name) @value))
+(event_declaration name: (_) @name) @value
+(delegate_declaration name: (_) @name) @type
+((indexer_declaration "this" @name) @function (#set! spelling "this[]"))
+((destructor_declaration name: (_) @name) @function (#set! spelling "~{}"))
+((operator_declaration operator: _ @name) @function (#set! spelling "operator{}"))
+((conversion_operator_declaration type: (_) @name) @function (#set! spelling "operator {}"))
 
 (file_scoped_namespace_declaration name: (_) @package)
 (using_directive !name [(identifier) (qualified_name)] @import.all)

@@ -16,7 +16,7 @@
 (type_spec name: (_) @name type: (interface_type)) @interface
 (type_spec name: (_) @name) @type
 (type_alias name: (_) @name) @type
-(const_spec name: (identifier) @name) @value
+(const_spec (identifier) @name) @value
 (var_spec name: (identifier) @name) @value
 (method_elem name: (_) @name) @signature
 (field_declaration name: (_) @name) @attribute

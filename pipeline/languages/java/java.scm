@@ -12,6 +12,10 @@
 (enum_declaration name: (_) @name) @enum
 (field_declaration declarator: (variable_declarator name: (_) @name)) @value
 (enum_constant name: (_) @name) @attribute
+(constant_declaration declarator: (variable_declarator name: (_) @name)) @value
+(annotation_type_element_declaration name: (_) @name) @signature
+(record_declaration
+  parameters: (_ [(formal_parameter name: (_) @name) (spread_parameter (variable_declarator name: (_) @name))] @attribute))
 
 (package_declaration [(identifier) (scoped_identifier)] @package)
 (import_declaration (scoped_identifier) @import.path . ";")

@@ -10,8 +10,12 @@
 (assignment_statement
   (variable_list . [(identifier) @name (dot_index_expression table: (_) @owner field: (_) @name)])
   (expression_list . (function_definition))) @function
-(field name: (identifier) @name value: (function_definition)) @function
-(assignment_statement (variable_list . (identifier) @name)) @value
+(assignment_statement
+  (variable_list . (bracket_index_expression table: (_) @owner field: (string) @name))
+  (expression_list . (function_definition))) @function
+(field name: [(identifier) (string)] @name value: (function_definition)) @function
+(assignment_statement (variable_list (identifier) @name)) @value
+(chunk (assignment_statement (variable_list (dot_index_expression table: (_) @owner field: (_) @name))) @value)
 
 ((assignment_statement
   (variable_list . (identifier) @import.alias)

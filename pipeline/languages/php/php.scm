@@ -11,6 +11,12 @@
 (const_element . (name) @name) @value
 (property_element name: (variable_name (name) @name)) @attribute
 (property_promotion_parameter name: (variable_name (name) @name)) @attribute
+(enum_case name: (_) @name) @attribute
+(program (expression_statement (assignment_expression left: (variable_name (name) @name)) @value))
+((function_call_expression
+  function: [(name) (qualified_name)] @_define
+  arguments: (arguments . (argument [(string . (string_content) @name .) (encapsed_string . (string_content) @name .)]))) @global
+  (#any-of? @_define "define" "\\define"))
 
 (namespace_definition name: (_) @package)
 (namespace_use_declaration) @import.path

@@ -4,9 +4,17 @@
 
 (function_definition name: (identifier) @name) @function
 (class_definition name: (identifier) @name) @class
-(type_alias_statement left: (type (identifier) @name)) @value
+(type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @value
 (assignment left: (identifier) @name) @value
 ((assignment left: (attribute object: (identifier) @_self attribute: (identifier) @name)) @attribute
+  (#eq? @_self "self"))
+(assignment
+  left: [
+    (pattern_list [(identifier) @name (list_splat_pattern (identifier) @name) (tuple_pattern (identifier) @name)])
+    (tuple_pattern [(identifier) @name (list_splat_pattern (identifier) @name) (tuple_pattern (identifier) @name)])
+    (list_pattern [(identifier) @name (list_splat_pattern (identifier) @name)])
+  ]) @value
+((assignment left: (pattern_list (attribute object: (identifier) @_self attribute: (identifier) @name))) @attribute
   (#eq? @_self "self"))
 
 (import_statement name: (dotted_name) @import.root)

@@ -14,7 +14,7 @@ LANGUAGE = Language(
         *"gemfile rakefile podfile vagrantfile brewfile guardfile capfile fastfile appfile berksfile".split(),
         *"dangerfile thorfile puppetfile appraisals .irbrc .pryrc jruby".split(),
     ),
-    queries=("ruby/ruby.scm",),
+    queries=("ruby/ruby.scm", "ruby/generated.scm"),
     reference_queries=("ruby/references.scm",),
     routes=(RAILS_ROUTES, SINATRA_ROUTES),
     linking=Linking.NAMESPACES,

@@ -5,8 +5,13 @@
 (singleton_method name: (_) @name) @function
 (class name: (_) @name) @class
 (module name: (_) @name) @module
-(assignment left: (constant) @name) @value
-(assignment left: (instance_variable) @name) @attribute
+((assignment left: [(constant) (scope_resolution)] @name right: (call receiver: (_) @_maker method: (_) @_new)) @class
+  (#match? @_maker "^(::)?(Struct|Class|Data)$")
+  (#any-of? @_new "new" "define"))
+(assignment left: [(constant) @name (scope_resolution) @name (global_variable) @name (left_assignment_list (constant) @name)]) @value
+(operator_assignment left: (constant) @name) @value
+(assignment left: [(instance_variable) @name (class_variable) @name (left_assignment_list (instance_variable) @name)]) @attribute
+(operator_assignment left: [(instance_variable) (class_variable)] @name) @attribute
 
 ((call method: (identifier) @_require arguments: (argument_list . (string) @import.all))
   (#any-of? @_require "require" "require_relative"))

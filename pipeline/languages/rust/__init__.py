@@ -6,6 +6,7 @@ import re
 from ..language import Language, SymbolText
 from ..modules import ProjectFiles, first_existing, folders_above, join
 from .axum import AXUM_ROUTES
+from .macros import parsed_text
 
 _CRATE_NAME = re.compile(rb'(?m)^name\s*=\s*"([^"]+)"')
 _RELATIVE_STEPS = {"super": "..", "self": "."}
@@ -57,6 +58,7 @@ LANGUAGE = Language(
     queries=("rust/rust.scm",),
     reference_queries=("rust/references.scm",),
     routes=(AXUM_ROUTES,),
+    parsed_text=parsed_text,
     find_module=_find_module,
     folder_modules=("mod",),
     relative_prefixes=(".", "crate.", "super.", "self."),

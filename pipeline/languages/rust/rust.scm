@@ -10,12 +10,17 @@
 (enum_item name: (_) @name) @enum
 (trait_item name: (_) @name) @interface
 (type_item name: (_) @name) @value
+(associated_type name: (_) @name) @value
 (mod_item name: (_) @name body: (_)) @module
 (impl_item
   type: [
     (type_identifier) @name
     (generic_type type: (type_identifier) @name)
     (scoped_type_identifier name: (_) @name)
+    (generic_type type: (scoped_type_identifier name: (_) @name))
+    (reference_type type: [(type_identifier) @name (generic_type type: (type_identifier) @name)])
+    (dynamic_type trait: (type_identifier) @name)
+    (primitive_type) @name
   ]) @extension
 (const_item name: (_) @name) @value
 (static_item name: (_) @name) @value

@@ -9,8 +9,14 @@
 (trait_definition name: (_) @name) @interface
 (enum_definition name: (_) @name) @enum
 (type_definition name: (_) @name) @value
-(val_definition pattern: (identifier) @name) @value
-(var_definition pattern: (identifier) @name) @value
+(given_definition name: (_) @name) @class
+(package_object name: (_) @name) @class
+(val_definition pattern: [(identifier) @name (identifiers (identifier) @name) (tuple_pattern (identifier) @name)]) @value
+(var_definition pattern: [(identifier) @name (identifiers (identifier) @name) (tuple_pattern (identifier) @name)]) @value
+(val_declaration name: (_) @name) @value
+(var_declaration name: (_) @name) @value
+(simple_enum_case name: (_) @name) @attribute
+(full_enum_case name: (_) @name) @attribute
 (class_parameter name: (_) @name) @attribute
 
 (package_clause name: (_) @package)

@@ -3,15 +3,24 @@
 (attribute) @decorator
 
 (function_declaration name: (simple_identifier) @name) @function
+((function_declaration name: _ @name) @function (#match? @name "^[-+*/%=!<>&|^~?.]+$"))
 (init_declaration "init" @name) @function
+(deinit_declaration "deinit" @name) @function
+(subscript_declaration "subscript" @name) @function
+(macro_declaration (simple_identifier) @name) @macro
 (protocol_function_declaration name: (simple_identifier) @name) @signature
+((protocol_function_declaration name: _ @name) @signature (#match? @name "^[-+*/%=!<>&|^~?.]+$"))
 (class_declaration name: (user_type (type_identifier) @name .)) @extension
+(class_declaration name: (user_type (type_identifier) @name . (type_arguments) .)) @extension
 (class_declaration "struct" name: (type_identifier) @name) @struct
 (class_declaration "enum" name: (type_identifier) @name) @enum
 (class_declaration name: (type_identifier) @name) @class
 (protocol_declaration name: (type_identifier) @name) @interface
-(typealias_declaration . (type_identifier) @name) @value
+(typealias_declaration "typealias" . (type_identifier) @name) @value
+(associatedtype_declaration "associatedtype" . (type_identifier) @name) @value
 (property_declaration name: (pattern bound_identifier: (_) @name)) @value
+(property_declaration name: (pattern (pattern (simple_identifier) @name))) @value
+(protocol_property_declaration name: (pattern bound_identifier: (_) @name)) @value
 (enum_entry name: (_) @name) @attribute
 
 (import_declaration (identifier) @import.module)

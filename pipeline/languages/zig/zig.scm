@@ -9,6 +9,12 @@
     (ErrorUnionExpr (SuffixExpr [(ContainerDecl) (ErrorSetDecl)])))) @struct
 (Decl (VarDecl variable_type_function: (IDENTIFIER) @name)) @value
 (ContainerField field_member: (IDENTIFIER) @name) @attribute
+; The grammar takes an enum's member for a field that has a type and no name.
+((ContainerDecl
+  (ContainerDeclType) @_container
+  (ContainerField !field_member . (ErrorUnionExpr (SuffixExpr . (IDENTIFIER) @name .))) @attribute)
+  (#match? @_container "enum|union"))
+(ErrorSetDecl field_constant: (IDENTIFIER) @name @attribute)
 
 ((VarDecl
   variable_type_function: (IDENTIFIER) @import.alias

@@ -23,7 +23,8 @@ def test_calls_are_resolved_to_the_right_one_of_two_definitions(repo, local, fol
 
     for name in ("load", "total"):
         found = local.call("locate", name=name)["results"]
-        (wanted,) = [each["file_path"] for each in found if "/shop/" in each["id"]]
+        # A header's declaration may follow the definition.
+        (wanted,) = [each["file_path"] for each in found if "/shop/" in each["id"] and ".hpp" not in each["id"]]
         (decoy,) = [each["file_path"] for each in found if "/other/" in each["id"]]
         assert language_of(wanted, "") is language_folders()[folder]
         assert [caller.rpartition(".")[2] for caller in edges(local, f"{wanted}::{name}")] == ["run"]
