@@ -33,7 +33,7 @@ _NAME_CAPTURES = ("name", "owner", "declarator", "title")
 _PREAMBLE_MARKS = {"comment": "text", "decorator": "decorator", "preamble": None}
 _PLAIN_MARKS = frozenset(MARKS) - {"decorator", "scope"}
 _STORED_KINDS = {"entry": "attribute", "global": "value"}
-_PARAGRAPH_START = re.compile(rb"\n\n(?=[^\s})\]])")
+_PARAGRAPH_START = re.compile(rb"\n\r?\n(?=[^\s})\]])")
 
 _MAX_NAME_CHARS = 200
 _TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<(?:[^<>]|<[^<>]*+>)*+>")
