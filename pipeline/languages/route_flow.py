@@ -16,9 +16,11 @@ from .routes import MAX_NESTING, NAME_NODES, RouteFact, RouteMatch, RouteName, s
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# Which of a function's routers a name means, besides a parameter's position.
-RESULT = "result"
-RECEIVER = "receiver"
+# Which of a function's routers a name means, besides a parameter's position: a new one that it returns, a group
+# that it returns, or the one that it is called on.
+_NEW_RESULT = "result"
+_PLACED_RESULT = "group"
+_RECEIVER = "receiver"
 _WRAPPERS = (
     "unary_expression",
     "parenthesized_expression",
@@ -57,12 +59,15 @@ class RouterFlow(ABC):
         self.facts: list[RouteFact] = []
         self._functions = [_Function(float("inf"), RouteName())]
         self._results: dict[int, Held] = {}
+        # The function that gave each result of which nothing else is known.
+        self._callees: dict[RouteName, RouteName] = {}
         self._router_fields: set[str] = set()
 
     @classmethod
     def read(cls, matches: list[RouteMatch]) -> Iterator[RouteFact]:
         flow = cls()
         flow._follow(matches)
+        flow._link_results()
         return iter(flow.facts)
 
     @abstractmethod
@@ -137,7 +142,7 @@ class RouterFlow(ABC):
     def _add_parameter(self, match: RouteMatch, parameter: "Node") -> None:
         function = self._functions[-1]
         if match.node("receiver"):
-            part = RECEIVER
+            part = _RECEIVER
         else:
             part = str(function.parameter_count)
             function.parameter_count += 1
@@ -148,10 +153,22 @@ class RouterFlow(ABC):
     def _pass_routers(self, call: RouteMatch) -> Held:
         """Put the parameters of a function of the project under the routers that it is given, and name its result."""
         callee = call.written(call.captures["verb"][0])
-        for part, argument in [(RECEIVER, call.node("router")), *enumerate(call.positional)]:
+        for part, argument in [(_RECEIVER, call.node("router")), *enumerate(call.positional)]:
             if (held := self.held_by(call, argument)) and held.is_certain:
                 self.mount(call, held, None, callee.with_member(str(part)))
-        return Held(callee.with_member(RESULT), is_certain=False)
+        result = self.new_router(call)._replace(is_certain=False)
+        self._callees[result.name] = callee
+        return result
+
+    def _link_results(self) -> None:
+        """Tie each call whose result is used as a router to what its function returns."""
+        mounted = {fact.child for fact in self.facts}
+        used = mounted | {fact.router for fact in self.facts}
+        for result, callee in self._callees.items():
+            if result in used:
+                self.facts.append(RouteFact(result, "", callee.end, child=callee.with_member(_NEW_RESULT)))
+            if result in used and result not in mounted:
+                self.facts.append(RouteFact(callee.with_member(_PLACED_RESULT), "", callee.end, child=result))
 
     def _assign(self, match: RouteMatch, variable: "Node") -> None:
         held = self.held_by(match, match.node("value"))
@@ -165,8 +182,10 @@ class RouterFlow(ABC):
         function = self._functions[-1]
         held = self.held_by(match, returned)
         if held and (held.is_certain or function.returns_router):
-            result = function.name.with_member(RESULT)
-            parent, child = (held.name, result) if held.is_placed else (result, held.name)
+            if held.is_placed:
+                parent, child = held.name, function.name.with_member(_PLACED_RESULT)
+            else:
+                parent, child = function.name.with_member(_NEW_RESULT), held.name
             self.facts.append(RouteFact(parent, "", returned.start_byte, child=child))
 
 

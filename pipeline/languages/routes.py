@@ -51,6 +51,7 @@ _MAX_PATH_CHARS = 500
 _MAX_WRAPPERS = 4
 _FORMAT_FIELD = re.compile(r"(?<!\{)\{([\w.]+)\}(?!\})")
 _INTERPOLATION = re.compile(r"#\{([\w.:@]{1,80})\}|\{\$(\w{1,80})\}|\$([A-Za-z_]\w{0,80})")
+_BEYOND_A_NAME = re.compile(r"[^\w.:].*", re.DOTALL)
 _STRING_PREFIX = re.compile(r"[rfRFbu@$#]{0,4}(?=[\"'`])")
 
 
@@ -198,7 +199,7 @@ class RouteMatch:
             elif node.type in STRING_NODES:
                 pieces.append(_string_value(self.text(node)))
             else:
-                pieces.append("${" + self.text(node, _MAX_EXPRESSION_CHARS).lstrip("$") + "}")
+                pieces.append("${" + _BEYOND_A_NAME.sub("…", self.text(node, _MAX_EXPRESSION_CHARS).lstrip("$")) + "}")
         return "".join(pieces)
 
     def strings(self, node: "Node | None") -> list[str]:
