@@ -1,6 +1,6 @@
 """The questions that the code graph answers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ..index import Replica, View
 from ..parsing import Definition
@@ -11,7 +11,7 @@ from .impact import Impact, find_impact
 from .locator import Located, find_file, locate
 from .observed import ObservedCallLookup, ObservedGraph
 from .resolver import Resolver
-from .routes import HttpRoute
+from .routes import HttpRoute, routes_reaching
 from .source import Source, Symbol
 from .store import SourceStore
 from .trace import CallSite, ReadBudget, Reference, calls_within, has_symbol, references
@@ -51,6 +51,10 @@ class Graph:
     def calls_within(self, source: Source, start: int, end: int) -> Iterator[CallSite]:
         """The calls between two offsets of a file, with what each may reach."""
         return calls_within(self._resolver, source, start, end)
+
+    def routes_to(self, symbols: Collection[Symbol]) -> list[HttpRoute]:
+        """The routes that these symbols handle."""
+        return routes_reaching(self._resolver, symbols)
 
     def clients(self, routes: Sequence[HttpRoute]) -> Clients:
         """The places, in any code or template, that request these routes."""

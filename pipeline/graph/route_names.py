@@ -6,16 +6,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..index import fold
-from ..languages import Lookup, RouteFact, RouteName
+from ..languages import Lookup, RouteFact, RouteName, string_value
 from .expressions import chain_of_names
 from .resolver import Resolver
 from .source import Source, Symbol, dotted
 from .values import Defined, Module, Value
 
 _PLACEHOLDER = re.compile(r"\$\{([\w.:]+)\}")
-_STRING_VALUE = re.compile(rb"""[^=\n]*=\s*(['"`])([^'"`\n]*)\1\s*(?:[;,}]|$|#|//|\.freeze|as\s)""", re.MULTILINE)
+_ASSIGNMENT = re.compile(rb"\w*+(?:[ \t]*:[^=\n]{0,80}|[ \t]+\w+)?[ \t]*+:?=(?!=)\s*")
+# One operand of a constant's value, and what joins it to the next.
+_OPERAND = re.compile(
+    rb"""(?:([fr$@]?(?:"[^"\n]*"|'[^'\n]*'|`[^`\n]*`))|([\w.:]+))"""
+    rb"(?:[ \t]*+(?:(\+|\.\s)\s*|[;,}#\r\n]|$|//|\.freeze|as\s))"
+)
 _BASE_NAME = re.compile(r"[\w.:\\]*")
 _MAX_ANCESTORS = 16
+_MAX_CONSTANT_DEPTH = 6
+_MAX_CONSTANT_BYTES = 300
+# How far before its use a local variable may be given its text.
+_MAX_BYTES_TO_LOCAL = 4_000
 
 
 class Router(NamedTuple):
@@ -33,6 +42,7 @@ class RouteNames:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._values: dict[tuple[Source, RouteName, int], Value] = {}
+        self._constants: dict[tuple[Source, int], str | None] = {}
 
     def router(self, source: Source, name: RouteName, at: int) -> Router:
         """The router that a declaration at this offset names."""
@@ -80,21 +90,34 @@ class RouteNames:
 
     def path(self, source: Source, fact: RouteFact) -> str:
         """The fact's path, with each `${NAME}` replaced by that constant's text, where it is known."""
+        return self._filled(source, fact.path, fact.at, depth=0)
 
+    def _filled(self, source: Source, text: str, at: int, depth: int) -> str:
         def filled(placeholder: re.Match[str]) -> str:
-            text = self.constant(source, placeholder[1], fact.at)
-            return placeholder[0] if text is None else text
+            value = self.constant(source, placeholder[1], at, depth)
+            return placeholder[0] if value is None else value
 
-        return _PLACEHOLDER.sub(filled, fact.path)
+        return _PLACEHOLDER.sub(filled, text) if depth < _MAX_CONSTANT_DEPTH else text
 
-    def constant(self, source: Source, name: str, at: int) -> str | None:
-        """The text of the constant that a dotted name stands for at an offset."""
+    def constant(self, source: Source, name: str, at: int, depth: int = 0) -> str | None:
+        """The text that a dotted name stands for at an offset, if it is given strings and other constants."""
         value = self._value(source, RouteName(Lookup.IN_SCOPE, dotted(name)), at)
-        if isinstance(value, Defined) and len(value.symbols) == 1 and value.symbols[0].is_data:
-            symbol = value.symbols[0]
-            if literal := _STRING_VALUE.match(symbol.source.code, symbol.definition.name_at):
-                return literal[2].decode(errors="replace")
-        return None
+        if isinstance(value, Defined):
+            places = [(each.source, each.definition.name_at) for each in value.symbols if each.is_data]
+        elif scope := source.scope_at(at):
+            earlier = source.occurrences(name, max(scope.span[0], at - _MAX_BYTES_TO_LOCAL), at)
+            places = [(source, each) for each in earlier if _ASSIGNMENT.match(source.code, each, at)]
+        else:
+            return None
+        if len(places) != 1:
+            return None
+        if places[0] not in self._constants:
+            self._constants[places[0]] = None  # Until it is known, in case it is given itself.
+            file, name_at = places[0]
+            text = _assigned_text(file.code[name_at : name_at + _MAX_CONSTANT_BYTES])
+            filled = None if text is None else self._filled(file, text, name_at, depth + 1)
+            self._constants[places[0]] = None if filled is None or "${" in filled else filled[:_MAX_CONSTANT_BYTES]
+        return self._constants[places[0]]
 
     def _value(self, source: Source, name: RouteName, at: int) -> Value:
         # Names that differ only in their places share an answer, unless the place can matter.
@@ -130,6 +153,18 @@ class RouteNames:
             if [fold(part) for part in symbol.full_name.split(".")][-len(wanted) :] == wanted
         ]
         return sorted(found, key=lambda each: (-shared_folders(source.path, each.path), each.full_name.count(".")))
+
+
+def _assigned_text(code: bytes) -> str | None:
+    """The text that the name at the start of the code is given, with `${NAME}` for each name in it."""
+    step = _ASSIGNMENT.match(code)
+    pieces = []
+    while step and (step := _OPERAND.match(code, step.end())):
+        written = (step[1] or step[2]).decode(errors="replace")
+        pieces.append(string_value(written) if step[1] else "${" + written + "}")
+        if not step[3]:
+            return "".join(pieces)
+    return None
 
 
 def router_of(symbol: Symbol, part: str = "") -> Router:

@@ -22,7 +22,8 @@ class _Segment(NamedTuple):
 
     # The text before, between and after its parameters.
     literals: tuple[str, ...]
-    takes_the_rest: bool = False
+    # How many of a URL's segments it can take.
+    width: int = 1
     is_optional: bool = False
     is_number: bool = False
 
@@ -43,6 +44,10 @@ class _Segment(NamedTuple):
         return text.endswith(last) and len(text) - len(last) > position
 
 
+# A prefix that is set at run time is often nothing, `/api` or `/api/v1`.
+_UNKNOWN_PREFIX = _Segment(("", ""), width=2, is_optional=True)
+
+
 class PathPattern:
     """A route's path, read once."""
 
@@ -54,15 +59,15 @@ class PathPattern:
             whole = own[0] if text == HOLE else ""
             segment = _Segment(
                 literals=tuple(text.split(HOLE)),
-                takes_the_rest=any(_TAKES_THE_REST.search(each) for each in own),
+                width=_MAX_SEGMENTS if any(_TAKES_THE_REST.search(each) for each in own) else 1,
                 is_optional=_IS_OPTIONAL.search(whole) is not None,
                 is_number=_IS_NUMBER.search(whole) is not None,
             )
-            self._segments.append(segment)
+            self._segments.append(_UNKNOWN_PREFIX if whole.startswith("${") and not self._segments else segment)
         # Its text, whatever the parameters are called.
         self.shape = tuple(each.literals for each in self._segments)
         self.literals = [literal for each in self.shape for literal in each if literal]
-        self.is_catch_all = any(each.takes_the_rest for each in self._segments)
+        self.is_catch_all = any(each.width > 1 for each in self._segments)
 
     def matches(self, url_segments: list[str]) -> bool:
         """Whether a request for the URL with these segments would match."""
@@ -74,8 +79,7 @@ class PathPattern:
         for segment in self._segments:
             after = set(used) if segment.is_optional else set()
             for start in used:
-                last_end = count if segment.takes_the_rest else min(start + 1, count)
-                ends = range(start + 1, last_end + 1)
+                ends = range(start + 1, min(start + segment.width, count) + 1)
                 after.update(end for end in ends if segment.fits("/".join(url_segments[start:end])))
             if not after:
                 return False

@@ -15,7 +15,17 @@ from tantivy import Query
 
 from ..budget import Budget
 from ..index import HAS_MOUNTS, HAS_ROUTES, fold, handler_tag
-from ..languages import ANY_METHOD, HTTP_VERBS, Lookup, Role, RouteFact, RouteRules, folders_above, join_paths
+from ..languages import (
+    ANY_METHOD,
+    HTTP_VERBS,
+    Lookup,
+    Role,
+    RouteFact,
+    RouteName,
+    RouteRules,
+    folders_above,
+    join_paths,
+)
 from .marks import Span
 from .resolver import Resolver
 from .route_names import RouteNames, Router, router_of, shared_folders
@@ -93,6 +103,8 @@ def _pattern(path: str, rules: RouteRules) -> PathPattern:
 
 def _serves(pattern: PathPattern, url_path: str, rules: RouteRules) -> bool:
     url_path = url_path.lower() if rules.ignores_case else url_path
+    if not all(literal in url_path for literal in pattern.literals):
+        return False
     if pattern.matches(segments_of(url_path)):
         return True
     stem, dot, suffix = url_path.rpartition(".")
@@ -111,10 +123,18 @@ def all_routes(resolver: Resolver, where: Callable[[str], bool] | None = None) -
 def find_routes(resolver: Resolver, method: str | None, path: str) -> tuple[list[HttpRoute], bool]:
     """The routes that answer a request, source's first, and True. Or else similar ones, and False."""
     table = _RouteTable(resolver)
-    declared = list(table.declarations())
+    roles = resolver.store.roles
+    # A path with no text of its own fits nearly any request, so it must be wholly known, and no test's.
+    declared = [
+        each
+        for each in table.declarations()
+        if each.pattern.literals
+        or each.path == "/"
+        or ("${" not in each.path and roles.of(each.source.path) is not Role.TEST)
+    ]
     fitting = [route for each in declared if each.fits(path) for route in table.routes(each)]
     if found := _best([route for route in fitting if route.accepts(method)], method, path):
-        return sorted(found, key=lambda route: resolver.store.roles.order(route.source.path)[0]), True
+        return sorted(found, key=lambda route: roles.order(route.source.path)[0]), True
     similar = [each for each in declared if each.fits(path) or path.rstrip("/") in each.path]
     if not similar:
         close_paths = difflib.get_close_matches(path, {each.path for each in declared}, _MAX_SIMILAR_PATHS)
@@ -145,7 +165,9 @@ def paths_beside(resolver: Resolver, routes: Iterable[HttpRoute]) -> list[RouteP
 def routes_reaching(resolver: Resolver, symbols: Collection[Symbol], places: Iterable[Place] = ()) -> list[HttpRoute]:
     """The routes whose handler is one of the symbols, or is an argument that holds one of the places.
 
-    Pass the places that use the symbols, too: by them a handler is found that its route's file has renamed.
+    A class that is a handler as a whole counts for those of its members that handle no route themselves, since the
+    framework calls them. Pass the places that use the symbols, too: by them a handler is found that its route's file
+    has renamed.
     """
     places = sorted(places)
     # A route may name only the class of its handler.
@@ -163,10 +185,12 @@ def routes_reaching(resolver: Resolver, symbols: Collection[Symbol], places: Ite
             if not (is_used or is_named):
                 continue
             handlers = [handler for _, handler in table.handlers(source, fact)]
-            wanted = {each for each in handlers if (each in symbols if each else is_used)}
+            wanted = {each for each in handlers if (each in symbols or each in owners if each else is_used)}
             for each in table.with_paths(source, fact) if wanted else ():
                 found += [route for route in table.routes(each) if route.handler in wanted]
-    return found
+    handlers = {route.handler for route in found}
+    classes = {each.parent for each in symbols if each not in handlers}
+    return [route for route in found if not route.handler or route.handler in symbols or route.handler in classes]
 
 
 def _holds_any(source: Source, span: Span, places: list[Place]) -> bool:
@@ -195,11 +219,18 @@ class _Mounts:
                 if fact.methods:
                     continue
                 if fact.child:
-                    self.mounts[names.router(source, fact.child, fact.at)].append(_Mount(source, fact))
+                    for router in _mounted_routers(names, source, fact, fact.child):
+                        self.mounts[router].append(_Mount(source, fact))
                 elif fact.router.lookup is Lookup.APPLICATION:
                     self.applications.append(_Mount(source, fact))
                 else:
                     self.own_prefixes[names.router(source, fact.router, fact.at)].append(_Mount(source, fact))
+
+
+def _mounted_routers(names: RouteNames, source: Source, fact: RouteFact, child: RouteName) -> Iterator[Router]:
+    yield names.router(source, child, fact.at)
+    if fact.mounts_bases and (own_class := names.symbol(source, child, fact.at)):
+        yield from (router_of(base) for _, base in names.ancestors(own_class) if base)
 
 
 class _RouteTable:
@@ -254,13 +285,12 @@ class _RouteTable:
             return []
         own_path = self._names.path(source, fact)
         if fact.router.lookup is Lookup.APPLICATION:
-            paths = self._in_application(source, own_path)
+            paths = self._in_application(source, own_path, fact.tokens)
         else:
             prefixes = self._prefixes_of_fact(source, fact)
             paths = [join_paths(each, own_path) if each else fact.unprefixed_path or own_path for each in prefixes]
-        for token, text in fact.tokens.items():
-            paths = [path.replace(token, text) for path in paths]
-        return [RoutePath(source, fact, path) for path in dict.fromkeys(f"/{each.lstrip('/')}" for each in paths)]
+        whole = (_with_tokens(f"/{path.lstrip('/')}", fact.tokens) for path in paths)
+        return [RoutePath(source, fact, path) for path in dict.fromkeys(whole)]
 
     def _prefixes_of_fact(self, source: Source, fact: RouteFact) -> list[str]:
         rules = _rules(source, fact)
@@ -307,7 +337,7 @@ class _RouteTable:
         placed = by_place(self._files, router.source.path) if by_place else None
         return list(dict.fromkeys((mounted or own) if placed is None else mounted + placed))[:_MAX_PREFIXES]
 
-    def _in_application(self, source: Source, path: str) -> list[str]:
+    def _in_application(self, source: Source, path: str, tokens: dict[str, str]) -> list[str]:
         """A path under the prefixes of the application that starts nearest to the file, within its package."""
         manifest = source.language.manifest
         folders = folders_above(source.path)
@@ -319,11 +349,17 @@ class _RouteTable:
                 by_nearness[shared_folders(source.path, each.source.path)].append(each)
         nearest = by_nearness[max(by_nearness, default=0)]
         prefixes = [
-            self._names.path(*each)
+            _with_tokens(self._names.path(*each), each.fact.tokens | tokens)
             for each in nearest[:_MAX_PREFIXES]
             if each.fact.path and not any(pattern_of(it).matches(segments_of(path)) for it in each.fact.exceptions)
         ]
         return [join_paths(prefix, path) for prefix in prefixes or [""]]
+
+
+def _with_tokens(path: str, tokens: dict[str, str]) -> str:
+    for token, text in tokens.items():
+        path = path.replace(token, text)
+    return path
 
 
 def _rules(source: Source, fact: RouteFact) -> RouteRules:

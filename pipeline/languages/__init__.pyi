@@ -32,4 +32,5 @@ from .routes import (
     RouteName as RouteName,
     RouteRules as RouteRules,
     join_paths as join_paths,
+    string_value as string_value,
 )

@@ -110,6 +110,8 @@ class RouteFact(msgspec.Struct, array_like=True):
     child: RouteName | None = None
     # The mount's prefix replaces the child's own, as in Flask.
     replaces_prefix: bool = False
+    # The child is a class, and the routes of its bases are mounted with it.
+    mounts_bases: bool = False
     # The route exists only if the handler's class has that member, or a base that the rules say provides it.
     needs_member: bool = False
     # The route exists only where its router is mounted.
@@ -145,7 +147,7 @@ class RouteMatch:
             parts = argument.named_children
             is_wrapped = argument.type in _ARGUMENT_NODES
             if len(parts) > 1 and (is_wrapped or argument.type in _NAMED_ARGUMENT_NODES):
-                self._named[self.text(parts[0]).strip(":'\"")] = parts[-1]
+                self._named[string_value(self.text(parts[0]))] = parts[-1]
             elif is_wrapped and parts:
                 self.positional.append(parts[0])
             elif "comment" not in argument.type:
@@ -192,12 +194,14 @@ class RouteMatch:
         pending = [node] if node else []
         while pending and len(pieces) < MAX_PATHS:
             node = pending.pop()
-            if node.type in _CONCATENATION_NODES:
+            if node.type in _CONCATENATION_NODES and self.text(node.child_by_field_name("operator")) == "%":
+                pieces.append(string_value(self.text(node.named_children[0])).replace("%s", "${…}"))
+            elif node.type in _CONCATENATION_NODES:
                 pending += reversed(node.named_children)
             elif node.type in _LIST_NODES:
                 pending += self.call(None, node).positional[:1]
             elif node.type in STRING_NODES:
-                pieces.append(_string_value(self.text(node)))
+                pieces.append(string_value(self.text(node)))
             else:
                 pieces.append("${" + _BEYOND_A_NAME.sub("…", self.text(node, _MAX_EXPRESSION_CHARS).lstrip("$")) + "}")
         return "".join(pieces)
@@ -250,7 +254,7 @@ def join_paths(prefix: str, path: str) -> str:
     return f"{prefix.rstrip('/')}/{path.lstrip('/')}" if path else prefix
 
 
-def _string_value(written: str) -> str:
+def string_value(written: str) -> str:
     """A literal's text, with each language's way to put a value in it written as `${value}`."""
     prefix = _STRING_PREFIX.match(written)
     if prefix is None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import TYPE_CHECKING
 
 from ..route_flow import Held, RouterFlow
@@ -42,11 +42,30 @@ def _read_controllers(matches: list[RouteMatch]) -> Iterator[RouteFact]:
                     yield RouteFact(
                         each.written(name), each.path(template).lstrip("~"), each.at, path_span=span_of(template)
                     )
+            if any("[action]" in each.path(_template(each)).lower() for each in attributes):
+                yield from _plain_actions(declaration, name, attributes, by_declaration)
         elif name and declaration.type == "method_declaration" and declaration.parent:
             controller = declaration.parent.parent
             if controller and (class_name := controller.child_by_field_name("name")):
                 tokens = _tokens(class_name, name, [*by_declaration.get(controller, ()), *attributes])
                 yield from _action_routes(attributes, class_name, name, tokens)
+
+
+def _plain_actions(
+    controller: "Node", name: "Node", attributes: list[RouteMatch], attributed: "Container[Node]"
+) -> Iterator[RouteFact]:
+    """Where a controller's template names the action, its public methods need no attribute."""
+    file = attributes[0]
+    body = controller.child_by_field_name("body")
+    for method in body.named_children if body else ():
+        action = method.child_by_field_name("name")
+        if action and method.type == "method_declaration" and method not in attributed:
+            words = set(re.findall(rb"\w+", file.source[method.start_byte : action.start_byte]))
+            if b"public" in words and words.isdisjoint((b"static", b"override", b"NonAction")):
+                tokens = _tokens(name, action, attributes)
+                yield RouteFact(
+                    file.written(name), "", action.start_byte, [ANY_METHOD], [file.written(action)], tokens=tokens
+                )
 
 
 def _tokens(controller: "Node", action: "Node", attributes: list[RouteMatch]) -> dict[str, str]:
@@ -110,7 +129,7 @@ class _MinimalApi(RouterFlow):
 
 
 def _has_attributes(file: RouteFile) -> bool:
-    return _ATTRIBUTE.search(file.source) is not None and file.holds(b"Controller")
+    return file.holds(b"Controller") and _ATTRIBUTE.search(file.source) is not None
 
 
 ASPNET_ROUTES = (

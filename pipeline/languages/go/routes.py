@@ -62,11 +62,11 @@ class _GoRoutes(RouterFlow):
             return None
         router = self.held_by(call, receiver)
         # A router of the project's own type is told only by calls that nothing else has.
-        if router is None and call.verb in ("HandleFunc", "Handle", *map(str.upper, HTTP_VERBS)):
+        if router is None and call.verb in ("HandleFunc", "Handle", "Group", *map(str.upper, HTTP_VERBS)):
             router = Held(call.in_scope(receiver), is_certain=False)
         if router is None:
             return None
-        if _ROUTER_NAME.search(call.text(receiver)):
+        if _ROUTER_NAME.search(call.text(receiver)) and call.path(call.argument(position=0)).startswith("/"):
             router = router._replace(is_certain=True)
         self._add_route(call, router)
         return self._inner_router(call, router)
@@ -102,7 +102,8 @@ class _GoRoutes(RouterFlow):
             methods = [call.verb.upper()] if call.verb.lower() in HTTP_VERBS else []
         path = call.path(arguments[0])
         is_plain = call.verb.isupper() and (path == "" or path.startswith("/")) and _is_statement(call)
-        if methods and (router.is_certain or is_plain):
+        # A client is given `&result` where a router is given its handler.
+        if methods and (router.is_certain or (is_plain and arguments[-1].type != "unary_expression")):
             # Echo takes its middleware after the handler, and the others before.
             handler = arguments[1] if b"labstack/echo" in call.source[:_IMPORTS_BYTES] else arguments[-1]
             self.route(call, router, methods, arguments[0], handler)

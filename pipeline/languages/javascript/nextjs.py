@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ..modules import ProjectFiles, folders_above, join
+from ..modules import ProjectFiles, first_existing, folders_above, join
 from ..routes import ANY_METHOD, HTTP_VERBS, RouteFact, RouteFile, RouteMatch, RouteName, RouteRules, span_of
 
 _DEPENDENCY = re.compile(rb'"next"\s*:')
@@ -51,16 +51,40 @@ def _read_default_export(method: str, exports: list[RouteMatch]) -> Iterator[Rou
 
 def _urls(files: ProjectFiles, path: str) -> list[str]:
     """The URL of a file, or none if it is not a route of a Next.js project."""
-    for root in folders_above(path):
-        inner = _parts(path.removeprefix(root).lstrip("/").removeprefix("src/"))
-        if inner[0] not in ("app", "pages"):
-            continue
-        config = b"".join(files.read(join(root, name)) for name in _CONFIGS)
-        if config or _DEPENDENCY.search(files.read(join(root, "package.json"))):
-            segments = _app_segments(inner[1:]) if inner[0] == "app" else _page_segments(inner[1:])
-            base = _BASE_PATH.search(config)
-            return [] if segments is None else ["/".join([base[1].decode(errors="replace") if base else "", *segments])]
+    # The folders that could be the project's, outermost first, each with the file's path inside it.
+    roots = {
+        root: _parts(path.removeprefix(root).lstrip("/").removeprefix("src/")) for root in folders_above(path)[::-1]
+    }
+    roots = {root: parts for root, parts in roots.items() if parts[0] in ("app", "pages")}
+    stated = [root for root in roots if _config(files, root) or _lists_next(files, join(root, "package.json"))]
+    # Any project may have a folder of pages. The other places say enough, unless a manifest says otherwise.
+    likely = [
+        root
+        for root, parts in roots.items()
+        if (parts[0] == "app" or parts[1:2] == ["api"]) and _may_use_next(files, root)
+    ]
+    for root in stated or likely:
+        router, *parts = roots[root]
+        segments = _app_segments(parts) if router == "app" else _page_segments(parts)
+        if segments is not None:
+            base = _BASE_PATH.search(_config(files, root))
+            return ["/".join([base[1].decode(errors="replace") if base else "", *segments])]
     return []
+
+
+def _config(files: ProjectFiles, root: str) -> bytes:
+    return b"".join(files.read(join(root, name)) for name in _CONFIGS)
+
+
+def _lists_next(files: ProjectFiles, manifest: str) -> bool:
+    return _DEPENDENCY.search(files.read(manifest)) is not None
+
+
+def _may_use_next(files: ProjectFiles, root: str) -> bool:
+    """Whether the nearest manifest lists it, or there is none."""
+    folders = folders_above(join(root, "package.json"))
+    manifest = first_existing(files, *(join(folder, "package.json") for folder in folders))
+    return manifest is None or _lists_next(files, manifest)
 
 
 def _app_segments(parts: list[str]) -> list[str] | None:

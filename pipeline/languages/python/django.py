@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _PATTERN_CALLS = ("path", "re_path", "url")
 _CALLS = frozenset(name.encode() for name in _PATTERN_CALLS)
 _HOLDS_PATTERNS = re.compile(r"(?i)urls$|patterns$|routes$")
+_CATCH_ALL = re.compile(r"<path:\w+>/?")
 _COLLECTIONS = ("list", "tuple", "binary_operator", "list_splat", "argument_list", "parenthesized_expression")
 _MAX_WRAPPERS = 4
 
@@ -130,7 +131,10 @@ def _pattern(call: RouteMatch, node: "Node", router: RouteName, depth: int) -> I
     included = _included(call, view)
     if included is None:
         for path in paths:
-            yield from _view(call, view, RouteFact(router, path, call.at, body=span_of(view), path_span=span_of(route)))
+            place = RouteFact(router, path, call.at, body=span_of(view), path_span=span_of(route))
+            # What a function puts together is meant to go under a prefix. With none, this would take every request.
+            place.needs_mount = _CATCH_ALL.fullmatch(path) is not None and _function_around(call, node).end >= 0
+            yield from _view(call, view, place)
         return
     if included.type in STRING_NODES:
         child = RouteName(Lookup.MODULE, call.path(included), member="urlpatterns")
@@ -184,7 +188,7 @@ def _view_set(call: RouteMatch) -> Iterator[RouteFact]:
     if "router" not in router.text.lower() and not name.text.lower().endswith("viewset"):
         return
     for path in paths_of_regex(call.path(prefix)):
-        yield RouteFact(router, path, call.at, path_span=span_of(prefix), child=name)
+        yield RouteFact(router, path, call.at, path_span=span_of(prefix), child=name, mounts_bases=True)
         for action, (method, rest) in _ACTIONS.items():
             yield RouteFact(
                 router,

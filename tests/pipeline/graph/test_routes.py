@@ -82,3 +82,41 @@ def test_the_routes_of_source_come_before_those_of_tests_which_do_not_move_them(
 )
 def test_a_change_to_a_handler_reaches_its_routes(frameworks, name, routes):
     assert [each["place"]["name"] for each in frameworks.call("impact", name=name)["routes"]] == routes
+
+
+def test_a_method_that_only_the_framework_calls_has_the_routes_of_its_class(frameworks):
+    with graph_of(frameworks) as graph:
+        for name, method in (("Item.get_object", "ANY"), ("Item.post", "POST")):
+            routes = graph.routes_to(graph.locate(name, limit=1).symbols)
+            assert sorted(route.name for route in routes) == [f"{method} /shop/<int:pk>/", f"{method} /store/<int:pk>/"]
+
+
+def test_a_prefix_that_is_set_at_run_time_may_be_any_short_one(repo, local):
+    repo.write("app.js", 'app.use(config.prefix, router);\nrouter.get("/kites/:id", show);\napp.get(anything, show);')
+    local.sync()
+    for asked in ("/kites/7", "/api/kites/7", "/api/v1/kites/7"):
+        assert located(local, asked) == ("route", ["app.js:2"])
+    assert located(local, "/other")[0] != "route"
+
+
+DEEP = 400
+TANGLED = {
+    "urls.py": "urlpatterns = " + '[path("a/", include(' * DEEP + '[path("b/", f)]' + "))]" * DEEP,
+    "more/urls.py": f'urlpatterns = [re_path(r"{"(a|b)?" * 70}", f), re_path("((", f), re_path("*)", f), path()]',
+    "config/routes.rb": "concern :a do\n"
+    + "concerns :a\n" * 9
+    + "end\nconcerns :a\nresources\nget\nroot\nscope do end",
+    "routes/web.php": "<?php Route::group(); Route::get(); Route::resource(); Route::get('a', []);",
+    "main.rs": "fn f() -> Router { Router::new()" + '.route("/a", get(f))' * DEEP + ".route().nest(format!(), x) }",
+    "main.go": 'package a\nfunc f(r *gin.Engine) { r = r.Group("/a"); r.Group(); r.Mount(); r.GET(); r.Handle("", f) }',
+    "A.cs": "[Route] class AController { [HttpGet()] [AcceptVerbs] void F() { app.MapGet(); app.MapGroup(); } }",
+    "a.ts": "@Controller({}) class A { @Get([]) @Version() f() {} }\napp.setGlobalPrefix();",
+}
+
+
+def test_deep_and_malformed_declarations_cost_no_file_its_graph(repo, local):
+    for path, text in TANGLED.items():
+        repo.write(path, text)
+    with graph_of(local.sync()) as graph:
+        assert [path for path in TANGLED if not graph.source_at(path).facts.marks] == []
+        assert 0 < len(graph.routes("")) < 2 * DEEP
