@@ -34,9 +34,9 @@ def _read_routes(calls: list[RouteMatch]) -> Iterator[RouteFact]:
         argument = call.argument(position=0)
         block = call.captures["block"][0]
         for path in call.paths(argument) if argument else ():
-            if not (path.startswith(("/", "*")) or (prefix and not path)):
+            if not (path.startswith(("/", "*")) or (prefix and path[:1] in ("", "."))):
                 continue
-            whole = join_paths(prefix, path.removesuffix(_OPTIONAL_SLASH))
+            whole = prefix + path if path[:1] == "." else join_paths(prefix, path.removesuffix(_OPTIONAL_SLASH))
             if call.verb != "namespace":
                 yield RouteFact(
                     RouteName(), whole, call.at, [call.verb.upper()], body=span_of(block), path_span=span_of(argument)
