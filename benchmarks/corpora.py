@@ -44,7 +44,10 @@ class Corpus:
 
     def _download(self, folder: Path) -> Path:
         if self.registry == "debian-source":
-            _run([*_apt_for_sources(), "source", "--download-only", f"{self.package}={self.version}"], folder)
+            _run(
+                [*_apt_for_sources(), "source", "--download-only", "--tar-only", f"{self.package}={self.version}"],
+                folder,
+            )
             return next(file for file in folder.glob("*.orig.tar.*") if file.suffix != ".asc")
         # `pip download` would run the package's setup.py.
         unearth = [sys.executable, "-m", "unearth", "--no-binary", "--download", str(folder)]

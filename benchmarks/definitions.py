@@ -130,7 +130,7 @@ SUBJECTS = {
     ),
     "lua": Subject("Lua", "function", "", (_debian("lua-penlight", "1.13.1-3"),)),
     "shell": Subject("Sh", "function alias", "", (_debian("bats", "1.8.2-1"),)),
-    "clojure": Subject("Clojure", "function", "", (_debian_source("ring-clojure", "1.8.2-2"),)),
+    "clojure": Subject("Clojure", "function", "", (_debian_source("core-async-clojure", "1.5.648-1"),)),
     "cmake": Subject("CMake", "function macro", "variable option target project", (_debian("cmake-data", "3.25.1-1"),)),
     "elisp": Subject(
         "EmacsLisp",
@@ -191,6 +191,8 @@ SUBJECTS = {
 _SCRIPT_GLOBAL = r"^(export |declare )*(const|let|var)\b(?!.*\brequire\()"
 # A tag of these kinds counts only if its line matches. NAME stands for the tag's name.
 _DECLARED_AS = {
+    # `<<-` assigns to a variable of an enclosing function or object.
+    ("r", "globalVar"): r"^(?!.*<<-)",
     # It tags the variables of a `let`, which are indented.
     ("elm", "function"): r"^NAME\b",
     # It tags keywords, and the types of fields.

@@ -1,6 +1,8 @@
 """Runs tree-sitter and a language's queries, within a time limit."""
 
+import re
 import time
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, cast
 
@@ -8,6 +10,7 @@ from tree_sitter import Node, Parser, Query, QueryCursor, Range
 from tree_sitter_language_pack import get_language
 
 from ..languages import Language, Match, Span, read_query
+from .facts import DATA_KINDS
 from .reading import Reading, SpanNode, reading_of
 
 PARSE_SECONDS = 5
@@ -15,6 +18,7 @@ PARSE_SECONDS = 5
 _READ_BYTES = 4096
 # Watching the clock slows a query, and a small tree cannot keep one long.
 _MAX_UNTIMED_NODES = 20_000
+_PARAGRAPH_END = re.compile(rb"\n\r?\n(?=[^\s})\]])")
 
 # The nodes of one match, by the name of their capture.
 Captures = dict[str, list[Node]]
@@ -89,8 +93,32 @@ class _Reader(Grammar):
         return cast(Any, cast(Reading, root).matches)
 
     def _query_text(self, text: bytes) -> list[Match]:
-        found = sorted(super().matches(super().parse(text)), key=lambda match: match[0])
+        root = Grammar.parse(self, text)
+        matches = self._spans([root])
+        if root.has_error:  # It may have swallowed the rest of the file.
+            pieces = self._spans(Grammar.parse(self, text, piece) for piece in _pieces(root, text))
+            found, found_in_pieces = _functions_and_types(matches), _functions_and_types(pieces)
+            if len(found_in_pieces) >= len(found) and found_in_pieces != found:
+                return pieces
+        return matches
+
+    def _spans(self, roots: Iterable[Node]) -> list[Match]:
+        found = sorted((match for root in roots for match in Grammar.matches(self, root)), key=lambda match: match[0])
         return [dict(_span_of(name, nodes[0]) for name, nodes in captures.items()) for _, captures in found if captures]
+
+
+def _pieces(root: Node, text: bytes) -> Iterator[Range]:
+    """The text up to the first top-level node with an error, and then each of the paragraphs."""
+    damaged_at = next((each.start_byte for each in root.children if each.has_error and not root.is_error), 0)
+    start = row = 0
+    for end in [*(found.end() for found in _PARAGRAPH_END.finditer(text, max(0, damaged_at - 3))), len(text)]:
+        end_row = row + text.count(b"\n", start, end)
+        yield Range((row, 0), (end_row, end - text.rfind(b"\n", 0, end) - 1), start, end)
+        start, row = end, end_row
+
+
+def _functions_and_types(matches: list[Match]) -> set[Span]:
+    return {match["name"] for match in matches if "name" in match and DATA_KINDS.isdisjoint(match)}
 
 
 def _span_of(capture: str, node: Node) -> tuple[str, Span]:

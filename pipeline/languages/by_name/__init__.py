@@ -27,10 +27,10 @@ def _row(name: str, suffixes: str, other_names: str = "", **fields: Any) -> Lang
 
 
 LANGUAGES = (
-    _row("clojure", "clj cljs cljc", "bb", separators=("/",)),
-    _row("cmake", "cmake", "cmakelists.txt", import_suffixes=("cmake",), separators=()),
-    _row("dart", "dart", read_matches=readers.read_dart, import_suffixes=("dart",), separators=(".", "?.", "!.")),
-    _row("elisp", "el", "emacs-lisp .emacs", separators=()),
+    _row("clojure", "clj cljs cljc", "bb"),
+    _row("cmake", "cmake", "cmakelists.txt", parsed_text=readers.plain_cmake_brackets, import_suffixes=("cmake",)),
+    _row("dart", "dart", read_matches=readers.read_dart, import_suffixes=("dart",)),
+    _row("elisp", "el", "emacs-lisp .emacs"),
     _row("elixir", "ex exs", read_matches=readers.read_elixir),
     _row("elm", "elm", read_matches=readers.read_clauses),
     _row(
@@ -38,10 +38,9 @@ LANGUAGES = (
         "erl hrl escript",
         read_matches=readers.read_clauses,
         import_suffixes=("hrl",),
-        separators=(":",),
         test_paths=re.compile(r"_SUITE\.erl$"),
     ),
-    _row("fortran", "f90 f95 f03 f08 f f77 for ftn", parsed_text=readers.free_form_fortran, separators=("%",)),
+    _row("fortran", "f90 f95 f03 f08 f f77 for ftn", parsed_text=readers.free_form_fortran),
     _row("graphql", "graphql graphqls gql"),
     _row(
         "groovy",
@@ -53,7 +52,6 @@ LANGUAGES = (
         linking=Linking.NAMESPACES,
         family_of="java",
         namespaces_nest=False,
-        separators=(".", "?.", "*.", ".&"),
         test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.groovy$"),
     ),
     _row(
@@ -74,7 +72,6 @@ LANGUAGES = (
         queries=(),
         read_matches=make.read,
         import_suffixes=("mk",),
-        separators=(),
     ),
     _row(
         "matlab", "", "octave", shared_suffixes=("m",), recognizes=matlab.recognizes, parsed_text=matlab.without_octave
@@ -93,26 +90,23 @@ LANGUAGES = (
         has_headers=True,
         is_file_private=objective_c.CPP.is_file_private,
         is_macro=objective_c.CPP.is_macro,
-        separators=objective_c.CPP.separators,
         self_words=("self", "this"),
         test_paths=re.compile(r"[a-z0-9](Tests?|Spec)\.mm?$"),
     ),
-    _row("ocaml", "ml", queries=("by_name/ocaml.scm", "by_name/ocaml-implementation.scm"), separators=(".", "#")),
+    _row("ocaml", "ml", queries=("by_name/ocaml.scm", "by_name/ocaml-implementation.scm")),
     _row("ocaml", "mli", grammar="ocaml_interface"),
     _row(
         "perl",
         "pl pm t psgi",
         read_matches=readers.read_perl,
-        separators=("->", "::"),
         test_paths=re.compile(r"\.t$"),
     ),
-    _row("powershell", "ps1 psm1", "pwsh", read_matches=readers.read_powershell, separators=(".", "::")),
+    _row("powershell", "ps1 psm1", "pwsh", read_matches=readers.read_powershell),
     _row("protobuf", "proto", grammar="proto", import_suffixes=("proto",)),
     _row(
         "r",
         "r",
         "rscript .rprofile",
-        separators=("$", "::", ":::"),
         self_words=("self", "private"),
         test_paths=re.compile(r"(^|/)test-[^/]*+$"),
     ),

@@ -17,7 +17,7 @@
     (function_signature name: (_) @name)
     (getter_signature name: (_) @name)
     (setter_signature name: (_) @name)
-    (operator_signature (binary_operator) @name)
+    (operator_signature [(binary_operator) "[]" "[]=" "~"] @name)
     (constructor_signature (identifier) @name . (formal_parameter_list))
     (factory_constructor_signature (identifier) @name . (formal_parameter_list))
   ]) @signature
@@ -27,6 +27,8 @@
     (getter_signature name: (_) @name)
     (setter_signature name: (_) @name)
     (constructor_signature (identifier) @name . (formal_parameter_list))
+    (operator_signature [(binary_operator) "[]" "[]=" "~"] @name)
+    (factory_constructor_signature (identifier) @name . (formal_parameter_list))
     (constant_constructor_signature (identifier) @name . (formal_parameter_list))
     (redirecting_factory_constructor_signature (identifier) @name . (formal_parameter_list))
   ]) @signature

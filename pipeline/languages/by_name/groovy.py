@@ -47,7 +47,7 @@ _KEYWORDS = frozenset(
 )
 # A name before brackets or a closure, or a command such as `sh 'make'`.
 _CALL = re.compile(
-    rb"(?<![\w$@])(?P<name>%b)(?=(?:<[\w ,.?]{0,80}+>)?[ \t]*+\()"
+    rb"(?<![\w$@\x80-\xff])(?P<name>%b)(?=(?:<[\w ,.?]{0,80}+>)?[ \t]*+\()"
     rb"|(?<![\w$@])(?P<command>[a-z_]\w*+)(?=[ \t]*+\{|[ \t]++[\w'$])" % _WORD
 )
 

@@ -18,7 +18,9 @@ _STATEMENT = re.compile(
     rb"|%b)" % (_MODIFIERS, _MODIFIERS, *[_REST_OF_LINE] * 5),
     re.MULTILINE,
 )
-_NAME = re.compile(rb"(?<![^\s:|])[\w.%/+-]++(?![^\s:;])")
+_NAME = re.compile(rb"(?<![^\s:|])(?:[\w.%/+-]|\$[({]\w++[)}])++(?![^\s:;])")
+# A variable that is set for one target.
+_ASSIGNMENT = re.compile(rb"[ \t]*+%b([\w.-]++)[ \t]*+[:+?!]?=" % _MODIFIERS)
 _SPECIAL_TARGET = re.compile(rb"\.[A-Z_]++")
 _CALL = re.compile(rb"\$[({]call[ \t]++([\w.-]++)")
 
@@ -38,10 +40,13 @@ def read(source: bytes, _: RunQuery) -> Iterator[Match]:
         elif found["targets"] and not _SPECIAL_TARGET.match(found["targets"]):
             # The recipe goes to the last of several targets.
             *others, last = _names(found, "targets") or [None]
-            yield from ({"signature": name, "name": name} for name in others if name)
-            if last:
+            assignment = _ASSIGNMENT.match(text, *found.span("prerequisites"))
+            named_only = [*others, last] if assignment else others
+            yield from ({"signature": name, "name": name} for name in named_only if name)
+            if assignment:
+                yield {"value": Span(assignment.start(1), whole.end), "name": span_of(assignment, 1)}
+            elif last:
                 yield {"function": Span(last.start if others else whole.start, whole.end), "name": last}
-            if b"=" not in found["prerequisites"]:
                 yield from ({"call": name} for name in _names(found, "prerequisites"))
 
 

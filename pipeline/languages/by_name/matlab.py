@@ -12,7 +12,10 @@ _OCTAVE = re.compile(
     rb"""(?P<kept>%[^\n]*+|(?<![\w)\]}.'])'[^'\n]*+'?)|(?P<string>"(?:[^"\\\n]|\\.)*+"?)|(?P<comment>#[^\n]*+)|(?P<not>!)"""
     rb"|\b(?P<end>end(?:function|if|for|parfor|while|switch|_try_catch|_unwind_protect|classdef|methods|properties))\b"
     rb"|\b(?P<catch>unwind_protect_cleanup)\b|\b(?P<try>unwind_protect)\b|(?P<assignment>[-+*/|&]=)"
+    rb"|(?P<head>^[ \t]*+function\b[^\n(%#]{0,200}+\([^\n)%#]{0,500}+)",
+    re.MULTILINE,
 )
+_DEFAULT_VALUE = re.compile(rb"=[^,]*+")
 
 
 def recognizes(text: str) -> bool:
@@ -31,6 +34,9 @@ def _in_matlab(found: re.Match[bytes]) -> bytes:
             return b"%" + written[1:]
         case "string":
             return written.replace(b"\\\\", b"  ").replace(b'\\"', b'""')
+        case "head":
+            name, bracket, parameters = written.partition(b"(")
+            return name + bracket + _DEFAULT_VALUE.sub(lambda default: b" " * len(default[0]), parameters)
         case "not":
             return b"~"
         case "assignment":

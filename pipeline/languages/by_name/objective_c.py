@@ -37,6 +37,9 @@ _DECLARED_WORD = re.compile(rb"[(\[{]|(?<![\w@])(?!__|[A-Z]++_[A-Z_]++\b)[A-Za-z
 _ENUM = re.compile(rb"\btypedef\s++(?:NS|CF)_[A-Z_]*(?:ENUM|OPTIONS)\s*+\([\w ]++,\s*+(\w++)\s*+\)")
 _BODY_OR_MESSAGE = re.compile(rb"(?:\)\s*+(?:const\s*+)?|[\^@])\{|[=@]\s?\[")
 _LONE_MACRO = re.compile(rb"^[A-Z][A-Z\d]*+_\w++(?:\([^()\n]*+\))?;?[ \t\r]*+$(?!\s*+\{)", re.MULTILINE)
+_ANNOTATION = re.compile(
+    rb"\b(?:_+(?i:nullable|nonnull|null_unspecified)|__(?:weak|strong|block|kindof|unused|autoreleasing)|NS_INLINE)\b"
+)
 _CALL = re.compile(
     rb"@selector\(\s*+(\w++)"
     rb"|(?<![\w@#])(?!(?:if|for|while|switch|return|sizeof|catch|void|defined)\b)([A-Za-z_]\w*+) ?\("
@@ -57,12 +60,12 @@ def read(source: bytes, run_query: RunQuery) -> Iterator[Match]:
             blank(rest, *text["comment"][:2])
     definitions = list(_classes(code, rest))
     definitions += [
-        match for match in run_query(CPP.parsed_text(_as_cpp(code, rest))) if match.keys() & {"name", "base", "label"}
+        match for match in run_query(CPP.parsed_text(_as_cpp(code, rest))) if match.keys() & {"name", "base"}
     ]
     yield from texts
     yield from definitions
     yield from ({"import.all": span_of(found, 1)} for found in _IMPORT.finditer(source))
-    not_called = {span.end for match in definitions for name, span in match.items() if name in ("name", "label")}
+    not_called = {match["name"].end for match in definitions if "name" in match}
     called = (span_of(found, found.lastindex or 0) for found in _CALL.finditer(code.text))
     yield from ({"call": name} for name in (*called, *_messages(code)) if name.end not in not_called)
 
@@ -143,7 +146,7 @@ def _as_cpp(code: Code, rest: bytearray) -> bytes:
         blank(rest, found.end(), max(found.end(), position - 1))
         if found[0].endswith(b"[") and position > found.end():
             rest[found.end() - 1], rest[position - 1] = b"{}"
-    for found in _LONE_MACRO.finditer(code.text):
+    for found in (*_LONE_MACRO.finditer(code.text), *_ANNOTATION.finditer(code.text)):
         blank(rest, *found.span())
     for found in _ENUM.finditer(code.text):
         blank(rest, *found.span())

@@ -1,4 +1,4 @@
-[(comment) (pod)] @comment
+(comment) @comment
 [(string_content) (heredoc_content) (data_section)] @text
 
 (package_statement name: (_) @name) @module

@@ -11,6 +11,7 @@ _FUNCTION_KINDS = ("function", "macro", "signature")
 _QUALIFIED_PART = re.compile(rb"\w++")
 _ATOM = re.compile(rb":?(\w++[?!]?)(?::\s*+)?")
 _JULIA_NAME = re.compile(rb"(?:\w++\.)*?(?:(?P<owner>\w++)\.:?)?\(?(?P<name>[^\s(){}.:]++)\)?(?:\{.*+)?")
+_POD = re.compile(rb"^=[a-z](?s:.*?)(?:^=cut\b|\Z)", re.MULTILINE)
 _LAST_WORD = re.compile(rb"(?<!\w)\w++\Z")
 _CONDITIONAL = re.compile(rb"^#[ \t]*+[a-z](?:[^\n\\]|\\(?s:.))*+", re.MULTILINE)
 _FREE_FORM_LINE = re.compile(
@@ -68,7 +69,12 @@ def read_julia(source: bytes, run_query: RunQuery) -> list[Match]:
 
 def read_perl(source: bytes, run_query: RunQuery) -> list[Match]:
     """A package with no block lasts until the next, and `Shop::Cart::total` is one token."""
-    matches = run_query(source)
+    # Documentation is blanked, since after an error its paragraphs would be parsed as code.
+    documentation = [span_of(found) for found in _POD.finditer(source)]
+    text = bytearray(source)
+    for span in documentation:
+        blank(text, span.start, span.end)
+    matches = run_query(bytes(text)) + [{"comment": span} for span in documentation]
     end = len(source)
     for package in sorted(
         (each for each in matches if "module" in each), key=lambda each: each["module"], reverse=True
@@ -100,6 +106,11 @@ def read_terraform(source: bytes, run_query: RunQuery) -> Iterator[Match]:
         yield match
 
 
+def plain_cmake_brackets(source: bytes) -> bytes:
+    """The grammar misses the end of `[=[a]]=]`."""
+    return source.replace(b"]]=", b" ]=")
+
+
 def free_form_fortran(source: bytes) -> bytes:
     """Fixed-form source, with its comments and continuation lines written in the free form."""
     if not _FIXED_FORM_START.search(source) or _FREE_FORM_LINE.search(_without_first_column_comments(source)):
@@ -119,7 +130,7 @@ def _without_first_column_comments(source: bytes) -> bytes:
 
 
 def _without_own_calls(matches: list[Match]) -> list[Match]:
-    named = {span for match in matches for capture, span in match.items() if capture in ("name", "label")}
+    named = {span for match in matches for capture, span in match.items() if capture in ("name", "_head")}
     return [match for match in matches if match.get("call") not in named]
 
 
@@ -131,8 +142,6 @@ def _join_clauses(matches: Iterable[Match], source: bytes) -> list[Match]:
         kind, previous_kind = _function_kind(match), _function_kind(previous)
         if kind and previous_kind and match["name"].of(source) == previous["name"].of(source):
             whole = previous.pop(previous_kind)
-            if match["name"] != previous["name"]:
-                joined.append({"label": match["name"]})
             previous[kind if previous_kind == "signature" else previous_kind] = Span(whole.start, match[kind].end)
         else:
             joined.append(match)

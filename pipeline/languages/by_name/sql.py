@@ -4,6 +4,7 @@ A query of a table or a view counts as a call of it.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -38,9 +39,9 @@ _CREATE = re.compile(
     _FLAGS,
 )
 _KINDS = {
-    **dict.fromkeys([b"table", b"view"], "struct"),
+    **dict.fromkeys([b"table", b"view", b"type"], "struct"),
     **dict.fromkeys([b"index", b"sequence", b"synonym"], "value"),
-    **dict.fromkeys([b"type", b"domain"], "type"),
+    b"domain": "type",
     **dict.fromkeys([b"package", b"body"], "module"),
 }
 _PACKAGE_MEMBER = re.compile(rb"^[ \t]*+(?:(?:MEMBER|STATIC) )?(?:PROCEDURE|FUNCTION)\s++%b" % _NAME, _FLAGS)
@@ -64,7 +65,8 @@ _ADDED_COLUMN = re.compile(
 )
 _USE = re.compile(
     rb"\b(?:FROM|JOIN|INTO|UPDATE|REFERENCES|CALL|EXEC(?:UTE)?(?:\s++(?:FUNCTION|PROCEDURE|@\w++\s*+=))?)\s++%b"
-    rb"|(?<![\w$])(?!(?:VALUES|IN|AS|AND|OR|NOT|ON|EXISTS|KEY|IF)\b)(?P<called>[a-z_][\w$]*+)[\]`\"]?[ \t]*+\(" % _NAME,
+    rb"|(?<![\w$#@])(?!(?:VALUES|IN|AS|AND|OR|NOT|ON|EXISTS|KEY|IF)\b)(?P<called>[a-z_][\w$]*+)[\]`\"]?[ \t]*+\("
+    % _NAME,
     _FLAGS,
 )
 # A statement that names a routine without running it.
@@ -117,13 +119,19 @@ def _names(source: bytes, path: Span) -> Match:
 
 def _definitions(code: Code) -> Iterator[Match]:
     text = code.text
-    for created, following in pairwise([*_CREATE.finditer(text), None]):
-        assert created is not None
+    statements = [
+        (found, _KINDS.get(found["what"].lower().split()[-1], "function")) for found in _CREATE.finditer(text)
+    ]
+    starts = [found.start() for found, _ in statements] + [len(text)]
+    # A routine may create tables, but no other routine.
+    routine_starts = [found.start() for found, kind in statements if kind in ("function", "module")] + [len(text)]
+    end = 0
+    for created, kind in statements:
         names = _names(text, span_of(created, "path"))
-        if not names or names["name"].of(text).startswith(b"#"):
+        if not names or created.start() < end:
             continue
-        kind = _KINDS.get(created["what"].lower().split()[-1], "function")
-        end = following.start() if following else len(text)
+        limits = routine_starts if kind in ("function", "module") else starts
+        end = limits[bisect_right(limits, created.start())]
         batch_end = _BATCH_END.search(text, created.end(), end)
         end = batch_end.start() if batch_end else end
         if kind == "module":
@@ -133,12 +141,18 @@ def _definitions(code: Code) -> Iterator[Match]:
         elif not (batch_end and batch_end[0].strip().upper() == b"GO"):
             end = _routine_end(text, created.end(), end)
         yield {kind: code.trimmed(created.start(), end), **names}
-        if kind in ("struct", "type") and (opening := _COLUMNS.match(text, created.end(), end)):
-            for item in code.items(opening.end() - 1) if code.after(opening.end() - 1) <= end else ():
-                column = _COLUMN.match(text, item.start, item.end)
-                if column and (name := _names(text, span_of(column, "path"))):
-                    role = "attribute" if kind == "struct" else "value"
-                    yield {role: code.trimmed(column.start("path"), item.end), **name}
+        if kind == "struct":
+            yield from _columns(code, created.end(), end)
+
+
+def _columns(code: Code, start: int, end: int) -> Iterator[Match]:
+    opening = _COLUMNS.match(code.text, start, end)
+    if opening is None or code.after(opening.end() - 1) > end:
+        return
+    for item in code.items(opening.end() - 1):
+        column = _COLUMN.match(code.text, item.start, item.end)
+        if column and (name := _names(code.text, span_of(column, "path"))):
+            yield {"attribute": code.trimmed(column.start("path"), item.end), **name}
 
 
 def _package_members(code: Code, start: int, end: int) -> Iterator[Match]:
