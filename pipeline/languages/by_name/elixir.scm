@@ -63,9 +63,9 @@
 ; A specification's head, and an attribute, look like calls.
 ((call
   target: (identifier) @_keyword
-  (arguments (binary_operator left: [(call target: (_) @_head) (binary_operator left: (call target: (_) @_head))])))
+  (arguments (binary_operator left: [(call target: (_) @label) (binary_operator left: (call target: (_) @label))])))
   (#eq? @_keyword "spec"))
-(unary_operator operator: "@" operand: (call target: (identifier) @_head))
+(unary_operator operator: "@" operand: (call target: (identifier) @label))
 ((call target: [(identifier) @call (dot right: (identifier) @call)]) (#not-match? @call "^def(p|module|macrop?|struct)?$"))
 (binary_operator operator: "|>" right: (identifier) @call)
 (unary_operator operator: "&" operand: (binary_operator left: (identifier) @call operator: "/"))

@@ -130,7 +130,7 @@ def _without_first_column_comments(source: bytes) -> bytes:
 
 
 def _without_own_calls(matches: list[Match]) -> list[Match]:
-    named = {span for match in matches for capture, span in match.items() if capture in ("name", "_head")}
+    named = {span for match in matches for capture, span in match.items() if capture in ("name", "label")}
     return [match for match in matches if match.get("call") not in named]
 
 
@@ -142,6 +142,8 @@ def _join_clauses(matches: Iterable[Match], source: bytes) -> list[Match]:
         kind, previous_kind = _function_kind(match), _function_kind(previous)
         if kind and previous_kind and match["name"].of(source) == previous["name"].of(source):
             whole = previous.pop(previous_kind)
+            if match["name"] != previous["name"]:
+                joined.append({"label": match["name"]})
             previous[kind if previous_kind == "signature" else previous_kind] = Span(whole.start, match[kind].end)
         else:
             joined.append(match)

@@ -13,3 +13,4 @@
 (((variable_expr) @_kind . (get_attr (identifier) @call)) (#not-match? @_kind "^(data|each|count|path|self)$"))
 (((variable_expr) @_kind . (get_attr) . (get_attr (identifier) @call)) (#any-of? @_kind "data" "module"))
 (function_call (identifier) @call)
+(attribute . (identifier) @label)

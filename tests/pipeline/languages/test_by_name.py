@@ -71,6 +71,8 @@ def test_trace_lists_callers_and_callees(index, name):
     assert last_names(edges(index, f"{path}::total")) == ["run"]
     assert last_names(edges(index, f"{path}::reset")) == ["total"]
     assert "total" in last_names(edges(index, f"{path}::run", "callees"))
+    uses = index.call("trace", name=f"{path}::total")["uses"]
+    assert uses == [], "A signature or a later clause is no use of its function"
 
 
 @every_language

@@ -105,7 +105,7 @@ def test_a_named_language_is_caught(code):
     assert list(mentions_of_languages(code))
 
 
-@pytest.mark.parametrize("file", ["go/go.scm", "go/__init__.py", "plain.py", "new/__init__.py"])
+@pytest.mark.parametrize("file", ["go/go.scm", "go/__init__.py", "plain.py", "by_name/r.scm", "new/__init__.py"])
 def test_the_fingerprint_changes_with_any_declaration_or_query(tmp_path, monkeypatch, file):
     original = languages.fingerprint()
     copy = shutil.copytree(registry._FOLDER, tmp_path / "languages", ignore=shutil.ignore_patterns("__pycache__"))
