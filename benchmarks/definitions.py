@@ -3,7 +3,8 @@
 A tag is found if Vectr has a definition of that name in that file, whose lines hold the tag's or are next to it.
 Each language's row lists the kinds of tag that count. These never do:
 
-- Locals, parameters and labels, and any variable that Ctags places in a function: no other code can name them.
+- Locals, parameters and labels, and variables or type aliases that Ctags places in a function: nothing outside
+  can name them.
 - Names that Ctags makes up for anonymous functions and types: nobody can ask for them.
 - Imports, `extern` variables and C's prototypes: they name what is defined elsewhere.
 - Packages, namespaces and Rust's `mod` and `impl`: they group definitions, and many files repeat each.
@@ -64,72 +65,80 @@ def _npm(package: str, version: str, subfolder: str) -> Corpus:
 
 # By Vectr's name for the language.
 SUBJECTS = {
-    "python": Subject("Python", "class function member", "variable", (DJANGO,)),
+    "python": Subject(
+        "Python",
+        "class function member",
+        "variable",
+        (DJANGO, Corpus("sqlalchemy", "pypi", "sqlalchemy", "2.0.36", "*/lib")),
+    ),
     "javascript": Subject(
         "JavaScript",
         "class function generator method getter setter",
         "constant variable field",
-        (_npm("axios", "1.15.0", "lib"),),
+        (_npm("axios", "1.15.0", "lib"), _npm("mongoose", "8.8.0", "lib")),
     ),
     "typescript": Subject(
         "TypeScript",
         "class interface enum alias function generator method",
         "constant variable property enumerator",
-        (_npm("rxjs", "7.8.1", "src"),),
+        (_npm("rxjs", "7.8.1", "src"), _npm("mobx", "6.13.5", "src")),
     ),
     "go": Subject(
         "Go",
         "func methodSpec struct interface type talias",
         "const var member",
-        (_debian("golang-github-gin-gonic-gin-dev", "1.8.1-1"),),
+        (_debian("golang-github-gin-gonic-gin-dev", "1.8.1-1"), _debian("golang-github-spf13-cobra-dev", "1.6.1-1")),
     ),
     "rust": Subject(
         "Rust",
         "function method macro struct enum interface typedef",
         "constant variable field enumerator",
-        (_debian("librust-tokio-dev", "1.24.2-1"),),
+        (_debian("librust-tokio-dev", "1.24.2-1"), _debian("librust-nix-dev", "0.26.1-3")),
     ),
     "java": Subject(
         "Java",
         "class interface enum annotation method",
         "field enumConstant",
-        (_debian_source("libcommons-lang3-java", "3.12.0-2+deb12u1"),),
+        (_debian_source("libcommons-lang3-java", "3.12.0-2+deb12u1"), _npm("react-native", "0.72.17", "ReactAndroid")),
     ),
     "c": Subject(
         "C",
         "function struct union enum typedef",
         "macro variable member enumerator",
-        (_debian_source("libuv1", "1.44.2-1+deb12u1"),),
+        (_debian_source("libuv1", "1.44.2-1+deb12u1"), _debian_source("curl", "7.88.1-10+deb12u15")),
     ),
     "cpp": Subject(
         "C++",
         "function class struct union enum typedef",
         "macro variable member enumerator",
-        (_debian_source("leveldb", "1.23-4"),),
+        (_debian_source("leveldb", "1.23-4"), _debian("libpoco-dev", "1.11.0-3+deb12u1")),
     ),
     "csharp": Subject(
         "C#",
         "class struct interface enum method",
         "field property event enumerator",
-        (Corpus("pythonnet", "pypi", "pythonnet", "3.0.5"),),
+        (Corpus("pythonnet", "pypi", "pythonnet", "3.0.5"), _npm("react-native-windows", "0.57.2", "ReactWindows")),
     ),
     "ruby": Subject(
         "Ruby",
         "class module method singletonMethod alias",
         "constant accessor",
-        (_debian("ruby-rack", "2.2.22-0+deb12u1"),),
+        (_debian("ruby-rack", "2.2.22-0+deb12u1"), _debian("ruby-activerecord", "2:6.1.7.10+dfsg-1~deb12u4")),
     ),
     "php": Subject(
-        "PHP", "class interface trait function", "define variable", (_debian("php-twig", "3.5.1-1+deb12u3"),)
+        "PHP",
+        "class interface trait function",
+        "define variable",
+        (_debian("php-twig", "3.5.1-1+deb12u3"), _debian("php-symfony-console", "5.4.53+dfsg-0+deb12u1")),
     ),
     "kotlin": Subject(
         "Kotlin",
         "class interface object typealias method",
         "constant variable",
-        (_debian_source("kotlinx-coroutines", "1.0.1-2"),),
+        (_debian_source("kotlinx-coroutines", "1.0.1-2"), _npm("expo-modules-core", "1.12.26", "android")),
     ),
-    "lua": Subject("Lua", "function", "", (_debian("lua-penlight", "1.13.1-3"),)),
-    "shell": Subject("Sh", "function alias", "", (_debian("bats", "1.8.2-1"),)),
+    "lua": Subject("Lua", "function", "", (_debian("lua-penlight", "1.13.1-3"), _debian("luarocks", "3.8.0+dfsg1-1"))),
+    "shell": Subject("Sh", "function alias", "", (_debian("bats", "1.8.2-1"), _debian("git-extras", "6.5.0-1"))),
     "clojure": Subject("Clojure", "function", "", (_debian_source("core-async-clojure", "1.5.648-1"),)),
     "cmake": Subject("CMake", "function macro", "variable option target project", (_debian("cmake-data", "3.25.1-1"),)),
     "elisp": Subject(
@@ -214,6 +223,17 @@ _DECLARED_AS = {
     ("csharp", "field"): r"^(?!.*\bNAME\))",
     ("csharp", "property"): r"^(?!.*\bwhere\b)",
     ("csharp", "class"): r"\bclass NAME\b",
+    # It takes the macro in `OPTION(NAME, 1),` for the name.
+    ("c", "enumerator"): r"\bNAME\b(?!\()",
+    # It does not see that a closure is a function, and so tags its locals.
+    ("php", "variable"): r"^\$NAME\b|\b(public|protected|private|var)\b",
+    # It tags any use of a prototype, names `a.b = function` after `a`, and calls what a module exports `exports`.
+    ("javascript", "method"): r"^(?!.*\.prototype\.NAME(?!\s*=))",
+    ("javascript", "class"): r"^(?!.*\bNAME[.\[]|module\.exports = )",
+    ("javascript", "function"): r"^(?!\s*(module\.exports = |[\w.]*\bNAME[.\[]))",
+    # A name that is made at run time.
+    ("ruby", "method"): r"^(?!.*(def |define_method.{1,2})\S*#\{)",
+    ("ruby", "singletonMethod"): r"^(?!.*def \S*#\{)",
     # It takes the key of `KEY => value` for a constant.
     ("ruby", "constant"): r"NAME\s*=(?![>=~])",
     # It tags each lambda, by its first parameter.
@@ -276,6 +296,8 @@ def compare(language: str, corpus: Corpus) -> Comparison:
         declaration = _DECLARED_AS.get((language, tag.kind), "").replace("NAME", re.escape(tag.name))
         if re.search(declaration, tag.line_text):
             namesakes = definitions[tag.path][_SPELLING.sub("", tag.name)]
+            if tag.kind == "alias":  # It drops the last character of Ruby's `empty?` and `save!`.
+                namesakes = namesakes + definitions[tag.path][f"{tag.name}?"] + definitions[tag.path][f"{tag.name}!"]
             comparison.found[tag] = any(
                 each.first - _NEARBY_LINES <= tag.line <= each.last + _NEARBY_LINES for each in namesakes
             )
@@ -296,7 +318,8 @@ def _source_files(name: str, root: Path) -> dict[str, str]:
         if Role.TEST in path_hints(path).possible_roles:
             continue
         text = file.read_bytes().decode("utf-8-sig", errors="replace")
-        if language_of(path, text).name == name or file.suffix[1:] in language.shared_suffixes:
+        taken_for = language_of(path, text)
+        if taken_for.name == name or (file.suffix[1:] in language.shared_suffixes and taken_for.is_parsed):
             texts[path] = text
     return texts
 
@@ -320,7 +343,9 @@ def _tags(subject: Subject, root: Path, texts: dict[str, str]) -> Iterator[Tag]:
     for tag in map(json.loads, output.splitlines()):
         is_local = tag.get("scopeKind") in _FUNCTION_SCOPES
         is_data = tag.get("kind") in subject.fields_and_constants.split()
-        if tag.get("kind") in subject.functions_and_types.split() or (is_data and not is_local):
+        if is_local and (is_data or tag.get("kind") == "typedef"):
+            continue
+        if is_data or tag.get("kind") in subject.functions_and_types.split():
             name = tag["name"].partition(_NAME_ENDS_AT.get(subject.ctags_name, "\n"))[0]
             yield Tag(tag["path"], tag["line"], name, tag["kind"], lines[tag["path"]][tag["line"] - 1])
 

@@ -36,7 +36,7 @@ _STORED_KINDS = {"entry": "attribute", "global": "value"}
 _PARAGRAPH_START = re.compile(rb"\n\r?\n(?=[^\s})\]])")
 
 _MAX_NAME_CHARS = 200
-_TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<(?:[^<>]|<[^<>]*+>)*+>")
+_TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator) ?<[^<>]*+>")
 # The parameters of a conversion, as in `operator int() const`.
 _EMPTY_PARAMETERS = re.compile(r"(?<=[\w*&>])(?<!operator) ?\(\)[\w &]{0,40}$")
 # Assigning a function to a member of these does not make it a method.
@@ -300,8 +300,12 @@ def _read_name(captures: Captures, source: bytes) -> tuple[str, str, int]:
     owner = text_of(captures["owner"][0], source) if "owner" in captures else ""
     if not name.isidentifier():  # It may be quoted, or qualified as in `Cart<T>::total`.
         one_line = " ".join(name.split())[:_MAX_NAME_CHARS]
-        one_line = _EMPTY_PARAMETERS.sub("", _TEMPLATE_ARGUMENTS.sub("", one_line))
-        *scopes, name = one_line.lstrip(":").strip("'\"`").split("::")
+        while (shorter := _TEMPLATE_ARGUMENTS.sub("", one_line)) != one_line:
+            one_line = shorter
+        # The type that a conversion gives is part of its name, and no scope.
+        qualified, keyword, converted = _EMPTY_PARAMETERS.sub("", one_line).partition("operator ")
+        *scopes, name = qualified.lstrip(":").strip("'\"`").split("::")
+        name += keyword + converted
         if scopes:
             owner = scopes[-1]
         at = max(at, source.rfind(name.encode(), at, node.end_byte))

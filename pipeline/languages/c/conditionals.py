@@ -21,7 +21,8 @@ _CONTINUATION = re.compile(rb"\\\r?\n")
 _NEXT_TOKEN = re.compile(rb"\s*+(else\b|catch\b|\S?)")
 _BRACE = re.compile(rb"[{}]")
 # What ends an arm's unfinished text, by the token that follows the `#endif`.
-_ENDINGS = {b"{": b"{};", b";": b";", b")": b",", b",": b","}
+_ENDINGS = {b"{": b"{}", b";": b";", b")": b",", b",": b",", b"}": b","}
+_TYPE_HEAD = re.compile(rb"\b(?:class|struct|union|enum)\b")
 _STATEMENT_ENDS = (b"", b";", b"{", b"}")
 # Real code nests far less, and each level reads its arms again.
 _MAX_DEPTH = 20
@@ -36,8 +37,11 @@ class _Conditional:
     directives: list[re.Match[bytes]]
 
 
-def flatten_conditionals(rewrite: Rewrite) -> None:
-    """Rewrite the `#if`s that need it. Afterwards `rewrite.code` holds no directive of any kind."""
+def flatten_conditionals(rewrite: Rewrite, *, keep_whole: bool) -> None:
+    """Rewrite every `#if`, or with `keep_whole` those that cut a construct.
+
+    Afterwards `rewrite.code` holds no directive of any kind.
+    """
     for continuation in _CONTINUATION.finditer(rewrite.text):  # One may be in a comment.
         rewrite.code[continuation.start()] = ord("\\")
     directives = list(_DIRECTIVE.finditer(bytes(rewrite.code)))
@@ -60,20 +64,20 @@ def flatten_conditionals(rewrite: Rewrite) -> None:
             if keyword == b"endif":
                 conditional = still_open.pop()
                 if len(still_open) < _MAX_DEPTH:
-                    _flatten(rewrite, conditional)
+                    _flatten(rewrite, conditional, keep_whole)
 
 
-def _flatten(rewrite: Rewrite, conditional: _Conditional) -> None:
+def _flatten(rewrite: Rewrite, conditional: _Conditional, keep_whole: bool) -> None:
     directives = conditional.directives
     spans = [(first.end(), second.start()) for first, second in pairwise(directives)]
     arms = [bytes(rewrite.code[start:end]).rstrip() for start, end in spans]
-    if not any(arms):
+    if not any(arms) and keep_whole:
         return
     opened = [arm.count(b"{") - arm.count(b"}") for arm in arms]
     following = _NEXT_TOKEN.match(rewrite.code, directives[-1].end(), directives[-1].end() + 2_000)
     next_token = bytes(following[1]) if following else b""
     is_whole = conditional.follows in _STATEMENT_ENDS and all(map(_is_whole, arms))
-    if is_whole and next_token not in (b"else", b"catch"):
+    if keep_whole and is_whole and next_token not in (b"else", b"catch"):
         return
 
     for directive in directives:
@@ -112,6 +116,8 @@ def _balance(rewrite: Rewrite, start: int, arm: bytes, next_token: bytes) -> byt
     if tail.count(b"(") == tail.count(b")"):
         if tail.endswith((b",", b":", b"else", b"&&", b"||", b"]")) and next_token != b";":
             return closers
+        if next_token == b"{" and b"(" not in tail and _TYPE_HEAD.search(tail):
+            return b"{};" + closers
         if next_token in _ENDINGS and not closers:
             return _ENDINGS[next_token]
     rewrite.blank(start + tail_at, start + len(arm))

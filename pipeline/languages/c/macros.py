@@ -14,7 +14,8 @@ from ..rewriting import Brackets, Rewrite
 _DELIMITER = re.compile(
     rb"[;{}]|\b(?:public|protected|private|(signals|Q_SIGNALS))\b(\s++(?:slots|Q_SLOTS))?\s*+:(?!:)"
 )
-_MACRO = re.compile(rb"\b(?:[A-Z][A-Z0-9_]++|_[A-Z_]\w*+)\b")
+# In capitals, reserved for the compiler, or a library's name with a usual ending, as in `Net_API`.
+_MACRO = re.compile(rb"\b(?:[A-Z][A-Z0-9_]++\b|_[A-Z_]\w*+|\w++(?:(?<=_API)|(?<=_DLL)|(?<=_EXPORT)|(?<=DllExport)))")
 _TOKEN = re.compile(rb"(?:::)?(?:\w++::){0,20}(?:operator\b\s*+(?:\(\)|[^(]{1,80}+)|~?\w++)|\S")
 _ARGUMENTS_START = re.compile(rb"\s*+\(")
 _POINTER_DECLARATOR = re.compile(rb"\((?:\s*+(\w++(?:::)?))?\s*+[*&^][\w\s*\[\]]*+\)\s*+[(\[]")
@@ -22,10 +23,14 @@ _ANGLE = re.compile(rb"[<>]")
 _TYPE_ARGUMENT = re.compile(rb"\(\s*+[A-Za-z_][\w\s*&:<>]*+\)")
 _NESTED = re.compile(rb"\(\(")
 _DECLARATION = re.compile(rb"\(\s*+\w++[\s*]++[\w\s*]{1,200}+\(")
+_ENUMERATOR_MACRO = re.compile(rb"[{,]\s*+(?P<name>\w++\s++)?(?P<macro>[A-Z_]\w*+)\s*+\(|\(")
+_FIRST_ARGUMENT = re.compile(rb"\s*+([A-Za-z_]\w*+)\s*+[,)]")
+_ENTRY_END = re.compile(rb"\s*+[,=}]")
 _LINE_END = re.compile(rb"[ \t\r]*+\n")
 _LINKAGE = re.compile(rb'\bextern\s*+"\s*+$')
-# Longer text between two delimiters is data, and no declaration's head.
-_MAX_HEAD_BYTES = 4_000
+# Longer text between two delimiters is data, and no declaration's head. Its comments are spaces by now.
+_MAX_HEAD_CODE_BYTES = 2_000
+_MAX_HEAD_BYTES = 60_000
 
 _TYPE_KEYS = frozenset(b"class struct union enum namespace".split())
 _BUILTIN_TYPES = frozenset(b"void char short int long float double signed unsigned bool _Bool auto decltype".split())
@@ -65,7 +70,7 @@ def blank_macros(rewrite: Rewrite) -> None:
         end = delimiter.start()
         is_block = delimiter[0] == b"{"
         key = b""
-        if end - start <= _MAX_HEAD_BYTES and (is_block or _MACRO.search(code, start, end)):
+        if (is_block or _MACRO.search(code, start, end)) and _may_be_head(code[start:end]):
             head = _Head(rewrite, code[start:end], start, in_type=bool(are_types and are_types[-1]))
             key = head.rewrite(delimiter[0], follows_type)
         if delimiter[1] or delimiter[2]:  # Qt's own sections.
@@ -76,9 +81,29 @@ def blank_macros(rewrite: Rewrite) -> None:
             are_types.append(key != b"namespace")
         elif is_block:
             start = (brackets.closer(end) or end) + 1
-            follows_type = key == b"enum"
-    if len(code) - start <= _MAX_HEAD_BYTES:
+            if follows_type := key == b"enum":
+                _rewrite_enumerators(rewrite, code, brackets, end, start)
+    if _may_be_head(code[start:]):
         _Head(rewrite, code[start:], start, in_type=False).rewrite(b"}", follows_type=False)
+
+
+def _may_be_head(code: bytes) -> bool:
+    return len(code) <= _MAX_HEAD_BYTES and len(code.translate(None, b" \t\r\n")) <= _MAX_HEAD_CODE_BYTES
+
+
+def _rewrite_enumerators(rewrite: Rewrite, code: bytes, brackets: Brackets, position: int, end: int) -> None:
+    """Keep only the name of `OPTION(NAME, 1)` and of `NAME DEPRECATED("no") = 1`."""
+    while entry := _ENUMERATOR_MACRO.search(code, position, end):
+        position = (brackets.closer(entry.end() - 1) or end - 1) + 1
+        if not entry["macro"]:  # Brackets in a value.
+            continue
+        argument = _FIRST_ARGUMENT.match(code, entry.end())
+        is_whole_entry = not entry["name"] and _ENTRY_END.match(code, position)
+        if is_whole_entry and argument:
+            rewrite.blank(entry.start("macro"), argument.start(1))
+            rewrite.blank(argument.end(1), position)
+        else:
+            rewrite.blank(entry.start("macro"), position)
 
 
 class _Head:

@@ -16,6 +16,6 @@ _LITERALS = re.compile(
 def parsed_text(source: bytes) -> bytes:
     """The source, with its `#if`s and the macros of its declarations rewritten."""
     rewrite = Rewrite(source, without_literals(source, _LITERALS))
-    flatten_conditionals(rewrite)
+    flatten_conditionals(rewrite, keep_whole=True)
     blank_macros(rewrite)
     return bytes(rewrite.text)

@@ -14,10 +14,11 @@ _LITERALS = re.compile(
 
 
 def _parsed_text(source: bytes) -> bytes:
+    """The grammar skips whatever follows an `#else`, so every arm is made plain code."""
     if b"#if" not in source:
         return source
     rewrite = Rewrite(source, without_literals(source, _LITERALS))
-    flatten_conditionals(rewrite)
+    flatten_conditionals(rewrite, keep_whole=False)
     return bytes(rewrite.text)
 
 

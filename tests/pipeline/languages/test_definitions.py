@@ -132,7 +132,8 @@ case(
     """
     LIB_BEGIN_NAMESPACE
     namespace ui VISIBLE(default) {
-    class UI_API Forward;
+    class Widgets_API Forward;
+    class Widgets_API URL {};
     template <typename T> class UI_API DEPRECATED("no") Dial final : public Knob<T> {
       Q_OBJECT
       Q_PROPERTY(int angle READ angle)
@@ -152,7 +153,7 @@ case(
     LIB_END_NAMESPACE
     """,
     module="ui",
-    **{"class": "Dial"},
+    **{"class": "Dial URL"},
     function="Dial.Dial Dial.angle",
     attribute="Dial.angle_ Side.Left",
     enum="Side",
@@ -175,7 +176,7 @@ case(
       void (Shape::*callback)();
     };
     int Shape::count;
-    void Pool<Box<int>>::drain() {}
+    void Pool<Box<List<int>>>::drain() {}
     namespace short_name = very::deep;
     """,
     struct="Shape",
@@ -206,6 +207,47 @@ case(
     attribute="Point.X Point.Y",
     value="OldGrid.Shifted OldGrid.Turned OldGrid.Resized",
     function="OldGrid.this[] OldGrid.operator== OldGrid.~Grid",
+)
+case(
+    "every arm in C#",
+    "A.cs",
+    """
+    class Door {
+    #if PHONE
+        void Tap() {}
+    #elif TABLET
+        void Swipe() {}
+    #else
+        void Click() {}
+    #endif
+    #if PHONE
+        void OnTouch(Touch e)
+    #else
+        void OnMouse(Mouse e)
+    #endif
+        { Open(); }
+    }
+    """,
+    **{"class": "Door"},
+    function="Door.Tap Door.Swipe Door.Click Door.OnTouch Door.OnMouse",
+)
+case(
+    "macros and arms in an enum",
+    "a.c",
+    """
+    enum option {
+      OPTION(OPT_URL, STRING, 1),
+      OPT_OLD DEPRECATED("no", 2) = MAX(1, LIMIT(2)),
+    #if WIDE
+      OPT_LONG = 8
+    #else
+      OPT_SHORT = 4
+    #endif
+    } chosen;
+    """,
+    enum="option",
+    attribute="option.OPT_URL option.OPT_OLD option.OPT_LONG option.OPT_SHORT",
+    value="chosen",
 )
 case(
     "items in Rust's macros",
@@ -450,6 +492,11 @@ def test_a_file_defines_just_these(title, newline):
     for definition in facts_of(path, text.replace("\n", newline)).definitions:
         found.setdefault(definition.kind, set()).add(definition.symbol)
     assert found == expected
+
+
+def test_a_long_comment_does_not_hide_a_class_with_a_macro():
+    text = "class NET_API Socket\n" + "  /// It is documented at length.\n" * 300 + "{ int port; };\n"
+    assert [each.symbol for each in facts_of("a.hpp", text).definitions] == ["Socket", "Socket.port"]
 
 
 @pytest.mark.parametrize("title", CASES)
