@@ -229,8 +229,8 @@ _DECLARED_AS = {
     ("php", "variable"): r"^\$NAME\b|\b(public|protected|private|var)\b",
     # It tags any use of a prototype, names `a.b = function` after `a`, and calls what a module exports `exports`.
     ("javascript", "method"): r"^(?!.*\.prototype\.NAME(?!\s*=))",
-    ("javascript", "class"): r"^(?!.*\bNAME[.\[]|module\.exports = )",
-    ("javascript", "function"): r"^(?!\s*(module\.exports = |[\w.]*\bNAME[.\[]))",
+    ("javascript", "class"): r"^(?!.*\bNAME[.\[]|module\.NAME = )",
+    ("javascript", "function"): r"^(?!\s*(module\.NAME = |[\w.]*\bNAME[.\[]))",
     # A name that is made at run time.
     ("ruby", "method"): r"^(?!.*(def |define_method.{1,2})\S*#\{)",
     ("ruby", "singletonMethod"): r"^(?!.*def \S*#\{)",

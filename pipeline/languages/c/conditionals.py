@@ -46,9 +46,8 @@ def flatten_conditionals(rewrite: Rewrite, *, keep_whole: bool) -> None:
         rewrite.code[continuation.start()] = ord("\\")
     directives = list(_DIRECTIVE.finditer(bytes(rewrite.code)))
     for directive in directives:
-        code = directive[0].rstrip()
-        if directive[1] == b"define" and b"/*" in rewrite.text[directive.start() : directive.start() + len(code)]:
-            rewrite.write(directive.start(), code)  # The grammar would end the macro at the comment.
+        if directive[1] == b"define":
+            _tidy_macro(rewrite, directive)
         rewrite.code[directive.start() : directive.end()] = spaces(directive[0])
     still_open: list[_Conditional] = []
     last_byte = b""
@@ -65,6 +64,17 @@ def flatten_conditionals(rewrite: Rewrite, *, keep_whole: bool) -> None:
                 conditional = still_open.pop()
                 if len(still_open) < _MAX_DEPTH:
                     _flatten(rewrite, conditional, keep_whole)
+
+
+def _tidy_macro(rewrite: Rewrite, directive: re.Match[bytes]) -> None:
+    """The grammar ends a macro at a comment, and takes the next line for the value of one that ends in a space."""
+    code = directive[0].rstrip()
+    end = directive.start() + len(code)
+    if b"/*" in rewrite.text[directive.start() : end]:
+        rewrite.write(directive.start(), code)
+    trailing = rewrite.text[end : directive.end()].rstrip(b"\r")
+    if trailing.isspace() and b"\n" not in trailing and directive[2].strip().decode(errors="replace").isidentifier():
+        rewrite.write(end, b"_" * len(trailing))
 
 
 def _flatten(rewrite: Rewrite, conditional: _Conditional, keep_whole: bool) -> None:

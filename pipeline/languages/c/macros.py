@@ -115,7 +115,8 @@ class _Head:
         self._offset = offset
         self._in_type = in_type
         self._brackets = Brackets(code)
-        self._has_value = False
+        # The token that ended its words early, if any.
+        self._stop = b""
 
     def rewrite(self, delimiter: bytes, follows_type: bool) -> bytes:
         """Blank its macros. If it opens a type or a namespace, return the keyword."""
@@ -127,7 +128,7 @@ class _Head:
             self._blank([word for word in words if word.is_macro])
             return b"namespace"
         key = next((word for word in words if word.text in _TYPE_KEYS), None)
-        if key and not self._has_value and self._rewrite_type(words, key, delimiter):
+        if key and self._stop != b"=" and self._rewrite_type(words, key, delimiter):
             return key.text
         if _MACRO.search(self._code):
             self._rewrite_member([word for word in words if word.text not in _TYPE_KEYS], delimiter, follows_type)
@@ -140,7 +141,7 @@ class _Head:
         while token := _TOKEN.search(code, position):
             text, position = token[0], token.end()
             if text in (b"=", b":", b",", b"-"):
-                self._has_value = text == b"="
+                self._stop = text
                 return
             if text in (b"(", b"["):
                 position = self._after_brackets(token.start())
@@ -180,6 +181,8 @@ class _Head:
         plain = [word for word in after if not word.is_macro]
         if any(word.has_arguments for word in plain) or (delimiter == b";" and key.text != b"class"):
             return False
+        if key.text != b"namespace" and len(after) > 1 and after[-1].has_arguments:
+            return False
         if b"*" in self._code[key.end : after[-1].start if after else 0]:
             return False
         names = plain or [word for word in after if not word.has_arguments]
@@ -197,8 +200,7 @@ class _Head:
         name = _name_among(words, delimiter, follows_type)
         before = [word for word in words if word.start < name.start]
         macros = [word for word in before if word.is_macro]
-        is_special = name.text.rpartition(b"::")[2].startswith(b"~") or b"explicit" in self._code[: name.start]
-        if macros == before and macros and not (follows_type or is_special):
+        if macros == before and macros and not (follows_type or self._has_no_type(name)):
             # One of them is the type. It is rarely one with an underscore, or one that is a statement by itself.
             kept = min(reversed(macros), key=lambda word: (word.has_arguments, b"_" in word.text, word is macros[-1]))
             if not kept.has_arguments or self._unwrap(kept, _TYPE_ARGUMENT):
@@ -208,6 +210,12 @@ class _Head:
         if after and not name.has_arguments and not after[0].text.startswith(b"__") and self._unwrap(after[0], _NESTED):
             after.pop(0)
         self._blank(macros + after)
+
+    def _has_no_type(self, name: _Word) -> bool:
+        """Whether the name is a constructor's or a destructor's."""
+        *scopes, last = name.text.split(b"::")
+        has_initializers = name.has_arguments and self._stop == b":"
+        return last.startswith(b"~") or last in scopes or has_initializers or b"explicit" in self._code[: name.start]
 
     def _unwrap(self, macro: _Word, arguments: re.Pattern[bytes]) -> bool:
         """Leave only what is in a macro's parentheses, if they begin as `arguments` says."""

@@ -92,6 +92,8 @@ case(
     typedef int (*compare_fn)(int, int), plain_fn(void);
     typedef struct { int x, y; char tag[8]; int (*area)(void); unsigned flag : 1; } box, *box_ptr;
     static struct { int hits; } stats;
+    #define HAS_POLL\x20
+    #define HAS_EPOLL
     #define TWICE(x) do { x; x; } \\
       while (/* once */ 0)
     void run(void) {
@@ -99,7 +101,7 @@ case(
     #define STEP 4
     }
     """,
-    value="LOW HIGH ticks cursor table names on_exit_hook compare_fn plain_fn stats TWICE STEP",
+    value="LOW HIGH ticks cursor table names on_exit_hook compare_fn plain_fn stats HAS_POLL HAS_EPOLL TWICE STEP",
     struct="box box_ptr",
     attribute="box.x box.y box.tag box.area box.flag stats.hits",
     function="run",
@@ -148,13 +150,15 @@ case(
      private:
       int angle_ GUARDED_BY(mu) = 0;
     };
+    UI_API Knob::Knob() : size{1} {}
+    struct RECT BOUNDS(int n) { return {}; }
     enum class UI_API Side : int { Left };
     }
     LIB_END_NAMESPACE
     """,
     module="ui",
     **{"class": "Dial URL"},
-    function="Dial.Dial Dial.angle",
+    function="Dial.Dial Dial.angle Knob.Knob BOUNDS",
     attribute="Dial.angle_ Side.Left",
     enum="Side",
 )
