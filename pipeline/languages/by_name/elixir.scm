@@ -1,5 +1,5 @@
 (comment) @comment
-(quoted_content) @text
+[(quoted_content) (atom) (keyword)] @text
 ((unary_operator operator: "@" operand: (call target: (identifier) @_attribute)) @preamble
   (#any-of? @_attribute "doc" "typedoc" "spec" "impl" "deprecated" "tag"))
 

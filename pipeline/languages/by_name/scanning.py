@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ..matches import Match, Span
+from ..rewriting import spaces
 
-_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _BRACKET = re.compile(rb"[(){}\[\]]")
 _OPENING = {b")": b"(", b"}": b"{", b"]": b"["}
 _ITEM_TOKEN = re.compile(rb"[({\[,;]")
@@ -13,7 +13,7 @@ _ITEM_TOKEN = re.compile(rb"[({\[,;]")
 
 def blank(text: bytearray, start: int, end: int) -> None:
     """Replace a run of the text by spaces, and keep its lines."""
-    text[start:end] = text[start:end].translate(_BLANKS)
+    text[start:end] = spaces(text[start:end])
 
 
 def span_of(found: re.Match[bytes], group: str | int = 0) -> Span:

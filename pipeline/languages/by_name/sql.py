@@ -29,7 +29,7 @@ _MODIFIER = (
     rb"OR|REPLACE|ALTER|TEMP|TEMPORARY|GLOBAL|LOCAL|UNLOGGED|MATERIALIZED|RECURSIVE|UNIQUE|(?:NON)?CLUSTERED|VIRTUAL"
     rb"|EXTERNAL|FOREIGN|TRANSIENT|SECURE|DYNAMIC|CONSTRAINT|(?:NON)?EDITIONABLE|(?:NO)?FORCE|PUBLIC|FULLTEXT|SPATIAL"
     rb"|BITMAP|COLUMNSTORE|SQL|SECURITY|INVOKER"
-    rb"|(?:DEFINER|ALGORITHM)(?: ?= ?(?:' {0,60}+(?=@))?\S{1,80}+)?|\*/|/\*!\d*+"
+    rb"|(?:DEFINER|ALGORITHM)(?: ?= ?(?:' {0,60}+(?=@))?+\S{1,80}+)?|\*/|/\*!\d*+"
 )
 _CREATE = re.compile(
     rb"\b(?:CREATE|ALTER(?=\s++(?:PROC|PROCEDURE)\b))\s++(?:(?:%b)\s++){0,12}?"
@@ -58,6 +58,7 @@ _NOT_COLUMN = (
     rb"|(?:KEY|INDEX)\b\s*+(?:%b\s*+)?\((?!\d))" % _PART
 )
 _COLUMN = re.compile(rb"\s*+%b(?P<path>%b)" % (_NOT_COLUMN, _PART), _FLAGS)
+_NESTED_TYPE = re.compile(rb"\b(?:STRUCT|MAP) ?<", _FLAGS)
 _ADDED_COLUMN = re.compile(
     rb"\bALTER\s++TABLE\s++(?:IF\s++EXISTS\s++)?(?:ONLY\s++)?%b"
     rb"|\bADD\s++(?:COLUMN\s++)?+(?:IF\s++NOT\s++EXISTS\s++)?+%b(?P<column>%b)|;" % (_NAME, _NOT_COLUMN, _PART),
@@ -83,7 +84,7 @@ def read(source: bytes, _: RunQuery) -> Iterator[Match]:
     definitions = [*_definitions(statements), *_added_columns(statements)]
     yield from texts
     yield from definitions
-    not_called = {each["name"] for each in definitions}
+    not_called: set[Span | None] = {each["name"] for each in definitions}
     not_called.update(_names(source, span_of(found, "path")).get("name") for found in _NAMING.finditer(code.text))
     for use in _USE.finditer(code.text):
         name = _names(source, span_of(use, "called" if use["called"] else "path")).get("name")
@@ -149,8 +150,13 @@ def _columns(code: Code, start: int, end: int) -> Iterator[Match]:
     opening = _COLUMNS.match(code.text, start, end)
     if opening is None or code.after(opening.end() - 1) > end:
         return
+    # The commas in a type such as `STRUCT<a INT, b INT>` part no columns.
+    depth = 0
     for item in code.items(opening.end() - 1):
-        column = _COLUMN.match(code.text, item.start, item.end)
+        column = None if depth else _COLUMN.match(code.text, item.start, item.end)
+        written = item.of(code.text)
+        if depth or _NESTED_TYPE.search(written):
+            depth = max(0, depth + written.count(b"<") - written.count(b">"))
         if column and (name := _names(code.text, span_of(column, "path"))):
             yield {"attribute": code.trimmed(column.start("path"), item.end), **name}
 

@@ -6,7 +6,7 @@ from ..language import Language, Linking
 
 LANGUAGE = Language(
     name="swift",
-    suffixes=("swift", "swiftinterface"),
+    suffixes=("swift",),
     queries=("swift/swift.scm",),
     reference_queries=("swift/references.scm",),
     linking=Linking.NAMESPACES,
