@@ -101,7 +101,7 @@ def _find_calls(graph: Graph, recording: Recording) -> dict[tuple[Site, Callee],
         targets = [symbol for symbol in source.symbols() if symbol.full_name == callee.name] if source else []
         if not targets:
             continue
-        for reference in graph.references(targets, ReadBudget(_UNLIMITED)):
+        for reference in graph.references(targets, ReadBudget(_UNLIMITED)).references:
             if offset := reference.source.marks("call").get(reference.at):
                 found[Site(reference.source.path, offset), callee] = reference.target is not None
     return found

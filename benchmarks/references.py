@@ -141,9 +141,10 @@ def rows() -> Iterator[Row]:
 
 def _search(graph: Graph, targets: list[Symbol]) -> dict[Site, Found]:
     """Everything that Vectr reports for one symbol."""
-    return {
-        Site(each.source.path, each.at): Found.RESOLVED if each.target else Found.BY_NAME
-        for each in graph.references(targets, ReadBudget(_UNLIMITED))
+    found = graph.references(targets, ReadBudget(_UNLIMITED))
+    mentions = {Site(each.source.path, each.at): Found.BY_NAME for each in found.mentions}
+    return mentions | {
+        Site(each.source.path, each.at): Found.RESOLVED if each.target else Found.BY_NAME for each in found.references
     }
 
 

@@ -2,13 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from .graph import ChangeSet
     from .search import Frame
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+@dataclass
+class Page(Generic[T]):
+    """The part of a list that was asked for, and the length of the whole."""
+
+    items: list[T] = field(default_factory=list)
+    total: int = 0
+
+    def map(self, convert: Callable[[T], U]) -> Page[U]:
+        return Page(list(map(convert, self.items)), self.total)
+
+
+class Window(NamedTuple):
+    """Which part of each list is asked for."""
+
+    offset: int
+    limit: int
+
+    def of(self, items: Sequence[T]) -> Page[T]:
+        return Page(list(items[self.offset : self.offset + self.limit]), len(items))
+
+    def next_offset(self, *pages: Page) -> int | None:
+        """Where the next page starts, if any of these lists goes on."""
+        end = self.offset + self.limit
+        return end if any(page.total > end for page in pages) else None
 
 
 class Site(NamedTuple):
@@ -30,6 +59,30 @@ class Snippet(NamedTuple):
     lines: list[str]
 
 
+class MentionLine(NamedTuple):
+    """A line that has a name where it is no edge: in a string, a comment, a template or a config."""
+
+    path: str
+    line: int
+    text: str
+
+
+class NameCounts(NamedTuple):
+    """What all the whole-word occurrences of a name are."""
+
+    name: str
+    definitions: int
+    edges: int
+    other_symbols: int
+    # Those in code that `locate` counts, and does not resolve.
+    unresolved: int
+    mentions: int
+
+    @property
+    def total(self) -> int:
+        return self.definitions + self.edges + self.other_symbols + self.unresolved + self.mentions
+
+
 class Locations(NamedTuple):
     """The answer to `locate`."""
 
@@ -49,6 +102,10 @@ class Locations(NamedTuple):
     frames: Sequence[Frame] = ()
     # For a trace or a message: the line within each site that it points at.
     pointed_lines: Sequence[int] = ()
+    # For a name: where else it occurs, and how many files that may hold it were not read.
+    mentions: Page[MentionLine] = Page()
+    counts: NameCounts | None = None
+    uncounted_files: int = 0
 
 
 @dataclass
@@ -61,6 +118,8 @@ class CallEdge:
     # The index path and the lines of the calls or uses.
     path: str
     lines: list[int]
+    # The code on each of those lines.
+    code: list[str]
     depth: int
     resolved: bool
     use: str = "call"
@@ -68,16 +127,36 @@ class CallEdge:
     dynamic: bool = False
 
 
+class Client(NamedTuple):
+    """A place that requests a route."""
+
+    site: Site
+    route: str
+    # False if it fits only under a base URL that is not known.
+    resolved: bool
+    code: str
+
+
 @dataclass
 class CallTrace:
-    """The answer to `trace`. Its lists are whole, and may be longer than the limit."""
+    """The answer to `trace`."""
 
     definitions: list[Site]
-    has_more_definitions: bool
-    callers: list[CallEdge]
-    uses: list[CallEdge]
-    callees: list[CallEdge]
+    # The routes that were asked about, or that the symbols handle.
+    routes: list[Site]
+    # The members of ancestors that the first definition overrides.
+    overridden: list[Site]
+    callers: Page[CallEdge]
+    uses: Page[CallEdge]
+    uses_besides_implementations: Page[CallEdge]
+    callees: Page[CallEdge]
+    implementations: Page[Site]
+    clients: Page[Client]
+    mentions: Page[MentionLine]
+    # None if only callees were asked for.
+    counts: NameCounts | None
     unread_files: int
+    has_more_definitions: bool = False
 
 
 class Affected(NamedTuple):
@@ -89,20 +168,29 @@ class Affected(NamedTuple):
     depth: int
     resolved: bool
     dynamic: bool = False
+    # It uses a name that the change deleted.
+    is_error: bool = False
+    code: str = ""
 
 
 @dataclass
 class ChangeImpact:
-    """The answer to `impact`. Its lists are whole, and may be longer than the limit."""
+    """The answer to `impact`."""
 
     changes: ChangeSet
     # Each changed symbol, and how it changed.
-    symbols: list[tuple[Site, str]]
-    callers: list[Affected]
-    subclasses: list[Affected]
-    routes: list[Affected]
-    tests: list[Affected]
+    symbols: Page[tuple[Site, str]]
+    # The uses of deleted names. They are in the lists below too.
+    errors: Page[Affected]
+    callers: Page[Affected]
+    subclasses: Page[Affected]
+    routes: Page[Affected]
+    tests: Page[Affected]
+    mentions: Page[MentionLine]
+    counts: NameCounts
+    # Files that may hold direct uses, and others that may lead further.
     unread_files: int
+    further_unread_files: int
 
 
 @dataclass

@@ -7,36 +7,38 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from . import graph, languages, parsing, search
-from .answers import Affected, CallTrace, ChangeImpact, CodeMap, Locations, Site, Snippet
+from .answers import Affected, CallTrace, ChangeImpact, CodeMap, Locations, Page, Site, Snippet, Window
 from .errors import VectrError
+from .sites import TOP_LEVEL, Sites, name_counts, statement_at
 from .text import clip_line, split_lines
 from .tracer import Tracer
 
 if TYPE_CHECKING:
-    from .graph import ChangeSet, Graph, Located, ObservedCall, Reached, Source, Symbol
+    from .graph import ChangeSet, Graph, HttpRoute, Located, ObservedCall, Reached, Source, Symbol
     from .index import View
     from .search import Excerpt, GrepPage, GrepPattern, Occurrences, SearchResults, SearchScope
 
     # The calls seen at run time whose caller, or callee, has a given name.
     ObservedCalls = Callable[[Literal["caller", "callee"], str], list[ObservedCall]]
 
-_TOP_LEVEL = "(top level)"
 _SNIPPET_LINES = 12
 _OUTLINE_ENTRIES_PER_LIMIT = 15
 # How many symbols of one name are traced, and how many guesses are offered for an unknown name.
 _MAX_DEFINITIONS = 5
-# How much source may be read for each entry of an impact that is asked for.
-_BYTES_PER_ENTRY = 1_500_000
+# How many symbols of one name an impact starts from.
+_MAX_IMPACT_DEFINITIONS = 20
 # A longer class that is fetched by name comes as its members.
 _LONGEST_WHOLE_CLASS_LINES = 120
 _SIGNATURE_CHARS = 160
 _LONGEST_NAME_CHARS = 1_000
+_QUALIFIED_NAME = re.compile(r"`?(?:[^\s:]+::)?(?:[\w$@-]++(?:\.|::|#|->|\\))*+([\w$@-]+[?!]?)(?:\(\))?`?")
 
 
 class UnknownLanguageError(VectrError):
@@ -53,7 +55,7 @@ class IndexSnapshot:
     def __init__(self, view: View, observed_calls: ObservedCalls = lambda side, name: []) -> None:
         self.view = view
         self._observed_calls = observed_calls
-        self._shown_paths: set[str] = set()
+        self._sites = Sites(view)
 
     @cached_property
     def _searcher(self) -> search.Searcher:
@@ -122,11 +124,12 @@ class IndexSnapshot:
                     members.append(search.Member(member.symbol, member.first, member.last, each.line, signature))
         return replace(excerpt, symbol=definition.symbol, file_changed=False, members=members)
 
-    def locate(self, name: str, limit: int, caller_file: str | None = None) -> Locations:
+    def locate(self, name: str, window: Window, caller_file: str | None = None) -> Locations:
         """Where a symbol, a route, a path, a trace's frames or a message's template is.
 
         With `caller_file`, a name means what it does there.
         """
+        limit = window.offset + window.limit
         is_one_line = "\n" not in name and len(name) <= _LONGEST_NAME_CHARS
         written = search.parse_query(name).frames
         # A bare `path:line` is no trace, and the graph has more to say of it.
@@ -139,7 +142,8 @@ class IndexSnapshot:
         locations = Locations("none", is_exact=False, found=[], path=None, line=None, sites_left_out=0, unread_files=0)
         if is_one_line and not any(frame.names and frame.path for frame in written):
             caller = self._graph.find_file(caller_file) if caller_file else None
-            locations = self._locations(self._graph.locate(name, limit, caller), limit)
+            located = self._graph.locate(name, limit, caller)
+            locations = self._with_occurrences(self._locations(located, window), located, name, window)
             locations = locations._replace(is_caller_unknown=bool(caller_file) and caller is None)
         if not locations.is_exact and (templates := self._searcher.leads(name).templates):
             places = dict.fromkeys((each.file.path, each.line) for each in templates)
@@ -165,62 +169,91 @@ class IndexSnapshot:
         source = self._graph.source_at(path)
         assert source is not None, "It was found in this same view."
         symbol = source.symbol_on_line(line)
-        site = self._site(source, symbol)
+        site = self._sites.of(source, symbol)
         if symbol is None:
             site = site._replace(kind="line", line=line, first=line, last=line)
         return site, _snippet(source, site, line)
 
     def trace(
-        self, name: str, *, direction: str, depth: int, limit: int, include_builtins: bool
+        self, name: str, window: Window, scope: SearchScope, *, direction: str, depth: int, include_builtins: bool
     ) -> CallTrace | Locations:
         """A symbol's callers, callees and other uses. If the name is no symbol's, what `locate` says of it."""
         located = self._graph.locate(name, 2 * _MAX_DEFINITIONS)
         is_whole_file = located.file is not None and not located.line
         named = [] if is_whole_file else _subjects(located)
-        if not named:
-            return self._locations(located, _MAX_DEFINITIONS)
+        routes = located.routes if located.strategy.is_exact else []
+        if not named and not routes:
+            return self._not_a_symbol(located, name, window)
 
-        targets = named[:_MAX_DEFINITIONS]
-        tracer = Tracer(self._graph, self._site, depth=depth, limit=limit, include_builtins=include_builtins)
-        inward = [] if direction == "callees" else tracer.walk(targets, tracer.edges_into)
-        outward = [] if direction == "callers" else tracer.walk(targets, tracer.edges_out_of)
-        return CallTrace(
-            definitions=[self._site(symbol.source, symbol) for symbol in targets],
-            has_more_definitions=len(named) > len(targets) or located.unread_files > 0,
-            callers=[edge for edge in inward if edge.use == "call"],
-            uses=[edge for edge in inward if edge.use != "call"],
-            callees=outward,
-            unread_files=len(tracer.budget.unread_files),
+        # Overloads, and alternatives under build conditions, are one symbol to the reader.
+        kept = list(dict.fromkeys((each.source, each.definition.symbol) for each in named))[:_MAX_DEFINITIONS]
+        targets = [each for each in named if (each.source, each.definition.symbol) in kept][:_MAX_IMPACT_DEFINITIONS]
+        found = Tracer(self._graph, self._sites, scope, depth, include_builtins).trace(
+            targets, routes, direction, window
+        )
+        found.has_more_definitions = len(named) > len(targets) or located.unread_files > 0
+        return found
+
+    def _not_a_symbol(self, located: Located, name: str, window: Window) -> Locations:
+        return self._with_occurrences(self._locations(located, Window(0, _MAX_DEFINITIONS)), located, name, window)
+
+    def _with_occurrences(self, locations: Locations, located: Located, asked: str, window: Window) -> Locations:
+        """Add where else a name occurs. Of one that has no definition, every occurrence is a mention."""
+        written = _QUALIFIED_NAME.fullmatch(asked)
+        if located.file or located.routes or not (written or located.named_symbols):
+            return locations
+        name = written[1] if written else located.named_symbols[0].name
+        budget = graph.ReadBudget(graph.WHOLE_SEARCH_BYTES)
+        found = self._graph.survey(name, budget, is_defined=bool(located.named_symbols))
+        return locations._replace(
+            mentions=self._sites.mentions(found, window),
+            counts=name_counts(name, found),
+            uncounted_files=len(budget.unread_files),
         )
 
     def changes_since(self, base: str | None) -> ChangeSet:
         """What has changed since leaving a branch or commit, or with None what is uncommitted."""
         return self._graph.changes_since(base)
 
-    def as_changes(self, name: str, limit: int) -> ChangeSet | Locations:
+    def as_changes(self, name: str, window: Window) -> ChangeSet | Locations:
         """The symbols that a name means, as if they had changed. If it means none, what `locate` says of it."""
-        located = self._graph.locate(name, limit)
+        located = self._graph.locate(name, _MAX_IMPACT_DEFINITIONS)
         if named := _subjects(located):
             return graph.ChangeSet(dict.fromkeys(named, "named"), unread_files=located.unread_files)
-        return self._locations(located, _MAX_DEFINITIONS)
+        return self._not_a_symbol(located, name, window)
 
-    def impact(self, changes: ChangeSet, limit: int) -> ChangeImpact:
-        """The callers, subclasses, routes and tests that changes reach."""
-        budget = graph.ReadBudget(_BYTES_PER_ENTRY * limit)
+    def impact(self, changes: ChangeSet, window: Window, scope: SearchScope) -> ChangeImpact:
+        """The callers, subclasses, routes and tests that changes reach. Only those in the scope are listed."""
+        budget = graph.ReadBudget(graph.WHOLE_SEARCH_BYTES)
         reached = self._graph.impact(changes.symbols, budget)
-        routes = []
-        for route, is_certain in reached.routes.items():
-            site = self._site(route.source, line=route.source.line_of(route.at))._replace(name=route.name, kind="route")
+        admits = scope.admits or (lambda _: True)
+        occurrences = reached.occurrences
+        occurrences.mentions = [each for each in occurrences.mentions if admits(each.source.path)]
+
+        def page(places: list[Reached]) -> Page[Affected]:
+            listed = [each for each in places if admits(each.reference.source.path)]
+            listed.sort(key=lambda each: (not each.is_error, each.depth, not each.is_certain))
+            return window.of(listed).map(self._affected)
+
+        def affected_route(route: HttpRoute) -> Affected:
+            line = route.source.line_of(route.at)
+            site = self._sites.of(route.source, line=line)._replace(name=route.name, kind="route")
             handler = route.handler.definition.symbol if route.handler else "its handler"
-            routes.append(Affected(site, through=handler, depth=0, resolved=is_certain))
+            return Affected(site, through=handler, depth=0, resolved=reached.routes[route])
+
+        names = {each.name for each in changes.symbols}
         return ChangeImpact(
             changes=changes,
-            symbols=[(self._site(symbol.source, symbol), change) for symbol, change in changes.symbols.items()],
-            callers=self._affected(reached.users),
-            subclasses=self._affected(reached.subclasses),
-            routes=routes,
-            tests=self._affected(reached.tests),
+            symbols=window.of(list(changes.symbols)).map(lambda e: (self._sites.of(e.source, e), changes.symbols[e])),
+            errors=page([each for each in (*reached.users, *reached.subclasses, *reached.tests) if each.is_error]),
+            callers=page(reached.users),
+            subclasses=page(reached.subclasses),
+            routes=window.of([each for each in reached.routes if admits(each.source.path)]).map(affected_route),
+            tests=page(reached.tests),
+            mentions=self._sites.mentions(occurrences, window),
+            counts=name_counts(names.pop() if len(names) == 1 else "", occurrences),
             unread_files=len(budget.unread_files) + changes.unread_files,
+            further_unread_files=reached.further_unread_files,
         )
 
     def map(self, entries: int, path: str = "") -> CodeMap:
@@ -269,42 +302,31 @@ class IndexSnapshot:
 
     def stale_paths(self) -> list[str]:
         """The files in the graph's answers so far that have changed on disk. Each is queued for indexing."""
-        return [path for path in sorted(self._shown_paths) if self.view.is_stale(path)]
+        return self._sites.stale_paths()
 
-    def _site(self, source: Source, symbol: Symbol | None = None, line: int | None = None) -> Site:
-        """The site of a symbol, of a line within it, or of a line outside any symbol."""
-        self._mark_shown(source)
-        if symbol is None:
-            line = line or 0
-            return Site(_TOP_LEVEL, "file", source.path, line, first=line, last=line)
-        definition = symbol.definition
-        line = symbol.line if line is None else line
-        return Site(definition.symbol, symbol.kind, source.path, line, definition.first, definition.last)
+    def _affected(self, reached: Reached) -> Affected:
+        reference = reached.reference
+        site = self._sites.of(reference.source, reference.user, reference.line)
+        if reference.user and site.kind in parsing.CONTAINER_KINDS and reference.use is not parsing.Use.SUBCLASS:
+            site = site._replace(name=f"{site.name} (body)", first=site.line, last=site.line)
+        return Affected(
+            site=site,
+            through=reached.through.definition.symbol,
+            depth=reached.depth,
+            resolved=reached.is_certain,
+            dynamic=reference.is_observed,
+            is_error=reached.is_error,
+            code="" if reference.is_observed else statement_at(reference.source, reference.at),
+        )
 
-    def _mark_shown(self, source: Source) -> None:
-        if source.id >= 0:  # Any other is a former version of a file, from git.
-            self._shown_paths.add(source.path)
-
-    def _affected(self, reached: list[Reached]) -> list[Affected]:
-        """The certain ones first, and then the nearest."""
-        return [
-            Affected(
-                site=self._site(each.reference.source, each.reference.user, each.reference.line),
-                through=each.through.definition.symbol,
-                depth=each.depth,
-                resolved=each.is_certain,
-                dynamic=each.reference.is_observed,
-            )
-            for each in sorted(reached, key=lambda each: (not each.is_certain, each.depth))
-        ]
-
-    def _locations(self, located: Located, limit: int) -> Locations:
+    def _locations(self, located: Located, window: Window) -> Locations:
+        limit = window.limit
         if located.file is not None and located.line is None:
             limit *= _OUTLINE_ENTRIES_PER_LIMIT
-        sites = list(_located_sites(located))
+        sites = list(_located_sites(located))[window.offset :]
         found = []
         for source, site in sites[:limit]:
-            self._mark_shown(source)
+            self._sites.mark_shown(source)
             found.append((site, _snippet(source, site, located.line)))
         return Locations(
             strategy=located.strategy.value,
@@ -350,7 +372,7 @@ def _located_sites(located: Located) -> Iterator[tuple[Source, Site]]:
         for each in parsing.sections(file.language, split_lines(file.code.decode())):
             yield file, Site(each.name, each.kind, file.path, each.first, each.first, each.last)
     if file and located.line and not located.symbols and located.line <= file.line_of(len(file.code) - 1):
-        yield file, Site(_TOP_LEVEL, "line", file.path, located.line, first=located.line, last=located.line)
+        yield file, Site(TOP_LEVEL, "line", file.path, located.line, first=located.line, last=located.line)
 
 
 def _snippet(source: Source, site: Site, asked_line: int | None) -> Snippet:

@@ -4,110 +4,219 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from . import graph
-from .answers import CallEdge, Site
+from . import graph, parsing
+from .answers import CallEdge, CallTrace, Client, Page, Site, Window
+from .sites import Sites, line_at, name_counts, statement_at
 
 if TYPE_CHECKING:
-    from .graph import Graph, Symbol
+    from .graph import Graph, HttpRoute, Occurrences, Source, Symbol
+    from .search import SearchScope
 
-# How much source may be read for each edge that is asked for.
-_BYTES_PER_EDGE = 45_000
+# How much source may be read for each further step. The first is read whole, short of `WHOLE_SEARCH_BYTES`.
+_BYTES_PER_STEP = 20_000_000
+# Resolving all the calls in some code costs this many times as much as searching it.
+_OUTWARD_COST = 50
+_MAX_CALLEES_PER_CALL = 3
+
+
+@dataclass
+class _Edge:
+    """The calls or uses between a traced symbol and one other. Its `CallEdge` is made only if it is shown."""
+
+    # A symbol; the top level of `source`; or a site outside the index.
+    other: Symbol | Site | None
+    of: str
+    # The file of the calls or uses, and their offsets. One that was seen at run time has only its line.
+    source: Source | None
+    offsets: list[int]
+    depth: int
+    resolved: bool
+    use: str = "call"
+    observed_line: int | None = None
+    is_outward: bool = False
+
+    @property
+    def ends(self) -> tuple[object, ...]:
+        # Each line outside a function stands for itself.
+        line = self.source.line_of(self.offsets[0]) if self.source and self.offsets and not self.other else None
+        return self.other, line, self.of, self.source, self.use, self.resolved, self.observed_line
 
 
 class Tracer:
     """Walks the call graph for one trace. A step yields each edge, with the symbol to go on from if there is one."""
 
-    def __init__(
-        self, code_graph: Graph, site: Callable[..., Site], *, depth: int, limit: int, include_builtins: bool
-    ) -> None:
+    def __init__(self, code_graph: Graph, sites: Sites, scope: SearchScope, depth: int, include_builtins: bool) -> None:
         self._graph = code_graph
-        self._site = site
+        self._sites = sites
+        self._scope = scope
         self._depth = depth
-        self._limit = limit
         self._include_builtins = include_builtins
-        self.budget = graph.ReadBudget(_BYTES_PER_EDGE * limit * depth)
+        self._budget = graph.ReadBudget(graph.WHOLE_SEARCH_BYTES)
+        self._further = graph.ReadBudget(_BYTES_PER_STEP * (depth - 1), self._budget.unread_files)
+        self._occurrences: Occurrences = graph.Occurrences()
 
-    def walk(
-        self, start: list[Symbol], step: Callable[[list[Symbol], int], Iterator[tuple[CallEdge, Symbol | None]]]
-    ) -> list[CallEdge]:
+    def trace(self, targets: list[Symbol], routes: list[HttpRoute], direction: str, window: Window) -> CallTrace:
+        """The edges of some symbols, and the clients of their routes or of those given."""
+        sites = self._sites
+        is_inward = direction != "callees"
+        inward = self._walk(targets, self._edges_into) if is_inward else []
+        outward = self._walk(targets, self._edges_out_of) if direction != "callers" else []
+        uses = [edge for edge in inward if edge.use != "call"]
+        implementations = self._graph.implementations(targets, self._budget) if is_inward else []
+        implementations = [each for each in implementations if self._admits(each.path)]
+        listed = set(implementations)
+        routes = routes or (self._graph.routes_to(targets) if is_inward else [])
+        clients = self._graph.clients(routes if is_inward else [])
+        requests = [each for each in clients.requests if self._admits(each.source.path)]
+        self._occurrences.mentions = [each for each in self._occurrences.mentions if self._admits(each.source.path)]
+
+        def page(edges: list[_Edge]) -> Page[CallEdge]:
+            return window.of(edges).map(self._shown)
+
+        return CallTrace(
+            definitions=[sites.of(each.source, each) for each in targets],
+            routes=[self._route_site(each) for each in routes[: window.limit]],
+            overridden=[
+                sites.of(base.source, base) for each in targets[:1] for base in self._graph.overridden_by(each)
+            ],
+            callers=page([edge for edge in inward if edge.use == "call"]),
+            uses=page(uses),
+            uses_besides_implementations=page([e for e in uses if not (e.use == "subclass" and e.other in listed)]),
+            callees=page(outward),
+            implementations=window.of(implementations).map(lambda each: sites.of(each.source, each)),
+            clients=window.of(requests).map(
+                lambda each: Client(
+                    sites.of(each.source, each.source.symbol_around(each.at), each.source.line_of(each.at)),
+                    route=each.route.name,
+                    resolved=each.is_certain,
+                    code=line_at(each.source, each.at),
+                )
+            ),
+            mentions=sites.mentions(self._occurrences, window),
+            counts=name_counts(targets[0].name, self._occurrences) if is_inward and targets else None,
+            unread_files=len(self._budget.unread_files) + clients.unread_files,
+        )
+
+    def _route_site(self, route: HttpRoute) -> Site:
+        return self._sites.of(route.source, line=route.source.line_of(route.at))._replace(name=route.name, kind="route")
+
+    def _admits(self, path: str) -> bool:
+        return self._scope.admits is None or self._scope.admits(path)
+
+    def _walk(
+        self, start: list[Symbol], step: Callable[[list[Symbol], int], Iterator[tuple[_Edge, Symbol | None]]]
+    ) -> list[_Edge]:
         """Go breadth first, and only along resolved calls. Edges between the same two ends are merged."""
-        merged: dict[tuple[object, ...], CallEdge] = {}
+        merged: dict[tuple[object, ...], _Edge] = {}
         seen = set(start)
-        frontier = [start]
+        frontier = [start] if start else []
         for depth in range(1, self._depth + 1):
             next_frontier = []
-            for symbols in frontier[: self._limit]:
+            for symbols in frontier:
+                if depth > 1 and self._further.left <= 0:
+                    self._further.unread_files.add(symbols[0].source.id)
+                    continue
                 for edge, onward in step(symbols, depth):
-                    other = edge.other
-                    ends = (other.path, other.first, other.last, other.name, edge.of, edge.path)
-                    kept = merged.setdefault((ends, edge.use, edge.resolved, edge.dynamic), edge)
-                    if kept is not edge:
-                        kept.lines += edge.lines
+                    if (kept := merged.setdefault(edge.ends, edge)) is not edge:
+                        kept.offsets += edge.offsets
                     if onward and edge.resolved and onward not in seen:
                         seen.add(onward)
                         next_frontier.append([onward])
             frontier = next_frontier
-        return sorted(
-            merged.values(), key=lambda edge: (edge.depth, not (edge.resolved or edge.dynamic), edge.use == "imported")
-        )
+        edges = (edge for edge in merged.values() if self._admits(_far_path(edge)))
+        return sorted(edges, key=_order)
 
-    def edges_into(self, targets: list[Symbol], depth: int) -> Iterator[tuple[CallEdge, Symbol | None]]:
+    def _edges_into(self, targets: list[Symbol], depth: int) -> Iterator[tuple[_Edge, Symbol | None]]:
         """Calls of the targets, and at the first depth their other uses too."""
         for seen in self._graph.observed.into(targets):
-            if seen.caller:
-                site = self._site(seen.caller.source, seen.caller, seen.line)
-            else:
-                site = Site(seen.call.caller, "external", seen.call.caller_file, seen.line)
+            caller = seen.caller or Site(seen.call.caller, "external", seen.call.caller_file, seen.line)
             of = (seen.callee or targets[0]).definition.symbol
-            is_resolved = seen.caller is not None
-            yield CallEdge(site, of, site.path, [seen.line], depth, resolved=is_resolved, dynamic=True), seen.caller
+            source = seen.caller.source if seen.caller else None
+            yield _Edge(caller, of, source, [], depth, bool(seen.caller), observed_line=seen.line), seen.caller
 
         by_name: dict[str, list[Symbol]] = defaultdict(list)
         for target in targets:
-            by_name[target.definition.name].append(target)
+            by_name[target.name].append(target)
+        # A chain of calls may pass through files that are not asked about.
+        options = graph.SearchOptions(self._scope.files if self._depth == 1 else None, edges_only=depth > 1)
         for namesakes in by_name.values():
-            for reference in self._graph.references(namesakes, self.budget):
-                is_call = reference.use is graph.Use.CALL or reference.at in reference.source.marks("call")
+            found = self._graph.references(namesakes, self._budget if depth == 1 else self._further, options)
+            if depth == 1:
+                self._occurrences.add(found)
+            for reference in found.references:
+                is_call = reference.is_call if self._depth > 1 else False
                 if depth > 1 and not is_call:
                     continue
-                site = self._site(reference.source, reference.user, reference.line)
                 definition = (reference.target or namesakes[0]).definition
                 is_ambiguous = reference.target is None and len(namesakes) > 1
-                edge = CallEdge(
-                    other=site,
+                edge = _Edge(
+                    other=reference.user,
                     of=definition.name if is_ambiguous else definition.symbol,
-                    path=site.path,
-                    lines=[site.line],
+                    source=reference.source,
+                    offsets=[reference.at],
                     depth=depth,
                     resolved=reference.target is not None,
-                    use=reference.use.value if depth == 1 else "call",
+                    use=reference.use.name.lower() if depth == 1 else "call",
                 )
-                yield edge, reference.user if is_call else None
+                is_function = reference.user and reference.user.definition.kind not in parsing.CONTAINER_KINDS
+                yield edge, reference.user if is_call and is_function else None
 
-    def edges_out_of(self, callers: list[Symbol], depth: int) -> Iterator[tuple[CallEdge, Symbol | None]]:
+    def _edges_out_of(self, callers: list[Symbol], depth: int) -> Iterator[tuple[_Edge, Symbol | None]]:
         """The calls that the callers make."""
-
-        def edge(caller: Symbol, callee: Site, line: int, resolved: bool = False, dynamic: bool = False) -> CallEdge:
-            of = caller.definition.symbol
-            return CallEdge(callee, of, caller.source.path, [line], depth, resolved=resolved, dynamic=dynamic)
-
         for caller in callers:
-            for seen in self._graph.observed.out_of(caller):
-                if seen.callee:
-                    callee = self._site(seen.callee.source, seen.callee)
-                else:
-                    callee = Site(seen.call.callee, "external")
-                yield edge(caller, callee, seen.line, resolved=seen.callee is not None, dynamic=True), seen.callee
+            definition = caller.definition
 
-            for call in self._graph.calls_within(caller.source, caller.definition.start, caller.definition.end):
-                line = caller.source.line_of(call.at)
+            def edge(callee: Symbol | Site, at: int | None, resolved: bool = False, line: int | None = None) -> _Edge:
+                offsets = [] if at is None else [at]
+                of, source = definition.symbol, caller.source  # noqa: B023
+                return _Edge(callee, of, source, offsets, depth, resolved, observed_line=line, is_outward=True)
+
+            for seen in self._graph.observed.out_of(caller):
+                callee = seen.callee or Site(seen.call.callee, "external")
+                yield edge(callee, None, resolved=seen.callee is not None, line=seen.line), seen.callee
+
+            self._further.spend(_OUTWARD_COST * (definition.end - definition.start) if depth > 1 else 0)
+            for call in self._graph.calls_within(caller.source, definition.start, definition.end):
                 if not call.is_resolved and len(call.targets) > 1:
-                    yield edge(caller, Site(call.written, "ambiguous"), line), None
+                    yield edge(Site(call.written, "ambiguous"), call.at), None
                 elif call.targets:
-                    for target in call.targets[:3]:
-                        found = edge(caller, self._site(target.source, target), line, resolved=call.is_resolved)
-                        yield found, None if target.is_class else target
+                    for target in call.targets[:_MAX_CALLEES_PER_CALL]:
+                        yield edge(target, call.at, resolved=call.is_resolved), None if target.is_class else target
                 elif self._include_builtins:
-                    yield edge(caller, Site(call.written, "external"), line), None
+                    yield edge(Site(call.written, "external"), call.at), None
+
+    def _shown(self, edge: _Edge) -> CallEdge:
+        source, other = edge.source, edge.other
+        lines = [source.line_of(at) for at in edge.offsets] if source and edge.offsets else [edge.observed_line or 0]
+        if isinstance(other, Site):
+            site = other
+        elif other and edge.is_outward:
+            site = self._sites.of(other.source, other)
+        else:
+            assert source is not None, "Only a site outside the index has no file."
+            site = self._sites.of(source, other, lines[0])
+        # A line's first use shows it whole.
+        firsts = dict(zip(lines[::-1], edge.offsets[::-1], strict=False))
+        code = {line: statement_at(source, at) for line, at in firsts.items()} if source else {}
+        return CallEdge(
+            other=site,
+            of=edge.of,
+            path=source.path if source else site.path,
+            lines=lines,
+            code=[code.get(line, "") for line in lines],
+            depth=edge.depth,
+            resolved=edge.resolved,
+            use=edge.use,
+            dynamic=edge.observed_line is not None,
+        )
+
+
+def _far_path(edge: _Edge) -> str:
+    return edge.other.path if edge.other else edge.source.path if edge.source else ""
+
+
+def _order(edge: _Edge) -> tuple[int, bool, bool]:
+    return edge.depth, not (edge.resolved or edge.observed_line is not None), edge.use == "imported"

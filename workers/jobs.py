@@ -13,9 +13,10 @@ from ..pipeline.index import IndexFolder
 
 
 class JobKind(StrEnum):
-    """What a job does: parse files, embed their chunks, build a vector base, or embed what is in a memory store."""
+    """What a job does: parse files, find their references, embed their chunks, build a vector base, or embed memory."""
 
     PUBLISH = "publish"
+    REFERENCES = "references"
     EMBED = "embed"
     BUILD_BASE = "build_base"
     EMBED_MEMORY = "embed_memory"
@@ -26,9 +27,10 @@ class Priority(IntEnum):
 
     VECTORS = 1
     VECTOR_BASE = 2
-    EDITED_VECTORS = 3
-    BACKLOG = 4
-    EDIT = 5
+    REFERENCES = 3
+    EDITED_VECTORS = 4
+    BACKLOG = 5
+    EDIT = 6
 
 
 class Job(NamedTuple):

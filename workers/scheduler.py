@@ -13,7 +13,7 @@ from ..memory.location import Repository
 from ..memory.recall import count_pending_vectors, memory_fingerprint, vectors_are_allowed
 from ..memory.store import FILE_NAME, change_mark, connect_read_only
 from ..pipeline.embedding import EmbeddingModel
-from ..pipeline.index import Catalog, Urgency
+from ..pipeline.index import FILES_PER_REFERENCES_BATCH, Catalog, Urgency
 from ..pipeline.languages import VectorOrder
 from .instance import Launch
 from .jobs import Job, JobKind, JobQueue, Priority
@@ -33,7 +33,7 @@ _MEMORY_RETRY_SECONDS = 15
 
 
 class IndexScheduler:
-    """Queues the index's jobs: files to publish first, and then vector bases and vectors."""
+    """Queues the index's jobs: files to publish first, and then references, vector bases and vectors."""
 
     def __init__(self, catalog: Catalog, queue: JobQueue, workers: int) -> None:
         self._catalog = catalog
@@ -47,6 +47,7 @@ class IndexScheduler:
         count_before = len(live)
         self._queue_files(live)
         if not any(job.priority == Priority.BACKLOG for job in live):
+            self._queue_references(live)
             self._queue_bases(live, tails_are_growing=can_embed)
             if can_embed:
                 self._queue_vectors(live)
@@ -64,6 +65,13 @@ class IndexScheduler:
             for shard in self._catalog.shards():
                 if (priority, shard) not in covered and (files := self._catalog.pending.next_batch(urgency, shard)):
                     self._enqueue(Job(JobKind.PUBLISH, priority, shard, files), live)
+
+    def _queue_references(self, live: list[Job]) -> None:
+        while len(jobs := [job for job in live if job.kind == JobKind.REFERENCES]) < self._depth:
+            taken = (file for job in jobs for file in job.files)
+            if not (files := self._catalog.graph.without_references(FILES_PER_REFERENCES_BATCH, taken)):
+                return
+            self._enqueue(Job(JobKind.REFERENCES, Priority.REFERENCES, shard=None, files=files), live)
 
     def _queue_bases(self, live: list[Job], tails_are_growing: bool) -> None:
         """A base cannot yield to an edit, so large ones are built one at a time. A short tail waits while it grows."""

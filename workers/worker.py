@@ -85,6 +85,9 @@ class _JobRunner:
             match job.kind:
                 case JobKind.PUBLISH:
                     self._publish(job)
+                case JobKind.REFERENCES:
+                    is_overtaken = _now_and_then(lambda: self.queue.has_waiting(Priority.EDITED_VECTORS))
+                    self._indexer.add_references(job.files, should_yield=is_overtaken)
                 case JobKind.EMBED:
                     self._embed(job)
                 case JobKind.BUILD_BASE:

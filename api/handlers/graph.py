@@ -3,17 +3,19 @@
 import contextlib
 import time
 from itertools import zip_longest
+from typing import TypedDict
 
 import msgspec
 
 from ...memory.graph_additions import drift, save_calls, save_summary, saved_summary
 from ...memory.notes import date
 from ...memory.secrets import refuse_secrets
-from ...pipeline.answers import Affected, CallEdge, Locations, Site
+from ...pipeline.answers import Affected, CallEdge, Locations, MentionLine, NameCounts, Page, Site, Window
 from ...pipeline.budget import Budget
 from ...pipeline.errors import VectrError
 from ...pipeline.graph import ObservedCall
 from ...pipeline.index import Catalog, Replica
+from ...pipeline.search import SearchScope
 from ...pipeline.snapshot import IndexSnapshot, UnknownFolderError
 from ...pipeline.text import clip_line
 from ...pipeline.workspace import Workspace
@@ -35,6 +37,9 @@ from ..schemas.graph import (
     MapReply,
     MapSaveArguments,
     MapSaveReply,
+    Mention,
+    OccurrenceCounts,
+    RouteClient,
     TraceArguments,
     TraceEdge,
     TraceReply,
@@ -42,6 +47,7 @@ from ..schemas.graph import (
     TracesReply,
 )
 from ..service import Call, Service
+from .search import scope_notice, search_scope
 
 _MAX_NAME_CHARS = 1_000
 _TOKENS_PER_MAP_ENTRY = 45
@@ -56,7 +62,8 @@ def locate(arguments: LocateArguments, snapshot: IndexSnapshot, call: Call) -> L
     if not name:
         raise ArgumentError("name", "must not be empty")
     notice = index_notice(snapshot.view)
-    locations = snapshot.locate(name, arguments.limit, arguments.caller_file)
+    window = Window(arguments.offset, arguments.limit)
+    locations = snapshot.locate(name, window, arguments.caller_file)
 
     results = []
     for (site, snippet), line, frame in zip_longest(locations.found, locations.pointed_lines, locations.frames):
@@ -74,41 +81,67 @@ def locate(arguments: LocateArguments, snapshot: IndexSnapshot, call: Call) -> L
                 match=frame.match.value if frame else None,
             )
         )
-    lines = locate_lines(name, locations)
+    lines = locate_lines(name, locations, window)
     if locations.is_caller_unknown:
         lines.append("caller_file was ignored: no such file is indexed.")
     if locations.is_exact:
         lines += notes_section(anchored_lines(call, [result.id for result in results]))
     text = finish(lines, notice, snapshot.stale_paths())
-    return LocateReply(results, strategy=locations.strategy, exact=locations.is_exact, formatted=text)
+    places = Page(results, window.offset + len(results) + locations.sites_left_out)
+    return LocateReply(
+        results,
+        strategy=locations.strategy,
+        exact=locations.is_exact,
+        formatted=text,
+        **_accounting(call.workspace, window, locations.counts, locations.mentions, results=places),
+    )
 
 
 def trace(arguments: TraceArguments, snapshot: IndexSnapshot, workspace: Workspace) -> TraceReply:
     name = _checked_name(arguments.name)
-    limit = arguments.limit
+    window = Window(arguments.offset, arguments.limit)
+    scope = search_scope(snapshot, arguments.path)
     notice = index_notice(snapshot.view)
     found = snapshot.trace(
         name,
+        window,
+        scope,
         direction=arguments.direction,
         depth=arguments.depth,
-        limit=limit,
         include_builtins=arguments.include_builtins,
     )
     if isinstance(found, Locations):
-        lines = ["Nothing was traced, since that names no one symbol of this repository.", *locate_lines(name, found)]
-        text = finish(lines, notice, snapshot.stale_paths())
+        lines = ["Nothing was traced, since that names no one symbol of this repository."]
         return TraceReply(
-            definitions=[], callers=[], callees=[], uses=[], complete=not is_partial(notice), formatted=text
+            definitions=[],
+            callers=[],
+            callees=[],
+            uses=[],
+            complete=not (is_partial(notice) or found.uncounted_files),
+            formatted=finish(lines + locate_lines(name, found, window), notice, snapshot.stale_paths()),
+            **_accounting(workspace, window, found.counts, found.mentions),
         )
 
-    is_cut = any(len(edges) > limit for edges in (found.callers, found.callees, found.uses))
+    pages: dict[str, Page] = {
+        "callers": found.callers,
+        "callees": found.callees,
+        "uses": found.uses,
+        "implementations": found.implementations,
+        "clients": found.clients,
+    }
+    is_cut = any(page.total > len(page.items) for page in pages.values())
+    lines = trace_lines(name, found, arguments.direction, window) + _scope_lines(scope, arguments.path)
     return TraceReply(
-        definitions=[_place(workspace, site) for site in found.definitions],
-        callers=[_trace_edge(workspace, edge) for edge in found.callers[:limit]],
-        callees=[_trace_edge(workspace, edge, is_outward=True) for edge in found.callees[:limit]],
-        uses=[_trace_edge(workspace, edge) for edge in found.uses[:limit]],
+        definitions=[_place(workspace, site) for site in found.definitions or found.routes],
+        callers=[_trace_edge(workspace, edge) for edge in found.callers.items],
+        callees=[_trace_edge(workspace, edge, is_outward=True) for edge in found.callees.items],
+        uses=[_trace_edge(workspace, edge) for edge in found.uses.items],
+        implementations=[_place(workspace, site) for site in found.implementations.items],
+        overrides=[_place(workspace, site) for site in found.overridden],
+        clients=[RouteClient(_place(workspace, each.site), *each[1:]) for each in found.clients.items],
         complete=not (is_partial(notice) or found.unread_files or found.has_more_definitions or is_cut),
-        formatted=finish(trace_lines(name, found, arguments.direction, limit), notice, snapshot.stale_paths()),
+        formatted=finish(lines, notice, snapshot.stale_paths()),
+        **_accounting(workspace, window, found.counts, found.mentions, **pages),
     )
 
 
@@ -119,12 +152,14 @@ def impact(arguments: ImpactArguments, snapshot: IndexSnapshot, call: Call) -> I
         raise ArgumentError("base", "give a name or a base, not both")
     if "\0" in base:
         raise ArgumentError("base", "expected a branch or a commit")
-    limit = arguments.limit
+    window = Window(arguments.offset, arguments.limit)
+    scope = search_scope(snapshot, arguments.path)
     notice = index_notice(snapshot.view)
+    workspace = call.workspace
 
     if name:
         subject = f"'{clip_line(name, 120)}'"
-        changes = snapshot.as_changes(_checked_name(name), limit)
+        changes = snapshot.as_changes(_checked_name(name), window)
     else:
         subject = f"the changes since {base[:80]}" if base else "the uncommitted changes"
         try:
@@ -133,31 +168,67 @@ def impact(arguments: ImpactArguments, snapshot: IndexSnapshot, call: Call) -> I
             raise RefusedError(422, "no_diff", str(error)) from None
     if isinstance(changes, Locations):
         lines = ["No impact was worked out, since that names no symbol of this repository."]
-        text = finish(lines + locate_lines(name, changes), notice, snapshot.stale_paths())
-        return ImpactReply([], [], [], [], [], other_files=[], complete=not is_partial(notice), formatted=text)
+        text = finish(lines + locate_lines(name, changes, window), notice, snapshot.stale_paths())
+        accounting = _accounting(workspace, window, changes.counts, changes.mentions)
+        is_complete = not (is_partial(notice) or changes.uncounted_files)
+        return ImpactReply([], [], [], [], [], other_files=[], complete=is_complete, formatted=text, **accounting)
 
-    found = snapshot.impact(changes, limit)
-    workspace = call.workspace
-    lists = (found.symbols, found.callers, found.subclasses, found.routes, found.tests)
-    is_cut = any(len(entries) > limit for entries in lists)
+    found = snapshot.impact(changes, window, scope)
+    pages: dict[str, Page] = {
+        "symbols": found.symbols,
+        "errors": found.errors,
+        "callers": found.callers,
+        "subclasses": found.subclasses,
+        "routes": found.routes,
+        "tests": found.tests,
+    }
+    is_cut = any(page.total > len(page.items) for page in pages.values())
+    has_unread = found.unread_files or found.further_unread_files or changes.unknown_files
     reply = ImpactReply(
-        symbols=[ChangedSymbol(_place(workspace, site), change) for site, change in found.symbols[:limit]],
-        callers=_affected_places(workspace, found.callers[:limit]),
-        subclasses=_affected_places(workspace, found.subclasses[:limit]),
-        routes=_affected_places(workspace, found.routes[:limit]),
-        tests=_affected_places(workspace, found.tests[:limit]),
+        symbols=[ChangedSymbol(_place(workspace, site), change) for site, change in found.symbols.items],
+        errors=_affected_places(workspace, found.errors),
+        callers=_affected_places(workspace, found.callers),
+        subclasses=_affected_places(workspace, found.subclasses),
+        routes=_affected_places(workspace, found.routes),
+        tests=_affected_places(workspace, found.tests),
         other_files=[workspace.absolute(path) for path in changes.other_files],
-        complete=not (is_partial(notice) or found.unread_files or changes.unknown_files or is_cut),
+        complete=not (is_partial(notice) or has_unread or is_cut),
         formatted="",
+        **_accounting(workspace, window, found.counts, found.mentions, **pages),
     )
     shown_ids = [
         *(each.symbol.id for each in reply.symbols),
         *(each.place.id for each in [*reply.callers, *reply.subclasses, *reply.routes, *reply.tests]),
         *(f"{file}:1-1" for file in reply.other_files),
     ]
-    lines = impact_lines(subject, found, limit) + notes_section(anchored_lines(call, shown_ids))
-    reply.formatted = finish(lines, notice, snapshot.stale_paths())
+    lines = impact_lines(subject, found, window) + _scope_lines(scope, arguments.path)
+    reply.formatted = finish(lines + notes_section(anchored_lines(call, shown_ids)), notice, snapshot.stale_paths())
     return reply
+
+
+class _Accounting(TypedDict):
+    mentions: list[Mention]
+    totals: dict[str, int]
+    next_offset: int | None
+    occurrences: OccurrenceCounts | None
+
+
+def _accounting(
+    workspace: Workspace, window: Window, counts: NameCounts | None, mentions: Page[MentionLine], **pages: Page
+) -> _Accounting:
+    """The fields by which a reply accounts for what it does not list."""
+    return _Accounting(
+        mentions=[Mention(workspace.absolute(path), line, text) for path, line, text in mentions.items],
+        totals={name: page.total for name, page in (pages | {"mentions": mentions}).items()},
+        next_offset=window.next_offset(mentions, *pages.values()),
+        occurrences=OccurrenceCounts(counts.total, *counts[1:]) if counts else None,
+    )
+
+
+def _scope_lines(scope: SearchScope, globs: list[str]) -> list[str]:
+    if scope.admits is None:
+        return []
+    return ["", scope_notice(scope) or f"Listed only for the path {clip_line(', '.join(globs), 200)}."]
 
 
 def _checked_name(typed: str) -> str:
@@ -188,14 +259,12 @@ def _trace_edge(workspace: Workspace, edge: CallEdge, is_outward: bool = False) 
         file_path=workspace.absolute(edge.path) if is_outward else other.file_path,
         lines=edge.lines,
         dynamic=edge.dynamic,
+        code=edge.code,
     )
 
 
-def _affected_places(workspace: Workspace, affected: list[Affected]) -> list[AffectedPlace]:
-    return [
-        AffectedPlace(_place(workspace, each.site), each.through, each.depth, each.resolved, dynamic=each.dynamic)
-        for each in affected
-    ]
+def _affected_places(workspace: Workspace, affected: Page[Affected]) -> list[AffectedPlace]:
+    return [AffectedPlace(_place(workspace, each.site), *each[1:]) for each in affected.items]
 
 
 def map_codebase(arguments: MapArguments, snapshot: IndexSnapshot, call: Call) -> MapReply:

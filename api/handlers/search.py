@@ -73,8 +73,8 @@ def search(arguments: SearchArguments, call: Call) -> SearchReply:
 
 def _search(snapshot: IndexSnapshot, arguments: SearchArguments, notice: str | None, started: float) -> SearchReply:
     workspace = snapshot.view.workspace
-    scope = _scope(snapshot, arguments)
-    notices = [each for each in (_scope_notice(scope), notice) if each]
+    scope = search_scope(snapshot, arguments.path, arguments.language)
+    notices = [each for each in (scope_notice(scope), notice) if each]
     reply = SearchReply(
         query=_echo(arguments.query),
         results=[],
@@ -146,17 +146,17 @@ def _cached_search(
     return msgspec.structs.replace(cached)  # A copy, since each caller gets notes of its own.
 
 
-def _scope(snapshot: IndexSnapshot, arguments: SearchArguments) -> SearchScope:
-    globs = [glob.strip() for glob in arguments.path if glob.strip()]
+def search_scope(snapshot: IndexSnapshot, path: list[str], language: str | None = None) -> SearchScope:
+    globs = [glob.strip() for glob in path if glob.strip()]
     try:
-        return snapshot.scope(arguments.language or "", globs)
+        return snapshot.scope(language or "", globs)
     except UnknownLanguageError as error:
         raise ArgumentError("language", str(error)) from None
     except BadGlobError as error:
         raise ArgumentError("path", str(error)) from None
 
 
-def _scope_notice(scope: SearchScope) -> str | None:
+def scope_notice(scope: SearchScope) -> str | None:
     if scope.unmatched:
         return f"No indexed file matches the path {', '.join(repr(_echo(glob)) for glob in scope.unmatched[:3])}."
     if scope.files is not None and not scope.files:

@@ -1,6 +1,23 @@
 """The graph's answers as lines of text. `finish` joins them into a reply."""
 
-from ...pipeline.answers import Affected, CallEdge, CallTrace, ChangeImpact, CodeMap, Locations, Site, Snippet
+from collections.abc import Callable
+from typing import TypeVar
+
+from ...pipeline.answers import (
+    Affected,
+    CallEdge,
+    CallTrace,
+    ChangeImpact,
+    Client,
+    CodeMap,
+    Locations,
+    MentionLine,
+    NameCounts,
+    Page,
+    Site,
+    Snippet,
+    Window,
+)
 from ...pipeline.budget import Budget
 from ...pipeline.text import CUT_MARK, clip_line, counted, numbered
 from ..wire import REPLY_CHARS
@@ -10,6 +27,12 @@ _BY_NAME = "by name only"
 _OBSERVED = "(dynamic) seen at run time"
 _RESULTS_WITH_SNIPPETS = 3
 _FOLDERS = "Main folders"
+_LINES_PER_EDGE = 8
+# Mentions are mostly prose, so the first page shows only a few, unless more than the usual limit is asked for.
+_FIRST_MENTIONS = 5
+_USUAL_LIMIT = 20
+
+T = TypeVar("T")
 
 
 def finish(lines: list[str], notice: str | None, stale_paths: list[str]) -> str:
@@ -26,7 +49,12 @@ def finish(lines: list[str], notice: str | None, stale_paths: list[str]) -> str:
     return "\n\n".join(paragraphs)
 
 
-def locate_lines(name: str, locations: Locations) -> list[str]:
+def locate_lines(name: str, locations: Locations, window: Window) -> list[str]:
+    lines = _location_lines(name, locations) + _mention_lines(locations.mentions, window)
+    return lines + _count_lines(locations.counts) + _unread_lines(locations.uncounted_files)
+
+
+def _location_lines(name: str, locations: Locations) -> list[str]:
     name = clip_line(name.partition("\n")[0], 120)
     strategy = locations.strategy.replace("_", " ")
     if locations.strategy == "trace":
@@ -35,6 +63,8 @@ def locate_lines(name: str, locations: Locations) -> list[str]:
         lines = [f"Symbol locations for '{name}' ({strategy})"]
     elif locations.found or locations.path:
         lines = [f"No exact match for '{name}'. These are guesses ({strategy}):"]
+    elif locations.mentions.total:
+        return [f"No exact match for '{name}': no definition was recognized, but the name occurs."]
     else:
         return [f"No exact match for '{name}', and nothing like it is defined here. Try vectr_search."]
 
@@ -94,25 +124,84 @@ def _located_heading(locations: Locations, rank: int) -> list[str]:
     return [_heading(site), remark] if remark else [_heading(site)]
 
 
-def trace_lines(name: str, trace: CallTrace, direction: str, limit: int) -> list[str]:
+def trace_lines(name: str, trace: CallTrace, direction: str, window: Window) -> list[str]:
     has_several_names = len({site.name for site in trace.definitions}) > 1
 
-    def section(title: str, edges: list[CallEdge], is_outward: bool = False) -> list[str]:
-        return _section(title, [_edge_line(edge, is_outward, has_several_names) for edge in edges], limit)
+    def section(title: str, edges: Page[CallEdge], is_outward: bool = False) -> list[str]:
+        def entry(edge: CallEdge) -> list[str]:
+            return [_edge_line(edge, is_outward, has_several_names), *_code_lines(edge)]
+
+        return _section(title, edges, entry, window)
 
     lines = [f"Call graph trace for '{clip_line(name, 120)}':", *map(_heading, trace.definitions)]
+    lines += [f"[route] {site.name}  {_where(site)}" for site in trace.routes]
+    lines += [f"Overrides {site.name}  {_where(site)}" for site in trace.overridden]
     if trace.has_more_definitions:
         lines.append("More symbols have this name. Give Class.name or path::name to trace one of them.")
     if direction != "callees":
-        lines += section("Called by", trace.callers)
-    if trace.uses:
-        lines += section("Other uses", trace.uses)
-    if direction != "callers":
-        lines += section("Calls", trace.callees, is_outward=True)
-    if trace.unread_files:
-        unread = counted(trace.unread_files, "less likely file")
-        lines += ["", f"Not read: {unread} with this word. Raise limit to read more."]
-    return lines
+        if trace.routes:
+            lines += _section("Requested by", trace.clients, _client_lines, window) or _none("Requested by")
+        lines += section("Called by", trace.callers) or (["", _no_callers(trace)] if trace.definitions else [])
+        lines += _section("Implementations", trace.implementations, lambda site: [f"  {_heading(site)}"], window)
+        lines += section("Other uses", trace.uses_besides_implementations)
+    if direction != "callers" and trace.definitions:
+        lines += section("Calls", trace.callees, is_outward=True) or _none("Calls")
+    lines += _mention_lines(trace.mentions, window) + _count_lines(trace.counts)
+    return lines + _unread_lines(trace.unread_files)
+
+
+def _no_callers(trace: CallTrace) -> str:
+    """Only a symbol that nothing points to is said to have none."""
+    reasons = {
+        "it handles a route": trace.routes,
+        "it overrides a base's member": trace.overridden,
+        "it has other uses": trace.uses.total,
+        "it has implementations": trace.implementations.total,
+        "it is mentioned": trace.mentions.total,
+        "some files were not read": trace.unread_files,
+    }
+    given = [reason for reason, holds in reasons.items() if holds]
+    return f"Called by: no direct call, but {', and '.join(given)}" if given else "Called by: none found"
+
+
+def _client_lines(client: Client) -> list[str]:
+    certainty = "(resolved)" if client.resolved else "(if its base URL is this server's)"
+    heading = f"  {client.site.name}  in {_where(client.site)}  → {client.route}  {certainty}"
+    return [heading, f"    {numbered(client.site.line, client.code)}"]
+
+
+def _code_lines(edge: CallEdge) -> list[str]:
+    shown = sorted({line: code for line, code in zip(edge.lines, edge.code, strict=True) if code}.items())
+    lines = [numbered(*each) for each in shown[:_LINES_PER_EDGE]]
+    if len(shown) > _LINES_PER_EDGE:
+        lines.append(f"… and at lines {clip_line(', '.join(str(line) for line, _ in shown[_LINES_PER_EDGE:]), 200)}")
+    return ["  " * (edge.depth + 1) + each for each in lines]
+
+
+def _mention_lines(mentions: Page[MentionLine], window: Window) -> list[str]:
+    if not window.offset and window.limit <= _USUAL_LIMIT:
+        mentions = Page(mentions.items[:_FIRST_MENTIONS], mentions.total)
+    return _section("Mentions", mentions, lambda each: [f"  {each.path}:{each.line}: {each.text}"], window)
+
+
+def _count_lines(counts: NameCounts | None) -> list[str]:
+    if counts is None or counts.total == counts.definitions:
+        return []
+    parts = {
+        counted(counts.definitions, "definition"): counts.definitions,
+        f"{counts.edges:,} as edges": counts.edges,
+        f"{counts.other_symbols:,} of other symbols": counts.other_symbols,
+        f"{counts.unresolved:,} in code (trace lists its uses)": counts.unresolved,
+        counted(counts.mentions, "mention"): counts.mentions,
+    }
+    subject = f"'{clip_line(counts.name, 120)}' occurs" if counts.name else "These names occur"
+    return ["", f"{subject} {counted(counts.total, 'time')}: {', '.join(text for text, n in parts.items() if n)}."]
+
+
+def _unread_lines(files: int) -> list[str]:
+    if not files:
+        return []
+    return ["", f"Not read: {counted(files, 'less likely file')} that may hold more. Narrow it with path."]
 
 
 def _edge_line(edge: CallEdge, is_outward: bool, has_several_names: bool) -> str:
@@ -145,12 +234,12 @@ def _edge_certainty(edge: CallEdge) -> str:
     return "(resolved)" if edge.resolved else f"({_BY_NAME})"
 
 
-def impact_lines(subject: str, impact: ChangeImpact, limit: int) -> list[str]:
+def impact_lines(subject: str, impact: ChangeImpact, window: Window) -> list[str]:
     changes = impact.changes
     lines = [f"Impact of {subject}:"]
-    if impact.symbols:
-        changed = [f"  {change}: {site.name}  {_where(site)}" for site, change in impact.symbols]
-        lines += _section("Symbols", changed, limit)
+    lines += _section("Errors: uses of deleted names", impact.errors, _affected_with_code, window)
+    if impact.symbols.total:
+        lines += _section("Symbols", impact.symbols, lambda e: [f"  {e[1]}: {e[0].name}  {_where(e[0])}"], window)
     elif impact.unread_files or changes.unknown_files:
         lines += ["", "No symbol is known to have changed."]
     else:
@@ -163,22 +252,41 @@ def impact_lines(subject: str, impact: ChangeImpact, limit: int) -> list[str]:
     }
     for title, entries in files.items():
         if entries:
-            lines += ["", title, *_first([f"  {entry}" for entry in entries], limit)]
+            page = window.of(entries)
+            lines += ["", title, *(f"  {entry}" for entry in page.items), *_more(page, window)]
 
-    if impact.symbols:
-        lines += _section("Callers", list(map(_affected_line, impact.callers)), limit)
-        lines += _section("Subclasses", list(map(_affected_line, impact.subclasses)), limit)
-        lines += _section("Routes", list(map(_affected_line, impact.routes)), limit)
-        lines += _section("Tests", list(map(_affected_line, impact.tests)), limit)
+    if impact.symbols.total:
+        sections = {"Callers": impact.callers, "Subclasses": impact.subclasses}
+        sections |= {"Routes": impact.routes, "Tests": impact.tests}
+        is_sure = not (impact.mentions.total or impact.unread_files)
+        for title, page in sections.items():
+            empty = _none(title) if is_sure or title != "Callers" else ["", "Callers: no direct use, but see below"]
+            lines += _section(title, page, _affected_lines, window) or empty
+        lines += _mention_lines(impact.mentions, window) + _count_lines(impact.counts)
     if impact.unread_files:
-        unread = counted(impact.unread_files, "file")
-        lines += ["", f"Not read: {unread} that may hold more. Raise limit, or ask about one symbol."]
+        lines += ["", f"Not read: {counted(impact.unread_files, 'file')} that may hold more. Ask about one symbol."]
+    elif impact.further_unread_files:
+        lines += ["", "Every direct use is counted. Further steps were followed only in part, the nearest first."]
     return lines
+
+
+def _affected_lines(affected: Affected) -> list[str]:
+    """Only a direct use shows its code, since a further one needs no change. An error has been shown already."""
+    return (
+        _affected_with_code(affected) if affected.depth == 1 and not affected.is_error else [_affected_line(affected)]
+    )
+
+
+def _affected_with_code(affected: Affected) -> list[str]:
+    code = [f"    {numbered(affected.site.line, affected.code)}"] if affected.code else []
+    return [_affected_line(affected), *code]
 
 
 def _affected_line(affected: Affected) -> str:
     steps = f", {affected.depth} steps away" if affected.depth > 1 else ""
-    if affected.dynamic:
+    if affected.is_error:
+        certainty = "(error: deleted)"
+    elif affected.dynamic:
         certainty = f"{_OBSERVED}{steps}"
     else:
         certainty = f"({'resolved' if affected.resolved else _BY_NAME}{steps})"
@@ -216,16 +324,27 @@ def map_sections(overview: CodeMap, budget: Budget) -> list[str]:
         footer = ["(raise max_tokens for more)"]
 
 
-def _section(title: str, entries: list[str], limit: int) -> list[str]:
-    if not entries:
-        return ["", f"{title}: none found"]
-    return ["", f"{title} ({len(entries)}):", *_first(entries, limit)]
+def _section(title: str, page: Page[T], entry: Callable[[T], list[str]], window: Window) -> list[str]:
+    """Nothing, for an empty list."""
+    if not page.total:
+        return []
+    return [
+        "",
+        f"{title} ({page.total:,}):",
+        *(line for each in page.items for line in entry(each)),
+        *_more(page, window),
+    ]
 
 
-def _first(entries: list[str], limit: int) -> list[str]:
-    if len(entries) <= limit:
-        return entries
-    return [*entries[:limit], f"  … and {len(entries) - limit} more; raise limit"]
+def _more(page: Page, window: Window) -> list[str]:
+    reached = window.offset + len(page.items)
+    if not page.items:
+        return ["  … all on earlier pages"]
+    return [f"  … and {page.total - reached:,} more; offset={reached} goes on"] if page.total > reached else []
+
+
+def _none(title: str) -> list[str]:
+    return ["", f"{title}: none found"]
 
 
 def _heading(site: Site) -> str:

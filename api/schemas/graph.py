@@ -18,6 +18,33 @@ class CodePlace(Struct):
     id: Annotated[str, PATH]
 
 
+# A line that has the name where it is no edge: in a string, a comment, a template, a config, or another language.
+class Mention(Struct):
+    file_path: Annotated[str, PATH]
+    line: int
+    text: str
+
+
+# What all the whole-word occurrences of the name in the indexed files are. The other fields add up to `total`.
+class OccurrenceCounts(Struct):
+    total: int
+    definitions: int
+    edges: int
+    other_symbols: int
+    # locate counts those in code, and does not resolve them.
+    unresolved: int
+    mentions: int
+
+
+_Offset = Annotated[int, Meta(ge=0, le=10**9, description="Entries to pass over in each list.")]
+_Globs = Annotated[
+    list[Annotated[str, Meta(max_length=1_000)]],
+    Meta(max_length=50, description="List only these folders or globs, as in search."),
+    PATH,
+]
+_ONLY = Flag("--only", metavar="GLOB", help="list only what is in this folder, file or glob")
+
+
 class LocateArguments(Struct):
     name: Annotated[
         str,
@@ -26,6 +53,7 @@ class LocateArguments(Struct):
     ]
     limit: Annotated[int, Meta(ge=1, le=50, description="How many places to return.")] = 10
     caller_file: Annotated[str | None, Meta(description="Resolve the name as this file would."), PATH] = None
+    offset: _Offset = 0
 
 
 class LocateResult(Struct):
@@ -47,6 +75,11 @@ class LocateReply(Struct):
     strategy: str
     exact: bool
     formatted: Text
+    mentions: list[Mention] = []
+    # The length of each whole list, and where the next page of them starts.
+    totals: dict[str, int] = {}
+    next_offset: int | None = None
+    occurrences: OccurrenceCounts | None = None
 
 
 LOCATE = Operation(
@@ -79,6 +112,8 @@ class TraceArguments(Struct):
     depth: Annotated[int, Meta(ge=1, le=5, description="How many calls away to go.")] = 1
     limit: Annotated[int, Meta(ge=1, le=100, description="How many edges in each list.")] = 20
     include_builtins: Annotated[bool, Meta(description="List calls into libraries too.")] = False
+    path: _Globs = []
+    offset: _Offset = 0
 
 
 class TraceEdge(Struct):
@@ -94,6 +129,16 @@ class TraceEdge(Struct):
     lines: list[int]
     # It was seen at run time.
     dynamic: bool = False
+    # The code on each of `lines`.
+    code: list[str] = []
+
+
+class RouteClient(Struct):
+    place: CodePlace
+    route: str
+    # False if it fits only under a base URL that is not known.
+    resolved: bool
+    code: str
 
 
 class TraceReply(Struct):
@@ -101,15 +146,26 @@ class TraceReply(Struct):
     callers: list[TraceEdge]
     callees: list[TraceEdge]
     uses: list[TraceEdge]
-    # False when `limit` cut a list or left files unread, or the index is partial or behind.
+    # False when `limit` cut a list of edges, files were left unread, or the index is partial or behind.
     complete: bool
     formatted: Text
+    # Subtypes of a type, or overrides of a member.
+    implementations: list[CodePlace] = []
+    # What the member itself overrides.
+    overrides: list[CodePlace] = []
+    # The code that requests a route's path.
+    clients: list[RouteClient] = []
+    mentions: list[Mention] = []
+    # The length of each whole list, and where the next page of them starts.
+    totals: dict[str, int] = {}
+    next_offset: int | None = None
+    occurrences: OccurrenceCounts | None = None
 
 
 TRACE = Operation(
     name="trace",
-    description="List a symbol's callers, callees and other uses (subclassed, raised, read), with lines. "
-    "Each edge is marked as resolved, or as matched by name only.",
+    description="A symbol's callers, callees, implementations and other uses, with their code, or a route's clients. "
+    "Every occurrence of the name counts: as an edge (resolved, or by name only), a mention, or another symbol's.",
     arguments=TraceArguments,
     reply=TraceReply,
     needs="index",
@@ -118,7 +174,7 @@ TRACE = Operation(
     command=CliCommand(
         "trace",
         help="list a symbol's callers, callees and other uses",
-        arguments={"name": Positional()},
+        arguments={"name": Positional(), "path": _ONLY},
         has_failed=lambda _, reply: not reply["definitions"],
     ),
     aliases=SYMBOL_ALIASES,
@@ -131,6 +187,8 @@ class ImpactArguments(Struct):
     )
     base: Annotated[str | None, Meta(description="A branch or commit: all changes since leaving it.")] = None
     limit: Annotated[int, Meta(ge=1, le=100, description="How many entries in each list.")] = 20
+    path: _Globs = []
+    offset: _Offset = 0
 
 
 class ChangedSymbol(Struct):
@@ -147,6 +205,9 @@ class AffectedPlace(Struct):
     resolved: bool
     # It was seen at run time.
     dynamic: bool = False
+    # It uses a name that the change deleted.
+    error: bool = False
+    code: str = ""
 
 
 class ImpactReply(Struct):
@@ -159,6 +220,13 @@ class ImpactReply(Struct):
     other_files: list[str]
     complete: bool
     formatted: Text
+    # The uses of deleted names. They are in the lists above too.
+    errors: list[AffectedPlace] = []
+    mentions: list[Mention] = []
+    # The length of each whole list, and where the next page of them starts.
+    totals: dict[str, int] = {}
+    next_offset: int | None = None
+    occurrences: OccurrenceCounts | None = None
 
 
 IMPACT = Operation(
@@ -176,6 +244,7 @@ IMPACT = Operation(
         arguments={
             "name": Positional(help="a symbol or a file (default: the uncommitted changes)"),
             "base": Flag(metavar="REF", help="all changes since leaving this branch or commit"),
+            "path": _ONLY,
         },
         has_failed=lambda given, reply: bool(given.get("name")) and not reply["symbols"],
     ),

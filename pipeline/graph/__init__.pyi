@@ -3,5 +3,12 @@ from .graph import Graph as Graph, Lookups as Lookups
 from .impact import Reached as Reached
 from .locator import Located as Located
 from .observed_call import ObservedCall as ObservedCall, last_name as last_name
+from .references import (
+    WHOLE_SEARCH_BYTES as WHOLE_SEARCH_BYTES,
+    Mention as Mention,
+    Occurrences as Occurrences,
+    ReadBudget as ReadBudget,
+    SearchOptions as SearchOptions,
+)
+from .routes import HttpRoute as HttpRoute
 from .source import Source as Source, Symbol as Symbol
-from .trace import ReadBudget as ReadBudget, Use as Use

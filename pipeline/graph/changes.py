@@ -6,6 +6,7 @@ import io
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from unidiff.constants import DEV_NULL
@@ -18,7 +19,7 @@ from ..parsing import parse_in_subprocess
 from ..text import cells_as_text, decode
 from ..workspace import Git
 from .source import NOT_INDEXED, Source, Symbol
-from .store import SourceStore, language_of_file
+from .store import SourceStore
 
 MAX_FILES = 200
 # The diff is held in memory. These limit both versions of one file together, and of all files.
@@ -103,7 +104,9 @@ class _Comparison:
             before = None
             if path in parsed.facts:
                 language = language_of(path, texts[path])
-                before = Source(NOT_INDEXED, index_path, language, texts[path].encode(), parsed.facts[path])
+                before = Source(
+                    NOT_INDEXED, index_path, language, texts[path].encode(), partial(parsed.facts.__getitem__, path)
+                )
             elif path in parsed.failed:
                 self._changes.unknown_files[index_path] = "its earlier version could not be parsed"
             _add_symbols(self._changes, index_path, diff, before, self._store.at(index_path))
@@ -129,7 +132,7 @@ class _Comparison:
                 continue
             index_path = self._prefix + path
             indexed = self._store.file_at(index_path)
-            language = language_of_file(indexed.language) if indexed else language_of(path, "")
+            language = indexed.declared_language() if indexed else language_of(path, "")
             if not language.is_parsed:
                 if indexed:
                     changes.other_files.append(index_path)

@@ -5,16 +5,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from ..index import Replica, View
 from ..parsing import Definition
 from . import overview
+from .calls import CallSite, calls_within, has_symbol
 from .changes import ChangeSet, changes_since
 from .clients import Clients, find_clients
 from .impact import Impact, find_impact
+from .implementations import find_implementations, overridden_by
 from .locator import Located, find_file, locate
 from .observed import ObservedCallLookup, ObservedGraph
+from .references import Occurrences, ReadBudget, SearchOptions, find_references, survey
 from .resolver import Resolver
 from .routes import HttpRoute, routes_reaching
-from .source import Source, Symbol
+from .source import NOT_INDEXED, Source, Symbol
 from .store import SourceStore
-from .trace import CallSite, ReadBudget, Reference, calls_within, has_symbol, references
 
 
 class Graph:
@@ -44,9 +46,23 @@ class Graph:
         source = self._store.at(path)
         return source is not None and has_symbol(self._resolver, source, name)
 
-    def references(self, targets: Sequence[Symbol], budget: ReadBudget) -> list[Reference]:
-        """The uses of definitions that share one name."""
-        return references(self._resolver, targets, budget)
+    def references(
+        self, targets: Sequence[Symbol], budget: ReadBudget, options: SearchOptions | None = None
+    ) -> Occurrences:
+        """The uses of definitions that share one name, and what every other occurrence of that name is."""
+        return find_references(self._resolver, targets, budget, options or SearchOptions())
+
+    def survey(self, name: str, budget: ReadBudget, is_defined: bool) -> Occurrences:
+        """A name's mentions, and how often it is in code. Unless it `is_defined`, those are mentions too."""
+        return survey(self._store, name, budget, is_defined)
+
+    def implementations(self, targets: Sequence[Symbol], budget: ReadBudget) -> list[Symbol]:
+        """What extends, implements or overrides these symbols."""
+        return find_implementations(self._resolver, targets, budget)
+
+    def overridden_by(self, member: Symbol) -> list[Symbol]:
+        """The members of ancestors that this one overrides, the nearest first."""
+        return overridden_by(self._resolver, member)
 
     def calls_within(self, source: Source, start: int, end: int) -> Iterator[CallSite]:
         """The calls between two offsets of a file, with what each may reach."""
@@ -66,7 +82,11 @@ class Graph:
 
     def impact(self, changed: Iterable[Symbol], budget: ReadBudget) -> Impact:
         """The callers, subclasses, routes and tests that a change to these symbols reaches."""
-        return find_impact(self._resolver, changed, budget, self.observed)
+        changed = list(changed)
+        deleted = {each.name for each in changed if each.source.id == NOT_INDEXED}
+        return find_impact(
+            Resolver(self._store, deleted) if deleted else self._resolver, changed, budget, self.observed
+        )
 
     # The map of one folder: an index path that ends with a slash, or an empty one for the whole workspace.
 

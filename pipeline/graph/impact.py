@@ -6,13 +6,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..languages import Role
+from ..parsing import CONTAINER_KINDS, Use
+from .implementations import find_implementations, subtypes
 from .observed import ObservedGraph
+from .references import Occurrences, ReadBudget, Reference, SearchOptions, find_references
 from .resolver import Resolver
 from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Symbol
-from .trace import ReadBudget, Reference, Use, references
 
 MAX_DEPTH = 5
+# How much source is read beyond the first step. A change to a core function reaches all of a project.
+_FURTHER_BYTES = 6_000_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Reached:
     depth: int
     # Every edge on the way is resolved.
     is_certain: bool
+    # It uses a name that the change deleted.
+    is_error: bool = False
 
 
 @dataclass
@@ -37,58 +43,76 @@ class Impact:
     tests: list[Reached] = field(default_factory=list)
     # Each with whether it is reached for certain.
     routes: dict[HttpRoute, bool] = field(default_factory=dict)
+    # Those of the changed symbols' own names.
+    occurrences: Occurrences = field(default_factory=Occurrences)
+    # How many files were left unread beyond the first step. Those of the first are in the budget.
+    further_unread_files: int = 0
 
 
 def find_impact(resolver: Resolver, changed: Iterable[Symbol], budget: ReadBudget, observed: ObservedGraph) -> Impact:
     """Follow references breadth first. A match by name only is reported, and followed, only from a changed symbol."""
-    return _ImpactSearch(resolver, changed, budget, observed).run()
+    return _ImpactSearch(resolver, changed, observed).run(budget)
 
 
 class _ImpactSearch:
-    def __init__(
-        self, resolver: Resolver, changed: Iterable[Symbol], budget: ReadBudget, observed: ObservedGraph
-    ) -> None:
+    def __init__(self, resolver: Resolver, changed: Iterable[Symbol], observed: ObservedGraph) -> None:
         self._resolver = resolver
-        self._budget = budget
         self._observed = observed
         self._impact = Impact()
         # Each symbol that is changed or reached, with whether that is certain.
         self._affected = dict.fromkeys(changed, True)
-        # What has been reported: a symbol, or a top-level line of a file.
+        # What has been reported: a symbol, or a line outside any function.
         self._reported: set[object] = set()
         self._outermost: dict[Symbol, Symbol] = {}
 
-    def run(self) -> Impact:
-        self._add_subclasses()
-        frontier = list(self._affected)
-        for depth in range(1, MAX_DEPTH + 1):
-            frontier = self._expand(frontier, depth)
+    def run(self, budget: ReadBudget) -> Impact:
+        changed = list(self._affected)
+        frontier = self._expand(changed, 1, budget)
+        frontier += self._add_subclasses([each for each in changed if each.source.id != NOT_INDEXED], budget)
+        further = ReadBudget(_FURTHER_BYTES)
+        for depth in range(2, MAX_DEPTH + 1):
+            frontier = self._expand(frontier, depth, further)
+        self._impact.further_unread_files = len(further.unread_files)
         self._add_routes()
         return self._impact
 
-    def _add_subclasses(self) -> None:
-        """Add the subclasses that inherit or override a changed member."""
-        members = [each for each in self._affected if each.is_member and each.source.id != NOT_INDEXED]
-        member_by_class = {self._resolver.class_of(each): each for each in members}
-        for owner, member in member_by_class.items():
-            if owner is None or owner in self._affected:
-                continue
-            # These searches share a quarter as much again, on top of the budget.
-            share = ReadBudget(self._budget.left // (4 * len(member_by_class)), self._budget.unread_files)
-            for reference in references(self._resolver, [owner], share):
-                if reference.use is Use.SUBCLASS:
-                    reached = Reached(reference, through=member, depth=1, is_certain=reference.target is not None)
-                    self._impact.subclasses.append(reached)
+    def _add_subclasses(self, changed: list[Symbol], budget: ReadBudget) -> list[Symbol]:
+        """Add what implements, overrides or inherits a changed symbol. Returns the types to go on from."""
+        hierarchy = self._resolver.hierarchy
+        onward = []
+        owners = set()
+        for symbol in changed:
+            found = find_implementations(self._resolver, [symbol], budget)
+            owner = hierarchy.class_of(symbol) if symbol.is_member and not symbol.is_type else None
+            if owner and owner not in self._affected and owner not in owners:
+                owners.add(owner)
+                overriding = set(map(hierarchy.class_of, found))
+                heirs = subtypes(self._resolver, [owner], budget, only_direct=True)
+                found += [each for each in heirs if hierarchy.class_of(each) not in overriding]
+            for each in found:
+                if each not in self._reported:
+                    self._reported.add(each)
+                    reference = Reference(each.source, each.definition.name_at, Use.SUBCLASS, symbol, user=each)
+                    self._impact.subclasses.append(Reached(reference, through=symbol, depth=1, is_certain=True))
+                    if symbol.is_type and each not in self._affected:
+                        self._affected[each] = True
+                        onward.append(each)
+        return onward
 
-    def _expand(self, frontier: list[Symbol], depth: int) -> list[Symbol]:
+    def _expand(self, frontier: list[Symbol], depth: int, budget: ReadBudget) -> list[Symbol]:
         """Report the users of these symbols, and return those to go on from."""
         groups = defaultdict(list)
-        for symbol in frontier:
+        # Deleted names come first, then those that are certain and outside the tests.
+        for symbol in sorted(frontier, key=self._urgency):
             groups[symbol.name, symbol.source.id == NOT_INDEXED].append(symbol)
         next_frontier = []
         for done, ((_, is_deleted), group) in enumerate(groups.items()):
-            found = self._references(group, is_deleted, groups_left=len(groups) - done)
-            for reference in sorted(found, key=lambda each: each.target is None):
+            if depth > 1 and budget.left <= 0:
+                budget.unread_files.update(each.source.id for each in group)
+                continue
+            options = SearchOptions(edges_only=depth > 1, deleted=is_deleted)
+            found = self._references(group, options, budget, groups_left=len(groups) - done)
+            for reference in sorted(found, key=lambda each: (not each.is_broken, each.target is None)):
                 if reference.use is Use.IMPORTED and not is_deleted:
                     continue
                 if reference.target is None and depth > 1:
@@ -97,26 +121,40 @@ class _ImpactSearch:
                     next_frontier.append(user)
         return next_frontier
 
-    def _references(self, group: list[Symbol], is_deleted: bool, groups_left: int) -> list[Reference]:
+    def _urgency(self, symbol: Symbol) -> tuple[bool, bool, bool]:
+        is_test = self._resolver.store.roles.of(symbol.path) is Role.TEST
+        return symbol.source.id != NOT_INDEXED, is_test, not self._affected[symbol]
+
+    def _references(
+        self, group: list[Symbol], options: SearchOptions, budget: ReadBudget, groups_left: int
+    ) -> list[Reference]:
         # A limited share, so that one common name leaves something for the others.
-        size = 2 * self._budget.left // (groups_left + 3)
-        share = ReadBudget(size, self._budget.unread_files)
-        found = self._observed.references(group) + references(self._resolver, group, share, is_deleted)
-        self._budget.spend(size - share.left)
-        return found
+        size = budget.left // min(groups_left, 4) if options.edges_only else 2 * budget.left // (groups_left + 1)
+        share = ReadBudget(size, budget.unread_files)
+        found = find_references(self._resolver, group, share, options)
+        budget.spend(size - share.left)
+        if not options.edges_only:
+            self._impact.occurrences.add(found)
+        return self._observed.references(group) + found.references
 
     def _report(self, reference: Reference, through: Symbol, depth: int) -> Symbol | None:
         """Add the place to the impact, once. Returns its symbol if the search should go on from there."""
         user = reference.user
         if user is not None:
             user = self._outermost_function(user)
-        place = user or (reference.source, reference.line)
+        # A line in a class's body does not make the whole class a caller.
+        if user and user.definition.kind in CONTAINER_KINDS and reference.use is not Use.SUBCLASS:
+            user = None
+        # The members of a type that is only reached name it as a matter of course.
+        if depth > 1 and user and through.is_type and self._resolver.hierarchy.class_of(user) == through:
+            return None
+        place = (reference.source.path, reference.line) if user is None or reference.is_broken else user
         if place in self._reported or (depth > 1 and user in self._affected):
             return None
-        self._reported.add(place)
+        self._reported.update((place, user or place))
 
-        is_certain = reference.target is not None and self._affected.get(through, True)
-        reached = Reached(reference, through=through, depth=depth, is_certain=is_certain)
+        is_certain = (reference.target is not None or reference.is_broken) and self._affected.get(through, True)
+        reached = Reached(reference, through, depth, is_certain, is_error=reference.is_broken)
         is_in_test = self._is_in_test(reference, user)
         if is_in_test:
             self._impact.tests.append(reached)
@@ -126,7 +164,9 @@ class _ImpactSearch:
             self._impact.users.append(reached)
 
         # Nothing calls a test case, but a test's helper has callers.
-        if user is None or user in self._affected or (is_in_test and user.name.lower().startswith("test")):
+        if user is None or user in self._affected:
+            return None
+        if is_in_test and (user.name.lower().startswith("test") or user.language.is_test_case(user)):
             return None
         self._affected[user] = is_certain
         return user
@@ -159,8 +199,8 @@ class _ImpactSearch:
             if route.handler is None:
                 if _holds_any(route, places):
                     self._impact.routes[route] = _holds_any(route, certain_places)
-            elif route.handler in self._affected:
-                self._impact.routes[route] = self._affected[route.handler]
+            else:  # Its class may only have a hook that is affected.
+                self._impact.routes[route] = self._affected.get(route.handler, False)
 
 
 def _sorted_places(reached: Iterable[Reached]) -> list[tuple[int, int]]:

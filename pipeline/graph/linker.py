@@ -1,13 +1,15 @@
 """Resolves the names that a file has at its top level: its own definitions, its imports, and its namespace."""
 
 import posixpath
+from collections.abc import Collection
 
+from ..index import fold
 from ..languages import Linking, module_name
 from ..parsing import Import
 from .memo import Memo
 from .source import Source, Symbol
-from .store import SourceStore, StorePaths
-from .values import Defined, InstanceOf, Library, Module, Value, defined
+from .store import SourceStore, StorePaths, mentioning
+from .values import Defined, InstanceOf, Library, Module, Unlinked, Value, defined
 
 _MAX_INCLUDE_DEPTH = 3
 
@@ -15,7 +17,8 @@ _MAX_INCLUDE_DEPTH = 3
 class Linker:
     """Follows names from one file to another, in each of the ways that `Linking` lists."""
 
-    def __init__(self, store: SourceStore, memo: Memo) -> None:
+    def __init__(self, store: SourceStore, memo: Memo, deleted: Collection[str]) -> None:
+        self._deleted = deleted
         self._store = store
         self._paths = StorePaths(store)
         self._memo = memo
@@ -35,11 +38,11 @@ class Linker:
         if value is not None:
             return value
         if name in language.builtins:
-            return Library()
+            return Library(name)
         if language.linking is Linking.INCLUDES:
             return self._through_includes(source, name)
         if language.has_unimported_paths:
-            return Library() if name[0].isupper() else Module(source, name)
+            return Module(source, name)
         if language.linking is Linking.NAMESPACES and name[0].isupper():
             return Module(source, name)  # A namespace, or a library's type.
         return None
@@ -50,7 +53,7 @@ class Linker:
 
     def _find_top_level(self, source: Source, name: str) -> Value:
         own = _own_definitions(source, name)
-        imports = [each for each in source.imports_as(name) if each.module and not source.scope_at(each.at)]
+        imports = [each for each in source.imports_as(name) if each.module and not source.scope_around(each.at)]
         # An import beats a mere value: the value is the import itself, or a fallback such as `b = None`.
         is_weak = own is None or all(each.definition.kind == "value" for each in own.symbols)
         # It also beats the name that a component has from its file.
@@ -59,7 +62,7 @@ class Linker:
         if own or source.language.linking is not Linking.FILES:
             return own
         for each in source.imports_as(""):
-            if each.name == "*" and not source.scope_at(each.at):
+            if each.name == "*" and not source.scope_around(each.at):
                 file = self.file_of(Module(source, each.module))
                 if file and (value := self._export(file, name) or self._declared_beside(file, name)):
                     return value
@@ -130,13 +133,51 @@ class Linker:
             return False
         return self.file_of(module) is None
 
+    def outside(self, module: Module, name: str) -> Library | Unlinked:
+        """What a name means that comes from a module with no file: a library's, unless the repository may have it."""
+        language = module.importer.language
+        qualifier = ".".join(module.name.split(".")[-2:-1]) if language.has_submodules else None
+        if language.linking in (Linking.NAMESPACES, Linking.INCLUDES):
+            # An import states its namespace, so it is the bare names that may have been missed.
+            root, dot, _ = module.name.partition(".")
+            is_missed = name in self._deleted or (not dot and self._has_type(root, module.importer))
+            return Unlinked(name) if is_missed else Library(name)
+        package = language.package_of(module.name)
+        if not package:
+            return Library(name)
+        is_ours = self.may_be_ours(name) and not (self.is_library(module) and self._is_dependency(module, package))
+        return Unlinked(name, qualifier) if is_ours else Library(name, is_standard=False)
+
+    def may_be_ours(self, name: str) -> bool:
+        return name in self._deleted or bool(self._memo.answer(("defined", name), lambda: self._is_defined(name)))
+
+    def _is_defined(self, name: str) -> bool:
+        return self._store.count("defines", fold(name)) > 0
+
+    def _has_type(self, name: str, user: Source) -> bool:
+        files = self._store.sources_defining(name, user.language) if self.may_be_ours(name) else ()
+        return any(each.is_type and each.parent is None for file in files for each in file.named(name))
+
+    def _is_dependency(self, module: Module, package: str) -> bool:
+        """Whether a manifest lists the package, and none of the repository's folders is named for it."""
+
+        def compute() -> bool:
+            names = module.importer.language.dependency_files
+            manifests = [self._store.file_at(path) for name in names for path in self._paths.ending_with(name)]
+            folders = {posixpath.basename(posixpath.dirname(each.path)) for each in manifests if each}
+            if not manifests or posixpath.basename(package) in folders or self._store.of_module(package):
+                return False
+            return not {each.id for each in manifests if each}.isdisjoint(self._store.ids(mentioning(package)))
+
+        return bool(self._memo.answer(("dependency", module.importer.language.family, package), compute))
+
     def member_of_module(self, module: Module, name: str) -> Value:
         """The value of `module.name`."""
         source = module.importer
         language = source.language
         if language.linking is Linking.FOLDERS:
             folder = self._folder_of(module)
-            return Library() if folder is None else self._in_namespace(source, folder, name)
+            return self.outside(module, name) if folder is None else self._in_namespace(source, folder, name)
         submodule = Module(source, f"{module.name.removesuffix('.')}.{name}")
         if language.linking is Linking.NAMESPACES:
             return self._in_namespace(source, module.name, name) or submodule
@@ -144,7 +185,9 @@ class Linker:
             return self._top_level(source, name)
         file = self.file_of(module)
         if file is None:
-            return submodule if language.has_submodules else Library()
+            if name == "default":
+                return module
+            return submodule if language.has_submodules else self.outside(module, name)
         if name == "default":
             return self.default_export(file) or module
         if file is source and name in language.own_module_names:
@@ -265,7 +308,7 @@ class Linker:
     def _is_declared(self, symbol: Symbol, user: Source, included: set[Source]) -> bool:
         """Whether the user declares the symbol, or a header does that both the user and the symbol's file include."""
         headers = {user} | (included & self._directly_included(symbol.source))
-        return any(at in header.marks("label") for header in headers for at in header.occurrences(symbol.name))
+        return any(not header.is_text(at) for header in headers for at in header.occurrences(symbol.name))
 
     def _all_included(self, source: Source) -> set[Source]:
         """The file itself, and what it includes directly or through a few others."""

@@ -13,12 +13,11 @@ from tantivy import Query
 from ..index import fold
 from ..languages import module_name
 from ..parsing import Import
-from .expressions import chain_of_names
 from .resolver import Resolver
 from .routes import HttpRoute, find_routes
 from .source import Source, Symbol, dotted
 from .store import SCHEMA, SourceStore, term
-from .values import Defined, Library, Module, Value
+from .values import Defined, Library, Module, Unlinked, Value
 
 _ROUTE = re.compile(
     r"(?:(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|WEBSOCKET|ANY)\s+)?(?:https?://[^/]+)?(/[^\s?]*+).*", re.I
@@ -182,7 +181,7 @@ def _outline(file: Source) -> list[Symbol]:
 
 def _name_from_caller(resolver: Resolver, name: str, caller: Source) -> Located | None:
     """Resolve the name as it would be at the end of the caller's file."""
-    value = resolver.chain(caller, chain_of_names(name), len(caller.code))
+    value = resolver.dotted_name(caller, name)
     if not isinstance(value, Defined) and (own := _symbols_called(caller, name)):
         return Located(Strategy.SAME_MODULE, _in_order(resolver.store, own))
     imports = [(caller, each) for each in caller.imports_as(name.partition(".")[0])]
@@ -212,7 +211,7 @@ def _defined_name(resolver: Resolver, name: str, limit: int) -> Located | None:
         is_exact = not dot or any(each.definition.symbol == name for each in symbols)
         return Located(Strategy.EXACT if is_exact else Strategy.SUFFIX, symbols, unread_files=unread)
 
-    owners = _defined_name(resolver, qualifier, limit=3) if files and dot else None
+    owners = _defined_name(resolver, qualifier, limit=3) if dot else None
     member = resolver.member(Defined(tuple(owners.symbols)), last) if owners else None
     return Located(Strategy.INHERITED, _in_order(store, member.symbols)) if isinstance(member, Defined) else None
 
@@ -250,7 +249,7 @@ def _located_value(
         return Located(strategy, _in_order(resolver.store, value.symbols))
     if isinstance(value, Module) and (file := resolver.linker.file_of(value)):
         return Located(Strategy.OUTLINE, _outline(file), file=file)
-    if isinstance(value, Library) and imports:
+    if isinstance(value, Library | Unlinked) and imports:
         return Located(Strategy.DEPENDENCY, imports=imports)
     return None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-_MAX_LEVELS = 32
+_MAX_LEVELS = 64
 
 T = TypeVar("T")
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from ..parsing import Use
 from .locator import find_file, locate
 from .observed_call import ObservedCall
+from .references import Reference
 from .resolver import Resolver
 from .source import Symbol
-from .trace import Reference, Use
 
 # Gives the stored calls whose caller, or whose callee, has this last name.
 ObservedCallLookup = Callable[[Literal["caller", "callee"], str], list[ObservedCall]]
@@ -57,7 +58,9 @@ class ObservedGraph:
     def references(self, targets: Sequence[Symbol]) -> list[Reference]:
         """The calls `into` these symbols from known callers, each placed at its caller's name."""
         return [
-            Reference(edge.caller.source, edge.caller.definition.name_at, Use.CALL, edge.callee, is_observed=True)
+            Reference(
+                edge.caller.source, edge.caller.definition.name_at, Use.CALL, edge.callee, edge.caller, is_observed=True
+            )
             for edge in self.into(targets)
             if edge.caller
         ]

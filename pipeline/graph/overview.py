@@ -17,7 +17,7 @@ from ..languages import Role, all_languages, module_name
 from .resolver import Resolver
 from .routes import HttpRoute, all_routes
 from .source import Source, Symbol
-from .store import SourceStore, any_of, language_of_file, term
+from .store import SourceStore, any_of, term
 from .values import Defined
 
 _README_BYTES = 8_000
@@ -120,10 +120,11 @@ def _only_child(folders: dict[str, _FolderTally], path: str) -> str | None:
 def _tally_folders(store: SourceStore, folder: str) -> tuple[dict[str, _FolderTally], Counter[str]]:
     """Each folder's tally, and the number of files in each language."""
     is_main = _main_files(store, folder)
+    parsed = {each.name for each in all_languages() if each.is_parsed}
     files: Counter[tuple[str, str, bool]] = Counter()
     chunks: Counter[tuple[str, str, bool]] = Counter()
     for path, language, chunk_count in store.catalog.sizes_under(folder):
-        key = path.rpartition("/")[0], language, language_of_file(language).is_parsed and is_main(path)
+        key = path.rpartition("/")[0], language, language in parsed and is_main(path)
         files[key] += 1
         chunks[key] += chunk_count
 
@@ -196,7 +197,7 @@ def _declared_commands(store: SourceStore, is_main: Callable[[str], bool]) -> li
 def _entry_files(store: SourceStore, is_main: Callable[[str], bool], deepest: int) -> list[str]:
     """The code near the top of the tree whose names suggest that it starts a program."""
     stems = {*_ENTRY_FILES, *(stem for language in all_languages() for stem in language.entry_files)}
-    code = [file.path for stem in stems for file in store.of_module(stem) if language_of_file(file.language).is_parsed]
+    code = [file.path for stem in stems for file in store.of_module(stem) if file.declared_language().is_parsed]
     return sorted((path for path in code if is_main(path) and path.count("/") <= deepest), key=store.roles.order)
 
 
@@ -238,7 +239,7 @@ def _symbol_meant(resolver: Resolver, source: Source, name: str) -> Symbol | Non
     else:
         for at in source.occurrences(name):
             if at in source.marks("call") or source.mark_around("base", at):
-                value = resolver.name_at(source, at, at + len(name.encode()))
+                value = resolver.name_at(source, at)
                 break
     if isinstance(value, Defined) and value.symbols[0].definition.kind != "attribute":
         return value.symbols[0]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ..index import fold
 from ..languages import Lookup, RouteFact, RouteName, string_value
-from .expressions import chain_of_names
 from .resolver import Resolver
 from .source import Source, Symbol, dotted
 from .values import Defined, Module, Value
@@ -104,8 +103,8 @@ class RouteNames:
         value = self._value(source, RouteName(Lookup.IN_SCOPE, dotted(name)), at)
         if isinstance(value, Defined):
             places = [(each.source, each.definition.name_at) for each in value.symbols if each.is_data]
-        elif scope := source.scope_at(at):
-            earlier = source.occurrences(name, max(scope.span[0], at - _MAX_BYTES_TO_LOCAL), at)
+        elif scope := source.scope_around(at):
+            earlier = source.occurrences(name, max(scope[0], at - _MAX_BYTES_TO_LOCAL), at)
             places = [(source, each) for each in earlier if _ASSIGNMENT.match(source.code, each, at)]
         else:
             return None
@@ -121,8 +120,8 @@ class RouteNames:
 
     def _value(self, source: Source, name: RouteName, at: int) -> Value:
         # Names that differ only in their places share an answer, unless the place can matter.
-        scope = source.scope_at(at) if name.lookup is Lookup.IN_SCOPE else None
-        key = source, name.with_member(""), scope.span[0] if scope else -1
+        scope = source.scope_around(at) if name.lookup is Lookup.IN_SCOPE else None
+        key = source, name.with_member(""), scope[0] if scope else -1
         if key not in self._values:
             self._values[key] = self._find_value(source, name, at)
         return self._values[key]
@@ -131,7 +130,7 @@ class RouteNames:
         if name.lookup is Lookup.MODULE:
             return Module(source, name.text)
         if name.lookup is Lookup.IN_SCOPE:
-            return self._resolver.chain(source, chain_of_names(name.text), at)
+            return self._resolver.dotted_name(source, name.text, at)
         if name.lookup is Lookup.GLOBAL:
             return Defined(tuple(found[:1])) if (found := self._defined_as(source, name.text)) else None
         if name.lookup is not Lookup.WRITTEN or not name.last_word:
@@ -139,7 +138,7 @@ class RouteNames:
         start = name.end - len(name.last_word.encode())
         if here := source.named_at(name.last_word, start):
             return Defined(tuple(here))
-        return self._resolver.name_at(source, start, name.end)
+        return self._resolver.name_at(source, start)
 
     def _defined_as(self, source: Source, qualified: str) -> list[Symbol]:
         """The definitions whose names end so, in any case: the nearest to the file first, then the least nested."""

@@ -26,7 +26,7 @@ from ..languages import (
     folders_above,
     join_paths,
 )
-from .marks import Span
+from ..parsing import Span
 from .resolver import Resolver
 from .route_names import RouteNames, Router, router_of, shared_folders
 from .route_paths import PathPattern, pattern_of, segments_of

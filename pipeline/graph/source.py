@@ -1,29 +1,37 @@
-"""One indexed file, with its definitions and scopes arranged for look-up."""
+"""One indexed file, with its definitions arranged for look-up."""
 
 import heapq
 import posixpath
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple
 
+from .. import parsing
+from ..index import last_word_of_type
 from ..languages import Language, Linking
-from ..parsing import CLASS_KINDS, CONTAINER_KINDS, DATA_KINDS, Definition, FileFacts, Import
-from .marks import MarkedText, Nesting, Span
+from ..parsing import CLASS_KINDS, DATA_KINDS, Declaration, Definition, FileFacts, FileReferences, Import, Nesting, Span
+from .marks import MarkedText
 
 # The id of a file's earlier version, which is not in the index.
 NOT_INDEXED = -1
 _MAX_NAMESPACE_CHARS = 500
 _HEAD_BYTES = 300
+_TYPE_KINDS = (CLASS_KINDS - {"extension"}) | {"type"}
 
 
 def dotted(name: str) -> str:
     """A qualified name, with dots for every language's separators."""
     return re.sub(r"::|\\|#|->", ".", name).strip(".")
+
+
+class Parameter(NamedTuple):
+    # The expression for its type.
+    type: int
+    # An `Arity`.
+    arity: int
 
 
 class Symbol(NamedTuple):
@@ -64,6 +72,68 @@ class Symbol(NamedTuple):
     def is_class(self) -> bool:
         return self.definition.kind in CLASS_KINDS
 
+    def and_outer(self) -> Iterator["Symbol"]:
+        """Itself, and the definitions around it from the inside out."""
+        symbol: Symbol | None = self
+        while symbol:
+            yield symbol
+            symbol = symbol.parent
+
+    @property
+    def members(self) -> list["Symbol"]:
+        """The definitions that are written directly inside it."""
+        return self.source.symbols_inside(self.number)
+
+    @property
+    def is_type(self) -> bool:
+        """Whether it is a class or another type. An extension is only a part of one."""
+        return self.definition.kind in _TYPE_KINDS
+
+    @property
+    def is_enum(self) -> bool:
+        return self.definition.kind == "enum"
+
+    @property
+    def is_mixin(self) -> bool:
+        return self.definition.kind == "module" and self.language.modules_own_methods
+
+    @property
+    def is_constructor(self) -> bool:
+        definition = self.definition
+        is_named_so = definition.name in self.language.constructors or definition.name == definition.owner
+        return is_named_so and definition.kind == "function" and bool(definition.owner)
+
+    @property
+    def is_alias(self) -> bool:
+        """Whether it is only another name for something, as `b` is after `b = a`."""
+        return self.definition.name_at in self.source.alias_offsets
+
+    @property
+    def other_names(self) -> list[str]:
+        """The names besides its own by which code reaches it, such as those of generated accessors."""
+        other_names_of = self.language.other_names_of
+        return other_names_of(self) if other_names_of else []
+
+    @property
+    def declaration(self) -> Declaration:
+        return self.source.references.declaration(self.number)
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """Those that a call's arguments fill."""
+        table = self.source.references
+        return [Parameter(*table.expression(each)[1:3]) for each in table.items(self.declaration.parameters)]
+
+    @property
+    def parameter_text(self) -> bytes:
+        """What follows its name up to the end of its parameters, without spaces."""
+        head = self.source.code[self.definition.name_at : self.definition.name_at + _HEAD_BYTES]
+        return b"".join(head.partition(b")")[0].split())
+
+    @property
+    def file_text(self) -> bytes:
+        return self.source.code
+
     @property
     def is_data(self) -> bool:
         return self.definition.kind in DATA_KINDS
@@ -74,7 +144,7 @@ class Symbol(NamedTuple):
         parent = self.parent
         if parent is None:
             return bool(self.definition.owner)
-        return parent.is_class or parent.definition.kind == "value"
+        return parent.is_class or parent.definition.kind in ("value", "type")
 
     @property
     def is_fixture(self) -> bool:
@@ -124,51 +194,46 @@ class Symbol(NamedTuple):
         return self.source.marks_owned_by(kind, self.number)
 
 
-@dataclass(eq=False, slots=True)
-class LexicalScope:
-    """The body of a definition, or of an anonymous function, which has no symbol."""
-
-    span: Span
-    symbol: Symbol | None
-    outer: "LexicalScope | None" = field(default=None, repr=False)
-    depth: int = 0
-    # Shortcuts to the nearest scope, itself included, that has a symbol; that may say what `this` is; and that is
-    # a class or a member of one.
-    named: "LexicalScope | None" = field(default=None, repr=False)
-    with_this: "LexicalScope | None" = field(default=None, repr=False)
-    in_class: "LexicalScope | None" = field(default=None, repr=False)
-
-
-@dataclass
-class Bindings:
-    """What gives one name a meaning in one scope."""
-
-    definitions: list[Symbol] = field(default_factory=list)
-    imports: list[Import] = field(default_factory=list)
-    # The offsets at which it is bound as a variable.
-    variables: list[int] = field(default_factory=list)
-
-
-class _BindingTable(NamedTuple):
-    """One name's bindings throughout a file. The scope None is the top level."""
-
-    by_scope: dict[LexicalScope | None, Bindings]
-    nesting: Nesting[LexicalScope]
-
-
 class Source(MarkedText):
     """One file. Its tables are built when first needed, and it may outlive a request."""
 
-    def __init__(self, file: int, path: str, language: Language, code: bytes, facts: FileFacts) -> None:
-        super().__init__(code, facts)
+    def __init__(
+        self,
+        file: int,
+        path: str,
+        language: Language,
+        code: bytes,
+        read_facts: Callable[[], FileFacts],
+        read_references: Callable[[], FileReferences | None] = lambda: None,
+    ) -> None:
+        super().__init__(code, read_facts)
         self.id = file
         self.path = path
-        self.folder = posixpath.dirname(path)
         self.language = language
+        # Whether it had to be parsed here, since no worker had stored its references yet.
+        self.was_parsed = False
+        self._read_references = read_references
         self._marks_by_owner: dict[str, dict[int, list[Span]]] = {}
         self._groups: dict[str, dict[tuple[str, int | str], list[Symbol]]] = {}
-        self._binding_tables: dict[str, _BindingTable] = {}
         self._full_names: dict[int, str] = {}
+
+    @cached_property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+    @cached_property
+    def references(self) -> FileReferences:
+        if stored := self._read_references():
+            return stored
+        # A file with no facts may have crashed the parser. Any other has been through it safely.
+        if not self.language.reference_queries or self.facts == FileFacts.empty():
+            return FileReferences()
+        self.was_parsed = True
+        return parsing.extract_references(self.language, self.code, self.facts)
+
+    @cached_property
+    def alias_offsets(self) -> set[int]:
+        return set(self.references.aliases.values())
 
     @cached_property
     def package(self) -> str:
@@ -176,6 +241,11 @@ class Source(MarkedText):
         if self.language.linking is Linking.FOLDERS:
             return self.folder
         return ".".join(dotted(self.text(*span)) for span in sorted(self.marks("package").items()))
+
+    @cached_property
+    def exported_names(self) -> set[str]:
+        """The names that the file exports as a whole. That of a component is empty."""
+        return {self.text(*span) for span in self.marks("exported").items()}
 
     def imports_as(self, alias: str) -> list[Import]:
         """The imports that bind this name. A wildcard import binds the empty one."""
@@ -218,6 +288,24 @@ class Source(MarkedText):
 
     def named_at(self, name: str, offset: int) -> list[Symbol]:
         return self._group(name, "offset", offset)
+
+    def symbols_inside(self, number: int) -> list[Symbol]:
+        return [Symbol(self, each) for each in self._numbers_by_parent.get(number, ())]
+
+    @cached_property
+    def _numbers_by_parent(self) -> dict[int, list[int]]:
+        numbers = defaultdict(list)
+        for number, definition in enumerate(self.facts.definitions):
+            numbers[definition.parent].append(number)
+        return numbers
+
+    def types_extending(self, names: set[str]) -> list[Symbol]:
+        """The types that state a base of one of these names, or one that is imported from such a name."""
+        words = {each.encode() for each in names} | {e.alias.encode() for e in self.facts.imports if e.name in names}
+        stated = (
+            start for start, end in self.marks("base").items() if last_word_of_type(self.code[start:end]) in words
+        )
+        return list(dict.fromkeys(filter(None, map(self.symbol_around, sorted(stated)))))
 
     def extensions_of(self, name: str) -> list[Symbol]:
         return self._group(name, "kind", "extension")
@@ -310,96 +398,18 @@ class Source(MarkedText):
             self._marks_by_owner[kind] = by_owner
         return self._marks_by_owner[kind].get(number, [])
 
-    # --- Scopes
-
-    def scope_at(self, offset: int) -> LexicalScope | None:
-        """The innermost scope that holds the offset. None at the top level of the file."""
-        return self._scope_nesting.at(offset)
-
-    def bindings(self, name: str, scope: LexicalScope | None) -> Bindings | None:
-        """What binds the name in this scope itself, or at the top level."""
-        return self._binding_table(name).by_scope.get(scope)
-
-    def scopes_to_search(self, name: str, offset: int) -> Iterator[LexicalScope]:
-        """The scopes around the offset that may give the name a meaning, innermost first.
-
-        They are those that bind it, and those of classes whose members need no receiver.
-        """
-        binding = self._scopes_binding(name, offset)
-        if not self.language.implicit_self:
-            return binding
-        merged = heapq.merge(binding, self._class_scopes(offset), key=lambda scope: -scope.depth)
-        return (scope for scope, _ in groupby(merged))
-
-    def _scopes_binding(self, name: str, offset: int) -> Iterator[LexicalScope]:
-        nesting = self._binding_table(name).nesting
-        scope = nesting.at(offset)
-        while scope:
-            yield scope
-            scope = nesting.outer[scope]
-
-    def _class_scopes(self, offset: int) -> Iterator[LexicalScope]:
-        scope = self.scope_at(offset)
-        while scope and scope.in_class:
-            yield scope.in_class
-            scope = scope.in_class.outer
+    def scope_around(self, offset: int) -> Span | None:
+        """The span of the innermost function, class or module that holds the offset. None at the top level."""
+        # Most imports stand before them all.
+        return None if offset < self._first_scope_start else self._scope_nesting.at(offset)
 
     @cached_property
-    def _scope_nesting(self) -> Nesting[LexicalScope]:
-        scopes = []
-        function_starts_by_end: dict[int, int] = {}
-        for symbol in self.symbols():
-            definition = symbol.definition
-            if definition.kind not in DATA_KINDS:
-                scopes.append(LexicalScope((definition.start, definition.end), symbol))
-                if definition.kind not in CONTAINER_KINDS:
-                    function_starts_by_end.setdefault(definition.end, definition.start)
-        for start, end in self.marks("scope").items():
-            # `f = () => {}` is one scope, though its anonymous function is marked too.
-            if function_starts_by_end.get(end, end) > start:
-                scopes.append(LexicalScope((start, end), None))
-        nesting = Nesting((scope.span, scope) for scope in sorted(scopes, key=_outer_first))
-        for scope, outer in nesting.outer.items():
-            self._link(scope, outer)
-        return nesting
-
-    def _link(self, scope: LexicalScope, outer: LexicalScope | None) -> None:
-        """Fill in a scope's shortcuts. Those of `outer` must be filled in already."""
-        if outer:
-            scope.outer = outer
-            scope.depth = outer.depth + 1
-            scope.named = outer.named
-            scope.with_this = outer.with_this
-            scope.in_class = outer.in_class
-        if scope.symbol:
-            scope.named = scope.with_this = scope
-            if scope.symbol.is_class or scope.symbol.definition.owner:
-                scope.in_class = scope
-        elif self.code.startswith(self.language.own_this_prefixes, scope.span[0]):
-            scope.with_this = scope
-
-    def _binding_table(self, name: str) -> _BindingTable:
-        if name in self._binding_tables:
-            return self._binding_tables[name]
-        by_scope: dict[LexicalScope | None, Bindings] = defaultdict(Bindings)
-        for symbol in self.named(name):
-            if scope := self._scopes_by_definition.get(symbol.definition.parent):
-                by_scope[scope].definitions.append(symbol)
-        for each in self.imports_as(name):
-            by_scope[self.scope_at(each.at)].imports.append(each)
-        for at in sorted({*self.marks_of("variable", name), *self.marks_of("local", name)}):
-            by_scope[self.scope_at(at)].variables.append(at)
-        scopes = sorted((scope for scope in by_scope if scope), key=_outer_first)
-        table = _BindingTable(by_scope, Nesting((scope.span, scope) for scope in scopes))
-        # A source outlives a request, so only the file's own names are cached.
-        if by_scope or name in self._numbers_by_name:
-            self._binding_tables[name] = table
-        return table
+    def _first_scope_start(self) -> int:
+        named = next((each.start for each in self.facts.definitions if each.kind not in DATA_KINDS), len(self.code))
+        return min(named, min(self.facts.offsets("scope")[::2], default=named))
 
     @cached_property
-    def _scopes_by_definition(self) -> dict[int, LexicalScope]:
-        return {scope.symbol.number: scope for scope in self._scope_nesting.outer if scope.symbol}
-
-
-def _outer_first(scope: LexicalScope) -> tuple[int, int, int]:
-    return scope.span[0], -scope.span[1], scope.depth
+    def _scope_nesting(self) -> Nesting[Span]:
+        named = ((each.start, each.end) for each in self.facts.definitions if each.kind not in DATA_KINDS)
+        spans = sorted({*named, *self.marks("scope").items()}, key=lambda span: (span[0], -span[1]))
+        return Nesting((span, span) for span in spans)

@@ -9,12 +9,13 @@ from contextlib import suppress
 from cachetools import LRUCache
 from tantivy import Occur, Query
 
-from ..index import SCHEMAS, GraphFile, View, family_tag, fold, with_pieces, word_pieces
-from ..languages import Language, Role, language_named, module_name
+from ..index import SCHEMAS, GraphFile, StoredCode, View, family_tag, fold, with_pieces, word_pieces
+from ..languages import Language, Role, module_name
 from .source import Source
 
 SCHEMA = SCHEMAS["files"]
 _MAX_DEFINING_FILES = 60
+_FILES_PER_READ = 32
 _CACHE_BYTES = 12 * 2**20
 _SOURCE_OVERHEAD_BYTES = 1_000
 
@@ -26,7 +27,7 @@ _cache_lock = threading.Lock()
 
 
 def term(field: str, word: str) -> Query:
-    """A query for the files with this word in that field: `defines`, `calls`, `imports` or `tags`."""
+    """A query for the files with this word in that field: `defines`, `calls`, `extends`, `imports` or `tags`."""
     return Query.term_query(SCHEMA, field, word, "basic")
 
 
@@ -47,13 +48,6 @@ def mentioning(name: str) -> Query:
 def in_family(language: Language) -> Query:
     """A query for the parsed files that this language can call."""
     return term("tags", family_tag(language))
-
-
-def language_of_file(name: str) -> Language:
-    """The language that the catalog records under this name."""
-    language = language_named(name)
-    assert language is not None, "The index's key covers the languages."
-    return language
 
 
 class SourceStore:
@@ -90,18 +84,30 @@ class SourceStore:
 
     def load(self, file: GraphFile) -> Source:
         """The file's text and facts."""
-        if file.id not in self._sources:
+        return self._sources.get(file.id) or next(self.load_all([file]))
+
+    def load_all(self, files: list[GraphFile]) -> Iterator[Source]:
+        """Load the files in order, a few at a time."""
+        for start in range(0, len(files), _FILES_PER_READ):
+            batch = files[start : start + _FILES_PER_READ]
             with _cache_lock:
-                cached_file, source = _cache.get(file.id, (None, None))
-            if source is None or cached_file != file:
-                code, facts = self.catalog.contents(file.id)
-                language = language_of_file(file.language)
-                language = language.dialect(code) if language.dialect else language
-                source = Source(file.id, file.path, language, code, facts)
-                with _cache_lock, suppress(ValueError):  # It may be larger than the whole cache.
-                    _cache[file.id] = file, source
-            self._sources[file.id] = source
-        return self._sources[file.id]
+                for file in batch:
+                    cached_file, source = _cache.get(file.id, (None, None))
+                    if source and cached_file == file:
+                        self._sources.setdefault(file.id, source)
+            missing = [file for file in batch if file.id not in self._sources]
+            stored = self.catalog.contents(missing) if missing else {}
+            for file in batch:
+                if file.id not in self._sources:
+                    self._add(file, stored[file.id])
+                yield self._sources[file.id]
+
+    def _add(self, file: GraphFile, stored: StoredCode) -> None:
+        code = stored.text()
+        source = Source(file.id, file.path, file.declared_language(code), code, stored.facts, stored.references)
+        self._sources[file.id] = source
+        with _cache_lock, suppress(ValueError):  # It may be larger than the whole cache.
+            _cache[file.id] = file, source
 
     # --- By content
 

@@ -1,11 +1,23 @@
-"""What a name can stand for. None stands for anything that is not known."""
+"""What an expression can stand for. None stands for anything that is not known."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from .source import Source, Symbol
+
+
+@dataclass(frozen=True)
+class InstanceOf:
+    """An object of one of the repository's types."""
+
+    symbol: Symbol
+    type_arguments: tuple["Value", ...] = ()
+    # It is `this`, so in a result it stands for whatever the method was called on.
+    is_self: bool = False
+    # For `super`: the class's own members are passed over.
+    bases_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -13,6 +25,10 @@ class Defined:
     """Definitions in the repository. There are several for overloads, and for alternatives under build conditions."""
 
     symbols: tuple[Symbol, ...]
+    # The object that they are members of.
+    receiver: InstanceOf | None = None
+    # They are overloads, and the arguments do not say which is meant.
+    is_ambiguous: bool = False
 
     def __hash__(self) -> int:
         return self._hash
@@ -24,17 +40,8 @@ class Defined:
 
 
 @dataclass(frozen=True)
-class InstanceOf:
-    """An object of one of the repository's classes."""
-
-    symbol: Symbol
-    # For `super`: the class's own members are passed over.
-    bases_only: bool = False
-
-
-@dataclass(frozen=True)
 class Module:
-    """A module or namespace as `importer` names it. One that is not the repository's is a library's."""
+    """A module or namespace as `importer` names it. It may not exist."""
 
     importer: Source
     name: str
@@ -42,7 +49,58 @@ class Module:
 
 @dataclass(frozen=True)
 class Library:
-    """Something built in, or from a dependency."""
+    """A function, class or variable that is built in, or from a dependency."""
+
+    name: str = ""
+    is_standard: bool = True
+
+
+@dataclass(frozen=True)
+class LibraryObject:
+    """An object of a type that is built in, or from a dependency."""
+
+    type_name: str
+    type_arguments: tuple["Value", ...] = ()
+
+
+@dataclass(frozen=True)
+class LibraryMember:
+    receiver: LibraryObject
+    name: str
+
+
+@dataclass(frozen=True)
+class Unlinked:
+    """A name from an import that could not be followed. It may well be the repository's."""
+
+    name: str
+    # What it is written as a member of, where that must be its class if it is a method. Otherwise None.
+    qualifier: str | None = None
+
+
+@dataclass(frozen=True)
+class TypeVariable:
+    """A value whose type is a generic's parameter."""
+
+    owner: Symbol | None
+    position: int
+    # The expression for its bound.
+    source: Source = field(compare=False)
+    bound: int = field(compare=False)
+
+
+# What each type variable stands for. The key None is for `this`.
+Bindings = Mapping[tuple[Symbol | None, int] | None, "Value"]
+
+
+@dataclass(frozen=True)
+class Function:
+    """An anonymous function, or a function's type. Its parts are resolved only when they are needed."""
+
+    source: Source
+    expression: int
+    # To be applied to those parts, in order.
+    bindings: tuple[tuple[tuple[object, "Value"], ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,7 +108,25 @@ class Local:
     """A variable whose value is not known. Unlike None, it cannot be a function of the same name."""
 
 
-Value = Defined | InstanceOf | Module | Library | Local | None
+@dataclass(frozen=True)
+class Null:
+    """No value."""
+
+
+Value = (
+    Defined
+    | InstanceOf
+    | Module
+    | Library
+    | LibraryObject
+    | LibraryMember
+    | Unlinked
+    | TypeVariable
+    | Function
+    | Local
+    | Null
+    | None
+)
 
 
 def defined(symbols: list[Symbol]) -> Defined | None:
@@ -61,16 +137,43 @@ def defined(symbols: list[Symbol]) -> Defined | None:
 
 
 def common_value(values: Iterable[Value]) -> Value:
-    """The value that all of these are, if it is known. It stops at the first that differs."""
-    values = iter(values)
-    first = next(values, None)
-    if first is None or isinstance(first, Local):
-        return None
-    return first if all(each == first for each in values) else None
+    """The value that all of these are, but for the null ones. It stops at the first that differs."""
+    common: Value = Null()
+    for each in values:
+        if each is None or isinstance(each, Local):
+            return None
+        if isinstance(common, Null):
+            common = each
+        elif each != common and not isinstance(each, Null) and (common := _merged(common, each)) is None:
+            return None
+    return common
 
 
-# A base class: the repository's, a library's, or one that is not known.
-Ancestor = Symbol | Library | None
+def _merged(one: Value, other: Value) -> Value:
+    """What two objects of one type have in common. An empty list says nothing against a typed one."""
+    if isinstance(one, InstanceOf) and isinstance(other, InstanceOf) and one.symbol == other.symbol:
+        return InstanceOf(one.symbol, one.type_arguments or other.type_arguments)
+    if isinstance(one, LibraryObject) and isinstance(other, LibraryObject) and one.type_name == other.type_name:
+        typed = [each for each in (one, other) if any(each.type_arguments)]
+        return typed[0] if len(typed) == 1 else LibraryObject(one.type_name)
+    return None
+
+
+def substituted(value: Value, bindings: Bindings) -> Value:
+    """The value, with its type variables replaced."""
+    if isinstance(value, TypeVariable):
+        return bindings.get((value.owner, value.position)) or value
+    if isinstance(value, InstanceOf) and value.is_self:
+        return bindings.get(None) or value
+    if isinstance(value, InstanceOf | LibraryObject) and value.type_arguments:
+        return replace(value, type_arguments=tuple(substituted(each, bindings) for each in value.type_arguments))
+    if isinstance(value, Function) and bindings:
+        return replace(value, bindings=(*value.bindings, tuple(bindings.items())))
+    return value
+
+
+# What a type extends: one of the repository's, a library's, a function's type, or one that is not known.
+Ancestor = Symbol | LibraryObject | Function | None
 
 
 def linearize(symbol: Symbol, bases_of: Callable[[Symbol], list[Ancestor]], limit: int) -> list[Ancestor]:

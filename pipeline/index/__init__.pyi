@@ -5,7 +5,7 @@ from .catalog_files import (
     TextCache as TextCache,
     file_of as file_of,
 )
-from .catalog_graph import GraphFile as GraphFile
+from .catalog_graph import GraphFile as GraphFile, StoredCode as StoredCode
 from .catalog_pending import Urgency as Urgency
 from .documents import (
     HAS_MOUNTS as HAS_MOUNTS,
@@ -14,6 +14,7 @@ from .documents import (
     family_tag as family_tag,
     fold as fold,
     handler_tag as handler_tag,
+    last_word_of_type as last_word_of_type,
     load_parser as load_parser,
     parse_file as parse_file,
 )
@@ -24,7 +25,7 @@ from .folder import (
     index_key as index_key,
     is_disk_full as is_disk_full,
 )
-from .indexer import Indexer as Indexer
+from .indexer import FILES_PER_REFERENCES_BATCH as FILES_PER_REFERENCES_BATCH, Indexer as Indexer
 from .integrity import (
     dump_index as dump_index,
     is_catalog_valid as is_catalog_valid,

@@ -222,8 +222,8 @@ class Catalog:
         if not database.is_intact(self.db):
             return False
         try:
-            for column in ("text", "facts"):
-                for blob in self._blobs("contents", column):
+            for table, column in (("contents", "text"), ("contents", "facts"), ("file_references", "data")):
+                for blob in self._blobs(table, column):
                     zstandard.decompress(blob)
             return all(_is_unit_vector(blob) for blob in self._blobs("vectors", "vector"))
         except (zstandard.ZstdError, struct.error, TypeError):

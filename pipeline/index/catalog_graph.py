@@ -7,14 +7,17 @@ from typing import NamedTuple
 import msgspec
 import zstandard
 
-from ..database import LISTED, listed
-from ..parsing import FileFacts
+from ..database import LISTED, listed, transaction
+from ..languages import Language, language_named, language_with_suffix
+from ..parsing import FileFacts, FileReferences
+from .catalog_files import compress
 
 # Only an indexed file has a language.
 _INDEXED = "FROM files WHERE language IS NOT NULL"
 _SELECT_FILES = f"SELECT id, path, language, digest, fallback {_INDEXED}"
 
 _decode_facts = msgspec.msgpack.Decoder(FileFacts).decode
+_decode_references = msgspec.msgpack.Decoder(FileReferences).decode
 
 
 class GraphFile(NamedTuple):
@@ -27,9 +30,40 @@ class GraphFile(NamedTuple):
     # Why it was cut into line windows, if it is code that could not be parsed.
     fallback: str | None
 
+    def declared_language(self, code: bytes = b"") -> Language:
+        """The declaration of its language. Given its text, that of its dialect."""
+        language = language_named(self.language)
+        assert language is not None, "The index's key covers the languages."
+        if code and language.dialect:
+            return language.dialect(code)
+        by_suffix = language_with_suffix(self.path)
+        return by_suffix if by_suffix and by_suffix.name == language.name else language
+
+
+class StoredCode(NamedTuple):
+    """A file's text, facts and references, as the catalog has them."""
+
+    compressed_text: bytes
+    compressed_facts: bytes | None
+    compressed_references: bytes | None
+
+    def text(self) -> bytes:
+        return zstandard.decompress(self.compressed_text)
+
+    def facts(self) -> FileFacts:
+        """Empty if it was not parsed."""
+        return (
+            _decode_facts(zstandard.decompress(self.compressed_facts)) if self.compressed_facts else FileFacts.empty()
+        )
+
+    def references(self) -> FileReferences | None:
+        """None if they are not stored."""
+        blob = self.compressed_references
+        return _decode_references(zstandard.decompress(blob)) if blob else None
+
 
 class GraphCatalog:
-    """Read-only access to the indexed files, within the connection's current snapshot."""
+    """The queries behind `Catalog.graph`."""
 
     def __init__(self, db: Connection) -> None:
         self._db = db
@@ -54,8 +88,25 @@ class GraphCatalog:
         query = f"SELECT path, language, chunks {_INDEXED} AND substr(path, 1, length(?1)) = ?1"
         return self._db.execute(query, (folder,))
 
-    def contents(self, file: int) -> tuple[bytes, FileFacts]:
-        """The file's UTF-8 text and its facts. The facts are empty if it was not parsed."""
-        text, facts = self._db.execute("SELECT text, facts FROM contents WHERE file = ?", (file,)).fetchone()
-        decoded = _decode_facts(zstandard.decompress(facts)) if facts else FileFacts.empty()
-        return zstandard.decompress(text), decoded
+    def contents(self, files: list[GraphFile]) -> dict[int, StoredCode]:
+        """What is stored for each of these files, by its id."""
+        query = f"""SELECT file, text, facts, data FROM contents LEFT JOIN file_references USING (file)
+            WHERE file IN {LISTED}"""
+        return {file: StoredCode(*rest) for file, *rest in self._db.execute(query, (listed(f.id for f in files),))}
+
+    # References are worked out after a file is published.
+
+    def count_without_references(self) -> int:
+        return self._db.execute("SELECT count(*) FROM file_references WHERE data IS NULL").fetchone()[0]
+
+    def without_references(self, limit: int, taken: Iterable[int] = ()) -> list[int]:
+        """The ids of some files whose references are not stored yet, other than those that are `taken`."""
+        query = f"SELECT file FROM file_references WHERE data IS NULL AND file NOT IN {LISTED} LIMIT ?"
+        return [file for (file,) in self._db.execute(query, (listed(taken), limit))]
+
+    def store_references(self, references: dict[GraphFile, FileReferences]) -> None:
+        """Store each file's references, unless it has been published again with another text."""
+        rows = [(compress(msgspec.msgpack.encode(each)), file.id, file.digest) for file, each in references.items()]
+        query = "UPDATE file_references SET data = ?1 WHERE file = ?2 AND (SELECT digest FROM files WHERE id = ?2) = ?3"
+        with transaction(self._db):
+            self._db.executemany(query, rows)

@@ -280,6 +280,8 @@ class PendingWork:
             "INSERT INTO contents VALUES (?, ?, ?, ?)",
             (file.id, former_spans, parsed.compressed_facts, parsed.compressed_text),
         )
+        if parsed.wants_references:
+            self._db.execute("INSERT INTO file_references (file) VALUES (?)", (file.id,))
         rows = [
             (
                 chunk_id,
@@ -305,6 +307,7 @@ class PendingWork:
         self._db.executemany("DELETE FROM vectors WHERE chunk = ?", changed)
         self._db.execute("DELETE FROM chunks WHERE id BETWEEN ? AND ?", id_range(file))
         self._db.execute("DELETE FROM contents WHERE file = ?", (file,))
+        self._db.execute("DELETE FROM file_references WHERE file = ?", (file,))
 
     def _update_file(self, outcome: FileOutcome) -> None:
         file = outcome.file

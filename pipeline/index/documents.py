@@ -56,6 +56,7 @@ class ParsedFile:
     fallback: str | None
     role_by_text: Role | None
     wants_vectors: bool
+    wants_references: bool
     compressed_text: bytes
     compressed_facts: bytes | None
     chunks: list[Chunk]
@@ -97,6 +98,7 @@ def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) ->
         fallback=fallback,
         role_by_text=role_by_text(path, text),
         wants_vectors=needs_vectors(path, text),
+        wants_references=bool(facts and language.reference_queries),
         compressed_text=compress(source),
         compressed_facts=compress(msgspec.msgpack.encode(facts)) if facts else None,
         chunks=chunks,
@@ -177,14 +179,16 @@ def embedding_texts(path: str, text: str) -> list[str]:
 
 
 def _graph_fields(language: Language, facts: FileFacts, called: set[bytes], source: bytes) -> dict[str, str]:
-    # Extending a class counts as a call of it.
-    bases = {word for base in facts.marked("base", source) for word in re.findall(rb"\w+", base)[-1:]}
+    bases = {last_word_of_type(each) for each in facts.marked("base", source)}
+    bases |= {each.name.encode() for each in facts.imports if each.alias.encode() in bases}
     imported = {word for each in facts.imports for word in imported_words(each.module, each.name)}
     aliases = {each.alias for each in facts.imports}
     return {
         "tags": " ".join([family_tag(language), *_route_tags(facts)]),
         "defines": " ".join(map(fold, {each.name for each in facts.definitions})),
+        # Extending a class counts as a call of it.
         "calls": b" ".join(called | bases).decode(errors="replace"),
+        "extends": b" ".join(bases).decode(errors="replace"),
         "imports": " ".join(imported | aliases),
     }
 
@@ -197,6 +201,12 @@ def _route_tags(facts: FileFacts) -> set[str]:
 def handler_tag(name: str) -> str:
     """The tag of a file whose routes have a handler, or a handler's class, of this name."""
     return f"handler:{fold(name)}"
+
+
+def last_word_of_type(written: bytes) -> bytes:
+    """`Cart`, of `shop.Cart<Line>`."""
+    name = re.match(rb"[^<\[(]*", written)
+    return b"".join(re.findall(rb"[\w\x80-\xff]+", name[0])[-1:]) if name else b""
 
 
 def fold(name: str) -> str:

@@ -1,7 +1,7 @@
 """Bringing the index up to date with the disk.
 
-`scan` marks the files that differ as pending. `publish` parses a batch of them, and makes it searchable. Vectors come
-later. The daemon spreads these steps over its processes, and `run` does them all in this one.
+`scan` marks the files that differ as pending. `publish` parses a batch of them, and makes it searchable. References
+and vectors come later. The daemon spreads these steps over its processes, and `run` does them all in this one.
 """
 
 from collections.abc import Callable, Collection, Iterator
@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import cache
 from typing import Self
 
+from .. import parsing
 from ..workspace import FileContent, Listing, Skip, Verdict, Workspace, read_file
 from .catalog_files import READ_VERDICTS
 from .catalog_pending import NO_REVISION, FileChange, FileOutcome, PendingFile, Urgency, find_changes
@@ -22,6 +23,7 @@ from .vectors import VectorFiller, rebuild_base
 _MOST_EDITS = 25
 _CRASHES_BEFORE_FALLBACK = 2
 _CHUNKS_PER_BATCH = 500
+FILES_PER_REFERENCES_BATCH = 200
 
 
 class Indexer:
@@ -45,6 +47,7 @@ class Indexer:
         """Index the workspace to the end. It gets vectors too, if the model is built."""
         self.scan()
         self.publish_all()
+        self.add_all_references()
         self.embed_all()
 
     # Scanning.
@@ -178,6 +181,26 @@ class Indexer:
         if outcomes:
             self.catalog.pending.commit_batch(shard, outcomes)
             stamp_generation(self.catalog, self.index, shard)
+
+    # References.
+
+    def add_all_references(self) -> None:
+        while files := self.catalog.graph.without_references(FILES_PER_REFERENCES_BATCH):
+            self.add_references(files)
+
+    def add_references(self, files: list[int], should_yield: Callable[[], bool] = lambda: False) -> None:
+        """Work out what the names in some published files refer to. `should_yield` can end that after any file."""
+        graph = self.catalog.graph
+        with self.catalog.snapshot():
+            published = graph.files_with_ids(files)
+            contents = graph.contents(published)
+        references = {}
+        for file in published:
+            code = contents[file.id].text()
+            references[file] = parsing.extract_references(file.declared_language(code), code, contents[file.id].facts())
+            if should_yield():
+                break
+        graph.store_references(references)
 
     # Vectors.
 

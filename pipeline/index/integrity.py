@@ -15,7 +15,7 @@ from .vectors import discard_base, exported_vectors, is_base_valid
 
 _DUMPED_FIELDS = {
     "chunks": ["text", "names", "defines"],
-    "files": ["tags", "vocabulary", "names", "path", "defines", "calls", "imports"],
+    "files": ["tags", "vocabulary", "names", "path", "defines", "calls", "extends", "imports"],
 }
 
 

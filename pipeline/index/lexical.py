@@ -53,7 +53,9 @@ def _schema(matched: list[str], scored: list[str], phrased: list[str]) -> tantiv
 SCHEMAS = {
     "chunks": _schema(matched=["tags", "defines"], scored=["names"], phrased=["text"]),
     "files": _schema(
-        matched=["tags", "vocabulary", "defines", "calls", "imports"], scored=["text", "names", "path"], phrased=[]
+        matched=["tags", "vocabulary", "defines", "calls", "extends", "imports"],
+        scored=["text", "names", "path"],
+        phrased=[],
     ),
 }
 

@@ -68,6 +68,10 @@ CREATE INDEX files_by_lines ON files (fallback) WHERE fallback IS NOT NULL;
 
 CREATE TABLE contents (file INTEGER PRIMARY KEY, former_spans BLOB, facts BLOB, text BLOB NOT NULL);
 
+-- What the names in a file's code refer to. `data` is NULL until a later job has worked it out.
+CREATE TABLE file_references (file INTEGER PRIMARY KEY, data BLOB);
+CREATE INDEX files_without_references ON file_references (file) WHERE data IS NULL;
+
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY,
     first INTEGER NOT NULL,

@@ -1,3 +1,4 @@
+from . import containers as containers
 from .language import Component as Component, Language as Language, Linking as Linking, is_title as is_title
 from .matches import Match as Match, Span as Span
 from .modules import ProjectFiles as ProjectFiles, folders_above as folders_above
@@ -10,6 +11,7 @@ from .registry import (
     language_with_suffix as language_with_suffix,
     module_name as module_name,
     read_query as read_query,
+    words_importing as words_importing,
 )
 from .roles import (
     Role as Role,

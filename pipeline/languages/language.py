@@ -41,6 +41,14 @@ class SymbolText(Protocol):
         """The first few hundred bytes of its own syntax node."""
         ...
 
+    @property
+    def is_data(self) -> bool:
+        """Whether it is a variable, a constant or a field."""
+        ...
+
+    @property
+    def file_text(self) -> bytes: ...
+
 
 class Component(NamedTuple):
     """What a single-file component defines besides its scripts: a function whose body is its template."""
@@ -64,6 +72,10 @@ def has_title(symbol: SymbolText) -> bool:
 
 def _never(*_: object) -> bool:
     return False
+
+
+def _first_path_part(module: str) -> str:
+    return re.split(r"[./]", module)[0] or module
 
 
 def _last_path_part(module: str) -> str:
@@ -152,29 +164,37 @@ class Language:
     is_file_private: Callable[[SymbolText], bool] = _never
     # Global names that belong to the language or its runtime.
     builtins: frozenset[str] = frozenset()
+    # From a module to the package that a manifest would list it under. It is empty for the language's own library.
+    package_of: Callable[[str], str] = _first_path_part
+    # The names of the files that list a project's dependencies.
+    dependency_files: tuple[str, ...] = ()
 
     # --- Expressions
 
-    # What stands between a receiver and its member.
-    separators: tuple[str, ...] = (".", "?.")
     # What may begin a variable's name, besides a letter.
     sigils: bytes = b""
-    # Words for no value, for an inferred type, and for types that say nothing. The defaults suit most languages.
-    null_words: frozenset[str] = frozenset({"None", "null", "nil", "undefined", "nullptr", "NULL"})
+    # A name that is assigned anywhere in a scope is one variable throughout it.
+    hoists_variables: bool = False
+    # A field or variable may have the name of a method, and the brackets tell them apart.
+    keeps_methods_apart: bool = False
+    # Functions may share a name if their parameters differ.
+    has_overloads: bool = False
+    # A type may say that its objects can be passed for another's.
+    converts_implicitly: bool = False
+    # A call may give several values, and in `a, b = x` the first is `x` itself if it gives one.
+    has_multiple_results: bool = False
+    # `p[i]` is of the type that `p` points to.
+    has_pointers: bool = False
+    # Words that leave a type to be inferred.
     inferred_types: frozenset[str] = frozenset({"var", "auto", "let"})
-    vague_types: frozenset[str] = frozenset(
-        {"Any", "any", "object", "Object", "unknown", "dynamic", "type", "Type", "Union", "Annotated", "AnyObject"}
-    )
-    # An expression that starts like a string, a number, `[]` or `{}` has a built-in type.
-    literals_are_builtin: bool = True
-    # `Name { … }` makes an instance.
-    has_struct_literals: bool = False
+    # Generic types of libraries whose objects have the members of their first type argument.
+    transparent_types: frozenset[str] = frozenset()
+    # A parameter that takes the remaining arguments states the type of one, and not of their array.
+    rest_type_is_element: bool = True
     # To name a function is to call it.
     calls_without_parentheses: bool = False
     # Functions may be capitalized too, so a capital does not show that a library's name is a class.
     capitalizes_functions: bool = False
-    # A `name=` that the queries do not mark is a keyword argument, and no assignment.
-    has_keyword_arguments: bool = False
     # `x.f()`, for an unknown `x`, cannot mean a top-level function `f`.
     receiver_implies_member: bool = False
     # Whether a `@value` is a macro, so that calling it runs its own code.
@@ -195,8 +215,21 @@ class Language:
     constructors: frozenset[str] = frozenset(
         {"__init__", "__new__", "constructor", "initialize", "__construct", "init"}
     )
-    # The built-in class method that makes an instance, as in `Cart.new`.
-    instantiating_method: str = ""
+    # In a class's body, its members are names like any other. Its methods do not see them.
+    class_body_is_scope: bool = False
+    # A member that a class lacks can only be a library's, if it extends a library's class.
+    is_typed: bool = True
+    # `new f()` makes an object whose class is the function `f`.
+    functions_are_classes: bool = False
+    # A base is also a field of its own name.
+    embeds_bases: bool = False
+    # A method may be added to a type from outside, to a library's too. It may be by stating its receiver as a
+    # parameter, or by defining the class again.
+    has_extensions: bool = False
+    extends_by_parameter: bool = False
+    reopens_classes: bool = False
+    # The other names by which code reaches a member, such as those of a field's generated accessors.
+    other_names_of: Callable[[SymbolText], list[str]] | None = None
     # Bases that add no members worth finding.
     plain_bases: frozenset[str] = frozenset({"object", "Object", "Generic", "Protocol", "ABC"})
     # A type's members may be defined outside the type's file.

@@ -15,6 +15,8 @@ from .plain import PLAIN_LANGUAGES, TEXT
 
 _FOLDER = Path(__file__).parent
 _BY_NAME = "by_name"
+_OWN_FOLDER = "."
+_FOLDERS_IN_A_PACKAGE = 2
 _INTERPRETER = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([A-Za-z]+)")
 # A build fills in `config.h.in` to make `config.h`.
 _TEMPLATE_SUFFIX = "in"
@@ -107,10 +109,19 @@ def imported_words(module: str, name: str) -> list[str]:
     stem, dot, suffix = module.removesuffix(">").partition("?")[0].rpartition(".")
     if dot and suffix in _tables().import_suffixes:
         module = stem
-    words = re.findall(r"[\w-]+", module)[-1:]
+    words = re.findall(r"[\w-]+", module)[-1:] or [_OWN_FOLDER]
     if name not in ("", "*", "default"):
         words.append(name)
     return words
+
+
+def words_importing(path: str) -> set[str]:
+    """The `imported_words` of the imports that may mean a file. A package's main file goes by the package's name."""
+    *folders, name = path.split("/")
+    stem = name.partition(".")[0]
+    if stem not in (*_tables().folder_modules, "main"):
+        return {stem}
+    return {stem, _OWN_FOLDER, *folders[-_FOLDERS_IN_A_PACKAGE:]}
 
 
 def read_query(*files: str) -> str:

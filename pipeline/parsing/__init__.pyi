@@ -5,6 +5,20 @@ from .chunking import (
     chunk_sections as chunk_sections,
     sections as sections,
 )
+from .expressions import (
+    INTERSECTION as INTERSECTION,
+    SEQUENCE as SEQUENCE,
+    TUPLE as TUPLE,
+    UNKNOWN as UNKNOWN,
+    Arity as Arity,
+    Declaration as Declaration,
+    FileReferences as FileReferences,
+    Form as Form,
+    Part as Part,
+    Place as Place,
+    Use as Use,
+    Wanted as Wanted,
+)
 from .extraction import extract_facts as extract_facts
 from .facts import (
     CLASS_KINDS as CLASS_KINDS,
@@ -16,5 +30,7 @@ from .facts import (
     Import as Import,
 )
 from .isolation import parse_in_subprocess as parse_in_subprocess
+from .nesting import Nesting as Nesting, Span as Span
+from .references import extract_references as extract_references
 from .syntax import TooSlowError as TooSlowError
 from .terms import terms_of as terms_of, terms_of_bytes as terms_of_bytes

@@ -146,12 +146,9 @@ class _FactCollector:
             if (kind := plain_patterns.get(pattern)) is not None:
                 marks[kind] += captures[kind][0].byte_range
             elif "value" in captures and "name" in captures and captures["name"][0].start_byte < function_end:
-                marks["variable"] += captures["name"][0].byte_range  # Inside a function, a value is a local variable.
-                if captures["name"][0].start_byte < local_class_end:  # Unless it is a member of a class in there.
+                # Inside a function, a value is a local variable, unless it is a member of a class in there.
+                if captures["name"][0].start_byte < local_class_end:
                     self._add_match(pattern, captures)
-            elif "declared" in captures:
-                marks["variable"] += captures["variable"][0].byte_range
-                marks["declared"] += (captures["variable"][0].start_byte, *captures["declared"][0].byte_range)
             else:
                 if len(captures) == 1 and (kind := next(iter(captures))) in _PLAIN_MARKS:
                     plain_patterns[pattern] = kind

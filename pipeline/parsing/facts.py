@@ -1,4 +1,4 @@
-"""What one file says, and nothing that depends on another: the code graph's only stored form.
+"""What one file says, and nothing that depends on another: its definitions, imports and marks.
 
 Offsets count bytes of the file's UTF-8 text. Lines count from 1 and include both ends.
 """
@@ -22,23 +22,14 @@ DATA_KINDS = frozenset({"value", "attribute"})
 MARKS = {
     "call": "the name that is called",
     "base": "a class or interface that the enclosing one extends",
-    "returns": "the enclosing function's declared result",
-    "returned": "an expression that it returns",
-    "yielded": "an expression that it yields",
-    "raised": "what is thrown",
-    "caught": "the types that a handler catches",
     "decorator": "a decorator, annotation or attribute",
     "exported": "the name that is the file's default export. An empty one stands at a component's definition",
     "import": "the names of an import, which are not uses of them",
     "misparsed": "a node that shows that the grammar went astray, though it reports no error. It is not stored",
     "package": "the file's namespace",
     "text": "a string or comment: names in it are not code",
-    "label": "a name that refers to nothing, such as a keyword argument's",
+    "label": "in a language with no reference query, a name that refers to nothing",
     "scope": "a function with no name",
-    "variable": "a name that is bound here, followed by its type or its value",
-    "reassigned": "a name that is given another value",
-    "local": "a name that is bound here, to something unknown",
-    "declared": "with `variable`, a type that does not follow a colon",
 }
 
 
@@ -83,7 +74,7 @@ class FileFacts(msgspec.Struct, array_like=True):
     definitions: list[Definition]
     imports: list[Import]
     routes: list[RouteFact]
-    # For each mark, its starts and ends as 32-bit numbers. For `declared`, the variable's start comes before each pair.
+    # For each mark, its starts and ends as 32-bit numbers.
     marks: dict[str, bytes]
 
     @classmethod

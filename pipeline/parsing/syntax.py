@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, cast
 
 from tree_sitter import Node, Parser, Query, QueryCursor, Range
@@ -35,7 +35,7 @@ class Grammar:
         self.language = language
         self._grammar = get_language(cast(Any, language.grammar or language.name))
         self._parser = Parser(self._grammar)
-        self._query = Query(self._grammar, read_query(*language.queries, *language.reference_queries))
+        self._query = Query(self._grammar, read_query(*language.queries))
         self._route_queries: dict[str, Query] = {}
         # The patterns that have been seen to do nothing but mark one node, with that mark.
         self.plain_patterns: dict[int, str] = {}
@@ -65,6 +65,14 @@ class Grammar:
     def matches(self, root: Node) -> list[tuple[int, Captures]]:
         """The matches of the language's main query, each with the number of its pattern."""
         return _run_query(self._query, root)
+
+    def reference_matches(self, root: Node) -> list[tuple[int, Captures]]:
+        """The matches of the language's reference query, each with the number of its pattern."""
+        return _run_query(self._reference_query, root)
+
+    @cached_property
+    def _reference_query(self) -> Query:
+        return Query(self._grammar, read_query(*self.language.reference_queries))
 
     def route_matches(self, query_file: str, root: Node) -> list[Captures]:
         """The matches of one of the language's routes queries."""

@@ -77,7 +77,8 @@ class _FileText:
 
     def __init__(self, view: View, file: GraphFile) -> None:
         self.file = file
-        self._code, self._facts = view.catalog.graph.contents(file.id)
+        stored = view.catalog.graph.contents([file])[file.id]
+        self._code, self._facts = stored.text(), stored.facts()
 
     @cached_property
     def lines(self) -> list[str]:

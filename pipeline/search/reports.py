@@ -233,7 +233,7 @@ class _ReportSearch:
         graph = self._view.catalog.graph
         imported: dict[str, float] = defaultdict(float)
         for file in graph.files_with_ids(set(best(by_file, _IMPORTING_FILES))):
-            _, facts = graph.contents(file.id)
+            facts = graph.contents([file])[file.id].facts()
             words = {word for each in facts.imports for word in imported_words(each.module, each.name)}
             for word in words:
                 imported[word] += by_file[file.id] / math.sqrt(max(1, len(words) / _MANY_IMPORTS))

@@ -33,9 +33,9 @@ LANGUAGE = Language(
     is_file_private=_is_file_private,
     # A header of C++ is taken for C unless it shows otherwise.
     builtins=frozenset({"std"}),
-    separators=(".", "->", "::"),
     receiver_implies_member=True,
     is_macro=_is_macro,
     self_words=(),
     super_words=(),
+    has_pointers=True,
 )

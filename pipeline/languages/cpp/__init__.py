@@ -30,4 +30,7 @@ LANGUAGE = replace(
     receiver_implies_member=False,
     self_words=("this",),
     implicit_self=True,
+    has_overloads=True,
+    converts_implicitly=True,
+    transparent_types=frozenset("unique_ptr shared_ptr optional".split()),
 )

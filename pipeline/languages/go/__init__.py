@@ -6,6 +6,13 @@ from ..language import Language, Linking
 from ..modules import ProjectFiles, join
 from .routes import GO_ROUTES
 
+_STANDARD_ROOTS = """
+    archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt go
+    hash html image io iter log maps math mime net os path plugin reflect regexp runtime slices sort strconv strings
+    sync syscall testing text time unicode unique unsafe"""
+_BUILTINS = """
+    any append bool byte cap clear close copy delete error float32 float64 int int8 int16 int32 int64 len make max min
+    new panic print println recover rune string uint uint8 uint16 uint32 uint64 uintptr"""
 _MODULE_LINE = re.compile(rb"(?m)^module\s+(\S+)")
 
 
@@ -15,6 +22,12 @@ def _find_folder(files: ProjectFiles, module: str) -> str | None:
         if f"{module}/".startswith(f"{name}/"):
             return join(own_modules[name], module[len(name) + 1 :])
     return None
+
+
+def _module_of(package: str) -> str:
+    """A host and an account are enough to find a requirement by. The standard library's paths name no host."""
+    parts = package.split("/")
+    return "/".join(parts[:3]) if "." in parts[0] or parts[0] not in _STANDARD_ROOTS.split() else ""
 
 
 def _package_name(module: str) -> str:
@@ -32,13 +45,14 @@ LANGUAGE = Language(
     linking=Linking.FOLDERS,
     find_folder=_find_folder,
     default_alias=_package_name,
-    builtins=frozenset("append cap clear close copy delete len make max min new panic print println recover".split()),
-    # `[]Line{}` starts like an empty list.
-    literals_are_builtin=False,
-    has_struct_literals=True,
+    builtins=frozenset(_BUILTINS.split()),
     capitalizes_functions=True,
     receiver_implies_member=True,
     self_words=(),
     super_words=(),
     has_implicit_interfaces=True,
+    has_multiple_results=True,
+    embeds_bases=True,
+    package_of=_module_of,
+    dependency_files=("go.mod",),
 )

@@ -2,8 +2,20 @@
 
 import re
 
-from ..language import Language, Linking
+from ..language import Language, Linking, SymbolText
 from .spring import SPRING_ROUTES
+
+
+def accessors_of(field: str) -> list[str]:
+    """The names that Java's conventions give to the methods of a field. That of `isOpen` is set by `setOpen`."""
+    stem = field[2:] if re.match(r"is[A-Z]", field) else field[0].upper() + field[1:]
+    return [name for prefix in ("get", "is", "set", "with") if (name := prefix + stem) != field]
+
+
+def _accessors(member: SymbolText) -> list[str]:
+    """Those that Lombok generates for a field."""
+    return accessors_of(member.name) if member.is_data and b"lombok" in member.file_text else []
+
 
 LANGUAGE = Language(
     name="java",
@@ -13,7 +25,9 @@ LANGUAGE = Language(
     routes=(SPRING_ROUTES,),
     linking=Linking.NAMESPACES,
     namespaces_nest=False,
-    separators=(".", "::"),
     implicit_self=True,
     test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.java$"),
+    keeps_methods_apart=True,
+    has_overloads=True,
+    other_names_of=_accessors,
 )

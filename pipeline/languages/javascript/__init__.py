@@ -9,9 +9,19 @@ from .nextjs import NEXT_ROUTES
 from .paths import declarations_path
 from .resolution import find_module
 
+_NODE_MODULES = """
+    assert buffer child_process cluster crypto dns events fs http http2 https module net os path process querystring
+    readline stream timers tls tty url util vm worker_threads zlib"""
 _BUILTINS = """
     Array Boolean Buffer Date Error JSON Map Math Number Object Promise Reflect RegExp Set String Symbol URL
     clearTimeout console document fetch parseFloat parseInt process require setInterval setTimeout window"""
+
+
+def _package_of(module: str) -> str:
+    first, *rest = module.split("/")
+    if first.startswith("node:") or first in _NODE_MODULES.split():
+        return ""
+    return "/".join([first, *rest[:1]]) if first.startswith("@") else first
 
 
 def _commands(package_json: str) -> dict[str, str]:
@@ -42,7 +52,6 @@ LANGUAGE = Language(
     import_suffixes=("js", "jsx", "mjs", "cjs"),
     has_default_exports=True,
     builtins=frozenset(_BUILTINS.split()),
-    separators=(".", "?.", "!."),
     sigils=b"$",
     # Only an arrow function keeps the `this` around it.
     own_this_prefixes=(b"function", b"async function"),
@@ -50,4 +59,12 @@ LANGUAGE = Language(
     manifest="package.json",
     manifest_commands=_commands,
     is_test_case=has_title,
+    hoists_variables=True,
+    transparent_types=frozenset("Readonly Partial Required NonNullable Omit Pick Awaited".split()),
+    rest_type_is_element=False,
+    is_typed=False,
+    functions_are_classes=True,
+    has_extensions=True,
+    package_of=_package_of,
+    dependency_files=("package.json",),
 )

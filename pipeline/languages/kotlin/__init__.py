@@ -2,8 +2,15 @@
 
 import re
 
-from ..language import Language, Linking, has_title
+from ..java import accessors_of
+from ..language import Language, Linking, SymbolText, has_title
 from .spring import SPRING_ROUTES
+
+
+def _accessors(member: SymbolText) -> list[str]:
+    """Those by which Java reaches a property."""
+    return accessors_of(member.name) if member.is_data else []
+
 
 LANGUAGE = Language(
     name="kotlin",
@@ -14,8 +21,10 @@ LANGUAGE = Language(
     linking=Linking.NAMESPACES,
     family_of="java",
     namespaces_nest=False,
-    separators=(".", "?.", "!.", "!!."),
     implicit_self=True,
     test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.kt$"),
     is_test_case=has_title,
+    has_overloads=True,
+    has_extensions=True,
+    other_names_of=_accessors,
 )

@@ -24,9 +24,9 @@ LANGUAGE = Language(
     folder_modules=("init",),
     has_default_exports=True,
     builtins=frozenset("assert error io ipairs math os pairs pcall print require string table tostring type".split()),
-    separators=(".", ":"),
     self_words=("self",),
     super_words=(),
     members_in_other_files=False,
     is_test_case=has_title,
+    is_typed=False,
 )

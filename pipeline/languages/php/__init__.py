@@ -15,10 +15,11 @@ LANGUAGE = Language(
     reference_queries=("php/references.scm",),
     routes=(LARAVEL_ROUTES,),
     linking=Linking.NAMESPACES,
-    separators=("->", "?->", "::", "\\"),
     sigils=b"$",
     self_words=("$this", "self", "static"),
     super_words=("parent",),
     test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.php$"),
     is_test_case=has_title,
+    hoists_variables=True,
+    keeps_methods_apart=True,
 )

@@ -45,6 +45,11 @@ def _is_import_root(files: ProjectFiles, root: str, importer: str, package: str)
     return is_installed and not (may_be_test(f"{root}/") or may_be_example(f"{root}/"))
 
 
+def _package_of(module: str) -> str:
+    package = module.partition(".")[0]
+    return "" if package in sys.stdlib_module_names else package or module
+
+
 def _is_fixture(function: SymbolText) -> bool:
     return _FIXTURE.search(function.preamble) is not None
 
@@ -76,7 +81,6 @@ LANGUAGE = Language(
     folder_modules=("__init__",),
     has_submodules=True,
     builtins=frozenset(dir(builtins)),
-    has_keyword_arguments=True,
     receiver_implies_member=True,
     self_words=("self", "cls"),
     self_is_variable=True,
@@ -87,4 +91,10 @@ LANGUAGE = Language(
     entry_files=("__main__", "manage", "wsgi", "asgi"),
     manifest="pyproject.toml",
     manifest_commands=_scripts,
+    hoists_variables=True,
+    transparent_types=frozenset("Optional Final ClassVar Annotated Type type".split()),
+    class_body_is_scope=True,
+    is_typed=False,
+    package_of=_package_of,
+    dependency_files=("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "Pipfile"),
 )

@@ -2,10 +2,16 @@
 
 from functools import partial
 
-from ..language import Language, Linking, has_title
+from ..language import Language, Linking, SymbolText, has_title
 from ..modules import find_by_file_name
 from .rails import RAILS_ROUTES
 from .sinatra import SINATRA_ROUTES
+
+
+def _other_names(member: SymbolText) -> list[str]:
+    """`cart.total = 1` calls `total=`."""
+    return [member.name[:-1]] if member.name.endswith("=") and member.name[:-1].isidentifier() else []
+
 
 LANGUAGE = Language(
     name="ruby",
@@ -21,12 +27,15 @@ LANGUAGE = Language(
     find_module=partial(find_by_file_name, implied_suffix=".rb"),
     import_suffixes=("rb",),
     wildcards_open_namespaces=False,
-    separators=(".", "&.", "::"),
     sigils=b"$@",
     calls_without_parentheses=True,
     self_words=("self",),
     implicit_self=True,
-    instantiating_method="new",
     modules_own_methods=True,
     is_test_case=has_title,
+    hoists_variables=True,
+    is_typed=False,
+    has_extensions=True,
+    reopens_classes=True,
+    other_names_of=_other_names,
 )

@@ -9,6 +9,9 @@ from .axum import AXUM_ROUTES
 from .macros import parsed_text
 
 _CRATE_NAME = re.compile(rb'(?m)^name\s*=\s*"([^"]+)"')
+_PRELUDE = """
+    Box Clone Copy Default Drop Err Fn FnMut FnOnce From Into IntoIterator Iterator None Ok Option Result Send Some
+    String Sync Vec"""
 _RELATIVE_STEPS = {"super": "..", "self": "."}
 
 
@@ -43,6 +46,11 @@ def _crate_folder(files: ProjectFiles, crate: str) -> str | None:
     return {name.replace("-", "_"): folder for name, folder in packages.items()}.get(crate)
 
 
+def _crate_of(module: str) -> str:
+    crate = module.partition(".")[0]
+    return "" if crate in ("std", "core", "alloc") else crate
+
+
 def _is_own_module(module: str, code: bytes) -> bool:
     """From a module of tests that is written inline, `super` is the same file."""
     return module == "super" and b"mod test" in code
@@ -66,9 +74,13 @@ LANGUAGE = Language(
     has_unimported_paths=True,
     resolves_modules_per_file=True,
     is_own_module=_is_own_module,
-    separators=(".", "?.", "::"),
-    has_struct_literals=True,
     self_words=("self", "Self"),
     super_words=(),
     is_test_case=_is_test_case,
+    builtins=frozenset(_PRELUDE.split()),
+    keeps_methods_apart=True,
+    transparent_types=frozenset("Box Rc Arc Pin Cow Ref RefMut MutexGuard".split()),
+    has_extensions=True,
+    package_of=_crate_of,
+    dependency_files=("Cargo.toml",),
 )

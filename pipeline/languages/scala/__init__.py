@@ -12,8 +12,11 @@ LANGUAGE = Language(
     linking=Linking.NAMESPACES,
     family_of="java",
     namespaces_nest=False,
-    separators=(".", "?.", "!.", "!!."),
     implicit_self=True,
     test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.scala$"),
     is_test_case=has_title,
+    has_overloads=True,
+    converts_implicitly=True,
+    has_extensions=True,
+    extends_by_parameter=True,
 )

@@ -18,10 +18,10 @@ LANGUAGE = Language(
     other_names=tuple("dash ash pkgbuild apkbuild .bashrc .bash_profile .bash_aliases .zshrc .zshenv .profile".split()),
     queries=("shell/shell.scm",),
     parsed_text=_parsed_text,
+    reference_queries=("shell/references.scm",),
     grammar="bash",
     linking=Linking.INCLUDES,
     import_suffixes=("sh",),
-    separators=(),
     self_words=(),
     super_words=(),
 )

@@ -10,8 +10,9 @@ LANGUAGE = Language(
     queries=("swift/swift.scm",),
     reference_queries=("swift/references.scm",),
     linking=Linking.NAMESPACES,
-    separators=(".", "?.", "!.", "!!."),
     self_words=("self", "Self"),
     implicit_self=True,
     test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.swift$"),
+    has_overloads=True,
+    has_extensions=True,
 )

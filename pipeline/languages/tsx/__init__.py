@@ -8,6 +8,10 @@ LANGUAGE = replace(
     TYPESCRIPT,
     suffixes=("tsx",),
     queries=(*TYPESCRIPT.queries, "javascript/jsx.scm"),
-    reference_queries=(*TYPESCRIPT.reference_queries, "javascript/jsx-references.scm"),
+    reference_queries=(
+        "javascript/ecmascript-references.scm",
+        "typescript/references.scm",
+        "javascript/jsx-references.scm",
+    ),
     grammar="tsx",
 )

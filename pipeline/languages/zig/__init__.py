@@ -13,10 +13,10 @@ LANGUAGE = Language(
     queries=("zig/zig.scm",),
     reference_queries=("zig/references.scm",),
     import_suffixes=("zig",),
-    has_struct_literals=True,
     self_words=("self", "Self"),
     super_words=(),
     implicit_self=True,
     members_in_other_files=False,
     is_test_case=_is_test_case,
+    package_of=lambda module: "" if module in ("std", "builtin") else module,
 )

@@ -84,8 +84,8 @@ def test_routers_that_all_mount_each_other_do_not_stall(repo, local):
 def answers(view, places):
     resolver = Resolver(SourceStore(view))
     found = {}
-    for path, start, end in places:
-        value = resolver.name_at(resolver.store.at(path), start, end)
+    for path, start, _ in places:
+        value = resolver.name_at(resolver.store.at(path), start)
         found[path, start] = [each.full_name for each in value.symbols] if isinstance(value, Defined) else value
     return found
 

@@ -68,7 +68,7 @@ def test_receivers_are_resolved_through_types_fields_and_results(repo, local):
         """,
     )
     resolved = ["Car.by_field", "Car.by_property", "Turbo.start", "by_inference", "by_result", "by_type"]
-    assert edges(local.sync(), "Engine.start") == [*resolved, "in_a_list?", "reassigned?"]
+    assert edges(local.sync(), "Engine.start") == [*resolved, "in_a_list", "reassigned?"]
     assert "by_type?" in edges(local, "Turbo.start")
     assert edges(local, "Car.engine", "uses") == ["Car.by_field"]
 
@@ -155,7 +155,7 @@ def test_a_cut_answer_says_so_and_a_near_miss_is_not_traced(repo, local):
     for number in range(60):
         repo.write(f"m{number}.py", f"from lib import common\ndef f{number}(): common()\n")
     reply = local.sync().call("trace", name="common", limit=2)
-    assert (len(reply["callers"]), reply["complete"]) == (2, False) and "Not read" in reply["formatted"]
+    assert (len(reply["callers"]), reply["complete"]) == (2, False) and "58 more; offset=2" in reply["formatted"]
     assert len(edges(local, "common", limit=100)) == 60
     missed = local.call("trace", name="comon")
     assert (missed["callers"], "No exact match" in missed["formatted"]) == ([], True)
@@ -167,6 +167,8 @@ def test_typescript_aliases_and_a_monorepos_own_packages_are_not_libraries(repo,
         """
         --- tsconfig.json
         {"compilerOptions": {"paths": {"@core/*": ["./libs/core/*"]}}} // aliases
+        --- package.json
+        {"dependencies": {"lodash": "4"}}
         --- libs/core/money.ts
         export function round() {}
         --- libs/ui/package.json

@@ -1,0 +1,82 @@
+"""The subtypes of a type, and the overrides of a method."""
+
+from collections.abc import Iterator, Sequence
+
+from tantivy import Query
+
+from ..index import fold
+from .references import ReadBudget, overrides, read_within
+from .resolver import Resolver
+from .source import Source, Symbol
+from .store import all_of, any_of, in_family, term
+from .values import InstanceOf
+
+
+def find_implementations(resolver: Resolver, targets: Sequence[Symbol], budget: ReadBudget) -> list[Symbol]:
+    """What extends, implements or overrides these symbols, however indirectly. The nearest come first."""
+    # A type that embeds another is no subtype of it.
+    types = [each for each in targets if (each.is_type or each.is_mixin) and not each.language.embeds_bases]
+    found = list(subtypes(resolver, types, budget))
+    for target in targets:
+        if target.is_type:
+            found += _implicit_implementations(resolver, target, budget)
+        elif target.is_member and not target.is_constructor:
+            for source in _read(resolver, target, term("defines", fold(target.name)), budget):
+                # An attribute is defined wherever it is assigned.
+                namesakes = {(each.definition.symbol, each.is_data or each): each for each in source.named(target.name)}
+                found += [each for each in namesakes.values() if overrides(resolver, each, target)]
+    return list(dict.fromkeys(found))
+
+
+def overridden_by(resolver: Resolver, member: Symbol) -> list[Symbol]:
+    """The members of its class's ancestors that a member overrides, the nearest first."""
+    hierarchy = resolver.hierarchy
+    own = hierarchy.class_of(member) if member.is_member and not (member.is_type or member.is_constructor) else None
+    ancestors = [each for each in hierarchy.lineage(own)[1:] if isinstance(each, Symbol)] if own else []
+    inherited = filter(None, (hierarchy.own_member(each, member.name) for each in ancestors))
+    return [each for found in inherited for each in found.symbols[:1] if overrides(resolver, member, each)]
+
+
+def subtypes(
+    resolver: Resolver, types: list[Symbol], budget: ReadBudget, only_direct: bool = False
+) -> Iterator[Symbol]:
+    """The types, or the extensions of types, that state one of these as a base, and then those that state them."""
+    hierarchy = resolver.hierarchy
+    seen = set(types)
+    frontier = types
+    while frontier:
+        bases = set(frontier)
+        names = {each.name for each in frontier}
+        sources = _read(resolver, frontier[0], any_of(term("extends", name) for name in names), budget)
+        frontier = []
+        for source in sources:
+            for part in source.types_extending(names):
+                own = hierarchy.class_of(part) or part
+                stated = (each for each in hierarchy.bases(part) if isinstance(each, InstanceOf))
+                if own not in seen and any(each.symbol in bases for each in stated):
+                    seen.add(own)
+                    frontier += [] if only_direct else [own]
+                    yield part
+
+
+def _implicit_implementations(resolver: Resolver, interface: Symbol, budget: ReadBudget) -> Iterator[Symbol]:
+    """The types that have all the methods of an interface, where that is enough. They may have them by embedding."""
+    hierarchy = resolver.hierarchy
+    required = hierarchy.required_methods(interface) if interface.language.has_implicit_interfaces else []
+    if not required:
+        return
+    name = min((each.name for each in required), key=lambda name: resolver.store.count("defines", fold(name)))
+    sources = _read(resolver, interface, term("defines", fold(name)), budget)
+    candidates = [own for source in sources for each in source.named(name) if (own := hierarchy.class_of(each))]
+    seen: set[Symbol] = set()
+    while candidates := [each for each in dict.fromkeys(candidates) if each not in seen]:
+        seen.update(candidates)
+        yield from (each for each in candidates if hierarchy.implements(each, interface))
+        names = {each.name for each in candidates}
+        sources = _read(resolver, interface, any_of(term("extends", name) for name in names), budget)
+        candidates = [each for source in sources for each in source.types_extending(names)]
+
+
+def _read(resolver: Resolver, near: Symbol, query: Query, budget: ReadBudget) -> Iterator[Source]:
+    """The files of a symbol's family that match."""
+    return read_within(resolver.store, resolver.store.find(all_of(in_family(near.language), query)), budget)
