@@ -127,7 +127,7 @@ class CallEdge:
     dynamic: bool = False
 
 
-class Client(NamedTuple):
+class RouteRequest(NamedTuple):
     """A place that requests a route."""
 
     site: Site
@@ -151,7 +151,7 @@ class CallTrace:
     uses_besides_implementations: Page[CallEdge]
     callees: Page[CallEdge]
     implementations: Page[Site]
-    clients: Page[Client]
+    clients: Page[RouteRequest]
     mentions: Page[MentionLine]
     # None if only callees were asked for.
     counts: NameCounts | None

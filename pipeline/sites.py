@@ -8,7 +8,7 @@ from .answers import MentionLine, NameCounts, Page, Site, Window
 from .text import clip_line
 
 if TYPE_CHECKING:
-    from .graph import Mention, Occurrences, Source, Symbol
+    from .graph import Mention, NameUses, Source, Symbol
     from .index import View
 
 TOP_LEVEL = "(top level)"
@@ -44,7 +44,7 @@ class Sites:
         line = symbol.line if line is None else line
         return Site(definition.symbol, symbol.kind, source.path, line, definition.first, definition.last)
 
-    def mentions(self, found: Occurrences, window: Window) -> Page[MentionLine]:
+    def mentions(self, found: NameUses, window: Window) -> Page[MentionLine]:
         """The lines that mention a name. Those that look like references to it come first, then source before docs."""
         order = self._view.roles.order
 
@@ -62,7 +62,7 @@ class Sites:
         return Page(lines, page.total)
 
 
-def name_counts(name: str, found: Occurrences) -> NameCounts:
+def name_counts(name: str, found: NameUses) -> NameCounts:
     return NameCounts(
         name=name,
         definitions=found.as_definitions,

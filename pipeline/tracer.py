@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from . import graph, parsing
-from .answers import CallEdge, CallTrace, Client, Page, Site, Window
+from .answers import CallEdge, CallTrace, RouteRequest, Page, Site, Window
 from .sites import Sites, line_at, name_counts, statement_at
 
 if TYPE_CHECKING:
-    from .graph import Graph, HttpRoute, Occurrences, Source, Symbol
+    from .graph import Graph, HttpRoute, NameUses, Source, Symbol
     from .search import SearchScope
 
 # How much source may be read for each further step. The first is read whole, short of `WHOLE_SEARCH_BYTES`.
@@ -56,7 +56,7 @@ class Tracer:
         self._include_builtins = include_builtins
         self._budget = graph.ReadBudget(graph.WHOLE_SEARCH_BYTES)
         self._further = graph.ReadBudget(_BYTES_PER_STEP * (depth - 1), self._budget.unread_files)
-        self._occurrences: Occurrences = graph.Occurrences()
+        self._occurrences: NameUses = graph.NameUses()
 
     def trace(self, targets: list[Symbol], routes: list[HttpRoute], direction: str, window: Window) -> CallTrace:
         """The edges of some symbols, and the clients of their routes or of those given."""
@@ -88,7 +88,7 @@ class Tracer:
             callees=page(outward),
             implementations=window.of(implementations).map(lambda each: sites.of(each.source, each)),
             clients=window.of(requests).map(
-                lambda each: Client(
+                lambda each: RouteRequest(
                     sites.of(each.source, each.source.symbol_around(each.at), each.source.line_of(each.at)),
                     route=each.route.name,
                     resolved=each.is_certain,

@@ -37,7 +37,7 @@ from ..schemas.graph import (
     MapReply,
     MapSaveArguments,
     MapSaveReply,
-    Mention,
+    MentionPlace,
     OccurrenceCounts,
     RouteClient,
     TraceArguments,
@@ -207,7 +207,7 @@ def impact(arguments: ImpactArguments, snapshot: IndexSnapshot, call: Call) -> I
 
 
 class _Accounting(TypedDict):
-    mentions: list[Mention]
+    mentions: list[MentionPlace]
     totals: dict[str, int]
     next_offset: int | None
     occurrences: OccurrenceCounts | None
@@ -218,7 +218,7 @@ def _accounting(
 ) -> _Accounting:
     """The fields by which a reply accounts for what it does not list."""
     return _Accounting(
-        mentions=[Mention(workspace.absolute(path), line, text) for path, line, text in mentions.items],
+        mentions=[MentionPlace(workspace.absolute(path), line, text) for path, line, text in mentions.items],
         totals={name: page.total for name, page in (pages | {"mentions": mentions}).items()},
         next_offset=window.next_offset(mentions, *pages.values()),
         occurrences=OccurrenceCounts(counts.total, *counts[1:]) if counts else None,

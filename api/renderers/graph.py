@@ -8,7 +8,7 @@ from ...pipeline.answers import (
     CallEdge,
     CallTrace,
     ChangeImpact,
-    Client,
+    RouteRequest,
     CodeMap,
     Locations,
     MentionLine,
@@ -164,7 +164,7 @@ def _no_callers(trace: CallTrace) -> str:
     return f"Called by: no direct call, but {', and '.join(given)}" if given else "Called by: none found"
 
 
-def _client_lines(client: Client) -> list[str]:
+def _client_lines(client: RouteRequest) -> list[str]:
     certainty = "(resolved)" if client.resolved else "(if its base URL is this server's)"
     heading = f"  {client.site.name}  in {_where(client.site)}  → {client.route}  {certainty}"
     return [heading, f"    {numbered(client.site.line, client.code)}"]

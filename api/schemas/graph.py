@@ -19,7 +19,7 @@ class CodePlace(Struct):
 
 
 # A line that has the name where it is no edge: in a string, a comment, a template, a config, or another language.
-class Mention(Struct):
+class MentionPlace(Struct):
     file_path: Annotated[str, PATH]
     line: int
     text: str
@@ -75,7 +75,7 @@ class LocateReply(Struct):
     strategy: str
     exact: bool
     formatted: Text
-    mentions: list[Mention] = []
+    mentions: list[MentionPlace] = []
     # The length of each whole list, and where the next page of them starts.
     totals: dict[str, int] = {}
     next_offset: int | None = None
@@ -155,7 +155,7 @@ class TraceReply(Struct):
     overrides: list[CodePlace] = []
     # The code that requests a route's path.
     clients: list[RouteClient] = []
-    mentions: list[Mention] = []
+    mentions: list[MentionPlace] = []
     # The length of each whole list, and where the next page of them starts.
     totals: dict[str, int] = {}
     next_offset: int | None = None
@@ -222,7 +222,7 @@ class ImpactReply(Struct):
     formatted: Text
     # The uses of deleted names. They are in the lists above too.
     errors: list[AffectedPlace] = []
-    mentions: list[Mention] = []
+    mentions: list[MentionPlace] = []
     # The length of each whole list, and where the next page of them starts.
     totals: dict[str, int] = {}
     next_offset: int | None = None

@@ -6,7 +6,7 @@ from .observed_call import ObservedCall as ObservedCall, last_name as last_name
 from .references import (
     WHOLE_SEARCH_BYTES as WHOLE_SEARCH_BYTES,
     Mention as Mention,
-    Occurrences as Occurrences,
+    NameUses as NameUses,
     ReadBudget as ReadBudget,
     SearchOptions as SearchOptions,
 )

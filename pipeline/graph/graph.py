@@ -12,7 +12,7 @@ from .impact import Impact, find_impact
 from .implementations import find_implementations, overridden_by
 from .locator import Located, find_file, locate
 from .observed import ObservedCallLookup, ObservedGraph
-from .references import Occurrences, ReadBudget, SearchOptions, find_references, survey
+from .references import NameUses, ReadBudget, SearchOptions, find_references, survey
 from .resolver import Resolver
 from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Source, Symbol
@@ -48,11 +48,11 @@ class Graph:
 
     def references(
         self, targets: Sequence[Symbol], budget: ReadBudget, options: SearchOptions | None = None
-    ) -> Occurrences:
+    ) -> NameUses:
         """The uses of definitions that share one name, and what every other occurrence of that name is."""
         return find_references(self._resolver, targets, budget, options or SearchOptions())
 
-    def survey(self, name: str, budget: ReadBudget, is_defined: bool) -> Occurrences:
+    def survey(self, name: str, budget: ReadBudget, is_defined: bool) -> NameUses:
         """A name's mentions, and how often it is in code. Unless it `is_defined`, those are mentions too."""
         return survey(self._store, name, budget, is_defined)
 

@@ -9,7 +9,7 @@ from ..languages import Role
 from ..parsing import CONTAINER_KINDS, Use
 from .implementations import find_implementations, subtypes
 from .observed import ObservedGraph
-from .references import Occurrences, ReadBudget, Reference, SearchOptions, find_references
+from .references import NameUses, ReadBudget, Reference, SearchOptions, find_references
 from .resolver import Resolver
 from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Symbol
@@ -44,7 +44,7 @@ class Impact:
     # Each with whether it is reached for certain.
     routes: dict[HttpRoute, bool] = field(default_factory=dict)
     # Those of the changed symbols' own names.
-    occurrences: Occurrences = field(default_factory=Occurrences)
+    occurrences: NameUses = field(default_factory=NameUses)
     # How many files were left unread beyond the first step. Those of the first are in the budget.
     further_unread_files: int = 0
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..languages import containers
+from . import containers
 from ..parsing import SEQUENCE, TUPLE, Part
 from .values import LibraryMember, LibraryObject, Value, common_value
 

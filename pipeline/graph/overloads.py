@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
-from ..languages import containers
+from . import containers
 from ..parsing import SEQUENCE, Arity
 from .hierarchy import Hierarchy
 from .source import Source, Symbol

@@ -61,7 +61,7 @@ class Mention(NamedTuple):
 
 
 @dataclass
-class Occurrences:
+class NameUses:
     """What each occurrence of a name is. `references` also holds those that are made under another name."""
 
     references: list[Reference] = field(default_factory=list)
@@ -73,7 +73,7 @@ class Occurrences:
     # In a survey: those in code, whatever they mean.
     as_unresolved: int = 0
 
-    def add(self, other: "Occurrences") -> None:
+    def add(self, other: "NameUses") -> None:
         """Take in the counts and mentions of another search."""
         self.mentions += other.mentions
         self.as_edges += other.as_edges
@@ -112,14 +112,14 @@ def find_references(
     targets: Sequence[Symbol],
     budget: ReadBudget,
     options: SearchOptions,
-) -> Occurrences:
+) -> NameUses:
     """The uses of definitions that share one name."""
     return _ReferenceSearch(resolver, targets, budget, options).run()
 
 
-def survey(store: SourceStore, name: str, budget: ReadBudget, is_defined: bool) -> Occurrences:
+def survey(store: SourceStore, name: str, budget: ReadBudget, is_defined: bool) -> NameUses:
     """Count a name's occurrences without resolving any. Unless it `is_defined`, those in code are mentions too."""
-    found = Occurrences()
+    found = NameUses()
     files = store.find(mentioning(name))
     for source in read_within(store, files, budget):
         for at in source.occurrences(name):
@@ -170,7 +170,7 @@ class _ReferenceSearch:
         self._exporters = {each.source for each in targets if _may_be_default_export(each)}
         # Definitions whose value is made from a target, as in `Row = memo(PlainRow)`.
         self._wrappers: set[Symbol] = set()
-        self._found = Occurrences()
+        self._found = NameUses()
         self._seen: set[tuple[Source, str]] = set()
         # A name may have thousands of uses and as many targets, so each verdict is reached once.
         self._verdicts: dict[tuple[Source, int], Symbol | _Verdict] = {}
@@ -180,7 +180,7 @@ class _ReferenceSearch:
     def _class_of(self, symbol: Symbol) -> Symbol | None:
         return self._hierarchy.class_of(symbol)
 
-    def run(self) -> Occurrences:
+    def run(self) -> NameUses:
         searched = set(self._names)
         exporters = set(self._exporters)
         self._read(self._files_with_name() | self._importers_of(exporters), self._names)
@@ -241,7 +241,7 @@ class _ReferenceSearch:
 
     def _search(self, source: Source, names: set[str]) -> None:
         is_listed = self._options.files is None or source.id in self._options.files
-        found = self._found if is_listed else Occurrences()
+        found = self._found if is_listed else NameUses()
         imports = self._imports_of_targets(source, names)
         pending = [*sorted(names), *imports]
         local_aliases = set(imports)

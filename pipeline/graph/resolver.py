@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from ..languages import Linking, containers
+from ..languages import Linking
 from ..parsing import INTERSECTION, TUPLE, UNKNOWN, Form, Part, Wanted
-from . import library_types
+from . import containers, library_types
 from .hierarchy import Hierarchy, as_wanted, is_variable_of, own_bindings
 from .linker import Linker
 from .memo import Memo

@@ -1,4 +1,3 @@
-from . import containers as containers
 from .language import Component as Component, Language as Language, Linking as Linking, is_title as is_title
 from .matches import Match as Match, Span as Span
 from .modules import ProjectFiles as ProjectFiles, folders_above as folders_above

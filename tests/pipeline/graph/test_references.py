@@ -1,0 +1,194 @@
+"""Edges through what the syntax tree says: types, overloads, aliases, extensions and implementations."""
+
+import pytest
+from support.graph import edges, shared_index
+
+PROJECT = """
+--- go/go.mod
+module example.test/depot
+--- go/store.go
+package depot
+
+type Weigher interface{ Weigh(unit string) int }
+type Crate struct{ Label string }
+type Barrel struct{ Label string }
+type Pallet struct{ Crate }
+type Sack struct{}
+type Crates []*Crate
+
+func (c *Crate) Weigh(unit string) int { return 1 }
+func (b Barrel) Weigh(unit string) int { return 2 }
+func (s Sack) Weigh() int              { return 3 }
+func open() (int, *Crate, error)       { return 0, nil, nil }
+func Largest[T any](all []T) T         { return all[0] }
+
+func inRange(all Crates)                { for _, each := range all { each.Weigh("") } }
+func inMap(all map[string]*Crate)       { if one, ok := all["a"]; ok { one.Weigh("") } }
+func ofResults()                        { _, one, _ := open(); one.Weigh("") }
+func embedded(p Pallet)                 { p.Weigh("") }
+func inferred(all []*Crate)             { Largest(all).Weigh("") }
+func explicit()                         { Largest[int](nil) }
+func afterComment(c *Crate)             { c. /* heavy */ Weigh("") }
+func throughInterface(w Weigher)        { w.Weigh("") }
+func switched(x any)                    { switch v := x.(type) { case *Crate: v.Weigh(""); case Barrel: _ = v } }
+func shadowed(c *Crate)                 { { c := Barrel{}; c.Weigh("") } }
+func labelled() []Crate                 { return []Crate{{Label: "a"}} }
+--- java/Till.java
+package till;
+import java.util.*;
+import lombok.Data;
+interface Payable { int due(); }
+@Data class Bill implements Payable { private int tip; int due; public int due() { return due; } }
+class LateBill extends Bill { public int due() { return 2; } }
+class Holder<T> { T held() { return null; } }
+class Till {
+    void ring(int cents) {}
+    void ring(String text) {}
+    void ring(Bill bill) {}
+    void ring(Bill bill, int copies) {}
+    void byLiteral() { ring(5); }
+    void byText(String name) { ring("to " + name); }
+    void bySubclass(LateBill bill) { ring(bill); }
+    void byCount() { ring(Lib.make(), 2); }
+    void unsure() { ring(Lib.make()); }
+    void byLambda(List<Bill> bills) { bills.stream().filter(each -> each.due() > 0); }
+    void byGeneric(Holder<Bill> holder) { holder.held().due(); }
+    void byReference(List<Bill> bills) { bills.forEach(Bill::due); }
+    void byField(Bill bill) { bill.due++; bill.setTip(1); }
+    Payable anonymous() { return new Payable() { public int due() { return 0; } }; }
+}
+--- ts/menu.ts
+export interface Dish { price: number; serve(): void }
+export class Soup implements Dish { price = 1; serve() {} }
+export class Broth extends Soup { serve() {} }
+export async function order(): Promise<Dish[]> { return [] }
+export function cook(dish: Dish, then: (dish: Soup) => void) {}
+function plain() {}
+export const garnished = wrap(plain);
+export async function awaited() { (await order()).forEach((each) => each.serve()); }
+export function unpacked({ price }: Dish) { return price; }
+export function literal() { cook({ price: 2, serve() {} }, (soup) => soup.serve()); }
+export function renamed() { const local = plain; local(); }
+export function wrapped() { garnished(); }
+export const tools = { cook: (x) => cook(x, x) };
+--- cs/Text.cs
+namespace Post;
+public class Parcel { }
+public static class Stamps {
+    public static void Frank(this Parcel parcel) { }
+    public static void Frank(this string address) { }
+}
+public class Desk {
+    void OnParcel(Parcel parcel) { parcel?.Frank(); }
+    void OnText() { "a".Frank(); }
+}
+--- swift/Text.swift
+extension String { func shouted() -> String { return self } }
+func greet(name: String) { name.shouted() }
+--- rust/lib.rs
+trait Doubling { fn doubled(&self) -> u8; }
+impl Doubling for u8 { fn doubled(&self) -> u8 { 2 } }
+struct Gear;
+impl Gear { fn spin(&self) {} fn make() -> Result<Self, ()> { todo!() } }
+fn twice(n: u8) { n.doubled(); }
+fn unwrapped(all: Vec<Box<Gear>>) { if let Some(gear) = all.first() { gear.spin(); } }
+fn tried() { let gear = Gear::make()?; let gear = gear; gear.spin(); }
+--- ruby/oar.rb
+class Oar
+  attr_accessor :span
+  def pull; end
+  alias heave pull
+end
+class String
+  def rowed; end
+end
+def by_alias
+  Oar.new.heave
+end
+def by_setter
+  Oar.new.span = 2
+end
+def on_text
+  "a".rowed
+end
+--- py/lost.py
+from generated.api import fetch_rates
+from generated.api import Ledger as Book
+def nightly():
+    fetch_rates()
+    Book().settle()
+--- py/vendor_shim/rates.py
+def fetch_rates(): pass
+class Ledger:
+    def settle(self): pass
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return shared_index(tmp_path_factory.mktemp("references"), PROJECT)
+
+
+@pytest.mark.parametrize(
+    ("name", "callers"),
+    [
+        ("Crate.Weigh", "afterComment embedded inMap inRange inferred ofResults switched throughInterface?"),
+        ("Barrel.Weigh", "shadowed throughInterface?"),
+        ("Sack.Weigh", ""),
+        ("Largest", "explicit inferred"),
+        ("java/Till.java:9", "Till.byLiteral Till.unsure?"),
+        ("java/Till.java:10", "Till.byText Till.unsure?"),
+        ("java/Till.java:11", "Till.bySubclass Till.unsure?"),
+        ("java/Till.java:12", "Till.byCount"),
+        ("LateBill.due", "Till.byGeneric? Till.byLambda? Till.byReference?"),
+        ("Bill.tip", "Till.byField"),
+        ("Dish.serve", "awaited"),
+        ("Soup.serve", "awaited? literal"),
+        ("plain", "renamed wrapped?"),
+        ("ts/menu.ts:5", "literal tools.cook"),
+        ("cs/Text.cs:4", "Desk.OnParcel"),
+        ("cs/Text.cs:5", "Desk.OnText"),
+        ("shouted", "greet"),
+        ("u8.doubled", "twice"),
+        ("Gear.spin", "tried unwrapped"),
+        ("Oar#pull", "by_alias"),
+        ("Oar#span=", "by_setter"),
+        ("rowed", "on_text"),
+        ("fetch_rates", "nightly?"),
+        ("Ledger.settle", "nightly?"),
+    ],
+)
+def test_a_symbol_has_these_callers(project, name, callers):
+    assert edges(project, name) == callers.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "users"),
+    [("Crate.Label", "labelled"), ("Barrel.Label", ""), ("Dish.price", "literal unpacked")],
+)
+def test_a_field_is_found_in_literals_and_patterns(project, name, users):
+    assert edges(project, name, "uses") == users.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "implementations"),
+    [
+        ("Weigher", "Crate Barrel Pallet"),
+        ("Weigher.Weigh", "Crate.Weigh Barrel.Weigh"),
+        ("Crate", ""),
+        ("Payable", "Bill LateBill"),
+        ("Payable.due", "Bill.due LateBill.due anonymous.due"),
+        ("Dish", "Soup Broth"),
+        ("Dish.serve", "Soup.serve Broth.serve"),
+        ("Doubling.doubled", "u8.doubled"),
+    ],
+)
+def test_implementations_are_a_list_of_their_own(project, name, implementations):
+    assert [each["name"] for each in project.call("trace", name=name)["implementations"]] == implementations.split()
+
+
+def test_an_override_names_what_it_overrides(project):
+    assert [each["name"] for each in project.call("trace", name="Broth.serve")["overrides"]] == [
+        "Soup.serve",
+        "Dish.serve",
+    ]
