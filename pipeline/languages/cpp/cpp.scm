@@ -7,6 +7,16 @@
 (namespace_alias_definition name: (_) @name) @value
 (declaration declarator: (qualified_identifier) @declarator) @value
 
+; Member functions with no body. A call of a macro looks like a constructor, but is in capitals.
+((field_declaration declarator: (_) @declarator) @signature
+  (#match? @declarator "^[^(\\[]*([^\\s(*&]|operator[*&]+)\\s*\\(|^[*\\s]*\\(\\w+\\)\\s*\\("))
+((field_declaration_list
+  [
+    (declaration declarator: (_) @declarator) @signature
+    (template_declaration (declaration declarator: (_) @declarator) @signature)
+  ])
+  (#not-match? @declarator "^[A-Z0-9]+_[A-Z0-9_]*\\s*\\("))
+
 (raw_string_literal) @text
 (call_expression
   function: [

@@ -159,6 +159,7 @@ case(
     module="ui",
     **{"class": "Dial URL"},
     function="Dial.Dial Dial.angle Knob.Knob BOUNDS",
+    signature="Dial.turned Dial.reset",
     attribute="Dial.angle_ Side.Left",
     enum="Side",
 )
@@ -184,6 +185,7 @@ case(
     namespace short_name = very::deep;
     """,
     struct="Shape",
+    signature="Shape.Shape Shape.~Shape Shape.area Shape.name Shape.operator*= Shape.visit",
     function="Shape.operator() Pool.drain",
     attribute="Shape.count Shape.owner Shape.sides Shape.callback",
     value="Shape.count short_name",
