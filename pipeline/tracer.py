@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from . import graph, parsing
-from .answers import CallEdge, CallTrace, RouteRequest, Page, Site, Window
+from .answers import CallEdge, CallTrace, Page, RouteRequest, Site, Window
 from .sites import Sites, line_at, name_counts, statement_at
 
 if TYPE_CHECKING:

@@ -29,6 +29,8 @@ GIVE_AN_ELEMENT = _words("""
     unwrap expect unwrap_or unwrap_or_else orElse orElseGet orElseThrow firstOrNull lastOrNull single
     First FirstOrDefault Last LastOrDefault Single SingleOrDefault Dequeue Pop Peek
 """)
+# What gives an optional element is taken to give the element, so these are then called on that.
+UNWRAP = _words("unwrap expect orElse orElseGet orElseThrow clone cloned as_ref as_mut")
 GIVE_THE_SAME = _words("""
     filter slice splice concat sort sorted reverse reversed distinct limit skip copy clone cloned subList
     stream parallelStream iterator listIterator iter iter_mut into_iter rev as_ref as_mut borrow borrow_mut lock

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from . import containers
 from ..parsing import SEQUENCE, TUPLE, Part
+from . import containers
 from .values import LibraryMember, LibraryObject, Value, common_value
 
 

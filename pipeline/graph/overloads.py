@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
-from . import containers
 from ..parsing import SEQUENCE, Arity
+from . import containers
 from .hierarchy import Hierarchy
 from .source import Source, Symbol
 from .values import Defined, Function, InstanceOf, LibraryObject, Null, TypeVariable, Value

@@ -158,7 +158,8 @@ class _ReferenceSearch:
         self._targets = dict.fromkeys(targets)
         self._name = targets[0].name
         self._is_data = all(each.is_data for each in targets)
-        self._definitions = {(each.source, each.definition.name_at) for each in targets}
+        # One place may define several symbols, as that of a getter and its setter.
+        self._definitions = {(each.source, each.definition.name_at): each for each in targets}
         self._attributes = {(each.source, each.definition.symbol): each for each in targets if each.is_data}
         # Calling a class calls its constructor.
         self._constructed = {owner for each in targets if each.is_constructor and (owner := self._class_of(each))}
@@ -468,7 +469,8 @@ class _ReferenceSearch:
     def _verdict_on_definitions(self, value: Defined) -> Symbol | _Verdict:
         for each in (value, self._resolver.unaliased(value)):
             symbols = each.symbols if isinstance(each, Defined) else ()
-            if target := next((symbol for symbol in symbols if symbol in self._targets), None):
+            places = ((symbol.source, symbol.definition.name_at) for symbol in symbols)
+            if target := next(filter(None, map(self._definitions.get, places)), None):
                 return _Verdict.BY_NAME if value.is_ambiguous else target
         called = value.symbols[0]
         is_possible = called in self._wrappers or any(map(self._is_overridden_by_target, value.symbols[:_MAX_ALIASES]))
@@ -516,11 +518,14 @@ def overrides(resolver: Resolver, member: Symbol, inherited: Symbol) -> bool:
     hierarchy = resolver.hierarchy
     if member.name != inherited.name or not inherited.is_member or member == inherited or member.is_type:
         return False
+    if member.language.keeps_methods_apart and (member.is_data or inherited.is_data):
+        return False
     base = hierarchy.class_of(inherited)
     if own := hierarchy.class_of(member):
         is_subtype = base is not None and hierarchy.implements(own, base)
-    else:  # It may be a method of an anonymous class.
-        anonymous = (each for each in hierarchy.bases(member) if isinstance(each, InstanceOf))
+    else:  # It may be a method of an anonymous class, or of an extension of a library's type.
+        owner = member.parent if member.parent and member.parent.is_class else member
+        anonymous = (each for each in hierarchy.bases(owner) if isinstance(each, InstanceOf))
         is_subtype = any(base in hierarchy.lineage(each.symbol) for each in anonymous)
     return is_subtype and hierarchy.may_override(member, inherited)
 

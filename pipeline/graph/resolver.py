@@ -387,7 +387,7 @@ class Resolver:
     def _call_result(self, source: Source, call: int) -> Value:
         table = source.references
         form, callee, arguments, _ = table.expression(call)
-        callee_form, _, listed, _ = table.expression(callee)
+        callee_form, word, listed, _ = table.expression(callee)
         type_arguments: tuple[Value, ...] = ()
         if callee_form in (Form.GENERIC, Form.INDEX):
             named = self.referent(source, call)
@@ -401,6 +401,9 @@ class Resolver:
             value = self.referent(source, call) if callee_form in NAME_FORMS else self.held(source, callee)
         if form == Form.NEW:
             return self._as_instance(value, source)
+        if value is None and callee_form == Form.MEMBER and table.words[word] in containers.UNWRAP:
+            receiver = self.held(source, table.expression(callee)[3])
+            return receiver if isinstance(receiver, InstanceOf) else None
         if _is_data(value):
             value = self._content_of(value)
         if isinstance(value, Defined):

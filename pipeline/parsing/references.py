@@ -85,6 +85,7 @@ _ROLES = {
     "returned": "an expression that it returns",
     "yielded": "an expression that it yields",
     "getter": "the name of a function that is called by reading it",
+    "setter": "a property whose assignment calls the method of its name with `=` added",
     "base": "what the type around it extends, where the `base` marks miss it or its `@type_arguments`",
     "label": "a keyword argument's name, or a key with no object",
     "named": "an argument that is not passed by position",
@@ -371,7 +372,11 @@ class _ReferenceCollector:
                 return table.add(Form.SUM, of, self._of(match, "or"))
             case "same" | "await":
                 self._pass_on(node, match.get("of", []))
-                return of if kind == "same" else table.add(Form.PART, of, Part.AWAITED)
+                if kind == "same":
+                    return of
+                if match["of"][0].id in self._expected:  # It is a pattern, such as `Some(x)`.
+                    self._expect(match["of"][0], table.add(Form.PART, self._expectation(node), Part.AWAITED))
+                return table.add(Form.PART, of, Part.AWAITED)
             case "either" | "both":
                 self._pass_on(node, match.get("of", []) + match.get("or", []))
                 operands = [of, self._of(match, "or")]
@@ -409,7 +414,8 @@ class _ReferenceCollector:
 
     def _member(self, node: Node, name: Node, receiver: int, is_called: bool) -> int:
         wanted = Wanted.TYPE if name.id in self._matches["type_name"] else Wanted(is_called)
-        member = self._table.add(Form.MEMBER, self._table.word(self._text(name)), wanted, receiver)
+        word = self._text(name) + ("=" if name.id in self._matches["setter"] else "")
+        member = self._table.add(Form.MEMBER, self._table.word(word), wanted, receiver)
         self._add_name(name, member)
         self._subjects[node.id] = [name.start_byte]
         return member

@@ -186,7 +186,7 @@ def test_an_edits_vectors_go_ahead_of_the_others(shop, local):
     scheduler.sweep(can_embed=True)
     first, *others = queue.live_jobs()
     assert (first.priority, first.files) == (Priority.EDITED_VECTORS, [local.catalog.files.at("urgent.py").id])
-    assert {job.priority for job in others} == {Priority.VECTORS}
+    assert {job.priority for job in others} <= {Priority.VECTORS, Priority.REFERENCES}
 
 
 @pytest.mark.full

@@ -28,6 +28,7 @@
 (method body: (body_statement (_) @returned .))
 (singleton_method body: (body_statement (_) @returned .))
 (return (argument_list . (_) @returned))
+(assignment left: (call method: (_) @setter))
 (assignment left: (instance_variable) @written)
 (operator_assignment left: (instance_variable) @written)
 ((call method: (identifier) @_raise arguments: (argument_list . (_) @raised)) (#eq? @_raise "raise"))

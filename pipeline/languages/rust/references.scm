@@ -4,7 +4,7 @@
 (primitive_type) @builtin
 (array_expression) @list
 [(tuple_expression) (tuple_type) (tuple_pattern)] @tuple
-((tuple_struct_pattern type: (identifier) @_wrapper) @list (#any-of? @_wrapper "Some" "Ok"))
+((tuple_struct_pattern type: (identifier) @_wrapper "(" . (_) @of) @await (#any-of? @_wrapper "Some" "Ok"))
 
 (field_expression value: (_) @of field: (field_identifier) @property) @member
 (scoped_identifier path: (_) @of name: (_) @property) @member

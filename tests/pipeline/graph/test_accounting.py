@@ -127,7 +127,9 @@ def test_direct_callers_come_first_and_a_class_body_is_no_caller(repo, local):
 
 def test_uses_of_a_deleted_name_come_first_as_errors(repo, local, parser_in_process):
     repo.write("cart.py", "class Cart:\n    def total(self): pass\n    def size(self): return 1\n")
-    repo.write("use.py", "from cart import Cart\ndef a(): Cart().size()\ndef b(x): x.total()\ndef c(): Cart().total()\n")
+    repo.write(
+        "use.py", "from cart import Cart\ndef a(): Cart().size()\ndef b(x): x.total()\ndef c(): Cart().total()\n"
+    )
     repo.commit()
     repo.write("cart.py", "class Cart:\n    def size(self): return 2\n")
     reply = local.sync().call("impact", limit=20)
@@ -150,7 +152,8 @@ def test_a_routes_trace_lists_its_clients(repo, local):
 
 def test_answers_are_the_same_before_references_are_stored(repo, local):
     lay_out(repo, PROJECT)
-    stored = local.sync().call("trace", name="notify", limit=100)
+    local.sync().indexer.add_all_references()
+    stored = local.call("trace", name="notify", limit=100)
     assert local.db.execute("SELECT count(*) FROM file_references WHERE data IS NOT NULL").fetchone() == (5,)
     with local.db:
         local.db.execute("UPDATE file_references SET data = NULL")
@@ -192,6 +195,6 @@ def test_every_occurrence_that_ripgrep_finds_is_accounted_for(tmp_path, folder, 
         reply = local.call("trace", name=name, direction="callers", limit=100)
         listed = [(each["file_path"], each["line"]) for each in reply["mentions"]]
         assert {(Path(path).relative_to(local.root).as_posix(), line) for path, line in listed} <= expected.keys()
-        if "Called by: none found" in reply["formatted"]:
+        if "Called by: none found" in reply["formatted"].split("\n"):
             counts = reply["occurrences"]
             assert counts["definitions"] + counts["other_symbols"] == counts["total"], name

@@ -151,7 +151,7 @@ def project(tmp_path_factory):
         ("shouted", "greet"),
         ("u8.doubled", "twice"),
         ("Gear.spin", "tried unwrapped"),
-        ("Oar#pull", "by_alias"),
+        ("Oar#pull", "Oar.heave by_alias"),
         ("Oar#span=", "by_setter"),
         ("rowed", "on_text"),
         ("fetch_rates", "nightly?"),
