@@ -26,6 +26,7 @@ from . import (
     scale,
     sharing,
     soak,
+    tests_to_run,
     tuning,
 )
 from .corpora import ANSIBLE, DJANGO, LABELS, LabelledCorpora, labelled_corpora, labelled_reports
@@ -52,6 +53,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "calls": lambda _: call_graph.rows(),
     "definitions": lambda _: definitions.rows(),
     "references": lambda _: references.rows(),
+    "tests-to-run": lambda _: tests_to_run.rows(),
     "embedding": lambda _: embedding.rows(),
     "ranking": lambda options: _with_labels(options, ranking.rows),
     "held-out": lambda options: _with_labels(options, tuning.held_out_rows),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
-    from .graph import ChangeSet
+    from .graph import ChangeSet, LikelyTest
     from .search import Frame
 
 T = TypeVar("T")
@@ -186,6 +186,9 @@ class ChangeImpact:
     subclasses: Page[Affected]
     routes: Page[Affected]
     tests: Page[Affected]
+    # A best guess, and a command that runs those on the page.
+    test_files: Page[LikelyTest]
+    test_command: str
     mentions: Page[MentionLine]
     counts: NameCounts
     # Files that may hold direct uses, and others that may lead further.

@@ -242,6 +242,7 @@ class IndexSnapshot:
             return Affected(site, through=handler, depth=0, resolved=reached.routes[route])
 
         names = {each.name for each in changes.symbols}
+        test_files = window.of(self._graph.likely_tests(changes, reached, admits))
         return ChangeImpact(
             changes=changes,
             symbols=window.of(list(changes.symbols)).map(lambda e: (self._sites.of(e.source, e), changes.symbols[e])),
@@ -250,6 +251,8 @@ class IndexSnapshot:
             subclasses=page(reached.subclasses),
             routes=window.of([each for each in reached.routes if admits(each.source.path)]).map(affected_route),
             tests=page(reached.tests),
+            test_files=test_files,
+            test_command=self._graph.test_command([each.path for each in test_files.items]),
             mentions=self._sites.mentions(occurrences, window),
             counts=name_counts(names.pop() if len(names) == 1 else "", occurrences),
             unread_files=len(budget.unread_files) + changes.unread_files,

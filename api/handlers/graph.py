@@ -28,6 +28,7 @@ from ..schemas.graph import (
     AffectedPlace,
     ChangedSymbol,
     CodePlace,
+    FileOfTests,
     ImpactArguments,
     ImpactReply,
     LocateArguments,
@@ -181,6 +182,7 @@ def impact(arguments: ImpactArguments, snapshot: IndexSnapshot, call: Call) -> I
         "subclasses": found.subclasses,
         "routes": found.routes,
         "tests": found.tests,
+        "test_files": found.test_files,
     }
     is_cut = any(page.total > len(page.items) for page in pages.values())
     has_unread = found.unread_files or found.further_unread_files or changes.unknown_files
@@ -191,6 +193,8 @@ def impact(arguments: ImpactArguments, snapshot: IndexSnapshot, call: Call) -> I
         subclasses=_affected_places(workspace, found.subclasses),
         routes=_affected_places(workspace, found.routes),
         tests=_affected_places(workspace, found.tests),
+        test_files=[FileOfTests(workspace.absolute(path), reason) for path, reason in found.test_files.items],
+        test_command=found.test_command,
         other_files=[workspace.absolute(path) for path in changes.other_files],
         complete=not (is_partial(notice) or has_unread or is_cut),
         formatted="",

@@ -263,6 +263,10 @@ def impact_lines(subject: str, impact: ChangeImpact, window: Window) -> list[str
             empty = _none(title) if is_sure or title != "Callers" else ["", "Callers: no direct use, but see below"]
             lines += _section(title, page, _affected_lines, window) or empty
         lines += _mention_lines(impact.mentions, window) + _count_lines(impact.counts)
+    title = "Test files to run, a best guess"
+    lines += _section(title, impact.test_files, lambda each: [f"  {each.path}  {each.reason}"], window)
+    if impact.test_command:
+        lines += ["", f"Run: {impact.test_command}"]
     if impact.unread_files:
         lines += ["", f"Not read: {counted(impact.unread_files, 'file')} that may hold more. Ask about one symbol."]
     elif impact.further_unread_files:

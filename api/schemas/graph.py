@@ -210,6 +210,12 @@ class AffectedPlace(Struct):
     code: str = ""
 
 
+class FileOfTests(Struct):
+    file_path: str
+    # Why it may run the change.
+    reason: str
+
+
 class ImpactReply(Struct):
     symbols: list[ChangedSymbol]
     callers: list[AffectedPlace]
@@ -222,6 +228,10 @@ class ImpactReply(Struct):
     formatted: Text
     # The uses of deleted names. They are in the lists above too.
     errors: list[AffectedPlace] = []
+    # A best guess at the test files that run the change, best first.
+    test_files: list[FileOfTests] = []
+    # A POSIX shell command that runs them from the workspace's root. Empty if no runner is known.
+    test_command: str = ""
     mentions: list[MentionPlace] = []
     # The length of each whole list, and where the next page of them starts.
     totals: dict[str, int] = {}
@@ -232,7 +242,7 @@ class ImpactReply(Struct):
 IMPACT = Operation(
     name="impact",
     description="What a change touches: the symbols concerned, their callers and subclasses, the routes affected and "
-    "the tests that reach them. For one symbol, the uncommitted changes, or the diff against a base.",
+    "the test files to run. For one symbol, the uncommitted changes, or the diff against a base.",
     arguments=ImpactArguments,
     reply=ImpactReply,
     needs="index",

@@ -1,6 +1,7 @@
 from .changes import ChangeSet as ChangeSet
 from .graph import Graph as Graph, Lookups as Lookups
 from .impact import Reached as Reached
+from .likely_tests import LikelyTest as LikelyTest
 from .locator import Located as Located
 from .observed_call import ObservedCall as ObservedCall, last_name as last_name
 from .references import (

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from tantivy import Query
+
 from ..budget import Budget
 from ..index import GraphFile
 from ..languages import ANY_METHOD, Role
@@ -56,13 +58,15 @@ class Clients:
     unread_files: int = 0
 
 
-def find_clients(resolver: Resolver, routes: Sequence[HttpRoute]) -> Clients:
+def find_clients(
+    resolver: Resolver, routes: Sequence[HttpRoute], among: Query | None = None, most_bytes: int = _MAX_BYTES
+) -> Clients:
     """The places that request these routes. A path with no word of its own, such as `/`, cannot be searched for."""
     by_word = defaultdict(list)
     for route in routes[:_MAX_ROUTES]:
         if word := _last_word(route):
             by_word[word].append(route)
-    search = _ClientSearch(resolver, routes[:_MAX_ROUTES])
+    search = _ClientSearch(resolver, routes[:_MAX_ROUTES], among or Query.all_query(), most_bytes)
     for word, with_word in by_word.items():
         search.find(word, with_word)
     order = resolver.store.roles.order
@@ -77,21 +81,24 @@ def _last_word(route: HttpRoute) -> str:
     return next((word for literal in reversed(route.pattern.literals) for word in re.findall(r"\w+", literal)[-1:]), "")
 
 
-def _files_to_read(store: SourceStore, word: str, routes: list[HttpRoute]) -> list[GraphFile]:
+def _files_to_read(store: SourceStore, word: str, routes: list[HttpRoute], among: Query) -> list[GraphFile]:
     """The files that hold the word. Those that hold all of a path's words come first."""
     paths = {" ".join(route.pattern.literals) for route in routes}
     likeliest = {file for path in paths for file in store.ids(all_of(*map(mentioning, path.split())))}
-    files = [file for file in store.find(mentioning(word)) if store.roles.of(file.path) not in _NOT_CLIENTS]
+    files = [
+        file for file in store.find(all_of(among, mentioning(word))) if store.roles.of(file.path) not in _NOT_CLIENTS
+    ]
     return sorted(files, key=lambda file: file.id not in likeliest)
 
 
 class _ClientSearch:
-    def __init__(self, resolver: Resolver, routes: Sequence[HttpRoute]) -> None:
+    def __init__(self, resolver: Resolver, routes: Sequence[HttpRoute], among: Query, most_bytes: int) -> None:
         self._resolver = resolver
+        self._among = among
         self._routes = routes
         self._names = RouteNames(resolver)
         self._files = Budget(_MAX_FILES)
-        self._bytes = Budget(_MAX_BYTES)
+        self._bytes = Budget(most_bytes)
         self._strings = Budget(_MAX_STRINGS)
         self.requests: dict[tuple[int, int], ClientRequest] = {}
         self.unread_files: set[int] = set()
@@ -99,7 +106,7 @@ class _ClientSearch:
     def find(self, word: str, routes: list[HttpRoute]) -> None:
         """Add the requests for routes whose paths end with one word."""
         store = self._resolver.store
-        for file in _files_to_read(store, word, routes):
+        for file in _files_to_read(store, word, routes, self._among):
             if self._bytes.left <= 0 or self._strings.left <= 0 or not self._files.try_spend(1):
                 self.unread_files.add(file.id)
                 continue

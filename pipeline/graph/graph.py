@@ -1,6 +1,6 @@
 """The questions that the code graph answers."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from ..index import Replica, View
 from ..parsing import Definition
@@ -10,6 +10,7 @@ from .changes import ChangeSet, changes_since
 from .clients import Clients, find_clients
 from .impact import Impact, find_impact
 from .implementations import find_implementations, overridden_by
+from .likely_tests import LikelyTest, command_for, find_likely_tests
 from .locator import Located, find_file, locate
 from .observed import ObservedCallLookup, ObservedGraph
 from .references import NameUses, ReadBudget, SearchOptions, find_references, survey
@@ -87,6 +88,14 @@ class Graph:
         return find_impact(
             Resolver(self._store, deleted) if deleted else self._resolver, changed, budget, self.observed
         )
+
+    def likely_tests(self, changes: ChangeSet, impact: Impact, admits: Callable[[str], bool]) -> list[LikelyTest]:
+        """A best guess at the test files that run these changes, best first, among the paths that are admitted."""
+        return find_likely_tests(self._resolver, changes, impact, admits)
+
+    def test_command(self, paths: Iterable[str]) -> str:
+        """A shell command that runs those of these test files whose runner is known."""
+        return command_for(self._store, paths)
 
     # The map of one folder: an index path that ends with a slash, or an empty one for the whole workspace.
 

@@ -176,6 +176,7 @@ class DocumentFilter(NamedTuple):
     # Leave out those whose paths show that they are not source, except those of these files.
     only_source: bool = False
     source_files: Collection[int] = ()
+    matching: Query | None = None
 
 
 class FieldQuery:
@@ -205,7 +206,7 @@ class FieldQuery:
 
     def top(self, limit: int, only: DocumentFilter) -> dict[int, float]:
         """The scores of about `limit` of the best documents, by their ids."""
-        filters = []
+        filters = [] if only.matching is None else [only.matching]
         if only.language is not None:
             filters.append(Query.term_query(self._schema, "tags", only.language, "basic"))
         if only.files is not None:

@@ -17,6 +17,7 @@ from .roles import (
     VectorOrder as VectorOrder,
     file_priority as file_priority,
     has_test_name as has_test_name,
+    holds_tests as holds_tests,
     is_docs as is_docs,
     may_be_source as may_be_source,
     needs_vectors as needs_vectors,
@@ -35,3 +36,4 @@ from .routes import (
     join_paths as join_paths,
     string_value as string_value,
 )
+from .runners import FileToRun as FileToRun, shell_command as shell_command

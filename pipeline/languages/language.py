@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from .matches import Match, RunQuery
 from .modules import ProjectFiles, find_by_file_name
 from .routes import RouteRules
+from .runners import FileToRun, Invocation
 
 
 class Linking(Enum):
@@ -249,6 +250,8 @@ class Language:
     is_fixture: Callable[[SymbolText], bool] = _never
     # (files, function, parameter) -> the paths in which that parameter's fixture may be, nearest first.
     fixture_files: Callable[[ProjectFiles, SymbolText, str], list[str]] | None = None
+    # How to run a file of tests. None if its project does not show that.
+    test_runner: Callable[[FileToRun], Invocation | None] | None = None
 
     # --- Entry points, for the map
 

@@ -5,6 +5,7 @@ from the rest of the tree, and applies .gitattributes.
 """
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum, StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -64,6 +65,15 @@ _TEST_CASE = re.compile(
     r"|(?:it|test|describe|context|RSpec\.describe)[ (]['\"`A-Z]|@Test\b|#\[(?:\w+::)?test|\[(?:Test|Fact|Theory))",
     re.MULTILINE,
 )
+# Tests that a runner finds by an annotation or a call, whatever their file is called.
+_MARKED_TEST = re.compile(
+    rb"^[ \t]*+(?:@(?:Parameterized|Repeated)?Test\b|#\[(?:\w++::)?test|\[(?:Test|TestCase|TestMethod|Fact|Theory)\b"
+    rb"|TEST(?:_F|_P|_CASE)?\(|(?:it|test|describe)(?:\.each|[ (]['\"`]))",
+    re.MULTILINE,
+)
+_TEST_FUNCTION = re.compile(r"(?!TestMain$)(?:[Tt]est|Example|Fuzz)")
+# Such a class may inherit all its tests.
+_TEST_CLASS = re.compile(r"(?!Base|Abstract|TestCase|TestBase)(?:Test[A-Z]\w*+|\w*(?:Tests?|Spec|Suite|IT))")
 
 
 class PathHints(NamedTuple):
@@ -111,6 +121,24 @@ def has_test_name(path: str) -> bool:
         return True
     language = language_with_suffix(path)
     return bool(language and language.test_paths and language.test_paths.search(path))
+
+
+def holds_tests(path: str, code: bytes, functions: Iterable[str], subclasses: Iterable[str]) -> bool:
+    """Whether a runner would find tests in a file among the tests, given the names that it defines.
+
+    It would find none in a helper or a fixture.
+    """
+    name = path.rpartition("/")[2]
+    if "/testdata/" in f"/{path}":
+        return False
+    if has_test_name(path) or name.startswith("test"):
+        language = language_with_suffix(path)
+        has_unknown_conventions = language is None or language.test_runner is None
+        if has_unknown_conventions or ".test." in name or ".spec." in name:
+            return True
+        if any(map(_TEST_FUNCTION.match, functions)) or any(map(_TEST_CLASS.fullmatch, subclasses)):
+            return True
+    return _MARKED_TEST.search(code) is not None
 
 
 def role_by_text(path: str, text: str) -> Role | None:

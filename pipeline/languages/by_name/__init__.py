@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..language import Language, Linking, has_title
+from ..runners import dart_runner, elixir_runner, jvm_runner
 from . import groovy, make, matlab, objective_c, readers, sql
 
 
@@ -29,9 +30,9 @@ def _row(name: str, suffixes: str, other_names: str = "", **fields: Any) -> Lang
 LANGUAGES = (
     _row("clojure", "clj cljs cljc", "bb"),
     _row("cmake", "cmake", "cmakelists.txt", parsed_text=readers.plain_cmake_brackets, import_suffixes=("cmake",)),
-    _row("dart", "dart", read_matches=readers.read_dart, import_suffixes=("dart",)),
+    _row("dart", "dart", read_matches=readers.read_dart, test_runner=dart_runner, import_suffixes=("dart",)),
     _row("elisp", "el", "emacs-lisp .emacs"),
-    _row("elixir", "ex exs", read_matches=readers.read_elixir),
+    _row("elixir", "ex exs", read_matches=readers.read_elixir, test_runner=elixir_runner),
     _row("elm", "elm", read_matches=readers.read_clauses),
     _row(
         "erlang",
@@ -53,6 +54,7 @@ LANGUAGES = (
         family_of="java",
         namespaces_nest=False,
         test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.groovy$"),
+        test_runner=jvm_runner,
     ),
     _row(
         "haskell",

@@ -5,6 +5,7 @@ import re
 from ..c.conditionals import flatten_conditionals
 from ..language import Language, Linking
 from ..rewriting import Rewrite, without_literals
+from ..runners import dotnet_runner
 from .aspnet import ASPNET_ROUTES
 
 _LITERALS = re.compile(
@@ -40,4 +41,5 @@ LANGUAGE = Language(
     converts_implicitly=True,
     has_extensions=True,
     extends_by_parameter=True,
+    test_runner=dotnet_runner,
 )

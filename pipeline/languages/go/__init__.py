@@ -4,6 +4,7 @@ import re
 
 from ..language import Language, Linking
 from ..modules import ProjectFiles, join
+from ..runners import go_runner
 from .routes import GO_ROUTES
 
 _STANDARD_ROOTS = """
@@ -55,4 +56,5 @@ LANGUAGE = Language(
     embeds_bases=True,
     package_of=_module_of,
     dependency_files=("go.mod",),
+    test_runner=go_runner,
 )

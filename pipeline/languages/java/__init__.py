@@ -3,6 +3,7 @@
 import re
 
 from ..language import Language, Linking, SymbolText
+from ..runners import jvm_runner
 from .spring import SPRING_ROUTES
 
 
@@ -30,4 +31,5 @@ LANGUAGE = Language(
     keeps_methods_apart=True,
     has_overloads=True,
     other_names_of=_accessors,
+    test_runner=jvm_runner,
 )

@@ -3,6 +3,7 @@
 import json
 
 from ..language import Language, has_title
+from ..runners import javascript_runner
 from .express import EXPRESS_ROUTES
 from .nest import NEST_ROUTES
 from .nextjs import NEXT_ROUTES
@@ -67,4 +68,5 @@ LANGUAGE = Language(
     has_extensions=True,
     package_of=_package_of,
     dependency_files=("package.json",),
+    test_runner=javascript_runner,
 )

@@ -4,6 +4,7 @@ import re
 
 from ..java import accessors_of
 from ..language import Language, Linking, SymbolText, has_title
+from ..runners import jvm_runner
 from .spring import SPRING_ROUTES
 
 
@@ -27,4 +28,5 @@ LANGUAGE = Language(
     has_overloads=True,
     has_extensions=True,
     other_names_of=_accessors,
+    test_runner=jvm_runner,
 )

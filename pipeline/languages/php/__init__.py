@@ -3,6 +3,7 @@
 import re
 
 from ..language import Language, Linking, has_title
+from ..runners import php_runner
 from .laravel import LARAVEL_ROUTES
 
 LANGUAGE = Language(
@@ -22,4 +23,5 @@ LANGUAGE = Language(
     is_test_case=has_title,
     hoists_variables=True,
     keeps_methods_apart=True,
+    test_runner=php_runner,
 )

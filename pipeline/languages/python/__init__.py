@@ -9,6 +9,7 @@ import tomllib
 from ..language import Language, SymbolText
 from ..modules import SOURCE_FOLDERS, ProjectFiles, first_existing, folders_above, join, matches_ending_with, nearest
 from ..roles import may_be_example, may_be_test
+from ..runners import python_runner
 from .django import DJANGO_ROUTES
 from .flask import FLASK_ROUTES
 
@@ -97,4 +98,5 @@ LANGUAGE = Language(
     is_typed=False,
     package_of=_package_of,
     dependency_files=("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "Pipfile"),
+    test_runner=python_runner,
 )

@@ -4,6 +4,7 @@ from functools import partial
 
 from ..language import Language, Linking, SymbolText, has_title
 from ..modules import find_by_file_name
+from ..runners import ruby_runner
 from .rails import RAILS_ROUTES
 from .sinatra import SINATRA_ROUTES
 
@@ -38,4 +39,5 @@ LANGUAGE = Language(
     has_extensions=True,
     reopens_classes=True,
     other_names_of=_other_names,
+    test_runner=ruby_runner,
 )

@@ -5,6 +5,7 @@ import re
 
 from ..language import Language, SymbolText
 from ..modules import ProjectFiles, first_existing, folders_above, join
+from ..runners import rust_runner
 from .axum import AXUM_ROUTES
 from .macros import parsed_text
 
@@ -57,7 +58,7 @@ def _is_own_module(module: str, code: bytes) -> bool:
 
 
 def _is_test_case(function: SymbolText) -> bool:
-    return b"#[test]" in function.preamble
+    return any(mark in function.preamble for mark in (b"#[test]", b"::test]", b"::test(", b"#[rstest]"))
 
 
 LANGUAGE = Language(
@@ -83,4 +84,5 @@ LANGUAGE = Language(
     has_extensions=True,
     package_of=_crate_of,
     dependency_files=("Cargo.toml",),
+    test_runner=rust_runner,
 )

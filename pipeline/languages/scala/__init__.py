@@ -3,6 +3,7 @@
 import re
 
 from ..language import Language, Linking, has_title
+from ..runners import jvm_runner
 
 LANGUAGE = Language(
     name="scala",
@@ -19,4 +20,5 @@ LANGUAGE = Language(
     converts_implicitly=True,
     has_extensions=True,
     extends_by_parameter=True,
+    test_runner=jvm_runner,
 )

@@ -3,6 +3,7 @@
 import re
 
 from ..language import Language, Linking
+from ..runners import swift_runner
 
 LANGUAGE = Language(
     name="swift",
@@ -15,4 +16,5 @@ LANGUAGE = Language(
     test_paths=re.compile(r"[a-z0-9](Tests?|Spec|IT)\.swift$"),
     has_overloads=True,
     has_extensions=True,
+    test_runner=swift_runner,
 )

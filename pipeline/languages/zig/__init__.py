@@ -19,4 +19,5 @@ LANGUAGE = Language(
     members_in_other_files=False,
     is_test_case=_is_test_case,
     package_of=lambda module: "" if module in ("std", "builtin") else module,
+    test_runner=lambda file: file.passed_alone_to("zig test", file.nearest("build.zig")),
 )
