@@ -56,7 +56,8 @@ class PythonSuite(Suite):
         subprocess.run(install, check=True, capture_output=True)
         environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(_RECORDERS)}
         environment["COVERAGE_FILE"] = str(scratch / "coverage")
-        options = [f"--rcfile={os.devnull}", f"--include={project / self.source}/*"]
+        # Templates may be compiled to Python too.
+        options = [f"--rcfile={os.devnull}", f"--include={project / self.source}/**/*.py"]
         tests = [python, "-m", "coverage", "run", *options, *self.command.split()]
         done = subprocess.run(tests, cwd=project, env=environment, capture_output=True, text=True)
         print(f"{self.corpus.name}'s tests: {done.stdout.strip().splitlines()[-1]}", file=sys.stderr)
