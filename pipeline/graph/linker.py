@@ -140,7 +140,9 @@ class Linker:
         if language.linking in (Linking.NAMESPACES, Linking.INCLUDES):
             # An import states its namespace, so it is the bare names that may have been missed.
             root, dot, _ = module.name.partition(".")
-            is_missed = name in self._deleted or (not dot and self._has_type(root, module.importer))
+            is_missed = name in self._deleted or (
+                not dot and self.has_definition(root, module.importer, only_types=True)
+            )
             return Unlinked(name) if is_missed else Library(name)
         package = language.package_of(module.name)
         if not package:
@@ -154,9 +156,15 @@ class Linker:
     def _is_defined(self, name: str) -> bool:
         return self._store.count("defines", fold(name)) > 0
 
-    def _has_type(self, name: str, user: Source) -> bool:
-        files = self._store.sources_defining(name, user.language) if self.may_be_ours(name) else ()
-        return any(each.is_type and each.parent is None for file in files for each in file.named(name))
+    def has_definition(self, name: str, user: Source, only_types: bool = False) -> bool:
+        """Whether any file that the user could call defines exactly this name."""
+
+        def compute() -> bool:
+            files = self._store.sources_defining(name, user.language) if self.may_be_ours(name) else ()
+            named = (each for file in files for each in file.named(name) if each.definition.kind != "module")
+            return any(not only_types or (each.is_type and each.parent is None) for each in named)
+
+        return bool(self._memo.answer(("has definition", name, user.language.family, only_types), compute))
 
     def _is_dependency(self, module: Module, package: str) -> bool:
         """Whether a manifest lists the package, and none of the repository's folders is named for it."""

@@ -316,9 +316,11 @@ class _ReferenceSearch:
         place = source.references.place_at(at - has_sigil) or (has_sigil and source.references.place_at(at)) or None
         definitions = source.named_at(name, at) if self._attributes or not place or place.use == Use.WRITTEN else []
         if definitions:
-            if attribute := self._attributes.get((source, definitions[0].definition.symbol)):
+            attribute = self._attributes.get((source, definitions[0].definition.symbol))
+            if attribute and definitions[0].is_data and (place or definitions[0].declaration.value):
                 return Reference(source, at, Use.WRITTEN, attribute, source.symbol_around(at))
-            if not place or place.use == Use.WRITTEN:
+            # In `this.size = 1`, the definition may also be a use of a setter, or of a base's field.
+            if not place or source.references.expression(place.expression)[0] not in (Form.MEMBER, Form.KEY):
                 return self._verdict_on_definition(definitions[0])
         if not place:
             return self._unanalysed(source, at, name)
@@ -327,6 +329,8 @@ class _ReferenceSearch:
         key = source, place.expression
         if key not in self._verdicts or name in local_aliases:
             self._verdicts[key] = self._verdict_on_expression(source, place.expression, name in local_aliases)
+        if definitions and self._verdicts[key] is _Verdict.BY_NAME:
+            return _Verdict.OTHER_SYMBOL
         return self._reference(source, at, place, self._verdicts[key])
 
     def _in_import(

@@ -224,6 +224,11 @@ class Resolver:
         value = self._memo.answer(
             ("global", source, name, namespace), lambda: self.linker.global_name(source, name, namespace)
         )
+        if language.linking is Linking.NAMESPACES and value in (None, Module(source, name)):
+            if wanted is Wanted.TYPE:  # It may begin a package's name.
+                return Module(source, name)
+            if value and self.linker.has_definition(name, source):
+                return None
         if value is None and (wanted is Wanted.TYPE or name[0].isupper()) and not self.linker.may_be_ours(name):
             return Library(name)
         return _narrowed(value, wanted)
@@ -245,8 +250,8 @@ class Resolver:
         return self.value(source, as_name) if as_name and is_map else None
 
     def _inherited_name(self, source: Source, as_name: int, base: Value) -> Value:
-        _, word, wanted, _ = source.references.expression(as_name)
-        if isinstance(base, InstanceOf):
+        form, word, wanted, _ = source.references.expression(as_name)
+        if isinstance(base, InstanceOf) and form == Form.NAME:
             member = self.hierarchy.member(base, source.references.words[word], Wanted(wanted), is_strict=True)
             if isinstance(member, Defined):
                 return member

@@ -26,7 +26,7 @@ class Form(IntEnum):
     NAME = auto()  # word, `Wanted`, the definition that it stands in: no scope of the file binds it
     MEMBER = auto()  # word, `Wanted`, receiver
     KEY = auto()  # word, the same word as a name or UNKNOWN, the object: in `{key: …}` or `f(key=…)`
-    INHERITED = auto()  # word, the same word as a name, the base of the anonymous class that it stands in
+    INHERITED = auto()  # word, the same word as a name, an object that may have it, such as an anonymous class
     VARIABLE = auto()  # word, slot
     DEFINED = auto()  # word, `Wanted`, list of definitions' numbers
     IMPORTED = auto()  # word, `Wanted`, list of imports' numbers

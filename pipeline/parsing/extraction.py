@@ -239,7 +239,7 @@ class _FactCollector:
             if not is_leaf:
                 number = len(definitions)
                 enclosing.append(number)
-                containers[number] = number if kind in CONTAINER_KINDS else containers[parent]
+                containers[number] = number if kind in CONTAINER_KINDS or kind == "type" else containers[parent]
             definitions.append(definition)
         return definitions
 

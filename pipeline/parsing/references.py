@@ -85,6 +85,7 @@ _ROLES = {
     "returned": "an expression that it returns",
     "yielded": "an expression that it yields",
     "getter": "the name of a function that is called by reading it",
+    "case": "a label of a switch on `@of`: a member of its enum, or else any constant",
     "setter": "a property whose assignment calls the method of its name with `=` added",
     "base": "what the type around it extends, where the `base` marks miss it or its `@type_arguments`",
     "label": "a keyword argument's name, or a key with no object",
@@ -215,6 +216,10 @@ class _ReferenceCollector:
                 self._expressions[node.id] = self._table.held_in(function_slots[node.id])
             else:
                 self._expressions[node.id] = self._operation(node, kind, match)
+        for node, match in self._matches["case"].items():
+            name = match["case"][0]
+            word = self._table.word(self._text(name))
+            self._add_name(name, self._table.add(Form.INHERITED, word, self._expressions[node], self._of(match)))
         for slot, match in type_parameters:
             self._table.slots[slot] = self._declared_type(match)
         for body, slot in self._anonymous_bases.items():
@@ -275,7 +280,9 @@ class _ReferenceCollector:
             is_parameter = "parameter" in match
             scope = self._scopes.at(at)
             variable = None
-            is_defined_here = at in imported or (at in self._definition_at and not is_parameter)
+            is_defined_here = at in imported or at in self._definition_at
+            if is_parameter and at in self._definition_at:  # It is a field too.
+                self._scopes.declare_field(self._text(node), scope, self._definition_at[at])
             if node.id in self._matches["name"] and not is_defined_here:
                 name = self._text(node)
                 if (scope, name) not in outer:

@@ -196,6 +196,10 @@ class Scopes:
         self._meanings[name].append(((min(visible_from, scope.span[1]), scope.span[1]), variable))
         return variable
 
+    def declare_field(self, name: str, scope: Scope, definition: int) -> None:
+        """Bind a constructor's parameter to the field that it declares."""
+        self._meanings[name].append((scope.span, _Group(Form.DEFINED, [definition])))
+
     def declare_type_parameter(self, name: str, scope: Scope, expression: int) -> None:
         self._meanings[name].append((scope.span, expression))
 

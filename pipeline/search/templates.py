@@ -76,7 +76,8 @@ class _Literal(NamedTuple):
 
 def without_prefix(message: str) -> str:
     """A message without what a logger or a runtime has put before it."""
-    return _PREFIX.sub("", _plain(message), count=1)
+    message = _plain(message)
+    return message[prefix.end() :] if (prefix := _PREFIX.match(message)) else message
 
 
 def _plain(text: str) -> str:

@@ -3,6 +3,7 @@
 [(interpreted_string_literal) (raw_string_literal)] @string
 (nil) @null
 (expression_list) @tuple
+(package_clause (_) @label)
 
 ((call_expression function: (identifier) @_allocator arguments: (argument_list . (_) @type)) @cast
   (#any-of? @_allocator "make" "new"))

@@ -59,7 +59,7 @@
 (method_declaration type: (_) @returns)
 (return_statement . (_) @returned)
 (lambda_expression body: (expression) @returned)
-(switch_label (identifier) @label)
+(switch_expression condition: (_) @of body: (_ (_ (switch_label (identifier) @case))))
 (element_value_pair key: (_) @label)
 (assignment_expression left: (_) @written right: (_) @value)
 (update_expression (_) @written)

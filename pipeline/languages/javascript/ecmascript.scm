@@ -24,6 +24,7 @@
   ]
   value: (_) @_from)
   (#not-match? @_from "^(require|await import)\\("))
+(pair key: [(property_identifier) (string)] @name value: [(arrow_function) (function_expression) (generator_function)]) @function
 (variable_declarator
   value: (object [(pair key: (property_identifier) @name) @entry (shorthand_property_identifier) @entry @name]))
 ((variable_declarator
@@ -41,7 +42,6 @@
   right: [(function_expression name: (_)) (generator_function name: (_))]) @function
   (#not-eq? @name "exports"))
 (assignment_expression left: (_ object: (_) @owner property: (_) @name) right: (class !name)) @class
-(pair key: [(property_identifier) (string)] @name value: [(arrow_function) (function_expression) (generator_function)]) @function
 (function_expression name: (identifier) @name) @function
 (generator_function name: (identifier) @name) @function
 (class name: (_) @name) @class

@@ -13,5 +13,6 @@ LANGUAGE = replace(
         "typescript/references.scm",
         "javascript/jsx-references.scm",
     ),
+    parsed_text=bytes,
     grammar="tsx",
 )

@@ -17,6 +17,11 @@
   ])
 (public_field_definition name: (_) @name) @value
 (interface_body (method_signature name: (_) @name) @signature)
+(type_alias_declaration
+  value: [
+    (object_type (method_signature name: (_) @name) @signature)
+    (_ (object_type (method_signature name: (_) @name) @signature))
+  ])
 (property_signature name: (_) @name) @attribute
 (required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @attribute
 (optional_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @attribute

@@ -153,12 +153,12 @@ def test_a_routes_trace_lists_its_clients(repo, local):
 def test_answers_are_the_same_before_references_are_stored(repo, local):
     lay_out(repo, PROJECT)
     local.sync().indexer.add_all_references()
-    stored = local.call("trace", name="notify", limit=100)
+    stored = local.call("trace", name="notify", limit=100)["formatted"]
     assert local.db.execute("SELECT count(*) FROM file_references WHERE data IS NOT NULL").fetchone() == (5,)
     with local.db:
         local.db.execute("UPDATE file_references SET data = NULL")
     store._cache.clear()
-    assert local.call("trace", name="notify", limit=100) == stored
+    assert local.call("trace", name="notify", limit=100)["formatted"] == stored
 
 
 def ripgrep_counts(root, name, indexed):
