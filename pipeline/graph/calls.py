@@ -98,7 +98,7 @@ def _guesses(resolver: Resolver, source: Source, name: str, has_receiver: bool |
     forms = (True, False) if has_receiver is None else (has_receiver,)
     found = []
     for file in files[: 2 * _MAX_GUESSES]:
-        functions = (each for each in store.load(file).named(name) if not each.is_data)
+        functions = (each for each in store.load(file).named_in_any_case(name) if not each.is_data)
         found += [each for each in functions if any(could_mean(each, source, form) for form in forms)]
         if len(found) >= _MAX_GUESSES:
             break

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tantivy import Query
 
 from ..index import fold
-from ..languages import module_name
+from ..languages import all_languages, module_name
 from ..parsing import Import
 from .resolver import Resolver
 from .routes import HttpRoute, find_routes
@@ -31,6 +31,7 @@ _PLACES = (
 _MAX_PATTERN_BYTES = 48
 # How many files a guess, or a search through imports, may load.
 _MAX_FILES_TRIED = 25
+_MAX_SPELLED_FILES = 500
 _MIN_NAME_SIMILARITY = 0.7
 
 
@@ -98,7 +99,7 @@ def locate(resolver: Resolver, asked: str, limit: int, caller: Source | None = N
     if not located and is_name:
         located = _defined_name(resolver, name, limit)
     if not located:
-        located = _file_or_line(store, asked) or _route(resolver, asked)
+        located = _file_or_line(store, asked) or _spelled_name(store, asked) or _route(resolver, asked)
     if not located and is_name:
         located = _imported_name(resolver, name)
     if not located and "/" not in name:
@@ -137,7 +138,7 @@ def _shared_parts(one: str, other: str) -> int:
 def _name_in_file(store: SourceStore, asked: str) -> Located | None:
     """Locate `path::Class::name`, as test runners print it."""
     path, _, name = asked.partition("::")
-    match = find_file(store, path) if name and "." in path else None
+    match = find_file(store, path) if name and ("." in path or "/" in path or store.at(path)) else None
     if match is None:
         return None
     symbols = _symbols_called(match.source, dotted(name))
@@ -214,6 +215,29 @@ def _defined_name(resolver: Resolver, name: str, limit: int) -> Located | None:
     owners = _defined_name(resolver, qualifier, limit=3) if dot else None
     member = resolver.member(Defined(tuple(owners.symbols)), last) if owners else None
     return Located(Strategy.INHERITED, _in_order(store, member.symbols)) if isinstance(member, Defined) else None
+
+
+def _spelled_name(store: SourceStore, asked: str) -> Located | None:
+    """Locate a name as one language's users write it, such as `cart:total/1`, among that language's definitions."""
+    symbols = []
+    for language in all_languages():
+        written = language.spelling.fullmatch(asked) if language.spelling else None
+        if written is None and not language.ignores_case:
+            continue
+        name = written["name"] if written else asked
+        owner = written.groupdict().get("owner") if written else None
+        owners = dotted(owner).lower().split(".") if owner else []
+        for file in store.defining(name, language)[:_MAX_SPELLED_FILES]:
+            source = store.load(file)
+            if source.language is language:
+                symbols += [each for each in source.named_in_any_case(name) if _is_inside(each, owners)]
+    return Located(Strategy.EXACT, _in_order(store, symbols)) if symbols else None
+
+
+def _is_inside(symbol: Symbol, owners: list[str]) -> bool:
+    """Whether its qualified name has these lower-case parts before its own, which may hold dots."""
+    qualified = "." + ".".join(_qualified_name(symbol)).lower()
+    return qualified.endswith(".".join(["", *owners, symbol.name.lower()]))
 
 
 def _imported_name(resolver: Resolver, name: str) -> Located | None:

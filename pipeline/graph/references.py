@@ -244,7 +244,7 @@ class _ReferenceSearch:
         is_listed = self._options.files is None or source.id in self._options.files
         found = self._found if is_listed else NameUses()
         imports = self._imports_of_targets(source, names)
-        pending = [*sorted(names), *imports]
+        pending = [*sorted(names), *imports, *source.other_cases_of(self._name)]
         local_aliases = set(imports)
         import_lines = set()
         count = 0
@@ -358,6 +358,12 @@ class _ReferenceSearch:
             return _Verdict.OTHER_SYMBOL
         if not self._is_in_family(source):
             return _Verdict.MENTION
+        end = at + len(name.encode())
+        beside = source.code[max(0, at - 1) : at] + source.code[end : end + 1]
+        if any(each in source.language.name_characters for each in beside):
+            return _Verdict.OTHER_SYMBOL  # It is a part of a longer name, such as `cart-total`.
+        if source.language.ignores_case and name.lower() == self._name.lower():
+            name = self._name
         if name not in self._names or not any(self._could_mean(source, name, each) for each in (True, False)):
             return _Verdict.OTHER_SYMBOL
         use = Use.CALL if at in source.marks("call") else Use.SUBCLASS if source.mark_around("base", at) else Use.READ

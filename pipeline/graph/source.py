@@ -276,6 +276,19 @@ class Source(MarkedText):
         """All definitions of the name. The methods below find some of them without a look at the others."""
         return [Symbol(self, number) for number in self._numbers_by_name.get(name, ())]
 
+    def named_in_any_case(self, name: str) -> list[Symbol]:
+        """The same, and if the language ignores case, the definitions of the name in other cases."""
+        if not self.language.ignores_case:
+            return self.named(name)
+        return [each for other in self.names if other.lower() == name.lower() for each in self.named(other)]
+
+    def other_cases_of(self, name: str) -> list[str]:
+        """The other ways in which the file writes a name, if its language ignores case."""
+        if not self.language.ignores_case:
+            return []
+        found = re.findall(re.escape(name.encode()), self.code, re.IGNORECASE)
+        return sorted({each.decode() for each in found} - {name})
+
     def named_inside(self, name: str, parent: Symbol) -> list[Symbol]:
         return self._group(name, "parent", parent.number)
 

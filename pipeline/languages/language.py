@@ -170,6 +170,15 @@ class Language:
     # The names of the files that list a project's dependencies.
     dependency_files: tuple[str, ...] = ()
 
+    # --- Names
+
+    # How else its users write a name: a pattern with the group `name`, and perhaps `owner`.
+    spelling: re.Pattern[str] | None = None
+    # `Total` and `TOTAL` are one name.
+    ignores_case: bool = False
+    # What a name may hold besides letters, digits and underscores.
+    name_characters: bytes = b""
+
     # --- Expressions
 
     # What may begin a variable's name, besides a letter.

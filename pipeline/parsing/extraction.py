@@ -301,7 +301,9 @@ def _read_name(captures: Captures, source: bytes) -> tuple[str, str, int]:
             one_line = shorter
         # The type that a conversion gives is part of its name, and no scope.
         qualified, keyword, converted = _EMPTY_PARAMETERS.sub("", one_line).partition("operator ")
-        *scopes, name = qualified.lstrip(":").strip("'\"`").split("::")
+        if qualified.startswith(("'", '"', "`", ":")):  # Only then is a last `'` a quote, and no part of the name.
+            qualified = qualified.lstrip(":").strip("'\"`")
+        *scopes, name = qualified.split("::")
         name += keyword + converted
         if scopes:
             owner = scopes[-1]

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..language import Language, Linking, has_title
 from ..runners import dart_runner, elixir_runner, jvm_runner
-from . import groovy, make, matlab, objective_c, readers, sql
+from . import groovy, make, matlab, objective_c, readers, spellings, sql
 
 
 def _row(name: str, suffixes: str, other_names: str = "", **fields: Any) -> Language:
@@ -28,11 +28,25 @@ def _row(name: str, suffixes: str, other_names: str = "", **fields: Any) -> Lang
 
 
 LANGUAGES = (
-    _row("clojure", "clj cljs cljc", "bb"),
-    _row("cmake", "cmake", "cmakelists.txt", parsed_text=readers.plain_cmake_brackets, import_suffixes=("cmake",)),
+    _row("clojure", "clj cljs cljc", "bb", spelling=spellings.CLOJURE, name_characters=b"-?!*<>"),
+    _row(
+        "cmake",
+        "cmake",
+        "cmakelists.txt",
+        parsed_text=readers.plain_cmake_brackets,
+        import_suffixes=("cmake",),
+        ignores_case=True,
+    ),
     _row("dart", "dart", read_matches=readers.read_dart, test_runner=dart_runner, import_suffixes=("dart",)),
-    _row("elisp", "el", "emacs-lisp .emacs"),
-    _row("elixir", "ex exs", read_matches=readers.read_elixir, test_runner=elixir_runner),
+    _row("elisp", "el", "emacs-lisp .emacs", spelling=spellings.WHOLE_NAME, name_characters=b"-/*"),
+    _row(
+        "elixir",
+        "ex exs",
+        read_matches=readers.read_elixir,
+        test_runner=elixir_runner,
+        spelling=spellings.WITH_ARITY,
+        name_characters=b"?",
+    ),
     _row("elm", "elm", read_matches=readers.read_clauses),
     _row(
         "erlang",
@@ -40,8 +54,15 @@ LANGUAGES = (
         read_matches=readers.read_clauses,
         import_suffixes=("hrl",),
         test_paths=re.compile(r"_SUITE\.erl$"),
+        spelling=spellings.WITH_ARITY,
     ),
-    _row("fortran", "f90 f95 f03 f08 f f77 for ftn", parsed_text=readers.free_form_fortran),
+    _row(
+        "fortran",
+        "f90 f95 f03 f08 f f77 for ftn",
+        parsed_text=readers.free_form_fortran,
+        spelling=spellings.FORTRAN,
+        ignores_case=True,
+    ),
     _row("graphql", "graphql graphqls gql"),
     _row(
         "groovy",
@@ -62,9 +83,16 @@ LANGUAGES = (
         "runghc runhaskell",
         read_matches=readers.read_haskell,
         test_paths=re.compile(r"(Spec|[a-z0-9]Tests?)\.hs$"),
+        spelling=spellings.OPERATOR,
+        name_characters=b"'",
     ),
     _row(
-        "julia", "jl", read_matches=readers.read_julia, import_suffixes=("jl",), test_paths=re.compile(r"runtests\.jl$")
+        "julia",
+        "jl",
+        read_matches=readers.read_julia,
+        import_suffixes=("jl",),
+        test_paths=re.compile(r"runtests\.jl$"),
+        spelling=spellings.WITH_SIGIL,
     ),
     _row(
         "make",
@@ -74,6 +102,8 @@ LANGUAGES = (
         queries=(),
         read_matches=make.read,
         import_suffixes=("mk",),
+        spelling=spellings.WHOLE_NAME,
+        name_characters=b"-.",
     ),
     _row(
         "matlab", "", "octave", shared_suffixes=("m",), recognizes=matlab.recognizes, parsed_text=matlab.without_octave
@@ -94,31 +124,58 @@ LANGUAGES = (
         is_macro=objective_c.CPP.is_macro,
         self_words=("self", "this"),
         test_paths=re.compile(r"[a-z0-9](Tests?|Spec)\.mm?$"),
+        spelling=spellings.SELECTOR,
     ),
-    _row("ocaml", "ml", queries=("by_name/ocaml.scm", "by_name/ocaml-implementation.scm")),
+    _row(
+        "ocaml",
+        "ml",
+        queries=("by_name/ocaml.scm", "by_name/ocaml-implementation.scm"),
+        spelling=spellings.OPERATOR,
+        name_characters=b"'",
+    ),
     _row("ocaml", "mli", grammar="ocaml_interface"),
     _row(
         "perl",
         "pl pm t psgi",
         read_matches=readers.read_perl,
         test_paths=re.compile(r"\.t$"),
+        spelling=spellings.WITH_SIGIL,
     ),
-    _row("powershell", "ps1 psm1", "pwsh", read_matches=readers.read_powershell),
-    _row("protobuf", "proto", grammar="proto", import_suffixes=("proto",)),
+    _row(
+        "powershell",
+        "ps1 psm1",
+        "pwsh",
+        read_matches=readers.read_powershell,
+        spelling=spellings.POWERSHELL,
+        ignores_case=True,
+        name_characters=b"-",
+    ),
+    _row("protobuf", "proto", grammar="proto", import_suffixes=("proto",), spelling=spellings.RPC_PATH),
     _row(
         "r",
         "r",
         "rscript .rprofile",
         self_words=("self", "private"),
         test_paths=re.compile(r"(^|/)test-[^/]*+$"),
+        spelling=spellings.R,
+        name_characters=b".",
     ),
     _row("solidity", "sol", import_suffixes=("sol",), test_paths=re.compile(r"\.t\.sol$")),
-    _row("sql", "sql ddl psql pgsql plsql pls pks pkb tsql", queries=(), read_matches=sql.read),
+    _row(
+        "sql",
+        "sql ddl psql pgsql plsql pls pks pkb tsql",
+        queries=(),
+        read_matches=sql.read,
+        spelling=spellings.SQL,
+        ignores_case=True,
+    ),
     _row(
         "terraform",
         "tf tfvars tofu hcl nomad",
         read_matches=readers.read_terraform,
         test_paths=re.compile(r"\.tftest\.hcl$"),
+        spelling=spellings.TERRAFORM,
+        name_characters=b"-",
     ),
     _row("thrift", "thrift", import_suffixes=("thrift",)),
 )

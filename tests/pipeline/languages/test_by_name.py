@@ -1,6 +1,6 @@
 """One small file in every language whose calls are matched by name, in by_name/NAME.txt.
 
-Above the file stand all that it `defines`, and some `spellings` of `total`. In each, `run` calls `total`, and `total`
+Above the file stand all that it `defines`, and `spellings` to locate. In each, `run` calls `total`, and `total`
 calls `reset`. A comment above `total` says "Adds up", and `run` names `reset` in a comment or a string.
 """
 
@@ -233,3 +233,45 @@ def test_a_family_calls_across_its_languages(tmp_path):
         """,
     )
     assert [last_names(edges(index, name)) for name in ("fee", "total", "add_up")] == [["total"], ["fee"], ["draw"]]
+
+
+def test_names_are_compared_as_their_language_does(tmp_path):
+    index = shared_index(
+        tmp_path,
+        """
+        --- fee.sql
+        CREATE FUNCTION GetFee() RETURNS int RETURN 1;
+        --- due.sql
+        CREATE VIEW due AS SELECT GETFEE();
+        --- cart.el
+        (defun cart () nil)
+        (defun cart-size () (cart))
+        (defun show () (cart-size))
+        --- print.R
+        print.till <- function(x) 1
+        report <- function() print.till(1)
+        --- Fold.hs
+        fold x = x
+        fold' x = x
+        strict = fold' 1
+        --- Makefile
+        build:
+        release: build
+        """,
+    )
+    expected = {
+        "GetFee": "due",
+        "cart": "cart-size",
+        "print.till": "report",
+        "fold'": "strict",
+        "Makefile::build": "release",
+    }
+    assert {name: edges(index, name) for name in expected} == {
+        name: [f"{caller}?"] for name, caller in expected.items()
+    }
+    assert edges(index, "fold") == []
+    assert edges(index, "due", "callees") == ["GetFee?"]
+
+
+def test_one_languages_spelling_finds_no_name_of_another(index):
+    assert not index.call("locate", name="Cart$price")["exact"]
