@@ -86,7 +86,7 @@ def _check_resolved_edges(graph: Graph, recording: Recording) -> list[tuple[Site
         if source is None:
             continue
         for call in graph.calls_within(source, 0, len(source.code)):
-            site = Site(path, source.marks("call")[call.at])
+            site = Site(path, source.marks("call").get(call.at, -1))
             if call.is_resolved and site in recording:
                 targets = {Callee(target.source.path, target.full_name) for target in call.targets}
                 edges[site, call.written] = bool(targets & recording[site])

@@ -25,6 +25,8 @@ from vectr.workers import listen
 from .corpora import scratch_folder
 
 VECTR = [sys.executable, "-P", "-m", "vectr.cli"]
+# Read once, since an open index sets another.
+_USERS_CACHE = cache_root()
 
 
 class Daemon:
@@ -189,8 +191,8 @@ def build_index(workspace: Workspace, index: IndexFolder) -> None:
 
 
 def _link_to_users_cache(link: Path) -> None:
-    target = cache_root() / link.name
-    target.mkdir(exist_ok=True)
+    target = _USERS_CACHE / link.name
+    target.mkdir(parents=True, exist_ok=True)
     link.parent.mkdir(exist_ok=True)
     link.symlink_to(target)
 

@@ -4,7 +4,7 @@ import argparse
 import random
 from collections.abc import Iterator
 
-from vectr.pipeline.graph import WHOLE_SEARCH_BYTES, ChangeSet, Graph, ReadBudget
+from vectr.pipeline.graph import WHOLE_SEARCH_STEPS, ChangeSet, Graph, ReadBudget
 
 from .corpora import DJANGO, Corpus
 from .daemon import indexed
@@ -69,7 +69,7 @@ def _guesses(suite: Suite) -> Iterator[tuple[str, set[str], list[str]]]:
                 cases += [(symbol, running) for symbol in named[:1]]
         for symbol, running in random.Random(0).sample(cases, min(_SAMPLE_SIZE, len(cases))):
             graph = Graph(view)
-            impact = graph.impact([symbol], ReadBudget(WHOLE_SEARCH_BYTES))
+            impact = graph.impact([symbol], ReadBudget(WHOLE_SEARCH_STEPS))
             likely = graph.likely_tests(ChangeSet({symbol: "named"}), impact, admits=lambda _: True)
             guessed = [each.path for each in likely[:_FIRST]]
             yield f"{symbol.path}::{symbol.definition.symbol}", running, guessed

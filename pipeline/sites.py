@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from .answers import MentionLine, NameCounts, Page, Site, Window
 from .text import clip_line
 
 if TYPE_CHECKING:
-    from .graph import Mention, NameUses, Source, Symbol
+    from .graph import NameUses, Source, Symbol
     from .index import View
 
 TOP_LEVEL = "(top level)"
@@ -46,20 +47,29 @@ class Sites:
 
     def mentions(self, found: NameUses, window: Window) -> Page[MentionLine]:
         """The lines that mention a name. Those that look like references to it come first, then source before docs."""
-        order = self._view.roles.order
+        # Each line's first mention, by where the line starts. To number the lines of many files would be slow.
+        firsts: dict[tuple[Source, int], int] = {}
+        likely = set()
+        for source, at in found.mentions:
+            line = source, source.code.rfind(b"\n", 0, at)
+            firsts.setdefault(line, at)
+            if source.code[at - 1] in _LEADS_A_REFERENCE:
+                likely.add(line)
 
-        def rank(mention: Mention) -> tuple[object, ...]:
-            source, at = mention
-            is_prose = source.language.headings is not None
-            return is_prose, source.code[at - 1] not in _LEADS_A_REFERENCE, order(source.path), at
+        @cache
+        def rank_of_file(source: Source) -> tuple[bool, object]:
+            return source.language.headings is not None, self._view.roles.order(source.path)
 
-        in_order = sorted(found.mentions, key=rank)
-        by_line = {(each.source, each.source.line_of(each.at)): each for each in reversed(in_order)}
-        page = window.of(sorted(by_line.items(), key=lambda item: rank(item[1])))
-        for (source, _), _ in page.items:
+        def rank(line: tuple[Source, int]) -> tuple[object, ...]:
+            is_prose, order = rank_of_file(line[0])
+            return is_prose, line not in likely, order, line[1]
+
+        def shown(line: tuple[Source, int]) -> MentionLine:
+            source, at = line[0], firsts[line]
             self.mark_shown(source)
-        lines = [MentionLine(source.path, line, line_at(source, each.at)) for (source, line), each in page.items]
-        return Page(lines, page.total)
+            return MentionLine(source.path, source.line_of(at), line_at(source, at))
+
+        return window.of(sorted(firsts, key=rank)).map(shown)
 
 
 def name_counts(name: str, found: NameUses) -> NameCounts:

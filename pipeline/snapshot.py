@@ -203,7 +203,7 @@ class IndexSnapshot:
         if located.file or located.routes or not (written or located.named_symbols):
             return locations
         name = written[1] if written else located.named_symbols[0].name
-        budget = graph.ReadBudget(graph.WHOLE_SEARCH_BYTES)
+        budget = graph.ReadBudget(graph.WHOLE_SEARCH_STEPS)
         found = self._graph.survey(name, budget, is_defined=bool(located.named_symbols))
         return locations._replace(
             mentions=self._sites.mentions(found, window),
@@ -224,7 +224,7 @@ class IndexSnapshot:
 
     def impact(self, changes: ChangeSet, window: Window, scope: SearchScope) -> ChangeImpact:
         """The callers, subclasses, routes and tests that changes reach. Only those in the scope are listed."""
-        budget = graph.ReadBudget(graph.WHOLE_SEARCH_BYTES)
+        budget = graph.ReadBudget(graph.WHOLE_SEARCH_STEPS)
         reached = self._graph.impact(changes.symbols, budget)
         admits = scope.admits or (lambda _: True)
         occurrences = reached.occurrences

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from .graph import Graph, HttpRoute, NameUses, Source, Symbol
     from .search import SearchScope
 
-# How much source may be read for each further step. The first is read whole, short of `WHOLE_SEARCH_BYTES`.
-_BYTES_PER_STEP = 20_000_000
-# Resolving all the calls in some code costs this many times as much as searching it.
-_OUTWARD_COST = 50
+# The work for each further depth. The first is searched whole, short of `WHOLE_SEARCH_STEPS`.
+_STEPS_PER_DEPTH = 50_000
+# Resolving all the calls in this much code is one step.
+_BYTES_PER_STEP = 10
 _MAX_CALLEES_PER_CALL = 3
 
 
@@ -41,7 +41,11 @@ class _Edge:
     @property
     def ends(self) -> tuple[object, ...]:
         # Each line outside a function stands for itself.
-        line = self.source.line_of(self.offsets[0]) if self.source and self.offsets and not self.other else None
+        line = (
+            self.source.code.rfind(b"\n", 0, self.offsets[0])
+            if self.source and self.offsets and not self.other
+            else None
+        )
         return self.other, line, self.of, self.source, self.use, self.resolved, self.observed_line
 
 
@@ -54,8 +58,8 @@ class Tracer:
         self._scope = scope
         self._depth = depth
         self._include_builtins = include_builtins
-        self._budget = graph.ReadBudget(graph.WHOLE_SEARCH_BYTES)
-        self._further = graph.ReadBudget(_BYTES_PER_STEP * (depth - 1), self._budget.unread_files)
+        self._budget = graph.ReadBudget(graph.WHOLE_SEARCH_STEPS)
+        self._further = graph.ReadBudget(_STEPS_PER_DEPTH * (depth - 1), self._budget.unread_files)
         self._occurrences: NameUses = graph.NameUses()
 
     def trace(self, targets: list[Symbol], routes: list[HttpRoute], direction: str, window: Window) -> CallTrace:
@@ -178,7 +182,7 @@ class Tracer:
                 callee = seen.callee or Site(seen.call.callee, "external")
                 yield edge(callee, None, resolved=seen.callee is not None, line=seen.line), seen.callee
 
-            self._further.spend(_OUTWARD_COST * (definition.end - definition.start) if depth > 1 else 0)
+            self._further.spend((definition.end - definition.start) // _BYTES_PER_STEP if depth > 1 else 0)
             for call in self._graph.calls_within(caller.source, definition.start, definition.end):
                 if not call.is_resolved and len(call.targets) > 1:
                     yield edge(Site(call.written, "ambiguous"), call.at), None

@@ -47,7 +47,7 @@ class IndexScheduler:
         count_before = len(live)
         self._queue_files(live)
         if not any(job.priority == Priority.BACKLOG for job in live):
-            self._queue_references(live)
+            self._queue_references(live, beside_vectors=can_embed)
             self._queue_bases(live, tails_are_growing=can_embed)
             if can_embed:
                 self._queue_vectors(live)
@@ -66,8 +66,12 @@ class IndexScheduler:
                 if (priority, shard) not in covered and (files := self._catalog.pending.next_batch(urgency, shard)):
                     self._enqueue(Job(JobKind.PUBLISH, priority, shard, files), live)
 
-    def _queue_references(self, live: list[Job]) -> None:
-        while len(jobs := [job for job in live if job.kind == JobKind.REFERENCES]) < self._depth:
+    def _queue_references(self, live: list[Job], beside_vectors: bool) -> None:
+        """While vectors are due, references get half of the workers. A question can do without either."""
+        progress = self._catalog.progress()
+        is_shared = beside_vectors and progress.vectors_done < progress.vectors_total
+        most_jobs = max(1, self._depth // 4) if is_shared else self._depth
+        while len(jobs := [job for job in live if job.kind == JobKind.REFERENCES]) < most_jobs:
             taken = (file for job in jobs for file in job.files)
             if not (files := self._catalog.graph.without_references(FILES_PER_REFERENCES_BATCH, taken)):
                 return

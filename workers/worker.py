@@ -124,7 +124,7 @@ class _JobRunner:
             return
         if self.filler is None or self.filler.fingerprint != manifest.fingerprint:
             self.filler = VectorFiller(self._index.model, manifest)
-        overtaking = Priority.EDITED_VECTORS if job.priority < Priority.EDITED_VECTORS else Priority.BACKLOG
+        overtaking = Priority.REFERENCES if job.priority < Priority.EDITED_VECTORS else Priority.BACKLOG
         try:
             self.filler.fill(self._catalog, job.files, should_yield=lambda: self.queue.has_waiting(overtaking))
         except DamagedModelError:

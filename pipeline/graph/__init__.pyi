@@ -5,7 +5,7 @@ from .likely_tests import LikelyTest as LikelyTest
 from .locator import Located as Located
 from .observed_call import ObservedCall as ObservedCall, last_name as last_name
 from .references import (
-    WHOLE_SEARCH_BYTES as WHOLE_SEARCH_BYTES,
+    WHOLE_SEARCH_STEPS as WHOLE_SEARCH_STEPS,
     Mention as Mention,
     NameUses as NameUses,
     ReadBudget as ReadBudget,

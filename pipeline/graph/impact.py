@@ -15,8 +15,8 @@ from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Symbol
 
 MAX_DEPTH = 5
-# How much source is read beyond the first step. A change to a core function reaches all of a project.
-_FURTHER_BYTES = 6_000_000
+# The work that is spent beyond the direct uses. A change to a core function reaches all of a project.
+_FURTHER_STEPS = 4_000
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class _ImpactSearch:
         changed = list(self._affected)
         frontier = self._expand(changed, 1, budget)
         frontier += self._add_subclasses([each for each in changed if each.source.id != NOT_INDEXED], budget)
-        further = ReadBudget(_FURTHER_BYTES)
+        further = ReadBudget(_FURTHER_STEPS)
         for depth in range(2, MAX_DEPTH + 1):
             frontier = self._expand(frontier, depth, further)
         self._impact.further_unread_files = len(further.unread_files)
@@ -131,8 +131,9 @@ class _ImpactSearch:
         # A limited share, so that one common name leaves something for the others.
         size = budget.left // min(groups_left, 4) if options.edges_only else 2 * budget.left // (groups_left + 1)
         share = ReadBudget(size, budget.unread_files)
+        steps = self._resolver.store.steps
         found = find_references(self._resolver, group, share, options)
-        budget.spend(size - share.left)
+        budget.spend(max(size - share.left, self._resolver.store.steps - steps))
         if not options.edges_only:
             self._impact.occurrences.add(found)
         return self._observed.references(group) + found.references

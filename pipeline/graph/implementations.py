@@ -1,14 +1,12 @@
 """The subtypes of a type, and the overrides of a method."""
 
-from collections.abc import Iterator, Sequence
-
-from tantivy import Query
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..index import fold
 from .references import ReadBudget, overrides, read_within
 from .resolver import Resolver
 from .source import Source, Symbol
-from .store import all_of, any_of, in_family, term
+from .store import in_family
 from .values import InstanceOf
 
 
@@ -21,7 +19,7 @@ def find_implementations(resolver: Resolver, targets: Sequence[Symbol], budget: 
         if target.is_type:
             found += _implicit_implementations(resolver, target, budget)
         elif target.is_member and not target.is_constructor:
-            for source in _read(resolver, target, term("defines", fold(target.name)), budget):
+            for source in _read(resolver, target, "defines", [fold(target.name)], budget):
                 # An attribute is defined wherever it is assigned.
                 namesakes = {(each.definition.symbol, each.is_data or each): each for each in source.named(target.name)}
                 found += [each for each in namesakes.values() if overrides(resolver, each, target)]
@@ -47,7 +45,7 @@ def subtypes(
     while frontier:
         bases = set(frontier)
         names = {each.name for each in frontier}
-        sources = _read(resolver, frontier[0], any_of(term("extends", name) for name in names), budget)
+        sources = _read(resolver, frontier[0], "extends", names, budget)
         frontier = []
         for source in sources:
             for part in source.types_extending(names):
@@ -66,17 +64,18 @@ def _implicit_implementations(resolver: Resolver, interface: Symbol, budget: Rea
     if not required:
         return
     name = min((each.name for each in required), key=lambda name: resolver.store.count("defines", fold(name)))
-    sources = _read(resolver, interface, term("defines", fold(name)), budget)
+    sources = _read(resolver, interface, "defines", [fold(name)], budget)
     candidates = [own for source in sources for each in source.named(name) if (own := hierarchy.class_of(each))]
     seen: set[Symbol] = set()
     while candidates := [each for each in dict.fromkeys(candidates) if each not in seen]:
         seen.update(candidates)
         yield from (each for each in candidates if hierarchy.implements(each, interface))
         names = {each.name for each in candidates}
-        sources = _read(resolver, interface, any_of(term("extends", name) for name in names), budget)
+        sources = _read(resolver, interface, "extends", names, budget)
         candidates = [each for source in sources for each in source.types_extending(names)]
 
 
-def _read(resolver: Resolver, near: Symbol, query: Query, budget: ReadBudget) -> Iterator[Source]:
-    """The files of a symbol's family that match."""
-    return read_within(resolver.store, resolver.store.find(all_of(in_family(near.language), query)), budget)
+def _read(resolver: Resolver, near: Symbol, field: str, words: Iterable[str], budget: ReadBudget) -> Iterator[Source]:
+    """The files of a symbol's family that have any of these words in a field."""
+    files = resolver.store.find(in_family(near.language), [(field, word) for word in words])
+    return read_within(resolver.store, files, budget)

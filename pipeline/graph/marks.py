@@ -25,6 +25,7 @@ class MarkedText:
         self._read_facts = read_facts
         self._marks: dict[str, dict[int, int]] = {}
         self._sorted_starts: dict[str, list[int]] = {}
+        self._lines_before_block = [0]
 
     @cached_property
     def facts(self) -> FileFacts:
@@ -41,12 +42,13 @@ class MarkedText:
     def line_of(self, offset: int) -> int:
         """The number of the line that holds the offset, from 1."""
         block = offset // _BLOCK_BYTES
-        return self._lines_before_block[block] + self.code.count(b"\n", block * _BLOCK_BYTES, offset) + 1
-
-    @cached_property
-    def _lines_before_block(self) -> list[int]:
-        blocks = range(0, len(self.code) + 1, _BLOCK_BYTES)
-        return [0, *accumulate(self.code.count(b"\n", start, start + _BLOCK_BYTES) for start in blocks)]
+        before = self._lines_before_block
+        # They are counted only as far as is needed, and into a new list, since other threads may be reading this one.
+        if block >= len(before):
+            starts = range((len(before) - 1) * _BLOCK_BYTES, block * _BLOCK_BYTES, _BLOCK_BYTES)
+            counts = (self.code.count(b"\n", start, start + _BLOCK_BYTES) for start in starts)
+            before = self._lines_before_block = [*before[:-1], *accumulate(counts, initial=before[-1])]
+        return before[block] + self.code.count(b"\n", block * _BLOCK_BYTES, offset) + 1
 
     def occurrences(self, name: str, start: int = 0, end: int | None = None) -> Iterator[int]:
         """The offsets at which the name stands as a whole word, in code or not."""

@@ -24,7 +24,8 @@ class Memo:
     again only with as many levels left.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, on_compute: Callable[[], None]) -> None:
+        self._on_compute = on_compute
         # Each complete answer, with the levels that it took.
         self._complete: dict[Hashable, tuple[Any, int]] = {}
         # By the question and the levels that were left to it.
@@ -49,6 +50,7 @@ class Memo:
         """The answer, and the levels that it took: more than were left, if it was truncated."""
         if levels_left == 0 or (key, levels_left) in self._truncated:
             return self._truncated.get((key, levels_left)), levels_left + 1
+        self._on_compute()
         question = _Question(key)
         self._stack.append(question)
         try:

@@ -14,17 +14,17 @@ from ..languages import module_name, words_importing
 from ..parsing import UNKNOWN, Form, Import, Place, Use
 from .resolver import Resolver, name_of
 from .source import Source, Symbol
-from .store import SourceStore, all_of, any_of, in_family, mentioning, term
+from .store import SourceStore, all_of, any_of, in_family, mentioning
 from .values import Defined, InstanceOf, Local, Unlinked, Value
 
-# How much source is read for a name whose occurrences must all be accounted for.
-WHOLE_SEARCH_BYTES = 250_000_000
-# Resolving one occurrence costs about as much as loading this much source.
-_OCCURRENCE_BYTES = 2_000
-_FILE_BYTES = 10_000
-_SEARCH_BYTES = 100_000
-# So many times dearer is a file whose references are not stored yet, and must be parsed.
-_PARSING_FACTOR = 10
+# The work that is spent on a name whose occurrences must all be accounted for, in the store's steps.
+WHOLE_SEARCH_STEPS = 500_000
+# No file costs less.
+_LEAST_STEPS_PER_FILE = 15
+# A file whose references are not stored yet must be parsed.
+_PARSED_BYTES_PER_STEP = 15
+_SMALL_BUDGET = 10_000
+_OCCURRENCES_PER_STEP = 2
 _MAX_ALIASES = 16
 
 
@@ -82,7 +82,7 @@ class NameUses:
 
 
 class ReadBudget(Budget):
-    """How many bytes of source a search may read. A name may be in thousands of files, so the likeliest go first."""
+    """How many steps of work a search may take. A name may be in thousands of files, so the likeliest go first."""
 
     def __init__(self, size: int, unread_files: set[int] | None = None) -> None:
         super().__init__(size)
@@ -93,7 +93,7 @@ class ReadBudget(Budget):
 class SearchOptions(NamedTuple):
     # The ids of the files to look in. None is every file.
     files: frozenset[int] | None = None
-    # Read only the code that can use the targets, and so find few of the mentions.
+    # Read only the files that are likely to use the targets, and so find few of the mentions.
     edges_only: bool = False
     # The targets are gone, so nothing resolves to them any more.
     deleted: bool = False
@@ -134,14 +134,18 @@ def survey(store: SourceStore, name: str, budget: ReadBudget, is_defined: bool) 
 
 def read_within(store: SourceStore, files: list[GraphFile], budget: ReadBudget) -> Iterator[Source]:
     """Load files in order, as far as the budget goes."""
+    steps = store.steps
     for number, source in enumerate(store.load_all(files)):
         if budget.left <= 0:
             budget.unread_files.update(each.id for each in files[number:])
             return
         was_parsed = source.was_parsed
         yield source
-        factor = _PARSING_FACTOR if source.was_parsed and not was_parsed else 1
-        budget.spend(factor * len(source.code) + _FILE_BYTES)
+        # A small budget is kept for the search itself, so that a small project's answers never depend on the stage.
+        if source.was_parsed and not was_parsed and budget.left > _SMALL_BUDGET:
+            budget.spend(len(source.code) // _PARSED_BYTES_PER_STEP)
+        budget.spend(store.steps - steps + 1)
+        steps = store.steps
 
 
 class _ReferenceSearch:
@@ -199,19 +203,24 @@ class _ReferenceSearch:
         return any_of(map(in_family, {each.language for each in self._targets}))
 
     def _ids_with_any(self, fields: Iterable[str], words: Iterable[str]) -> set[int]:
-        terms = [term(field, word) for field in fields for word in words]
-        return set(self._resolver.store.ids(all_of(self._family, any_of(terms)))) if terms else set()
+        terms = [(field, word) for field in fields for word in words]
+        return set(self._resolver.store.ids(self._family, terms)) if terms else set()
 
     def _files_with_name(self) -> set[int]:
+        store = self._resolver.store
         mention = any_of(map(mentioning, self._names))
-        return set(self._resolver.store.ids(all_of(self._family, mention) if self._options.edges_only else mention))
+        if not self._options.edges_only:
+            return set(store.ids(mention))
+        if all(each.declaration.is_getter or each.is_data for each in self._targets):
+            return set(store.ids(all_of(self._family, mention)))
+        return self._ids_with_any(["calls", "imports"], self._names) | {each.source.id for each in self._targets}
 
     def _importers_of(self, exporters: set[Source]) -> set[int]:
         return self._ids_with_any(["imports"], {word for each in exporters for word in words_importing(each.path)})
 
     def _read(self, ids: set[int], names: set[str]) -> None:
-        self._budget.spend(_SEARCH_BYTES)
-        for source in read_within(self._resolver.store, self._in_order(ids, names), self._budget):
+        store = self._resolver.store
+        for source in read_within(store, self._in_order(ids, names), self._budget):
             self._search(source, names)
 
     def _in_order(self, ids: set[int], names: set[str]) -> list[GraphFile]:
@@ -224,7 +233,7 @@ class _ReferenceSearch:
                 | {each.source.id for each in self._targets}
                 | self._ids_with_any(["imports"], names)
             )
-        if len(ids) * 10 * _FILE_BYTES < self._budget.left:
+        if len(ids) * 4 * _LEAST_STEPS_PER_FILE < self._budget.left:
             return store.files(ids)
         own = {each.source.id for each in self._targets}
         calling = self._ids_with_any(["calls", "imports"], names)
@@ -234,7 +243,7 @@ class _ReferenceSearch:
         def score(file: int) -> int:
             return 4 * (file in own) + 2 * (file in calling) + (file in near)
 
-        readable = sorted(ids, key=score, reverse=True)[: max(0, self._budget.left) // _FILE_BYTES + len(own)]
+        readable = sorted(ids, key=score, reverse=True)[: max(0, self._budget.left) // _LEAST_STEPS_PER_FILE + len(own)]
         self._budget.unread_files.update(ids.difference(readable))
         return sorted(store.files(readable), key=lambda file: -score(file.id))
 
@@ -259,10 +268,11 @@ class _ReferenceSearch:
                 outcome = self._occurrence(source, at, name, imports, local_aliases)
                 if isinstance(outcome, Reference):
                     found.as_edges += is_counted
-                    if outcome.use != Use.IMPORTED or outcome.line not in import_lines:
+                    line_start = source.code.rfind(b"\n", 0, at) if outcome.use == Use.IMPORTED else None
+                    if line_start not in import_lines:
                         found.references.append(outcome)
-                    if outcome.use == Use.IMPORTED:
-                        import_lines.add(outcome.line)
+                    if line_start is not None:
+                        import_lines.add(line_start)
                     elif outcome.target and (alias := self._alias_made_by(outcome)):
                         local_aliases.add(alias)
                         pending.append(alias)
@@ -271,7 +281,7 @@ class _ReferenceSearch:
                     found.as_other_symbols += outcome is _Verdict.OTHER_SYMBOL
                     if outcome is _Verdict.MENTION:
                         found.mentions.append(Mention(source, at))
-        self._budget.spend(count * _OCCURRENCE_BYTES)
+        self._resolver.store.steps += count // _OCCURRENCES_PER_STEP
 
     def _imports_of_targets(self, source: Source, names: set[str]) -> dict[str, Symbol | _Verdict]:
         """The verdict on each import that is of a target, or may be, by its name and by its alias."""

@@ -48,7 +48,7 @@ class Resolver:
 
     def __init__(self, store: SourceStore, deleted: Collection[str] = ()) -> None:
         self.store = store
-        self._memo = Memo()
+        self._memo = Memo(store.count_step)
         self.linker = Linker(store, self._memo, deleted)
         self.hierarchy = Hierarchy(store, self.linker, self._memo, self._instance)
         self._overloads = Overloads(self.hierarchy, self._instance)

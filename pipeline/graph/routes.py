@@ -11,8 +11,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tantivy import Query
-
 from ..budget import Budget
 from ..index import HAS_MOUNTS, HAS_ROUTES, fold, handler_tag
 from ..languages import (
@@ -31,7 +29,7 @@ from .resolver import Resolver
 from .route_names import RouteNames, Router, router_of, shared_folders
 from .route_paths import PathPattern, pattern_of, segments_of
 from .source import Source, Symbol
-from .store import SCHEMA, StorePaths, all_of, any_of, in_family, term
+from .store import StorePaths, all_of, in_family, term
 
 _MAX_PREFIXES = 20
 _MAX_MOUNT_DEPTH = 12
@@ -173,11 +171,14 @@ def routes_reaching(resolver: Resolver, symbols: Collection[Symbol], places: Ite
     # A route may name only the class of its handler.
     owners = {each.parent for each in symbols if each.parent and each.parent.is_class}
     names = {fold(each.name) for each in (*symbols, *owners)}
-    by_name = Query.term_set_query(SCHEMA, "tags", [handler_tag(name) for name in names])
-    by_place = Query.term_set_query(SCHEMA, "file", list({file for file, _ in places}))
+    store = resolver.store
+    with_routes = term("tags", HAS_ROUTES)
+    files = set(store.ids(with_routes, [("tags", handler_tag(name)) for name in names]) if names else ())
+    if places:
+        files |= {file for file, _ in places}.intersection(store.ids(with_routes))
     table = _RouteTable(resolver)
     found = []
-    for file in resolver.store.find(all_of(term("tags", HAS_ROUTES), any_of([by_name, by_place]))):
+    for file in store.files(files):
         source = resolver.store.load(file)
         for fact in source.facts.routes:
             is_used = _holds_any(source, fact.body, places)

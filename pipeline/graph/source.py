@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from .. import parsing
@@ -300,7 +301,13 @@ class Source(MarkedText):
         return self._group(name, "namespace", namespace)
 
     def named_at(self, name: str, offset: int) -> list[Symbol]:
+        if offset not in self._name_offsets:
+            return []
         return self._group(name, "offset", offset)
+
+    @cached_property
+    def _name_offsets(self) -> set[int]:
+        return set(map(attrgetter("name_at"), self.facts.definitions))
 
     def symbols_inside(self, number: int) -> list[Symbol]:
         return [Symbol(self, each) for each in self._numbers_by_parent.get(number, ())]

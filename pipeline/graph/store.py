@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 
 from cachetools import LRUCache
@@ -16,6 +16,10 @@ from .source import Source
 SCHEMA = SCHEMAS["files"]
 _MAX_DEFINING_FILES = 60
 _FILES_PER_READ = 32
+# Work is counted in steps, so that a limit on it gives the same answer each time. One takes about ten microseconds.
+_STEPS_PER_SEARCH = 5
+_STEPS_PER_FILE = 15
+_BYTES_PER_STEP = 3_000
 _CACHE_BYTES = 12 * 2**20
 _SOURCE_OVERHEAD_BYTES = 1_000
 
@@ -57,10 +61,15 @@ class SourceStore:
         self.view = view
         self.catalog = view.catalog.graph
         self.roles = view.roles
+        # How much work this request has done.
+        self.steps = 0
         self._sources: dict[int, Source] = {}
         self._by_path: dict[str, GraphFile | None] = {}
         self._by_module: dict[tuple[str, str], list[GraphFile]] = {}
         self._defining: dict[tuple[str, Language | None, str], list[GraphFile]] = {}
+
+    def count_step(self) -> None:
+        self.steps += 1
 
     # --- By path
 
@@ -90,49 +99,47 @@ class SourceStore:
         """Load the files in order, a few at a time."""
         for start in range(0, len(files), _FILES_PER_READ):
             batch = files[start : start + _FILES_PER_READ]
+            new = [file for file in batch if file.id not in self._sources]
             with _cache_lock:
-                for file in batch:
-                    cached_file, source = _cache.get(file.id, (None, None))
-                    if source and cached_file == file:
-                        self._sources.setdefault(file.id, source)
-            missing = [file for file in batch if file.id not in self._sources]
+                cached = {file.id: entry[1] for file in new if (entry := _cache.get(file.id)) and entry[0] == file}
+            missing = [file for file in new if file.id not in cached]
             stored = self.catalog.contents(missing) if missing else {}
             for file in batch:
                 if file.id not in self._sources:
-                    self._add(file, stored[file.id])
+                    source = self._sources[file.id] = cached.get(file.id) or _read(file, stored[file.id])
+                    self.steps += _STEPS_PER_FILE + len(source.code) // _BYTES_PER_STEP
                 yield self._sources[file.id]
-
-    def _add(self, file: GraphFile, stored: StoredCode) -> None:
-        code = stored.text()
-        source = Source(file.id, file.path, file.declared_language(code), code, stored.facts, stored.references)
-        self._sources[file.id] = source
-        with _cache_lock, suppress(ValueError):  # It may be larger than the whole cache.
-            _cache[file.id] = file, source
 
     # --- By content
 
-    def find(self, query: Query) -> list[GraphFile]:
+    def find(self, query: Query, any_term: Collection[tuple[str, str]] = ()) -> list[GraphFile]:
         """The files that match, source first."""
-        return self.files(self.ids(query))
+        return self.files(self.ids(query, any_term))
 
-    def ids(self, query: Query) -> list[int]:
-        """The ids of the files that match."""
-        return [file for shard in self.view.file_shards for file in shard.matching(query)]
+    def ids(self, query: Query, any_term: Collection[tuple[str, str]] = ()) -> list[int]:
+        """The ids of the files that match. If given, they must have `any_term` too, each a field and a word."""
+        shards = self.view.file_shards
+        if any_term:
+            # To look up a term costs a tenth of a search, and most shards lack a name.
+            shards = [shard for shard in shards if any(shard.frequency(*each) for each in any_term)]
+            query = all_of(query, any_of(term(*each) for each in any_term)) if shards else query
+        self.steps += _STEPS_PER_SEARCH * len(shards) + 1
+        return [file for shard in shards for file in shard.matching(query)]
 
-    def files(self, ids: Iterable[int]) -> list[GraphFile]:
+    def files(self, ids: Collection[int]) -> list[GraphFile]:
         """The files with these ids, source first."""
-        return sorted(self.catalog.files_with_ids(ids), key=lambda file: self.roles.order(file.path))
+        files = self.catalog.files_with_ids(ids) if ids else []
+        self.steps += len(files)
+        return sorted(files, key=lambda file: self.roles.order(file.path))
 
     def defining(self, name: str, language: Language | None = None, beside: str = "") -> list[GraphFile]:
         """The files that may define the name, within the language's family. They must hold the word `beside` too."""
         key = name, language, beside
         if key not in self._defining:
-            required = [term("defines", fold(name))]
-            if language:
-                required.append(in_family(language))
+            required = [in_family(language) if language else Query.all_query()]
             if beside:
                 required.append(mentioning(beside))
-            self._defining[key] = self.find(all_of(*required))
+            self._defining[key] = self.find(all_of(*required), [("defines", fold(name))])
         return self._defining[key]
 
     def sources_defining(
@@ -148,7 +155,7 @@ class SourceStore:
 
     def count(self, field: str, word: str) -> int:
         """How many files have the word. Until Tantivy next merges, it counts earlier versions of edited files too."""
-        return sum(shard.searcher.doc_freq(field, word) for shard in self.view.file_shards)
+        return sum(shard.frequency(field, word) for shard in self.view.file_shards)
 
     def names_defined_under(self, folder: str) -> set[str]:
         """The names, folded, that the files below a folder define."""
@@ -162,6 +169,14 @@ class SourceStore:
         for shard in self.view.file_shards:
             counts.update(dict(shard.searcher.terms_with_prefix(field, "")))
         return counts
+
+
+def _read(file: GraphFile, stored: StoredCode) -> Source:
+    code = stored.text()
+    source = Source(file.id, file.path, file.declared_language(code), code, stored.facts, stored.references)
+    with _cache_lock, suppress(ValueError):  # It may be larger than the whole cache.
+        _cache[file.id] = file, source
+    return source
 
 
 class StorePaths:

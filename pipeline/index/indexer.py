@@ -23,7 +23,7 @@ from .vectors import VectorFiller, rebuild_base
 _MOST_EDITS = 25
 _CRASHES_BEFORE_FALLBACK = 2
 _CHUNKS_PER_BATCH = 500
-FILES_PER_REFERENCES_BATCH = 200
+FILES_PER_REFERENCES_BATCH = 400
 
 
 class Indexer:
