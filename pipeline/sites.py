@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import TYPE_CHECKING
 
 from .answers import MentionLine, NameCounts, Page, Site, Window
@@ -56,13 +55,11 @@ class Sites:
             if source.code[at - 1] in _LEADS_A_REFERENCE:
                 likely.add(line)
 
-        @cache
-        def rank_of_file(source: Source) -> tuple[bool, object]:
-            return source.language.headings is not None, self._view.roles.order(source.path)
+        orders = {source: self._view.roles.order(source.path) for source in {source for source, _ in firsts}}
 
         def rank(line: tuple[Source, int]) -> tuple[object, ...]:
-            is_prose, order = rank_of_file(line[0])
-            return is_prose, line not in likely, order, line[1]
+            source, start = line
+            return source.language.headings is not None, line not in likely, orders[source], start
 
         def shown(line: tuple[Source, int]) -> MentionLine:
             source, at = line[0], firsts[line]

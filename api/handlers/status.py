@@ -129,6 +129,7 @@ def _index_status(replica: Replica, mode: str) -> Status:
             symbol_graph_stale=pending > 0,
             symbol_graph_rebuild_in_progress=not progress.searchable,
             symbol_graph_failed_files=len(fallbacks),
+            references_pending=catalog.graph.count_without_references(),
             watcher_pending_files=pending,
             reindex_in_progress=not progress.searchable,
             embed_model=replica.index.model.name,

@@ -59,6 +59,8 @@ class Status(LegacyStatus):
     ranking_weights: dict[str, dict[str, float]] = {}
 
     missing_roots: list[str] = []
+    # Files whose references are not stored yet. A question about one of them is slower meanwhile.
+    references_pending: int = 0
     artifact_cache: dict[str, float] | None = None
     remote_workers: int = 0
     tool_style: str = ""

@@ -16,7 +16,7 @@ from .source import NOT_INDEXED, Symbol
 
 MAX_DEPTH = 5
 # The work that is spent beyond the direct uses. A change to a core function reaches all of a project.
-_FURTHER_STEPS = 4_000
+_FURTHER_STEPS = 2_500
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,16 @@ class _ImpactSearch:
     def run(self, budget: ReadBudget) -> Impact:
         changed = list(self._affected)
         frontier = self._expand(changed, 1, budget)
-        frontier += self._add_subclasses([each for each in changed if each.source.id != NOT_INDEXED], budget)
         further = ReadBudget(_FURTHER_STEPS)
+        for_heirs = ReadBudget(_FURTHER_STEPS // 3, further.unread_files)
+        frontier += self._add_subclasses([e for e in changed if e.source.id != NOT_INDEXED], budget, for_heirs)
         for depth in range(2, MAX_DEPTH + 1):
             frontier = self._expand(frontier, depth, further)
         self._impact.further_unread_files = len(further.unread_files)
         self._add_routes()
         return self._impact
 
-    def _add_subclasses(self, changed: list[Symbol], budget: ReadBudget) -> list[Symbol]:
+    def _add_subclasses(self, changed: list[Symbol], budget: ReadBudget, for_heirs: ReadBudget) -> list[Symbol]:
         """Add what implements, overrides or inherits a changed symbol. Returns the types to go on from."""
         hierarchy = self._resolver.hierarchy
         onward = []
@@ -87,7 +88,7 @@ class _ImpactSearch:
             if owner and owner not in self._affected and owner not in owners:
                 owners.add(owner)
                 overriding = set(map(hierarchy.class_of, found))
-                heirs = subtypes(self._resolver, [owner], budget, only_direct=True)
+                heirs = subtypes(self._resolver, [owner], for_heirs, only_direct=True)
                 found += [each for each in heirs if hierarchy.class_of(each) not in overriding]
             for each in found:
                 if each not in self._reported:

@@ -1,5 +1,6 @@
 """Works out what a file's expressions stand for: through imports, `self`, declared types, results and generics."""
 
+import weakref
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
@@ -50,8 +51,10 @@ class Resolver:
         self.store = store
         self._memo = Memo(store.count_step)
         self.linker = Linker(store, self._memo, deleted)
-        self.hierarchy = Hierarchy(store, self.linker, self._memo, self._instance)
-        self._overloads = Overloads(self.hierarchy, self._instance)
+        # Without a cycle, all that a request has loaded is freed as it ends, and not in a pause during a later one.
+        instance = partial(Resolver._instance, weakref.proxy(self))
+        self.hierarchy = Hierarchy(store, self.linker, self._memo, instance)
+        self._overloads = Overloads(self.hierarchy, instance)
 
     # --- Names
 

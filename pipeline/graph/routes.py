@@ -5,11 +5,14 @@ resolved only for a route that is wanted.
 """
 
 import difflib
+import threading
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from ..budget import Budget
 from ..index import HAS_MOUNTS, HAS_ROUTES, fold, handler_tag
@@ -39,6 +42,10 @@ _MAX_SIMILAR_PATHS = 5
 
 # A file's id, and an offset in it.
 Place = tuple[int, int]
+
+# One router's prefixes take every mount of the project to work out, so they are kept while the index stays the same.
+_known_prefixes: LRUCache[tuple[object, ...], list[str]] = LRUCache(5_000)
+_prefixes_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -242,7 +249,8 @@ class _RouteTable:
         self._files = StorePaths(resolver.store)
         self._names = RouteNames(resolver)
         self._mounts: dict[tuple[str, bool], _Mounts] = {}
-        self._known_prefixes: dict[tuple[Router, bool], list[str]] = {}
+        view = resolver.store.view
+        self._index_version = view.workspace.state.path, tuple(view.catalog.generations().items())
 
     def declarations(self, where: Callable[[str], bool] | None = None) -> Iterator[RoutePath]:
         for file in self._store.find(term("tags", HAS_ROUTES)):
@@ -296,17 +304,20 @@ class _RouteTable:
     def _prefixes_of_fact(self, source: Source, fact: RouteFact) -> list[str]:
         rules = _rules(source, fact)
         router = self._names.router(source, fact.router, fact.at)
-        key = router, fact.needs_mount
-        if key not in self._known_prefixes:
-            mounts = self._mounts_for(source)
-            routers = [router]
-            if rules.inherits_prefixes and (own_class := self._names.symbol(source, fact.router, fact.at)):
-                routers += [router_of(base) for _, base in self._names.ancestors(own_class) if base]
-            router = next((each for each in routers if each in mounts.own_prefixes), router)
-            is_unused = fact.needs_mount and router not in mounts.mounts and router not in mounts.own_prefixes
-            prefixes = [] if is_unused else self._prefixes(router, rules, mounts, (), Budget(_MAX_MOUNTS_FOLLOWED))
-            self._known_prefixes[key] = prefixes
-        return self._known_prefixes[key]
+        key = self._index_version, router.source.path, *router[1:], source.path, fact.framework, fact.needs_mount
+        with _prefixes_lock:
+            if (known := _known_prefixes.get(key)) is not None:
+                return known
+        mounts = self._mounts_for(source)
+        routers = [router]
+        if rules.inherits_prefixes and (own_class := self._names.symbol(source, fact.router, fact.at)):
+            routers += [router_of(base) for _, base in self._names.ancestors(own_class) if base]
+        router = next((each for each in routers if each in mounts.own_prefixes), router)
+        is_unused = fact.needs_mount and router not in mounts.mounts and router not in mounts.own_prefixes
+        prefixes = [] if is_unused else self._prefixes(router, rules, mounts, (), Budget(_MAX_MOUNTS_FOLLOWED))
+        with _prefixes_lock:
+            _known_prefixes[key] = prefixes
+        return prefixes
 
     def _mounts_for(self, source: Source) -> _Mounts:
         """The mounts that count for a file's routes. Where a test mounts them is not where they are served."""

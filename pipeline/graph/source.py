@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import count
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -215,7 +216,7 @@ class Source(MarkedText):
         self.was_parsed = False
         self._read_references = read_references
         self._marks_by_owner: dict[str, dict[int, list[Span]]] = {}
-        self._groups: dict[str, dict[tuple[str, int | str], list[Symbol]]] = {}
+        self._groups: dict[str, dict[tuple[str, int | str], list[int]]] = {}
         self._full_names: dict[int, str] = {}
 
     @cached_property
@@ -267,7 +268,7 @@ class Source(MarkedText):
     @property
     def names(self) -> Iterable[str]:
         """The distinct names that it defines."""
-        return self._numbers_by_name.keys()
+        return self._last_by_name.keys()
 
     @cached_property
     def owner_names(self) -> set[str]:
@@ -275,7 +276,7 @@ class Source(MarkedText):
 
     def named(self, name: str) -> list[Symbol]:
         """All definitions of the name. The methods below find some of them without a look at the others."""
-        return [Symbol(self, number) for number in self._numbers_by_name.get(name, ())]
+        return self._group(name, "name", name)
 
     def named_in_any_case(self, name: str) -> list[Symbol]:
         """The same, and if the language ignores case, the definitions of the name in other cases."""
@@ -330,29 +331,41 @@ class Source(MarkedText):
     def extensions_of(self, name: str) -> list[Symbol]:
         return self._group(name, "kind", "extension")
 
+    # Sources are cached, so their tables hold numbers: the garbage collector would have to visit symbols or lists.
+
     @cached_property
-    def _numbers_by_name(self) -> dict[str, list[int]]:
-        numbers = defaultdict(list)
-        for number, definition in enumerate(self.facts.definitions):
-            numbers[definition.name].append(number)
-        return numbers
+    def _names(self) -> list[str]:
+        return list(map(attrgetter("name"), self.facts.definitions))
+
+    @cached_property
+    def _last_by_name(self) -> dict[str, int]:
+        return dict(zip(self._names, count(), strict=False))
+
+    @cached_property
+    def _first_by_name(self) -> dict[str, int]:
+        return dict(zip(reversed(self._names), count(len(self._names) - 1, -1), strict=False))
 
     def _group(self, name: str, by: str, key: int | str) -> list[Symbol]:
-        if name not in self._numbers_by_name:
+        if name not in self._last_by_name:
             return []
         if name not in self._groups:
             groups = defaultdict(list)
-            for symbol in self.named(name):
-                definition = symbol.definition
-                groups["parent", definition.parent].append(symbol)
-                groups["kind", definition.kind].append(symbol)
-                groups["offset", definition.name_at].append(symbol)
-                if symbol.parent is None or symbol.parent.definition.kind in ("extension", "module"):
-                    groups["owner", definition.owner].append(symbol)
-                if self.language.has_namespaces:
-                    groups["namespace", symbol.namespace].append(symbol)
+            number = self._first_by_name[name] - 1
+            while number < self._last_by_name[name]:
+                number = self._names.index(name, number + 1)
+                for each in self._keys_of(Symbol(self, number)):
+                    groups[each].append(number)
             self._groups[name] = groups
-        return self._groups[name].get((by, key), [])
+        return [Symbol(self, number) for number in self._groups[name].get((by, key), ())]
+
+    def _keys_of(self, symbol: Symbol) -> Iterator[tuple[str, int | str]]:
+        definition = symbol.definition
+        yield from (("name", definition.name), ("parent", definition.parent))
+        yield from (("kind", definition.kind), ("offset", definition.name_at))
+        if definition.parent < 0 or self.facts.definitions[definition.parent].kind in ("extension", "module"):
+            yield "owner", definition.owner
+        if self.language.has_namespaces:
+            yield "namespace", symbol.namespace
 
     def full_name_of(self, number: int) -> str:
         """A definition's namespace and name, dotted."""

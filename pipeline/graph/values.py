@@ -1,7 +1,7 @@
 """What an expression can stand for. None stands for anything that is not known."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -187,17 +187,14 @@ def linearize(symbol: Symbol, bases_of: Callable[[Symbol], list[Ancestor]], limi
             queue.extend(base for base in bases[each] if isinstance(base, Symbol))
 
     # Backwards, since of a base that is reached twice the last place counts, as in a diamond.
-    backwards: list[Ancestor] = []
-    seen: set[Ancestor] = set()
+    return list(_bases_first(symbol, bases, seen=set()))[::-1]
 
-    def visit(ancestor: Ancestor) -> None:
-        if isinstance(ancestor, Symbol) and ancestor not in bases:
-            ancestor = None
-        if ancestor not in seen:
-            seen.add(ancestor)
-            for base in reversed(bases.get(ancestor, ())):
-                visit(base)
-            backwards.append(ancestor)
 
-    visit(symbol)
-    return backwards[::-1]
+def _bases_first(ancestor: Ancestor, bases: dict[Ancestor, list[Ancestor]], seen: set[Ancestor]) -> Iterator[Ancestor]:
+    if isinstance(ancestor, Symbol) and ancestor not in bases:
+        ancestor = None
+    if ancestor not in seen:
+        seen.add(ancestor)
+        for base in reversed(bases.get(ancestor, ())):
+            yield from _bases_first(base, bases, seen)
+        yield ancestor
