@@ -17,6 +17,7 @@ from . import (
     embedding,
     grep,
     kills,
+    lookups,
     messages,
     ranking,
     recall,
@@ -62,6 +63,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
         options, lambda corpora: tuning.one_workspace_rows(corpora, with_vectors=not options.quick)
     ),
     "reports": lambda options: _report_rows(options),
+    "lookups": lambda _: lookups.rows(),
     "messages": lambda _: messages.rows(),
     "grep": lambda options: grep.rows(list(chain(*_releases(options).values()))),
 }

@@ -14,12 +14,11 @@ from .baselines import PARSING, RIPGREP, parse_seconds, ripgrep_seconds
 from .corpora import DJANGO, Corpus
 from .daemon import Daemon, fresh_daemon
 from .results import Baseline, Row, duration, timed
-from .workload import defined_names, mixed_queries, python_files
+from .workload import mixed_queries, python_files
 
 _EXTRA_COLD_STARTS = 4
 _EDITS = 30
 _SEARCHES = 300
-_LOOKUPS = 200
 # Back to back, requests would keep the workers off their cores.
 _PAUSE_SECONDS = 0.05
 _SETTLE_SECONDS = 15
@@ -91,9 +90,6 @@ class SpeedRun:
         daemon.wait_for("vectors_done")
         daemon.wait_for("embedder_ready")
         yield self._search_row(daemon)
-        if self._is_django:
-            yield self._lookup_row(daemon, "locate")
-            yield self._lookup_row(daemon, "trace")
         yield self._edit_row(daemon, "while embedding", self._files[-_EDITS:], until="fully_ready")
 
     def _search_row(self, daemon: Daemon) -> Row:
@@ -117,14 +113,6 @@ class SpeedRun:
             f"p50 {ripgrep.compare(p50)}; p95 {ripgrep.compare(p95)}; {failures} of {len(seconds)} failed",
             p50 <= ripgrep.seconds / 3 and p95 <= ripgrep.seconds and not failures,
         )
-
-    def _lookup_row(self, daemon: Daemon, operation: str) -> Row:
-        seconds = []
-        for name in defined_names(self._tree, _LOOKUPS, seed=operation):
-            time.sleep(_PAUSE_SECONDS)
-            seconds.append(timed(daemon.client.request, f"/v1/{operation}", {"name": name}))
-        row = self._ripgrep.row(f"{operation} while embedding, p95", np.percentile(seconds, 95), at_most=0.25)
-        return row.adding(f"p50 {duration(statistics.median(seconds))}")
 
     def _edit_row(self, daemon: Daemon, when: str, files: list[Path], until: str) -> Row:
         seconds = _time_edits(daemon, files, until)

@@ -232,7 +232,9 @@ class IndexSnapshot:
 
         def page(places: list[Reached]) -> Page[Affected]:
             listed = [each for each in places if admits(each.reference.source.path)]
-            listed.sort(key=lambda each: (not each.is_error, each.depth, not each.is_certain))
+            listed.sort(
+                key=lambda each: (not each.is_error, each.depth, not each.is_certain, not each.reference.is_likely)
+            )
             return window.of(listed).map(self._affected)
 
         def affected_route(route: HttpRoute) -> Affected:

@@ -37,6 +37,7 @@ class _Edge:
     use: str = "call"
     observed_line: int | None = None
     is_outward: bool = False
+    is_likely: bool = False
 
     @property
     def ends(self) -> tuple[object, ...]:
@@ -164,6 +165,7 @@ class Tracer:
                     depth=depth,
                     resolved=reference.target is not None,
                     use=reference.use.name.lower() if depth == 1 else "call",
+                    is_likely=reference.is_likely,
                 )
                 is_function = reference.user and reference.user.definition.kind not in parsing.CONTAINER_KINDS
                 yield edge, reference.user if is_call and is_function else None
@@ -222,5 +224,6 @@ def _far_path(edge: _Edge) -> str:
     return edge.other.path if edge.other else edge.source.path if edge.source else ""
 
 
-def _order(edge: _Edge) -> tuple[int, bool, bool]:
-    return edge.depth, not (edge.resolved or edge.observed_line is not None), edge.use == "imported"
+def _order(edge: _Edge) -> tuple[int, bool, bool, bool]:
+    is_sure = edge.resolved or edge.observed_line is not None
+    return edge.depth, not is_sure, not (is_sure or edge.is_likely), edge.use == "imported"

@@ -50,7 +50,7 @@ class Impact:
 
 
 def find_impact(resolver: Resolver, changed: Iterable[Symbol], budget: ReadBudget, observed: ObservedGraph) -> Impact:
-    """Follow references breadth first. A match by name only is reported, and followed, only from a changed symbol."""
+    """Follow references breadth first. A mere match by name is reported, and followed, only from a changed symbol."""
     return _ImpactSearch(resolver, changed, observed).run(budget)
 
 
@@ -116,7 +116,7 @@ class _ImpactSearch:
             for reference in sorted(found, key=lambda each: (not each.is_broken, each.target is None)):
                 if reference.use is Use.IMPORTED and not is_deleted:
                     continue
-                if reference.target is None and depth > 1:
+                if reference.target is None and depth > 1 and not reference.is_likely:
                     continue
                 if user := self._report(reference, reference.target or group[0], depth):
                     next_frontier.append(user)

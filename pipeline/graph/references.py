@@ -42,6 +42,8 @@ class Reference(NamedTuple):
     is_observed: bool = False
     # It leads to where a deleted target was, and finds nothing.
     is_broken: bool = False
+    # Though it is matched by name, it is known to mean an overload of the target, or what the target overrides.
+    is_likely: bool = False
 
     @property
     def line(self) -> int:
@@ -104,6 +106,7 @@ class _Verdict(Enum):
     OTHER_SYMBOL = auto()
     MENTION = auto()
     BY_NAME = auto()
+    LIKELY = auto()
     BROKEN = auto()
 
 
@@ -339,7 +342,7 @@ class _ReferenceSearch:
         key = source, place.expression
         if key not in self._verdicts or name in local_aliases:
             self._verdicts[key] = self._verdict_on_expression(source, place.expression, name in local_aliases)
-        if definitions and self._verdicts[key] is _Verdict.BY_NAME:
+        if definitions and self._verdicts[key] in (_Verdict.BY_NAME, _Verdict.LIKELY):
             return _Verdict.OTHER_SYMBOL
         return self._reference(source, at, place, self._verdicts[key])
 
@@ -405,7 +408,8 @@ class _ReferenceSearch:
             user = source.symbol_on_line(source.line_of(at))
         else:
             user = Symbol(source, place.user) if place.user >= 0 else None
-        return Reference(source, at, use, target, user, is_broken=verdict is _Verdict.BROKEN)
+        is_broken, is_likely = verdict is _Verdict.BROKEN, verdict is _Verdict.LIKELY
+        return Reference(source, at, use, target, user, is_broken=is_broken, is_likely=is_likely)
 
     @cached_property
     def _is_function(self) -> bool:
@@ -491,10 +495,10 @@ class _ReferenceSearch:
             symbols = each.symbols if isinstance(each, Defined) else ()
             places = ((symbol.source, symbol.definition.name_at) for symbol in symbols)
             if target := next(filter(None, map(self._definitions.get, places)), None):
-                return _Verdict.BY_NAME if value.is_ambiguous else target
+                return _Verdict.LIKELY if value.is_ambiguous else target
         called = value.symbols[0]
         is_possible = called in self._wrappers or any(map(self._is_overridden_by_target, value.symbols[:_MAX_ALIASES]))
-        return _Verdict.BY_NAME if is_possible else _Verdict.OTHER_SYMBOL
+        return _Verdict.LIKELY if is_possible else _Verdict.OTHER_SYMBOL
 
     def _is_overridden_by_target(self, called: Symbol) -> bool:
         """Whether a use of this member of a base may land in a target, in a subclass."""

@@ -74,6 +74,8 @@ class Resolver:
                 ("overload", source, expression), partial(self._chosen, source, expression, value)
             )
             return chosen or replace(value, is_ambiguous=True)
+        if isinstance(value, Defined) and value.receiver and named != expression:
+            return replace(value, is_ambiguous=True) if value.symbols[0].declaration.is_stub else value
         return value
 
     def constructor(self, source: Source, call: int, constructors: list[Symbol]) -> Defined:

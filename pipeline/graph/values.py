@@ -27,7 +27,7 @@ class Defined:
     symbols: tuple[Symbol, ...]
     # The object that they are members of.
     receiver: InstanceOf | None = None
-    # They are overloads, and the arguments do not say which is meant.
+    # They are overloads and the arguments do not say which is meant, or stubs for overrides.
     is_ambiguous: bool = False
 
     def __hash__(self) -> int:

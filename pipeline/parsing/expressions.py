@@ -135,6 +135,8 @@ class Declaration(NamedTuple):
     extended: int = UNKNOWN
     # To read it is to call it.
     is_getter: int = False
+    # Its body is a stub, and it is an override that runs.
+    is_stub: int = False
 
 
 class FileReferences(msgspec.Struct, array_like=True, dict=True):

@@ -85,6 +85,7 @@ _ROLES = {
     "returned": "an expression that it returns",
     "yielded": "an expression that it yields",
     "getter": "the name of a function that is called by reading it",
+    "stub": "the name of a method whose body only says that an override must run, in a language with no interfaces",
     "case": "a label of a switch on `@of`: a member of its enum, or else any constant",
     "setter": "a property whose assignment calls the method of its name with `=` added",
     "base": "what the type around it extends, where the `base` marks miss it or its `@type_arguments`",
@@ -636,9 +637,10 @@ class _ReferenceCollector:
                 if yielded[scope]:  # A generator does not give what it returns.
                     fields |= {"value": UNKNOWN, "yielded": table.either(self._values_of(yielded[scope]))}
                 self._declarations[scope.definition] |= fields
-        for node in self._nodes("getter"):
-            if (number := self._definition_at.get(node.start_byte)) is not None:
-                self._declarations[number]["is_getter"] = True
+        for kind in ("getter", "stub"):
+            for node in self._nodes(kind):
+                if (number := self._definition_at.get(node.start_byte)) is not None:
+                    self._declarations[number][f"is_{kind}"] = True
 
     def _parameters(self, scope: Scope, bindings: list[_Binding]) -> list[int]:
         table = self._table

@@ -224,7 +224,8 @@ class Scopes:
         if is_super or name in language.self_words:
             if scope.anonymous_base:
                 return scope.anonymous_base
-            is_reassigned = isinstance(meaning, Variable) and not (meaning.is_parameter and meaning.bindings == 1)
+            is_parameter = isinstance(meaning, Variable) and meaning.is_parameter and meaning.bindings == 1
+            is_reassigned = meaning is not None and not is_parameter
             if not is_reassigned and (scope.is_in_class or not language.self_is_variable):
                 return table.add(Form.SELF, word, is_super, scope.this)
         if meaning is None:

@@ -49,6 +49,9 @@
 (yield . (_) @yielded)
 ((decorated_definition (decorator [(identifier) (attribute)] @_decorator) definition: (_ name: (_) @getter))
   (#match? @_decorator "property$"))
+((function_definition name: (_) @stub body: (block . (_)? @_docstring . (raise_statement . (_) @_error) .))
+  (#match? @_error "^NotImplementedError")
+  (#match? @_docstring "^r?[\"']"))
 
 (argument_list [(identifier) (attribute)] @passed)
 (keyword_argument name: (_) @label value: (_) @passed)

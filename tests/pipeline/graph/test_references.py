@@ -117,6 +117,17 @@ from generated.api import Ledger as Book
 def nightly():
     fetch_rates()
     Book().settle()
+--- py/codec.py
+class Codec:
+    def encode_row(self):
+        'Subclasses do this.'
+        raise NotImplementedError
+    def run(self): self.encode_row()
+class Csv(Codec):
+    def encode_row(self): pass
+    def write(self, cls=None):
+        from rates import Ledger as cls
+        cls().settle()
 --- py/vendor_shim/rates.py
 def fetch_rates(): pass
 class Ledger:
@@ -155,7 +166,9 @@ def project(tmp_path_factory):
         ("Oar#span=", "by_setter"),
         ("rowed", "on_text"),
         ("fetch_rates", "nightly?"),
-        ("Ledger.settle", "nightly?"),
+        ("Ledger.settle", "Csv.write? nightly?"),
+        ("Codec.encode_row", "Codec.run?"),
+        ("Csv.encode_row", "Codec.run?"),
     ],
 )
 def test_a_symbol_has_these_callers(project, name, callers):
