@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from ..parsing import Form, Place, Use
-from .references import could_mean
 from .resolver import NAME_FORMS, Resolver, name_of
 from .source import Source, Symbol, dotted
 from .values import Defined, InstanceOf, Module, Unlinked, Value
+from .verdicts import could_mean
 
 # How many definitions are offered for a call that could not be resolved.
 _MAX_GUESSES = 3

@@ -13,7 +13,8 @@ from .implementations import find_implementations, overridden_by
 from .likely_tests import LikelyTest, command_for, find_likely_tests
 from .locator import Located, find_file, locate
 from .observed import ObservedCallLookup, ObservedGraph
-from .references import NameUses, ReadBudget, SearchOptions, find_references, survey
+from .occurrences import NameUses, ReadBudget, survey
+from .references import SearchOptions, find_references
 from .resolver import Resolver
 from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Source, Symbol

@@ -9,7 +9,8 @@ from ..languages import Role
 from ..parsing import CONTAINER_KINDS, Use
 from .implementations import find_implementations, subtypes
 from .observed import ObservedGraph
-from .references import NameUses, ReadBudget, Reference, SearchOptions, find_references
+from .occurrences import NameUses, ReadBudget, Reference
+from .references import SearchOptions, find_references
 from .resolver import Resolver
 from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Symbol

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from ..parsing import Use
 from .locator import find_file, locate
 from .observed_call import ObservedCall
-from .references import Reference
+from .occurrences import Reference
 from .resolver import Resolver
 from .source import Symbol
 

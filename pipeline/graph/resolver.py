@@ -75,7 +75,7 @@ class Resolver:
             )
             return chosen or replace(value, is_ambiguous=True)
         if isinstance(value, Defined) and value.receiver and named != expression:
-            return replace(value, is_ambiguous=True) if value.symbols[0].declaration.is_stub else value
+            return replace(value, is_ambiguous=all(each.declaration.is_stub for each in value.symbols))
         return value
 
     def constructor(self, source: Source, call: int, constructors: list[Symbol]) -> Defined:

@@ -128,7 +128,7 @@ def test_the_how_to_adds_a_working_language(tmp_path):
 
     page = (ROOT / "docs/how-to/add-a-language.md").read_text("utf-8")
     files = re.findall(r"`(\S+gleam\S+)`.*?```\w+\n(.*?)```", page, flags=re.DOTALL)
-    assert len(files) == 3
+    assert len(files) == 4
     for path, text in files:
         (package / path).parent.mkdir(exist_ok=True)
         (package / path).write_text(text)
