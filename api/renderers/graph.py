@@ -258,10 +258,8 @@ def impact_lines(subject: str, impact: ChangeImpact, window: Window) -> list[str
     if impact.symbols.total:
         sections = {"Callers": impact.callers, "Subclasses": impact.subclasses}
         sections |= {"Routes": impact.routes, "Tests": impact.tests}
-        is_sure = not (impact.mentions.total or impact.unread_files)
         for title, page in sections.items():
-            empty = _none(title) if is_sure or title != "Callers" else ["", "Callers: no direct use, but see below"]
-            lines += _section(title, page, _affected_lines, window) or empty
+            lines += _section(title, page, _affected_lines, window) or _nothing_affected(title, impact)
         lines += _mention_lines(impact.mentions, window) + _count_lines(impact.counts)
     title = "Test files to run, a best guess"
     lines += _section(title, impact.test_files, lambda each: [f"  {each.path}  {each.reason}"], window)
@@ -272,6 +270,13 @@ def impact_lines(subject: str, impact: ChangeImpact, window: Window) -> list[str
     elif impact.further_unread_files:
         lines += ["", "Every direct use is counted. Further steps were followed only in part, the nearest first."]
     return lines
+
+
+def _nothing_affected(title: str, impact: ChangeImpact) -> list[str]:
+    if title == "Callers" and impact.mentions.total:
+        return ["", "Callers: no direct use, but the name is mentioned"]
+    is_partial = impact.unread_files or (impact.further_unread_files and title != "Callers")
+    return ["", f"{title}: none in what was read"] if is_partial else _none(title)
 
 
 def _affected_lines(affected: Affected) -> list[str]:

@@ -18,6 +18,8 @@ from .source import NOT_INDEXED, Symbol
 MAX_DEPTH = 5
 # The work that is spent beyond the direct uses. A change to a core function reaches all of a project.
 _FURTHER_STEPS = 2_500
+# In an index of one shard, this much usually reaches the end.
+_FURTHER_STEPS_IF_SMALL = 20_000
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,9 @@ class _ImpactSearch:
     def run(self, budget: ReadBudget) -> Impact:
         changed = list(self._affected)
         frontier = self._expand(changed, 1, budget)
-        further = ReadBudget(_FURTHER_STEPS)
-        for_heirs = ReadBudget(_FURTHER_STEPS // 3, further.unread_files)
+        is_small = len(self._resolver.store.view.file_shards) == 1
+        further = ReadBudget(_FURTHER_STEPS_IF_SMALL if is_small else _FURTHER_STEPS)
+        for_heirs = ReadBudget(further.left // 3, further.unread_files)
         frontier += self._add_subclasses([e for e in changed if e.source.id != NOT_INDEXED], budget, for_heirs)
         for depth in range(2, MAX_DEPTH + 1):
             frontier = self._expand(frontier, depth, further)

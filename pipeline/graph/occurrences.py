@@ -14,7 +14,7 @@ from .store import SourceStore, mentioning
 WHOLE_SEARCH_STEPS = 500_000
 # A file whose references are not stored yet must be parsed.
 _PARSED_BYTES_PER_STEP = 15
-_SMALL_BUDGET = 10_000
+_SMALL_BUDGET = 20_000
 
 
 class Reference(NamedTuple):
