@@ -156,6 +156,8 @@ class CallTrace:
     # None if only callees were asked for.
     counts: NameCounts | None
     unread_files: int
+    # The language or a library may call it without its name.
+    is_called_implicitly: bool
     has_more_definitions: bool = False
 
 

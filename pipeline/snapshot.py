@@ -228,6 +228,8 @@ class IndexSnapshot:
         reached = self._graph.impact(changes.symbols, budget)
         admits = scope.admits or (lambda _: True)
         occurrences = reached.occurrences
+        names = {each.name for each in changes.symbols}
+        counts = name_counts(names.pop() if len(names) == 1 else "", occurrences)
         occurrences.mentions = [each for each in occurrences.mentions if admits(each.source.path)]
 
         def page(places: list[Reached]) -> Page[Affected]:
@@ -243,7 +245,6 @@ class IndexSnapshot:
             handler = route.handler.definition.symbol if route.handler else "its handler"
             return Affected(site, through=handler, depth=0, resolved=reached.routes[route])
 
-        names = {each.name for each in changes.symbols}
         test_files = window.of(self._graph.likely_tests(changes, reached, admits))
         return ChangeImpact(
             changes=changes,
@@ -256,7 +257,7 @@ class IndexSnapshot:
             test_files=test_files,
             test_command=self._graph.test_command([each.path for each in test_files.items]),
             mentions=self._sites.mentions(occurrences, window),
-            counts=name_counts(names.pop() if len(names) == 1 else "", occurrences),
+            counts=counts,
             unread_files=len(budget.unread_files) + changes.unread_files,
             further_unread_files=reached.further_unread_files,
         )

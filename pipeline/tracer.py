@@ -103,6 +103,7 @@ class Tracer:
             mentions=sites.mentions(self._occurrences, window),
             counts=name_counts(targets[0].name, self._occurrences) if is_inward and targets else None,
             unread_files=len(self._budget.unread_files) + clients.unread_files,
+            is_called_implicitly=any(each.is_called_implicitly for each in targets),
         )
 
     def _route_site(self, route: HttpRoute) -> Site:

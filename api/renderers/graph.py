@@ -155,6 +155,7 @@ def _no_callers(trace: CallTrace) -> str:
     reasons = {
         "it handles a route": trace.routes,
         "it overrides a base's member": trace.overridden,
+        "the language may call it without its name": trace.is_called_implicitly,
         "it has other uses": trace.uses.total,
         "it has implementations": trace.implementations.total,
         "it is mentioned": trace.mentions.total,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from ..parsing import Form, Place, Use
+from .meanings import could_mean
 from .resolver import NAME_FORMS, Resolver, name_of
 from .source import Source, Symbol, dotted
 from .values import Defined, InstanceOf, Module, Unlinked, Value
-from .verdicts import could_mean
 
 # How many definitions are offered for a call that could not be resolved.
 _MAX_GUESSES = 3
@@ -33,7 +33,7 @@ class CallSite:
 
 def calls_within(resolver: Resolver, source: Source, start: int, end: int) -> Iterator[CallSite]:
     """The calls between two offsets of a file, with what each may reach."""
-    # A name may have thousands of calls and as many definitions, so each verdict is reached once.
+    # A name may have thousands of calls and as many definitions, so each meaning is reached once.
     runs_own_code = cache(_runs_own_code)
     guesses = cache(_guesses)
     for at, place in _called_places(source, start, end):

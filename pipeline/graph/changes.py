@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import io
 import os
+import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,8 +15,8 @@ from unidiff.patch import PatchSet
 
 from ..budget import Budget
 from ..errors import VectrError
-from ..languages import language_of
-from ..parsing import parse_in_subprocess
+from ..languages import language_of, module_name
+from ..parsing import Definition, FileFacts, parse_in_subprocess
 from ..text import cells_as_text, decode
 from ..workspace import Git
 from .source import NOT_INDEXED, Source, Symbol
@@ -104,6 +105,7 @@ class _Comparison:
             before = None
             if path in parsed.facts:
                 language = language_of(path, texts[path])
+                _define_reexports(parsed.facts[path], path, texts[path].encode(), self._store.at(index_path))
                 before = Source(
                     NOT_INDEXED, index_path, language, texts[path].encode(), partial(parsed.facts.__getitem__, path)
                 )
@@ -198,6 +200,19 @@ def _unquote(path: str) -> str:
         return path
     unescaped, _ = codecs.escape_decode(path[1:-1].encode(errors="replace"))
     return unescaped.decode(errors="replace")  # pyright: ignore[reportAttributeAccessIssue]
+
+
+def _define_reexports(facts: FileFacts, path: str, code: bytes, now: Source | None) -> None:
+    """Add to a file's earlier facts, as values, the names that it handed on to other files and no longer has."""
+    is_barrel = module_name(path) != posixpath.basename(path).partition(".")[0]
+    for each in facts.imports:
+        if not each.alias or not each.name or (now and (now.imports_as(each.alias) or now.named(each.alias))):
+            continue
+        statement_start = max(code.rfind(word, 0, each.at) for word in (b"\nimport", b"\nexport", b"\npub ", b"\nuse "))
+        is_exported = code.startswith((b"export", b"pub "), statement_start + 1)
+        if is_exported or (is_barrel and not language_of(path, "").has_default_exports):
+            line = code.count(b"\n", 0, each.at) + 1
+            facts.definitions.append(Definition("value", each.alias, "", line, line, each.at, each.at, name_at=each.at))
 
 
 def _add_symbols(changes: ChangeSet, path: str, diff: _FileDiff, before: Source | None, now: Source | None) -> None:

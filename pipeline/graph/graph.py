@@ -10,11 +10,12 @@ from .changes import ChangeSet, changes_since
 from .clients import Clients, find_clients
 from .impact import Impact, find_impact
 from .implementations import find_implementations, overridden_by
+from .implicit_calls import find_uses
 from .likely_tests import LikelyTest, command_for, find_likely_tests
 from .locator import Located, find_file, locate
 from .observed import ObservedCallLookup, ObservedGraph
 from .occurrences import NameUses, ReadBudget, survey
-from .references import SearchOptions, find_references
+from .references import SearchOptions
 from .resolver import Resolver
 from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Source, Symbol
@@ -52,7 +53,7 @@ class Graph:
         self, targets: Sequence[Symbol], budget: ReadBudget, options: SearchOptions | None = None
     ) -> NameUses:
         """The uses of definitions that share one name, and what every other occurrence of that name is."""
-        return find_references(self._resolver, targets, budget, options or SearchOptions())
+        return find_uses(self._resolver, targets, budget, options or SearchOptions())
 
     def survey(self, name: str, budget: ReadBudget, is_defined: bool) -> NameUses:
         """A name's mentions, and how often it is in code. Unless it `is_defined`, those are mentions too."""

@@ -211,6 +211,12 @@ class Hierarchy:
             if (source is owner.source and each.parent is None) or self.class_of(each) == owner
         ]
         in_namespace = source.named_in_namespace(name, owner.full_name) if source.language.has_namespaces else []
+        if source.language.has_overloads:  # `Result` and `Result<T>` may be two classes.
+            in_namespace = [
+                e
+                for e in in_namespace
+                if not (e.parent and e.parent.is_type and e.parent.is_generic != owner.is_generic)
+            ]
         return sorted({*in_namespace, *stated})
 
     def _members_by_other_names(self, owner: Symbol) -> dict[str, list[Symbol]]:

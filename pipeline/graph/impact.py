@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from ..languages import Role
 from ..parsing import CONTAINER_KINDS, Use
 from .implementations import find_implementations, subtypes
+from .implicit_calls import find_uses
 from .observed import ObservedGraph
 from .occurrences import NameUses, ReadBudget, Reference
-from .references import SearchOptions, find_references
+from .references import SearchOptions
 from .resolver import Resolver
 from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Symbol
@@ -137,7 +138,7 @@ class _ImpactSearch:
         size = budget.left // min(groups_left, 4) if options.edges_only else 2 * budget.left // (groups_left + 1)
         share = ReadBudget(size, budget.unread_files)
         steps = self._resolver.store.steps
-        found = find_references(self._resolver, group, share, options)
+        found = find_uses(self._resolver, group, share, options)
         budget.spend(max(size - share.left, self._resolver.store.steps - steps))
         if not options.edges_only:
             self._impact.occurrences.add(found)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..index import fold
+from .meanings import overrides
 from .occurrences import ReadBudget, read_within
 from .resolver import Resolver
 from .source import Source, Symbol
 from .store import in_family
 from .values import InstanceOf
-from .verdicts import overrides
 
 
 def find_implementations(resolver: Resolver, targets: Sequence[Symbol], budget: ReadBudget) -> list[Symbol]:

@@ -1,6 +1,7 @@
 """Resolves the names that a file has at its top level: its own definitions, its imports, and its namespace."""
 
 import posixpath
+import re
 from collections.abc import Collection
 
 from ..index import fold
@@ -12,6 +13,9 @@ from .store import SourceStore, StorePaths, mentioning
 from .values import Defined, InstanceOf, Library, Module, Unlinked, Value, defined
 
 _MAX_INCLUDE_DEPTH = 3
+_MAX_MANIFESTS = 5
+# What follows the name of a package that is in the repository.
+_LOCAL_VERSION = re.compile(rb'\s*:\s*"(?:workspace|file|link):')
 
 
 class Linker:
@@ -143,6 +147,8 @@ class Linker:
             is_missed = name in self._deleted or (
                 not dot and self.has_definition(root, module.importer, only_types=True)
             )
+            # Java sees another language's top-level functions as members of a class that is named for their file.
+            is_missed = is_missed or (bool(dot) and language.keeps_methods_apart and self._has_function(name, module))
             return Unlinked(name) if is_missed else Library(name)
         package = language.package_of(module.name)
         if not package:
@@ -166,6 +172,12 @@ class Linker:
 
         return bool(self._memo.answer(("has definition", name, user.language.family, only_types), compute))
 
+    def _has_function(self, name: str, module: Module) -> bool:
+        language = module.importer.language
+        files = self._store.sources_defining(name, language) if self.may_be_ours(name) else ()
+        others = (file for file in files if file.language is not language)
+        return any(each.parent is None and not each.is_type for file in others for each in file.named(name))
+
     def _is_dependency(self, module: Module, package: str) -> bool:
         """Whether a manifest lists the package, and none of the repository's folders is named for it."""
 
@@ -175,7 +187,10 @@ class Linker:
             folders = {posixpath.basename(posixpath.dirname(each.path)) for each in manifests if each}
             if not manifests or posixpath.basename(package) in folders or self._store.of_module(package):
                 return False
-            return not {each.id for each in manifests if each}.isdisjoint(self._store.ids(mentioning(package)))
+            mentioning_it = set(self._store.ids(mentioning(package)))
+            listing = [each for each in manifests if each and each.id in mentioning_it][:_MAX_MANIFESTS]
+            entries = [self._store.load(each).code.partition(f'"{package}"'.encode())[2][:30] for each in listing]
+            return bool(listing) and not any(_LOCAL_VERSION.match(each) for each in entries)
 
         return bool(self._memo.answer(("dependency", module.importer.language.family, package), compute))
 

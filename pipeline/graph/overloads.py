@@ -13,7 +13,6 @@ _MAX_OVERLOADS = 64
 # An argument of the first family may be passed for a parameter of the second.
 _WIDENINGS = {("character", "integer"), ("character", "float"), ("integer", "float"), ("integer", "integer")}
 _WIDENINGS |= {("float", "float"), ("boolean", "boolean"), ("character", "character")}
-_LITERAL_TYPES = {"integer": "int", "float": "double", "character": "char"}
 
 
 class _Fit(Enum):
@@ -39,11 +38,7 @@ class Overloads:
             candidates = [each for each in candidates if _takes(each, len(arguments))] or candidates
             if len(candidates) > 1:
                 candidates = self._by_types(candidates, [argument() for argument in arguments])
-        return Defined(tuple(candidates), value.receiver, is_ambiguous=not self._are_alternatives(candidates))
-
-    def _are_alternatives(self, functions: list[Symbol]) -> bool:
-        """Whether they are one function, as it is defined under several build conditions."""
-        return len({each.parameter_text for each in functions[:_MAX_OVERLOADS]}) == 1
+        return Defined(tuple(candidates), value.receiver, is_ambiguous=not are_alternatives(candidates))
 
     def _by_types(self, candidates: list[Symbol], arguments: list[Value]) -> list[Symbol]:
         types = {each: self.parameter_types(each, len(arguments)) for each in candidates}
@@ -111,6 +106,11 @@ class Overloads:
         return _Fit.UNKNOWN if is_open or ((libraries or argument.symbol.is_enum) and not is_final) else _Fit.NO
 
 
+def are_alternatives(functions: Sequence[Symbol]) -> bool:
+    """Whether they are one function, as it is defined under several build conditions."""
+    return len({each.parameter_text for each in functions[:_MAX_OVERLOADS]}) == 1
+
+
 def _takes(function: Symbol, count: int) -> bool:
     arities = [each.arity for each in function.parameters]
     return arities.count(Arity.REQUIRED) <= count and (count <= len(arities) or Arity.REST in arities)
@@ -121,7 +121,7 @@ def _has_rest(function: Symbol) -> bool:
 
 
 def _name(value: Value) -> str:
-    return _LITERAL_TYPES.get(value.type_name, value.type_name) if isinstance(value, LibraryObject) else ""
+    return value.type_name if isinstance(value, LibraryObject) else ""
 
 
 def _family(value: Value) -> str | None:

@@ -1,20 +1,20 @@
 """The edges into a symbol. Every occurrence of its name is an edge, a mention, a definition or another symbol's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from tantivy import Query
 
 from ..index import GraphFile
-from ..languages import module_name, words_importing
+from ..languages import all_languages, module_name, words_importing
 from ..parsing import Form, Import, Place, Use
+from .meanings import Meaning, Meanings
 from .occurrences import Mention, NameUses, ReadBudget, Reference, read_within
 from .resolver import Resolver
 from .source import Source, Symbol
-from .store import all_of, any_of, in_family, mentioning
+from .store import all_of, any_of, in_family, mentioning, term
 from .values import Defined, Unlinked
-from .verdicts import Verdict, Verdicts
 
 # No file costs less.
 _LEAST_STEPS_PER_FILE = 15
@@ -53,29 +53,54 @@ class _ReferenceSearch:
         # An ordered set.
         self._targets = dict.fromkeys(targets)
         self._name = targets[0].name
-        self._verdicts = Verdicts(resolver, targets, options.deleted)
+        self._meanings = Meanings(resolver, targets, options.deleted)
         self._attributes = {(each.source, each.definition.symbol): each for each in targets if each.is_data}
         # Names that mean a target wherever they are.
+        # The name by which another language of the family reads a getter.
+        self._property_names = {name for each in targets if (name := each.language.property_name_of(each))}
         self._names = {self._name, *(name for each in targets for name in each.other_names)}
         # Names that mean one where they are called or imported, each with the file that gives it that meaning.
-        self._aliases: dict[str, Source] = {each.name: each.source for each in self._verdicts.constructed}
+        self._aliases: dict[str, Source] = {}
         # The files that export a target as a whole, so that it may be imported under any name.
-        self._exporters = {each.source for each in targets if _may_be_default_export(each)}
+        self._exporters = {each.source for each in targets if each.may_be_default_export}
         self._found = NameUses()
         self._seen: set[tuple[Source, str]] = set()
         # By the file and the expression.
-        self._known: dict[tuple[Source, int], Symbol | Verdict] = {}
+        self._known: dict[tuple[Source, int], Symbol | Meaning] = {}
 
     def run(self) -> NameUses:
         searched = set(self._names)
         exporters = set(self._exporters)
         self._read(self._files_with_name() | self._importers_of(exporters), self._names)
+        self._add_property_reads()
         while (aliases := set(list(self._aliases)[:_MAX_ALIASES]) - searched) or self._exporters > exporters:
             ids = self._importers_of(self._exporters - exporters) | {self._aliases[each].id for each in aliases}
             searched |= aliases
             exporters |= self._exporters
             self._read(ids | self._ids_with_any(["calls", "imports"], aliases), aliases)
         return self._found
+
+    def _add_property_reads(self) -> None:
+        store = self._resolver.store
+        family = next(iter(self._targets)).language.family
+        readers = [
+            term("tags", e.name) for e in all_languages() if e.family == family and e.reads_getters_as_properties
+        ]
+        for name in self._property_names:
+            files = store.find(all_of(mentioning(name), any_of(readers)))
+            for source in read_within(store, files, self._budget):
+                if self._options.files is None or source.id in self._options.files:
+                    self._found.references += self._property_reads(source, name)
+
+    def _property_reads(self, source: Source, name: str) -> Iterator[Reference]:
+        owners = {each.parent for each in self._targets}
+        for at in source.occurrences(name):
+            place = source.references.place_at(at)
+            if place and source.references.expression(place.expression)[0] == Form.MEMBER:
+                value = self._resolver.referent(source, place.expression)
+                # It may resolve to the private field behind the getter.
+                if value is None or (isinstance(value, Defined) and value.symbols[0].parent in owners):
+                    yield Reference(source, at, Use.CALL, None, source.symbol_around(at))
 
     # --- Which files to read
 
@@ -92,7 +117,7 @@ class _ReferenceSearch:
         mention = any_of(map(mentioning, self._names))
         if not self._options.edges_only:
             return set(store.ids(mention))
-        if all(each.declaration.is_getter or each.is_data for each in self._targets):
+        if any(map(_is_used_without_a_call_or_import, self._targets)):
             return set(store.ids(all_of(self._family, mention)))
         return self._ids_with_any(["calls", "imports"], self._names) | {each.source.id for each in self._targets}
 
@@ -154,57 +179,72 @@ class _ReferenceSearch:
                         found.references.append(outcome)
                     if line_start is not None:
                         import_lines.add(line_start)
-                    elif outcome.target and (alias := self._alias_made_by(outcome)):
+                    elif alias := self._alias_made_by(outcome):
                         local_aliases.add(alias)
                         pending.append(alias)
                 elif is_counted:
-                    found.as_definitions += outcome is Verdict.DEFINITION
-                    found.as_other_symbols += outcome is Verdict.OTHER_SYMBOL
-                    if outcome is Verdict.MENTION:
+                    found.as_definitions += outcome is Meaning.DEFINITION
+                    found.as_other_symbols += outcome is Meaning.OTHER_SYMBOL
+                    if outcome is Meaning.MENTION:
                         found.mentions.append(Mention(source, at))
+        if self._exporters and (source, "") not in self._seen:
+            self._seen.add((source, ""))
+            unbound = self._unbound_imports(source)
+            found.references += [each for each in unbound if source.code.rfind(b"\n", 0, each.at) not in import_lines]
         self._resolver.store.steps += count // _OCCURRENCES_PER_STEP
 
-    def _imports_of_targets(self, source: Source, names: set[str]) -> dict[str, Symbol | Verdict]:
-        """The verdict on each import that is of a target, or may be, by its name and by its alias."""
+    def _unbound_imports(self, source: Source) -> Iterator[Reference]:
+        """The imports of a default export that give it no name, as in `app.use(require("./log"))`."""
+        for each in source.imports_as(""):
+            if each.name == "default" and isinstance(target := self._meaning_of_import(source, each), Symbol):
+                yield Reference(source, each.at, Use.PASSED, target, source.symbol_around(each.at))
+
+    def _imports_of_targets(self, source: Source, names: set[str]) -> dict[str, Symbol | Meaning]:
+        """The meaning on each import that is of a target, or may be, by its name and by its alias."""
         has_defaults = source.language.has_default_exports
         found = {}
         for each in source.facts.imports:
             is_default = has_defaults and each.name in ("default", "")
             if each.name in names or (is_default and (self._exporters or each.alias in names)):
-                verdict = self._verdict_on_import(source, each)
-                if verdict is Verdict.OTHER_SYMBOL or not each.alias:
+                meaning = self._meaning_of_import(source, each)
+                if meaning is Meaning.OTHER_SYMBOL:
                     continue
-                found[each.alias] = verdict
+                if not each.alias:
+                    continue
+                if each.alias not in self._names and (not isinstance(meaning, Symbol) or meaning.is_member):
+                    self._meanings.unresolved_aliases.add(each.alias)
+                found[each.alias] = meaning
                 if not is_default:
-                    found[each.name] = verdict
-                if isinstance(verdict, Symbol):  # The file may export it again.
+                    found[each.name] = meaning
+                if meaning is not Meaning.BY_NAME:  # The file may export it again.
                     if each.alias == "default" or each.alias in source.exported_names:
                         self._exporters.add(source)
                     if each.alias != "default":
                         self._aliases.setdefault(each.alias, source)
         return found
 
-    def _verdict_on_import(self, source: Source, imported: Import) -> Symbol | Verdict:
+    def _meaning_of_import(self, source: Source, imported: Import) -> Symbol | Meaning:
         resolver = self._resolver
         value = resolver.as_used(resolver.linker.imported(source, [imported]), imported.alias)
-        if isinstance(value, Defined) and value.symbols[0] in self._verdicts.constructed:
-            return value.symbols[0]
         name = imported.alias if imported.name in ("default", "") else imported.name
-        verdict = self._verdicts.of_value(source, value or Unlinked(name), name, has_receiver=False)
-        return Verdict.OTHER_SYMBOL if verdict is Verdict.MENTION else verdict
+        meaning = self._meanings.of_value(source, value or Unlinked(name), name, has_receiver=False)
+        return Meaning.OTHER_SYMBOL if meaning is Meaning.MENTION else meaning
 
     def _occurrence(
-        self, source: Source, at: int, name: str, imports: dict[str, Symbol | Verdict], local_aliases: set[str]
-    ) -> Reference | Verdict:
+        self, source: Source, at: int, name: str, imports: dict[str, Symbol | Meaning], local_aliases: set[str]
+    ) -> Reference | Meaning:
         language = source.language
-        if (source, at) in self._verdicts.definitions:
-            return Verdict.DEFINITION
+        if (source, at) in self._meanings.definitions:
+            return Meaning.DEFINITION
         if not language.is_parsed or source.is_text(at):
-            return Verdict.MENTION
+            return Meaning.MENTION
         if source.is_in_import(at):
             return self._in_import(source, at, name, imports)
         has_sigil = at > 0 and source.code[at - 1] in language.sigils
-        place = source.references.place_at(at - has_sigil) or (has_sigil and source.references.place_at(at)) or None
+        place = source.references.place_at(at)
+        # In a component's script, `$count` may read the store `count`.
+        if has_sigil and not place and not language.component:
+            place = source.references.place_at(at - 1)
         definitions = source.named_at(name, at) if self._attributes or not place or place.use == Use.WRITTEN else []
         if definitions:
             attribute = self._attributes.get((source, definitions[0].definition.symbol))
@@ -212,73 +252,69 @@ class _ReferenceSearch:
                 return Reference(source, at, Use.WRITTEN, attribute, source.symbol_around(at))
             # In `this.size = 1`, the definition may also be a use of a setter, or of a base's field.
             if not place or source.references.expression(place.expression)[0] not in (Form.MEMBER, Form.KEY):
-                return self._verdict_on_definition(definitions[0])
+                return self._meaning_of_definition(definitions[0])
         if not place:
             return self._unanalysed(source, at, name)
         if place.use >= Use.BOUND:
             return self._as_fixture(source, at, name, place)
         key = source, place.expression
         if key not in self._known or name in local_aliases:
-            self._known[key] = self._verdicts.of_expression(source, place.expression, name in local_aliases)
-        if definitions and self._known[key] in (Verdict.BY_NAME, Verdict.LIKELY):
-            return Verdict.OTHER_SYMBOL
+            self._known[key] = self._meanings.of_expression(source, place.expression, name in local_aliases)
+        if definitions and self._known[key] in (Meaning.BY_NAME, Meaning.LIKELY):
+            return Meaning.OTHER_SYMBOL
         return self._reference(source, at, place, self._known[key])
 
     def _in_import(
-        self, source: Source, at: int, name: str, imports: dict[str, Symbol | Verdict]
-    ) -> Reference | Verdict:
-        verdict = imports.get(name)
-        if isinstance(verdict, Symbol) and verdict not in self._targets:
-            return Verdict.OTHER_SYMBOL  # It is the class, and the target its constructor.
-        if verdict is None:
+        self, source: Source, at: int, name: str, imports: dict[str, Symbol | Meaning]
+    ) -> Reference | Meaning:
+        meaning = imports.get(name)
+        if meaning is None:
             is_imported = any(name in (each.name, each.alias) for each in source.facts.imports)
             # What is left is a part of a path, as in `import shop.Cart.Line`.
             if is_imported or not any(each.is_type and each.name == name for each in self._targets):
-                return Verdict.OTHER_SYMBOL
-        target = verdict if isinstance(verdict, Symbol) else None
+                return Meaning.OTHER_SYMBOL
+        target = meaning if isinstance(meaning, Symbol) else None
         user = source.symbol_around(at) if source.scope_around(at) else None
-        return Reference(source, at, Use.IMPORTED, target, user, is_broken=verdict is Verdict.BROKEN)
+        return Reference(source, at, Use.IMPORTED, target, user, is_broken=meaning is Meaning.BROKEN)
 
-    def _verdict_on_definition(self, symbol: Symbol) -> Verdict:
+    def _meaning_of_definition(self, symbol: Symbol) -> Meaning:
         is_part = symbol.definition.kind == "extension" and self._resolver.hierarchy.class_of(symbol) in self._targets
-        return Verdict.DEFINITION if is_part else Verdict.OTHER_SYMBOL
+        return Meaning.DEFINITION if is_part else Meaning.OTHER_SYMBOL
 
-    def _unanalysed(self, source: Source, at: int, name: str) -> Reference | Verdict:
+    def _unanalysed(self, source: Source, at: int, name: str) -> Reference | Meaning:
         """For a name in code that has no expression: in a macro, a syntax error, or a language known by name only."""
         if at in source.marks("label"):
-            return Verdict.OTHER_SYMBOL
-        if not self._verdicts.is_in_family(source):
-            return Verdict.MENTION
+            return Meaning.OTHER_SYMBOL
+        if not self._meanings.is_in_family(source):
+            return Meaning.MENTION
         end = at + len(name.encode())
         beside = source.code[max(0, at - 1) : at] + source.code[end : end + 1]
         if any(each in source.language.name_characters for each in beside):
-            return Verdict.OTHER_SYMBOL  # It is a part of a longer name, such as `cart-total`.
+            return Meaning.OTHER_SYMBOL  # It is a part of a longer name, such as `cart-total`.
         if source.language.ignores_case and name.lower() == self._name.lower():
             name = self._name
-        if name not in self._names or not any(self._verdicts.could_mean(source, name, each) for each in (True, False)):
-            return Verdict.OTHER_SYMBOL
+        if name not in self._names or not any(self._meanings.could_mean(source, name, each) for each in (True, False)):
+            return Meaning.OTHER_SYMBOL
         use = Use.CALL if at in source.marks("call") else Use.SUBCLASS if source.mark_around("base", at) else Use.READ
         return Reference(source, at, use, None, source.symbol_around(at))
 
-    def _as_fixture(self, source: Source, at: int, name: str, place: Place) -> Reference | Verdict:
+    def _as_fixture(self, source: Source, at: int, name: str, place: Place) -> Reference | Meaning:
         if place.use == Use.PARAMETER and place.user >= 0 and self._has_fixture:
             user = Symbol(source, place.user)
             if (fixture := self._resolver.linker.fixture_for(user, name)) in self._targets:
                 return Reference(source, at, Use.PASSED, fixture, user)
-        return Verdict.OTHER_SYMBOL
+        return Meaning.OTHER_SYMBOL
 
     @cached_property
     def _has_fixture(self) -> bool:
         return any(each.is_fixture for each in self._targets)
 
-    def _reference(self, source: Source, at: int, place: Place, verdict: Symbol | Verdict) -> Reference | Verdict:
-        if verdict is Verdict.OTHER_SYMBOL or verdict is Verdict.MENTION:
-            return verdict
+    def _reference(self, source: Source, at: int, place: Place, meaning: Symbol | Meaning) -> Reference | Meaning:
+        if meaning is Meaning.OTHER_SYMBOL or meaning is Meaning.MENTION:
+            return meaning
         use = Use(place.use)
-        target = verdict if isinstance(verdict, Symbol) else None
-        if self._verdicts.constructed and source.references.expression(place.expression)[0] in (Form.CALL, Form.NEW):
-            use = Use.CALL
-        elif use is Use.CALL and self._verdicts.are_data and at not in source.marks("call"):
+        target = meaning if isinstance(meaning, Symbol) else None
+        if use is Use.CALL and self._meanings.are_data and at not in source.marks("call"):
             use = Use.READ  # As in `handlers[name]()`.
         elif use in (Use.READ, Use.PASSED) and source.language.calls_without_parentheses and self._is_function:
             use = Use.CALL
@@ -286,7 +322,7 @@ class _ReferenceSearch:
             user = source.symbol_on_line(source.line_of(at))
         else:
             user = Symbol(source, place.user) if place.user >= 0 else None
-        is_broken, is_likely = verdict is Verdict.BROKEN, verdict is Verdict.LIKELY
+        is_broken, is_likely = meaning is Meaning.BROKEN, meaning is Meaning.LIKELY
         return Reference(source, at, use, target, user, is_broken=is_broken, is_likely=is_likely)
 
     @cached_property
@@ -296,13 +332,23 @@ class _ReferenceSearch:
     def _alias_made_by(self, reference: Reference) -> str | None:
         """The other name that a function or class gets here, as in `b = a`. Other files are searched for it too."""
         source, user = reference.source, reference.user
-        if self._verdicts.are_data or self._verdicts.constructed:
+        if self._meanings.are_data:
             return None
         name_at = source.references.aliases.get(reference.at)
+        if reference.target is None:
+            # Of a function that is taken from something unknown, only the variable is followed.
+            if name_at is not None and not source.named_at(source.word_at(name_at), name_at):
+                return source.word_at(name_at)
+            # `#define NEW old` and the like have no expression, and define a name on one line.
+            is_made = user is not None and (user.definition.kind == "signature" or user.language.is_macro(user))
+            if user and is_made and user.name != self._name and not source.references.place_at(reference.at):
+                self._meanings.wrappers.add(user)
+                self._aliases.setdefault(user.name, source)
+            return None
         if name_at is None:
             is_wrapped = reference.use is Use.PASSED and user is not None and user.is_data and user.parent is None
             if is_wrapped and user and source.references.expression(user.declaration.value)[0] == Form.CALL:
-                self._verdicts.wrappers.add(user)
+                self._meanings.wrappers.add(user)
                 self._exporters |= {source} if user.name in source.exported_names else set()
                 self._aliases.setdefault(user.name, source)
             return None
@@ -315,10 +361,6 @@ class _ReferenceSearch:
         return name
 
 
-def _may_be_default_export(symbol: Symbol) -> bool:
-    source = symbol.source
-    if not source.language.has_default_exports or (symbol.is_member and not symbol.is_constructor):
-        return False
-    name = symbol.definition.owner if symbol.is_constructor else symbol.name
-    is_renamed = any(each.name == name for each in source.imports_as("default"))
-    return name == "default" or is_renamed or not source.exported_names.isdisjoint((name, ""))
+def _is_used_without_a_call_or_import(symbol: Symbol) -> bool:
+    is_in_namespace = symbol.is_type and symbol.language.has_namespaces
+    return symbol.is_data or is_in_namespace or symbol.is_fixture or bool(symbol.declaration.is_getter)

@@ -12,7 +12,7 @@ from . import containers, library_types
 from .hierarchy import Hierarchy, as_wanted, is_variable_of, own_bindings
 from .linker import Linker
 from .memo import Memo
-from .overloads import Overloads
+from .overloads import Overloads, are_alternatives
 from .source import Source, Symbol
 from .store import SourceStore
 from .values import (
@@ -37,6 +37,7 @@ from .values import (
 # Beyond these limits a name is not resolved, so that no one look-up costs as much as the whole file.
 _MAX_SCOPES = 16
 _MAX_ALTERNATIVES = 3
+_MAX_OVERLOADS = 8
 _MAX_ALIAS_STEPS = 8
 # How far from a given offset the first name of a dotted one is looked for.
 _NEARBY_BYTES = 400
@@ -74,6 +75,9 @@ class Resolver:
                 ("overload", source, expression), partial(self._chosen, source, expression, value)
             )
             return chosen or replace(value, is_ambiguous=True)
+        # One type may implement a generic interface several times.
+        if isinstance(value, Defined) and source.language.keeps_methods_apart and len(value.symbols) > 1:
+            return replace(value, is_ambiguous=not (value.symbols[0].is_data or are_alternatives(value.symbols)))
         if isinstance(value, Defined) and value.receiver and named != expression:
             return replace(value, is_ambiguous=all(each.declaration.is_stub for each in value.symbols))
         return value
@@ -274,7 +278,14 @@ class Resolver:
             if isinstance(outside, Library) and not outside.is_standard and not outside.name[:1].isupper():
                 return None
         value = self.member(receiver, name, wanted)
+        if isinstance(value, Defined) and wanted is Wanted.CALLABLE and source.language.extends_by_parameter:
+            extension, _ = self.hierarchy.extensions(source, receiver, name)
+            return (
+                replace(value, symbols=tuple(dict.fromkeys(value.symbols + extension.symbols))) if extension else value
+            )
         if source.language.has_extensions and not isinstance(value, Defined | Module | Library):
+            if source.language.has_namespaces:  # It may be imported under another name.
+                name = next((each.name for each in source.imports_as(name) if each.name), name)
             extension, has_any = self.hierarchy.extensions(source, receiver, name)
             return extension if has_any else value
         return value
@@ -284,12 +295,14 @@ class Resolver:
         if isinstance(value, TypeVariable):
             value = self.held(value.source, value.bound)
         if isinstance(value, InstanceOf):
-            return self.hierarchy.member(value, name, wanted)
+            member = self.hierarchy.member(value, name, wanted)
+            return member if value.is_self else _of_kind(member, is_static=False)
         if isinstance(value, Module):
             return self._member_of_module(value, name, wanted)
         if isinstance(value, Defined):
-            members = (self.member(InstanceOf(each), name, wanted) for each in value.symbols[:_MAX_ALTERNATIVES])
-            return next(filter(None, members), None)
+            owners = value.symbols[:_MAX_ALTERNATIVES]
+            members = (self.hierarchy.member(InstanceOf(each), name, wanted) for each in owners)
+            return _of_kind(next(filter(None, members), None), is_static=True)
         if isinstance(value, LibraryObject):
             if value.type_name == INTERSECTION:
                 members = (self.member(each, name, wanted) for each in value.type_arguments)
@@ -339,7 +352,7 @@ class Resolver:
         if isinstance(value, Defined):
             is_mixin = source.language.modules_own_methods
             types = [each for each in value.symbols if each.is_type or is_mixin or each.language.functions_are_classes]
-            return InstanceOf(types[0]) if types else None
+            return InstanceOf(min(types, key=lambda each: each.is_generic)) if types else None
         if isinstance(value, Library):
             return self._library_object(value.name, (), source)
         return None if isinstance(value, Module | Unlinked | Local) else value
@@ -357,7 +370,11 @@ class Resolver:
     def _indexed(self, source: Source, operand: int, listed: int, is_generic: bool) -> Value:
         """`List[Order]` is a type, and `orders[0]` an element."""
         generic = self.as_used(self.value(source, operand))
-        symbol = generic.symbols[0] if isinstance(generic, Defined) else None
+        symbol = (
+            max(generic.symbols[:_MAX_ALTERNATIVES], key=lambda each: each.is_generic)
+            if isinstance(generic, Defined)
+            else None
+        )
         if isinstance(generic, Library):
             name = generic.name
             is_generic |= name in source.language.builtins or (name[:1].isupper() and not name.isupper())
@@ -378,6 +395,14 @@ class Resolver:
         return self.hierarchy.foreign_base(value) if isinstance(value, InstanceOf) else value
 
     def _part(self, value: Value, part: Part, source: Source) -> Value:
+        if part is Part.POINTED_AT:
+            is_object = isinstance(value, InstanceOf) and not value.is_self
+            arrow = self.member(value, "operator->", Wanted.CALLABLE) if is_object else None
+            return (
+                self._result_of_value(Defined(arrow.symbols[:1], arrow.receiver))
+                if isinstance(arrow, Defined)
+                else value
+            )
         if isinstance(value, InstanceOf) and part is Part.ELEMENT and source.language.has_pointers:
             return value
         container = self._container(value)
@@ -418,7 +443,9 @@ class Resolver:
             value = self._content_of(value)
         if isinstance(value, Defined):
             held = partial(self._arguments_held, source, arguments)
-            return common_value(self._result_of_symbol(each, value, type_arguments, held) for each in value.symbols[:8])
+            return common_value(
+                self._result_of_symbol(each, value, type_arguments, held) for each in value.symbols[:_MAX_OVERLOADS]
+            )
         if isinstance(value, LibraryMember):
             callback = next(table.items(arguments), UNKNOWN)
             return library_types.result_of(value, lambda: self._result_of_value(self.held(source, callback)))
@@ -552,6 +579,13 @@ def _narrowed(value: Value, wanted: Wanted) -> Value:
     if isinstance(value, Defined) and len(value.symbols) > 1:
         return Defined(tuple(as_wanted(value.symbols, wanted)) or value.symbols)
     return value
+
+
+def _of_kind(value: Value, is_static: bool) -> Value:
+    """Of a class's member and an object's that share a name, one."""
+    if not isinstance(value, Defined) or len(value.symbols) == 1 or not value.symbols[0].language.static_prefixes:
+        return value
+    return replace(value, symbols=tuple(each for each in value.symbols if each.is_static == is_static) or value.symbols)
 
 
 def _is_data(value: Value) -> bool:

@@ -21,6 +21,10 @@ from .marks import MarkedText
 NOT_INDEXED = -1
 _MAX_NAMESPACE_CHARS = 500
 _HEAD_BYTES = 300
+_IMPLICIT_NAME = re.compile(
+    r"__\w+|operator\W.*|\W+|~\w+|apply|unapply|deinit|drop|fmt|Dispose|close|to_s|each|method_missing"
+    r"|[tT]oString|toJSON|String|Error|[eE]quals|hashCode|GetHashCode|compareTo|iterator|GetEnumerator"
+)
 _TYPE_KINDS = (CLASS_KINDS - {"extension"}) | {"type"}
 
 
@@ -109,6 +113,29 @@ class Symbol(NamedTuple):
     def is_alias(self) -> bool:
         """Whether it is only another name for something, as `b` is after `b = a`."""
         return self.definition.name_at in self.source.alias_offsets
+
+    @property
+    def is_generic(self) -> bool:
+        return self.source.code.startswith(b"<", self.definition.name_at + len(self.name.encode()))
+
+    @property
+    def is_static(self) -> bool:
+        """Whether it is a member of its class itself, where an object's member may have the same name."""
+        return bool(self.language.static_prefixes) and self.head.startswith(self.language.static_prefixes)
+
+    @property
+    def is_called_implicitly(self) -> bool:
+        """Whether the language may call it without its name, as it does an operator."""
+        if self.is_member and _IMPLICIT_NAME.fullmatch(self.name):
+            return True
+        return b"operator fun " in self.head[:40] or bool(self.is_constructor and self.parent and self.parent.is_enum)
+
+    @property
+    def may_be_default_export(self) -> bool:
+        if not self.language.has_default_exports or self.is_member:
+            return False
+        is_renamed = any(each.name == self.name for each in self.source.imports_as("default"))
+        return self.name == "default" or is_renamed or not self.source.exported_names.isdisjoint((self.name, ""))
 
     @property
     def other_names(self) -> list[str]:
@@ -366,6 +393,9 @@ class Source(MarkedText):
             yield "owner", definition.owner
         if self.language.has_namespaces:
             yield "namespace", symbol.namespace
+            # An extension is imported from its package, and not from the type that it extends.
+            if definition.parent < 0 and definition.owner and self.language.has_extensions:
+                yield "namespace", self.package
 
     def full_name_of(self, number: int) -> str:
         """A definition's namespace and name, dotted."""

@@ -238,6 +238,18 @@ class Language:
     has_extensions: bool = False
     extends_by_parameter: bool = False
     reopens_classes: bool = False
+    # How a static member begins, where an object's member may have the same name.
+    static_prefixes: tuple[bytes, ...] = ()
+    # `super` alone calls the method that the one around it overrides.
+    super_calls_same_method: bool = False
+    # Whether any class that has a type's methods may be passed for it.
+    is_structural: Callable[[SymbolText], bool] = _never
+    # A member of one of these can be used with no receiver.
+    global_objects: tuple[str, ...] = ()
+    # The name by which some languages of its family read a method as a property, or else nothing; and whether this
+    # language is one of them.
+    property_name_of: Callable[[SymbolText], str] = lambda _: ""
+    reads_getters_as_properties: bool = False
     # The other names by which code reaches a member, such as those of a field's generated accessors.
     other_names_of: Callable[[SymbolText], list[str]] | None = None
     # Bases that add no members worth finding.

@@ -14,13 +14,16 @@ _NAMES = {
     "type_name": "an identifier that can only mean a type",
     "own_member": "a member of the current object that is written with no receiver",
 }
-LITERALS = {
-    **dict.fromkeys(["string", "integer", "float", "boolean", "character"], "a value of that built-in type"),
+# The name of each literal's type. A later capture overrules an earlier one.
+LITERAL_TYPES = {"string": "string", "boolean": "boolean", "character": "char", "integer": "int", "long": "long"}
+LITERAL_TYPES |= {"float": "double", "single": "float"}
+_LITERALS = {
+    **dict.fromkeys(LITERAL_TYPES, "a value of that built-in type"),
     "null": "no value",
     "builtin": "the keyword of a built-in type, or a literal of some other one. `@word` may name it",
 }
 _OPERATIONS = {
-    "member": "the `@property` of `@of`",
+    "member": "the `@property` of `@of`, perhaps through an `@arrow`",
     "call": "a call of `@of`, or of its `@property`, with `@type_arguments`, `@arguments` and a `@trailing` one",
     "new": "a new object of the type `@of`, with `@type_arguments`, `@arguments` and an `@initializer`",
     "path": "a chain that the grammar keeps flat. Each child is a name, a generic, another path or a step",
@@ -47,7 +50,7 @@ _BINDINGS = {
     "variable": "a name or a pattern that is bound to a `@type`, a `@value`, `@each` item of something, its `@keys` or "
     "its `@elements`. `@unset` says that its value comes later",
     "narrowed": "a variable that has another `@type` `@in` one node",
-    "parameter": "a variable that takes an argument. It may be `@optional`, the `@rest`, or an `@extended` receiver",
+    "parameter": "a variable that takes an argument: `@optional`, with a `@default`, the `@rest`, or `@extended`",
     "field": "the name of a definition that no scope binds, with its `@type`, `@value` or `@extended` type",
     "assigned": "a variable that is given another `@value`",
     "type_parameter": "a generic's parameter, with its bound as `@type`",
@@ -64,6 +67,7 @@ _ROLES = {
     "setter": "a property whose assignment calls the method of its name with `=` added",
     "base": "what the type around it extends, where the `base` marks miss it or its `@type_arguments`",
     "label": "a keyword argument's name, or a key with no object",
+    "unparsed": "an identifier among loose tokens, which can only be matched by name",
     "named": "an argument that is not passed by position",
     "spread": "an argument that stands for several",
 }
@@ -76,7 +80,7 @@ USES = {
     "raised": Use.RAISED,
     "decorator": Use.DECORATOR,
 }
-CAPTURES = _NAMES | LITERALS | _OPERATIONS | _BINDINGS | _ROLES | dict.fromkeys(USES, "a name that is used so")
+CAPTURES = _NAMES | _LITERALS | _OPERATIONS | _BINDINGS | _ROLES | dict.fromkeys(USES, "a name that is used so")
 
 # The nodes of all that is said of one node, by the name of their capture.
 Match = dict[str, list[Node]]

@@ -71,6 +71,7 @@ class Part(IntEnum):
     ITERATED = auto()
     KEY = auto()
     AWAITED = auto()
+    POINTED_AT = auto()
 
 
 class Arity(IntEnum):

@@ -320,6 +320,7 @@ def _read_imports(language: Language, captures: Captures, source: bytes) -> list
     - `@import.module` with `@import.default`: the module's default export, under that name.
     - `@import.all`: everything in the module.
     - `@import.path`: names by their whole paths, as in `a::{b, c as d}`. It may be the whole statement.
+    - `@import.unbound`: a module that is used where it is loaded, and gets no name.
     - `@import.root`: a dotted module, of which only the first part is bound.
     """
     texts = {name.removeprefix("import."): text_of(nodes[0], source) for name, nodes in captures.items()}
@@ -330,6 +331,8 @@ def _read_imports(language: Language, captures: Captures, source: bytes) -> list
         return [_import_of_path(path, texts.get("alias", alias), at) for path, alias in _expand_paths(texts["path"])]
     if "all" in texts:
         return [Import(module=texts["all"].strip("\"'"), name="*", alias="", at=at)]
+    if "unbound" in texts:
+        return [Import(module=texts["unbound"].strip("\"'"), name="default", alias="", at=at)]
     if "root" in texts:
         root, dot, _ = texts["root"].partition(".")
         imports = [Import(module=root, name="", alias=root, at=at)]

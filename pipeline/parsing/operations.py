@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from ..languages import Language
-from .captures import LITERALS, Match, Matches
+from .captures import LITERAL_TYPES, Match, Matches
 from .expressions import (
     INTERSECTION,
     MAPPING,
@@ -89,8 +89,8 @@ class ExpressionBuilder:
     def add_leaves(self) -> None:
         """Bind the names, once every variable is declared, and read the literals."""
         table = self._table
-        for kind in LITERALS:
-            literal = table.add(Form.NULL) if kind == "null" else table.builtin(kind, [])
+        for kind in ("null", "builtin", *LITERAL_TYPES):
+            literal = table.add(Form.NULL) if kind == "null" else table.builtin(LITERAL_TYPES.get(kind, kind), [])
             for node in self._matches.nodes(kind):
                 self.expressions[node.id] = literal
         for node, match in self._matches.by_capture["builtin"].items():
@@ -98,7 +98,7 @@ class ExpressionBuilder:
             if not word.named_child_count:
                 self.expressions[node] = table.builtin(self.text(word), [])
 
-        not_bare = {node.id for node in self._matches.nodes("label")}
+        not_bare = {*self._matches.by_capture["label"], *self._matches.by_capture["unparsed"]}
         for _, kind, match in self._matches.operations.values():
             if "property" in match and (kind != "call" or "of" in match):
                 not_bare.add(match["property"][0].id)
@@ -156,6 +156,7 @@ class ExpressionBuilder:
         of = self.of(match)
         match kind:
             case "member":
+                of = table.add(Form.PART, of, Part.POINTED_AT) if "arrow" in match else of
                 return self._member(node, match["property"][0], of, is_called=node.id in self._callees)
             case "call" | "new":
                 return self._call(node, Form.CALL if kind == "call" else Form.NEW, self._callee(node, match), match)
@@ -210,6 +211,8 @@ class ExpressionBuilder:
         word = self.text(name) + ("=" if name.id in self._matches.by_capture["setter"] else "")
         member = self._table.add(Form.MEMBER, self._table.word(word), wanted, receiver)
         self.add_name(name, member)
+        if self.uses.get(name.start_byte) is Use.BOUND:  # A pattern such as `Point { x }` reads the field too.
+            self.uses[name.start_byte] = Use.READ
         self.subjects[node.id] = [name.start_byte]
         return member
 
@@ -319,8 +322,9 @@ class ExpressionBuilder:
             expression = table.add(Form.MEMBER, word, Wanted.VALUE, record)
         else:
             expression = table.add(Form.KEY, word, self.expressions.get(key.id, UNKNOWN), record)
-        # `{total}` is first of all a use of the name `total`.
-        if is_unpacked or not is_shorthand:
+        # `{total}` is first of all a use of the name `total`, unless that is only a variable.
+        is_local = self._scopes.variable_at(self.text(key), key.start_byte) is not None
+        if is_unpacked or is_local or not is_shorthand:
             self.named[key.start_byte] = expression
             self.uses[key.start_byte] = Use.READ if is_unpacked else Use.WRITTEN
         if value is not None:

@@ -99,7 +99,9 @@ class _ReferenceCollector:
         for node in sorted(self._matches.nodes("type_parameter"), key=lambda node: node.start_byte):
             scope = self._scopes.at(node.start_byte)
             slot = self._table.new_slot()
-            parameter = self._table.add(Form.TYPE_PARAMETER, counts[scope], scope.definition, self._table.held_in(slot))
+            parameter = self._table.add(
+                Form.TYPE_PARAMETER, counts[scope], self._scopes.generic_of(scope), self._table.held_in(slot)
+            )
             counts[scope] += 1
             if scope.kind is not ScopeKind.FILE:
                 self._scopes.declare_type_parameter(self._builder.text(node), scope, parameter)
@@ -152,7 +154,7 @@ class _ReferenceCollector:
             for _ in range(_MAX_PATTERN_DEPTH):
                 if (pattern := pattern.parent) is None or _gives_a_value(match := all_bound.get(pattern.id, {})):
                     break
-        sources = [match[each][0] for each in ("type", "value", *_PARTS_BY_CAPTURE) if each in match]
+        sources = [match[each][0] for each in ("type", "value", "default", *_PARTS_BY_CAPTURE) if each in match]
         return max(each.end_byte for each in (node, *sources))
 
     # --- What variables hold, and what functions take and give

@@ -1,5 +1,6 @@
 """A file's lexical scopes, and which variable, nested definition or local import a name means in them."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -151,6 +152,14 @@ class Scopes:
 
     def around(self, scope: Scope) -> Scope:
         return self._nesting.outer.get(scope) or self._file
+
+    def generic_of(self, scope: Scope) -> int:
+        """The definition whose type parameters are declared in a scope, or -1. A template's block is around it."""
+        if scope.kind is not ScopeKind.BLOCK:
+            return scope.definition
+        definitions = self._facts.definitions
+        first = bisect_left(definitions, scope.span[0], key=lambda each: each.start)
+        return first if first < len(definitions) and definitions[first].end <= scope.span[1] else -1
 
     def functions(self) -> list[Scope]:
         return [scope for scope in self._nesting.outer if scope.kind is ScopeKind.FUNCTION]

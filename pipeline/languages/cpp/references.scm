@@ -11,6 +11,10 @@
   (#match? @_cast "_cast$"))
 (new_expression type: (_) @of arguments: (_)? @arguments) @new
 (declaration type: (_) @of declarator: (init_declarator value: (argument_list) @arguments)) @new
+(compound_statement
+  (declaration type: (_) @called declarator: [(identifier) (function_declarator) (init_declarator value: (initializer_list))]))
+((template_function name: (_) @_factory arguments: (_ . (_) @called)) (#match? @_factory "^make_(unique|shared)$"))
+(field_expression "->" @arrow) @member
 (template_type name: (_) @of arguments: (_) @arguments) @generic
 (template_function name: (_) @of arguments: (_) @arguments) @generic
 (reference_declarator (_) @of) @same

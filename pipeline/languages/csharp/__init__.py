@@ -3,7 +3,7 @@
 import re
 
 from ..c.conditionals import flatten_conditionals
-from ..language import Language, Linking
+from ..language import Language, Linking, SymbolText
 from ..rewriting import Rewrite, without_literals
 from ..runners import dotnet_runner
 from .aspnet import ASPNET_ROUTES
@@ -21,6 +21,12 @@ def _parsed_text(source: bytes) -> bytes:
     rewrite = Rewrite(source, without_literals(source, _LITERALS))
     flatten_conditionals(rewrite, keep_whole=False)
     return bytes(rewrite.text)
+
+
+def _attribute_name(symbol: SymbolText) -> list[str]:
+    """`[Audit]` means `AuditAttribute`."""
+    short = symbol.name.removesuffix("Attribute")
+    return [short] if short not in ("", symbol.name) and b"class " in symbol.head and not symbol.is_data else []
 
 
 LANGUAGE = Language(
@@ -42,4 +48,5 @@ LANGUAGE = Language(
     has_extensions=True,
     extends_by_parameter=True,
     test_runner=dotnet_runner,
+    other_names_of=_attribute_name,
 )

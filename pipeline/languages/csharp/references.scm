@@ -6,7 +6,9 @@
 [(string_literal) (verbatim_string_literal) (raw_string_literal) (interpolated_string_expression)] @string
 (character_literal) @character
 (integer_literal) @integer
+((integer_literal) @long (#match? @long "[lL]$"))
 (real_literal) @float
+((real_literal) @single (#match? @single "[fF]$"))
 (boolean_literal) @boolean
 (null_literal) @null
 (predefined_type) @builtin
@@ -23,6 +25,10 @@
 (invocation_expression function: (_) @of arguments: (_) @arguments) @call
 (invocation_expression function: (member_access_expression name: (generic_name (type_argument_list) @type_arguments))) @call
 (object_creation_expression type: (_) @of arguments: (_)? @arguments initializer: (_)? @initializer) @new
+(variable_declaration
+  type: (_) @of
+  (variable_declarator (implicit_object_creation_expression (argument_list) @arguments))) @new
+(constructor_initializer ["base" "this"] @of (argument_list) @arguments) @call
 (initializer_expression) @record
 (initializer_expression (assignment_expression left: (identifier) @key right: (_) @value) @pair)
 (element_access_expression expression: (_) @of) @index

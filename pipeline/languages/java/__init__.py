@@ -13,6 +13,12 @@ def accessors_of(field: str) -> list[str]:
     return [name for prefix in ("get", "is", "set", "with") if (name := prefix + stem) != field]
 
 
+def _property_name(method: SymbolText) -> str:
+    """`title`, for `getTitle` or `setTitle`."""
+    is_accessor = not method.is_data and re.match(r"[gs]et[A-Z]", method.name)
+    return method.name[3].lower() + method.name[4:] if is_accessor else ""
+
+
 def _accessors(member: SymbolText) -> list[str]:
     """Those that Lombok generates for a field."""
     return accessors_of(member.name) if member.is_data and b"lombok" in member.file_text else []
@@ -32,4 +38,5 @@ LANGUAGE = Language(
     has_overloads=True,
     other_names_of=_accessors,
     test_runner=jvm_runner,
+    property_name_of=_property_name,
 )

@@ -3,7 +3,9 @@
 (string_literal) @string
 (character_literal) @character
 [(decimal_integer_literal) (hex_integer_literal) (octal_integer_literal) (binary_integer_literal)] @integer
+([(decimal_integer_literal) (hex_integer_literal)] @long (#match? @long "[lL]$"))
 [(decimal_floating_point_literal) (hex_floating_point_literal)] @float
+((decimal_floating_point_literal) @single (#match? @single "[fF]$"))
 [(true) (false) (instanceof_expression)] @boolean
 (binary_expression operator: ["==" "!=" "<" ">" "<=" ">=" "&&" "||"]) @boolean
 (null_literal) @null
@@ -60,10 +62,11 @@
 (return_statement . (_) @returned)
 (lambda_expression body: (expression) @returned)
 (switch_expression condition: (_) @of body: (_ (_ (switch_label (identifier) @case))))
-(element_value_pair key: (_) @label)
 (assignment_expression left: (_) @written right: (_) @value)
 (update_expression (_) @written)
 (throw_statement (_) @raised)
 (catch_type (_) @caught)
 (annotation name: (_) @decorator)
 (marker_annotation name: (_) @decorator)
+(explicit_constructor_invocation constructor: (_) @of arguments: (_) @arguments) @call
+(annotation name: (_) @of arguments: (_ (element_value_pair key: (_) @property @member)))

@@ -15,7 +15,7 @@ _NODE_MODULES = """
     readline stream timers tls tty url util vm worker_threads zlib"""
 _BUILTINS = """
     Array Boolean Buffer Date Error JSON Map Math Number Object Promise Reflect RegExp Set String Symbol URL
-    clearTimeout console document fetch parseFloat parseInt process require setInterval setTimeout window"""
+    clearTimeout console document fetch parseFloat parseInt process require setInterval setTimeout"""
 
 
 def _package_of(module: str) -> str:
@@ -69,4 +69,7 @@ LANGUAGE = Language(
     package_of=_package_of,
     dependency_files=("package.json",),
     test_runner=javascript_runner,
+    static_prefixes=(b"static ", b"public static ", b"private static "),
+    is_structural=lambda symbol: symbol.head.startswith((b"interface ", b"type ")),
+    global_objects=("window", "globalThis", "global"),
 )

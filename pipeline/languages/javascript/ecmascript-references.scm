@@ -8,7 +8,8 @@
 (array_pattern) @tuple
 [(object) (object_pattern)] @record
 (pair key: (property_identifier) @key @field value: (_) @value) @pair
-(shorthand_property_identifier) @pair @key @value @field
+(shorthand_property_identifier) @pair @key @value
+(shorthand_property_identifier) @field @value
 (object (method_definition name: (property_identifier) @key) @pair @value)
 (pair_pattern key: (property_identifier) @key value: (_) @value) @pair
 (shorthand_property_identifier_pattern) @pair @key @value
@@ -44,6 +45,7 @@
 (shorthand_property_identifier_pattern) @variable
 (assignment_expression left: (member_expression property: (_) @field) @written right: (_) @value)
 (assignment_expression left: (identifier) @written right: (_) @value)
+(assignment_expression left: (identifier) @assigned right: (_) @value)
 (augmented_assignment_expression left: (_) @written)
 (update_expression argument: (_) @written)
 

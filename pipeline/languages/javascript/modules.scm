@@ -182,3 +182,12 @@
   ]))
   (#eq? @_assign "Object.assign")
   (#any-of? @_target "module.exports" "exports"))
+; A module that is used where it is loaded, as an argument, a callee or a function's result.
+([
+  (arguments (call_expression function: (_) @_loader arguments: (arguments . (string) @import.unbound)))
+  (call_expression function: (call_expression function: (_) @_loader arguments: (arguments . (string) @import.unbound)))
+  (pair value: (call_expression function: (_) @_loader arguments: (arguments . (string) @import.unbound)))
+  (arrow_function body: (call_expression function: (_) @_loader arguments: (arguments . (string) @import.unbound)))
+  (parenthesized_expression
+    (await_expression (call_expression function: (_) @_loader arguments: (arguments . (string) @import.unbound))))
+] (#any-of? @_loader "require" "import"))

@@ -29,4 +29,5 @@ LANGUAGE = Language(
     has_extensions=True,
     other_names_of=_accessors,
     test_runner=jvm_runner,
+    reads_getters_as_properties=True,
 )

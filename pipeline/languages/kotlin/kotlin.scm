@@ -10,6 +10,7 @@
 (class_declaration (type_identifier) @name) @class
 (object_declaration (type_identifier) @name) @class
 (type_alias (type_identifier) @name) @value
+(property_declaration (receiver_type (user_type . (type_identifier) @owner)) (variable_declaration (simple_identifier) @name)) @value
 (property_declaration (variable_declaration (simple_identifier) @name)) @value
 (class_parameter (binding_pattern_kind) (simple_identifier) @name) @attribute
 (enum_entry (simple_identifier) @name) @attribute

@@ -3,7 +3,9 @@
 (string_literal) @string
 (character_literal) @character
 (integer_literal) @integer
+(long_literal) @long
 (real_literal) @float
+((real_literal) @single (#match? @single "[fF]$"))
 (boolean_literal) @boolean
 (null_literal) @null
 
@@ -15,6 +17,7 @@
 (callable_reference . (simple_identifier) @called)
 (call_expression . (_) @of (call_suffix (value_arguments)? @arguments (annotated_lambda)? @trailing)) @call
 (infix_expression . (_) @of . (simple_identifier) @property . (_) @trailing) @call
+(constructor_delegation_call ["this" "super"] @name @of (value_arguments) @arguments) @call
 (constructor_invocation (user_type) @of (value_arguments) @arguments) @new
 (indexing_expression . (_) @of) @index
 (as_expression . (_) @of (_) @type .) @cast
@@ -34,6 +37,15 @@
 [(lambda_literal) (anonymous_function) (function_type)] @lambda
 [(control_structure_body) (for_statement) (catch_block) (when_entry)] @block
 (object_literal (delegation_specifier [(user_type) (constructor_invocation)] @type) (class_body) @block)
+; In these lambdas, `this` is another object.
+((call_expression
+  (navigation_expression . (_) @type (navigation_suffix (simple_identifier) @_function))
+  (call_suffix (annotated_lambda) @block))
+  (#any-of? @_function "apply" "run"))
+((call_expression
+  . (simple_identifier) @_function
+  (call_suffix (value_arguments (value_argument) @type) (annotated_lambda) @block))
+  (#eq? @_function "with"))
 (type_parameter . (type_identifier) @type_parameter (user_type)? @type)
 (parameter (simple_identifier) @parameter (_) @type .)
 (function_value_parameters (parameter (simple_identifier) @parameter) . "=" @optional)

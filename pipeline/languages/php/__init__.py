@@ -24,4 +24,5 @@ LANGUAGE = Language(
     hoists_variables=True,
     keeps_methods_apart=True,
     test_runner=php_runner,
+    is_typed=False,
 )

@@ -35,6 +35,7 @@
 (type_list . (_) @of .) @same
 
 [(anonymous_function) (arrow_function)] @lambda
+(anonymous_class [(base_clause . (_) @type) (class_interface_clause . (_) @type)] body: (_) @block)
 (simple_parameter type: (_)? @type name: (_) @parameter)
 (variadic_parameter name: (_) @variable)
 (property_promotion_parameter type: (_)? @type name: (variable_name (name) @field) @parameter)

@@ -13,6 +13,7 @@ from ..runners import python_runner
 from .django import DJANGO_ROUTES
 from .flask import FLASK_ROUTES
 
+_PROTOCOL = re.compile(rb"class \w+\([^()]{0,200}\bProtocol\b")
 _FIXTURE = re.compile(rb"@[\w.]*\bfixture\b")
 
 
@@ -99,4 +100,5 @@ LANGUAGE = Language(
     package_of=_package_of,
     dependency_files=("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "Pipfile"),
     test_runner=python_runner,
+    is_structural=lambda symbol: _PROTOCOL.match(symbol.head) is not None,
 )

@@ -25,9 +25,9 @@
 [(list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)] @block
 (parameters (identifier) @parameter)
 (lambda_parameters (identifier) @parameter)
-(default_parameter name: (identifier) @parameter)
+(default_parameter name: (identifier) @parameter value: (_) @default)
 (typed_parameter . (identifier) @parameter type: (_) @type)
-(typed_default_parameter name: (identifier) @parameter type: (_) @type)
+(typed_default_parameter name: (identifier) @parameter type: (_) @type value: (_) @default)
 (list_splat_pattern (identifier) @variable)
 (dictionary_splat_pattern (identifier) @variable)
 (assignment left: [(identifier) (pattern_list) (tuple_pattern)] @variable type: (_)? @type right: (_)? @value)
@@ -55,6 +55,7 @@
 
 (argument_list [(identifier) (attribute)] @passed)
 (keyword_argument name: (_) @label value: (_) @passed)
+(keyword_pattern . (identifier) @label)
 (raise_statement . (_) @raised)
 (except_clause value: [(as_pattern . (_) @caught) (identifier) @caught (attribute) @caught (tuple) @caught])
 (decorator . (_) @decorator)

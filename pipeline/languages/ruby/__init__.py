@@ -30,7 +30,8 @@ LANGUAGE = Language(
     wildcards_open_namespaces=False,
     sigils=b"$@",
     calls_without_parentheses=True,
-    self_words=("self",),
+    # With no receiver, `new` gives an object of the current class.
+    self_words=("self", "new"),
     implicit_self=True,
     modules_own_methods=True,
     is_test_case=has_title,
@@ -40,4 +41,6 @@ LANGUAGE = Language(
     reopens_classes=True,
     other_names_of=_other_names,
     test_runner=ruby_runner,
+    static_prefixes=(b"def self.",),
+    super_calls_same_method=True,
 )

@@ -11,7 +11,8 @@
 (scope_resolution !scope name: (_) @of) @same
 (element_reference object: (_) @of) @index
 (parenthesized_statements (_) @of .) @same
-(hash_key_symbol) @label
+(pair key: (hash_key_symbol) @label value: (_))
+(pair key: (hash_key_symbol) @name !value)
 
 [(block) (do_block)] @lambda
 (method_parameters [(identifier) @parameter (_ name: (identifier) @parameter)])

@@ -9,13 +9,14 @@
 (field_expression value: (_) @of field: (field_identifier) @property) @member
 (scoped_identifier path: (_) @of name: (_) @property) @member
 (scoped_type_identifier path: (_) @of name: (_) @property) @member
-(token_tree ["." "::"] . (identifier) @property @member)
+(token_tree (identifier) @unparsed)
 (call_expression function: (_) @of arguments: (_) @arguments) @call
 (macro_invocation macro: (_) @of) @call
 (generic_function function: (_) @of type_arguments: (_) @arguments) @generic
 (struct_expression name: (_) @type body: (_) @of) @cast
 (field_initializer_list) @record
 (field_initializer field: (_) @key value: (_) @value) @pair
+(shorthand_field_initializer (identifier) @key @value) @pair
 (struct_pattern type: (_) @of (field_pattern name: (field_identifier) @property) @member)
 (index_expression . (_) @of) @index
 (try_expression (_) @of) @await
@@ -55,7 +56,8 @@
   (match_pattern . (identifier) @variable)
   (field_pattern pattern: (identifier) @variable)
 ] (#match? @variable "^[a-z_]"))
-(struct_pattern type: (_) @of (field_pattern name: (shorthand_field_identifier) @property @variable @value @member))
+(struct_pattern type: (_) @of (field_pattern name: (shorthand_field_identifier) @property @member))
+(field_pattern name: (shorthand_field_identifier) @variable @value)
 (field_declaration name: (_) @field type: (_) @type)
 (const_item name: (_) @field type: (_) @type)
 (static_item name: (_) @field type: (_) @type)

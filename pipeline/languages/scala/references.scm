@@ -27,6 +27,10 @@
 (parameter name: (_) @variable default_value: (_) @optional)
 (parameter name: (_) @variable type: (repeated_parameter_type) @rest)
 (extension_definition parameters: (parameters (parameter type: (_) @type)) body: (_ name: (_) @field @extended))
+(class_definition
+  (modifiers "implicit")
+  class_parameters: (_ (class_parameter type: (_) @type))
+  body: (_ (_ name: (_) @field @extended)))
 (class_parameter name: (_) @variable type: (_) @type)
 (lambda_expression parameters: (identifier) @parameter)
 (binding name: (_) @parameter type: (_)? @type)

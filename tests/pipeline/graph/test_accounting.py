@@ -142,6 +142,34 @@ def test_uses_of_a_deleted_name_come_first_as_errors(repo, local, parser_in_proc
     assert reply["formatted"].split("\n")[2].startswith("Errors")
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "errors"),
+    [
+        ({"a.py": "def f(): pass\nx = 1\n", "u.py": "from a import f as g\ndef use(): g()\n"}, "x = 1\n", 2),
+        ({"a.py": "def f(): pass\nx = 1\n", "u.py": "from a import f\ndef use(): f()\n"}, "from os import f\n", 0),
+        ({"a.ts": "export default function f() {}\n", "u.ts": "import g from './a';\ng();\n"}, "export {};\n", 2),
+        (
+            {
+                "i.ts": "export { f } from './a';\n",
+                "a.ts": "export function f() {}\n",
+                "u.ts": "import { f } from './i';\n",
+            },
+            "export {};\n",
+            1,
+        ),
+        ({"a.kt": "fun String.f() {}\n", "u.kt": "fun use(a: String) { a.f() }\n"}, "fun k() {}\n", 1),
+    ],
+)
+def test_a_deleted_name_is_followed_through_aliases_barrels_and_extensions(
+    repo, local, parser_in_process, before, after, errors
+):
+    for path, text in before.items():
+        repo.write(path, text)
+    repo.commit()
+    repo.write(next(iter(before)), after)
+    assert local.sync().call("impact", limit=20)["totals"]["errors"] == errors
+
+
 def test_a_routes_trace_lists_its_clients(repo, local):
     repo.write("server.js", "app.get('/users/:id', (request) => {});\napp.post('/orders', placeOrder);\n")
     repo.write("orders.js", "export function placeOrder() {}\n")

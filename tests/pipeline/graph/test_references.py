@@ -111,6 +111,65 @@ end
 def on_text
   "a".rowed
 end
+--- made/Crane.java
+package made;
+class Crane {
+    Crane(int tons) {}
+    Crane(long tons) {}
+    Crane() { this(1); }
+}
+class Derrick extends Crane { Derrick() { super(1L); } }
+class Hoist implements Runnable { public void run() {} }
+class Yard {
+    void typed(Crane crane) {}
+    void started(Runnable job) { job.run(); RopesKt.coil(); }
+    String getGauge() { return ""; }
+}
+--- made/Ropes.kt
+package made
+class Reel { fun wind() {} }
+fun coil() {}
+class Winch { fun wind() {}
+    fun applied(reel: Reel) { reel.apply { wind() } }
+    fun gauged(yard: Yard) = yard.gauge
+}
+--- made/forge.py
+class Forge:
+    def __init__(self): pass
+    @classmethod
+    def lit(cls): return cls()
+class Smithy(Forge): pass
+def inherited(): Smithy()
+def temper(): pass
+def defaulted(temper=temper): pass
+--- made/mill.rb
+class Mill
+  def self.grind; end
+  def grind; end
+end
+class WindMill < Mill
+  def grind; super; end
+end
+def on_class; Mill.grind; end
+--- made/anvil.cc
+struct Anvil { void ring() {} };
+template <class T> struct Grip { T* operator->(); void ring() {} };
+void through(Grip<Anvil> grip) { grip->ring(); }
+--- made/Loom.cs
+class Loom { public void Weave(int rows) {} }
+class Loom<T> { public void Weave(int rows) {} }
+static class Looms { public static void Weave(this Loom loom, string name) {} }
+class TracedAttribute : System.Attribute {}
+class Hall { [Traced] void Named(Loom loom) { loom.Weave("a"); }
+    void Typed(Loom<int> loom) { loom.Weave(1); } }
+--- made/page.js
+export default function Landing() {}
+export function shelve() {}
+--- made/router.js
+import { shelve } from "./page";
+export const pages = [{ view: () => import("./page") }];
+export const stock = { shelve };
+export function restock() { stock.shelve(); }
 --- py/lost.py
 from generated.api import fetch_rates
 from generated.api import Ledger as Book
@@ -165,6 +224,19 @@ def project(tmp_path_factory):
         ("Oar#pull", "Oar.heave by_alias"),
         ("Oar#span=", "by_setter"),
         ("rowed", "on_text"),
+        ("made/Crane.java:3", "Crane.Crane"),
+        ("made/Crane.java:4", "Derrick.Derrick"),
+        ("Hoist.run", "Yard.started?"),
+        ("coil", "Yard.started?"),
+        ("Reel.wind", "Winch.applied"),
+        ("Winch.wind", ""),
+        ("getGauge", "Winch.gauged?"),
+        ("Forge.__init__", "Forge.lit inherited"),
+        ("made/mill.rb:2", "WindMill.grind? on_class"),
+        ("Anvil::ring", "through"),
+        ("Grip::ring", ""),
+        ("Looms.Weave", "Hall.Named"),
+        ("shelve", "restock"),
         ("fetch_rates", "nightly?"),
         ("Ledger.settle", "Csv.write? nightly?"),
         ("Codec.encode_row", "Codec.run?"),
@@ -177,9 +249,17 @@ def test_a_symbol_has_these_callers(project, name, callers):
 
 @pytest.mark.parametrize(
     ("name", "users"),
-    [("Crate.Label", "labelled"), ("Barrel.Label", ""), ("Dish.price", "literal unpacked")],
+    [
+        ("Crate.Label", "labelled"),
+        ("Barrel.Label", ""),
+        ("Dish.price", "literal unpacked"),
+        ("Crane", "Derrick Yard.typed"),
+        ("temper", "defaulted"),
+        ("TracedAttribute", "Hall.Named?"),
+        ("Landing", "pages.view"),
+    ],
 )
-def test_a_field_is_found_in_literals_and_patterns(project, name, users):
+def test_a_symbol_has_these_other_users(project, name, users):
     assert edges(project, name, "uses") == users.split()
 
 

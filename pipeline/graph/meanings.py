@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cached_property
 
-from ..parsing import UNKNOWN, Form
+from ..languages import Linking
+from ..parsing import UNKNOWN, Form, Wanted
 from .resolver import Resolver, name_of
 from .source import Source, Symbol
-from .values import Defined, InstanceOf, Local, Unlinked, Value
+from .values import Defined, InstanceOf, Library, LibraryMember, LibraryObject, Local, Module, Unlinked, Value
 
 _MAX_COMPARED = 16
 
 
-class Verdict(Enum):
+class Meaning(Enum):
     """What an occurrence is, unless it is resolved to a target."""
 
     DEFINITION = auto()
@@ -25,8 +26,8 @@ class Verdict(Enum):
     BROKEN = auto()
 
 
-class Verdicts:
-    """For the definitions of one name. A name may have thousands of uses, so each verdict is reached once."""
+class Meanings:
+    """For the definitions of one name. A name may have thousands of uses, so each meaning is reached once."""
 
     def __init__(self, resolver: Resolver, targets: Sequence[Symbol], are_deleted: bool) -> None:
         self._resolver = resolver
@@ -36,35 +37,31 @@ class Verdicts:
         self.are_data = all(each.is_data for each in targets)
         # By the place of its name. One place may define several symbols, as that of a getter and its setter.
         self.definitions = {(each.source, each.definition.name_at): each for each in targets}
-        # The classes whose constructors are targets. To call a class is to call its constructor.
-        self.constructed = {own for each in targets if each.is_constructor and (own := self._hierarchy.class_of(each))}
+        # The names under which a target is imported, where a use of one may not lead to it.
+        self.unresolved_aliases: set[str] = set()
         # Definitions whose value is made from a target, as in `Row = memo(PlainRow)`.
         self.wrappers: set[Symbol] = set()
-        self._verdicts_by_value: dict[Value, Symbol | Verdict] = {}
+        self._by_value: dict[Value, Symbol | Meaning] = {}
         self._possible: dict[tuple[object, ...], bool] = {}
 
-    def of_expression(self, source: Source, expression: int, is_alias: bool) -> Symbol | Verdict:
+    def of_expression(self, source: Source, expression: int, is_alias: bool) -> Symbol | Meaning:
         """A local variable is resolved only if it `is_alias` of a target."""
         table = source.references
         named = name_of(source, expression)
         form, word, _, receiver = table.expression(named)
         if form == Form.VARIABLE and not is_alias:
-            return Verdict.OTHER_SYMBOL
+            return Meaning.OTHER_SYMBOL
         value = self._resolver.referent(source, expression)
-        if self.constructed and isinstance(value, Defined) and value.symbols[0] in self.constructed:
-            if named == expression:
-                return Verdict.OTHER_SYMBOL
-            constructors = self._resolver.constructors_of(value.symbols[0])
-            value = self._resolver.constructor(source, expression, constructors) if constructors else Local()
+        if form == Form.VARIABLE and isinstance(value, Local):
+            return Meaning.BY_NAME
         if form == Form.KEY and value is None:
             is_field = self.are_data and self.could_mean(source, table.words[word], has_receiver=True, is_key=True)
-            return Verdict.BY_NAME if is_field else Verdict.OTHER_SYMBOL
+            return Meaning.BY_NAME if is_field else Meaning.OTHER_SYMBOL
         name = table.words[word] if form in (Form.NAME, Form.MEMBER, Form.IMPORTED, Form.INHERITED) else ""
-        verdict = self.of_value(source, value, name, has_receiver=form == Form.MEMBER)
-        if verdict is Verdict.BY_NAME and self._are_deleted and value is None:
-            is_broken = form != Form.MEMBER or self._is_former_owner(source, receiver)
-            return Verdict.BROKEN if is_broken else verdict
-        return verdict
+        meaning = self.of_value(source, value, name, has_receiver=form == Form.MEMBER)
+        if meaning is Meaning.BY_NAME and self._are_deleted and value is None:
+            return self._if_deleted if form != Form.MEMBER or self._is_former_owner(source, receiver) else meaning
+        return meaning
 
     def _is_former_owner(self, source: Source, receiver: int) -> bool:
         """Whether a receiver's class is the one that a deleted member was in, or a subclass of it."""
@@ -72,41 +69,87 @@ class Verdicts:
         symbol = (
             value.symbol if isinstance(value, InstanceOf) else value.symbols[0] if isinstance(value, Defined) else None
         )
-        names = {each.name for each in self._hierarchy.lineage(symbol) if isinstance(each, Symbol)} if symbol else set()
-        return any(each.definition.owner in names for each in self._targets)
+        lineage = self._hierarchy.lineage(symbol) if symbol else []
+        names = {each.name for each in lineage if isinstance(each, Symbol)}
+        # A library's base may well have the member too.
+        is_closed = len(names) == len(lineage) and not self._targets[0].is_called_implicitly
+        return is_closed and any(each.definition.owner in names for each in self._targets)
 
-    def of_value(self, source: Source, value: Value, name: str, has_receiver: bool) -> Symbol | Verdict:
+    @cached_property
+    def _if_deleted(self) -> Meaning:
+        """What a name means that leads to where the targets were. Their file may now import the name instead."""
+        files = filter(None, (self._resolver.store.at(each.path) for each in self._targets))
+        is_replaced = any(file.imports_as(self._targets[0].name) for file in files)
+        return Meaning.BROKEN if self._are_deleted and not is_replaced else Meaning.BY_NAME
+
+    def of_value(self, source: Source, value: Value, name: str, has_receiver: bool) -> Symbol | Meaning:
         if isinstance(value, Defined):
             key = Defined(value.symbols, is_ambiguous=value.is_ambiguous)
-            if key not in self._verdicts_by_value:
-                self._verdicts_by_value[key] = self._verdict_on_definitions(key)
-            return self._verdicts_by_value[key]
+            if key not in self._by_value:
+                self._by_value[key] = self._meaning_of_definitions(key)
+            return self._by_value[key]
+        if isinstance(value, LibraryMember):
+            return self._meaning_of_library_member(value)
+        if isinstance(value, Library) and name in self._other_names and not has_receiver:
+            return Meaning.BY_NAME
+        if isinstance(value, Module) and self._are_deleted and (file := self._resolver.linker.file_of(value)):
+            had_default = any(each.path == file.path and each.may_be_default_export for each in self._targets)
+            return Meaning.BROKEN if had_default else Meaning.OTHER_SYMBOL
         if value is not None and not isinstance(value, Unlinked):
-            return Verdict.OTHER_SYMBOL
+            return Meaning.OTHER_SYMBOL
         if not self.is_in_family(source):
-            return Verdict.MENTION
+            return Meaning.MENTION
         if value is None:
-            return Verdict.BY_NAME if self.could_mean(source, name, has_receiver) else Verdict.OTHER_SYMBOL
-        if self.constructed and value.name in {each.name for each in self.constructed}:
-            return Verdict.BY_NAME
+            return Meaning.BY_NAME if self.could_mean(source, name, has_receiver) else Meaning.OTHER_SYMBOL
         may_be_member = has_receiver and any(value.qualifier in (None, each.definition.owner) for each in self._targets)
         if self.could_mean(source, value.name, False) or (may_be_member and self.could_mean(source, value.name, True)):
-            return Verdict.BROKEN if self._are_deleted else Verdict.BY_NAME
-        return Verdict.OTHER_SYMBOL
+            return self._if_deleted
+        return Meaning.OTHER_SYMBOL
 
-    def _verdict_on_definitions(self, value: Defined) -> Symbol | Verdict:
+    def _meaning_of_library_member(self, member: LibraryMember) -> Meaning:
+        """A call on a library's type may land in a target whose class extends that type."""
+        for each in self._members_by_class:
+            if each.name != member.name:
+                continue
+            if (
+                self._are_deleted
+                and each.language.has_extensions
+                and (each.parent is None or each.declaration.extended)
+            ):
+                return Meaning.BROKEN
+            own = self._hierarchy.class_of(each)
+            bases = self._hierarchy.lineage(own) if own else self._hierarchy.bases(each)
+            if any(isinstance(base, LibraryObject) and base.type_name == member.receiver.type_name for base in bases):
+                return Meaning.LIKELY
+        return Meaning.OTHER_SYMBOL
+
+    @cached_property
+    def _other_names(self) -> set[str]:
+        return {name for each in self._targets for name in each.other_names}
+
+    def _meaning_of_definitions(self, value: Defined) -> Symbol | Meaning:
         for each in (value, self._resolver.unaliased(value)):
             symbols = each.symbols if isinstance(each, Defined) else ()
             places = ((symbol.source, symbol.definition.name_at) for symbol in symbols)
             if target := next(filter(None, map(self.definitions.get, places)), None):
-                return Verdict.LIKELY if value.is_ambiguous else target
+                return Meaning.LIKELY if value.is_ambiguous else target
         called = value.symbols[0]
         is_possible = called in self.wrappers or any(map(self._is_overridden_by_target, value.symbols[:_MAX_COMPARED]))
-        return Verdict.LIKELY if is_possible else Verdict.OTHER_SYMBOL
+        return Meaning.LIKELY if is_possible else Meaning.OTHER_SYMBOL
 
     def _is_overridden_by_target(self, called: Symbol) -> bool:
         """Whether a use of this member of a base may land in a target, in a subclass."""
-        return any(overrides(self._resolver, each, called) for each in self._members_by_class)
+        members = self._members_by_class
+        return any(overrides(self._resolver, each, called) or self._fits(each, called) for each in members)
+
+    def _fits(self, member: Symbol, called: Symbol) -> bool:
+        """Whether a member's class has all the methods of a type that asks for no more, as an interface may."""
+        own, base = self._hierarchy.class_of(member), self._hierarchy.class_of(called)
+        if not (own and base and own != base and member.name == called.name and base.language.is_structural(base)):
+            return False
+        methods = [each for each in base.members if not each.is_data]
+        instance = InstanceOf(own)
+        return not called.is_data and all(self._hierarchy.member(instance, e.name, Wanted.CALLABLE) for e in methods)
 
     @cached_property
     def _members_by_class(self) -> list[Symbol]:
@@ -120,6 +163,8 @@ class Verdicts:
         return {each.language.family for each in self._targets}
 
     def could_mean(self, source: Source, name: str, has_receiver: bool, is_key: bool = False) -> bool:
+        if name in self.unresolved_aliases and not is_key:
+            return True
         key = source if self._has_private_target else source.language, name, has_receiver, is_key
         if key not in self._possible:
             named = (each for each in self._targets if name == each.name or name in each.other_names)
@@ -144,7 +189,10 @@ def overrides(resolver: Resolver, member: Symbol, inherited: Symbol) -> bool:
         is_subtype = base is not None and hierarchy.implements(own, base)
     else:  # It may be a method of an anonymous class, or of an extension of a library's type.
         owner = member.parent if member.parent and member.parent.is_class else member
-        anonymous = (each for each in hierarchy.bases(owner) if isinstance(each, InstanceOf))
+        # An object may be declared to be of an interface.
+        declared = member.parent.declaration.type if member.parent and member.parent.is_data else UNKNOWN
+        stated = [resolver.held(member.source, declared), *hierarchy.bases(owner)]
+        anonymous = (each for each in stated if isinstance(each, InstanceOf))
         is_subtype = any(base in hierarchy.lineage(each.symbol) for each in anonymous)
     return is_subtype and hierarchy.may_override(member, inherited)
 
@@ -154,9 +202,10 @@ def could_mean(symbol: Symbol, user: Source, has_receiver: bool) -> bool:
     language = user.language
     if symbol.language.family != language.family or (symbol.is_file_private and symbol.source is not user):
         return False
-    if symbol.is_member:
-        return has_receiver or language.implicit_self
     parent = symbol.parent
+    if symbol.is_member:
+        is_global = parent.is_enum if parent else symbol.definition.owner in language.global_objects
+        return has_receiver or language.implicit_self or (is_global and language.linking is Linking.FILES)
     if parent is not None and parent.definition.kind == "function":
         # It may be a method of an object that the function makes.
         return has_receiver and not language.receiver_implies_member
