@@ -10,6 +10,7 @@ def _words(text: str) -> frozenset[str]:
 
 # The last type argument of these is the element, and the first the key. Of any other type, the first is the element.
 _MAPS = _words("map dict Dict defaultdict Record Hashtable Entry KeyValuePair")
+_COLLECTIONS = _words("list array set vec vector deque sequence iterable iterator option result promise")
 _MAP_ENDINGS = ("Map", "Mapping", "Dict", "Dictionary", "_map")
 
 # Iterating over these gives pairs of a key and a value.
@@ -72,3 +73,9 @@ LITERAL_FAMILIES = {
 
 def is_map(type_name: str) -> bool:
     return type_name in _MAPS or type_name.endswith(_MAP_ENDINGS)
+
+
+def is_known(type_name: str, method: str) -> bool:
+    """Whether the type is evidently a container, or the method one of a container's."""
+    methods = GIVE_AN_ELEMENT | GIVE_THE_SAME | TAKE_AN_ELEMENT | VISIT
+    return not type_name.isidentifier() or type_name.lower() in _COLLECTIONS or is_map(type_name) or method in methods

@@ -17,7 +17,7 @@ from tantivy import Query
 
 from ..budget import Budget
 from ..index import DocumentFilter, FieldQuery
-from ..languages import FileToRun, Role, holds_tests, module_name, shell_command
+from ..languages import FileToRun, Role, command_line, holds_tests, module_name
 from ..parsing import terms_of
 from .changes import ChangeSet
 from .clients import find_clients
@@ -370,7 +370,7 @@ def command_for(store: SourceStore, paths: Iterable[str]) -> str:
             if root != workspace.root:
                 invocation = invocation._replace(folder=os.path.join(root, invocation.folder))
             invocations.append(invocation)
-    return shell_command(invocations)
+    return command_line(invocations)
 
 
 def _read(store: SourceStore, prefix: str, path: str) -> bytes | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ..languages import Linking
 from ..parsing import UNKNOWN, Form, Wanted
+from . import containers
 from .resolver import Resolver, name_of
 from .source import Source, Symbol
 from .values import Defined, InstanceOf, Library, LibraryMember, LibraryObject, Local, Module, Unlinked, Value
@@ -121,7 +122,15 @@ class Meanings:
             bases = self._hierarchy.lineage(own) if own else self._hierarchy.bases(each)
             if any(isinstance(base, LibraryObject) and base.type_name == member.receiver.type_name for base in bases):
                 return Meaning.LIKELY
+            if own and each.language.transparent_types and self._may_wrap(member, own):
+                return Meaning.BY_NAME
         return Meaning.OTHER_SYMBOL
+
+    def _may_wrap(self, member: LibraryMember, own: Symbol) -> bool:
+        """Whether a library's generic type may hand the member on to our class, as a proxy or a smart pointer does."""
+        first = next(iter(member.receiver.type_arguments), None)
+        is_of_our_class = isinstance(first, InstanceOf) and own in self._hierarchy.lineage(first.symbol)
+        return is_of_our_class and not containers.is_known(member.receiver.type_name, member.name)
 
     @cached_property
     def _other_names(self) -> set[str]:
@@ -134,6 +143,11 @@ class Meanings:
             if target := next(filter(None, map(self.definitions.get, places)), None):
                 return Meaning.LIKELY if value.is_ambiguous else target
         called = value.symbols[0]
+        # To assign a base's field in a subclass makes no new one.
+        if self.are_data and called.definition.kind == "attribute" and not called.declaration.type:
+            bases = (each for each in self._members_by_class if overrides(self._resolver, called, each))
+            if field := next(bases, None):
+                return field
         is_possible = called in self.wrappers or any(map(self._is_overridden_by_target, value.symbols[:_MAX_COMPARED]))
         return Meaning.LIKELY if is_possible else Meaning.OTHER_SYMBOL
 

@@ -36,4 +36,4 @@ from .routes import (
     join_paths as join_paths,
     string_value as string_value,
 )
-from .runners import FileToRun as FileToRun, shell_command as shell_command
+from .runners import FileToRun as FileToRun, command_line as command_line

@@ -68,7 +68,7 @@ def _not_an_option(path: str) -> str:
     return f"./{path}" if path.startswith(("-", "@")) else path
 
 
-def shell_command(invocations: Iterable[Invocation]) -> str:
+def command_line(invocations: Iterable[Invocation]) -> str:
     """One line for a POSIX shell that makes all these invocations, starting in the empty folder."""
     groups: dict[Invocation, dict[tuple[str, ...], None]] = {}
     for each in invocations:

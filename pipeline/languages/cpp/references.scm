@@ -28,7 +28,9 @@
 (for_range_loop type: (_) @type declarator: (_) @variable right: (_) @each)
 (alias_declaration name: (_) @field type: (_) @value)
 
-(field_declaration type: (_) @returns declarator: (function_declarator))
+(field_declaration
+  type: (_) @returns
+  declarator: [(function_declarator) (_ (function_declarator))])
 (field_initializer (field_identifier) @own_member @written)
 (throw_statement (_) @raised)
 (catch_clause parameters: (parameter_list (parameter_declaration type: (_) @caught)))

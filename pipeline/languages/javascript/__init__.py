@@ -10,6 +10,7 @@ from .nextjs import NEXT_ROUTES
 from .paths import declarations_path
 from .resolution import find_module
 
+_UTILITY_TYPES = "Readonly Partial Required NonNullable Omit Pick Awaited Exclude Extract InstanceType"
 _NODE_MODULES = """
     assert buffer child_process cluster crypto dns events fs http http2 https module net os path process querystring
     readline stream timers tls tty url util vm worker_threads zlib"""
@@ -61,7 +62,9 @@ LANGUAGE = Language(
     manifest_commands=_commands,
     is_test_case=has_title,
     hoists_variables=True,
-    transparent_types=frozenset("Readonly Partial Required NonNullable Omit Pick Awaited".split()),
+    transparent_types=frozenset(
+        "Readonly Partial Required NonNullable Omit Pick Awaited Exclude Extract InstanceType".split()
+    ),
     rest_type_is_element=False,
     is_typed=False,
     functions_are_classes=True,
