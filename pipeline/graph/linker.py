@@ -1,7 +1,6 @@
 """Resolves the names that a file has at its top level: its own definitions, its imports, and its namespace."""
 
 import posixpath
-import re
 from collections.abc import Collection
 
 from ..index import fold
@@ -14,8 +13,6 @@ from .values import Defined, InstanceOf, Library, Module, Unlinked, Value, defin
 
 _MAX_INCLUDE_DEPTH = 3
 _MAX_MANIFESTS = 5
-# What follows the name of a package that is in the repository.
-_LOCAL_VERSION = re.compile(rb'\s*:\s*"(?:workspace|file|link):')
 
 
 class Linker:
@@ -189,8 +186,8 @@ class Linker:
                 return False
             mentioning_it = set(self._store.ids(mentioning(package)))
             listing = [each for each in manifests if each and each.id in mentioning_it][:_MAX_MANIFESTS]
-            entries = [self._store.load(each).code.partition(f'"{package}"'.encode())[2][:30] for each in listing]
-            return bool(listing) and not any(_LOCAL_VERSION.match(each) for each in entries)
+            is_listed = module.importer.language.lists_dependency
+            return any(is_listed(self._store.load(each).code, package) for each in listing)
 
         return bool(self._memo.answer(("dependency", module.importer.language.family, package), compute))
 

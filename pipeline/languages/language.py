@@ -169,6 +169,8 @@ class Language:
     package_of: Callable[[str], str] = _first_path_part
     # The names of the files that list a project's dependencies.
     dependency_files: tuple[str, ...] = ()
+    # (the text of one that has the package's name, that name) -> whether it is a dependency from elsewhere.
+    lists_dependency: Callable[[bytes, str], bool] = lambda manifest, package: True
 
     # --- Names
 

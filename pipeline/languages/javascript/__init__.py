@@ -1,6 +1,7 @@
 """JavaScript, with ES modules and CommonJS. TypeScript builds on this declaration."""
 
 import json
+import re
 
 from ..language import Language, has_title
 from ..runners import javascript_runner
@@ -11,6 +12,7 @@ from .paths import declarations_path
 from .resolution import find_module
 
 _UTILITY_TYPES = "Readonly Partial Required NonNullable Omit Pick Awaited Exclude Extract InstanceType"
+_REMOTE_VERSION = re.compile(rb'\s*+:\s*+"(?!workspace:|file:|link:|\.)')
 _NODE_MODULES = """
     assert buffer child_process cluster crypto dns events fs http http2 https module net os path process querystring
     readline stream timers tls tty url util vm worker_threads zlib"""
@@ -24,6 +26,11 @@ def _package_of(module: str) -> str:
     if first.startswith("node:") or first in _NODE_MODULES.split():
         return ""
     return "/".join([first, *rest[:1]]) if first.startswith("@") else first
+
+
+def _lists_dependency(package_json: bytes, package: str) -> bool:
+    entries = package_json.split(f'"{package}"'.encode())[1:]
+    return any(_REMOTE_VERSION.match(each) for each in entries)
 
 
 def _commands(package_json: str) -> dict[str, str]:
@@ -71,6 +78,7 @@ LANGUAGE = Language(
     has_extensions=True,
     package_of=_package_of,
     dependency_files=("package.json",),
+    lists_dependency=_lists_dependency,
     test_runner=javascript_runner,
     static_prefixes=(b"static ", b"public static ", b"private static "),
     is_structural=lambda symbol: symbol.head.startswith((b"interface ", b"type ")),

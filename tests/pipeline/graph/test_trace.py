@@ -168,7 +168,12 @@ def test_typescript_aliases_and_a_monorepos_own_packages_are_not_libraries(repo,
         --- tsconfig.json
         {"compilerOptions": {"paths": {"@core/*": ["./libs/core/*"]}}} // aliases
         --- package.json
-        {"dependencies": {"lodash": "4"}}
+        {"dependencies": {"lodash": "4", "lost": "workspace:*"}, "keywords": ["money"]}
+        --- app/unsure.ts
+        import { round as a } from "lost";
+        import { round as b } from "money/all";
+        function first() { a(); }
+        function second() { b(); }
         --- libs/core/money.ts
         export function round() {}
         --- libs/ui/package.json
@@ -182,7 +187,7 @@ def test_typescript_aliases_and_a_monorepos_own_packages_are_not_libraries(repo,
         function theirs() { round(); }
         """,
     )
-    assert edges(local.sync(), "round") == ["ours"]
+    assert edges(local.sync(), "round") == ["first?", "ours", "second?"]
 
 
 def test_rubys_new_and_bare_names_are_calls(repo, local):
