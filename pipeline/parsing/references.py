@@ -28,6 +28,8 @@ from .scopes import Scope, ScopeKind, Scopes, Variable
 from .syntax import grammar_of
 
 _PARTS_BY_CAPTURE = {"each": Part.ITERATED, "keys": Part.KEY, "elements": Part.ELEMENT}
+# The matches take a hundred times the source, and a larger file is nearly always generated.
+_MAX_BYTES = 2**20
 _MAX_PATTERN_DEPTH = 6
 
 # A language has one parser, and the API's threads may all need it.
@@ -37,6 +39,8 @@ log = logging.getLogger(__name__)
 
 def extract_references(language: Language, source: bytes, facts: FileFacts) -> FileReferences:
     """Parse a file whose facts are known, and return its references. If that fails, it has none."""
+    if len(source) > _MAX_BYTES:
+        return FileReferences()
     grammar = grammar_of(language)
     try:
         with _parsing:
