@@ -58,7 +58,7 @@ _REPORT_WEIGHTS = {
 # By the kind of query and whether there are vectors. Those of short queries are from `python -m benchmarks.tuning`.
 WEIGHTS: dict[tuple[QueryKind, bool], dict[str, float]] = {
     (QueryKind.REPORT, False): _REPORT_WEIGHTS,
-    (QueryKind.REPORT, True): _REPORT_WEIGHTS | {"file_meaning": 1.0, "meaning": 1.0},
+    (QueryKind.REPORT, True): _REPORT_WEIGHTS | {"file_meaning": 0.53, "meaning": 1.27},
     (QueryKind.NAME, False): {
         "defines": 2.5,
         "file_central": 0.2,
