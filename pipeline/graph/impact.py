@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..languages import Role
 from ..parsing import CONTAINER_KINDS, Use
-from .implementations import find_implementations, subtypes
+from .implementations import find_implementations, find_overrides, subtypes
 from .implicit_calls import find_uses
 from .observed import ObservedGraph
 from .occurrences import NameUses, ReadBudget, Reference
@@ -87,8 +87,9 @@ class _ImpactSearch:
         hierarchy = self._resolver.hierarchy
         onward = []
         owners = set()
+        overrides = find_overrides(self._resolver, changed, budget)
         for symbol in changed:
-            found = find_implementations(self._resolver, [symbol], budget)
+            found = overrides[symbol] if symbol in overrides else find_implementations(self._resolver, [symbol], budget)
             owner = hierarchy.class_of(symbol) if symbol.is_member and not symbol.is_type else None
             if owner and owner not in self._affected and owner not in owners:
                 owners.add(owner)

@@ -1,9 +1,11 @@
 """The subtypes of a type, and the overrides of a method."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from ..index import fold
-from .meanings import overrides
+from .meanings import overrides, stated_ancestors
 from .occurrences import ReadBudget, read_within
 from .resolver import Resolver
 from .source import Source, Symbol
@@ -16,15 +18,36 @@ def find_implementations(resolver: Resolver, targets: Sequence[Symbol], budget: 
     # A type that embeds another is no subtype of it.
     types = [each for each in targets if (each.is_type or each.is_mixin) and not each.language.embeds_bases]
     found = list(subtypes(resolver, types, budget))
-    for target in targets:
-        if target.is_type:
-            found += _implicit_implementations(resolver, target, budget)
-        elif target.is_member and not target.is_constructor:
-            for source in _read(resolver, target, "defines", [fold(target.name)], budget):
-                # An attribute is defined wherever it is assigned.
-                namesakes = {(each.definition.symbol, each.is_data or each): each for each in source.named(target.name)}
-                found += [each for each in namesakes.values() if overrides(resolver, each, target)]
+    for target in (each for each in targets if each.is_type):
+        found += _implicit_implementations(resolver, target, budget)
+    found += chain.from_iterable(find_overrides(resolver, targets, budget).values())
     return list(dict.fromkeys(found))
+
+
+def find_overrides(resolver: Resolver, targets: Sequence[Symbol], budget: ReadBudget) -> dict[Symbol, list[Symbol]]:
+    """What overrides each of the targets that is a method or a field. Namesakes are searched for together."""
+    found = {each: [] for each in targets if each.is_member and not (each.is_type or each.is_constructor)}
+    groups = defaultdict(list)
+    for target in found:
+        groups[target.name, target.language.family].append(target)
+    for (name, _), group in groups.items():
+        by_class = defaultdict(list)
+        for target in group:
+            by_class[resolver.hierarchy.class_of(target)].append(target)
+        # No type need state these as its base.
+        implicit = [each for each in by_class if each and _is_implicit_interface(each)]
+        for source in _read(resolver, group[0], "defines", [fold(name)], budget):
+            # An attribute is defined wherever it is assigned.
+            namesakes = {(each.definition.symbol, each.is_data or each): each for each in source.named(name)}
+            for member in namesakes.values():
+                for base in dict.fromkeys([*stated_ancestors(resolver, member), *implicit]):
+                    for target in (each for each in by_class.get(base, ()) if overrides(resolver, member, each)):
+                        found[target].append(member)
+    return found
+
+
+def _is_implicit_interface(symbol: Symbol) -> bool:
+    return symbol.language.has_implicit_interfaces and symbol.definition.kind == "interface"
 
 
 def overridden_by(resolver: Resolver, member: Symbol) -> list[Symbol]:

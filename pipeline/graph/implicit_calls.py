@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ..parsing import Form, Use
-from .implementations import find_implementations, subtypes
+from .implementations import find_overrides, subtypes
 from .occurrences import NameUses, ReadBudget, Reference
 from .references import SearchOptions, find_references
 from .resolver import Resolver, name_of
@@ -86,14 +86,16 @@ def _as_constructor_call(
 
 def _super_calls(resolver: Resolver, targets: Sequence[Symbol], budget: ReadBudget) -> Iterator[Reference]:
     """Where `super` alone calls the method that the one around it overrides."""
-    for target in targets:
-        owner = resolver.hierarchy.class_of(target) if target.language.super_calls_same_method else None
-        if owner is None or target.definition.kind != "function":
+    methods = [each for each in targets if each.language.super_calls_same_method and each.definition.kind == "function"]
+    overrides = find_overrides(resolver, methods, budget)
+    for target in methods:
+        owner = resolver.hierarchy.class_of(target)
+        if owner is None:
             continue
         if target.is_constructor:
             overriding = [each for heir in subtypes(resolver, [owner], budget) for each in heir.members]
         else:
-            overriding = find_implementations(resolver, [target], budget)
+            overriding = overrides.get(target, [])
         for method in (each for each in overriding if each.name == target.name):
             source, definition = method.source, method.definition
             for at in source.occurrences(source.language.super_words[0], definition.start, definition.end):

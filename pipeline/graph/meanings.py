@@ -201,14 +201,23 @@ def overrides(resolver: Resolver, member: Symbol, inherited: Symbol) -> bool:
     base = hierarchy.class_of(inherited)
     if own := hierarchy.class_of(member):
         is_subtype = base is not None and hierarchy.implements(own, base)
+    else:
+        is_subtype = base in stated_ancestors(resolver, member)
+    return is_subtype and hierarchy.may_override(member, inherited)
+
+
+def stated_ancestors(resolver: Resolver, member: Symbol) -> list[Symbol]:
+    """The project's types that a member's owner is declared to extend or implement, however indirectly."""
+    hierarchy = resolver.hierarchy
+    if own := hierarchy.class_of(member):
+        ancestors = hierarchy.lineage(own)[1:]
     else:  # It may be a method of an anonymous class, or of an extension of a library's type.
         owner = member.parent if member.parent and member.parent.is_class else member
         # An object may be declared to be of an interface.
         declared = member.parent.declaration.type if member.parent and member.parent.is_data else UNKNOWN
         stated = [resolver.held(member.source, declared), *hierarchy.bases(owner)]
-        anonymous = (each for each in stated if isinstance(each, InstanceOf))
-        is_subtype = any(base in hierarchy.lineage(each.symbol) for each in anonymous)
-    return is_subtype and hierarchy.may_override(member, inherited)
+        ancestors = [each for base in stated if isinstance(base, InstanceOf) for each in hierarchy.lineage(base.symbol)]
+    return [each for each in ancestors if isinstance(each, Symbol)]
 
 
 def could_mean(symbol: Symbol, user: Source, has_receiver: bool) -> bool:

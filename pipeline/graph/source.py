@@ -350,10 +350,15 @@ class Source(MarkedText):
     def types_extending(self, names: set[str]) -> list[Symbol]:
         """The types that state a base of one of these names, or one that is imported from such a name."""
         words = {each.encode() for each in names} | {e.alias.encode() for e in self.facts.imports if e.name in names}
-        stated = (
-            start for start, end in self.marks("base").items() if last_word_of_type(self.code[start:end]) in words
-        )
+        stated = (start for word in words for start in self._base_offsets_by_word.get(word, ()))
         return list(dict.fromkeys(filter(None, map(self.symbol_around, sorted(stated)))))
+
+    @cached_property
+    def _base_offsets_by_word(self) -> dict[bytes, list[int]]:
+        offsets = defaultdict(list)
+        for start, end in self.marks("base").items():
+            offsets[last_word_of_type(self.code[start:end])].append(start)
+        return offsets
 
     def extensions_of(self, name: str) -> list[Symbol]:
         return self._group(name, "kind", "extension")
