@@ -46,7 +46,7 @@ class Project(NamedTuple):
 _PROJECTS = [
     Project(Corpus("query-core", "npm", "@tanstack/query-core", "5.90.2", "package/src"), "references.cjs"),
     Project(Corpus("mobx", "npm", "mobx", "6.13.7", "package/src"), "references.cjs"),
-    Project(Corpus("rxjs", "npm", "rxjs", "7.8.2", "package/src"), "references.cjs", is_unseen=True),
+    Project(Corpus("rxjs", "npm", "rxjs", "7.8.2", "package/src"), "references.cjs"),
     Project(
         Corpus("goldmark", "debian", "golang-github-yuin-goldmark-dev", "1.5.4-1", f"{_GO_PATH}/*/yuin/goldmark"),
         "references.go",
