@@ -174,7 +174,8 @@ class _Watcher:
             if self.inspector.lacks_model:
                 model.ensure_built()
             pause = _IDLE_SWEEP_SECONDS
-            if can_embed or catalog.pending.has_files() or catalog.vectors.shards_needing_a_base():
+            has_files = catalog.pending.has_files() or catalog.graph.without_references(limit=1)
+            if can_embed or has_files or catalog.vectors.shards_needing_a_base():
                 may_run_short = index_scheduler.sweep(can_embed)
                 pause = _BUSY_SWEEP_SECONDS if may_run_short else _FULL_SWEEP_SECONDS
             memory_scheduler.sweep()
