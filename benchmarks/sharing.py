@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from vectr.pipeline.embedding import EmbeddingModel
-from vectr.workers import usable_cores
+from vectr.pipeline.system import usable_cores
 
 from .baselines import PARSING, RIPGREP, parse_seconds, ripgrep_seconds
 from .corpora import DJANGO, scratch_folder

@@ -4,11 +4,12 @@ An editor runs it at every tool call, so it imports only modules that are built 
 `socket` alone would double its time. That is also why it repeats a little of what the rest of Vectr knows.
 """
 
-import _json
 import _socket
 import os
 import sys
 import time
+
+from ..pipeline import system
 
 # These are worth the slower way through the store when no daemon answers.
 _WORTH_A_FALLBACK = ("session-start", "subagent-start", "pre-compact")
@@ -131,8 +132,8 @@ def _servers_around(folder: str) -> tuple[dict | None, dict | None]:
     for workspace in workspaces:
         try:
             instance = _read_object(os.path.join(workspace, "instance.json"))
-            if os.name == "posix":
-                os.kill(instance["pid"], 0)
+            if system.is_surely_dead(instance["pid"]):
+                continue
             launch = instance["launch"]
             daemon = {"key": os.path.basename(workspace), "host": launch.get("host"), "port": int(instance["port"])}
             daemons |= {root: daemon for root in launch["roots"] if _encloses(root, folder)}
@@ -152,16 +153,13 @@ def _encloses(root: str, folder: str) -> bool:
 
 def workspaces_folder() -> str:
     """Where `StateFolder` keeps the workspaces' state. A test holds the two equal."""
-    usual = {"darwin": "~/Library/Caches", "win32": os.environ.get("LOCALAPPDATA", "")}.get(sys.platform, "~/.cache")
-    chosen = os.environ.get("VECTR_CACHE_DIR", "").strip() or os.environ.get("XDG_CACHE_HOME", "").strip() or usual
+    chosen = os.environ.get("VECTR_CACHE_DIR", "").strip() or system.cache_home()
     return os.path.join(os.path.expanduser(chosen), "vectr-daemon", "workspaces")
 
 
 def connections_folder() -> str:
     """Where `Remote` keeps the connections to teams. A test holds the two equal."""
-    by_system = {"darwin": "~/Library/Application Support", "win32": os.environ.get("LOCALAPPDATA", "")}
-    usual = by_system.get(sys.platform, "~/.local/share")
-    chosen = os.environ.get("VECTR_DB_DIR", "").strip() or os.environ.get("XDG_DATA_HOME", "").strip() or usual
+    chosen = os.environ.get("VECTR_DB_DIR", "").strip() or system.data_home()
     return os.path.join(os.path.expanduser(chosen), "vectr-daemon", "connections")
 
 
@@ -181,7 +179,7 @@ class _JsonOptions:
     """What the built-in scanner reads from a `json.JSONDecoder`."""
 
     strict = False
-    object_hook = object_pairs_hook = None
+    array_hook = object_hook = object_pairs_hook = None
     parse_float = parse_constant = float
     parse_int = int
 
@@ -189,8 +187,16 @@ class _JsonOptions:
 def _parse_object(data: bytes) -> dict:
     """The JSON object in the data. Anything else gives an empty one."""
     text = data.decode(errors="replace").lstrip("\ufeff \t\r\n")
-    try:
-        value, _ = _json.make_scanner(_JsonOptions)(text, 0)  # pyright: ignore
-    except Exception:
+    if not text.startswith("{"):
         return {}
-    return value if isinstance(value, dict) else {}
+    try:
+        import _json
+
+        return _json.make_scanner(_JsonOptions)(text, 0)[0]  # pyright: ignore
+    except Exception:  # The scanner is private, and changes between Pythons. Only `json` can say that the text is bad.
+        import json
+
+        try:
+            return json.JSONDecoder(strict=False).raw_decode(text)[0]
+        except (ValueError, RecursionError):
+            return {}

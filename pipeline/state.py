@@ -5,7 +5,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from . import settings
+from . import settings, system
 
 # A cache folder that holds this file was made by us, and may be deleted.
 MARKER = ".vectr-daemon"
@@ -42,12 +42,7 @@ class StateFolder:
 
 def cache_root() -> Path:
     """The folder for what can be rebuilt: indexes, models and cached vectors."""
-    parent = settings.cache_dir()
-    if parent is None:
-        import platformdirs
-
-        parent = platformdirs.user_cache_path()
-    return parent / "vectr-daemon"
+    return (settings.cache_dir() or Path(system.cache_home())) / "vectr-daemon"
 
 
 def data_root() -> Path:

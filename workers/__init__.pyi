@@ -21,7 +21,7 @@ from .launcher import (
     keeping_alive as keeping_alive,
 )
 from .model_builder import build_model as build_model
-from .processes import exit_with_parent as exit_with_parent, usable_cores as usable_cores
+from .processes import exit_with_parent as exit_with_parent
 from .remote import refuse_without_redis as refuse_without_redis, run_remote_worker as run_remote_worker
 from .supervisor import owning as owning, supervise as supervise, worker_pool as worker_pool
 from .vector_keeper import (

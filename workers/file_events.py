@@ -11,6 +11,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from ..pipeline import system
 from ..pipeline.state import cache_root
 from ..pipeline.workspace import GITIGNORE, VECTRIGNORE, Git, GitError, Workspace
 
@@ -62,7 +63,7 @@ class FileEvents(events.FileSystemEventHandler):
         self._paths: set[str] = set()
         self._lock = threading.Lock()
         self._watches: dict[_WatchedFolder, ObservedWatch] = {}
-        self._observer = Observer(timeout=3600)
+        self._observer = Observer(timeout=system.EMITTER_TIMEOUT_SECONDS)
         self._observer.start()
         # At the watch limit, a folder that appears later goes unwatched with only a line in the log.
         logging.getLogger("watchdog.observers.inotify").addFilter(self._notice_unwatched)

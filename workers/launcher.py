@@ -3,7 +3,6 @@
 import logging
 import sqlite3
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ import msgspec
 from filelock import FileLock, Timeout
 from zstandard import ZstdError
 
-from ..pipeline import index, settings
+from ..pipeline import index, settings, system
 from ..pipeline.errors import VectrError
 from ..pipeline.state import StateFolder
 from .instance import Instance, Launch, has_clients, lease, owner_lock_file, rotate_log
@@ -54,7 +53,6 @@ def _launch_lock(state: StateFolder) -> FileLock:
 def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
     state = launch.workspace.state
     rotate_log(state)
-    detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0
     with state.log.open("ab") as log_file:
         supervisor = subprocess.Popen(
             role_command("supervisor", launch.roots[0]),
@@ -64,7 +62,7 @@ def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
             cwd=state.path.anchor,
             env=settings.portable_environment(),
             start_new_session=True,
-            creationflags=detached,
+            creationflags=system.detached_creation_flags(),
         )
     threading.Thread(target=supervisor.wait, daemon=True).start()  # So that it leaves no zombie with us.
     return supervisor

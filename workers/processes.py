@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -13,25 +12,20 @@ from pathlib import Path
 
 import psutil
 
-from ..pipeline import settings
+from ..pipeline import settings, system
 
 _MOST_WORKERS = 8
 _MEMORY_PER_WORKER = 2**30
 # A child that dies sooner than this is replaced after a growing pause.
 _HEALTHY_SECONDS = 5
 _LONGEST_PAUSE_SECONDS = 5
-_PR_SET_PDEATHSIG = 1
 
 log = logging.getLogger(__name__)
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def pool_size() -> int:
     """The number of workers. By default at least two, so that one is there for edits while another builds a base."""
-    fitting = min(usable_cores() - 1, psutil.virtual_memory().total // _MEMORY_PER_WORKER, _MOST_WORKERS)
+    fitting = min(system.usable_cores() - 1, psutil.virtual_memory().total // _MEMORY_PER_WORKER, _MOST_WORKERS)
     return settings.workers() or max(2, fitting)
 
 
@@ -51,7 +45,7 @@ def spawn(role: str, root: Path) -> subprocess.Popen[bytes]:
 
 def exit_with_parent() -> None:
     """End this process when its parent ends, even if it is suspended or stuck in a call that holds the GIL."""
-    if not _request_parent_death_signal():
+    if not system.request_parent_death_signal():
         guard = Path(__file__).with_name("orphan_guard.py")
         subprocess.Popen([sys.executable, "-P", guard, str(os.getpid())], stdin=sys.stdin)
         return
@@ -63,15 +57,6 @@ def exit_with_parent() -> None:
         os._exit(0)
 
     threading.Thread(target=wait_for_end_of_input, name="parent-watch", daemon=True).start()
-
-
-def _request_parent_death_signal() -> bool:
-    """Ask the kernel to kill this process when its parent ends. Only Linux can."""
-    if sys.platform != "linux":
-        return False
-    import ctypes
-
-    return ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL)) == 0
 
 
 def _kill_children(pid: int) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from functools import partial
 import psutil
 from filelock import FileLock, Timeout
 
+from ..pipeline import system
 from ..pipeline.errors import VectrError
 from ..pipeline.index import IndexFolder
 from ..pipeline.state import MARKER
@@ -30,9 +30,6 @@ from .processes import Child, pool_size
 
 # The parser's own time limit does not reach a loop in a grammar's scanner, or a query.
 _HUNG_CPU_SECONDS = 15
-_FAULTS = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP", "SIGPROF")
-_FAULT_CODES = {-getattr(signal, name) for name in _FAULTS if hasattr(signal, name)}
-_WINDOWS_FAULTS = range(0xC0000000, 0xC0010000)
 _NO_FILE = 0
 
 log = logging.getLogger(__name__)
@@ -176,8 +173,7 @@ class ParsingNote:
     def _write(self, file: int, cpu_seconds: int) -> None:
         self._note.seek(0)
         self._note.write(file.to_bytes(8))
-        if hasattr(signal, "setitimer"):
-            signal.setitimer(signal.ITIMER_PROF, cpu_seconds)  # With no handler, it ends the process.
+        system.limit_cpu_time(cpu_seconds)
 
 
 def blame_file(index: IndexFolder, pid: int, exit_code: int) -> bool:
@@ -185,8 +181,7 @@ def blame_file(index: IndexFolder, pid: int, exit_code: int) -> bool:
     note = index.worker_note(pid)
     file = int.from_bytes(note.read_bytes()) if note.exists() else _NO_FILE
     note.unlink(missing_ok=True)
-    is_fault = exit_code in _FAULT_CODES or exit_code in _WINDOWS_FAULTS
-    if file == _NO_FILE or not is_fault:
+    if file == _NO_FILE or not system.is_fault(exit_code):
         return False
     with index.open_catalog() as catalog:
         catalog.pending.record_crash(file)

@@ -3,7 +3,6 @@
 import gc
 import logging
 import random
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +13,7 @@ import psutil
 from huey.consumer import Worker
 
 from ..memory import recall, store
+from ..pipeline import system
 from ..pipeline.database import is_transient
 from ..pipeline.embedding import DamagedModelError
 from ..pipeline.errors import VectrError
@@ -43,7 +43,7 @@ def run_worker(launch: Launch) -> None:
     """Run jobs, and return when the process should be replaced."""
     process = psutil.Process()
     if not launch.fast:
-        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else max(10, process.nice()))
+        system.lower_priority()
     runner = _JobRunner(launch)
     load_parser()
     gc.freeze()

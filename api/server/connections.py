@@ -10,6 +10,8 @@ from waitress.adjustments import Adjustments
 from waitress.channel import HTTPChannel
 from waitress.server import TcpWSGIServer
 
+from ...pipeline import system
+
 _MOST_CONNECTIONS = 256
 # A connection gets this long to send its request, so that a burst of callers only queues.
 _GRACE_SECONDS = 0.25
@@ -85,9 +87,5 @@ class HttpServer(TcpWSGIServer):
 
 def _most_connections() -> int:
     """How many connections to keep: at most half of the files that the process may have open."""
-    if sys.platform == "win32":
-        return _MOST_CONNECTIONS
-    import resource
-
-    allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return _MOST_CONNECTIONS if allowed == resource.RLIM_INFINITY else min(_MOST_CONNECTIONS, allowed // 2)
+    allowed = system.open_file_limit()
+    return _MOST_CONNECTIONS if allowed is None else min(_MOST_CONNECTIONS, allowed // 2)

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shlex
 import subprocess
 import tempfile
 from argparse import ArgumentParser, Namespace
@@ -11,6 +10,7 @@ from pathlib import Path
 from ...api.service import Call
 from ...memory import exchange, knowledge, store
 from ...memory.location import user_store
+from ...pipeline import system
 from ...pipeline.errors import VectrError
 from ...pipeline.text import counted, decode
 from ...pipeline.workspace import Files, Git
@@ -118,9 +118,9 @@ def edit(arguments: Namespace) -> int:
 
 
 def _run_text_editor(file: str) -> None:
-    editor = os.environ.get("EDITOR") or os.environ.get("VISUAL") or ("notepad" if os.name == "nt" else "vi")
+    editor = os.environ.get("EDITOR") or os.environ.get("VISUAL") or system.DEFAULT_TEXT_EDITOR
     try:
-        command = [editor] if os.path.isfile(editor) else shlex.split(editor, posix=os.name != "nt")
+        command = [editor] if os.path.isfile(editor) else system.split_command(editor)
         code = subprocess.run([*command, file]).returncode
     except (OSError, ValueError) as error:
         raise VectrError(f"The editor {editor} could not be run: {error}. Set EDITOR.") from None

@@ -15,7 +15,7 @@ from ...api.client import Client, JoinedClient
 from ...api.remote import RemoteClient
 from ...api.service import Service
 from ...api.wire import MODE_HEADER
-from ...pipeline import settings
+from ...pipeline import settings, system
 from ...pipeline.errors import VectrError
 from ...pipeline.state import StateFolder
 from ...pipeline.web import display_url, is_loopback
@@ -141,7 +141,7 @@ def run(arguments: Namespace) -> int:
     elif arguments.role == "worker" and arguments.queue:
         # The Procfile's worker takes its queue from the API's launch, so only the flag makes a worker remote.
         queue = launch_options.chosen_queue(arguments.queue)
-        workers.run_remote_worker(queue, settings.workers() or workers.usable_cores())
+        workers.run_remote_worker(queue, settings.workers() or system.usable_cores())
     else:
         _run_unsupervised(arguments.role, _plan_launch(arguments))
     return 0

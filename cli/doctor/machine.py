@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ...api.version import product_version
-from ...pipeline import settings
+from ...pipeline import settings, system
 from ...pipeline.errors import VectrError
 from ...pipeline.index import Topic
 from ...pipeline.state import cache_root, data_root
@@ -56,7 +56,7 @@ def check_install(_: Examination) -> Iterator[Finding]:
             "uv tool install --managed-python .  # in Vectr's source folder",
         )
     if not shutil.which("git"):
-        fix = "xcode-select --install" if sys.platform == "darwin" else "sudo apt-get install git"
+        fix = system.command_to_install_git()
         yield warning("git is not on the PATH, so `impact` does not work and only .gitignore files count.", fix)
 
 

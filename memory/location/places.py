@@ -7,12 +7,11 @@ of it, and a marker that was made here from one that came with someone's files.
 
 import os
 import re
-import struct
-import sys
 from pathlib import Path
 
 import msgspec
 
+from ...pipeline import system
 from ...pipeline.state import data_root, short_hash
 from ...pipeline.workspace import Git
 from .git_layout import find_git_folder, first_line
@@ -23,10 +22,6 @@ GIT_MARKER = "vectr-memory"
 PLAIN_MARKER = Path(".vectr", "memory")
 
 _STORE_NAME = re.compile(r"[0-9a-f]{32}")
-# For Linux's statx(2).
-_AT_FDCWD = -100
-_STATX_BTIME = 0x800
-_BTIME_OFFSET = 80
 
 
 def user_store() -> Path:
@@ -73,7 +68,7 @@ class PlaceRecord(msgspec.Struct):
         """Whether it was recorded for this very folder, and not for an earlier one with the same path."""
         if self.folder and self.folder != folder_identity(folder):
             return False
-        born = _birth_time(folder)
+        born = system.birth_time(folder)
         if born is None:  # Inodes are used again, so only a folder that can take no marker counts.
             return not os.access(folder, os.W_OK)
         return bool(self.folder) or born <= self.recorded
@@ -145,23 +140,6 @@ def folder_identity(folder: Path) -> str:
     It stays the same when the folder is moved within its file system. Empty if the folder is missing.
     """
     try:
-        return f"{folder.stat().st_ino}:{_birth_time(folder) or ''}"
+        return f"{folder.stat().st_ino}:{system.birth_time(folder) or ''}"
     except OSError:
         return ""
-
-
-def _birth_time(path: Path) -> float | None:
-    """When a file was made. None where the file system does not say."""
-    if sys.platform != "linux":
-        status = path.stat()
-        return getattr(status, "st_birthtime", status.st_ctime if os.name == "nt" else None)
-    import ctypes
-
-    # Python's own stat leaves it out on Linux.
-    statx = getattr(ctypes.CDLL(None), "statx", None)
-    result = ctypes.create_string_buffer(256)
-    if statx is None or statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, result):
-        return None
-    (filled,) = struct.unpack_from("I", result)
-    seconds, nanoseconds = struct.unpack_from("qI", result, _BTIME_OFFSET)
-    return seconds + nanoseconds / 1e9 if filled & _STATX_BTIME else None

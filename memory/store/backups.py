@@ -6,7 +6,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from ...pipeline import database
+from ...pipeline import database, system
 from ...pipeline.errors import VectrError
 from ...pipeline.state import make_data_folder
 from . import erasure, files
@@ -116,7 +116,7 @@ def _replace_damaged(store: Store, staged: sqlite3.Connection) -> Path:
                     _keep_numbers_used(damaged, staged)
         with files.drafting_copy(staged, store.path) as copy:
             copy.execute("PRAGMA journal_mode = WAL")
-            if os.name == "nt":  # It renames no file that is open.
+            if not system.CAN_MOVE_OPEN_FILES:
                 store.close()
             for ending in ("", "-wal", "-shm"):
                 with suppress(FileNotFoundError):

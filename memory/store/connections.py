@@ -17,7 +17,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...pipeline import database
+from ...pipeline import database, system
 from ...pipeline.state import draft_path, make_data_folder
 from . import files
 from .locks import Lock, LockTimeoutError, seconds_left
@@ -326,7 +326,7 @@ class Connections:
                     os.fsync(copy.fileno())
                 if starts_log:
                     files.start_log(draft)
-                if os.name == "nt":  # Elsewhere, closing it would drop our connections' locks too early.
+                if not system.CAN_MOVE_OPEN_FILES:  # Elsewhere, closing it would drop our connections' locks too early.
                     source.close()
                 self._log_index.unlink(missing_ok=True)
                 draft.replace(self._path)

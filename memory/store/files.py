@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from ...pipeline import database
+from ...pipeline import database, system
 from ...pipeline.errors import VectrError
 from ...pipeline.state import draft_path, make_data_folder
 from . import analyzer
@@ -51,7 +51,7 @@ def connect_without_writing(path: Path) -> sqlite3.Connection:
     except sqlite3.OperationalError:
         db.close()
         # In exclusive mode the log's index is kept in RAM. The lock for that cannot be had here, so none is taken.
-        db = connect_read_only(path, "&vfs=win32-none" if os.name == "nt" else "&vfs=unix-none")
+        db = connect_read_only(path, f"&vfs={system.SQLITE_VFS_WITHOUT_LOCKS}")
         db.execute("PRAGMA locking_mode = EXCLUSIVE")
     return db
 

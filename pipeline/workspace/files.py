@@ -10,13 +10,12 @@ import stat
 from pathlib import Path
 from typing import BinaryIO
 
+from .. import system
 from ..errors import VectrError
 from ..state import write_atomically
 from .skips import MAX_FILE_BYTES, Skip, skip_by_name
 
 VERSION_CONTROL_FOLDERS = frozenset({".git", ".hg", ".svn", ".jj"})
-# A path may become a link or a pipe between a look at it and its opening.
-_SAFE_OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY"))
 
 
 class RefusedFileError(VectrError, OSError):
@@ -167,7 +166,8 @@ def _check_regular(path: Path | str, status: os.stat_result) -> None:
 
 
 def _open_regular(real: Path | str, limit: int) -> BinaryIO:
-    file = open(real, "rb", opener=lambda path, flags: os.open(path, flags | _SAFE_OPEN_FLAGS))  # noqa: SIM115
+    # A path may become a link or a pipe between a look at it and its opening.
+    file = open(real, "rb", opener=lambda path, flags: os.open(path, flags | system.SAFE_OPEN_FLAGS))  # noqa: SIM115
     try:
         status = os.fstat(file.fileno())
         _check_regular(real, status)

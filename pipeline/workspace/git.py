@@ -7,13 +7,13 @@ A failure is an error, never an empty answer.
 import contextlib
 import os
 import subprocess
-import sys
 import threading
 import time
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+from .. import system
 from ..errors import VectrError
 from .skips import MAX_FILE_BYTES
 
@@ -186,7 +186,7 @@ class TrackablePaths:
 
 def _comparable(path: str) -> str:
     # On macOS and Windows, git and the disk may spell one name in two ways.
-    return path if sys.platform == "linux" else unicodedata.normalize("NFC", path).casefold()
+    return path if system.HAS_EXACT_FILE_NAMES else unicodedata.normalize("NFC", path).casefold()
 
 
 def _checked_output(command: str, result: subprocess.CompletedProcess[bytes]) -> str:
@@ -202,7 +202,7 @@ def _find_git() -> str:
     A relative entry, and on Windows the working folder, would find a repository's own `git`.
     """
     for folder in filter(os.path.isabs, os.get_exec_path()):
-        program = os.path.join(folder, "git.exe" if sys.platform == "win32" else "git")
+        program = os.path.join(folder, system.GIT_PROGRAM)
         if os.path.isfile(program) and os.access(program, os.X_OK):
             return program
     raise GitError("git is not on the PATH")
@@ -250,8 +250,7 @@ class _TimeLimit:
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._pid)
             tree = [process, *process.children(recursive=True)]
-            # Only Linux tells a process that sleeps from one that waits its turn.
-            if sys.platform != "linux" or all(each.status() == psutil.STATUS_SLEEPING for each in tree):
+            if not system.REPORTS_SLEEPING_PROCESSES or all(each.status() == psutil.STATUS_SLEEPING for each in tree):
                 return [(each.cpu_times(), each.num_ctx_switches()) for each in tree]
         return None
 

@@ -201,7 +201,7 @@ STUCK_CHILD = """
 import re, sys
 from vectr.workers import processes
 if sys.argv[1] == "guard":
-    processes._request_parent_death_signal = lambda: False
+    processes.system.request_parent_death_signal = lambda: False
 processes.exit_with_parent()
 print(flush=True)
 re.match("(a+)+b", "a" * 100)
