@@ -27,7 +27,15 @@ _SECTIONS_BY_SUFFIX = {
 }
 _MAX_PDF_BYTES = 128 * 2**20
 # The index's reasons for skipping a file that hold here too.
-_SKIPPED = (Skip.SYMLINK, Skip.SPECIAL_FILE, Skip.BAD_NAME, Skip.UNREADABLE, Skip.DEPENDENCIES, Skip.SECRET)
+_SKIPPED = (
+    Skip.SYMLINK,
+    Skip.SPECIAL_FILE,
+    Skip.BAD_NAME,
+    Skip.UNREADABLE,
+    Skip.DEPENDENCIES,
+    Skip.WORKTREE,
+    Skip.SECRET,
+)
 
 
 class FileAccess:

@@ -1,7 +1,7 @@
 """Which store belongs to a folder.
 
-Start with `Repository` in repository.py. places.py has the records by which a store is matched to its folder, and
-git_layout.py finds git's folders without running git. A daemon uses `StoreLookup`, which follows moves and clones.
+Start with `Repository` in repository.py. places.py has the records by which a store is matched to its folder.
+A daemon uses `StoreLookup`, which follows moves and clones.
 """
 
 import lazy_loader

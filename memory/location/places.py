@@ -13,8 +13,7 @@ import msgspec
 
 from ...pipeline import system
 from ...pipeline.state import data_root, short_hash
-from ...pipeline.workspace import Git
-from .git_layout import find_git_folder, first_line
+from ...pipeline.workspace import Git, find_git_folder, first_line
 
 # In git's common folder, so that worktrees share it and a move keeps it.
 GIT_MARKER = "vectr-memory"

@@ -18,9 +18,8 @@ import msgspec
 
 from ...pipeline.errors import VectrError
 from ...pipeline.state import data_root, make_data_folder, short_hash, write_atomically
-from ...pipeline.workspace import Files, Git, GitError
+from ...pipeline.workspace import Files, Git, GitError, belongs_to, common_folder, find_git_folder, first_line
 from ..store import Lock, LockTimeoutError, seconds_left
-from .git_layout import belongs_to, common_folder, find_git_folder, first_line
 from .places import (
     GIT_MARKER,
     PLAIN_MARKER,

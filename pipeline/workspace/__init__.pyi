@@ -5,6 +5,15 @@ from .files import (
     stat_signature as stat_signature,
 )
 from .git import Git as Git, GitError as GitError
+from .git_layout import (
+    belongs_to as belongs_to,
+    checkout_around as checkout_around,
+    common_folder as common_folder,
+    enclosing_folders as enclosing_folders,
+    find_git_folder as find_git_folder,
+    first_line as first_line,
+    is_linked_worktree as is_linked_worktree,
+)
 from .ignore import GITIGNORE as GITIGNORE, VECTRIGNORE as VECTRIGNORE
 from .listing import (
     Exclusion as Exclusion,

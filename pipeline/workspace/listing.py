@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..text import printable
 from .files import VERSION_CONTROL_FOLDERS, stat_signature
 from .git import Git, GitError, TrackablePaths
+from .git_layout import is_linked_worktree
 from .ignore import GITIGNORE, VECTRIGNORE, IgnoreRules, RuleSource, UndecidedRule
 from .reading import read_file
 from .roots import Workspace
@@ -95,15 +96,16 @@ class Listing:
             self._add_skipped(relative or "./", Skip.UNREADABLE)
             return
 
+        if relative and ".git" in entries and is_linked_worktree(folder):
+            self._skip_folder(folder, relative, Skip.WORKTREE)
+            return
         if not relative or ".git" in entries:
             rules = rules._replace(trackable=self._ask_git(folder, relative, scope))
         if VECTRIGNORE in entries:
             rules = rules._replace(vectrignore=rules.vectrignore.inside(folder, relative, self.problems))
         if rules.trackable is None:
             if relative and _holds_dependencies(relative, entries, rules):
-                self._add_skipped(relative, Skip.DEPENDENCIES)
-                if folder in self.top_folders:
-                    self.top_folders.remove(folder)
+                self._skip_folder(folder, relative, Skip.DEPENDENCIES)
                 return
             if GITIGNORE in entries:
                 rules = rules._replace(gitignore=rules.gitignore.inside(folder, relative, self.problems))
@@ -183,6 +185,11 @@ class Listing:
         else:
             listed = ListingEntry(Verdict.READ, status.st_size, stat_signature(status))
         self.files[self._prefix + path] = listed
+
+    def _skip_folder(self, folder: str, relative: str, skip: Skip) -> None:
+        self._add_skipped(relative, skip)
+        if folder in self.top_folders:
+            self.top_folders.remove(folder)
 
     def _add_skipped(self, path: str, skip: Skip) -> None:
         self.files[listed_name(self._prefix + path)] = ListingEntry(skip)

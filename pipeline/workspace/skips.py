@@ -37,6 +37,7 @@ class Skip(StrEnum):
     UNREADABLE = "unreadable"
     BAD_NAME = "bad_name"
     DEPENDENCIES = "dependency_folder"
+    WORKTREE = "linked_worktree"
 
     @property
     def explanation(self) -> str:
@@ -57,6 +58,7 @@ _EXPLANATIONS = {
     Skip.UNREADABLE: "could not be read",
     Skip.BAD_NAME: "its name has a control character or is not valid Unicode",
     Skip.DEPENDENCIES: "installed packages, in a folder that is no git repository",
+    Skip.WORKTREE: "a linked worktree of git, which is a workspace of its own",
 }
 # A `!` rule in .vectrignore that names the file overrules these.
 FORCE_INCLUDABLE = (Skip.MINIFIED, Skip.LOCK_FILE, Skip.SECRET, Skip.EDITOR_CONFIG, Skip.DEPENDENCIES)

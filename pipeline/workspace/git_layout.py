@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ...pipeline.workspace import Files
+from .files import Files
 
 _LARGEST_POINTER_BYTES = 8_192
 _LARGEST_CONFIG_BYTES = 2**20
@@ -42,6 +42,35 @@ def belongs_to(git_folder: Path, root: Path) -> bool:
         return _follow(git_folder, worktree) == root
     # One that `--separate-git-dir` made names nobody.
     return git_folder.name != ".git" and config.get("bare") != "true"
+
+
+def is_linked_worktree(folder: Path | str) -> bool:
+    """Whether `git worktree add` made this folder. It counts while being made, and once its repository is gone."""
+    pointer = first_line(Path(folder, ".git"))
+    if not pointer.startswith("gitdir: "):
+        return False
+    git_folder = _follow(Path(folder), pointer.removeprefix("gitdir: "))
+    # A submodule's git folder may lie in one with that name too, but has a config of its own.
+    return git_folder.parent.name == "worktrees" and not os.path.lexists(git_folder / "config")
+
+
+def enclosing_folders(folder: Path) -> list[Path]:
+    """The folder and those above it whose workspace could hold it. They end at the top of a linked worktree."""
+    found = []
+    for each in (folder, *folder.parents):
+        found.append(each)
+        if is_linked_worktree(each):
+            break
+    return found
+
+
+def checkout_around(folder: Path) -> tuple[Path, Path] | None:
+    """The top of the checkout that holds the folder, and the git folder that it shares with its other worktrees."""
+    for top in (folder, *folder.parents):
+        if os.path.lexists(top / ".git"):
+            git_folder = find_git_folder(top)
+            return (top, common_folder(git_folder)) if git_folder and belongs_to(git_folder, top) else None
+    return None
 
 
 def first_line(path: Path) -> str:
