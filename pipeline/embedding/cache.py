@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import IO, TypeVar
 
 import msgspec
 import numpy as np
@@ -22,6 +22,7 @@ from ..database import LISTED, listed
 from ..errors import VectrError
 from ..state import cache_root, draft_path, make_cache_folder
 from .model import EmbeddingModel
+from .zipped import unzipped
 
 _HASH_BYTES = 16
 _CREATE_VECTORS = "CREATE TABLE vectors (text_hash BLOB PRIMARY KEY, vector BLOB NOT NULL)"
@@ -29,6 +30,8 @@ _CREATE_VECTORS = "CREATE TABLE vectors (text_hash BLOB PRIMARY KEY, vector BLOB
 _CREATE_USES = "CREATE TABLE IF NOT EXISTS uses (vector INTEGER PRIMARY KEY, day INTEGER NOT NULL)"
 
 _ARCHIVE_FORMAT = "vectr-vectors-1"
+# How an archive of any version begins.
+_ARCHIVE_START = b'{"format":"vectr-vectors-'
 _DIGEST_BYTES = 32
 _ROWS_PER_BLOCK = 4_096
 
@@ -237,12 +240,16 @@ def write_archive(target: Path, fingerprint: str, rows: Iterable[_HashedVector])
     return len(written)
 
 
-def read_archive(file: BinaryIO, model: EmbeddingModel) -> tuple[int, int]:
+def read_archive(file: IO[bytes], model: EmbeddingModel) -> tuple[int, int]:
     """Put an archive's vectors into the cache. Returns how many it holds, and how many were new.
 
-    An archive that is corrupt, or from another model, raises VectrError and changes nothing.
+    It may be inside a zip. One that is corrupt, or from another model, raises VectrError and changes nothing.
     """
-    archive = _ArchiveReader(file)
+    with unzipped(file, _ARCHIVE_START) as content:
+        return _import_vectors(_ArchiveReader(content), model)
+
+
+def _import_vectors(archive: "_ArchiveReader", model: EmbeddingModel) -> tuple[int, int]:
     if not archive.is_valid():
         raise VectrError("it is cut short, or was altered")
     model.prepare()
@@ -257,7 +264,7 @@ def read_archive(file: BinaryIO, model: EmbeddingModel) -> tuple[int, int]:
 class _ArchiveReader:
     """Reads an archive a block at a time, since it may be larger than memory."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         size = file.seek(0, os.SEEK_END)
         self.header = self._read_header()

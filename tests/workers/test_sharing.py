@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import threading
 import time
+import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -55,6 +56,45 @@ def test_an_archive_suits_another_path_and_commit_and_a_bad_one_changes_nothing(
         server.shutdown()
     assert daemon.wait("fully_ready").status()["vectors_computed"] == 1
     assert LocalIndex(shop.root).sync().holding("only_here") == []
+
+
+def zipped(path, members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(path, "w", method) as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    return path
+
+
+def test_an_archive_is_taken_from_the_zip_of_a_ci_artifact(shop, model, tmp_path):
+    assert computed(shop.root) == 6
+    command(shop.root, "cache", "export", tmp_path / "vectors.bin")
+    data = (tmp_path / "vectors.bin").read_bytes()
+    forget_vectors()
+    good = zipped(tmp_path / "artifact", {"out/": "", "out/log.txt": "done", "../out/any name": data})
+    refused = {
+        "holds no file that": zipped(tmp_path / "other.zip", {"vectors.bin": "a log"}),
+        "holds no file": zipped(tmp_path / "empty.zip", {}),
+        "holds 2 archives": zipped(tmp_path / "two.zip", {"a.bin": data, "b.bin": data}),
+        "far more than": zipped(tmp_path / "huge.zip", {"vectors.bin": data + bytes(5_000_000)}),
+        "unusual way": zipped(tmp_path / "lzma.zip", {"vectors.bin": data}, zipfile.ZIP_LZMA),
+        "was altered": zipped(tmp_path / "short.zip", {"vectors.bin": data[:-1]}),
+    }
+    for cause, file in refused.items():
+        assert cause in command(tmp_path, "cache", "import", file, code=1)
+    whole = good.read_bytes()
+    for damaged in (whole[:4], whole[:-30], whole[:2000] + b"x" * 9 + whole[2009:]):
+        (tmp_path / "damaged.zip").write_bytes(damaged)
+        assert "the zip is cut short, or damaged" in command(tmp_path, "cache", "import", "damaged.zip", code=1)
+    assert cache_files() == []
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        assert "6 of them new" in command(
+            tmp_path, "cache", "import", f"http://127.0.0.1:{server.server_port}/artifact"
+        )
+        server.shutdown()
+    assert "Imported 6 vectors, 0 of" in command(tmp_path, "cache", "import", good)
+    assert not (tmp_path / "out").exists() and not (tmp_path.parent / "out").exists()
 
 
 @pytest.mark.full
