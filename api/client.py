@@ -12,9 +12,10 @@ import msgspec
 from .. import workers
 from ..pipeline import settings
 from ..pipeline.errors import VectrError
+from ..pipeline.wording import is_for_command_line
 from ..workers import HOST, Instance, Launch, Mode
 from .schemas.status import Status
-from .wire import LARGEST_BODY_BYTES, TIMEOUT_HEADER, WORKSPACE_HEADER
+from .wire import COMMAND_LINE_HEADER, LARGEST_BODY_BYTES, TIMEOUT_HEADER, WORKSPACE_HEADER
 
 _ANSWER_SECONDS = 60
 _RECOVERY_SECONDS = 10
@@ -75,6 +76,8 @@ class Client:
         if self.port is None:
             raise UnreachableError("Vectr is starting, and is not listening yet.")
         headers = self._headers | {TIMEOUT_HEADER: str(timeout).encode()}
+        if is_for_command_line():
+            headers[COMMAND_LINE_HEADER] = b"1"
         try:
             with closing(self._connection(timeout)) as connection:
                 connection.request("GET" if data is None else "POST", self._prefix + route, data, headers)

@@ -10,6 +10,7 @@ import falcon
 import msgspec
 
 from ..pipeline.errors import VectrError
+from ..pipeline.wording import for_command_line
 from ..workers import Mode
 from . import registry
 from .errors import ArgumentError, RefusedError
@@ -17,7 +18,7 @@ from .failures import explain_failure
 from .operation import Operation
 from .schemas.status import HEALTH
 from .service import Call, Service, Surface
-from .wire import CLIENT_HEADER, MODE_HEADER, SESSION_HEADER, BadJsonError, parse_json
+from .wire import CLIENT_HEADER, COMMAND_LINE_HEADER, MODE_HEADER, SESSION_HEADER, BadJsonError, parse_json
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,8 @@ class OperationResource:
         started = time.perf_counter()
         given = read_object(request) if operation.method == "POST" else dict(request.params)
         arguments, ignored = operation.parse(given | in_path)
-        reply = registry.run(operation, call_of(self._service, request, "rest"), arguments)
+        with for_command_line(bool(request.get_header(COMMAND_LINE_HEADER))):
+            reply = registry.run(operation, call_of(self._service, request, "rest"), arguments)
         if isinstance(reply, dict):  # Its keys are data, among which ours would not belong.
             send(response, reply)
             return

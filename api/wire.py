@@ -15,6 +15,8 @@ WORKSPACE_HEADER = "X-Vectr-Workspace"
 MODE_HEADER = "X-Vectr-Mode"
 SESSION_HEADER = "X-Session-ID"
 CLIENT_HEADER = "X-Vectr-Client"
+# A command sends this, so that the reply's messages name commands and not tools.
+COMMAND_LINE_HEADER = "X-Vectr-Command-Line"
 # How many seconds the caller will wait for the reply.
 TIMEOUT_HEADER = "X-Vectr-Timeout"
 # A hook on another machine names its checkout, whose paths then stand for the server's.

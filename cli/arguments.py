@@ -1,6 +1,7 @@
 """The command line's parser, and the flags that many commands share."""
 
 import argparse
+import difflib
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -32,10 +33,48 @@ COMMAND_MODULES = {
     "operations": "",
 }
 FORCE_HELP = "allow the home folder or / as the workspace"
+_MOST_SUGGESTIONS = 3
+# A word that is this like a command differs from it by about one letter.
+_SLIP_SIMILARITY = 0.8
 
 # It runs a command, and returns the exit code.
 Handler = Callable[[Namespace], int]
 T = TypeVar("T")
+
+
+class _Parser(ArgumentParser):
+    """A parser that answers a mistyped command with the nearest. Its subcommands' parsers are of this class too."""
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if isinstance(action, argparse._SubParsersAction) and value not in action.choices:
+            nearest = " or ".join(f"`{self.prog} {each}`" for each in _nearest_commands(value, action))
+            hint = f"Did you mean {nearest}?" if nearest else f"`{self.prog} --help` lists them."
+            self.error(f"{value[:80]!r} is not a command. {hint}")
+        is_refused_word = not action.option_strings and action.choices and value not in action.choices
+        if is_refused_word and (close := difflib.get_close_matches(str(value)[:80], list(action.choices or ()), n=1)):
+            self.error(f"invalid choice: {value!r}. Did you mean `{self.prog} {close[0]}`?")
+        super()._check_value(action, value)
+
+
+def _nearest_commands(typed: str, commands: argparse._SubParsersAction) -> list[str]:
+    """The commands that may be meant: by a slip, by their first letters, by a tool's name, or without their group."""
+    word = typed[:80].lower().replace("_", "-").removeprefix("vectr-")
+    names = list(commands.choices)
+    grouped = [
+        (group, name)
+        for group, parser in commands.choices.items()
+        for action in parser._actions
+        if isinstance(action, argparse._SubParsersAction)
+        for name in action.choices
+    ]
+    plainly_meant = [
+        *(name for name in names if sorted(name) == sorted(word)),
+        *difflib.get_close_matches(word, names, n=1, cutoff=_SLIP_SIMILARITY),
+        *(f"{group} {name}" for group, name in grouped if word in (name, f"{group}-{name}")),
+    ]
+    begun = [name for name in names if word and name.startswith(word)]
+    nearest = list(dict.fromkeys(plainly_meant)) or begun or difflib.get_close_matches(word, names, n=1)
+    return nearest[:_MOST_SUGGESTIONS]
 
 
 class Commands:
@@ -82,7 +121,7 @@ def build_parser(words: Sequence[str] = ()) -> ArgumentParser:
 
 def _load(modules: list[str]) -> Commands:
     about = "Search that understands a codebase, and working memory, for AI code editors."
-    parser = ArgumentParser(prog="vectr", description=about)
+    parser = _Parser(prog="vectr", description=about)
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
     commands = Commands(parser)
     for module in modules:

@@ -6,11 +6,14 @@ import sys
 from typing import NoReturn
 
 from ..pipeline.errors import VectrError
+from ..pipeline.wording import for_command_line
 from .arguments import build_parser
 from .output import guard_terminal
 
 # For these, SIGTERM is the normal way to end.
 _RUN_UNTIL_STOPPED = ("run", "watch")
+# What these pass on is read by an agent, which has tools.
+_SERVE_AGENTS = ("hook", "mcp-stdio", "proxy", "run")
 
 
 def dispatch() -> NoReturn:
@@ -21,7 +24,8 @@ def dispatch() -> NoReturn:
     # As an exception, so that leases, locks and children are let go.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(code_if_terminated))
     try:
-        code = arguments.handler(arguments)
+        with for_command_line(arguments.command_name not in _SERVE_AGENTS):
+            code = arguments.handler(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -15,6 +15,7 @@ from ...pipeline.errors import VectrError
 from ...pipeline.index import Catalog, Replica, Topic
 from ...pipeline.languages import language_named
 from ...pipeline.search import WEIGHTS, QueryKind
+from ...pipeline.wording import tool_or_command
 from ...pipeline.workspace import Skip, Workspace
 from ...workers import OUTDATED, is_outdated
 from ..editors import guidance_style
@@ -57,7 +58,7 @@ class MemoryCounts:
             return ""
         return (
             f"{self.stale_tasks} tasks are older than {_STALE_TASK_DAYS} days (oldest: #{self.oldest_stale_task}). "
-            "vectr_supersede retires one that is done."
+            f"{tool_or_command('vectr_supersede', 'vectr supersede')} retires one that is done."
         )
 
 

@@ -20,6 +20,7 @@ from ...pipeline.answers import (
 )
 from ...pipeline.budget import Budget
 from ...pipeline.text import CUT_MARK, clip_line, counted, numbered
+from ...pipeline.wording import tool_or_command
 from ..wire import REPLY_CHARS
 from .search import FRAMES_HEADING, frame_remark
 
@@ -66,7 +67,7 @@ def _location_lines(name: str, locations: Locations) -> list[str]:
     elif locations.mentions.total:
         return [f"No exact match for '{name}': no definition was recognized, but the name occurs."]
     else:
-        return [f"No exact match for '{name}', and nothing like it is defined here. Try vectr_search."]
+        return [f"No exact match for '{name}', and nothing like it is defined here. Try {_search()}."]
 
     if locations.path and locations.line is None:
         lines.append(f"Outline of {locations.path}" + ("" if locations.found else ": it defines no symbol"))
@@ -94,7 +95,7 @@ def _location_lines(name: str, locations: Locations) -> list[str]:
 
 def _frame_lines(locations: Locations) -> list[str]:
     if not locations.found:
-        return ["No exact match: none of the frames of this trace is in an indexed file. Try vectr_search with it."]
+        return [f"No exact match: none of the frames of this trace is in an indexed file. Try {_search()} with it."]
     lines = [FRAMES_HEADING]
     for rank, (site, snippet) in enumerate(locations.found):
         lines += ["", *_located_heading(locations, rank)]
@@ -103,6 +104,10 @@ def _frame_lines(locations: Locations) -> list[str]:
     if locations.sites_left_out:
         lines += ["", f"Not shown: {counted(locations.sites_left_out, 'outer frame')}. Raise limit."]
     return lines
+
+
+def _search() -> str:
+    return tool_or_command("vectr_search", "vectr search")
 
 
 def _snippet_lines(site: Site, snippet: Snippet) -> list[str]:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ...pipeline.budget import Budget
 from ...pipeline.text import CUT_MARK, clip_line, counted, numbered
+from ...pipeline.wording import tool_or_command
 from ...pipeline.workspace import Workspace
 from ..schemas.search import Explanation, FetchReply, FetchResult, SearchReply, SearchResult, TraceFrame
 from ..wire import REPLY_CHARS
@@ -47,7 +48,7 @@ def fetch(reply: FetchReply, workspace: Workspace) -> str:
             blocks.append(missing_text(whole))
             continue
         result = whole if whole.members else fit_excerpt(whole, budget.left, is_numbered=True)
-        code = excerpt_text(result, "vectr_fetch", budget.left)
+        code = excerpt_text(result, budget.left)
         budget.spend(len(code))
         lines = [f"[{workspace.index_path(result.file_path)}:{result.lines if result.content else whole.lines}]"]
         if result.reason:
@@ -68,7 +69,7 @@ def numbered_text(content: str, lines: str) -> str:
     return "\n".join(numbered(*each) for each in enumerate(content.split("\n"), int(lines.partition("-")[0])))
 
 
-def excerpt_text(result: FetchResult, fetch_name: str, max_chars: int = REPLY_CHARS) -> str:
+def excerpt_text(result: FetchResult, max_chars: int = REPLY_CHARS) -> str:
     """Fetched code with line numbers. A long class comes as its first lines, and then a line for each member."""
     if not result.members:
         return numbered_text(result.content, result.lines)
@@ -78,13 +79,17 @@ def excerpt_text(result: FetchResult, fetch_name: str, max_chars: int = REPLY_CH
     if any(line.strip() for line in head[_HEAD_LINES:]):
         lines.append(CUT_MARK)
     lines.append(
-        f"(a long class, shown as its members; {fetch_name} one by name or by lines, or all as path:{result.lines})"
+        f"(a long class, shown as its members; {_fetch()} one by name or by lines, or all as path:{result.lines})"
     )
     members = [f"{each.lines}: {each.signature}" for each in result.members]
     shown = Budget(max_chars - sum(map(len, lines))).take(members, separator=1)
     if len(shown) < len(members):
         shown.append(f"{CUT_MARK} and {counted(len(members) - len(shown), 'more member')}")
     return "\n".join([*lines, *shown])
+
+
+def _fetch() -> str:
+    return tool_or_command("vectr_fetch", "vectr fetch")
 
 
 def frame_lines(frames: list[TraceFrame], shown_path: Callable[[str], str]) -> list[str]:
@@ -118,7 +123,8 @@ def notes_section(index_lines: list[str]) -> list[str]:
     """The lines that end a reply whose code has notes anchored to it."""
     if not index_lines:
         return []
-    return ["", "Notes on this code (vectr_recall note_id=N expands one):", *index_lines]
+    recall = tool_or_command("vectr_recall note_id=N", "vectr recall --id N")
+    return ["", f"Notes on this code ({recall} expands one):", *index_lines]
 
 
 def explanation_text(explanation: Explanation) -> str:
@@ -245,7 +251,7 @@ def _hit_text(rank: int, hit: SearchResult, workspace: Workspace) -> str:
     if hit.content:
         lines.append(hit.content if hit.numbered else numbered_text(hit.content.rstrip("\n"), hit.lines))
     if hit.abridged:
-        lines.append("(abridged; vectr_fetch this id)")
+        lines.append(f"(abridged; {_fetch()} this id)")
     return "\n".join(lines)
 
 

@@ -159,7 +159,7 @@ def _print_excerpts(reply: FetchReply) -> None:
             continue
         print_styled((f"[{shown_path(result.file_path)}:{result.lines}]", "bold cyan"))
         if result.members:
-            print(excerpt_text(result, "vectr fetch"))
+            print(excerpt_text(result))
         else:
             _print_numbered(result.content, result.file_path, result.lines)
         if result.reason:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ...pipeline.budget import CHARS_PER_TOKEN
+from ...pipeline.wording import tool_or_command
 from ..notes import KINDS, Note, NoteText, body, date, inline
 from ..secrets import redacted
 from .ledger import Cost
@@ -71,7 +72,8 @@ class Delivery:
             ids = _id_list(self.waiting[:12])
             if len(self.waiting) > 12:
                 ids += ", …"
-            blocks.append(f"({len(self.waiting)} more did not fit; vectr_recall has them: {ids})")
+            recall = tool_or_command("vectr_recall", "vectr recall")
+            blocks.append(f"({len(self.waiting)} more did not fit; {recall} has them: {ids})")
         return "\n\n".join(blocks)
 
     @property
