@@ -72,7 +72,7 @@ def is_choice_of_wording(node):
 def sentences_naming_tools(node):
     """The strings under a node that name a tool among other words, and offer no command in its place."""
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    is_declaration = isinstance(node, ast.Call) and getattr(node.func, "id", "") in DECLARATIONS
+    is_declaration = isinstance(node, ast.Call) and ast.unparse(node.func).partition("[")[0] in DECLARATIONS
     if is_docstring or is_declaration or is_choice_of_wording(node) or getattr(node, "name", "") in AGENTS_FUNCTIONS:
         return
     is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
