@@ -6,6 +6,7 @@ import sys
 from typing import NoReturn
 
 from ..pipeline.errors import VectrError
+from ..pipeline.state import move_former_cache
 from ..pipeline.wording import for_command_line
 from .arguments import build_parser
 from .output import guard_terminal
@@ -24,6 +25,7 @@ def dispatch() -> NoReturn:
     # As an exception, so that leases, locks and children are let go.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(code_if_terminated))
     try:
+        move_former_cache()
         with for_command_line(arguments.command_name not in _SERVE_AGENTS):
             code = arguments.handler(arguments)
         sys.stdout.flush()

@@ -12,6 +12,8 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any, Self, TextIO
 
+from ..pipeline import system
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -140,7 +142,7 @@ def guard_terminal() -> None:
     """Replace control characters in whatever is printed or logged from now on, so that none steers the terminal."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors="backslashreplace", **system.OUTPUT_OPTIONS)
     sys.stdout = _SanitizingStream(sys.stdout)
     sys.stderr = _SanitizingStream(sys.stderr)
 

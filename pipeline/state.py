@@ -2,11 +2,18 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from . import settings, system
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+# What the cache's root holds. The first says where the cache is, while it is being moved.
+_CACHE_PARTS = ("workspaces", "models", "vectors")
 # A cache folder that holds this file was made by us, and may be deleted.
 MARKER = ".vectr-daemon"
 
@@ -45,6 +52,18 @@ def cache_root() -> Path:
     return (settings.cache_dir() or Path(system.cache_home())) / "vectr-daemon"
 
 
+def move_former_cache() -> None:
+    """Move the cache out of the memory's folder, where the first release kept it on Windows. The memory stays."""
+    if not (homes := system.cache_move()) or os.environ.get(settings.cache_dir.variable, "").strip():
+        return
+    former, present = (Path(home, "vectr-daemon") for home in homes)
+    with suppress(OSError):  # Windows refuses while a daemon runs there. A later command tries again.
+        for part in _CACHE_PARTS:
+            if (former / part).is_dir() and not (present / part).exists():
+                _create_root(present)
+                (former / part).rename(present / part)
+
+
 def data_root() -> Path:
     """The folder for what cannot be rebuilt: the user's memory."""
     parent = settings.db_dir()
@@ -64,12 +83,35 @@ def make_cache_folder(folder: Path) -> Path:
     return folder
 
 
-def remove_cache_folder(folder: Path) -> None:
-    """Delete a cache folder, but only if we made it: Vectr 1.12 keeps its users' notes in the cache."""
+def remove_cache_folder(folder: Path, held: "BaseFileLock | None" = None) -> None:
+    """Delete a cache folder, but only if we made it: Vectr 1.12 keeps its users' notes in the cache.
+
+    `held` is a lock inside it that the caller holds. It goes last, since Windows deletes no file that is open.
+    """
+    if not (folder / MARKER).exists():
+        return
+    # With the marker still there, what is left after a failure can be deleted another time.
+    kept = {MARKER, Path(held.lock_file).name} if held else {MARKER}
+    for entry in list(folder.iterdir()):
+        if entry.name not in kept:
+            _remove(entry)
+    if held and not system.CAN_MOVE_OPEN_FILES:
+        held.release(force=True)
+    _remove(folder)
+
+
+def _remove(path: Path) -> None:
     import shutil
 
-    if (folder / MARKER).exists():
-        shutil.rmtree(folder)
+    if path.is_dir() and not path.is_symlink():
+        system.retry_while_busy(lambda: shutil.rmtree(path))
+    else:
+        remove_file(path)
+
+
+def remove_file(path: Path) -> None:
+    """Delete a file if it exists, even one that another process is reading."""
+    system.retry_while_busy(lambda: path.unlink(missing_ok=True))
 
 
 def make_data_folder(folder: Path) -> Path:
@@ -98,7 +140,7 @@ def write_atomically(path: Path, data: bytes, new_mode: int = 0o666) -> None:
             file.write(data)
         if path.exists():
             draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        system.retry_while_busy(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
 

@@ -1,11 +1,22 @@
 """What differs between Linux, macOS and Windows. No other module asks which of them it is on.
 
 Each name says what differs, so that its callers read the same everywhere. Every hook loads this module, so it imports
-only `os` and `sys` at the top.
+only built-in modules at the top.
 """
 
 import os
 import sys
+import time
+
+TYPE_CHECKING = False  # `typing` is slow to load.
+if TYPE_CHECKING:
+    import subprocess
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any, BinaryIO, TypeVar
+
+    from watchdog.observers.api import BaseObserver
+
+    T = TypeVar("T")
 
 _WINDOWS = sys.platform == "win32"
 _MACOS = sys.platform == "darwin"
@@ -16,10 +27,21 @@ _LINUX = sys.platform == "linux"
 
 
 def cache_home() -> str:
-    """The folder for the user's caches. Windows has none apart from the data's, so there it is a subfolder."""
-    if _WINDOWS:
-        return os.path.join(_local_app_data(), "Cache")
-    return _xdg_folder("XDG_CACHE_HOME", "~/Library/Caches" if _MACOS else "~/.cache")
+    """The folder for the user's caches."""
+    if not _WINDOWS:
+        return _xdg_folder("XDG_CACHE_HOME", "~/Library/Caches" if _MACOS else "~/.cache")
+    former, present = cache_move() or ("", "")
+    # A daemon that was started in the former place must be found until it stops.
+    return former if _has_workspaces(former) and not _has_workspaces(present) else present
+
+
+def cache_move() -> tuple[str, str] | None:
+    """The former folder for caches and the present one, if they differ. On Windows the former is also the data's."""
+    return (_local_app_data(), os.path.join(_local_app_data(), "Cache")) if _WINDOWS else None
+
+
+def _has_workspaces(home: str) -> bool:
+    return os.path.isdir(os.path.join(home, "vectr-daemon", "workspaces"))
 
 
 def data_home() -> str:
@@ -42,16 +64,36 @@ def _xdg_folder(variable: str, default: str) -> str:
 
 # Windows neither renames, replaces nor deletes a file while a process has it open.
 CAN_MOVE_OPEN_FILES = not _WINDOWS
-# Whether two names that differ in case, or in Unicode's normal form, are usually two files.
-HAS_EXACT_FILE_NAMES = not (_WINDOWS or _MACOS)
 # With these, opening follows no link, waits for no pipe and takes no terminal.
 SAFE_OPEN_FLAGS = 0 if sys.platform == "win32" else os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 SQLITE_VFS_WITHOUT_LOCKS = "win32-none" if _WINDOWS else "unix-none"
 
+_BUSY_FILE_SECONDS = 3
 # For Linux's statx(2).
 _AT_FDCWD = -100
 _STATX_BTIME = 0x800
 _BTIME_OFFSET = 80
+
+
+def retry_while_busy(action: "Callable[[], T]") -> "T":
+    """Open, replace or delete a file that another process may be using for a moment, which Windows refuses."""
+    deadline = time.monotonic() + _BUSY_FILE_SECONDS
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if CAN_MOVE_OPEN_FILES or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def comparable_path(path: str) -> str:
+    """One form for all spellings of a path. On macOS and Windows, neither case nor Unicode's normal form counts."""
+    if not (_WINDOWS or _MACOS):
+        return path
+    import unicodedata
+
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def birth_time(path: os.PathLike[str]) -> float | None:
@@ -87,10 +129,44 @@ def open_file_limit() -> int | None:
 # inotify takes a watch for every folder, so ignored ones are best left out. Elsewhere one watch covers a whole tree.
 # There a flat watch does harm: macOS drops its folders' events, and Windows cannot rename a folder above a watched one.
 WATCHES_EACH_FOLDER = not (_WINDOWS or _MACOS)
-# How long watchdog's emitter waits. On Windows it gathers events for that long; elsewhere the first event wakes it.
-EMITTER_TIMEOUT_SECONDS = 0.05 if _WINDOWS else 3600
-# watchdog's emitter for macOS says nothing when the system has dropped events.
-REPORTS_LOST_EVENTS = not _MACOS
+
+# Apple's kFSEventStreamEventFlagMustScanSubDirs.
+_FSEVENTS_DROPPED = 0x1
+# Where the first event wakes an emitter, it need never wake by itself.
+_EMITTER_SECONDS = 3600
+# On Windows the emitter gathers events for its whole timeout.
+_BATCH_SECONDS = 0.05
+
+
+def file_observer() -> "BaseObserver":
+    """watchdog's observer, set up to report changes at once, to leave out reads, and to say when events are lost."""
+    if _MACOS:
+        return _fsevents_observer()
+    if _WINDOWS:
+        from watchdog.observers import winapi
+        from watchdog.observers.read_directory_changes import WindowsApiObserver
+
+        changes = winapi.WATCHDOG_FILE_NOTIFY_FLAGS & ~winapi.FILE_NOTIFY_CHANGE_LAST_ACCESS
+        return WindowsApiObserver(timeout=_BATCH_SECONDS, notify_filter=changes)
+    from watchdog.observers import Observer
+
+    return Observer(timeout=_EMITTER_SECONDS)
+
+
+def _fsevents_observer() -> "BaseObserver":
+    from watchdog.events import EventsLostEvent
+    from watchdog.observers.api import BaseObserver
+    from watchdog.observers.fsevents import FSEventsEmitter
+
+    class LossReportingEmitter(FSEventsEmitter):
+        """watchdog's own says nothing when macOS has dropped events."""
+
+        def events_callback(self, paths: list[bytes], inodes: list[int], flags: list[int], ids: list[int]) -> None:
+            if any(each & _FSEVENTS_DROPPED for each in flags):
+                self.queue_event(EventsLostEvent(self.watch.path, is_directory=True))
+            super().events_callback(paths, inodes, flags, ids)
+
+    return BaseObserver(LossReportingEmitter, timeout=_EMITTER_SECONDS)
 
 
 # Processes.
@@ -101,6 +177,10 @@ REPORTS_SLEEPING_PROCESSES = _LINUX
 _PR_SET_PDEATHSIG = 1
 _FAULT_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP", "SIGPROF")
 _WINDOWS_FAULTS = range(0xC0000000, 0xC0010000)
+_WINDOWS_ABORT = 3
+_WINDOWS_TIMEOUT = 0xC00000B5
+# The timer that `limit_cpu_time` has set on Windows.
+_windows_timer = None
 
 
 def usable_cores() -> int:
@@ -116,6 +196,33 @@ def is_surely_dead(pid: int) -> bool:
     except OSError:
         return True
     return False
+
+
+def start_python(
+    command: "Sequence[str]", env: "Mapping[str, str] | None" = None, **options: "Any"
+) -> "subprocess.Popen[bytes]":
+    """Like Popen, for a command that begins with `sys.executable`. The result's pid is that of Python itself.
+
+    On Windows a virtual environment's python.exe only launches the real one. It is passed over, as by multiprocessing.
+    """
+    import subprocess
+
+    real_python = getattr(sys, "_base_executable", sys.executable)
+    if _WINDOWS and real_python != sys.executable:
+        command = [real_python, *command[1:]]
+        env = {**(os.environ if env is None else env), "__PYVENV_LAUNCHER__": sys.executable}
+    return subprocess.Popen(command, env=env, **options)
+
+
+def take_standard_input() -> "BinaryIO":
+    """Standard input as a file of the caller's own, with the null device put in its place.
+
+    On Windows, while anyone waits to read a pipe, loading a library that looks at that pipe hangs, as numpy's does.
+    """
+    taken = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as null:
+        os.dup2(null.fileno(), 0)
+    return taken
 
 
 def detached_creation_flags() -> int:
@@ -147,16 +254,33 @@ def request_parent_death_signal() -> bool:
 
 def limit_cpu_time(seconds: int) -> None:
     """End this process as by a fault, once it has used this much more CPU time. 0 lifts the limit."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        _limit_wall_time(2 * seconds)  # Windows has no timer of CPU time, and the process may have to wait its turn.
+    else:
         import signal
 
         signal.setitimer(signal.ITIMER_PROF, seconds)  # With no handler, it ends the process.
 
 
+def _limit_wall_time(seconds: int) -> None:
+    """Have Windows call ExitProcess from a thread of its own, since a hung parser holds the GIL."""
+    assert sys.platform == "win32"
+    import ctypes
+
+    global _windows_timer
+    kernel = ctypes.windll.kernel32
+    if _windows_timer:
+        kernel.DeleteTimerQueueTimer(None, _windows_timer, None)
+    _windows_timer = ctypes.c_void_p()
+    if seconds:
+        code = ctypes.c_void_p(_WINDOWS_TIMEOUT)
+        kernel.CreateTimerQueueTimer(ctypes.byref(_windows_timer), None, kernel.ExitProcess, code, seconds * 1000, 0, 0)
+
+
 def is_fault(exit_code: int) -> bool:
     """Whether a process that ended with this code crashed or ran out of CPU time, and was not killed from outside."""
     if _WINDOWS:
-        return exit_code in _WINDOWS_FAULTS
+        return exit_code in _WINDOWS_FAULTS or exit_code == _WINDOWS_ABORT
     import signal
 
     return any(exit_code == -getattr(signal, name) for name in _FAULT_SIGNALS)
@@ -166,6 +290,8 @@ def is_fault(exit_code: int) -> bool:
 
 GIT_PROGRAM = "git.exe" if _WINDOWS else "git"
 DEFAULT_TEXT_EDITOR = "notepad" if _WINDOWS else "vi"
+# For `reconfigure`. Windows would write into a pipe in a legacy code page, and turn a file's CRLF into CR CR LF.
+OUTPUT_OPTIONS: "dict[str, Any]" = {"encoding": "utf-8", "newline": ""} if _WINDOWS else {}
 
 
 def split_command(command: str) -> list[str]:
@@ -175,6 +301,89 @@ def split_command(command: str) -> list[str]:
     if _WINDOWS:
         return [word.strip('"') for word in shlex.split(command, posix=False)]
     return shlex.split(command)
+
+
+# Commands that are shown for the user to run: for PowerShell on Windows, and elsewhere for a POSIX shell.
+
+# PowerShell takes each of these for an apostrophe.
+_POWERSHELL_QUOTES = "'\u2018\u2019\u201a\u201b"
+
+Word = str | os.PathLike[str]
+
+
+def quoted(word: Word) -> str:
+    """A word that the shell takes as it is."""
+    import shlex
+
+    text = os.fspath(word)
+    if not _WINDOWS:
+        return shlex.quote(text)
+    is_plain = text and all(character.isalnum() or character in "_-./:\\" for character in text)
+    return text if is_plain else _powershell_string(text)
+
+
+def _powershell_string(word: Word) -> str:
+    return "'" + "".join(each * 2 if each in _POWERSHELL_QUOTES else each for each in os.fspath(word)) + "'"
+
+
+def command_line(*words: Word) -> str:
+    """A program and its arguments."""
+    line = " ".join(map(quoted, words))
+    return f"& {line}" if _WINDOWS and line.startswith("'") else line
+
+
+def in_turn(*commands: str) -> str:
+    """Commands on one line, each of which runs only if the one before has worked."""
+    if not _WINDOWS:
+        return " && ".join(commands)
+    return "; ".join([commands[0], *(f"if ($?) {{ {command} }}" for command in commands[1:])])
+
+
+def command_to_set(variable: str, value: str) -> str:
+    return f"$env:{variable} = {_powershell_string(value)}" if _WINDOWS else f"export {variable}={quoted(value)}"
+
+
+def command_to_unset(variable: str) -> str:
+    return f"Remove-Item Env:{variable}" if _WINDOWS else f"unset {variable}"
+
+
+def command_to_add_to_path(folder: Word) -> str:
+    if _WINDOWS:
+        return f"$env:PATH = {_powershell_string(f'{folder};')} + $env:PATH"
+    return f'export PATH={quoted(folder)}:"$PATH"'
+
+
+def command_to_remove(path: Word) -> str:
+    if _WINDOWS:
+        return command_line("Remove-Item", "-Recurse", "-Force", "-LiteralPath", path)
+    return command_line("rm", "-r", path) if os.path.isdir(path) else command_line("rm", path)
+
+
+def command_to_make_folder(path: Word) -> str:
+    return command_line("mkdir", "-Force" if _WINDOWS else "-p", path)
+
+
+def command_to_make_writable(folder: Word) -> str:
+    if _WINDOWS:
+        return f'icacls {quoted(folder)} /grant "${{env:USERNAME}}:(OI)(CI)M"'
+    return command_line("chmod", "u+rwx", folder)
+
+
+def command_to_edit(file: Word) -> str:
+    return f"notepad {quoted(file)}" if _WINDOWS else f"${{EDITOR:-vi}} {quoted(file)}"
+
+
+def command_to_append(line: str, file: Word) -> str:
+    if _WINDOWS:
+        return f"Add-Content -Encoding UTF8 -LiteralPath {quoted(file)} -Value '', {_powershell_string(line)}"
+    return f"printf '\\n%s\\n' {quoted(line)} >> {quoted(file)}"
+
+
+def command_to_move_aside(path: Word) -> str:
+    # To a name that is made up only then, since a repository could have a link waiting under any that we chose.
+    if _WINDOWS:
+        return f"Move-Item -LiteralPath {quoted(path)} ({_powershell_string(f'{path}.unused-')} + (New-Guid))"
+    return f'mv {quoted(path)} "$(mktemp -d {quoted(f"{path}.unused-XXXXXX")})"'
 
 
 def command_to_install_git() -> str:

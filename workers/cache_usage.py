@@ -41,10 +41,10 @@ def prune_cache(most_vector_bytes: int, is_dry: bool) -> list[CacheUsage]:
     removed = []
     for state, usage in _indexes().items():
         if usage.remark == _FOLDER_IS_GONE:
-            with contextlib.suppress(Timeout), FileLock(owner_lock_file(state), timeout=0):
+            with contextlib.suppress(Timeout), FileLock(owner_lock_file(state), timeout=0) as held:
                 removed.append(usage)
                 if not is_dry:
-                    remove_cache_folder(state.path)
+                    remove_cache_folder(state.path, held)
 
     caches = _vector_caches()
     for usage in caches:

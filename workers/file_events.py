@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from watchdog import events
-from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from ..pipeline import system
@@ -60,10 +59,11 @@ class FileEvents(events.FileSystemEventHandler):
         self._root_inodes = [_inode(root) for root in workspace.roots]
         self._own_files = os.path.join(os.path.realpath(cache_root()), "")
         self._git_folders: set[str] = set()
+        self._top_folders: set[str] = set()
         self._paths: set[str] = set()
         self._lock = threading.Lock()
         self._watches: dict[_WatchedFolder, ObservedWatch] = {}
-        self._observer = Observer(timeout=system.EMITTER_TIMEOUT_SECONDS)
+        self._observer = system.file_observer()
         self._observer.start()
         # At the watch limit, a folder that appears later goes unwatched with only a line in the log.
         logging.getLogger("watchdog.observers.inotify").addFilter(self._notice_unwatched)
@@ -86,11 +86,13 @@ class FileEvents(events.FileSystemEventHandler):
             self.scan_needed.set()
 
     def watch(self, top_folders: Iterable[str]) -> bool:
-        """Watch each root flat and these folders in depth. True if something was unwatched until now."""
+        """Watch each root's own files, and these folders in depth. True if something was unwatched until now."""
         if self.failure:
             self._observer.unschedule_all()  # Other programs need watches too.
             return False
-        wanted = self._wanted(list(top_folders))
+        former_top_folders = self._top_folders
+        self._top_folders = set(top_folders)
+        wanted = self._wanted()
         dead = {emitter.watch for emitter in self._observer.emitters if not emitter.is_alive()}
         for folder, watch in list(self._watches.items()):
             if folder not in wanted or watch in dead:
@@ -106,17 +108,19 @@ class FileEvents(events.FileSystemEventHandler):
             except OSError as error:
                 self.failure = error.strerror or str(error)
                 break
-        return bool(added)
+        return bool(added or self._top_folders - former_top_folders)
 
-    def _wanted(self, top_folders: list[str]) -> set[_WatchedFolder]:
+    def _wanted(self) -> set[_WatchedFolder]:
         roots = self._workspace.roots
         self.git_failure = None
         self._git_folders = {str(folder) for root in roots for folder in self._git_folders_of(root)}
         flat = list(self._git_folders)
+        if not system.WATCHES_EACH_FOLDER:
+            flat = [folder for folder in flat if self._workspace.index_path(folder) is None]
         recursive = []
         for root in map(str, roots):
-            inside = [folder for folder in top_folders if os.path.dirname(folder) == root]
-            if len(inside) > _MOST_TOP_FOLDERS:
+            inside = [folder for folder in self._top_folders if os.path.dirname(folder) == root]
+            if len(inside) > _MOST_TOP_FOLDERS or not system.WATCHES_EACH_FOLDER:
                 recursive.append(root)
             else:
                 flat.append(root)
@@ -143,18 +147,39 @@ class FileEvents(events.FileSystemEventHandler):
             elif not event.is_synthetic:  # The moved or created folder above it has its own event.
                 for path in (event.src_path, event.dest_path):
                     if path:
-                        self._record_change(os.fsdecode(path), event.is_directory)
+                        self._record_change(self._as_roots_are_spelled(os.fsdecode(path)), event.is_directory)
         except Exception:  # It would end the observer's thread.
             log.exception("Could not handle %s.", event)
             self.scan_needed.set()
 
+    def _as_roots_are_spelled(self, absolute: str) -> str:
+        """macOS reports a path as the disk spells it, though the user may have typed its root in another case."""
+        if self._workspace.index_path(absolute) is None:
+            parts = Path(absolute).parts
+            for root in self._workspace.roots:
+                depth = len(root.parts)
+                if system.comparable_path(str(Path(*parts[:depth]))) == system.comparable_path(str(root)):
+                    return str(root.joinpath(*parts[depth:]))
+        return absolute
+
+    def _is_wanted(self, absolute: str) -> bool:
+        """False below an ignored top folder, such as node_modules, which a watch of the whole root reports too."""
+        for root in self._workspace.roots:
+            inside = os.path.join(root, "")
+            if (absolute + os.sep).startswith(inside):
+                top, is_below, _ = absolute[len(inside) :].partition(os.sep)
+                if not is_below or inside + top in self._top_folders:
+                    return True
+        return False
+
     def _record_change(self, absolute: str, is_folder: bool) -> None:
         parent, name = os.path.split(absolute)
-        if name in _RULE_FILES or (name in _GIT_RULE_FILES and parent in self._git_folders):
+        is_wanted = self._is_wanted(absolute)
+        if (name in _RULE_FILES and is_wanted) or (name in _GIT_RULE_FILES and parent in self._git_folders):
             self.scan_needed.set()
             return
         path = self._workspace.index_path(absolute)
-        if path is None or "/.git/" in f"/{path}" or absolute.startswith(self._own_files):
+        if path is None or not is_wanted or "/.git/" in f"/{path}" or absolute.startswith(self._own_files):
             return
         if is_folder and any(str(root) in (parent, absolute) for root in self._workspace.roots):
             self.scan_needed.set()  # The folders to watch have changed.

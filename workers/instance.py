@@ -15,7 +15,7 @@ from typing import Literal, TypeVar
 import msgspec
 import psutil
 
-from ..pipeline import settings
+from ..pipeline import settings, system
 from ..pipeline.state import StateFolder, cache_root, short_hash, write_atomically
 from ..pipeline.workspace import Workspace
 
@@ -139,7 +139,7 @@ def owner_lock_file(state: StateFolder) -> Path:
 
 def _read_record(path: Path, kind: type[T]) -> T | None:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
+        return msgspec.json.decode(system.retry_while_busy(path.read_bytes), type=kind)
     except (OSError, msgspec.DecodeError, UnicodeError):
         return None
 
@@ -179,7 +179,7 @@ def installation_stamp() -> str:
 def kept_port(state: StateFolder) -> int | None:
     """The workspace's own port, if it has had one."""
     try:
-        return settings.parse_port((state.path / "port").read_text())
+        return settings.parse_port(system.retry_while_busy((state.path / "port").read_text))
     except (OSError, ValueError):
         return None
 

@@ -54,7 +54,7 @@ def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
     state = launch.workspace.state
     rotate_log(state)
     with state.log.open("ab") as log_file:
-        supervisor = subprocess.Popen(
+        supervisor = system.start_python(
             role_command("supervisor", launch.roots[0]),
             stdin=subprocess.DEVNULL,
             stdout=log_file,

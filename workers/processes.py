@@ -40,14 +40,15 @@ def spawn(role: str, root: Path) -> subprocess.Popen[bytes]:
 
     On Linux the child ends with the calling thread, so that thread must last.
     """
-    return subprocess.Popen(role_command(role, root), stdin=subprocess.PIPE)
+    return system.start_python(role_command(role, root), stdin=subprocess.PIPE)
 
 
 def exit_with_parent() -> None:
     """End this process when its parent ends, even if it is suspended or stuck in a call that holds the GIL."""
     if not system.request_parent_death_signal():
         guard = Path(__file__).with_name("orphan_guard.py")
-        subprocess.Popen([sys.executable, "-P", guard, str(os.getpid())], stdin=sys.stdin)
+        with system.take_standard_input() as pipe:
+            system.start_python([sys.executable, "-P", str(guard), str(os.getpid())], stdin=pipe)
         return
 
     # The kernel sends no signal for a parent that had already ended.

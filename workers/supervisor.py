@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from ..pipeline import system
 from ..pipeline.errors import VectrError
 from ..pipeline.index import IndexFolder
-from ..pipeline.state import MARKER
+from ..pipeline.state import MARKER, remove_file
 from .instance import (
     Instance,
     Launch,
@@ -64,7 +64,7 @@ def owning(launch: Launch) -> Iterator[Instance]:
     except Timeout:
         raise VectrError(f"Vectr is already running for {launch.roots[0]}.") from None
     with held:
-        instance_file(state).unlink(missing_ok=True)
+        remove_file(instance_file(state))
         IndexFolder(state).begin_run()
         instance = Instance(launch, os.getpid(), psutil.Process().cmdline(), installation=installation_stamp())
         instance.save()
@@ -180,7 +180,7 @@ def blame_file(index: IndexFolder, pid: int, exit_code: int) -> bool:
     """Count a worker's death against the file that it was parsing. False if there was none, or it was killed."""
     note = index.worker_note(pid)
     file = int.from_bytes(note.read_bytes()) if note.exists() else _NO_FILE
-    note.unlink(missing_ok=True)
+    remove_file(note)
     if file == _NO_FILE or not system.is_fault(exit_code):
         return False
     with index.open_catalog() as catalog:

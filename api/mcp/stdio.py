@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from ...pipeline import system
 from ...pipeline.errors import VectrError
 from ...workers import OUTDATED, VectorKeeper, is_outdated, keeping_alive
 from ..client import Client, JoinedClient
@@ -34,6 +35,7 @@ def serve_stdio(client: Client | None, service: Service | None) -> None:
     # Whatever a library prints must not reach the protocol's stream.
     output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    messages = system.take_standard_input()
 
     own_session = secrets.token_hex(16)
     toolsets = service.toolsets if service else ()
@@ -53,7 +55,7 @@ def serve_stdio(client: Client | None, service: Service | None) -> None:
             background.enter_context(_keeping_instance(client))
         if local:
             background.enter_context(local.keeping_vectors())
-        for line in sys.stdin.buffer:
+        for line in messages:
             body = answer(line, tools).body if line.strip() else None
             if body is not None:
                 output.write(msgspec.json.encode(body) + b"\n")

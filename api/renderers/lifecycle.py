@@ -1,9 +1,9 @@
 """What is said after erasing many notes. The other changes have a line each, which their handlers write."""
 
-import shlex
 from pathlib import Path
 
 from ...memory.store import KEPT_DAYS
+from ...pipeline import system
 from ...pipeline.text import counted
 
 
@@ -23,6 +23,6 @@ def recovery_text(copy: Path, root: Path | None) -> str:
         restore += ["--workspace", str(root)]
     return (
         f"Nobody confirmed this, so a recovery copy is kept for {KEPT_DAYS} days: {copy}\n"
-        f"To restore it{'' if root else ', in its workspace'}: {shlex.join(restore)}\n"
-        f"To erase it now: {shlex.join(['rm', str(copy)])}"
+        f"To restore it{'' if root else ', in its workspace'}: {system.command_line(*restore)}\n"
+        f"To erase it now: {system.command_to_remove(copy)}"
     )

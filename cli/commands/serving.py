@@ -125,7 +125,8 @@ def run_proxy(arguments: Namespace) -> int:
     except OSError as error:
         raise VectrError(f"The proxy cannot listen on port {port}: {error.strerror}.") from None
     notify(f"Relaying to {display_url(upstream)}. Ctrl-C stops it. In the agent's shell, run:")
-    print(f"export ANTHROPIC_BASE_URL=http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    print(system.command_to_set("ANTHROPIC_BASE_URL", address), flush=True)
     if instance is None:
         notify("Vectr is not running, so no new note is added until `vectr start`.")
     with contextlib.suppress(KeyboardInterrupt):

@@ -1,10 +1,10 @@
 """The list of doctor's checks, and those on what is running: the daemon, a team's instance and the models."""
 
-import shlex
 import sqlite3
 from collections.abc import Callable, Iterator
 
 from ...api.version import product_version
+from ...pipeline import system
 from ...pipeline.embedding import EmbeddingModel
 from ...pipeline.errors import VectrError
 from ...pipeline.web import display_url
@@ -12,7 +12,7 @@ from ..target import Target
 from .editors import check_editors, check_hooks
 from .examination import Examination, Finding, failure, ok, warning
 from .machine import check_install, check_settings, check_space, check_watches
-from .stores import check_index, check_memory
+from .stores import check_index, check_memory, check_vector_search
 
 _Check = Callable[[Examination], Iterator[Finding]]
 
@@ -38,7 +38,7 @@ def _checks_for(exam: Examination) -> dict[str, _Check]:
         return {"install": check_install, "team": check_team, "editors": check_editors, "hooks": check_hooks}
     checks: dict[str, _Check] = {"install": check_install, "model": check_models, "daemon": check_daemon}
     if exam.launch.mode != "memory-only":
-        checks |= {"index": check_index, "watches": check_watches}
+        checks |= {"index": check_index, "vectors": check_vector_search, "watches": check_watches}
     if exam.launch.mode != "search-only":
         checks["memory"] = check_memory
     return checks | {"space": check_space, "editors": check_editors, "hooks": check_hooks}
@@ -62,7 +62,7 @@ def check_daemon(exam: Examination) -> Iterator[Finding]:
             yield failure(answer.indexing_error, restart)
     for root in exam.workspace.roots:
         if not root.is_dir():
-            yield failure(f"The root {root} is gone.", shlex.join(["mkdir", "-p", str(root)]))
+            yield failure(f"The root {root} is gone.", system.command_to_make_folder(root))
 
 
 def check_team(exam: Examination) -> Iterator[Finding]:
@@ -112,8 +112,8 @@ def _check_endpoint(model: EmbeddingModel, uses: str, exam: Examination) -> Find
         return failure(str(error), f"{restart}  # once the server runs, and {prefix}_URL and _API_KEY are right")
     known = model.manifest()
     if known and known.width != width:
-        forget = shlex.join(["rm", str(model.manifest_file)])
-        return failure(f"{url} gives {width} dimensions, where it gave {known.width}.", f"{forget} && {restart}")
+        fix = system.in_turn(system.command_to_remove(model.manifest_file), restart)
+        return failure(f"{url} gives {width} dimensions, where it gave {known.width}.", fix)
     return ok(f"{url} embeds {uses} with {model.name} ({width} dimensions).")
 
 
@@ -126,7 +126,7 @@ def _check_local_model(model: EmbeddingModel, uses: str, exam: Examination) -> F
     try:
         width = model.load().embed(["probe"]).shape[1]
     except Exception as error:  # The runtime's and the tokenizer's errors have no narrower base.
-        fix = f"{shlex.join(['rm', '-r', str(model.path)])} && {exam.command('restart')}"
+        fix = system.in_turn(system.command_to_remove(model.path), exam.command("restart"))
         return failure(f"{model.name} does not run: {' '.join(str(error).split())[:300]}", fix)
     return ok(f"{model.name} embeds {uses} ({width} dimensions).")
 

@@ -1,6 +1,5 @@
 """What the checks share: the workspace under examination, findings, and the fixes that several of them suggest."""
 
-import shlex
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -13,6 +12,7 @@ import msgspec
 from ...api.client import Client
 from ...api.remote import RemoteClient
 from ...api.schemas.status import Status
+from ...pipeline import system
 from ...pipeline.errors import VectrError
 from ...pipeline.index import Catalog, IndexFolder
 from ...pipeline.workspace import Listing, Workspace
@@ -40,7 +40,7 @@ class Examination:
     def command(self, name: str, *options: str) -> str:
         """A command of ours that means this workspace from the user's working directory."""
         where = [] if working_folder() == self.workspace.root else [str(self.workspace.root)]
-        return shlex.join(["vectr", name, *where, *options])
+        return system.command_line("vectr", name, *where, *options)
 
     @cached_property
     def answer(self) -> Status | VectrError | None:
@@ -131,14 +131,12 @@ def first_few(names: list[str]) -> str:
 
 
 def fix_by_editing(path: Path) -> str:
-    return f"${{EDITOR:-vi}} {shlex.quote(str(path))}"
+    return system.command_to_edit(path)
 
 
 def fix_by_moving_aside(path: Path) -> str:
-    # A fresh folder, since a repository could have a link waiting under any name that we chose.
-    template = shlex.quote(f"{path}.unused-XXXXXX")
-    return f'mv {shlex.quote(str(path))} "$(mktemp -d {template})"'
+    return system.command_to_move_aside(path)
 
 
 def fix_by_asking_git(root: Path) -> str:
-    return f"{shlex.join(['git', '-C', str(root), 'rev-parse'])}  # and fix what git says"
+    return f"{system.command_line('git', '-C', root, 'rev-parse')}  # and fix what git says"

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -14,13 +13,16 @@ from pathlib import Path
 from ...api.version import product_version
 from ...pipeline import settings, system
 from ...pipeline.errors import VectrError
-from ...pipeline.index import Topic
+from ...pipeline.index import Topic, has_hnswlib
 from ...pipeline.state import cache_root, data_root
 from ..launch_options import load_settings
 from .examination import Examination, Finding, failure, find_corruption, inspect_catalog, ok, warning
 
 # Compiled code is what breaks when Python or the system changes under an install.
-_NATIVE = ("numpy", "onnxruntime", "tokenizers", "tantivy", "hnswlib", "tree_sitter_language_pack", "zstandard")
+_NATIVE = ("numpy", "onnxruntime", "tokenizers", "tantivy", "tree_sitter_language_pack", "zstandard")
+IN_SOURCE_FOLDER = "  # in Vectr's source folder"
+# Every supported system has wheels for it.
+_SAFE_PYTHON = "3.13"
 _OLDEST_SQLITE = (3, 35)
 WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 _AMPLE_WATCHES = 524_288
@@ -37,27 +39,36 @@ def check_settings() -> Iterator[Finding]:
         try:
             setting()
         except VectrError as error:
-            yield failure(str(error), f"unset {setting.variable}")
+            yield failure(str(error), system.command_to_unset(setting.variable))
 
 
 def check_install(_: Examination) -> Iterator[Finding]:
     """Whether the native libraries load, and SQLite and git will do."""
     # In a subprocess, since a bad library can crash.
-    loading = subprocess.run([sys.executable, "-P", "-c", f"import {', '.join(_NATIVE)}"], capture_output=True)
+    libraries = [*_NATIVE, "hnswlib"] if has_hnswlib() else _NATIVE
+    loading = subprocess.run([sys.executable, "-P", "-c", f"import {', '.join(libraries)}"], capture_output=True)
     if loading.returncode:
         cause = loading.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it crashes"
-        reinstall = shlex.join([sys.executable, "-m", "pip", "install", "--force-reinstall", "."])
-        yield failure(f"A library does not load: {cause}.", f"{reinstall}  # in Vectr's source folder")
+        yield failure(f"A library does not load: {cause}.", command_to_reinstall() + IN_SOURCE_FOLDER)
     else:
         yield ok(f"Vectr {product_version()} on Python {platform.python_version()}.")
     if not _is_sqlite_usable():
         yield failure(
             f"This Python's SQLite ({sqlite3.sqlite_version}) is too old, or lacks FTS5 or JSON.",
-            "uv tool install --managed-python .  # in Vectr's source folder",
+            f"uv tool install --managed-python --python {_SAFE_PYTHON} .{IN_SOURCE_FOLDER}",
         )
     if not shutil.which("git"):
         fix = system.command_to_install_git()
         yield warning("git is not on the PATH, so `impact` does not work and only .gitignore files count.", fix)
+
+
+def command_to_reinstall(extra: str = "") -> str:
+    """The command that installs Vectr anew from the working folder, in the way that it was installed."""
+    project = f".[{extra}]" if extra else "."
+    if Path(sys.prefix, "uv-receipt.toml").exists():  # The environment of a uv tool has no pip.
+        python = ".".join(platform.python_version_tuple()[:2])
+        return system.command_line("uv", "tool", "install", "--reinstall", "--python", python, project)
+    return system.command_line(sys.executable, "-m", "pip", "install", "--force-reinstall", project)
 
 
 def _is_sqlite_usable() -> bool:
@@ -105,11 +116,16 @@ def check_space(_: Examination) -> Iterator[Finding]:
 def _check_folder(what: str, folder: Path, variable: str) -> Finding:
     existing = next(each for each in (folder, *folder.parents) if os.path.exists(each))
     if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
-        fix = f"chmod u+rwx {shlex.quote(str(existing))}" if existing.is_dir() else f"export {variable}=FOLDER"
+        fix = (
+            system.command_to_make_writable(existing)
+            if existing.is_dir()
+            else system.command_to_set(variable, "FOLDER")
+        )
         return failure(f"The {what} cannot be written: {existing} is not a folder that you may change.", fix)
     free = shutil.disk_usage(existing).free
     message = f"{free / 2**30:,.1f} GiB are free for the {what} ({folder})."
     if free >= _AMPLE_BYTES:
         return ok(message)
-    fix = f"du -sh {shlex.quote(str(cache_root()))}/*/*  # any of these can be deleted after `vectr stop --all`"
+    # No folder is named for deleting: the cache's may hold the memory too.
+    fix = "vectr cache prune  # `vectr cache status` shows what else takes the space"
     return Finding("failure" if free < _LEAST_BYTES else "warning", f"Only {message}", fix)

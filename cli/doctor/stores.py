@@ -1,13 +1,14 @@
 """The checks on what is stored: the index against the disk, and the memory databases."""
 
 import os
-import shlex
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from ...memory import store
 from ...memory.location import Repository, user_store
+from ...pipeline import system
+from ...pipeline.index import has_hnswlib
 from ...pipeline.workspace import GITIGNORE, VECTRIGNORE, Listing
 from .examination import (
     Examination,
@@ -23,9 +24,13 @@ from .examination import (
     ok,
     warning,
 )
+from .machine import IN_SOURCE_FOLDER, command_to_reinstall
 
 # An edit of the last moment has not reached the catalog yet.
 _SETTLING_SECONDS = 2
+# Measured on one core, with the default model's 384 dimensions.
+_EXACT_SECONDS_PER_VECTOR = 0.12e-6
+_NOTICEABLE_SECONDS = 0.02
 
 
 def check_index(exam: Examination) -> Iterator[Finding]:
@@ -36,8 +41,7 @@ def check_index(exam: Examination) -> Iterator[Finding]:
     if path is None:
         yield warning("There is no index yet.", exam.command("index"))
     elif damage := find_corruption(path) or _find_missing_part(path):
-        remove = shlex.join(["rm", "-r", str(path.parent)])
-        fix = f"{exam.command('stop')} && {remove} && {exam.command('start')}"
+        fix = system.in_turn(exam.command("stop"), system.command_to_remove(path.parent), exam.command("start"))
         yield failure(f"The index is damaged: {damage}.", fix)
     else:
         yield _compare_with_disk(path, exam)
@@ -86,6 +90,25 @@ def _compare_with_disk(path: Path, exam: Examination) -> Finding:
     return ok(f"{indexed:,} files are indexed, and match the disk.")
 
 
+def check_vector_search(exam: Examination) -> Iterator[Finding]:
+    """What it costs that hnswlib is absent, if it is."""
+    if has_hnswlib():
+        return
+    count = 0
+    if exam.catalog_path and not find_corruption(exam.catalog_path):
+        with inspect_catalog(exam.catalog_path) as catalog:
+            count = catalog.progress().vectors_total if catalog.has_schema() else 0
+    message = (
+        "hnswlib is not installed, so vectors are searched exactly. Nothing is missed, but each search takes "
+        f"about {100_000 * _EXACT_SECONDS_PER_VECTOR * 1000:.0f} ms longer for every 100,000 vectors. "
+        f"This index has {count:,}."
+    )
+    if count * _EXACT_SECONDS_PER_VECTOR < _NOTICEABLE_SECONDS:
+        yield ok(message)
+    else:
+        yield warning(message, f"{command_to_reinstall('hnsw')}{IN_SOURCE_FOLDER}, with a C++ compiler")
+
+
 def check_memory(exam: Examination) -> Iterator[Finding]:
     """Whether the repository's memory and the user's own are intact, and can be opened."""
     folder = Repository(exam.workspace.root).named_store()
@@ -97,7 +120,7 @@ def check_memory(exam: Examination) -> Iterator[Finding]:
     else:
         yield warning(
             f"This repository had a memory, but {folder / store.FILE_NAME} is not there.",
-            f"{shlex.join([*restore, 'BACKUP'])}  # or set VECTR_DB_DIR as it was",
+            f"{system.command_line(*restore, 'BACKUP')}  # or set VECTR_DB_DIR as it was",
         )
     if (user_store() / store.FILE_NAME).exists():
         yield _check_store(user_store(), "Your own", ["vectr", "memory", "restore", "--user"])
@@ -107,7 +130,7 @@ def _check_store(folder: Path, whose: str, restore: list[str]) -> Finding:
     """Check one store as plain SQLite, since opening a Store would migrate or encrypt it."""
     path = folder / store.FILE_NAME
     backups = store.automatic_backups(folder)
-    restore_latest = shlex.join([*restore, str(backups[-1]) if backups else "BACKUP"])
+    restore_latest = system.command_line(*restore, backups[-1] if backups else "BACKUP")
     if damage := find_corruption(path):
         return failure(f"{path} is damaged ({damage}). A restore keeps it aside.", restore_latest)
     with inspect_database(path) as db:
@@ -118,8 +141,8 @@ def _check_store(folder: Path, whose: str, restore: list[str]) -> Finding:
             salt, key_check = db.execute("SELECT salt, key_check FROM store").fetchone()
             store.cipher_for(salt, key_check, store.configured_passphrase() if key_check else None)
         except store.StoreError as error:
-            return failure(str(error), "git pull && pip install .  # in Vectr's source folder")
+            return failure(str(error), system.in_turn("git pull", command_to_reinstall()) + IN_SOURCE_FOLDER)
         except store.LockedError as error:
-            return failure(str(error), "export VECTR_ENCRYPT_KEY=PASSPHRASE")
+            return failure(str(error), system.command_to_set("VECTR_ENCRYPT_KEY", "PASSPHRASE"))
     encrypted = ", and encrypted" if key_check else ""
     return ok(f"{whose} memory is intact{encrypted} ({path}).")

@@ -7,6 +7,7 @@ from .catalog_files import (
 )
 from .catalog_graph import GraphFile as GraphFile, StoredCode as StoredCode
 from .catalog_pending import Urgency as Urgency
+from .catalog_vectors import has_hnswlib as has_hnswlib
 from .documents import (
     HAS_MOUNTS as HAS_MOUNTS,
     HAS_ROUTES as HAS_ROUTES,

@@ -1,5 +1,7 @@
 """The catalog's vectors: which are pending, which model made them, and which of them each shard's base holds."""
 
+import functools
+import importlib.util
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby, islice
 from operator import itemgetter
@@ -36,6 +38,12 @@ class VectorBase(NamedTuple):
     checksum: str | None
     # The sum of its vectors, as float32.
     total: bytes | None
+
+
+@functools.cache
+def has_hnswlib() -> bool:
+    """Whether hnswlib is installed. It needs a compiler, so on Windows it is an extra."""
+    return importlib.util.find_spec("hnswlib") is not None
 
 
 class StoredVectors:
@@ -212,8 +220,10 @@ class StoredVectors:
     def shards_needing_a_base(self) -> list[int]:
         """The shards with over 1,000 vectors and no base, or whose tail and dead rows pass a quarter of the base.
 
-        Waiting that long keeps the total work linear.
+        Waiting that long keeps the total work linear. Without hnswlib no shard gets a base.
         """
+        if not has_hnswlib():
+            return []
         query = """SELECT id FROM shards WHERE CASE WHEN base_size = 0 THEN vectors > 1000
             ELSE (vectors - base_size + 2 * base_dead) * 4 > base_size END"""
         return [shard for (shard,) in self._db.execute(query)]

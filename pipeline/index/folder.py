@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from .. import database, languages
 from ..embedding import EmbeddingModel
-from ..state import StateFolder, make_cache_folder, remove_cache_folder
+from ..state import StateFolder, make_cache_folder, remove_cache_folder, remove_file
 from .catalog import Catalog
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class IndexFolder:
     def renew_queue(self) -> None:
         """Delete the job queue. No work is lost, since the catalog records what is pending."""
         for file in database.files_of(self.queue):
-            file.unlink(missing_ok=True)
+            remove_file(file)
         if self.is_marked_corrupt("queue"):
             self._clear_corrupt_mark("queue")
 

@@ -1,7 +1,8 @@
 """The semantic index: computing passages' vectors, building each shard's base, and finding the nearest.
 
 Vectors are rows of the catalog. A large shard also has a base: an immutable hnswlib graph, labelled with chunk ids.
-The rows that came after the base are the shard's tail, which is searched exactly.
+The rows that came after the base are the shard's tail, which is searched exactly. Where hnswlib is not installed,
+all of a shard is its tail.
 
 numpy, hnswlib and the model are loaded where they are used, since most processes that import this never need them.
 """
@@ -21,9 +22,10 @@ from filelock import FileLock
 
 from .. import embedding
 from ..checksums import measured, short_sha256
+from ..state import remove_file
 from .catalog import Catalog
 from .catalog_files import file_of
-from .catalog_vectors import EmbeddablePassage, VectorBase
+from .catalog_vectors import EmbeddablePassage, VectorBase, has_hnswlib
 from .documents import passage_head
 from .folder import IndexFolder
 
@@ -39,6 +41,7 @@ _LEAST_BREADTH = 96
 _MOST_BREADTH = 768
 _VECTORS_PER_BREADTH = 48
 _MOST_SEARCHED_EXACTLY = 4_000
+_NO_BASE = VectorBase(upto=0, size=0, checksum=None, total=None)
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +131,7 @@ def drop_other_models_vectors(catalog: Catalog, index: IndexFolder) -> None:
     bases = list(index.path.glob("shard-*/*.hnsw"))
     catalog.vectors.switch_model(index.model.key, fingerprint)
     for base in bases:
-        base.unlink(missing_ok=True)
+        remove_file(base)
 
 
 # Bases. A base's file is named by its checksum.
@@ -149,7 +152,7 @@ def rebuild_base(catalog: Catalog, index: IndexFolder, shard: int) -> None:
             return
         for old in index.shard(shard).glob("*.hnsw"):
             if old.stem != base.checksum:
-                old.unlink()
+                remove_file(old)
 
 
 def _build_base(catalog: Catalog, index: IndexFolder, shard: int) -> VectorBase:
@@ -232,7 +235,8 @@ class VectorShard:
         chunks = former.tail_chunks if former else np.empty(0, np.int64)
         with catalog.snapshot():
             generation = catalog.vectors.generations()[shard]
-            record = catalog.vectors.base(shard)
+            # The index may have a base from an installation that had hnswlib.
+            record = catalog.vectors.base(shard) if has_hnswlib() else _NO_BASE
             live = catalog.vectors.sequence_numbers(shard, after=record.upto)
             added = catalog.vectors.by_sequence_number(np.setdiff1d(live, numbers).tolist())
 

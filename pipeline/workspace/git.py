@@ -9,7 +9,6 @@ import os
 import subprocess
 import threading
 import time
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -175,18 +174,13 @@ class TrackablePaths:
     def __init__(self, files: list[str]) -> None:
         self._paths: set[str] = set()
         for file in files:
-            path = _comparable(file).rstrip("/")
+            path = system.comparable_path(file).rstrip("/")
             while path and path not in self._paths:
                 self._paths.add(path)
                 path = path.rpartition("/")[0]
 
     def __contains__(self, relative: str) -> bool:
-        return _comparable(relative) in self._paths
-
-
-def _comparable(path: str) -> str:
-    # On macOS and Windows, git and the disk may spell one name in two ways.
-    return path if system.HAS_EXACT_FILE_NAMES else unicodedata.normalize("NFC", path).casefold()
+        return system.comparable_path(relative) in self._paths
 
 
 def _checked_output(command: str, result: subprocess.CompletedProcess[bytes]) -> str:
