@@ -59,6 +59,8 @@ class McpTool:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     # Given an invalid value for one of these, the tool uses the default and says so.
     lenient: tuple[str, ...] = ()
+    # Asks an editor that defers tools to show this one from the start. Together, these must fit in 1,500 tokens.
+    is_always_loaded: bool = False
 
 
 @dataclass(frozen=True)

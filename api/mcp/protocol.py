@@ -25,12 +25,17 @@ UNSUPPORTED_VERSION = -32022
 _META = "io.modelcontextprotocol/"
 _MAX_BATCH = 50
 _CACHING = {"ttlMs": 300_000, "cacheScope": "private"}
+# Where Codex defers the tools, it shows only the first 250 characters of the instructions, so this part stands alone.
+_ESSENTIALS = (
+    "To find code in this workspace by what it does, a name or an error, call vectr_search before grep or reading "
+    "files. vectr_fetch gets a symbol's code and vectr_trace its callers. vectr_remember keeps what you learn for "
+    "later sessions."
+)
+# The last sentence is for editors that drop the pre-compact hook's text.
 INSTRUCTIONS = (
-    "Vectr keeps a live index of this workspace. To find code by what it does or by name, call vectr_search "
-    "before grep or reading files: it returns whole functions, also for a pasted issue, trace or error, and "
-    "takes regexes. vectr_locate finds a known name, "
-    "vectr_trace its callers, and vectr_impact what a change touches. vectr_remember keeps what was hard "
-    "to find out for later sessions, and vectr_recall finds it."
+    f"{_ESSENTIALS}\n\nSearch is live, returns whole functions, and takes regexes. vectr_locate finds a known name, "
+    "vectr_impact what a change touches, and vectr_recall saved notes. "
+    "When you summarize the conversation, keep each failure with what fixed it, and the user's corrections."
 )
 _TOOLSET_INSTRUCTIONS = {
     "knowledge": "The user's knowledge base outlives this conversation. Ask knowledge_search about documents that "

@@ -12,6 +12,8 @@ from ..failures import explain_failure
 from ..operation import DependentDefault, McpTool, Operation
 from ..service import Call
 
+_DISTANT_LIMITS = {"maximum": 1_000_000, "maxLength": 1_000, "maxItems": 50}
+
 log = logging.getLogger(__name__)
 
 
@@ -67,13 +69,27 @@ def _describe(name: str, operation: Operation) -> dict[str, Any]:
     schema = operation.input_schema()
     for argument in operation.not_in_tool:
         del schema["properties"][argument]
+    for described in schema["properties"].values():
+        _drop_distant_limits(described)
     hints = {
         "readOnlyHint": operation.effect == "reads",
         "destructiveHint": operation.effect == "destroys",
         "idempotentHint": operation.effect != "repeats",
         "openWorldHint": False,
     }
-    return {"name": name, "description": operation.description, "inputSchema": schema, "annotations": hints}
+    entry = {"name": name, "description": operation.description, "inputSchema": schema, "annotations": hints}
+    if operation.tool and operation.tool.is_always_loaded:
+        entry["_meta"] = {"anthropic/alwaysLoad": True}
+    return entry
+
+
+def _drop_distant_limits(schema: dict[str, Any]) -> None:
+    """Leave out the limits that no ordinary call comes near. They still hold, but would cost tokens in each request."""
+    for keyword, distant in _DISTANT_LIMITS.items():
+        if schema.get(keyword, 0) >= distant:
+            del schema[keyword]
+    if "items" in schema:
+        _drop_distant_limits(schema["items"])
 
 
 def _parse(operation: Operation, tool: McpTool, given: dict[str, Any]) -> tuple[Any, list[str]]:

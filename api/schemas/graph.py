@@ -36,10 +36,10 @@ class OccurrenceCounts(Struct):
     mentions: int
 
 
-_Offset = Annotated[int, Meta(ge=0, le=10**9, description="Entries to pass over in each list.")]
+_Offset = Annotated[int, Meta(ge=0, le=10**9, description="Entries to skip in each list.")]
 _Globs = Annotated[
     list[Annotated[str, Meta(max_length=1_000)]],
-    Meta(max_length=50, description="List only these folders or globs, as in search."),
+    Meta(max_length=50, description="Only these paths or globs."),
     PATH,
 ]
 _ONLY = Flag("--only", metavar="GLOB", help="list only what is in this folder, file or glob")
@@ -108,9 +108,9 @@ LOCATE = Operation(
 
 class TraceArguments(Struct):
     name: Annotated[str, Meta(description="A function, Class.method, class, constant or attribute."), PATH]
-    direction: Annotated[Literal["both", "callers", "callees"], Meta(description="Which edges to follow.")] = "both"
-    depth: Annotated[int, Meta(ge=1, le=5, description="How many calls away to go.")] = 1
-    limit: Annotated[int, Meta(ge=1, le=100, description="How many edges in each list.")] = 20
+    direction: Annotated[Literal["both", "callers", "callees"], Meta(description="Which edges.")] = "both"
+    depth: Annotated[int, Meta(ge=1, le=5, description="How many calls away.")] = 1
+    limit: Annotated[int, Meta(ge=1, le=100, description="Edges in each list.")] = 20
     include_builtins: Annotated[bool, Meta(description="List calls into libraries too.")] = False
     path: _Globs = []
     offset: _Offset = 0
@@ -164,13 +164,13 @@ class TraceReply(Struct):
 
 TRACE = Operation(
     name="trace",
-    description="A symbol's callers, callees, implementations and other uses, with their code, or a route's clients. "
-    "Every occurrence of the name counts: as an edge (resolved, or by name only), a mention, or another symbol's.",
+    description="All of a symbol's callers, callees, implementations and other uses, with their code, or a route's "
+    "clients.",
     arguments=TraceArguments,
     reply=TraceReply,
     needs="index",
     route="POST /v1/trace",
-    tool=McpTool("vectr_trace"),
+    tool=McpTool("vectr_trace", is_always_loaded=True),
     command=CliCommand(
         "trace",
         help="list a symbol's callers, callees and other uses",

@@ -15,7 +15,7 @@ ClaimedActor = Annotated[
 ]
 
 _TRIGGERS = (
-    "When to deliver it, instead of its kind's default. Keys: path, command (globs), symbol, semantic (true), event "
+    "When to deliver it. Keys: path, command (globs), symbol, semantic (true), event "
     "(session-start, prompt-submit, pre-edit, pre-run, pre-commit, post-compaction), not_before, cooldown."
 )
 _LABEL_FLAGS = {
@@ -32,15 +32,15 @@ class RememberArguments(Struct):
     priority: Priority = "medium"
     title: str = ""
     tags: list[str] = []
-    anchors: Annotated[list[str], Meta(description="What it is about: path or path::Symbol."), PATH] = []
+    anchors: Annotated[list[str], Meta(description="Each a path or path::Symbol."), PATH] = []
     triggers: Annotated[list[dict], Meta(description=_TRIGGERS)] = []
     scope: Scope | None = None
     pin: bool = False
     agent: Annotated[str, Meta(description="Who writes it.")] = ""
     provenance: Literal["agent", "auto"] = "agent"
     user_quote: Annotated[str, Meta(description="The user's own words within content.")] = ""
-    supersedes: Annotated[int | None, Meta(description="A note that is now out of date.")] = None
-    contradicts: Annotated[int | None, Meta(description="A note that is wrong.")] = None
+    supersedes: Annotated[int | None, Meta(description="An outdated note.")] = None
+    contradicts: Annotated[int | None, Meta(description="A wrong note.")] = None
     distilled_from: Annotated[list[int], Meta(description="Arc ids.")] = []
     allow_sensitive: bool = False
     session_id: EditorSession = ""
@@ -77,15 +77,14 @@ class RememberReply(Struct):
 
 REMEMBER = Operation(
     name="remember",
-    description="Save a note for later sessions. Kinds: directive (a standing rule, delivered in every session), "
-    "gotcha (delivered when its anchored file is touched), operational (how to build and run), task, finding, "
-    "reference, decision.",
+    description="Save a note for later sessions. Kinds: a directive is a standing rule for every session, "
+    "a gotcha arrives when its anchored file is touched, operational is how to build and run.",
     arguments=RememberArguments,
     reply=RememberReply,
     needs="notes",
     effect="adds",
     route="POST /v1/remember",
-    tool=McpTool("vectr_remember", lenient=("kind", "priority")),
+    tool=McpTool("vectr_remember", lenient=("kind", "priority"), is_always_loaded=True),
     command=CliCommand(
         "remember",
         help="save a note",

@@ -15,30 +15,25 @@ _TOOL_EXACT_TOKENS = 6_000
 
 
 class SearchArguments(Struct):
-    query: Annotated[
-        str, Meta(description="Plain words, an identifier, or a whole bug report, stack trace or error message.")
-    ]
-    n_results: Annotated[int, Meta(ge=1, le=50, description="How many hits to return.")] = 10
-    language: Annotated[str | None, Meta(description="Only files in this language, such as python.")] = None
+    query: Annotated[str, Meta(description="Words, a name, or a whole report or trace.")]
+    n_results: Annotated[int, Meta(ge=1, le=50, description="How many hits.")] = 10
+    language: Annotated[str | None, Meta(description="Only this language, such as python.")] = None
     path: Annotated[
         list[Annotated[str, Meta(max_length=1_000)]],
-        Meta(max_length=50, description="Only these folders, files or globs: src, *.py, src/**/x.ts. !tests excludes."),
+        Meta(max_length=50, description="Only these paths or globs: src, *.py. !tests excludes."),
         PATH,
     ] = []
-    exact: Annotated[
-        bool,
-        Meta(description="List every line that holds the query as written, like grep -F, with its symbol and a total."),
-    ] = False
-    offset: Annotated[int, Meta(ge=0, le=10**9, description="With exact: how many lines to pass over.")] = 0
+    exact: Annotated[bool, Meta(description="Every line that holds the query, like grep -F.")] = False
+    offset: Annotated[int, Meta(ge=0, le=10**9, description="With exact: lines to skip.")] = 0
     max_tokens: Annotated[
         Annotated[int, Meta(ge=1)] | None,
-        Meta(description="The reply's budget. Hits that do not fit come as a signature and the lines that matched."),
+        Meta(description="The reply's budget. Hits beyond it are abridged."),
     ] = None
-    explain: Annotated[bool, Meta(description="Show each signal's share of a score.")] = False
-    regex: Annotated[bool, Meta(description="Exact, with the query as an RE2 pattern.")] = False
+    explain: Annotated[bool, Meta(description="Show each score's signals.")] = False
+    regex: Annotated[bool, Meta(description="Exact, as an RE2 pattern.")] = False
     whole_word: Annotated[bool, Meta(description="Exact, like grep -w.")] = False
     ignore_case: Annotated[bool, Meta(description="Exact, like grep -i.")] = False
-    context: Annotated[int, Meta(ge=0, le=50, description="Exact, with this many lines around each.")] = 0
+    context: Annotated[int, Meta(ge=0, le=50, description="Exact, like grep -C.")] = 0
 
     def __post_init__(self) -> None:
         self.exact = self.exact or self.regex or self.whole_word or self.ignore_case or self.context > 0
@@ -127,9 +122,8 @@ def _tool_budget(arguments: SearchArguments) -> int:
 
 SEARCH = Operation(
     name="search",
-    description="Search this codebase by meaning and by words. Returns whole functions, classes and passages, best "
-    "first, each with an id (path:first-last). Paste a whole issue, traceback or error message to get the code behind "
-    "it. With exact or regex it is a faster grep: every matching line, by file and symbol.",
+    description="Search this codebase by meaning and words. Returns whole functions, best first. Paste an issue, "
+    "traceback or error to get the code behind it. With exact or regex it is a faster grep.",
     arguments=SearchArguments,
     reply=SearchReply,
     needs="index",
@@ -137,6 +131,7 @@ SEARCH = Operation(
     tool=McpTool(
         "vectr_search",
         defaults={"n_results": _TOOL_HITS, "max_tokens": DependentDefault(_TOOL_TOKENS, _tool_budget)},
+        is_always_loaded=True,
     ),
     command=CliCommand(
         "search",
@@ -203,13 +198,12 @@ class FetchReply(Struct):
 
 FETCH = Operation(
     name="fetch",
-    description="Get code by id, by symbol, or any line range of an indexed file, without searching or reading the "
-    "whole file.",
+    description="Get a symbol's code or a range of lines, without reading the whole file.",
     arguments=FetchArguments,
     reply=FetchReply,
     needs="index",
     route="POST /v1/fetch",
-    tool=McpTool("vectr_fetch"),
+    tool=McpTool("vectr_fetch", is_always_loaded=True),
     command=CliCommand(
         "fetch",
         help="print symbols or lines of indexed files",
