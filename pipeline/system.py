@@ -96,6 +96,17 @@ def comparable_path(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold()
 
 
+def native_path(path: str) -> str:
+    """A path as this system writes it, given one with either slash, or a drive as Cursor or Git Bash writes it."""
+    path = path.replace("\\", "/")
+    if path[:1] == "/" and path[1:2].isalpha():
+        if path[2:4] in (":", ":/"):
+            path = path[1:]
+        elif _WINDOWS and path[2:3] == "/":
+            path = f"{path[1]}:{path[2:]}"
+    return path.replace("/", os.sep)
+
+
 def birth_time(path: os.PathLike[str]) -> float | None:
     """When a file was made. None where the file system does not say."""
     if not _LINUX:

@@ -13,7 +13,7 @@ from .episodes import Episode
 _MIN_SIMILARITY = 0.55
 _MAX_REPAIRS = 5
 # When these fail they have only found nothing.
-_LOOKUPS = frozenset("ls cat head tail grep rg find test [ which diff cmp wc stat sed".split())
+_LOOKUPS = frozenset("ls cat head tail grep rg find dir test [ which diff cmp wc stat sed".split())
 # Running one of these between a failure and its retry changes nothing.
 _HARMLESS = _LOOKUPS | frozenset("cd pwd echo printf sleep true date ps tree less awk env".split())
 _HARMLESS_GIT = ("git status", "git diff", "git log", "git show", "git blame", "git grep")
@@ -55,6 +55,7 @@ class Arc(msgspec.Struct, kw_only=True):
     id: int = 0
     ts: float
     cwd: str
+    # "low" where the success is known only by the lack of an error.
     confidence: str = "normal"
     # Each thing that differs between the last failure and the success, as `[before, after]`.
     mutation_diff: dict[str, list]
@@ -91,6 +92,7 @@ def arc_ending_with(success: Episode, earlier: list[Episode]) -> tuple[Arc, list
     arc = Arc(
         ts=success.ts,
         cwd=success.cwd,
+        confidence="normal" if success.outcome == "success" else "low",
         mutation_diff=changes,
         failures=[_as_failure(episode) for episode in reversed(failures)],
         success=Success(success.id, success.verb, success.cmd_raw),
@@ -107,7 +109,7 @@ def _failures_before(success: Episode, earlier: list[Episode]) -> list[Episode]:
     for episode in earlier:
         if episode.tool != "bash" or not _is_same_job(episode, success):
             continue
-        if episode.outcome == "success" or episode.arc_id:
+        if episode.passed or episode.arc_id:
             break
         if episode.failed:
             failures.append(episode)
@@ -141,7 +143,7 @@ def _edits_before_running(episode: Episode) -> bool:
 def _may_have_repaired(episode: Episode) -> bool:
     """Whether it is a command that succeeded, and may have changed something."""
     is_harmless = episode.program in _HARMLESS or episode.verb.startswith(_HARMLESS_GIT)
-    return episode.tool == "bash" and episode.outcome == "success" and bool(episode.verb) and not is_harmless
+    return episode.tool == "bash" and episode.passed and bool(episode.verb) and not is_harmless
 
 
 def _changes_to_command(failure: Episode, success: Episode) -> dict[str, list]:

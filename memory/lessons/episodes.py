@@ -88,6 +88,13 @@ class Episode(msgspec.Struct, kw_only=True):
         return self.outcome in ("failure", "soft_failure")
 
     @property
+    def passed(self) -> bool:
+        """Whether it succeeded. Where the editor gives no exit code, as Codex does, it is enough to print no error."""
+        if self.outcome == "unknown":
+            return not error_lines(f"{self.stdout_digest}\n{self.stderr_digest}")
+        return self.outcome == "success"
+
+    @property
     def error_signatures(self) -> list[str]:
         """What its errors will be known again by."""
         return signatures_of(self.errors)

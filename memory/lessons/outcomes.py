@@ -9,7 +9,15 @@ Outcome = Literal["success", "failure", "soft_failure", "interrupted", "unknown"
 _FAILED = {
     "pytest": r"^(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)\b.* in \d|^(?:FAILED|ERROR) \S+(?:::|\.py)",
     "unittest": r"^FAILED \((?:failures|errors)=",
-    "python": r"^Traceback \(most recent call last\):",
+    "python": r"^Traceback \(most recent call last\):|^(?:Syntax|Indentation|Tab)Error: "
+    r"|^\S*python[\w.]{0,9}: (?:can't open file|No module named) ",
+    "node": r"^Node\.js v\d+\.\d",
+    "ruby": r"^[^\s:]+:\d+:in [`'].* \([A-Z][\w:]*\)$",
+    "php": r"^(?:PHP )?(?:Fatal|Parse) error: ",
+    "java": r'^Exception in thread "main" ',
+    "dotnet": r"^Unhandled exception\. ",
+    "panic": r"^panic: |^thread 'main' (?:\(\d+\) )?panicked at ",
+    "compiler": r"^[^\s:]+:\d+:(?:\d+:)? (?:fatal )?error: ",
     "jest": r"^[ \t]*+(?:Tests|Test Suites|Test Files):? +[1-9]\d* failed",
     "npm": r"^npm (?:ERR!|error) ",
     "tsc": r"\berror TS\d+:",
@@ -18,8 +26,11 @@ _FAILED = {
     "maven": r"\bBUILD FAILURE\b",
     "gradle": r"^BUILD FAILED\b",
     "make": r"^g?make(?:\[\d+\])?: \*\*\* ",
-    "shell": r": (?:command )?not found$|^(?:\S*/)?(?:ba|z)?sh: .*(?:No such file or directory|Permission denied)$",
+    "shell": r": (?:command )?not found$|^(?:\S*/)?(?:ba|z)?sh: .*(?:No such file or directory|Permission denied)$"
+    r"| is not recognized as (?:the name|a name|an internal)|^ {4}\+ CategoryInfo +: ",
 }
+# A passing run may well print one of these.
+_CRASHES = ("python", "node", "ruby", "php", "java", "dotnet", "panic", "compiler", "shell")
 _PASSED = {
     "pytest": r"^(?:=+ )?\d+ passed\b.* in \d",
     "unittest": r"^Ran \d+ tests? in .*\n+OK\b",
@@ -32,15 +43,20 @@ _PASSED = {
 _ERROR_LINE = re.compile(
     r"^E {3}\S|\w(?:Error|Exception)\b(?::|$)|(?i:\b(?:error|fatal|panic|ERR!)(?:\[\w+\]| \w+\d)?[: ])|^--- FAIL: "
     r"|(?i:not found|no such |permission denied|connection refused|cannot |could not |undefined|No rule to make)"
+    r"| is not recognized as |\wError\)$"
 )
 # These say only that something failed.
 _SUMMARY = re.compile(
     r"^g?make(?:\[\d+\])?: \*\*\* \[|^npm (?:ERR!|error) (?:A complete log|code|path|command)|could not compile"
     r"|^error: aborting|^(?:>|raise |except |File \")|\b\d+ errors?\b|^Exit code|^\S+:\d+: \w+$"
+    r"|^\+ (?:CategoryInfo|FullyQualifiedErrorId) "
 )
 # What a test runner or a compiler puts before the error itself.
 _ERROR_LEAD = re.compile(r"^E +|^(?:FAILED|ERROR) \S+ - |^\S+[:(]\d+(?:[:,]\d+)?\)?: +")
-_VARYING = re.compile(r"0x[0-9a-f]+|\b[0-9a-f-]{12,}\b|(?<![A-Za-z\d])\d+(?:\.\d+)*|(?<![\w.])/(?:[\w.@-]+/)+")
+_VARYING = re.compile(
+    r"0x[0-9a-f]+|\b[0-9a-f-]{12,}\b|(?<![A-Za-z\d])\d+(?:\.\d+)*|(?<![\w.])/(?:[\w.@-]+/)+"
+    r"|\b[A-Za-z]:\\++(?:[\w.@-]++\\++)++"
+)
 _MAX_ERRORS = 3
 # A signature with fewer words, such as a bare AssertionError, would match unrelated failures.
 _MIN_WORDS = 2
@@ -58,8 +74,8 @@ def markers_in(output: str) -> Markers:
     """Find the reports of known tools in a command's output."""
     failed = [tool for tool, pattern in _FAILED.items() if re.search(pattern, output, re.MULTILINE)]
     passed = [tool for tool, pattern in _PASSED.items() if re.search(pattern, output, re.MULTILINE)]
-    if passed:  # A passing run may well print a traceback.
-        failed = [tool for tool in failed if tool not in ("python", "shell")]
+    if passed:
+        failed = [tool for tool in failed if tool not in _CRASHES]
     return Markers(failed, passed)
 
 

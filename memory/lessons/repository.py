@@ -42,7 +42,7 @@ def record_episode(store: Store, observed: Observed) -> Episode:
     episode = episode_of(observed)
     with store.writing(durable=False) as stored:
         episode.id = stored.collection(_EPISODES).next_number()
-        if episode.tool == "bash" and episode.outcome == "success":
+        if episode.tool == "bash" and episode.passed:
             _record_arc(stored, episode)
         _save_episode(stored, episode)
         if episode.id % _PRUNE_EVERY == 1:

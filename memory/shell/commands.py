@@ -8,7 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...pipeline.system import native_path
 from .tokenizer import SimpleCommand, split_commands
+from .windows import as_posix_command, script_of
 
 
 class _Wrapper(NamedTuple):
@@ -22,7 +24,7 @@ class _Wrapper(NamedTuple):
 
 # These change how a command runs, and are never a part of its verb.
 _PREFIXES = {
-    **dict.fromkeys("nohup time command exec builtin if then else elif while until do ! {".split(), _Wrapper()),
+    **dict.fromkeys("nohup time command exec builtin call if then else elif while until do ! {".split(), _Wrapper()),
     "timeout": _Wrapper("-s -k --signal --kill-after", 1),
     "env": _Wrapper("-u -C --unset --chdir"),
     "nice": _Wrapper("-n"),
@@ -37,12 +39,16 @@ _RUNNERS = {
     **dict.fromkeys(("npx", "bunx"), _Wrapper("-p --package")),
     **dict.fromkeys(("conda run", "micromamba run"), _Wrapper("-n -p --name --prefix")),
     "sudo": _Wrapper("-u -g"),
+    "wsl": _Wrapper("-d -u --distribution --user --cd"),
     "xargs": _Wrapper("-n -I -P -d -L"),
 }
 _PYTHON = re.compile(r"python[\d.]*|py|pypy3?|coverage")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_ASSIGNMENT = re.compile(r"(?:\$(?:env:)?)?[A-Za-z_]\w*=")
+_WINDOWS_SUFFIX = re.compile(r"\.(?:exe|cmd|bat|ps1)\Z", re.IGNORECASE)
 _GIT = _Wrapper("-C -c --git-dir --work-tree")
 _SHELLS = ("sh", "bash", "zsh", "dash")
+# In PowerShell, a variable is a statement that prints or tests it.
+_ONLY_REPORTS = re.compile(r"echo|printf|true|exit|cd|\$\w+")
 
 # Programs by what they do with the files that they are given.
 _READERS = frozenset("cat head tail less more nl bat wc diff cut sort od xxd strings view".split())
@@ -65,7 +71,7 @@ _MAX_NAME_CHARS = 255
 class ShellCommand(NamedTuple):
     """A simple command, seen through its wrappers."""
 
-    # Its words as they were typed, and then as each runner in it hands them on.
+    # Its words as they were typed, then as each runner in it hands them on, and then as a POSIX command.
     layers: list[list[str]]
     # The `NAME=value` words before it.
     assignments: list[str]
@@ -102,14 +108,17 @@ class ShellLine(NamedTuple):
     def verbs(self) -> list[str]:
         """Every spelling that a command trigger may match.
 
-        These are the first one, two and three words of each command, with and without its runners and its folder.
+        These are the first one, two and three words of each command, with and without its runners, its folder and a
+        suffix such as `.cmd`.
         """
         verbs = []
         for command in self.commands:
             for words in command.layers:
-                verb_words = _verb_words(words)
-                verbs += [" ".join(verb_words[:count]) for count in range(1, len(verb_words) + 1)]
-                verbs += words[:1]
+                subcommands = _verb_words(words)[1:]
+                for name in _program_names(words):
+                    verbs += [" ".join([name, *subcommands[:count]]) for count in range(len(subcommands) + 1)]
+                for typed in words[:1]:
+                    verbs += [typed, _WINDOWS_SUFFIX.sub("", typed.replace("\\", "/"))]
         return list(dict.fromkeys(verbs))
 
     @property
@@ -120,7 +129,7 @@ class ShellLine(NamedTuple):
     def main(self) -> ShellCommand | None:
         """The command that the line is about: the first stage of the last pipeline that does more than report."""
         heads = [command for command in self.commands if command.words and not command.simple.is_piped]
-        working = [command for command in heads if command.program not in ("echo", "printf", "true", "exit", "cd")]
+        working = [command for command in heads if not _ONLY_REPORTS.fullmatch(command.program)]
         return next(reversed(working or heads), None)
 
     def touched_files(self, cwd: str) -> dict[str, bool]:
@@ -152,13 +161,16 @@ def patched_paths(patch: str) -> list[str]:
 
 
 def program_of(words: list[str]) -> str:
-    """The name of the program that the words run, without its folder. Empty for no words."""
-    return posixpath.basename(words[0].replace("\\", "/")).removesuffix(".exe") if words else ""
+    """The name of the program that the words run, without its folder or a Windows suffix. Empty for no words."""
+    if not words:
+        return ""
+    name, suffixes = _WINDOWS_SUFFIX.subn("", _file_name(words[0]))
+    return name.lower() if suffixes else name
 
 
 def absolute_path(cwd: str, word: str) -> str:
     """The path that a word names, for a command that runs in `cwd`."""
-    return os.path.normpath(os.path.join(cwd, os.path.expanduser(word.replace("\0", ""))))
+    return os.path.normpath(os.path.join(cwd, os.path.expanduser(native_path(word.replace("\0", "")))))
 
 
 def expand_path(path: str, may_be_new: bool = False) -> list[str]:
@@ -195,6 +207,8 @@ def _strip_prefixes(words: list[str]) -> tuple[list[str], list[str]]:
         if _ASSIGNMENT.match(words[0]):
             assignments.append(words[0])
             words = words[1:]
+        elif words[0].startswith("$") and words[1:2] == ["="]:  # As in `$text = Get-Content a.py`.
+            words = words[2:]
         elif wrapper := _PREFIXES.get(program_of(words)):
             words = _after_options(words[1:], wrapper)
         else:
@@ -203,7 +217,7 @@ def _strip_prefixes(words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _inner_command(words: list[str]) -> list[str]:
-    """What a runner such as `uv run` or `python -m` runs. Empty for any other command."""
+    """What a runner such as `uv run` or `python -m` runs, or what a cmdlet stands for. Otherwise empty."""
     program = program_of(words)
     if _PYTHON.fullmatch(program) and "-m" in words[:6]:
         return words[words.index("-m") + 1 :]
@@ -211,7 +225,7 @@ def _inner_command(words: list[str]) -> list[str]:
         if runner := _RUNNERS.get(" ".join([program, *words[1:length]])):
             inner, _ = _strip_prefixes(_after_options(words[length:], runner))
             return inner
-    return []
+    return as_posix_command(words)
 
 
 def _strip_git_options(words: list[str]) -> list[str]:
@@ -235,7 +249,16 @@ def _shell_script(words: list[str]) -> str:
         for option, script in itertools.pairwise(words[1:4]):
             if re.fullmatch(r"-[a-z]*c", option):
                 return script
-    return ""
+    return script_of(program_of(words), words[1:])
+
+
+def _file_name(path: str) -> str:
+    return posixpath.basename(path.replace("\\", "/"))
+
+
+def _program_names(words: list[str]) -> list[str]:
+    """The program's name, and its file's name, which may have a suffix. Windows takes either in any case."""
+    return [program_of(words), _file_name(words[0]), program_of(words).lower()] if words else []
 
 
 def _verb_words(words: list[str]) -> list[str]:

@@ -35,7 +35,7 @@ class Exposure(IntEnum):
     CONTENT = 2
 
 
-_PRINTERS = ("echo", "printf", "print", "Write-Host", "Write-Output")
+_PRINTERS = ("echo", "printf", "print")
 # These handle a file without showing or being given its content.
 _BY_NAME_ONLY = re.compile(
     r"(?:ls|rm|mv|ln|cd|chmod|chown|touch|test|\[\[?|stat|mkdir|wc|du|git (?:add|rm|mv|status|commit|check-ignore"
@@ -52,7 +52,7 @@ _ENVIRONMENT_IN_CODE = re.compile(r"os\.environ|os\.getenv|process\.env|\bENV\b|
 _INTERPRETER = re.compile(r"python[\d.]{0,9}|py|node|bun|deno|ruby|rails|perl|php")
 # Matched at the start of a command's words.
 _PRINTS_SECRETS = re.compile(
-    r"""(?:export|declare|typeset|set)(?:\ -[pxg]{1,3})?$ | declare\ -p | (?:Get-ChildItem|gci|dir|ls)\ [Ee]nv:
+    r"""(?:export|declare|typeset|set)(?:\ -[pxg]{1,3})?$ | declare\ -p | (?:dir|ls|cat)\ (?i:env):\S{0,200}
     | (?:printenv|pass|gopass|op|bw|lpass|sops|pwgen|secret-tool|keyring|doppler|infisical|dotenvx?\ (?:get|list)
         | vault\ (?:read|kv|write|login|operator|print) | ansible-vault | security\ (?:find|dump)-[\w-]{1,30}
         | (?:gpg2?|age)\ .{0,200}(?:-d|--decrypt|--export-secret-keys)
@@ -242,8 +242,8 @@ def _prints_secrets(command: ShellCommand) -> bool:
     arguments = command.words[1:]
     if not program:  # `env` is a prefix, and with no command after it prints the environment.
         return any(program_of([word]) == "env" for word in [*command.simple.words[:5], *command.layers[0][:5]])
-    if program in _PRINTERS:
-        return any(names_a_secret(name) for word in arguments for name in _VARIABLE.findall(word))
+    if program in _PRINTERS or program.startswith("$"):  # PowerShell prints a variable that stands alone.
+        return any(names_a_secret(name) for word in command.words for name in _VARIABLE.findall(word))
     if program in _REMOTE_SHELLS and any(program_of([word]) in ("env", "printenv") for word in arguments):
         return True
     if _INTERPRETER.fullmatch(program) and any(map(_ENVIRONMENT_IN_CODE.search, arguments + command.simple.documents)):
@@ -265,8 +265,8 @@ def _program_and_files(command: ShellCommand, folder: str) -> list[str]:
     """The command's words, with all hidden but its program, its one-letter options and its secret files' names."""
     kept = []
     for word in command.simple.words[:MAX_WORDS]:
-        is_program = bool(command.words) and word is command.words[0]
-        is_file = bool(_SCRIPT_PIECE.fullmatch(word)) and command.program not in _PRINTERS
+        is_program = any(word is layer[0] for layer in command.layers if layer)
+        is_file = bool(_SCRIPT_PIECE.fullmatch(word.replace("\\", "/"))) and command.program not in _PRINTERS
         is_plain_option = len(word) == 2 and word[0] == "-"
         if is_program or is_plain_option or (is_file and _argument_names_secret_file(word, folder)):
             kept.append(word)

@@ -10,8 +10,13 @@ MAX_COMMANDS = 50
 _MAX_LINE_CHARS = 100_000
 _MAX_DOCUMENTS = 50
 _WORD_PART = r"""'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|\$\{[^}\n]{0,200}+\}|[^\s;&|()<>`\\]"""
+# As in `src\x.py` or `C:\code\`. A POSIX shell would drop these backslashes, so nobody types them for one.
+_WINDOWS_PATH = r"""[\w./~$:%=,+@{}-]++(?:\\[\w.*$%\[@][^\s;&|()<>`"'\\]*+)++(?:\\(?=[\s;]|\Z))?(?![\\"'])"""
+# PowerShell continues a line with a backtick, and puts a here-string between `@'` and `'@`.
 _TOKEN = re.compile(
-    rf"""(?:[^\S\n]|\\\n)+ | \#[^\n]*
+    rf"""(?:[^\S\n]`\r?\n|[^\S\n]|\\\n)+ | \#[^\n]*
+    | @(?P<quote>['"])\r?\n(?P<here_string>.*?)(?:\n(?P=quote)@|\Z)
+    | (?P<windows_path>{_WINDOWS_PATH})
     | (?P<redirect>\d?(?:<<<|<<-?|>>|>&|<&|>\||[<>])|&>>?)
     | (?P<joint>&&|\|\||\|&|\$\(|[;&|()`\n])
     | (?P<word>(?:(?!\$\()(?:{_WORD_PART}))++)
@@ -48,8 +53,8 @@ def split_commands(line: str) -> list[SimpleCommand]:
         position = token.end()
         if token["redirect"]:
             redirect = token["redirect"].lstrip("0123456789")
-        elif token["word"]:
-            _add_word(commands[-1], _unquote(token["word"]), redirect, pending_documents)
+        elif word := token["word"] or token["windows_path"] or token["here_string"]:
+            _add_word(commands[-1], _unquote(word) if token["word"] else word, redirect, pending_documents)
             redirect = ""
         elif joint := token["joint"]:
             while joint == "\n" and pending_documents:
@@ -81,6 +86,8 @@ def _add_word(
             command.documents.append(word)
         case ">&" | "<&":
             pass  # The word is a file descriptor.
+        case _ if word.lower() in ("nul", "$null"):
+            pass  # Windows's null device.
         case _:
             command.written.append(word)
 

@@ -85,3 +85,58 @@ def test_secrets_never_reach_the_disk(notes, repo):
     notes.call("episode", tool="edit", file_path=".env", new_text="X=plainvalue")
     assert len(notes.call("episodes")["episodes"]) == 4
     assert not any(secret in on_disk() for secret in (token.encode(), b"hunter2x9", b"plainvalue"))
+
+
+def codex_ran(notes, command, output):
+    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": output}
+    notes.hook("post-tool-use", turn_id="t", **call)
+
+
+TRACEBACK = "Traceback (most recent call last):\n  File \"load.py\", line 1, in <module>\nKeyError: 'rate'\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "crash", "error"),
+    [
+        ("python load.py", TRACEBACK, "KeyError: 'rate'"),
+        ("python load.py", '  File "load.py", line 1\n    def (\nSyntaxError: invalid syntax\n', "invalid syntax"),
+        (
+            "node load.js",
+            "TypeError: rate is not a function\n    at load.js:1:1\n\nNode.js v20.1.0\n",
+            "not a function",
+        ),
+        ("ruby load.rb", "load.rb:2:in 'Integer#/': divided by 0 (ZeroDivisionError)\n", "divided by 0"),
+        ("php load.php", "PHP Fatal error:  Uncaught Exception: no rate in load.php:3\n", "no rate"),
+        ("java Load.java", 'Exception in thread "main" java.lang.IllegalStateException: no rate\n', "no rate"),
+        ("dotnet run", "Unhandled exception. System.FormatException: no rate\n", "no rate"),
+        ("go run .", "panic: no rate\n\ngoroutine 1 [running]:\nexit status 2\n", "no rate"),
+        ("cargo run", "thread 'main' panicked at src/main.rs:2:5:\nno rate\n", "no rate"),
+        ("gcc load.c", "load.c:3:5: error: 'rate' undeclared\n", "'rate' undeclared"),
+        ("load", "load : The term 'load' is not recognized as the name of a cmdlet.\r\n", "is not recognized"),
+    ],
+)
+def test_with_no_exit_code_a_crash_and_then_a_clean_run_are_an_arc(notes, command, crash, error):
+    codex_ran(notes, command, crash)
+    edited(notes)
+    codex_ran(notes, command, "3 rates loaded\n")
+    assert [arc["confidence"] for arc in notes.call("arcs")["arcs"]] == ["low"]
+    assert error in notes.tool("distill")
+
+
+def test_with_no_exit_code_a_quiet_command_may_be_the_repair(notes):
+    codex_ran(notes, "python load.py", TRACEBACK)
+    codex_ran(notes, "make rates", "")
+    codex_ran(notes, "python load.py", "")
+    assert "then ran: make rates" in notes.tool("distill")
+
+
+@pytest.mark.parametrize(
+    "runs", [["edit", TRACEBACK], ["edit", "error: there is still no rate"], ["loaded"], ["loaded", "edit", "loaded"]]
+)
+def test_with_no_exit_code_another_error_or_a_retry_is_no_arc(notes, runs):
+    for output in [TRACEBACK, *runs]:
+        if output == "edit":
+            edited(notes)
+        else:
+            codex_ran(notes, "python load.py", output)
+    assert notes.call("arcs")["arcs"] == []
