@@ -28,7 +28,7 @@ def run_hook(name: str, flags: list[str]) -> None:
     try:
         data = b"" if name == "post-commit" or os.isatty(0) else sys.stdin.buffer.read()
         payload = _parse_object(data)
-        cwd = payload.get("cwd") or (payload.get("workspace_roots") or ["."])[0]
+        cwd = system.native_path(payload.get("cwd") or (payload.get("workspace_roots") or ["."])[0])
         if name.replace("-", "").isalpha():
             reply = _Request(name, _named_editor(flags), data).answer(cwd)
     except BaseException:

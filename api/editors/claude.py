@@ -8,7 +8,7 @@ from .declaration import KEY_VARIABLE, Dialect, Editor, Guidance, Hook, HookConf
 class ClaudeDialect(Dialect):
     read_tools = ("Read",)
     edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-    shell_tools = ("Bash",)
+    shell_tools = ("Bash", "PowerShell")
 
     def implies_success(self, result: Any) -> bool:
         # A failure has an event of its own, with no result object.
@@ -28,10 +28,10 @@ EDITOR = Editor(
             Hook("SubagentStart", "subagent-start"),
             Hook("UserPromptSubmit", "user-prompt-submit"),
             Hook("PreCompact", "pre-compact"),
-            Hook("PreToolUse", "pre-tool-use", "Read|Edit|Write|MultiEdit|NotebookEdit|Bash"),
+            Hook("PreToolUse", "pre-tool-use", "Read|Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell"),
             Hook("PreToolUse", "pre-tool-use", "mcp__vectr__.*"),
-            Hook("PostToolUse", "post-tool-use", "Bash|Edit|Write|MultiEdit"),
-            Hook("PostToolUseFailure", "post-tool-use", "Bash"),
+            Hook("PostToolUse", "post-tool-use", "Bash|PowerShell|Edit|Write|MultiEdit"),
+            Hook("PostToolUseFailure", "post-tool-use", "Bash|PowerShell"),
         ),
         dialect=ClaudeDialect(),
     ),

@@ -91,7 +91,7 @@ class Dialect:
     tool_result_fields: tuple[str, ...] = ("tool_response", "tool_output")
     error_fields: tuple[str, ...] = ("error", "error_message")
     # Within the tool's input.
-    path_fields: tuple[str, ...] = ("file_path", "path", "notebook_path", "absolute_path", "target_file")
+    path_fields: tuple[str, ...] = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
 
     # Whether a tool's result is a JSON object inside a string.
     result_is_json_text = False
@@ -110,6 +110,11 @@ class Dialect:
     )
     # Whether a hook must print `{}` when it has nothing to say.
     requires_json = False
+
+    def recognizes(self, payload: Mapping[str, Any]) -> bool:
+        """Whether the payload has a sign of this editor."""
+        has_field = any(field in payload for field in self.telltale_fields)
+        return has_field or any(payload.get(field) in self.telltale_events for field in self.event_fields)
 
     def implies_success(self, result: Any) -> bool:
         """Whether this result, with no error or exit code beside it, proves that the command succeeded."""
@@ -145,6 +150,8 @@ class Editor(NamedTuple):
     mcp: McpConfig
     guidance: Guidance | None = None
     hooks: HookConfig | None = None
+    # For an editor in which Vectr registers no hooks, but which runs another's.
+    borrowed_hooks_dialect: Dialect | None = None
     # Paths in the workspace or the home folder that show that the editor is used. It is then set up unasked.
     signs: tuple[str, ...] = ()
     # The default editor is always set up, hooks included, and a payload that nothing identifies is taken for its.

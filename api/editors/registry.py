@@ -19,7 +19,11 @@ def _discover() -> dict[str, Editor]:
 
 # Both are keyed by the editor's name, in alphabetical order.
 EDITORS = _discover()
-DIALECTS = {name: editor.hooks.dialect for name, editor in EDITORS.items() if editor.hooks}
+DIALECTS = {
+    name: dialect
+    for name, editor in EDITORS.items()
+    if (dialect := editor.hooks.dialect if editor.hooks else editor.borrowed_hooks_dialect)
+}
 _DEFAULT = next(name for name, editor in EDITORS.items() if editor.is_default)
 
 
@@ -29,7 +33,7 @@ def find_dialect(named: str, payload: Mapping[str, Any]) -> Dialect:
     `named` is the editor that the command names. It counts unless the payload is that of an editor which also runs
     the named one's hooks. Commands from earlier releases name none, and then the payload alone decides.
     """
-    recognized = [dialect for dialect in DIALECTS.values() if _recognizes(dialect, payload)]
+    recognized = [dialect for dialect in DIALECTS.values() if dialect.recognizes(payload)]
     owner = named if named in DIALECTS else _DEFAULT
     for dialect in recognized:
         if owner in dialect.runs_hooks_of:
@@ -37,8 +41,3 @@ def find_dialect(named: str, payload: Mapping[str, Any]) -> Dialect:
     if recognized and named not in DIALECTS:
         return recognized[0]
     return DIALECTS[owner]
-
-
-def _recognizes(dialect: Dialect, payload: Mapping[str, Any]) -> bool:
-    has_field = any(field in payload for field in dialect.telltale_fields)
-    return has_field or any(payload.get(field) in dialect.telltale_events for field in dialect.event_fields)

@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ...memory.shell import patched_paths
+from ...pipeline.system import native_path
 from ..editors import DIALECTS, find_dialect
 
 ToolKind = Literal["read", "edit", "shell", "ours", "other"]
 
 _OUR_TOOL = re.compile(r"mcp_.*?(vectr_(?!_)(?!vectr_)\w+)$")
-_EXIT_CODE = re.compile(r"^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,9})\s*$", re.MULTILINE)
+_EXIT_CODE = re.compile(r"^(?:Exit [Cc]ode:?|(?:Process|Command) exited with code) (-?\d{1,9})\s*$", re.MULTILINE)
+_OLD_TEXT_FIELDS = ("old_string", "oldString")
+_NEW_TEXT_FIELDS = ("new_string", "newString", "content", "code", "new_source", "newCode", "command", "input")
 # The event that a reply names if the payload names none.
 _USUAL_EVENTS = {
     "session-start": "SessionStart",
@@ -81,7 +84,7 @@ class HookPayload:
         roots = self._fields.get("workspace_roots")
         if not folder and isinstance(roots, list) and roots and isinstance(roots[0], str):
             folder = roots[0]
-        return folder.replace("\0", "")
+        return native_path(_valid_unicode(folder).replace("\0", ""))
 
     @property
     def command(self) -> str:
@@ -89,25 +92,23 @@ class HookPayload:
         command = self.tool_input.get("command")
         if isinstance(command, list):  # A program and its arguments.
             return _valid_unicode(shlex.join(map(str, command)))
-        return _text(self.tool_input, "command")
+        return _text(self.tool_input, "command", "input")
 
     @property
     def files(self) -> list[str]:
         """The files that the tool reads or edits."""
         if self.tool not in ("read", "edit"):
             return []
-        paths = [_text(self.tool_input, *self.dialect.path_fields)]
-        more = self.tool_input.get("paths") or self.tool_input.get("include")
-        if isinstance(more, list):
-            paths += more
-        return [_valid_unicode(path) for path in paths if path and isinstance(path, str)] + patched_paths(self.command)
+        paths = [_text(each, *self.dialect.path_fields) for each in (self.tool_input, *self._edits)]
+        paths += [_valid_unicode(path) for path in self._list("paths", "include", "files") if isinstance(path, str)]
+        paths += patched_paths(self.command)
+        return [native_path(path) for path in dict.fromkeys(paths) if path]
 
     @property
     def change(self) -> tuple[str, str]:
         """The text that an edit replaced, and what it put there."""
-        edits = self.tool_input.get("edits")
-        edit = _as_object(edits[0]) if isinstance(edits, list) and edits else self.tool_input
-        return _text(edit, "old_string"), _text(edit, "new_string", "content", "new_source", "command")
+        edit = next(iter(self._edits), self.tool_input)
+        return _text(edit, *_OLD_TEXT_FIELDS), _text(edit, *_NEW_TEXT_FIELDS)
 
     @property
     def outcome(self) -> ToolOutcome:
@@ -142,6 +143,15 @@ class HookPayload:
     def reply(self, text: str) -> str:
         """What the hook prints to pass the text on."""
         return self.dialect.reply(self.hook, self.event or _USUAL_EVENTS.get(self.hook, ""), text)
+
+    @property
+    def _edits(self) -> list[dict[str, Any]]:
+        """The parts of a call that makes several edits."""
+        return [_as_object(each) for each in self._list("edits", "replacements")]
+
+    def _list(self, *keys: str) -> list[Any]:
+        """The first of these members of the tool's input that is a list with items."""
+        return next((value for key in keys if isinstance(value := self.tool_input.get(key), list) and value), [])
 
     def _value(self, keys: tuple[str, ...]) -> Any:
         return next((self._fields[key] for key in keys if key in self._fields), None)

@@ -48,5 +48,12 @@ class HookRoute:
 
 def _with_root_replaced(data: bytes, their_root: str, our_root: str) -> bytes:
     """A payload from another machine, with the paths of its checkout turned into the server's."""
-    spellings = "|".join(re.escape(json.dumps(their_root, ensure_ascii=escapes)[1:-1]) for escapes in (True, False))
-    return re.sub(rf"(?:{spellings})(?![\w.-])".encode(), lambda _: json.dumps(our_root)[1:-1].encode(), data)
+    roots = [their_root]
+    is_on_windows = their_root[1:2] == ":"
+    if is_on_windows:  # Editors there differ in their slashes, and in the case of the drive.
+        with_slashes = their_root.replace("\\", "/")
+        roots += [f"/{with_slashes}", with_slashes]
+    spellings = [json.dumps(root, ensure_ascii=escapes)[1:-1] for root in roots for escapes in (True, False)]
+    pattern = rf"(?:{'|'.join(map(re.escape, spellings))})(?![\w.-])".encode()
+    ours = json.dumps(our_root)[1:-1].encode()
+    return re.sub(pattern, lambda _: ours, data, flags=re.IGNORECASE if is_on_windows else 0)
