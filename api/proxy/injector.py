@@ -132,10 +132,12 @@ class MessagesRequest:
 
     @property
     def newest_key(self) -> str:
-        """The key of the last message. Empty unless that is the user's."""
-        if not self._messages or self._messages[-1]["role"] != "user":
-            return ""
-        return next(reversed(self.positions))
+        """The key of the message that the model is to answer. Empty unless that is the user's.
+
+        System messages after it are passed over: Claude Code ends a first request with one.
+        """
+        roles = [message["role"] for message in self._messages if message["role"] != "system"]
+        return next(reversed(self.positions)) if roles[-1:] == ["user"] else ""
 
     @property
     def offers_tools(self) -> bool:

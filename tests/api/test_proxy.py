@@ -123,6 +123,20 @@ def test_a_daemon_that_does_not_answer_in_time_uses_up_no_note(shop, monkeypatch
     assert body.count(b"Round once") == 1
 
 
+@pytest.mark.parametrize(
+    ("roles", "position"),
+    [("user system", 0), ("user system system", 0), ("user assistant system", None), ("system", None)],
+)
+def test_system_messages_at_the_end_are_passed_over(shop, roles, position):
+    notes = LocalMemory(shop.root)
+    notes.remember("Round once", kind="operational", triggers=[{"event": "prompt-submit"}])
+    daemon = SimpleNamespace(request=lambda _, arguments, timeout: notes.call("proactive", **arguments))
+    injector = Injector(lambda: notes.service.memory().store, lambda: daemon, adds_notes=True)
+    body = json.dumps({"tools": TOOLS, "messages": [{"role": role, "content": "Hello"} for role in roles.split()]})
+    messages = json.loads(injector.inject(body.encode(), "s", only_counts_tokens=False))["messages"]
+    assert next((number for number, each in enumerate(messages) if "Round once" in str(each)), None) == position
+
+
 @pytest.mark.full
 def test_a_stalled_daemon_delays_a_request_only_briefly_and_uses_up_nothing(shop, api):
     Daemon(shop.root, "--memory-only", "--no-ide-config").call(
