@@ -14,6 +14,7 @@ from ..delivery import deliver, deliverer, make_event
 from ..handlers.delivery import before_compaction
 from ..handlers.status import memory_counts
 from ..service import Call
+from .firings import record_firing
 from .payload import HookPayload
 
 _LEAD = "Vectr added these notes from this repository's memory; there is no need to recall them again."
@@ -24,6 +25,7 @@ _MOST_EDITED_FILES = 10
 def run_hook(call: Call, name: str, data: bytes, editor: str = "", deadline: float = math.inf) -> str:
     """Serve one hook, and return what its command is to print. `editor` is the one that the command names."""
     payload = HookPayload(name, data, editor)
+    record_firing(call.workspace.state, payload.editor)
     if call.mode == "search-only" or name not in _HANDLERS:
         return payload.reply("")
     call = replace(call.in_session(payload.session), cwd=payload.cwd)

@@ -61,6 +61,11 @@ class HookPayload:
         return _text(self._fields, *keys)
 
     @property
+    def editor(self) -> str:
+        """The name of the editor that ran the hook."""
+        return next(name for name, dialect in DIALECTS.items() if dialect is self.dialect)
+
+    @property
     def session(self) -> str:
         """The editor's session id. A subagent's is `session/agent`, since it has a context and a ledger of its own."""
         session = self.text(*self.dialect.session_fields)

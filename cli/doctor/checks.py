@@ -9,6 +9,7 @@ from ...pipeline.embedding import EmbeddingModel
 from ...pipeline.errors import VectrError
 from ...pipeline.web import display_url
 from ..target import Target
+from .approvals import check_approvals
 from .editors import check_editors, check_hooks
 from .examination import Examination, Finding, failure, ok, warning
 from .machine import check_install, check_settings, check_space, check_watches
@@ -25,7 +26,7 @@ def run_checks(target: Target) -> Iterator[tuple[str, Finding]]:
             yield "settings", finding
         return
     exam = Examination(target)
-    for name, check in _checks_for(exam).items():
+    for name, check in (_checks_for(exam) | {"approvals": check_approvals}).items():
         try:
             for finding in check(exam):
                 yield name, finding

@@ -15,11 +15,11 @@ _LARGEST_BYTES = 2 * 2**20
 class UserFile:
     """A file's text as it was when read, and the means to save another in its place."""
 
-    def __init__(self, files: Files, path: Path) -> None:
+    def __init__(self, files: Files, path: Path, largest_bytes: int = _LARGEST_BYTES) -> None:
         """Read the file. A missing one is empty. Raises OSError, with the cause, for one that may not be read."""
         self.files = files
         self.path = path
-        self.data = files.read_if_present(path, _LARGEST_BYTES)
+        self.data = files.read_if_present(path, largest_bytes)
         self._encoding = json.detect_encoding(self.data)
         try:
             # Bytes that are not UTF-8 pass through as they are.

@@ -11,6 +11,7 @@ from ...pipeline.errors import VectrError
 from ...pipeline.workspace import VECTRIGNORE, Files, GitError, Workspace
 from ...workers import Launch
 from ..output import notify, shown_path
+from .approvals import announce_approvals
 from .guidance import GuidanceFile
 from .hooks import GitHook, HookFile
 from .servers import McpServer, ServerList
@@ -49,6 +50,7 @@ class WorkspaceSetup:
             notify(
                 "Hooks run `vectr`, which is not on the PATH. Put it there, as pipx does, for notes to arrive unasked."
             )
+        announce_approvals(self._workspace.files, self._workspace.roots, changed)
         return changed
 
     def reset(self, our_urls: set[str]) -> list[str]:
