@@ -67,15 +67,17 @@ def eventually(check, seconds=60):
 
 def our_processes(role=None):
     """Every Vectr process that uses this test's cache, whoever its parent is now."""
-    found = []
+    found = {}
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             command = process.cmdline()
             if not ("vectr.cli" in command or VECTR in command) or (role and role not in command):
                 continue
             if process.environ().get("VECTR_CACHE_DIR") == os.environ["VECTR_CACHE_DIR"]:
-                found.append(process)
-    return found
+                found[process] = process.ppid(), command
+    # Between its fork and its exec, a child such as git still has the command line of the role that started it.
+    own = {(process.pid, tuple(command)) for process, (_, command) in found.items()}
+    return [process for process, (parent, command) in found.items() if (parent, tuple(command)) not in own]
 
 
 class Daemon(Asking):
