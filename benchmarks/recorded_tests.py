@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ Recording = dict[tuple[str, int], set[str]]
 
 
 @dataclass(frozen=True)
-class Suite:
+class Suite(ABC):
     """A project's tests."""
 
     corpus: Corpus
@@ -40,8 +41,9 @@ class Suite:
             saved.write_text(json.dumps([[*function, sorted(tests)] for function, tests in recording.items()]))
         return {(path, line): set(tests) for path, line, tests in json.loads(saved.read_text())}
 
+    @abstractmethod
     def _record(self, project: Path, scratch: Path) -> Recording:
-        raise NotImplementedError
+        """Run the suite in this copy of the project."""
 
 
 @dataclass(frozen=True)
