@@ -77,6 +77,13 @@ def test_branch_switches_and_ignore_rules(shop, daemon):
     daemon.sees("marmot", "logs/run.txt")
 
 
+def test_references_are_stored_with_no_model_at_the_start_and_after_an_edit(shop, daemon):
+    eventually(lambda: daemon.status()["references_pending"] == 0)
+    shop.write("shop/returns.py", function("send_back"))
+    daemon.sees("send_back", "shop/returns.py")
+    eventually(lambda: daemon.status()["references_pending"] == 0)
+
+
 @pytest.mark.full
 def test_changes_made_while_it_was_stopped(shop):
     Daemon(shop.root).wait().stop()
