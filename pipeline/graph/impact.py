@@ -17,9 +17,11 @@ from .routes import HttpRoute, routes_reaching
 from .source import NOT_INDEXED, Symbol
 
 MAX_DEPTH = 5
-# The work that is spent beyond the direct uses. A change to a core function reaches all of a project.
-_FURTHER_STEPS = 2_500
-# In an index of one shard, this much usually reaches the end.
+# A change to a core function reaches all of a project. So the steps beyond its direct uses get what those have left of
+# this much work, and at least the second amount. Where the direct uses take it all, they fill many pages by themselves.
+_STEPS = 3_000
+_LEAST_FURTHER_STEPS = 600
+# In an index of one shard, this much beyond the direct uses usually reaches the end.
 _FURTHER_STEPS_IF_SMALL = 20_000
 
 
@@ -71,9 +73,13 @@ class _ImpactSearch:
 
     def run(self, budget: ReadBudget) -> Impact:
         changed = list(self._affected)
+        store = self._resolver.store
+        steps_before = store.steps
         frontier = self._expand(changed, 1, budget)
-        is_small = len(self._resolver.store.view.file_shards) == 1
-        further = ReadBudget(_FURTHER_STEPS_IF_SMALL if is_small else _FURTHER_STEPS)
+        if len(store.view.file_shards) == 1:
+            further = ReadBudget(_FURTHER_STEPS_IF_SMALL)
+        else:
+            further = ReadBudget(max(_LEAST_FURTHER_STEPS, _STEPS - (store.steps - steps_before)))
         for_heirs = ReadBudget(further.left // 3, further.unread_files)
         frontier += self._add_subclasses([e for e in changed if e.source.id != NOT_INDEXED], budget, for_heirs)
         for depth in range(2, MAX_DEPTH + 1):

@@ -50,6 +50,9 @@ class MarkedText:
             before = self._lines_before_block = [*before[:-1], *accumulate(counts, initial=before[-1])]
         return before[block] + self.code.count(b"\n", block * _BLOCK_BYTES, offset) + 1
 
+    def holds_text(self, text: str) -> bool:
+        return text.encode() in self.code
+
     def occurrences(self, name: str, start: int = 0, end: int | None = None) -> Iterator[int]:
         """The offsets at which the name stands as a whole word, in code or not."""
         code = self.code

@@ -8,7 +8,7 @@ from ..budget import Budget
 from ..index import GraphFile
 from ..parsing import Use
 from .source import Source, Symbol
-from .store import SourceStore, mentioning
+from .store import SourceStore, holding_name
 
 # The work that is spent on a name whose occurrences must all be accounted for, in the store's steps.
 WHOLE_SEARCH_STEPS = 500_000
@@ -84,7 +84,7 @@ class ReadBudget(Budget):
 def survey(store: SourceStore, name: str, budget: ReadBudget, is_defined: bool) -> NameUses:
     """Count a name's occurrences without resolving any. Unless it `is_defined`, those in code are mentions too."""
     found = NameUses()
-    files = store.find(mentioning(name))
+    files = store.find(holding_name(name))
     for source in read_within(store, files, budget):
         for at in source.occurrences(name):
             if not is_defined or not source.language.is_parsed or source.is_text(at):

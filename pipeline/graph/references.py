@@ -13,7 +13,7 @@ from .meanings import Meaning, Meanings
 from .occurrences import Mention, NameUses, ReadBudget, Reference, read_within
 from .resolver import Resolver
 from .source import Source, Symbol
-from .store import all_of, any_of, in_family, mentioning, term
+from .store import all_of, any_of, holding_name, in_family, term
 from .values import Defined, Unlinked
 
 # No file costs less.
@@ -87,7 +87,7 @@ class _ReferenceSearch:
             term("tags", e.name) for e in all_languages() if e.family == family and e.reads_getters_as_properties
         ]
         for name in self._property_names:
-            files = store.find(all_of(mentioning(name), any_of(readers)))
+            files = store.find(all_of(holding_name(name), any_of(readers)))
             for source in read_within(store, files, self._budget):
                 if self._options.files is None or source.id in self._options.files:
                     self._found.references += self._property_reads(source, name)
@@ -114,7 +114,7 @@ class _ReferenceSearch:
 
     def _files_with_name(self) -> set[int]:
         store = self._resolver.store
-        mention = any_of(map(mentioning, self._names))
+        mention = any_of(map(holding_name, self._names))
         if not self._options.edges_only:
             return set(store.ids(mention))
         if any(map(_is_used_without_a_call_or_import, self._targets)):
@@ -127,7 +127,9 @@ class _ReferenceSearch:
     def _read(self, ids: set[int], names: set[str]) -> None:
         store = self._resolver.store
         for source in read_within(store, self._in_order(ids, names), self._budget):
-            self._search(source, names)
+            # The index also names files that have the word only in another case.
+            if self._exporters or source.language.ignores_case or any(map(source.holds_text, names)):
+                self._search(source, names)
 
     def _in_order(self, ids: set[int], names: set[str]) -> list[GraphFile]:
         """The files, source first. If they may be too many to read, the likeliest come first."""

@@ -26,6 +26,9 @@ _MAX_CONSTANT_BYTES = 300
 _MAX_BYTES_TO_LOCAL = 4_000
 
 
+RouterId = tuple[str, str, str]
+
+
 class Router(NamedTuple):
     """A router is identified by its file and its name there."""
 
@@ -33,6 +36,11 @@ class Router(NamedTuple):
     name: str
     # For a function: which of the routers that it takes or makes.
     part: str = ""
+
+    @property
+    def id(self) -> RouterId:
+        """What identifies it in another request too."""
+        return self.source.path, self.name, self.part
 
 
 class RouteNames:

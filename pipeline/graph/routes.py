@@ -29,7 +29,7 @@ from ..languages import (
 )
 from ..parsing import Span
 from .resolver import Resolver
-from .route_names import RouteNames, Router, router_of, shared_folders
+from .route_names import RouteNames, Router, RouterId, router_of, shared_folders
 from .route_paths import PathPattern, pattern_of, segments_of
 from .source import Source, Symbol
 from .store import StorePaths, all_of, in_family, term
@@ -43,9 +43,9 @@ _MAX_SIMILAR_PATHS = 5
 # A file's id, and an offset in it.
 Place = tuple[int, int]
 
-# One router's prefixes take every mount of the project to work out, so they are kept while the index stays the same.
-_known_prefixes: LRUCache[tuple[object, ...], list[str]] = LRUCache(5_000)
-_prefixes_lock = threading.Lock()
+# One router's prefixes take every mount of the project to work out, so those are kept while the index stays the same.
+_known_mounts: LRUCache[tuple[object, ...], "_Mounts"] = LRUCache(8)
+_mounts_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -211,16 +211,16 @@ def _holds_any(source: Source, span: Span, places: list[Place]) -> bool:
 class _Mount(NamedTuple):
     """A fact that mounts a router, or gives it a prefix, and the file that it is in."""
 
-    source: Source
+    path: str
     fact: RouteFact
 
 
 class _Mounts:
-    """The mounts and prefixes that some files declare, by the router that they apply to."""
+    """The mounts and prefixes that some files declare, by the router that they apply to. It holds no `Source`."""
 
     def __init__(self, sources: Iterable[Source], names: RouteNames) -> None:
-        self.mounts: dict[Router, list[_Mount]] = defaultdict(list)
-        self.own_prefixes: dict[Router, list[_Mount]] = defaultdict(list)
+        self.mounts: dict[RouterId, list[_Mount]] = defaultdict(list)
+        self.own_prefixes: dict[RouterId, list[_Mount]] = defaultdict(list)
         self.applications: list[_Mount] = []
         for source in sources:
             for fact in source.facts.routes:
@@ -228,11 +228,11 @@ class _Mounts:
                     continue
                 if fact.child:
                     for router in _mounted_routers(names, source, fact, fact.child):
-                        self.mounts[router].append(_Mount(source, fact))
+                        self.mounts[router.id].append(_Mount(source.path, fact))
                 elif fact.router.lookup is Lookup.APPLICATION:
-                    self.applications.append(_Mount(source, fact))
+                    self.applications.append(_Mount(source.path, fact))
                 else:
-                    self.own_prefixes[names.router(source, fact.router, fact.at)].append(_Mount(source, fact))
+                    self.own_prefixes[names.router(source, fact.router, fact.at).id].append(_Mount(source.path, fact))
 
 
 def _mounted_routers(names: RouteNames, source: Source, fact: RouteFact, child: RouteName) -> Iterator[Router]:
@@ -248,7 +248,7 @@ class _RouteTable:
         self._store = resolver.store
         self._files = StorePaths(resolver.store)
         self._names = RouteNames(resolver)
-        self._mounts: dict[tuple[str, bool], _Mounts] = {}
+        self._known_prefixes: dict[tuple[object, ...], list[str]] = {}
         view = resolver.store.view
         self._index_version = view.workspace.state.path, tuple(view.catalog.generations().items())
 
@@ -304,38 +304,44 @@ class _RouteTable:
     def _prefixes_of_fact(self, source: Source, fact: RouteFact) -> list[str]:
         rules = _rules(source, fact)
         router = self._names.router(source, fact.router, fact.at)
-        key = self._index_version, router.source.path, *router[1:], source.path, fact.framework, fact.needs_mount
-        with _prefixes_lock:
-            if (known := _known_prefixes.get(key)) is not None:
-                return known
+        key = router, source, fact.framework, fact.needs_mount
+        if key in self._known_prefixes:
+            return self._known_prefixes[key]
         mounts = self._mounts_for(source)
         routers = [router]
         if rules.inherits_prefixes and (own_class := self._names.symbol(source, fact.router, fact.at)):
             routers += [router_of(base) for _, base in self._names.ancestors(own_class) if base]
-        router = next((each for each in routers if each in mounts.own_prefixes), router)
-        is_unused = fact.needs_mount and router not in mounts.mounts and router not in mounts.own_prefixes
+        router = next((each for each in routers if each.id in mounts.own_prefixes), router)
+        is_unused = fact.needs_mount and router.id not in mounts.mounts and router.id not in mounts.own_prefixes
         prefixes = [] if is_unused else self._prefixes(router, rules, mounts, (), Budget(_MAX_MOUNTS_FOLLOWED))
-        with _prefixes_lock:
-            _known_prefixes[key] = prefixes
+        self._known_prefixes[key] = prefixes
         return prefixes
 
     def _mounts_for(self, source: Source) -> _Mounts:
         """The mounts that count for a file's routes. Where a test mounts them is not where they are served."""
         is_test = self._store.roles.of(source.path) is Role.TEST
-        key = source.language.family, is_test
-        if key not in self._mounts:
+        key = self._index_version, source.language.family, is_test
+        with _mounts_lock:
+            mounts = _known_mounts.get(key)
+        if mounts is None:
             files = self._store.find(all_of(term("tags", HAS_MOUNTS), in_family(source.language)))
             wanted = (file for file in files if is_test or self._store.roles.of(file.path) is not Role.TEST)
-            self._mounts[key] = _Mounts(map(self._store.load, wanted), self._names)
-        return self._mounts[key]
+            mounts = _Mounts(map(self._store.load, wanted), self._names)
+            with _mounts_lock:
+                _known_mounts[key] = mounts
+        return mounts
+
+    def _loaded(self, mounts: Iterable[_Mount]) -> Iterator[tuple[Source, RouteFact]]:
+        return ((source, each.fact) for each in mounts if (source := self._store.at(each.path)))
 
     def _prefixes(
         self, router: Router, rules: RouteRules, mounts: _Mounts, descendants: tuple[Router, ...], budget: Budget
     ) -> list[str]:
         """The whole prefixes of a router. `descendants` are those on the way to it, which it must not be under."""
-        own = [self._names.path(*each) for each in mounts.own_prefixes.get(router, ())[:_MAX_PREFIXES]] or [""]
+        stated = self._loaded(mounts.own_prefixes.get(router.id, ())[:_MAX_PREFIXES])
+        own = [self._names.path(*each) for each in stated] or [""]
         mounted = []
-        for source, fact in mounts.mounts.get(router, ()):
+        for source, fact in self._loaded(mounts.mounts.get(router.id, ())):
             if not budget.try_spend(1):
                 break
             parent = self._names.router(source, fact.router, fact.at)
@@ -356,14 +362,14 @@ class _RouteTable:
         package = next((each for each in folders if self._files.exists(f"{each}/{manifest}".lstrip("/"))), None)
         by_nearness = defaultdict(list)
         for each in self._mounts_for(source).applications:
-            own_folders = folders_above(each.source.path)
+            own_folders = folders_above(each.path)
             if own_folders[0] in folders or package in own_folders:
-                by_nearness[shared_folders(source.path, each.source.path)].append(each)
+                by_nearness[shared_folders(source.path, each.path)].append(each)
         nearest = by_nearness[max(by_nearness, default=0)]
         prefixes = [
-            _with_tokens(self._names.path(*each), each.fact.tokens | tokens)
-            for each in nearest[:_MAX_PREFIXES]
-            if each.fact.path and not any(pattern_of(it).matches(segments_of(path)) for it in each.fact.exceptions)
+            _with_tokens(self._names.path(file, fact), fact.tokens | tokens)
+            for file, fact in self._loaded(nearest[:_MAX_PREFIXES])
+            if fact.path and not any(pattern_of(each).matches(segments_of(path)) for each in fact.exceptions)
         ]
         return [join_paths(prefix, path) for prefix in prefixes or [""]]
 

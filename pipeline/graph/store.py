@@ -5,12 +5,13 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 
 from cachetools import LRUCache
 from tantivy import Occur, Query
 
-from ..index import SCHEMAS, GraphFile, StoredCode, View, family_tag, fold, with_pieces, word_pieces
-from ..languages import Language, Role, module_name
+from ..index import SCHEMAS, GraphFile, StoredCode, View, capitalized_words, family_tag, fold, with_pieces, word_pieces
+from ..languages import Language, Role, all_languages, module_name
 from .source import Source
 
 SCHEMA = SCHEMAS["files"]
@@ -43,10 +44,23 @@ def all_of(*queries: Query) -> Query:
     return Query.boolean_query([(Occur.Must, query) for query in queries])
 
 
-def mentioning(name: str) -> Query:
-    """A query for every file that holds the name, and some that hold it only in another case."""
-    query = with_pieces(word_pieces(name, starts_word=True, ends_word=True))
+def mentioning(word: str) -> Query:
+    """A query for every file that holds the word, in any case."""
+    query = with_pieces(word_pieces(word, starts_word=True, ends_word=True))
     return Query.all_query() if query is None else query
+
+
+def holding_name(name: str) -> Query:
+    """The same, without most files that have only another case of the name, where that is another name."""
+    as_written = [term("vocabulary", word) for word in capitalized_words(name)]
+    if not as_written:
+        return mentioning(name)
+    return all_of(mentioning(name), any_of([all_of(*as_written), _ignoring_case()]))
+
+
+@cache
+def _ignoring_case() -> Query:
+    return any_of(term("tags", each.name) for each in all_languages() if each.ignores_case)
 
 
 def in_family(language: Language) -> Query:

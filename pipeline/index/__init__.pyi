@@ -49,4 +49,4 @@ from .vectors import (
     drop_other_models_vectors as drop_other_models_vectors,
     exported_vectors as exported_vectors,
 )
-from .vocabulary import WordPiece as WordPiece, word_pieces as word_pieces
+from .vocabulary import WordPiece as WordPiece, capitalized_words as capitalized_words, word_pieces as word_pieces

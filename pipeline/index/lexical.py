@@ -254,18 +254,16 @@ def with_pieces(pieces: Collection[WordPiece]) -> Query | None:
     """A query for the files that may hold all these pieces of words. None if they rule out no file."""
     schema = SCHEMAS["files"]
     required = []
+    may_be_in_long_word = Query.term_query(schema, "vocabulary", HAS_LONG_WORD, "basic")
     for piece in pieces:
         if piece.is_whole:
             required.append(Query.term_query(schema, "vocabulary", piece.as_stored(), "basic"))
         elif len(piece.text) >= _SHORTEST_PIECE:
             start = piece.signatures_regex() + ("" if piece.starts_word else ".*")
             end = "" if piece.ends_word and len(piece.text) <= _LONGEST_PIECE else ".*"
-            required.append(Query.regex_query(schema, "vocabulary", start + piece.text[:_LONGEST_PIECE] + end))
-    if not required:
-        return None
-    has_all = Query.boolean_query([(Occur.Must, each) for each in required])
-    may_hold_anything = Query.term_query(schema, "vocabulary", HAS_LONG_WORD, "basic")
-    return Query.boolean_query([(Occur.Should, has_all), (Occur.Should, may_hold_anything)])
+            is_in_a_word = Query.regex_query(schema, "vocabulary", start + piece.text[:_LONGEST_PIECE] + end)
+            required.append(Query.boolean_query([(Occur.Should, is_in_a_word), (Occur.Should, may_be_in_long_word)]))
+    return Query.boolean_query([(Occur.Must, each) for each in required]) if required else None
 
 
 # Checking a part's files before Tantivy maps them, since on a garbled one it panics or crashes.

@@ -4,6 +4,8 @@ A word here is a run of ASCII letters, digits and underscores, in lower case. An
 
 Finding a piece inside words would take a pass over them all. So a word is stored behind a signature: two characters
 whose bits say which of some letters it has. The pass skips every signature that lacks one of the piece's bits.
+
+A word with capitals is also stored as it is written, since a class such as `Input` is in far fewer files than `input`.
 """
 
 import re
@@ -13,8 +15,10 @@ from typing import NamedTuple
 # A longer word, such as a line of base64, is left out. Its file gets this mark, and may hold any text.
 _LONGEST_WORD = 120
 HAS_LONG_WORD = "~"
+# It begins no signature.
+_AS_WRITTEN = "="
 
-_TO_WORDS = bytes(ord(chr(b).lower()) if b < 128 and (chr(b).isalnum() or chr(b) == "_") else 32 for b in range(256))
+_TO_WORDS = bytes(b if b < 128 and (chr(b).isalnum() or chr(b) == "_") else 32 for b in range(256))
 _WORD = re.compile(r"[a-z0-9_]+", re.IGNORECASE | re.ASCII)
 # The only other letters that match ASCII ones when case is ignored: the Kelvin sign and the long s.
 _FOLDED_TO_ASCII = {"\u212a": "k", "\u017f": "s"}
@@ -37,11 +41,16 @@ def vocabulary_of(text: str, source: bytes) -> str:
         words.update(text.translate(_FOLDING).encode().translate(_TO_WORDS).split())
     if max(map(len, words), default=0) > _LONGEST_WORD:
         short_words = (word for word in words if len(word) <= _LONGEST_WORD)
-        return f"{b' '.join(map(_signed, short_words)).decode()} {HAS_LONG_WORD}"
-    return b" ".join(map(_signed, words)).decode()
+        return f"{b' '.join(map(_stored_forms, short_words)).decode()} {HAS_LONG_WORD}"
+    return b" ".join(map(_stored_forms, words)).decode()
 
 
 @lru_cache(maxsize=2**15)
+def _stored_forms(word: bytes) -> bytes:
+    lower = word.lower()
+    return _signed(word) if word == lower else b"%b %b%b" % (_signed(lower), _AS_WRITTEN.encode(), word)
+
+
 def _signed(word: bytes) -> bytes:
     return bytes([_NO_BITS + sum(set(word.translate(bits))) for bits in _BIT_OF_BYTE]) + word
 
@@ -55,7 +64,8 @@ class WordPiece(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        return self.starts_word and self.ends_word
+        """Whether it is a word that a vocabulary would have."""
+        return self.starts_word and self.ends_word and len(self.text) <= _LONGEST_WORD
 
     def as_stored(self) -> str:
         """The piece as a whole word of a vocabulary."""
@@ -78,3 +88,9 @@ def word_pieces(text: str, starts_word: bool = False, ends_word: bool = False) -
         WordPiece(word[0].lower(), starts_word or word.start() > 0, ends_word or word.end() < len(text))
         for word in _WORD.finditer(text)
     ]
+
+
+def capitalized_words(name: str) -> list[str]:
+    """What else the vocabulary has of any file that holds this name as a whole word, in just this case."""
+    words = _WORD.findall(name)
+    return [_AS_WRITTEN + word for word in words if word != word.lower() and len(word) <= _LONGEST_WORD]

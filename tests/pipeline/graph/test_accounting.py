@@ -170,6 +170,18 @@ def test_a_deleted_name_is_followed_through_aliases_barrels_and_extensions(
     assert local.sync().call("impact", limit=20)["totals"]["errors"] == errors
 
 
+def test_only_files_with_the_name_in_its_own_case_are_read(repo, local):
+    repo.write("forms.py", "class Input: pass\n")
+    repo.write("notes.txt", "An Input, " + "x" * 200)
+    repo.write("schema.sql", "CREATE TABLE INPUT (id int);\n")
+    repo.write("prompt.py", "answer = input()\n")
+    repo.write("logo.txt", "Encoded: " + "x" * 200)
+    with local.sync().replica.view() as view:
+        files = store.SourceStore(view).find(store.holding_name("Input"))
+    # SQL ignores case.
+    assert sorted(file.path for file in files) == ["forms.py", "notes.txt", "schema.sql"]
+
+
 def test_a_routes_trace_lists_its_clients(repo, local):
     repo.write("server.js", "app.get('/users/:id', (request) => {});\napp.post('/orders', placeOrder);\n")
     repo.write("orders.js", "export function placeOrder() {}\n")
