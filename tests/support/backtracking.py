@@ -16,8 +16,9 @@ _WORST_RATIO = 24
 # Rounds that narrow down the suspects: the input's size, how often each is run, and how many are kept.
 _QUICK_ROUNDS = (320, 1, 4), (1600, 1, 1)
 _THOROUGH_ROUNDS = (1200, 1, 24), (3600, 2, 8)
-# A large pattern suggests thousands of inputs. A quick search tries this many, evenly spread.
+# A large pattern suggests hundreds of thousands of inputs. A search tries this many, evenly spread.
 _QUICK_INPUTS = 100
+_THOROUGH_INPUTS = 5_000
 _CONFIRMING_SIZE = 32_000
 # Only ends a match that would never end. A linear one takes a small fraction of this.
 _GIVE_UP_CPU_SECONDS = 0.5
@@ -77,8 +78,9 @@ def slow_input(pattern: re.Pattern, method: str, thorough: bool = False) -> Inpu
         return seconds(each, _CONFIRMING_SIZE, time.thread_time, runs=1) > _WORST_RATIO * small
 
     suspects = list(dict.fromkeys(_inputs(pattern, thorough)))
-    if not thorough and len(suspects) > _QUICK_INPUTS:
-        suspects = [suspects[number * len(suspects) // _QUICK_INPUTS] for number in range(_QUICK_INPUTS)]
+    most = _THOROUGH_INPUTS if thorough else _QUICK_INPUTS
+    if len(suspects) > most:
+        suspects = [suspects[number * len(suspects) // most] for number in range(most)]
     with _interruptible():
         try:
             # Cheap timings only choose the suspects. The verdict is in CPU time, and noise would not repeat.
