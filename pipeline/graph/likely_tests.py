@@ -191,7 +191,7 @@ class _Part:
                 reasons.append(f"mentions {name}")
         own_terms = _terms(source.path)
         if path := next((path for path in self._paths if _terms(module_name(path)) <= own_terms), None):
-            reasons.append(f"is named like {posixpath.basename(path)}")
+            reasons.append(f"is named like {_short_name(path)}")
         return "; ".join(reasons[:2]) or "shares words with the names of the changed code or its callers"
 
     def _top_level(self, path: str) -> list[Symbol]:
@@ -329,6 +329,12 @@ class _Part:
     @cached_property
     def _may_be_test(self) -> Query:
         return all_of(self._family, any_of(term("path", each) for each in _TEST_PATH_TERMS))
+
+
+def _short_name(path: str) -> str:
+    """A file's name, with its folder's if the module is named after that, as `fields/__init__.py` is."""
+    folder, name = posixpath.split(path)
+    return name if module_name(path) in name else posixpath.join(posixpath.basename(folder), name)
 
 
 def _functions_around(symbol: Symbol | None) -> Iterator[Symbol]:

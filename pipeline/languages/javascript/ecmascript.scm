@@ -49,6 +49,10 @@
 ((program (expression_statement (assignment_expression
   left: (_ object: (_ property: (_) @_prototype) @owner property: (_) @name)) @value))
   (#eq? @_prototype "prototype"))
+; What a function adds to one outlives it.
+((statement_block (expression_statement (assignment_expression
+  left: (_ object: (_ property: (_) @_prototype) @owner property: (_) @name)) @global))
+  (#eq? @_prototype "prototype"))
 (assignment_expression left: (_ object: (this) property: (_) @name)) @attribute
 
 (call_expression function: [(identifier) @call (member_expression property: (_) @call)])

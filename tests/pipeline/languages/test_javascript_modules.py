@@ -266,6 +266,7 @@ def test_an_export_that_is_computed_is_a_definition(project):
         ("a.js", "const { a } = require('a'); function f() { const { b } = c, d = { e: f }; }", "f"),
         ("a.js", "const o = { a, b: c.d, e() {}, get f() {}, 'g': () => 1 };", "o o.a o.b o.e o.f o.g"),
         ("a.ts", "const o = { a: b } as const, p = Object.freeze({ c });", "o o.a p p.c"),
+        ("a.js", "function bind(db) { A.prototype.db = db; const local = 1; }", "bind A.db"),
         ("a.js", "A.prototype.b = function* () {}; A.prototype.c = 1; A.D = class {};", "A.b A.c A.D"),
         ("a.ts", "declare const a: 1; declare function b(): 1; declare module 'c' { class D {} }", "a b D"),
         ("a.ts", "namespace a.b { export function f(x: 1): 1; export function f(x) {} }", "b f f"),
