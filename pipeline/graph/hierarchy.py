@@ -273,14 +273,14 @@ class Hierarchy:
         """Whether a type is a subtype of another, by what it states or, where that suffices, by its methods."""
         if symbol == base:
             return False
-        if not base.language.has_implicit_interfaces:
-            return base in self.lineage(symbol)
-        required = self.required_methods(base)
+        if not base.language.has_implicit_interfaces and base in self.lineage(symbol):
+            return True
+        required = self.required_methods(base) if base.is_implicit_interface else []
         return bool(required) and all(self._has_method_like(symbol, each) for each in required)
 
     def required_methods(self, interface: Symbol) -> list[Symbol]:
         """The methods that an interface declares or takes over from others. Empty for any other type."""
-        if interface.definition.kind != "interface":
+        if interface.definition.kind != "interface" and not interface.is_implicit_interface:
             return []
         interfaces = [each for each in self.lineage(interface) if isinstance(each, Symbol)]
         return [member for each in interfaces for member in each.members if not member.is_data]

@@ -35,7 +35,7 @@ def find_overrides(resolver: Resolver, targets: Sequence[Symbol], budget: ReadBu
         for target in group:
             by_class[resolver.hierarchy.class_of(target)].append(target)
         # No type need state these as its base.
-        implicit = [each for each in by_class if each and _is_implicit_interface(each)]
+        implicit = [each for each in by_class if each and each.is_implicit_interface]
         for source in _read(resolver, group[0], "defines", [fold(name)], budget):
             # An attribute is defined wherever it is assigned.
             namesakes = {(each.definition.symbol, each.is_data or each): each for each in source.named(name)}
@@ -44,10 +44,6 @@ def find_overrides(resolver: Resolver, targets: Sequence[Symbol], budget: ReadBu
                     for target in (each for each in by_class.get(base, ()) if overrides(resolver, member, each)):
                         found[target].append(member)
     return found
-
-
-def _is_implicit_interface(symbol: Symbol) -> bool:
-    return symbol.language.has_implicit_interfaces and symbol.definition.kind == "interface"
 
 
 def overridden_by(resolver: Resolver, member: Symbol) -> list[Symbol]:
@@ -84,7 +80,7 @@ def subtypes(
 def _implicit_implementations(resolver: Resolver, interface: Symbol, budget: ReadBudget) -> Iterator[Symbol]:
     """The types that have all the methods of an interface, where that is enough. They may have them by embedding."""
     hierarchy = resolver.hierarchy
-    required = hierarchy.required_methods(interface) if interface.language.has_implicit_interfaces else []
+    required = hierarchy.required_methods(interface) if interface.is_implicit_interface else []
     if not required:
         return
     name = min((each.name for each in required), key=lambda name: resolver.store.count("defines", fold(name)))

@@ -34,7 +34,11 @@ def _constructions(
 ) -> Iterator[Reference]:
     constructors = [each for each in targets if each.is_constructor]
     classes = dict.fromkeys(filter(None, (_class_now(resolver, each) for each in constructors)))
-    for own in (each for each in classes if each not in targets):
+    for own in classes:
+        for call in _enum_constants(own):
+            yield from _as_constructor_call(resolver, call, resolver.constructors_of(own), constructors)
+        if own in targets:
+            continue
         heirs = list(islice(subtypes(resolver, [own], budget), _MAX_HEIRS))
         inheriting = [each for each in heirs if resolver.constructors_of(each) == resolver.constructors_of(own)]
         calls: list[tuple[Reference, Symbol]] = []
@@ -69,6 +73,13 @@ def _calls_of_own_class(resolver: Resolver, source: Source) -> Iterator[tuple[Re
         user = Symbol(source, place.user) if place.user >= 0 else None
         call = Reference(source, at, Use.CALL, value.symbol, user)
         yield from ((call, each.symbol) for each in made if isinstance(each, InstanceOf))
+
+
+def _enum_constants(own: Symbol) -> Iterator[Reference]:
+    """Each constant of an enum is a call of a constructor, as in `MARS(0.6)`."""
+    for member in own.members if own.is_enum and own.language.has_overloads else ():
+        if member.is_data and not (member.declaration.type or member.declaration.value):
+            yield Reference(own.source, member.definition.name_at, Use.CALL, own, member)
 
 
 def _as_constructor_call(

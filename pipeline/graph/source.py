@@ -100,6 +100,13 @@ class Symbol(NamedTuple):
         return self.definition.kind == "enum"
 
     @property
+    def is_implicit_interface(self) -> bool:
+        """Whether a type implements it by having its methods, and need not say so."""
+        if self.definition.kind == "interface":
+            return self.language.has_implicit_interfaces
+        return self.definition.kind == "class" and self.language.is_structural(self)
+
+    @property
     def is_mixin(self) -> bool:
         return self.definition.kind == "module" and self.language.modules_own_methods
 

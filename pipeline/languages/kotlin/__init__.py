@@ -7,6 +7,19 @@ from ..language import Language, Linking, SymbolText, has_title
 from ..runners import jvm_runner
 from .spring import SPRING_ROUTES
 
+_OPENS_A_TYPE = re.compile(rb"\b(?:class|object|interface)\b")
+_SPACE_BEFORE_BRACE = re.compile(rb"(?<=[^\s{;,>]) (?=\})")
+
+
+def _with_semicolons(source: bytes) -> bytes:
+    """End the members of types that are nested on one line, as in `class A { object B { val c = 1 } }`."""
+    if b"} }" not in source:
+        return source
+    lines = source.split(b"\n")
+    return b"\n".join(
+        _SPACE_BEFORE_BRACE.sub(b";", line) if b"} }" in line and _OPENS_A_TYPE.search(line) else line for line in lines
+    )
+
 
 def _accessors(member: SymbolText) -> list[str]:
     """Those by which Java reaches a property."""
@@ -18,6 +31,7 @@ LANGUAGE = Language(
     suffixes=("kt", "kts"),
     queries=("kotlin/kotlin.scm",),
     reference_queries=("kotlin/references.scm",),
+    parsed_text=_with_semicolons,
     routes=(SPRING_ROUTES,),
     linking=Linking.NAMESPACES,
     family_of="java",

@@ -4,6 +4,19 @@ import pytest
 from support.graph import edges, shared_index
 
 PROJECT = """
+--- sizes/Gauge.java
+enum Gauge { NARROW(600), BROAD(1600); Gauge(int width) {} }
+--- sizes/Wagon.kt
+class Wagon { companion object { fun couple(): Wagon = Wagon() } }
+fun shunt() { Wagon.couple() }
+--- sizes/brakes.py
+from typing import Protocol
+class Brake(Protocol):
+    def clamp(self, force): ...
+class Disc:
+    def clamp(self, force): pass
+class Vice:
+    def clamp(self): pass
 --- go/go.mod
 module example.test/depot
 --- go/store.go
@@ -241,6 +254,8 @@ def project(tmp_path_factory):
         ("Ledger.settle", "Csv.write? nightly?"),
         ("Codec.encode_row", "Codec.run?"),
         ("Csv.encode_row", "Codec.run?"),
+        ("Gauge.Gauge", "Gauge.BROAD? Gauge.NARROW?"),
+        ("Wagon.couple", "shunt"),
     ],
 )
 def test_a_symbol_has_these_callers(project, name, callers):
@@ -269,6 +284,8 @@ def test_a_symbol_has_these_other_users(project, name, users):
         ("Weigher", "Crate Barrel Pallet"),
         ("Weigher.Weigh", "Crate.Weigh Barrel.Weigh"),
         ("Crate", ""),
+        ("Brake", "Disc"),
+        ("Brake.clamp", "Disc.clamp"),
         ("Payable", "Bill LateBill"),
         ("Payable.due", "Bill.due LateBill.due anonymous.due"),
         ("Dish", "Soup Broth"),
