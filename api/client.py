@@ -109,9 +109,16 @@ class JoinedClient(Client):
         self.connected_at = 0.0
         super().__init__(None, self.state.key)
 
+    @property
+    def roots(self) -> list[str]:
+        return self._launch.roots
+
+    def _instance(self) -> Instance:
+        return workers.ensure_running(self._launch)[0]
+
     def connect(self) -> None:
         """Find the instance or start one, and point this client at it."""
-        instance, _ = workers.ensure_running(self._launch)
+        instance = self._instance()
         self._launch.roots = instance.launch.roots  # So that taking over from it keeps its index.
         self.host = instance.launch.address
         if instance.port != self.port:

@@ -18,7 +18,7 @@ from ..api.service import Call, Service
 from ..pipeline import settings
 from ..pipeline.errors import VectrError
 from ..pipeline.workspace import Workspace
-from ..workers import Launch
+from ..workers import Autostart, Launch
 from .launch_options import load_settings
 from .output import notify
 from .target import Target
@@ -64,7 +64,8 @@ def index_client(target: Target, needs_model: bool = False) -> Iterator[Client]:
         yield running
         return
     client = JoinedClient(target.roots())
-    if target.port or Launch.last(client.state) is None:
+    is_known = Launch.last(client.state) or Autostart.inherited(target.root())
+    if target.port or not is_known:
         raise target.not_running()
     notify("Vectr is not running, so this takes a moment. `vectr start` keeps it ready.")
     load_settings()

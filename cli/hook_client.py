@@ -16,6 +16,9 @@ _WORTH_A_FALLBACK = ("session-start", "subagent-start", "pre-compact")
 _PROMPT_SECONDS = 1.5
 _USUAL_SECONDS = 1.0
 _NETWORK_SECONDS = 1.0
+# A daemon that is younger than this may be loading still.
+_STARTING_SECONDS = 20
+_LARGEST_POINTER_BYTES = 8_192
 
 
 def run_hook(name: str, flags: list[str]) -> None:
@@ -29,6 +32,8 @@ def run_hook(name: str, flags: list[str]) -> None:
         data = b"" if name == "post-commit" or os.isatty(0) else sys.stdin.buffer.read()
         payload = _parse_object(data)
         cwd = system.native_path(payload.get("cwd") or (payload.get("workspace_roots") or ["."])[0])
+        if name == "pre-tool-use":
+            _leave_call_folder(payload, cwd)
         if name.replace("-", "").isalpha():
             reply = _Request(name, _named_editor(flags), data).answer(cwd)
     except BaseException:
@@ -42,6 +47,19 @@ def run_hook(name: str, flags: list[str]) -> None:
             sys.stdout.buffer.flush()
     finally:
         os._exit(0)
+
+
+def _leave_call_folder(payload: dict, cwd: str) -> None:
+    """Tell the editor's MCP server where a call of one of our tools is made. workers/call_folders.py reads it."""
+    call_id = str(payload.get("tool_use_id", ""))
+    is_plain = call_id.isascii() and call_id.replace("_", "").replace("-", "").isalnum()
+    if not (is_plain and str(payload.get("tool_name")).startswith("mcp__vectr__")):
+        return
+    try:
+        with open(os.path.join(os.path.dirname(workspaces_folder()), "calls", call_id), "wb") as file:
+            file.write(os.fsencode(os.path.realpath(cwd)))
+    except OSError:  # The folder is there only once such a server has run.
+        pass
 
 
 def _named_editor(flags: list[str]) -> str:
@@ -69,8 +87,10 @@ class _Request:
             # The editor may know the checkout through a link.
             inside = folder.removeprefix(remote["root"])
             return self._ask_remote(remote, cwd.removesuffix(inside) if os.path.isabs(cwd) else remote["root"])
-        reply = self._ask_daemon(daemon) if daemon else None
-        if reply is None and self.name in _WORTH_A_FALLBACK:
+        reply = self._ask_daemon(daemon) if daemon and daemon["port"] else None
+        # The conversation that has started the daemon must not lose the notes for its first prompt.
+        is_first_prompt = self.name == "user-prompt-submit" and daemon and daemon["is_starting"]
+        if reply is None and (self.name in _WORTH_A_FALLBACK or is_first_prompt):
             return self._run_here(folder)
         return reply
 
@@ -123,7 +143,10 @@ class _Request:
 
 
 def _servers_around(folder: str) -> tuple[dict | None, dict | None]:
-    """The team's instance and the living daemon that serve the folder, each with the nearest root."""
+    """The team's instance and the living daemon that serve the folder, each with the nearest root.
+
+    A linked worktree that has no daemon is served by that of its repository's main checkout, which has the same notes.
+    """
     workspaces = _entries(workspaces_folder())
     # A connection is in the cache until a command has moved it.
     connection_files = [os.path.join(each, "remote.json") for each in workspaces] + _entries(connections_folder())
@@ -131,15 +154,53 @@ def _servers_around(folder: str) -> tuple[dict | None, dict | None]:
     daemons = {}
     for workspace in workspaces:
         try:
-            instance = _read_object(os.path.join(workspace, "instance.json"))
+            record = os.path.join(workspace, "instance.json")
+            instance = _read_object(record)
             if system.is_surely_dead(instance["pid"]):
                 continue
             launch = instance["launch"]
-            daemon = {"key": os.path.basename(workspace), "host": launch.get("host"), "port": int(instance["port"])}
-            daemons |= {root: daemon for root in launch["roots"] if _encloses(root, folder)}
+            daemon = {
+                "key": os.path.basename(workspace),
+                "host": launch.get("host"),
+                "port": int(instance["port"] or 0),
+                "is_starting": time.time() - os.path.getmtime(record) < _STARTING_SECONDS,
+            }
+            daemons |= dict.fromkeys(launch["roots"], daemon)
         except (OSError, KeyError, TypeError):
             continue
-    return _nearest(remotes, folder), _nearest(daemons, folder)
+    top, main = _worktree_around(folder)
+    in_main = main + folder.removeprefix(top)
+    own = _nearest({root: daemon for root, daemon in daemons.items() if _encloses(top, root)}, folder) if top else None
+    if not (own and own["port"]):
+        own = _nearest(daemons, in_main) or own
+    return _nearest(remotes, folder), own
+
+
+def _worktree_around(folder: str) -> tuple[str, str]:
+    """The top of the linked worktree that holds the folder, and its repository's main checkout. Else both are empty."""
+    top = folder
+    while True:
+        git_folder = _pointed_at(os.path.join(top, ".git"))
+        worktrees = os.path.dirname(git_folder)
+        # The repository must name it in return: a `.git` file may name any.
+        is_linked = os.path.basename(worktrees) == "worktrees"
+        if is_linked and _pointed_at(os.path.join(git_folder, "gitdir")) == os.path.join(top, ".git"):
+            return top, os.path.dirname(os.path.dirname(worktrees))
+        if top == os.path.dirname(top):
+            return "", ""
+        top = os.path.dirname(top)
+
+
+def _pointed_at(file: str) -> str:
+    """The real path that one of git's pointer files holds. Empty if it is no regular file."""
+    if not os.path.isfile(file):
+        return ""
+    try:
+        with open(file, "rb") as opened:
+            pointer = os.fsdecode(opened.readline(_LARGEST_POINTER_BYTES)).strip().removeprefix("gitdir: ")
+        return os.path.realpath(os.path.join(os.path.dirname(file), pointer))
+    except (OSError, ValueError):
+        return ""
 
 
 def _nearest(by_root: dict[str, dict], folder: str) -> dict | None:

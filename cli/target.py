@@ -13,8 +13,8 @@ from ..pipeline import settings
 from ..pipeline.errors import VectrError
 from ..pipeline.state import StateFolder
 from ..pipeline.text import printable
-from ..pipeline.workspace import Files, Git, expand_roots, refuse_if_too_wide
-from ..workers import OUTDATED, Instance, Launch
+from ..pipeline.workspace import Files, Git, enclosing_folders, expand_roots, refuse_if_too_wide
+from ..workers import OUTDATED, Autostart, Instance, Launch, kept_port
 from .output import notify
 
 
@@ -116,12 +116,13 @@ def working_folder() -> Path:
 
 
 def instance_around(folder: Path) -> Instance | None:
-    """The daemon with the nearest root at or above the folder."""
-    for parent in (folder, *folder.parents):
+    """The daemon with the nearest root at or above the folder. That of a checkout serves no worktree inside it."""
+    folders = enclosing_folders(folder)
+    for parent in folders:
         if instance := Instance.find(StateFolder.of(parent)):
             return instance
     for instance in Instance.all():
-        if any(folder.is_relative_to(root) for root in instance.launch.roots):
+        if any(Path(root) in folders for root in instance.launch.roots):
             return instance
     return None
 
@@ -130,7 +131,12 @@ def root_around(folder: Path) -> Path:
     """The root of the daemon or the project that holds the folder. Failing both, the folder itself."""
     if instance := instance_around(folder):
         return Path(instance.launch.roots[0])
-    return project_around(folder) or folder
+    project = project_around(folder) or folder
+    # A workspace that is a subfolder of its checkout is the same subfolder of each worktree.
+    inherited = Autostart.inherited(folder)
+    if inherited and inherited.launch.workspace.root.is_relative_to(project):
+        return inherited.launch.workspace.root
+    return project
 
 
 def project_around(folder: Path) -> Path | None:
@@ -139,7 +145,8 @@ def project_around(folder: Path) -> Path | None:
     for parent in (folder, *folder.parents):
         if home.is_relative_to(parent):  # A repository of dotfiles is no project's root.
             break
-        if (parent / ".git").exists() or Launch.last(StateFolder.of(parent)):
+        state = StateFolder.of(parent)
+        if (parent / ".git").exists() or Launch.last(state) or kept_port(state):
             return parent
     return None
 

@@ -305,6 +305,18 @@ DEFAULT_TEXT_EDITOR = "notepad" if _WINDOWS else "vi"
 OUTPUT_OPTIONS: "dict[str, Any]" = {"encoding": "utf-8", "newline": ""} if _WINDOWS else {}
 
 
+def command_for_any_shell(words: list[str]) -> str:
+    """A line for a shell that is not known. Only the first word, which is the program, may need quotes."""
+    import shlex
+
+    program, *arguments = words
+    if not _WINDOWS:
+        program = shlex.quote(program)
+    elif any(character in program for character in " &()'"):  # To PowerShell, a line that begins with a quote is text.
+        program = f'cmd /c call "{program}"'
+    return " ".join([program, *arguments])
+
+
 def split_command(command: str) -> list[str]:
     """The words of a command that the user wrote. On Windows a backslash is part of a path."""
     import shlex

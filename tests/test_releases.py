@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tarfile
 from pathlib import Path
@@ -100,8 +101,12 @@ def test_editor_configs_are_known_as_ours(stored, tmp_path):
     pairs = [(root / ".git/hooks/post-commit", written / "post-commit")]
     for place, folder in ((root, written / "workspace"), (home, written / "home")):
         pairs += [(place / file.relative_to(folder), file) for file in folder.rglob("*") if file.is_file()]
+    # Claude Code's hooks have moved, and a command has replaced each URL in the workspace.
+    moved = {root / ".claude/settings.json": root / ".claude/settings.local.json"}
+    assert not any(former.exists() for former in moved)
+    pairs = [(moved.get(now, now), then) for now, then in pairs]
     for now, then in pairs:
-        for mark in ("vectr hook", "vectr-start", f":{releases.PORT}/mcp"):
-            assert now.read_text().count(mark) == then.read_text().count(mark), (now, mark)
+        for mark in ("vectr hook", "vectr-start", f":{releases.PORT}/mcp|mcp-stdio"):
+            assert len(re.findall(mark, now.read_text())) == len(re.findall(mark, then.read_text())), (now, mark)
     command(root, "init", "--reset-config")
     assert [now for now, _ in pairs if now.exists()] == []

@@ -33,6 +33,7 @@ FILE_NAMES = sorted(
     {
         *(editor.mcp.file for editor in LOCAL_EDITORS),
         *(editor.hooks.file for editor in EDITORS.values() if editor.hooks),
+        *(editor.hooks.former_file for editor in EDITORS.values() if editor.hooks and editor.hooks.former_file),
         *GUIDANCE,
         *DEFAULT_FILES,
         *(f".vectr/{name}" for name in ("style", "ide_config", "memory", "memory_export_path", "CLAUDE.md.before")),
@@ -87,7 +88,7 @@ def outside(tmp_path):
 
     def state():
         paths = [*folder.root.rglob("*"), *Path.home().rglob("*"), *tmp_path.iterdir()]
-        ours = {"cache", "data", "clone", "origin", "hub"}
+        ours = {"cache", "data", "clone", "origin", "hub", ".vectr", "gitconfig"}
         return {path: path.is_file() and path.read_bytes() for path in paths if path.name not in ours}
 
     before = state()
@@ -166,7 +167,14 @@ def test_all_files_at_once(clone, outside, parser_in_process, form):
     assert api.holding("second") == ["other.py"]
     assert ("git diff failed" if form is pipe else "changed: second") in api.tool("impact")
     printed = run(clone, *WITHOUT_DAEMON)
-    for name in ("CLAUDE.md", "AGENTS.md", ".mcp.json", ".claude/settings.json", ".vectr/style", ".vectr/ide_config"):
+    for name in (
+        "CLAUDE.md",
+        "AGENTS.md",
+        ".mcp.json",
+        ".claude/settings.local.json",
+        ".vectr/style",
+        ".vectr/ide_config",
+    ):
         assert name in printed
 
 

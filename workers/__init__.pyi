@@ -1,4 +1,6 @@
+from .autostart import Autostart as Autostart
 from .cache_usage import CacheUsage as CacheUsage, measure_cache as measure_cache, prune_cache as prune_cache
+from .call_folders import expect_call_folders as expect_call_folders, take_call_folder as take_call_folder
 from .health import activity as activity
 from .instance import (
     DEFAULT_PORT as DEFAULT_PORT,
@@ -13,12 +15,15 @@ from .instance import (
     listen as listen,
     listen_and_keep as listen_and_keep,
     listen_at as listen_at,
+    take_lease as take_lease,
 )
 from .launcher import (
     STARTUP_SECONDS as STARTUP_SECONDS,
     ensure_running as ensure_running,
     erase_removed_text as erase_removed_text,
+    keep_off as keep_off,
     keeping_alive as keeping_alive,
+    start_unasked as start_unasked,
 )
 from .model_builder import build_model as build_model
 from .processes import exit_with_parent as exit_with_parent

@@ -2,17 +2,20 @@
 
 import contextlib
 import math
+import time
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from ..pipeline.embedding import VectorCache, cache_files, counts_by_day
+from ..pipeline import embedding
 from ..pipeline.state import MARKER, StateFolder, cache_root, remove_cache_folder
-from .instance import Instance, Launch, owner_lock_file
+from .instance import Instance, Launch, launch_file, owner_lock_file
 
 _FOLDER_IS_GONE = "folder is gone"
+_UNUSED_DAYS = 14
+_UNUSED_WORKTREE = f"a worktree, unused for {_UNUSED_DAYS} days"
 _DAMAGED = "damaged"
 
 
@@ -34,24 +37,21 @@ def measure_cache() -> list[CacheUsage]:
 
 
 def prune_cache(most_vector_bytes: int, is_dry: bool) -> list[CacheUsage]:
-    """Remove the indexes of folders that are gone, damaged vector caches, and the least used vectors beyond a size.
+    """Remove abandoned indexes, damaged vector caches, and the least used vectors beyond a size.
 
     Returns what is removed, or with `is_dry` what would be.
     """
     removed = []
     for state, usage in _indexes().items():
-        if usage.remark == _FOLDER_IS_GONE:
-            with contextlib.suppress(Timeout), FileLock(owner_lock_file(state), timeout=0) as held:
-                removed.append(usage)
-                if not is_dry:
-                    remove_cache_folder(state.path, held)
+        if usage.remark in (_FOLDER_IS_GONE, _UNUSED_WORKTREE) and _remove_index(state, is_dry):
+            removed.append(usage)
 
     caches = _vector_caches()
     for usage in caches:
         if usage.remark == _DAMAGED:
             removed.append(usage)
             if not is_dry:
-                with contextlib.closing(VectorCache(usage.name)) as cache:
+                with contextlib.closing(embedding.VectorCache(usage.name)) as cache:
                     cache.renew()
 
     in_use = {usage: days for usage, days in caches.items() if days}
@@ -59,9 +59,37 @@ def prune_cache(most_vector_bytes: int, is_dry: bool) -> list[CacheUsage]:
     for usage, count in _least_used(in_use, row_bytes, most_vector_bytes).items():
         removed.append(CacheUsage("vectors", usage.name, round(count * row_bytes[usage]), f"the {count:,} least used"))
         if not is_dry:
-            with contextlib.closing(VectorCache(usage.name)) as cache:
+            with contextlib.closing(embedding.VectorCache(usage.name)) as cache:
                 cache.drop_least_used(count)
     return removed
+
+
+def prune_worktree_indexes() -> None:
+    """Remove the indexes that temporary instances made of worktrees which are now gone, or long unused."""
+    for state in StateFolder.every():
+        launch = Launch.last(state)
+        with contextlib.suppress(OSError):  # Another process may be pruning it too.
+            if launch and launch.is_disposable and _why_abandoned(state, launch):
+                _remove_index(state, is_dry=False)
+
+
+def _remove_index(state: StateFolder, is_dry: bool) -> bool:
+    """Remove a workspace's folder. False if an instance holds it."""
+    with contextlib.suppress(Timeout), FileLock(owner_lock_file(state), timeout=0) as held:
+        if not is_dry:
+            remove_cache_folder(state.path, held)
+        return True
+    return False
+
+
+def _why_abandoned(state: StateFolder, launch: Launch) -> str:
+    """Why the index may be removed. Empty if it may not."""
+    if not Path(launch.roots[0]).exists():
+        return _FOLDER_IS_GONE
+    with contextlib.suppress(OSError):
+        if launch.is_disposable and launch_file(state).stat().st_mtime < time.time() - _UNUSED_DAYS * 86_400:
+            return _UNUSED_WORKTREE
+    return ""
 
 
 def _least_used(
@@ -86,11 +114,7 @@ def _indexes() -> dict[StateFolder, CacheUsage]:
         launch = Launch.last(state)
         if launch is None:
             continue
-        remark = ""
-        if Instance.find(state):
-            remark = "running"
-        elif not Path(launch.roots[0]).exists():
-            remark = _FOLDER_IS_GONE
+        remark = "running" if Instance.find(state) else _why_abandoned(state, launch)
         found[state] = CacheUsage("index", launch.roots[0], _size(state.path), remark)
     return found
 
@@ -98,8 +122,8 @@ def _indexes() -> dict[StateFolder, CacheUsage]:
 def _vector_caches() -> dict[CacheUsage, dict[int, int]]:
     """Each model's vector cache, with its number of vectors by the day of their last use."""
     found = {}
-    for file in cache_files():
-        days = counts_by_day(file)
+    for file in embedding.cache_files():
+        days = embedding.counts_by_day(file)
         remark = _DAMAGED if days is None else f"{sum(days.values()):,}"
         found[CacheUsage("vectors", file.stem, _size(file.parent, f"{file.name}*"), remark)] = days or {}
     return found

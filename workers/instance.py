@@ -48,14 +48,16 @@ class Launch(msgspec.Struct):
     host: str = HOST
     # A Redis URL, for workers on other machines.
     queue: str = ""
+    # Whether it is a temporary instance of a linked worktree, whose index is pruned without being asked.
+    is_disposable: bool = False
 
     @staticmethod
     def last(state: StateFolder) -> "Launch | None":
         """How the workspace was last started, whether or not it still runs."""
-        return _read_record(state.path / "launch.json", Launch)
+        return read_record(launch_file(state), Launch)
 
     def save(self) -> None:
-        write_atomically(self.workspace.state.create().path / "launch.json", msgspec.json.encode(self))
+        write_atomically(launch_file(self.workspace.state.create()), msgspec.json.encode(self))
 
     @property
     def address(self) -> str:
@@ -81,7 +83,7 @@ class Instance(msgspec.Struct):
     @staticmethod
     def find(state: StateFolder) -> "Instance | None":
         """The workspace's instance, if one is running."""
-        instance = _read_record(instance_file(state), Instance)
+        instance = read_record(instance_file(state), Instance)
         return instance if instance and instance.process() else None
 
     @staticmethod
@@ -128,6 +130,10 @@ class Instance(msgspec.Struct):
             time.sleep(0.01)
 
 
+def launch_file(state: StateFolder) -> Path:
+    return state.path / "launch.json"
+
+
 def instance_file(state: StateFolder) -> Path:
     return state.path / "instance.json"
 
@@ -137,7 +143,7 @@ def owner_lock_file(state: StateFolder) -> Path:
     return state.path / "owner.lock"
 
 
-def _read_record(path: Path, kind: type[T]) -> T | None:
+def read_record(path: Path, kind: type[T]) -> T | None:
     try:
         return msgspec.json.decode(system.retry_while_busy(path.read_bytes), type=kind)
     except (OSError, msgspec.DecodeError, UnicodeError):
@@ -237,20 +243,33 @@ def is_free(port: int) -> bool:
 @contextlib.contextmanager
 def lease(state: StateFolder) -> Iterator[None]:
     """Count this process as a client of the workspace."""
-    mark = state.create().path / f"client-{os.getpid()}"
-    mark.touch()
+    mark = take_lease(state)
     try:
         yield
     finally:
         mark.unlink(missing_ok=True)
 
 
+def take_lease(state: StateFolder) -> Path:
+    """Take or renew this process's lease, and return the file that stands for it."""
+    mark = state.create().path / f"client-{os.getpid()}"
+    if not mark.exists():
+        mark.write_bytes(_command_of(psutil.Process()))
+    return mark
+
+
+def _command_of(process: psutil.Process) -> bytes:
+    return os.fsencode("\0".join(process.cmdline()))
+
+
 def has_clients(state: StateFolder) -> bool:
     """Whether a living process holds a lease. The leases of dead ones are removed on the way."""
     for mark in state.path.glob("client-*"):
         pid = int(mark.name.partition("-")[2])
-        with contextlib.suppress(psutil.Error):
-            if is_alive(psutil.Process(pid)):
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            # After a reboot, another program may have the pid. The first release's marks are empty.
+            if is_alive(process) and mark.read_bytes() in (b"", _command_of(process)):
                 return True
         mark.unlink(missing_ok=True)
     return False

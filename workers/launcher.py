@@ -5,7 +5,7 @@ import sqlite3
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import msgspec
@@ -15,7 +15,10 @@ from zstandard import ZstdError
 from ..pipeline import index, settings, system
 from ..pipeline.errors import VectrError
 from ..pipeline.state import StateFolder
-from .instance import Instance, Launch, has_clients, lease, owner_lock_file, rotate_log
+from ..pipeline.workspace import enclosing_folders, is_linked_worktree
+from .autostart import Autostart
+from .cache_usage import prune_worktree_indexes
+from .instance import Instance, Launch, has_clients, kept_port, lease, owner_lock_file, rotate_log
 from .processes import role_command
 
 STARTUP_SECONDS = 20
@@ -23,26 +26,50 @@ STARTUP_SECONDS = 20
 log = logging.getLogger(__name__)
 
 
-def ensure_running(launch: Launch, replace: bool = False) -> tuple[Instance, bool]:
+def ensure_running(
+    launch: Launch, replace: bool = False, environment: Callable[[], dict[str, str]] = settings.portable_environment
+) -> tuple[Instance, bool]:
     """Start the workspace's instance unless it runs. Returns it, and whether this call started it.
 
-    A permanent instance replaces a temporary one.
+    A permanent instance replaces a temporary one. `environment` gives that of a new instance, or raises to forbid one.
     """
     state = launch.workspace.state
     with _launch_lock(state):
         instance = Instance.find(state)
         if instance:
             is_temporary = instance.launch.temporary
-            if replace or (is_temporary and not launch.temporary):
-                instance.stop()
-            elif is_temporary and instance.launch.mode not in ("full", launch.mode):
+            is_replaced = replace or (is_temporary and not launch.temporary)
+            if not is_replaced:
+                if not is_temporary or instance.launch.mode in ("full", launch.mode):
+                    return _wait_until_listening(state, supervisor=None), False
                 # Between them, its clients need both search and memory.
                 launch = msgspec.structs.replace(instance.launch, mode="full")
-                instance.stop()
-            else:
-                return _wait_until_listening(state, supervisor=None), False
+        variables = environment()
+        if instance:
+            instance.stop()
+        is_in_worktree = is_linked_worktree(enclosing_folders(launch.workspace.root)[-1])
+        launch.is_disposable = launch.temporary and is_in_worktree and not kept_port(state)
         launch.save()
-        return _wait_until_listening(state, _spawn_supervisor(launch)), True
+        return _wait_until_listening(state, _spawn_supervisor(launch, variables)), True
+
+
+def start_unasked(record: Autostart) -> Instance:
+    """For an editor: start the instance as the record says, unless it runs. Raises VectrError if that is not allowed."""
+
+    def environment() -> dict[str, str]:
+        # It is read again, under the launch lock, since `vectr stop` may have come meanwhile.
+        current = Autostart.around(record.launch.workspace.root) or record
+        if current.obstacle:
+            raise VectrError(current.obstacle)
+        return current.environment()
+
+    return ensure_running(record.launch, environment=environment)[0]
+
+
+def keep_off(launch: Launch) -> None:
+    """Remember that the user has stopped the workspace. A start that is under way finishes first, and none follows."""
+    with _launch_lock(launch.workspace.state):
+        Autostart(launch, is_stopped=True).save()
 
 
 def _launch_lock(state: StateFolder) -> FileLock:
@@ -50,7 +77,7 @@ def _launch_lock(state: StateFolder) -> FileLock:
     return FileLock(state.create().path / "launch.lock", poll_interval=0.01)
 
 
-def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
+def _spawn_supervisor(launch: Launch, environment: dict[str, str]) -> subprocess.Popen[bytes]:
     state = launch.workspace.state
     rotate_log(state)
     with state.log.open("ab") as log_file:
@@ -60,7 +87,7 @@ def _spawn_supervisor(launch: Launch) -> subprocess.Popen[bytes]:
             stdout=log_file,
             stderr=log_file,
             cwd=state.path.anchor,
-            env=settings.portable_environment(),
+            env=environment,
             start_new_session=True,
             creationflags=system.detached_creation_flags(),
         )
@@ -97,10 +124,14 @@ def keeping_alive(state: StateFolder, erases: bool = False) -> Iterator[None]:
         stopped = _stop_if_unused(state)
         if stopped and erases and (problem := erase_removed_text(stopped.launch, only_if_quick=True)):
             log.warning("%s", problem)
+        if stopped and stopped.launch.is_disposable:
+            prune_worktree_indexes()
 
 
 def _stop_if_unused(state: StateFolder) -> Instance | None:
     """Stop a temporary instance that has no client left, and return it."""
+    if not state.path.exists():  # It has been pruned, and the lock would make it again.
+        return None
     with _launch_lock(state):
         instance = Instance.find(state)
         if instance is None or not instance.launch.temporary or has_clients(state):

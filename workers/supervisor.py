@@ -1,6 +1,7 @@
 """The parent of an instance's processes. It owns the workspace, and replaces a dead child or a corrupt database."""
 
 import logging
+import math
 import os
 import sqlite3
 import time
@@ -15,6 +16,7 @@ from ..pipeline import system
 from ..pipeline.errors import VectrError
 from ..pipeline.index import IndexFolder
 from ..pipeline.state import MARKER, remove_file
+from .cache_usage import prune_worktree_indexes
 from .instance import (
     Instance,
     Launch,
@@ -31,12 +33,20 @@ from .processes import Child, pool_size
 # The parser's own time limit does not reach a loop in a grammar's scanner, or a query.
 _HUNG_CPU_SECONDS = 15
 _NO_FILE = 0
+_PRUNING_SECONDS = 20
 
 log = logging.getLogger(__name__)
 
 
 def supervise(launch: Launch) -> None:
-    """Run an instance until it is to end.
+    """Run an instance until it is to end."""
+    _keep_running(launch)
+    if launch.is_disposable:
+        prune_worktree_indexes()
+
+
+def _keep_running(launch: Launch) -> None:
+    """Keep the instance's processes running.
 
     A corrupt database is replaced once every process that holds it open has been stopped. For the queue those are the
     watcher and the workers; for the catalog, the API too.
@@ -88,7 +98,11 @@ def worker_pool(launch: Launch) -> Iterator[None]:
 
 def _wait_for_damage(index: IndexFolder, records: "_RecordKeeper") -> bool:
     """Return True once a database is marked corrupt, or False when the instance is to end."""
+    pruned_at = -math.inf
     while _housekeeping(records):
+        if time.monotonic() > pruned_at + _PRUNING_SECONDS:
+            pruned_at = time.monotonic()
+            prune_worktree_indexes()
         if index.is_marked_corrupt("catalog") or index.is_marked_corrupt("queue"):
             return True
         if records.instance.port is None:  # The API is about to record it.
@@ -114,6 +128,8 @@ def _housekeeping(records: "_RecordKeeper") -> bool:
     launch = records.instance.launch
     state = launch.workspace.state
     rotate_log(state)
+    if launch.is_disposable and not launch.workspace.root.exists():
+        return False
     return records.repair() and (not launch.temporary or has_clients(state))
 
 

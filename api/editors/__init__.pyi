@@ -1,4 +1,5 @@
 from .declaration import (
+    FOLDER_VARIABLE as FOLDER_VARIABLE,
     KEY_VARIABLE as KEY_VARIABLE,
     Dialect as Dialect,
     Editor as Editor,

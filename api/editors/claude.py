@@ -19,10 +19,17 @@ EDITOR = Editor(
     name="claude",
     title="Claude Code",
     is_default=True,
-    mcp=McpConfig(".mcp.json", transport="http", key_reference=f"${{{KEY_VARIABLE}}}"),
+    mcp=McpConfig(
+        ".mcp.json",
+        transport="http",
+        key_reference=f"${{{KEY_VARIABLE}}}",
+        passes_environment=True,
+        call_id_field="claudecode/toolUseId",
+    ),
     guidance=Guidance("CLAUDE.md", create_unasked=True, imports=("AGENTS.md",)),
     hooks=HookConfig(
-        ".claude/settings.json",
+        # Unlike settings.json, this one also applies in the checkout's subfolders and worktrees.
+        ".claude/settings.local.json",
         events=(
             Hook("SessionStart", "session-start"),
             Hook("SubagentStart", "subagent-start"),
@@ -34,6 +41,8 @@ EDITOR = Editor(
             Hook("PostToolUseFailure", "post-tool-use", "Bash|PowerShell"),
         ),
         dialect=ClaudeDialect(),
+        is_personal=True,
+        former_file=".claude/settings.json",
     ),
     secret_files=(".claude/settings.local.json", ".claude.json"),
 )

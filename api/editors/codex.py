@@ -1,4 +1,4 @@
-"""Codex. It trusts a hook by its hash, so set-up never rewrites a command that works, and none holds a port."""
+"""Codex. It trusts a hook by its hash, so only `init --hooks` rewrites a command, and none holds a port or a path."""
 
 from .declaration import Dialect, Editor, Guidance, Hook, HookConfig, McpConfig
 
@@ -19,6 +19,8 @@ EDITOR = Editor(
         servers_key="mcp_servers",
         headers_key="http_headers",
         key_variable_key="bearer_token_env_var",
+        passed_variables_key="env_vars",
+        call_id_field="callId",
     ),
     guidance=Guidance("AGENTS.md"),
     hooks=HookConfig(
@@ -33,6 +35,7 @@ EDITOR = Editor(
             Hook("PostToolUse", "post-tool-use", "^(Bash|apply_patch)$"),
         ),
         dialect=CodexDialect(),
+        after_change="Codex skips a changed hook until you trust it again, with /hooks",
     ),
     secret_files=(".codex/auth.json",),
 )

@@ -26,7 +26,7 @@ EDITOR = Editor(
     name="cursor",
     title="Cursor",
     signs=(".cursor", ".cursorrules"),
-    mcp=McpConfig(".cursor/mcp.json"),
+    mcp=McpConfig(".cursor/mcp.json", folder_reference="${workspaceFolder}"),
     guidance=Guidance(
         ".cursor/rules/vectr.mdc",
         create_unasked=True,

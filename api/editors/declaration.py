@@ -1,11 +1,13 @@
 """What an editor declares: where its files are, which hooks it has, and the dialect that those hooks speak."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 KEY_VARIABLE = "VECTR_API_KEY"
+# It marks the entry that Vectr wrote, and tells the server that an editor has started it, and where.
+FOLDER_VARIABLE = "VECTR_EDITOR_FOLDER"
 
 HookName = Literal[
     "session-start", "subagent-start", "user-prompt-submit", "pre-tool-use", "post-tool-use", "pre-compact"
@@ -13,12 +15,16 @@ HookName = Literal[
 
 
 class McpConfig(NamedTuple):
-    """The file that lists an editor's MCP servers, and the shape of an entry in it."""
+    """The file that lists an editor's MCP servers, and the shape of an entry in it.
+
+    An entry in a workspace runs a command, since the file may be committed. One for a team's instance, or in a
+    per-user file, has a URL.
+    """
 
     # Relative to the workspace, or starting with `~`. Its suffix gives the format: JSON, TOML or YAML.
     file: str
     servers_key: str = "mcpServers"
-    # The entry's `type`, if it needs one.
+    # The `type` of an entry with a URL, if it needs one. One with a command then has `stdio`.
     transport: str = ""
     url_key: str = "url"
     headers_key: str = "headers"
@@ -28,8 +34,14 @@ class McpConfig(NamedTuple):
     key_variable_key: str = ""
     # The member of the file's `inputs` that makes the editor ask for the API key.
     key_input: Mapping[str, Any] | None = None
-    # Looks for the file where its place depends on the machine. If it finds none, `file` is used.
-    find_file: Callable[[], Path | None] | None = None
+    # How an entry names the open folder, if the editor may start the command somewhere else.
+    folder_reference: str = "."
+    # Whether the command gets the editor's whole environment, the API key included.
+    passes_environment: bool = False
+    # The entry's key that lists the variables to pass on, for an editor that passes on hardly any by itself.
+    passed_variables_key: str = ""
+    # The member of a call's `_meta` that holds the id which the call's hook gets as `tool_use_id`.
+    call_id_field: str = ""
 
     @property
     def is_per_user(self) -> bool:
@@ -38,8 +50,6 @@ class McpConfig(NamedTuple):
 
     def path(self, root: Path) -> Path:
         """Where the file is for this workspace root."""
-        if self.find_file and (found := self.find_file()):
-            return found
         return root / Path(self.file).expanduser()
 
 
@@ -139,6 +149,12 @@ class HookConfig(NamedTuple):
     is_flat: bool = False
     # Top-level members that the file must have, such as a version.
     required: Mapping[str, Any] = {}
+    # Whether the file is one person's, and so is kept out of git.
+    is_personal: bool = False
+    # The file in which earlier releases put the hooks. They are moved out of it.
+    former_file: str = ""
+    # What the user must do before a changed command runs again. If anything, only `init --hooks` changes one.
+    after_change: str = ""
 
 
 class Editor(NamedTuple):
@@ -156,6 +172,8 @@ class Editor(NamedTuple):
     signs: tuple[str, ...] = ()
     # The default editor is always set up, hooks included, and a payload that nothing identifies is taken for its.
     is_default: bool = False
+    # Whether it finds a checkout's configs when it is started in a subfolder.
+    looks_above_start: bool = True
     # Files that hold credentials. They are never indexed.
     secret_files: tuple[str, ...] = ()
 
@@ -170,7 +188,9 @@ class Editor(NamedTuple):
         if not self.mcp.is_per_user:
             files.append(self.mcp.file)
         if self.hooks:
-            files.append(self.hooks.file)
+            files += [
+                file for file in (self.hooks.file, self.hooks.former_file) if file and file not in self.secret_files
+            ]
         if self.guidance and self.guidance.header:
             files.append(self.guidance.file)
         return files

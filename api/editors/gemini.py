@@ -40,5 +40,6 @@ EDITOR = Editor(
         dialect=GeminiDialect(),
         timeout=10_000,  # Milliseconds.
     ),
+    looks_above_start=False,
     secret_files=(".gemini/oauth_creds.json",),
 )

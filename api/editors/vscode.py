@@ -6,7 +6,7 @@ from typing import Any
 from .declaration import Dialect, Editor, Guidance, McpConfig
 
 # Within the home folder: on Linux, macOS and Windows.
-SETTINGS_FOLDERS = (".config/Code", "Library/Application Support/Code", "AppData/Roaming/Code")
+_SETTINGS_FOLDERS = (".config/Code", "Library/Application Support/Code", "AppData/Roaming/Code")
 _KEY_INPUT = "vectr-api-key"
 _EVENTS_NOT_GEMINIS = ("SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact")
 
@@ -44,13 +44,14 @@ class VsCodeDialect(Dialect):
 EDITOR = Editor(
     name="vscode",
     title="VS Code",
-    signs=(".vscode", ".vscode-server", *SETTINGS_FOLDERS),
+    signs=(".vscode", ".vscode-server", *_SETTINGS_FOLDERS),
     mcp=McpConfig(
         ".vscode/mcp.json",
         servers_key="servers",
         transport="http",
         # It does not expand variables in headers, so it asks the user for the key.
         key_reference=f"${{input:{_KEY_INPUT}}}",
+        folder_reference="${workspaceFolder}",
         key_input={"type": "promptString", "id": _KEY_INPUT, "description": "Vectr's API key", "password": True},
     ),
     guidance=Guidance(".github/copilot-instructions.md"),

@@ -7,7 +7,8 @@ import secrets
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -15,23 +16,34 @@ import msgspec
 
 from ...pipeline import system
 from ...pipeline.errors import VectrError
-from ...workers import OUTDATED, VectorKeeper, is_outdated, keeping_alive
+from ...workers import OUTDATED, VectorKeeper, expect_call_folders, is_outdated, keeping_alive, take_call_folder
 from ..client import Client, JoinedClient
+from ..editors import EDITORS
 from ..service import Call, Service
-from ..wire import SESSION_HEADER
+from ..wire import SESSION_HEADER, BadJsonError, parse_json
+from .editor_clients import EditorClient, Worktrees
 from .protocol import Tools, answer
 from .tools import call_tool, text_result, toolset_of
 
 # A small repository is searchable within this time, so its first answer need not be partial.
 _GRACE_SECONDS = 3
+# A new worktree has no index at all, and an agent takes an empty answer for the truth.
+_EDITORS_GRACE_SECONDS = 15
+_CALL_ID_FIELDS = [editor.mcp.call_id_field for editor in EDITORS.values() if editor.mcp.call_id_field]
 _BUSY_SECONDS = 1
 _PAUSE_AFTER_ERROR_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
 
-def serve_stdio(client: Client | None, service: Service | None) -> None:
-    """Answer messages until the input ends. `client` reaches the workspace, and `service` has the toolsets, if any."""
+def serve_stdio(
+    client: Client | None, service: Service | None, worktrees: Worktrees | None = None, relayed: Sequence[str] = ()
+) -> None:
+    """Answer messages until the input ends.
+
+    `client` reaches the workspace, and `worktrees` its repository's other checkouts. `service` has the toolsets that
+    this process serves, if any; `relayed` are those that the workspace's instance does.
+    """
     # Whatever a library prints must not reach the protocol's stream.
     output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -44,15 +56,21 @@ def serve_stdio(client: Client | None, service: Service | None) -> None:
     def dispatch(name: str, arguments: dict[str, Any], session: str) -> dict[str, Any]:
         if local and toolset_of(name) in toolsets:
             return local.call(name, arguments, session or own_session)
+        if worktrees:
+            with worktrees.client_for(_calling_folder(line)) as chosen:
+                return _forward(chosen, name, arguments, session or own_session)
         if client:
             return _forward(client, name, arguments, session or own_session)
         served = ", ".join(each["name"] for each in tools.listed)
         return text_result(f"Unknown tool: {name[:100]}. With no workspace, the tools are {served}.", is_error=True)
 
-    tools = Tools(toolsets, dispatch, has_workspace=client is not None)
+    tools = Tools(sorted({*toolsets, *relayed}), dispatch, has_workspace=client is not None)
     with contextlib.ExitStack() as background, contextlib.suppress(BrokenPipeError):
         if isinstance(client, JoinedClient):
             background.enter_context(_keeping_instance(client))
+        if worktrees:
+            expect_call_folders()
+            background.enter_context(worktrees.ending_visits())
         if local:
             background.enter_context(local.keeping_vectors())
         for line in messages:
@@ -60,6 +78,15 @@ def serve_stdio(client: Client | None, service: Service | None) -> None:
             if body is not None:
                 output.write(msgspec.json.encode(body) + b"\n")
                 output.flush()
+
+
+def _calling_folder(message: bytes) -> Path | None:
+    """The folder from which the agent makes this call, if the editor's hook has told."""
+    with contextlib.suppress(BadJsonError):
+        match parse_json(message):
+            case {"params": {"_meta": dict(meta)}}:
+                return take_call_folder(next((str(meta[field]) for field in _CALL_ID_FIELDS if field in meta), ""))
+    return None
 
 
 @contextlib.contextmanager
@@ -84,7 +111,8 @@ def _forward(client: Client, name: str, arguments: dict[str, Any], session: str)
     try:
         if isinstance(client, JoinedClient):
             client.connect()
-            while time.monotonic() < client.connected_at + _GRACE_SECONDS and _is_indexing(client):
+            grace = _EDITORS_GRACE_SECONDS if isinstance(client, EditorClient) else _GRACE_SECONDS
+            while time.monotonic() < client.connected_at + grace and _is_indexing(client):
                 time.sleep(0.05)
         client.set_header(SESSION_HEADER, quote(session))
         result = client.request("/mcp/tools/call", {"name": name, "arguments": arguments})

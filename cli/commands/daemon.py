@@ -14,7 +14,7 @@ from ...pipeline import settings
 from ...pipeline.errors import VectrError
 from ...pipeline.state import StateFolder
 from ...pipeline.workspace import Workspace
-from ...workers import Instance, Launch
+from ...workers import Autostart, Instance, Launch
 from .. import launch_options
 from ..arguments import Commands, add_client_flags, add_switch
 from ..output import notify, print_json, print_rows, print_styled
@@ -61,6 +61,9 @@ def start(arguments: Namespace) -> int:
             print_json({"status": "failed", "error": str(error)})
         raise
     warn_if_outdated(instance)
+    record = Autostart.of(instance.launch.workspace.state)
+    if is_new or record is None or record.is_stopped:
+        Autostart.record_start(instance.launch)
     if not is_new:
         _report_differences(launch, instance.launch, arguments)
 
@@ -191,7 +194,14 @@ def _print_welcome(instance: Instance, state: str) -> None:
 
 def stop(arguments: Namespace) -> int:
     target = Target.of(arguments)
+    # First, or an editor would start it again at once.
+    meant = _launches_to_keep_off(target, arguments.all)
+    for launch in meant:
+        with contextlib.suppress(OSError):  # On a full disk it must still stop.
+            workers.keep_off(launch)
     chosen = Instance.all() if arguments.all else _instances_to_stop(target)
+    roots = {launch.roots[0] for launch in meant}
+    chosen += [each for each in Instance.all() if each not in chosen and _origin_root(each) in roots]
     for instance in chosen:
         instance.stop()
     stopped = [instance.launch.roots[0] for instance in chosen]
@@ -209,6 +219,26 @@ def stop(arguments: Namespace) -> int:
         if problem := workers.erase_removed_text(launch):
             notify(problem)
     return 0
+
+
+def _launches_to_keep_off(target: Target, is_all: bool) -> list[Launch]:
+    """The workspaces that `stop` means, running or not. A worktree's own instance follows its repository's."""
+    if is_all:
+        running = [each.launch for each in Instance.all() if not each.launch.is_disposable]
+        return running + [record.launch for record in Autostart.all()]
+    if running := _instances_to_stop(target):
+        return [each.launch for each in running]
+    root = target.root()
+    if record := Autostart.around(root):
+        return [record.launch]
+    state = StateFolder.of(root)
+    return [Launch.last(state) or Launch([str(root)])] if state.path.exists() else []
+
+
+def _origin_root(instance: Instance) -> str | None:
+    """For a worktree's temporary instance, the root of the workspace that it takes after."""
+    origin = Autostart.origin_of(instance.launch.workspace.root) if instance.launch.is_disposable else None
+    return origin.launch.roots[0] if origin else None
 
 
 def _instances_to_stop(target: Target) -> list[Instance]:

@@ -1,19 +1,23 @@
 """The commands on delivery: `hook`, where hook_client.py cannot leave it to a server, and `triggers test`."""
 
+import contextlib
 import os
+import threading
 from argparse import Namespace
 from pathlib import Path
 
+from ... import workers
 from ...api import hooks, registry
 from ...api.operation import Operation
 from ...api.schemas.notes import COMMIT_NOTE
 from ...api.service import Call, Service
 from ...memory.location import Repository
 from ...memory.store import waiting_at_most
+from ...pipeline.errors import VectrError
 from ...pipeline.state import StateFolder
 from ...pipeline.text import printable
 from ...pipeline.workspace import Git, Workspace
-from ...workers import Launch, Mode
+from ...workers import Autostart, Launch, Mode
 from ..arguments import Commands, add_switch
 from ..calls import call_operation
 from ..launch_options import chosen_mode
@@ -22,6 +26,8 @@ from ..target import Target
 from .operations import add_operations, given_arguments
 
 _MOST_COMMITTED_FILES = 998
+# Once it listens, the hooks that follow are served by it. It goes on starting if that takes longer.
+_STARTING_SECONDS = 2
 
 
 def add_commands(commands: Commands) -> None:
@@ -41,12 +47,31 @@ def run_in_process(name: str, editor: str, data: bytes, folder: str, seconds: fl
     if name == "post-commit":
         note_commit(folder)
         return ""
+    if name == "session-start":
+        _start_daemon(Path(folder))
     with waiting_at_most(seconds):
         root = Repository(Path(folder)).root
         service = Service(Workspace([root]), _mode(root))
         service.loader.waits = False  # The model would take longer to load than a hook may take in all.
         call = Call(service, "cli")
         return hooks.run_hook(call, name, data, editor) if call.has_memory else ""
+
+
+def _start_daemon(folder: Path) -> None:
+    """Start the daemon again if the user has left it running, as after a reboot. In a worktree, the repository's."""
+    record = Autostart.around(folder)
+    if record and record.launch.temporary:
+        record = Autostart.origin_of(folder)
+    if record is None or record.obstacle or not record.launch.workspace.root.is_dir():
+        return
+
+    def start() -> None:
+        with contextlib.suppress(VectrError, OSError):  # Its log has the cause, and so has the next tool's reply.
+            workers.start_unasked(record)
+
+    starter = threading.Thread(target=start, daemon=True)
+    starter.start()
+    starter.join(_STARTING_SECONDS)
 
 
 def note_commit(folder: str) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from ... import workers
 from ...api import mcp, proxy, server
 from ...api.client import Client, JoinedClient
+from ...api.editors import FOLDER_VARIABLE
 from ...api.remote import RemoteClient
 from ...api.service import Service
 from ...api.wire import MODE_HEADER
@@ -20,12 +21,12 @@ from ...pipeline.errors import VectrError
 from ...pipeline.state import StateFolder
 from ...pipeline.web import display_url, is_loopback
 from ...pipeline.workspace import Workspace
-from ...workers import Instance, Launch
+from ...workers import Autostart, Instance, Launch
 from .. import launch_options
 from ..arguments import FORCE_HELP, Commands, add_switch, add_workspace, port_type, url_type
 from ..calls import local_call
 from ..output import notify, start_logging
-from ..target import Target, instance_around, project_around
+from ..target import Target, instance_around, project_around, root_around, working_folder
 
 _WAIT_FOR_API_SECONDS = 60
 # Each process gets one core's worth of threads, and the allocator few arenas: both default to many.
@@ -73,6 +74,8 @@ def mcp_stdio(arguments: Namespace) -> int:
     """Relay MCP to the workspace's server. Toolsets are served by this process, and need no workspace."""
     start_logging("mcp-stdio")
     launch_options.load_settings()
+    if FOLDER_VARIABLE in os.environ:
+        return _serve_editor(_editors_folder())
     mode = launch_options.chosen_mode(arguments) or "full"
     toolsets = launch_options.chosen_toolsets(arguments.toolsets)
     target = Target.of(arguments)
@@ -84,6 +87,24 @@ def mcp_stdio(arguments: Namespace) -> int:
     client = RemoteClient(remote) if remote else JoinedClient(roots, mode)
     client.set_header(MODE_HEADER, mode)
     mcp.serve_stdio(client, Service(Workspace(roots), mode, toolsets=toolsets) if toolsets else None)
+    return 0
+
+
+def _editors_folder() -> Path:
+    """The folder that the editor has open, or was started in. It may not have filled in the variable's reference."""
+    named = os.environ.pop(FOLDER_VARIABLE)
+    return Path(os.path.realpath(named)) if os.path.isdir(named) else working_folder()
+
+
+def _serve_editor(folder: Path) -> int:
+    """Serve the entry that `start` writes. It names no workspace and no mode, so they are as the user last chose."""
+    if remote := Target([folder]).remote():
+        mcp.serve_stdio(RemoteClient(remote), None)
+        return 0
+    started = Autostart.around(folder) or instance_around(folder)
+    launch = started.launch if started else Launch(Target([root_around(folder)]).roots())
+    client = mcp.EditorClient(launch.roots)
+    mcp.serve_stdio(client, None, mcp.Worktrees(client, folder), relayed=launch.toolsets)
     return 0
 
 

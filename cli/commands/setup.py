@@ -12,7 +12,7 @@ from ...pipeline.workspace import Workspace
 from ...workers import Instance, Launch
 from ..arguments import FORCE_HELP, Commands, add_json, add_switch, add_workspace, port_type, url_type
 from ..output import notify, print_json, shown_path
-from ..setup import McpServer, WorkspaceSetup, mcp_url
+from ..setup import McpServer, WorkspaceSetup, mcp_url, server_command
 from ..target import Target
 
 _LONGEST_LABEL = 100
@@ -77,9 +77,9 @@ def init(arguments: Namespace) -> int:
     if arguments.json:
         print_json({"workspace": str(workspace.root), "port": port, "mcp_url": mcp_url(port), "written": written})
     elif instance and instance.port == port:
-        print(f"Editors reach Vectr at {mcp_url(port)}.")
+        print(f"Vectr is running, at {mcp_url(port)}.")
     else:
-        print(f"Editors reach Vectr at {mcp_url(port)}, once you run `vectr start`.")
+        print(f"Run `vectr start` to keep the index ready. Vectr will then be at {mcp_url(port)}.")
     return 0
 
 
@@ -144,7 +144,7 @@ def connect(arguments: Namespace) -> int:
 
 
 def local_server(port: int, host: str = workers.HOST) -> McpServer:
-    return McpServer(mcp_url(port, host), needs_key=bool(settings.api_key()))
+    return McpServer(mcp_url(port, host), needs_key=bool(settings.api_key()), command=server_command())
 
 
 def team_server(remote: Remote, is_chosen: bool = False) -> McpServer:

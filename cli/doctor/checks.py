@@ -13,6 +13,7 @@ from .approvals import check_approvals
 from .editors import check_editors, check_hooks
 from .examination import Examination, Finding, failure, ok, warning
 from .machine import check_install, check_settings, check_space, check_watches
+from .startup import check_startup
 from .stores import check_index, check_memory, check_vector_search
 
 _Check = Callable[[Examination], Iterator[Finding]]
@@ -36,13 +37,19 @@ def run_checks(target: Target) -> Iterator[tuple[str, Finding]]:
 
 def _checks_for(exam: Examination) -> dict[str, _Check]:
     if exam.remote:
-        return {"install": check_install, "team": check_team, "editors": check_editors, "hooks": check_hooks}
+        return {
+            "install": check_install,
+            "team": check_team,
+            "editors": check_editors,
+            "hooks": check_hooks,
+            "startup": check_startup,
+        }
     checks: dict[str, _Check] = {"install": check_install, "model": check_models, "daemon": check_daemon}
     if exam.launch.mode != "memory-only":
         checks |= {"index": check_index, "vectors": check_vector_search, "watches": check_watches}
     if exam.launch.mode != "search-only":
         checks["memory"] = check_memory
-    return checks | {"space": check_space, "editors": check_editors, "hooks": check_hooks}
+    return checks | {"space": check_space, "editors": check_editors, "hooks": check_hooks, "startup": check_startup}
 
 
 def check_daemon(exam: Examination) -> Iterator[Finding]:

@@ -3,14 +3,13 @@
 import os
 import shlex
 import shutil
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from ...api.editors import EDITORS, Editor
 from ...pipeline import settings
 from ...pipeline.workspace import GitError
-from ...workers import kept_port
+from ...workers import Autostart, kept_port
 from ..output import shown_path
 from ..setup import GitHook, HookFile, ServerList, SharedHooksError, WorkspaceSetup, is_local_url, mcp_url
 from .examination import (
@@ -90,21 +89,21 @@ def _with_numeric_host(url: str) -> str:
 
 
 def check_hooks(exam: Examination) -> Iterator[Finding]:
-    """Whether each editor that has any of our hooks has them all, and whether hooks can run."""
+    """Whether each editor that has any of our hooks has them all, and whether git can run its own."""
     root = exam.workspace.root
     expects_default = exam.launch.mode != "search-only" and not WorkspaceSetup(exam.workspace).has_opted_out()
-    has_any = False
     for editor in EDITORS.values():
         if editor.hooks is None:
             continue
         file = HookFile(editor.name, editor.hooks, exam.workspace.files, root)
+        if editor.hooks.is_personal and not file.path.exists() and (origin := Autostart.origin_of(root)):
+            file = HookFile(editor.name, editor.hooks, origin.launch.workspace.files, origin.launch.workspace.root)
         init = exam.command("init", "--hooks", "--editor", editor.name)
         try:
             installed = file.installed()
         except (ValueError, OSError) as error:
             yield _unusable(file.path, error, init, exam)
             continue
-        has_any = has_any or bool(installed)
         missing = list(dict.fromkeys(hook.event for hook in editor.hooks.events if hook not in installed))
         if not missing:
             yield ok(f"{shown_path(file.path)} has every hook.")
@@ -118,15 +117,9 @@ def check_hooks(exam: Examination) -> Iterator[Finding]:
     except (ValueError, OSError, GitError) as error:
         yield warning(f"git's post-commit hook could not be looked at: {error}", fix_by_asking_git(root))
         script = None
-    if script and GitHook.COMMAND in script.text:
-        has_any = True
-        if not os.access(script.path, os.X_OK):
-            fix = shlex.join(["chmod", "+x", str(script.path)])
-            yield warning(f"git does not run {script.path}: it is not executable.", fix)
-
-    if has_any and not shutil.which("vectr"):
-        folder = shlex.quote(str(Path(sys.executable).parent))
-        yield failure("Hooks run `vectr`, which is not on the PATH.", f'export PATH={folder}:"$PATH"')
+    if script and GitHook.COMMAND in script.text and not os.access(script.path, os.X_OK):
+        fix = shlex.join(["chmod", "+x", str(script.path)])
+        yield warning(f"git does not run {script.path}: it is not executable.", fix)
 
 
 def _unusable(path: Path, error: Exception, init: str, exam: Examination) -> Finding:

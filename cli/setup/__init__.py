@@ -1,7 +1,8 @@
 """Setting editors up: what Vectr adds to their files, and takes out again.
 
 What differs between editors is declared in api/editors. Start with `workspace.py`, which decides which files to change.
-The other modules each edit one kind of file, and leave everything in it that is not ours as it is.
+`launcher.py` has the command that those files run. The other modules each edit one kind of file, and leave
+everything in it that is not ours as it is.
 """
 
 import lazy_loader

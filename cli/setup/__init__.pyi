@@ -1,4 +1,12 @@
 from .approvals import EditorApprovals as EditorApprovals, find_approvals as find_approvals
-from .hooks import GitHook as GitHook, HookFile as HookFile, SharedHooksError as SharedHooksError
-from .servers import McpServer as McpServer, ServerList as ServerList, is_local_url as is_local_url, mcp_url as mcp_url
+from .git_files import GitHook as GitHook, SharedHooksError as SharedHooksError
+from .hooks import HookFile as HookFile
+from .launcher import Launcher as Launcher, server_command as server_command
+from .servers import (
+    McpServer as McpServer,
+    ServerList as ServerList,
+    is_local_url as is_local_url,
+    mcp_url as mcp_url,
+    runs_launcher as runs_launcher,
+)
 from .workspace import WorkspaceSetup as WorkspaceSetup

@@ -1,22 +1,23 @@
-"""Vectr's commands among an editor's hooks, and in git's post-commit hook."""
+"""Vectr's commands among an editor's hooks."""
 
+import contextlib
 import json
-import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from ...api.editors import Hook, HookConfig
 from ...pipeline import jsonc
-from ...pipeline.workspace import Files, Git
+from ...pipeline.workspace import Files
+from .launcher import hook_command
 from .user_file import UserFile, value_at
 
-# Commands of earlier releases have no flags.
-_OUR_COMMAND = re.compile(r"vectr hook [a-z-]+(?: --editor [a-z0-9-]+(?: --json)?)?")
-_SHEBANG = "#!/bin/sh\n"
-_OUR_GIT_LINES = re.compile(
-    r"^(?:# vectr-(?:start|end)|(?>[^#\n]*\bvectr hook post-commit\b)[^;\n]*+)\r?(?:\n|\Z)", re.MULTILINE
+# Earlier releases wrote a bare `vectr`, at first with no flags, and users have put its path in front.
+_OUR_COMMAND = re.compile(
+    r"(?:git -c alias\.vectr=\S++ -c include\.path=\S++ |cmd /c call )?"
+    r"""(?P<program>"[^"]*+"|'[^']*+'|[^\s"']++)(?P<module> -P -m vectr\.cli)?"""
+    r" hook (?P<name>[a-z-]++)(?: --editor [a-z0-9-]++(?: --json)?)?"
 )
 
 
@@ -25,6 +26,9 @@ class _Installed(NamedTuple):
 
     hook: Hook
     keys: list[jsonc.Key]
+    command: str
+    # The keys that lead to the command's text.
+    command_keys: list[jsonc.Key]
 
 
 class HookFile:
@@ -35,19 +39,30 @@ class HookFile:
         self._editor = editor
         self._config = config
         self._files = files
+        # The file in which earlier releases put these hooks, if that is another.
+        self.former = None
+        if config.former_file:
+            self.former = HookFile(editor, config._replace(file=config.former_file, former_file=""), files, root)
 
     def installed(self) -> list[Hook]:
-        """Our hooks that the file has, whichever release wrote them."""
-        return [each.hook for each in _find_installed(UserFile(self._files, self.path).parse())]
+        """Our hooks that the editor has, whichever release wrote them."""
+        return [each.hook for each in self._find()] + self._in_former_file()
+
+    def is_outdated(self) -> bool:
+        """Whether any of them has another command, or is in another file, than would be written now."""
+        return bool(self._in_former_file()) or any(each.command != self._command(each.hook) for each in self._find())
 
     def add(self) -> bool:
         """Make our hooks those that the editor declares, and return whether the file changed.
 
-        A command that is already there stays as it is, since an editor may ask the user to trust each new one.
+        One that is already there keeps its place and its other keys.
         """
         file = UserFile(self._files, self.path)
         present = [each.hook for each in _find_installed(file.parse())]
         text = _without_hooks(file.text, keeping=self._config.events)
+        for installed in list(_find_installed(jsonc.loads(text))):
+            if installed.command != self._command(installed.hook):
+                text = jsonc.assign(text, installed.command_keys, self._command(installed.hook))
         for key, value in self._config.required.items():
             if key not in jsonc.loads(text):
                 text = jsonc.assign(text, [key], value)
@@ -70,11 +85,20 @@ class HookFile:
             by_event.setdefault(hook.event, []).append(self._entry(hook))
         return json.dumps({"hooks": by_event})
 
+    def _find(self) -> list[_Installed]:
+        return list(_find_installed(UserFile(self._files, self.path).parse()))
+
+    def _in_former_file(self) -> list[Hook]:
+        with contextlib.suppress(ValueError, OSError):  # The editor runs none from a file that it cannot read.
+            return self.former.installed() if self.former else []
+        return []
+
+    def _command(self, hook: Hook) -> str:
+        flags = ["--json"] if self._config.dialect.requires_json else []
+        return hook_command(hook.name, "--editor", self._editor, *flags)
+
     def _entry(self, hook: Hook) -> dict[str, Any]:
-        line = f"vectr hook {hook.name} --editor {self._editor}"
-        if self._config.dialect.requires_json:
-            line += " --json"
-        command = {"command": line, "timeout": self._config.timeout}
+        command = {"command": self._command(hook), "timeout": self._config.timeout}
         matcher = {"matcher": hook.matcher} if hook.matcher else {}
         if self._config.is_flat:
             return command | matcher
@@ -88,12 +112,24 @@ def _find_installed(config: Any) -> Iterator[_Installed]:
                 continue
             commands = _as_list(group.get("hooks", [group]))
             for place, command in enumerate(commands):
-                if not (isinstance(command, dict) and _OUR_COMMAND.fullmatch(str(command.get("command")))):
+                name = _hook_name(str(command.get("command"))) if isinstance(command, dict) else None
+                if name is None:
                     continue
-                keys: list[jsonc.Key] = ["hooks", event, position]
-                if len(commands) > 1:  # The group stays, for the others.
-                    keys += ["hooks", place]
-                yield _Installed(Hook(event, command["command"].split()[2], group.get("matcher") or ""), keys)
+                group_keys: list[jsonc.Key] = ["hooks", event, position]
+                own_keys = [*group_keys, "hooks", place] if "hooks" in group else group_keys
+                yield _Installed(
+                    Hook(event, name, group.get("matcher") or ""),
+                    keys=own_keys if len(commands) > 1 else group_keys,  # The group stays if it has others.
+                    command=command["command"],
+                    command_keys=[*own_keys, "command"],
+                )
+
+
+def _hook_name(command: str) -> Any:
+    """The hook that a command of ours runs. None for any other command."""
+    found = _OUR_COMMAND.fullmatch(command)
+    is_ours = found and (found["module"] or PureWindowsPath(found["program"].strip("\"'")).stem == "vectr")
+    return found["name"] if found and is_ours else None
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -102,64 +138,15 @@ def _as_list(value: Any) -> list[Any]:
 
 def _without_hooks(text: str, keeping: tuple[Hook, ...] = ()) -> str:
     """The text without our hooks, but for one of each that is to be kept."""
-    while unwanted := _last_unwanted(text, keeping):
+    while unwanted := _first_unwanted(text, keeping):
         text = jsonc.remove(text, unwanted.keys)
     return text
 
 
-def _last_unwanted(text: str, keeping: tuple[Hook, ...]) -> _Installed | None:
-    # Of two alike the later stays: an earlier release appended it, not knowing ours, and would do so again.
+def _first_unwanted(text: str, keeping: tuple[Hook, ...]) -> _Installed | None:
     not_yet_seen = list(keeping)
-    for installed in reversed(list(_find_installed(jsonc.loads(text)))):
+    for installed in _find_installed(jsonc.loads(text)):
         if installed.hook not in not_yet_seen:
             return installed
         not_yet_seen.remove(installed.hook)
     return None
-
-
-class SharedHooksError(ValueError):
-    """Other repositories use the same folder of git hooks."""
-
-
-class GitHook:
-    """A repository's post-commit script, whose command leaves a note of each commit."""
-
-    COMMAND = "(vectr hook post-commit >/dev/null 2>&1 &)"
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-
-    def script(self) -> UserFile | None:
-        """The script, or None outside git. Raises SharedHooksError if it is other repositories' too."""
-        top = Git(self._root).top_folder()
-        if top is None:
-            return None
-        found = Git(self._root).output("rev-parse", "--git-common-dir", "--git-path", "hooks/post-commit").splitlines()
-        git_folder = Path(os.path.realpath(self._root / found[0]))
-        path = self._root / found[-1]
-        files = Files(top, git_folder)
-        real = files.real_path(path)
-        if not (real.is_relative_to(top) or real.is_relative_to(git_folder)):
-            raise SharedHooksError(f"other repositories share the folder of {path}")
-        return UserFile(files, Path(os.path.normpath(path)))
-
-    def add(self) -> Path | None:
-        """Add our command, and return the script's path if it changed."""
-        file = self.script()
-        if file is None or "vectr hook post-commit" in file.text:
-            return None
-        first, _, rest = (file.text or _SHEBANG).partition("\n")
-        if not re.match(r"#!.*\b(?:ba|da|z)?sh\b", first):
-            raise ValueError("it is not a shell script")
-        # At the top, since a script may end in `exit` or `exec`.
-        file.save(f"{first}\n# vectr-start\n{self.COMMAND}\n# vectr-end\n{rest}")
-        if not file.text:
-            file.files.make_executable(file.path)
-        return file.path
-
-    def remove(self) -> Path | None:
-        """Remove our command, and return the script's path if it changed."""
-        file = self.script()
-        if file is None or "# vectr-start" not in file.text:
-            return None
-        return file.path if file.save_or_delete(_OUR_GIT_LINES.sub("", file.text), _SHEBANG) else None

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...api.editors import KEY_VARIABLE, McpConfig
+from ...api.editors import FOLDER_VARIABLE, KEY_VARIABLE, McpConfig
 from ...pipeline import jsonc
 from ...pipeline.workspace import Files
 from ...workers import HOST
@@ -18,9 +18,28 @@ _SERVER = "vectr"
 _LOCAL_URL = re.compile(r"http://(localhost|127\.0\.0\.1):\d+/mcp/?")
 _YAML_URL = re.compile(r"""^[ \t]*url: *["']?([^\s"']+)""", re.MULTILINE)
 _YAML_HEAD = "name: vectr\nversion: 1.0.0\nschema: v1\n"
+_YAML_COMMAND = re.compile(r"""^[ \t]*command: *["']?([^\s"']+)""", re.MULTILINE)
+_YAML_AS_WRITTEN = re.compile(
+    re.escape(f"{_YAML_HEAD}mcpServers:\n  - name: {_SERVER}\n")
+    + r'(?:    (?:(?:type|url|command): "|args: \[|env: \{).*\n'
+    + r'|    requestOptions: [^,\n]*VECTR_API_KEY \}\}"\}\}\n)*+'
+)
 _TOML_START, _TOML_END = "# vectr-start", "# vectr-end"
 
-# The keys that lead to a value within our entry, and its new value.
+# What the server needs of the editor's environment: where Vectr's folders are, and the keys, which are never stored.
+_PASSED_VARIABLES = (
+    "VECTR_CACHE_DIR",
+    "VECTR_DB_DIR",
+    "XDG_CACHE_HOME",
+    "XDG_DATA_HOME",
+    KEY_VARIABLE,
+    "VECTR_EMBED_API_KEY",
+    "VECTR_ENCRYPT_KEY",
+    "VECTR_MEMORY_EMBED_API_KEY",
+    "DBUS_SESSION_BUS_ADDRESS",  # It leads to the keychain.
+)
+
+# The keys that lead to a value within our entry, and its new value. None takes it out.
 _Assignment = tuple[list[str], Any]
 
 
@@ -33,6 +52,8 @@ class McpServer(NamedTuple):
     label: str = ""
     # The user has named this server, so it replaces an entry that points elsewhere.
     is_chosen: bool = False
+    # The program and arguments that reach it, if it is on this machine. An entry prefers them to the URL.
+    command: tuple[str, ...] = ()
 
 
 def mcp_url(port: int, host: str = HOST) -> str:
@@ -42,6 +63,11 @@ def mcp_url(port: int, host: str = HOST) -> str:
 def is_local_url(url: str) -> bool:
     """Whether the URL is a loopback one. An entry with such a URL is taken for ours, and follows the port."""
     return bool(_LOCAL_URL.fullmatch(url))
+
+
+def runs_launcher(entry: dict[str, Any]) -> bool:
+    """Whether the entry has the command that Vectr writes, and not one of the user's."""
+    return "command" in entry and isinstance(entry.get("env"), dict) and FOLDER_VARIABLE in entry["env"]
 
 
 class ServerList(ABC):
@@ -68,21 +94,24 @@ class ServerList(ABC):
         """Add the entry or bring it up to date, and return whether the file changed."""
         file = self._read()
         current = self._entry_in(file)
-        if "command" in current:  # The user runs `vectr mcp-stdio`, which needs no port.
+        if "command" in current and not runs_launcher(current):  # The user runs `vectr mcp-stdio` in their own way.
             return False
         url = str(current.get(self._config.url_key, server.url))
         if url != server.url and not (server.is_chosen or is_local_url(url)):
             raise ValueError(f"its {_SERVER} entry points somewhere else")
+        if self._has_users_headers(current):  # A command would not send them.
+            server = server._replace(command=())
         return file.save(self._with_entry(file, current, server))
 
     def remove(self, our_urls: set[str]) -> bool:
         """Remove the entry, and return whether the file changed.
 
-        One that runs a command, or points at another machine or workspace, is the user's own and stays.
+        One that runs another command, or points at another machine or workspace, is the user's own and stays.
         """
         file = self._read()
-        url = str(self._entry_in(file).get(self._config.url_key))
-        is_ours = url in our_urls or (is_local_url(url) and not self._config.is_per_user)
+        entry = self._entry_in(file)
+        url = str(entry.get(self._config.url_key))
+        is_ours = runs_launcher(entry) or url in our_urls or (is_local_url(url) and not self._config.is_per_user)
         return is_ours and self._remove_entry(file)
 
     def sends_key(self, entry: dict[str, Any]) -> bool:
@@ -105,7 +134,43 @@ class ServerList(ABC):
     def _entry_in(self, file: UserFile) -> dict[str, Any]:
         return value_at(file.parse(), [self._config.servers_key, _SERVER], dict)
 
+    def _has_users_headers(self, entry: dict[str, Any]) -> bool:
+        config = self._config
+        ours = {"Authorization": f"Bearer {config.key_reference}"}
+        has_other_key = entry.get(config.key_variable_key, KEY_VARIABLE) != KEY_VARIABLE
+        return has_other_key or entry.get(config.headers_key) not in (None, {}, ours)
+
+    def _changes(self, current: dict[str, Any], server: McpServer) -> list[_Assignment]:
+        """What brings the entry up to date. The keys of a URL go when it gets a command, and the other way round."""
+        config = self._config
+        wanted = self._wanted(server)
+        if "command" in wanted:
+            outdated = ["type", config.url_key, config.headers_key, config.key_variable_key]
+        else:
+            outdated = ["type", "command", "args", "env", config.passed_variables_key] if "command" in current else []
+        removals: list[_Assignment] = [([key], None) for key in outdated if key in current and key not in wanted]
+        users_variables = current.get(config.passed_variables_key)
+        if config.passed_variables_key in wanted and isinstance(users_variables, list):
+            missing = [name for name in _PASSED_VARIABLES if name not in users_variables]
+            wanted[config.passed_variables_key] = users_variables + missing
+        return _assignments(current, wanted) + removals
+
     def _wanted(self, server: McpServer) -> dict[str, Any]:
+        is_command = server.command and not self._config.is_per_user
+        return self._command_entry(server) if is_command else self._url_entry(server)
+
+    def _command_entry(self, server: McpServer) -> dict[str, Any]:
+        config = self._config
+        entry: dict[str, Any] = {"type": "stdio"} if config.transport else {}
+        program, *arguments = server.command
+        entry |= {"command": program, "args": arguments, "env": {FOLDER_VARIABLE: config.folder_reference}}
+        if config.passed_variables_key:
+            entry[config.passed_variables_key] = list(_PASSED_VARIABLES)
+        elif server.needs_key and not config.passes_environment:
+            entry["env"][KEY_VARIABLE] = config.key_reference
+        return entry
+
+    def _url_entry(self, server: McpServer) -> dict[str, Any]:
         config = self._config
         entry: dict[str, Any] = {"type": config.transport} if config.transport else {}
         entry[config.url_key] = server.url
@@ -139,8 +204,9 @@ class _JsonServers(ServerList):
 
     def _with_entry(self, file: UserFile, current: dict[str, Any], server: McpServer) -> str:
         text = file.text
-        for keys, value in _assignments(current, self._wanted(server)):
-            text = jsonc.assign(text, [self._config.servers_key, _SERVER, *keys], value)
+        for keys, value in self._changes(current, server):
+            path = [self._config.servers_key, _SERVER, *keys]
+            text = jsonc.remove(text, path) if value is None else jsonc.assign(text, path, value)
         if self._refers_to_input(text) and self._input_position(text) is None:
             count = len(value_at(file.parse(), ["inputs"], list))
             text = jsonc.assign(text, ["inputs", count], self._config.key_input)
@@ -174,7 +240,7 @@ class _TomlServers(ServerList):
 
     def _with_entry(self, file: UserFile, current: dict[str, Any], server: McpServer) -> str:
         if current:
-            return self._assign(file.text, _assignments(current, self._wanted(server)))
+            return self._assign(file.text, self._changes(current, server))
         block = [_TOML_START, *self.snippet(server).split("\n"), _TOML_END]
         appended = file.with_lines(["", *block] if file.text.strip() else block)
         with contextlib.suppress(tomllib.TOMLDecodeError):
@@ -194,6 +260,9 @@ class _TomlServers(ServerList):
             table = document
             for key in parents:
                 table = table[key]
+            if value is None:
+                del table[last]
+                continue
             if isinstance(value, dict):
                 inline = tomlkit.inline_table()
                 inline.update(value)
@@ -205,7 +274,7 @@ class _TomlServers(ServerList):
         servers_key = self._config.servers_key
         text = re.sub(rf"(?m)(?:^\r?\n)?^{_TOML_START}\s*?\n|^{_TOML_END}[ \t\r]*\n?", "", file.text)
         # Line by line first, since tomlkit would take the comments that follow our table with it.
-        own_lines = r"(?:\s*+(?:url|bearer_token_env_var|http_headers) *=.*\n?)*+"
+        own_lines = r"(?:\s*+(?:url|bearer_token_env_var|http_headers|command|args|env|env_vars) *=.*\n?)*+"
         by_lines = re.sub(
             rf"(?m)^\[{re.escape(servers_key)}\.{_SERVER}\][^\S\n]*\n{own_lines}(?=(?:\s|#.*)*+(?:\[|\Z))", "", text
         )
@@ -219,7 +288,10 @@ class _TomlServers(ServerList):
 
 
 class _YamlServers(ServerList):
-    """A file that holds only our entry, in Continue's schema. It is not parsed: only its URL is read and replaced."""
+    """A file that holds only our entry, in Continue's schema. It is not parsed.
+
+    As long as it is as we wrote it, it is written anew. After that, only its URL is replaced.
+    """
 
     def snippet(self, server: McpServer) -> str:
         entry = self._wanted(server)
@@ -233,14 +305,18 @@ class _YamlServers(ServerList):
 
     def _entry_in(self, file: UserFile) -> dict[str, Any]:
         found = _YAML_URL.search(file.text)
-        return {"url": found[1]} if found else {}
+        if found:
+            return {"url": found[1]}
+        if command := _YAML_COMMAND.search(file.text):
+            return {"command": command[1], "env": {FOLDER_VARIABLE: ""} if FOLDER_VARIABLE in file.text else {}}
+        return {}
 
     def _with_entry(self, file: UserFile, current: dict[str, Any], server: McpServer) -> str:
         if file.text.strip() and not current:
             raise ValueError("it names no url")
-        if not current or file.text == self.snippet(McpServer(current["url"])):
-            return self.snippet(server)
-        return file.text.replace(current["url"], server.url)
+        if not current or _YAML_AS_WRITTEN.fullmatch(file.text.replace("\r\n", "\n")):
+            return self.snippet(server).replace("\n", file.newline)
+        return file.text.replace(current["url"], server.url) if "url" in current else file.text
 
     def _remove_entry(self, file: UserFile) -> bool:
         is_only_ours = file.text.startswith(_YAML_HEAD) and file.text.count("- name:") == 1

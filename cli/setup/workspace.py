@@ -1,23 +1,25 @@
 """Setting a workspace up: which editors' files get Vectr's entry, guidance and hooks."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ...api.editors import EDITORS, Editor, guidance_style, style_file
+from ...api.editors import EDITORS, Editor, HookConfig, guidance_style, style_file
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import VECTRIGNORE, Files, GitError, Workspace
 from ...workers import Launch
 from ..output import notify, shown_path
 from .approvals import announce_approvals
+from .git_files import GitExclusion, GitHook
 from .guidance import GuidanceFile
-from .hooks import GitHook, HookFile
+from .hooks import HookFile
+from .launcher import Launcher
 from .servers import McpServer, ServerList
 from .user_file import UserFile
 
 _GIT_HOOK = "git's post-commit hook"
+_GIT_EXCLUDE = "git's exclude file"
 
 
 class WorkspaceSetup:
@@ -33,23 +35,29 @@ class WorkspaceSetup:
         """Add Vectr to the named editors and to those in use, and return the files that changed."""
         style = style or self._usual_style()
         only_named = self.has_opted_out()
+        launcher = Launcher()
+        with _reporting_refusal(launcher.path):
+            launcher.install()
         changed = []
+        remarks = []
         for path in self._workspace.roots:
             root = _RootSetup(self._workspace.files, path)
             # Hooks come first, since their folders are signs of an editor.
-            root.add_hooks(_hooked_editors(named, all_hooks, with_default=not only_named and style != "search-only"))
+            hooked = _hooked_editors(named, all_hooks, with_default=not only_named and style != "search-only")
+            root.add_hooks(hooked)
             if all_hooks:
                 root.add_git_hook()
+            if not only_named:
+                root.update_hooks([each for each in EDITORS.values() if each not in hooked])
             editors = [each for each in EDITORS.values() if each.name in named or (not only_named and root.uses(each))]
             root.add_entries(editors, server)
             root.add_guidance(editors, named, style, with_existing=not only_named)
             changed += root.changed
+            remarks += root.remarks
         if changed:
             notify(f"Added Vectr to {', '.join(map(shown_path, changed))}. Restart your editor to load it.")
-        if changed and not shutil.which("vectr"):
-            notify(
-                "Hooks run `vectr`, which is not on the PATH. Put it there, as pipx does, for notes to arrive unasked."
-            )
+        for remark in dict.fromkeys(remarks):
+            notify(remark)
         announce_approvals(self._workspace.files, self._workspace.roots, changed)
         return changed
 
@@ -126,6 +134,8 @@ class _RootSetup:
         self._files = files
         self._root = root
         self.changed: list[str] = []
+        # What the user must know of the changes.
+        self.remarks: list[str] = []
 
     def uses(self, editor: Editor) -> bool:
         """Whether the editor is in use. One that has our entry counts, so that it keeps following the port."""
@@ -135,13 +145,48 @@ class _RootSetup:
             return False
 
     def add_hooks(self, editors: list[Editor]) -> None:
-        for file in self._hook_files(editors):
+        for config, file in self._hook_files(editors):
             with _reporting_refusal(file.path, file.snippet()):
+                had_hooks = bool(file.installed())
                 if file.add():
                     self._record(file.path)
+                    if had_hooks and config.after_change:
+                        self.remarks.append(f"Changed the hooks in {shown_path(file.path)}. {config.after_change}.")
+                if config.is_personal:
+                    with _reporting_refusal(_GIT_EXCLUDE):
+                        GitExclusion(file.path, self._root).add()
+                self._empty_former_file(file)
+
+    def update_hooks(self, editors: list[Editor]) -> None:
+        """Bring up to date the hooks that are there, but for those that the user would have to trust again."""
+        for editor in editors:
+            for config, file in self._hook_files([editor]):
+                with suppress(ValueError, OSError):  # Doctor reports a file that cannot be read.
+                    if not file.is_outdated():
+                        continue
+                    if config.after_change:
+                        self.remarks.append(
+                            f"The hooks in {shown_path(file.path)} are outdated, and are left as they are: "
+                            f"{config.after_change}. `vectr init --hooks --editor {editor.name}` updates them."
+                        )
+                    else:
+                        self.add_hooks([editor])
+        with suppress(ValueError, OSError, GitError):
+            if script := GitHook(self._root).update():
+                self._record(script)
+
+    def _empty_former_file(self, file: HookFile) -> None:
+        if file.former is None or not file.is_outdated():
+            return
+        with _reporting_refusal(file.former.path):
+            if file.former.remove():
+                self.remarks.append(
+                    f"Moved Vectr's hooks out of {shown_path(file.former.path)}, so that they also run in subfolders. "
+                    "Each teammate gets their own from `vectr start`."
+                )
 
     def add_git_hook(self) -> None:
-        with _reporting_refusal(_GIT_HOOK, GitHook.COMMAND):
+        with _reporting_refusal(_GIT_HOOK, GitHook.line()):
             if script := GitHook(self._root).add():
                 self._record(script)
 
@@ -172,10 +217,14 @@ class _RootSetup:
 
     def remove_all(self, our_urls: set[str]) -> None:
         editors = list(EDITORS.values())
-        for hooks in self._hook_files(editors):
-            with _reporting_refusal(hooks.path):
-                if hooks.remove():
-                    self._record(hooks.path)
+        for config, hooks in self._hook_files(editors):
+            for file in filter(None, (hooks, hooks.former)):
+                with _reporting_refusal(file.path):
+                    if file.remove():
+                        self._record(file.path)
+            if config.is_personal:
+                with _reporting_refusal(_GIT_EXCLUDE):
+                    GitExclusion(hooks.path, self._root).remove()
         with _reporting_refusal(_GIT_HOOK):
             if script := GitHook(self._root).remove():
                 self._record(script)
@@ -191,8 +240,10 @@ class _RootSetup:
     def _servers(self, editor: Editor) -> ServerList:
         return ServerList.of(editor.mcp, self._files, self._root)
 
-    def _hook_files(self, editors: list[Editor]) -> list[HookFile]:
-        return [HookFile(editor.name, editor.hooks, self._files, self._root) for editor in editors if editor.hooks]
+    def _hook_files(self, editors: list[Editor]) -> list[tuple[HookConfig, HookFile]]:
+        return [
+            (each.hooks, HookFile(each.name, each.hooks, self._files, self._root)) for each in editors if each.hooks
+        ]
 
     def _guidance_files(self) -> dict[str, GuidanceFile]:
         """Every file that any editor takes guidance from, by its path in the root."""

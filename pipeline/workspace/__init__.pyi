@@ -13,6 +13,7 @@ from .git_layout import (
     find_git_folder as find_git_folder,
     first_line as first_line,
     is_linked_worktree as is_linked_worktree,
+    linked_worktrees as linked_worktrees,
 )
 from .ignore import GITIGNORE as GITIGNORE, VECTRIGNORE as VECTRIGNORE
 from .listing import (

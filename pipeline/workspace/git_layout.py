@@ -73,6 +73,12 @@ def checkout_around(folder: Path) -> tuple[Path, Path] | None:
     return None
 
 
+def linked_worktrees(common: Path) -> list[Path]:
+    """The tops of the linked worktrees that a repository's shared git folder names, and that name it in return."""
+    tops = [_follow(folder, first_line(folder / "gitdir")).parent for folder in sorted(common.glob("worktrees/*"))]
+    return [top for top in tops if is_linked_worktree(top) and checkout_around(top) == (top, common)]
+
+
 def first_line(path: Path) -> str:
     """The first line of a small file, such as HEAD or a marker. Empty if it cannot be read."""
     return _read_text(path, _LARGEST_POINTER_BYTES).partition("\n")[0].strip()

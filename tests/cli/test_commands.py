@@ -51,7 +51,7 @@ def test_the_commands_that_use_a_running_daemon(repo, request):
     """One test with several parts, since starting the daemon takes longer than all of them."""
     url = json.loads(run("init", "--json", cwd=repo.root).stdout)["mcp_url"]
     daemon = Daemon(repo.root, "--editor", "codex").wait()
-    assert daemon.url == url and url in (repo.root / ".codex/config.toml").read_text()
+    assert daemon.url == url and "mcp-stdio" in (repo.root / ".codex/config.toml").read_text()
     check_an_empty_folder_has_nothing_to_index(repo.root)
     request.getfixturevalue("shop")
     repo.write(".env", "KEY=1")
@@ -103,7 +103,7 @@ def check_fetch_and_status(root):
     for chunk_id in ("billing.py:3-3", "shop/billing.py:3-3"):
         assert run("fetch", chunk_id, cwd=root / "shop").stdout == "[billing.py:3-3]\n3: TAX_RATE = 0.2\n"
     assert "skipped" in run("fetch", ".env:1-1", cwd=root, code=1).stderr
-    assert "1 secret" in run("status", cwd=root).stdout
+    assert "2 secret" in run("status", cwd=root).stdout  # With Claude Code's personal settings.
     assert ".env  secret: looks like" in run("status", "--skipped", cwd=root).stdout
 
 

@@ -50,7 +50,7 @@ def test_it_finds_each_fault_and_changes_nothing(shop, local, tmp_path, monkeypa
     local.sync().db.close()
     shop.write("shop/billing.py", "edited = True\n")
     shop.write(".mcp.json", '{"mcpServers": {"vectr": {"url": "http://127.0.0.1:1/mcp"}}}')
-    shop.write(".claude/settings.json", "{")
+    shop.write(".claude/settings.local.json", "{")
     monkeypatch.setenv("VECTR_ENCRYPT_KEY", "opening this memory would encrypt it")
 
     before = files_below(tmp_path)
@@ -60,7 +60,7 @@ def test_it_finds_each_fault_and_changes_nothing(shop, local, tmp_path, monkeypa
     assert [check for check, each in found.items() if each["level"] == "failure"] == ["editors", "hooks"]
     assert "shop/billing.py" in found["index"]["message"]
 
-    shop.write(".claude/settings.json", "{}")
+    shop.write(".claude/settings.local.json", "{}")
     apply_fix(shop.root, found["editors"])
     assert not {"editors", "hooks"} & problems(shop.root).keys()
 
@@ -147,7 +147,7 @@ FAULTS = {
     "malformed config": ("editors", written(".mcp.json", "{")),
     "linked config": ("editors", linked(".mcp.json")),
     "linked style": ("editors", linked(".vectr/style")),
-    "no hooks": ("hooks", written(".claude/settings.json", "{}")),
+    "no hooks": ("hooks", written(".claude/settings.local.json", "{}")),
     "linked hooks": ("hooks", linked(".claude")),
     "hook that cannot run": ("hooks", hook_that_cannot_run),
 }

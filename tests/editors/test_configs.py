@@ -5,6 +5,7 @@ import os
 import random
 import tomllib
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from support.processes import vectr_in_process as run
@@ -50,10 +51,13 @@ def test_editors_are_configured_where_there_is_a_sign_of_them(repo):
     assert json.loads(run("init", "--json", "--editor", "codex", cwd=repo.root).stdout)["mcp_url"] == url
 
     texts = {name: (repo.root / EDITORS[name].mcp.file).read_text() for name in written(repo)}
-    assert json.loads(texts["claude"]) == {"mcpServers": {"vectr": {"type": "http", "url": url}}}
-    assert json.loads(texts["cursor"]) == {"mcpServers": {"vectr": {"url": url}}}
-    assert json.loads(texts["vscode"]) == {"servers": {"vectr": {"type": "http", "url": url}}}
-    assert tomllib.loads(texts["codex"]) == {"mcp_servers": {"vectr": {"url": url}}}
+    arguments = "-c alias.vectr=!vectr -c include.path=~/.vectr/gitconfig vectr mcp-stdio".split()
+    entry = {"command": "git", "args": arguments, "env": {"VECTR_EDITOR_FOLDER": "."}}
+    with_folder = entry | {"env": {"VECTR_EDITOR_FOLDER": "${workspaceFolder}"}}
+    assert json.loads(texts["claude"]) == {"mcpServers": {"vectr": {"type": "stdio", **entry}}}
+    assert json.loads(texts["cursor"]) == {"mcpServers": {"vectr": with_folder}}
+    assert json.loads(texts["vscode"]) == {"servers": {"vectr": {"type": "stdio", **with_folder}}}
+    assert tomllib.loads(texts["codex"]) == {"mcp_servers": {"vectr": entry | {"env_vars": mock.ANY}}}
     assert json.loads(run("init", "--json", cwd=repo.root).stdout)["written"] == []
 
 
@@ -85,6 +89,18 @@ def test_only_the_url_of_our_own_entry_changes(repo):
     (repo.root / "link.json").symlink_to(file)
     servers("cursor", repo.root / "link.json").add(SERVER)
     assert (file.read_text(), file.stat().st_mode & 0o777) == (text.replace("http://localhost:1/mcp", URL), 0o640)
+
+
+@pytest.mark.parametrize("editor", [name for name, editor in EDITORS.items() if not editor.mcp.is_per_user])
+def test_an_entry_goes_from_a_command_to_a_teams_url_and_back(repo, editor):
+    file = ServerList.of(EDITORS[editor].mcp, Files(repo.root), repo.root)
+    local = McpServer(URL, needs_key=True, command=("git", "vectr"))
+    file.add(local)
+    with_command = file.entry()
+    assert file.add(McpServer(URL, needs_key=True, is_chosen=True))
+    assert file.entry()["url"] == URL and not {"command", "args", "env", "env_vars"} & file.entry().keys()
+    assert file.add(local) and file.entry() == with_command
+    assert file.remove(set()) and not file.path.exists()
 
 
 def test_a_stdio_entry_is_left_as_it_is(repo):
@@ -120,7 +136,7 @@ def test_a_config_that_cannot_be_merged_is_left_untouched_with_the_snippet(repo,
     file = repo.write(".mcp.json", text)
     message = run("init", cwd=repo.root).stderr
     assert file.read_text() == text
-    assert "untouched" in message and '{"mcpServers": {"vectr": {"type": "http"' in message
+    assert "untouched" in message and '{"mcpServers": {"vectr": {"type": "stdio"' in message
 
 
 def test_assigning_agrees_with_a_dictionary_however_the_file_is_laid_out():
@@ -147,11 +163,12 @@ def test_assigning_agrees_with_a_dictionary_however_the_file_is_laid_out():
             assert jsonc.loads(text := jsonc.remove(text, [key])) == model
 
 
-def test_cline_is_configured_inside_vs_code_where_it_is_installed(repo):
+def test_cline_gets_the_file_that_its_extension_reads_now(repo):
     extension = Path.home() / ".config/Code/User/globalStorage/saoudrizwan.claude-dev"
     extension.mkdir(parents=True)
     run("init", "--editor", "cline", cwd=repo.root)
-    assert "streamableHttp" in (extension / "settings/cline_mcp_settings.json").read_text()
+    assert "streamableHttp" in (Path.home() / ".cline/data/settings/cline_mcp_settings.json").read_text()
+    assert list(extension.iterdir()) == []
 
 
 def test_exclusions_are_added_to_vectrignore_once(repo):

@@ -4,54 +4,20 @@ import json
 import subprocess
 
 import pytest
+from support.editor import hook_commands
 from support.notes import LocalMemory, command
 from support.processes import VECTR
 from vectr.api.editors import DIALECTS, find_dialect
 
 
-def commands_in(file):
-    groups = [group for groups in json.loads(file.read_text())["hooks"].values() for group in groups]
-    return [hook["command"] for group in groups for hook in group.get("hooks", [group])]
-
-
-def without_flags(file):
-    """The file as the release before this one wrote it."""
-    text = file.read_text()
-    for line in commands_in(file):
-        text = text.replace(f'"{line}"', f'"{line.partition(" --")[0]}"')
-    return text
-
-
-def test_new_commands_name_their_editor(repo):
+def test_commands_name_their_editor(repo):
     command(repo.root, "init", "--hooks")
-    assert "vectr hook session-start --editor claude" in commands_in(repo.root / ".claude/settings.json")
-    assert "vectr hook pre-compact --editor cursor --json" in commands_in(repo.root / ".cursor/hooks.json")
-
-
-def test_earlier_commands_are_left_as_they_are_and_known_as_ours(repo):
-    """Codex would ask the user to trust a command that had changed."""
-    command(repo.root, "init", "--hooks")
-    file = repo.root / ".codex/hooks.json"
-    earlier = without_flags(file)
-    file.write_text(earlier)
-    command(repo.root, "init", "--hooks")
-    assert file.read_text() == earlier
-    assert ".codex/hooks.json has every hook" in command(repo.root, "doctor")
-    command(repo.root, "init", "--reset-config")
-    assert not file.exists()
-
-
-def test_a_copy_that_an_earlier_release_has_added_replaces_ours(repo):
-    command(repo.root, "init")
-    file = repo.root / ".claude/settings.json"
-    ours, earlier = json.loads(file.read_text())["hooks"], json.loads(without_flags(file))["hooks"]
-    file.write_text(json.dumps({"hooks": {event: ours[event] + earlier[event] for event in ours}}))
-    command(repo.root, "init")
-    assert json.loads(file.read_text())["hooks"] == earlier
+    assert hook_commands(repo.root / ".claude/settings.local.json")[0].endswith("hook session-start --editor claude")
+    assert hook_commands(repo.root / ".cursor/hooks.json")[-1].endswith("hook pre-compact --editor cursor --json")
 
 
 def test_the_text_to_paste_has_every_hook(repo):
-    repo.write(".claude/settings.json", "{")
+    repo.write(".claude/settings.local.json", "{")
     assert command(repo.root, "init").count("vectr hook pre-tool-use") == 2
 
 

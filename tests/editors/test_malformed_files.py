@@ -33,9 +33,10 @@ def write(path, text):
 
 @quick_and_long
 @pytest.mark.parametrize("name", CONFIGS)
-def test_merging_an_entry(tmp_path, name, scale):
+@pytest.mark.parametrize("command", [(), ("git", "vectr")], ids=["url", "command"])
+def test_merging_an_entry(tmp_path, name, command, scale):
     servers = ServerList.of(EDITORS[name].mcp, Files(tmp_path), tmp_path)
-    server = McpServer("http://127.0.0.1:2/mcp", needs_key=True, label="Zoë😀")
+    server = McpServer("http://127.0.0.1:2/mcp", needs_key=True, label="Zoë😀", command=command)
 
     def merge(text):
         write(servers.path, text)

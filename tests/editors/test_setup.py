@@ -26,7 +26,8 @@ OWN_HOOKS = """\
 
 def files_in(repo):
     found = [*repo.root.rglob("*"), *Path.home().rglob("*")]
-    return {file: file.read_bytes() for file in found if file.is_file()}
+    # All workspaces share the launcher, so a reset of one leaves it.
+    return {file: file.read_bytes() for file in found if file.is_file() and file.name != "gitconfig"}
 
 
 def test_twice_changes_nothing_and_a_reset_gives_every_file_back(repo):
@@ -44,7 +45,7 @@ def test_twice_changes_nothing_and_a_reset_gives_every_file_back(repo):
         assert files_in(repo) == once
     with_hooks = [editor for editor in EDITORS.values() if editor.hooks]
     assert sum(b"vectr hook " in data for data in once.values()) == len(with_hooks) + 1  # And git's.
-    assert sum(b"/mcp" in data for data in once.values()) == len(EDITORS)
+    assert sum(b"/mcp" in data or b"mcp-stdio" in data for data in once.values()) == len(EDITORS)
     assert not any(b"enableAll" in data for data in once.values())
     command(repo.root, "init", "--reset-config")
     assert files_in(repo) == before
@@ -59,7 +60,7 @@ def test_what_vectr_1_12_wrote_is_brought_up_to_date(repo):
     assert (repo.root / ".vectr/CLAUDE.md.before").read_text() == former
     assert "Always" not in guidance.read_text() and guidance.read_text().endswith("-->\nMine too\n")
     groups = json.loads(settings.read_text())["hooks"]["PreToolUse"]
-    assert (groups[0], len(groups)) == ({"matcher": "Edit", "hooks": [{"command": "./mine"}]}, 3)
+    assert groups == [{"matcher": "Edit", "hooks": [{"command": "./mine"}]}]
 
 
 def test_a_line_of_the_users_inside_the_guidance_is_kept(repo):
@@ -86,16 +87,18 @@ def test_a_key_is_written_only_as_a_reference(repo, monkeypatch):
     command(repo.root, "init", *EVERY_EDITOR)
     texts = {name: editor.mcp.path(repo.root).read_text() for name, editor in EDITORS.items()}
     assert not any(b"s3cret" in data for data in files_in(repo).values())
-    assert json.loads(texts["claude"])["mcpServers"]["vectr"]["headers"] == {"Authorization": "Bearer ${VECTR_API_KEY}"}
+    del texts["claude"]  # It passes its whole environment on.
+    assert json.loads(texts["gemini"])["mcpServers"]["vectr"]["env"]["VECTR_API_KEY"] == "${VECTR_API_KEY}"
     assert json.loads(texts.pop("vscode"))["inputs"][0]["password"]
-    assert tomllib.loads(texts["codex"])["mcp_servers"]["vectr"]["bearer_token_env_var"] == "VECTR_API_KEY"
+    assert "VECTR_API_KEY" in tomllib.loads(texts["codex"])["mcp_servers"]["vectr"]["env_vars"]
     assert all("VECTR_API_KEY" in text for text in texts.values())
     command(repo.root, "init", "--reset-config")
     assert files_in(repo) == {}
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [(".claude/settings.json", '{"hooks": []}'), (".git/hooks/post-commit", "#!/usr/bin/python\n")]
+    ("name", "text"),
+    [(".claude/settings.local.json", '{"hooks": []}'), (".git/hooks/post-commit", "#!/usr/bin/python\n")],
 )
 def test_a_hook_file_that_cannot_be_merged_is_left_alone(repo, name, text):
     repo.commit()

@@ -16,6 +16,9 @@ from vectr.pipeline.state import StateFolder
 from vectr.workers import Instance, Launch, is_free, listen_and_keep
 from vectr.workers.processes import role_command
 
+# An entry with a header of the user's keeps its URL, which must follow the port.
+ENTRY_WITH_URL = '{"mcpServers": {"vectr": {"url": "http://localhost:1/mcp", "headers": {"X-Vectr-Client": "me"}}}}'
+
 
 def configured_url(repo):
     return json.loads((repo.root / ".mcp.json").read_text())["mcpServers"]["vectr"]["url"]
@@ -54,6 +57,7 @@ def test_a_killed_role_is_replaced_and_no_file_is_left_unindexed(repo, role):
 
 
 def test_a_killed_supervisor_takes_its_children_and_the_next_start_catches_up(shop):
+    shop.write(".mcp.json", ENTRY_WITH_URL)
     first = Daemon(shop.root).wait()
     assert configured_url(shop) == first.url
     os.kill(first.facts["pid"], signal.SIGKILL)
@@ -116,6 +120,7 @@ def test_each_workspace_keeps_a_port_of_its_own(shop, tmp_path):
         taken = squatter.getsockname()[1]
         refusal = json.loads(vectr("start", shop.root, "--strict-port", "--json", code=1).stdout)
         assert refusal == {"status": "failed", "error": f"Port {taken} is taken."}
+        shop.write(".mcp.json", ENTRY_WITH_URL)
         first = Daemon(shop.root)
         assert first.port != taken and configured_url(shop) == first.url
         first.stop()

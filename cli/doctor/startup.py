@@ -1,0 +1,104 @@
+"""The checks on what lets an editor start Vectr by itself: from any folder or worktree, and after a reboot."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...api.editors import EDITORS, Editor
+from ...pipeline import system
+from ...pipeline.workspace import Files, checkout_around, linked_worktrees
+from ...workers import Autostart
+from ..output import shown_path
+from ..setup import HookFile, Launcher, ServerList, runs_launcher
+from ..target import working_folder
+from .examination import Examination, Finding, failure, first_few, ok, warning
+
+
+def check_startup(exam: Examination) -> Iterator[Finding]:
+    """Whether the editors' commands find Vectr, wherever the editor starts, and may start the daemon."""
+    root = exam.workspace.root
+    launching = [editor for editor in EDITORS.values() if runs_launcher(_entry(editor, root))]
+    hook_files = _hook_files(exam)
+    if launching or hook_files:
+        yield _check_launcher(exam)
+    for editor, file in hook_files:
+        if file.is_outdated():
+            yield _outdated_hooks(editor, file, exam)
+    for editor in EDITORS.values():
+        if _entry(editor, root) and (finding := _check_starting_folder(editor, root)):
+            yield finding
+    yield from _check_worktrees(launching, root)
+    record = None if exam.remote else Autostart.around(root)
+    if record and record.key_variables:
+        yield ok(f"After a reboot, an editor starts the daemon only if it has {' and '.join(record.key_variables)}.")
+    elif record and not record.is_stopped:
+        yield ok("After a reboot, the editor's next conversation starts the daemon.")
+
+
+def _entry(editor: Editor, root: Path) -> dict:
+    """Vectr's entry in the editor's config within this folder. Another check reports a file that cannot be read."""
+    with contextlib.suppress(ValueError, OSError):
+        return {} if editor.mcp.is_per_user else ServerList.of(editor.mcp, Files(root), root).entry()
+    return {}
+
+
+def _hook_files(exam: Examination) -> list[tuple[Editor, HookFile]]:
+    """The editors that have any of our hooks."""
+    found = []
+    for editor in EDITORS.values():
+        if editor.hooks:
+            file = HookFile(editor.name, editor.hooks, exam.workspace.files, exam.workspace.root)
+            with contextlib.suppress(ValueError, OSError):
+                found += [(editor, file)] if file.installed() else []
+    return found
+
+
+def _check_launcher(exam: Examination) -> Finding:
+    launcher = Launcher()
+    if launcher.is_current():
+        return ok(f"Editors find this installation through {launcher.path}.")
+    if launcher.path.exists():
+        return warning(f"{launcher.path} leads editors to another installation of Vectr.", exam.command("init"))
+    return failure(f"Hooks cannot find Vectr, since {launcher.path} is missing.", exam.command("init"))
+
+
+def _outdated_hooks(editor: Editor, file: HookFile, exam: Examination) -> Finding:
+    assert editor.hooks
+    fix = exam.command("init", "--hooks", "--editor", editor.name)
+    then = f" {editor.hooks.after_change}." if editor.hooks.after_change else ""
+    if shutil.which("vectr"):
+        return warning(f"{editor.title}'s hooks are outdated: they need `vectr` on the editor's PATH.{then}", fix)
+    return failure(f"{editor.title}'s hooks are outdated: they run `vectr`, which is not on the PATH.{then}", fix)
+
+
+def _check_starting_folder(editor: Editor, root: Path) -> Finding | None:
+    """The finding on an editor that misses some of its set-up when it is started in a subfolder."""
+    checkout = checkout_around(root)
+    if not editor.looks_above_start:
+        message = f"{editor.title} reads only the folder that it starts in, so start it in {root}."
+    elif editor.is_default and (checkout is None or checkout[0] != root):
+        message = f"This is not the top of a git checkout, so {editor.title} has hooks only if it starts in {root}."
+    else:
+        return None
+    here = working_folder()
+    is_in_subfolder = here != root and here.is_relative_to(root)
+    return warning(message, system.command_line("cd", root)) if is_in_subfolder else ok(message)
+
+
+def _check_worktrees(editors: list[Editor], root: Path) -> Iterator[Finding]:
+    """Whether the repository's other worktrees have these editors' entries."""
+    checkout = checkout_around(root)
+    if checkout is None:
+        return
+    top, git_folder = checkout
+    for worktree in linked_worktrees(git_folder):
+        same_root = worktree / root.relative_to(top)
+        # The default editor also reads the folders above the one that it starts in.
+        needed = [editor for editor in editors if not (editor.is_default and same_root.is_relative_to(root))]
+        if same_root.is_dir() and (lacking := [each for each in needed if not _entry(each, same_root)]):
+            files = first_few([editor.mcp.file for editor in lacking])
+            message = f"The worktree {shown_path(worktree)} has no entry for Vectr in {files}, which is not committed."
+            yield warning(
+                message, system.command_line("vectr", "init", same_root, *(f"--editor={each.name}" for each in lacking))
+            )
