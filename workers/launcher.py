@@ -54,7 +54,7 @@ def ensure_running(
 
 
 def start_unasked(record: Autostart) -> Instance:
-    """For an editor: start the instance as the record says, unless it runs. Raises VectrError if that is not allowed."""
+    """For an editor: start the instance as the record says, unless it runs. Raises VectrError if it may not."""
 
     def environment() -> dict[str, str]:
         # It is read again, under the launch lock, since `vectr stop` may have come meanwhile.
