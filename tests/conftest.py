@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 from unittest import mock
@@ -44,7 +45,7 @@ def pytest_configure(config):
 
 def has_ram_disk():
     """A container's is often small, or cannot run the git hooks that tests install."""
-    if not os.access(RAM_DISK, os.W_OK):
+    if sys.platform != "linux" or not os.access(RAM_DISK, os.W_OK):
         return False
     can_execute = not os.statvfs(RAM_DISK).f_flag & os.ST_NOEXEC
     return can_execute and shutil.disk_usage(RAM_DISK).free > RAM_DISK_BYTES_NEEDED
@@ -73,7 +74,8 @@ def isolated(request, tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     runner = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.setenv("PATH", str(Path(VECTR).parent), prepend=os.pathsep)
     monkeypatch.setenv("VECTR_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("VECTR_PORT", str(port := FIRST_PORT + 200 * runner))

@@ -14,12 +14,15 @@ class Asking:
         return self.call("search", query=query, **more)["results"]
 
     def paths(self, query, **more):
-        return list(dict.fromkeys(os.path.relpath(hit["file"], self.root) for hit in self.search(query, **more)))
+        return list(dict.fromkeys(self._path_of(hit) for hit in self.search(query, **more)))
 
     def holding(self, word):
         """The files in which search shows the word."""
         hits = self.search(word, n_results=50)
-        return sorted({os.path.relpath(hit["file"], self.root) for hit in hits if word in hit["content"]})
+        return sorted({self._path_of(hit) for hit in hits if word in hit["content"]})
+
+    def _path_of(self, hit):
+        return os.path.relpath(hit["file"], self.root).replace(os.sep, "/")
 
     def fetch(self, chunk_id):
         return self.call("fetch", ids=[chunk_id])["results"][0]

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 from unittest import mock
@@ -16,7 +17,7 @@ from vectr.cli.dispatch import dispatch
 
 from .local import Asking
 
-VECTR = str(Path(sys.executable).with_name("vectr"))
+VECTR = str(Path(sysconfig.get_path("scripts"), "vectr" + sysconfig.get_config_var("EXE")))
 
 
 def vectr(*arguments, cwd=None, code=0, env=None):
@@ -27,7 +28,7 @@ def vectr(*arguments, cwd=None, code=0, env=None):
         env=os.environ | (env or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         timeout=240,
     )
     assert "Traceback" not in done.stderr

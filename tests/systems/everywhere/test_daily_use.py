@@ -1,0 +1,121 @@
+"""A user's day with real commands and a real daemon.
+
+The tests of this folder pass on every system. CI runs them on Windows and macOS, and `test_wine.py` under Wine.
+"""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+from support.processes import VECTR, Daemon, eventually, our_processes, vectr
+from support.repo import Repo, function
+from vectr.pipeline.state import StateFolder
+from vectr.workers import Instance
+
+pytestmark = pytest.mark.full
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "my café")
+
+
+def start(root):
+    """Start a daemon with the real command, which `Daemon` does only when it is given variables."""
+    return Daemon(root, env={"VECTR_WORKERS": "1"}).wait()
+
+
+def as_json(root, *arguments):
+    return json.loads(vectr(*arguments, "--json", cwd=root).stdout)
+
+
+def run_hook(name, root, **payload):
+    data = json.dumps({"cwd": str(root), "session_id": "one", **payload}).encode()
+    return subprocess.run([VECTR, "hook", name], input=data, capture_output=True, check=True).stdout.decode()
+
+
+def test_from_start_to_stop(shop, hub):
+    root = shop.root
+    if shutil.which("git"):
+        shop.commit()
+    daemon = start(root)
+
+    # Vectors, and a search that shares no word with its answer.
+    daemon.wait("fully_ready", seconds=600)
+    assert daemon.status()["vectors_done"] > 0
+    eventually(lambda: daemon.paths("reimburse a buyer")[:1] == ["shop/billing.py"])
+    assert "refund_invoice" in vectr("search", "refund invoice", cwd=root).stdout
+
+    # Edits. A full scan comes only every five minutes, so these can be seen only through their events.
+    shop.write("shop/billing.py", function("ocelot", "return '→'").replace("\n", "\r\n"))
+    daemon.sees("ocelot", "shop/billing.py")
+    assert "→" in vectr("search", "ocelot", cwd=root).stdout
+    shop.write("new/deep/module.py", function("marmot"))
+    daemon.sees("marmot", "new/deep/module.py")
+    (root / "new").rename(root / "renamed")
+    daemon.sees("marmot", "renamed/deep/module.py")
+    shutil.rmtree(root / "renamed")
+    daemon.sees("marmot")
+
+    # Notes, and the hooks that deliver them.
+    vectr("remember", "Prices are in € and never floats.", "--kind", "directive", cwd=root)
+    vectr("remember", "Passwords are hashed twice.", "--kind", "gotcha", "--anchor", "shop/auth.py", cwd=root)
+    assert "Prices are in €" in vectr("recall", "prices", cwd=root).stdout
+    assert "never floats" in run_hook("session-start", root / "shop", source="startup")
+    reading = {"tool_name": "Read", "tool_input": {"file_path": str(root / "shop" / "auth.py")}}
+    eventually(lambda: "hashed twice" in run_hook("pre-tool-use", root, **reading))
+
+    findings = as_json(root, "doctor")
+    assert [each for each in findings if each["level"] == "failure"] == []
+    assert {"install", "model", "daemon", "index", "memory"} <= {each["check"] for each in findings}
+
+    state = StateFolder.of(root)
+    processes = Instance.find(state).process().children(recursive=True)
+    vectr("stop", root)
+    assert processes and not our_processes()
+    assert "Traceback" not in state.log.read_text("utf-8", "replace")
+    assert "never floats" in vectr("recall", "prices", cwd=root).stdout
+
+
+def test_pruning_takes_the_index_of_a_folder_that_is_gone_and_leaves_its_notes(shop, tmp_path):
+    vectr("remember", "Teapots ship on Mondays.", cwd=shop.root)
+    start(shop.root)
+    vectr("stop", shop.root)
+    moved = shop.root.rename(tmp_path / "moved")
+
+    assert [part["name"] for part in as_json(tmp_path, "cache", "prune")] == [str(shop.root)]
+    assert not StateFolder.of(shop.root).path.exists()
+    assert "Mondays" in vectr("recall", "teapots", cwd=moved).stdout
+
+
+def test_a_file_that_crashes_the_parser_is_blamed(shop):
+    shop.write("deep.py", "".join(" " * depth + "if ocelot:\n" for depth in range(600)) + " " * 600 + "x = 'a'\n")
+    daemon = start(shop.root)
+    daemon.sees("ocelot", "deep.py")
+    assert daemon.search("refund_invoice")[0]["symbol"] == "refund_invoice"
+
+
+def test_a_killed_supervisor_leaves_no_process_and_the_next_start_works(shop):
+    start(shop.root)
+    Instance.find(StateFolder.of(shop.root)).process().kill()
+    eventually(lambda: not our_processes())
+    start(shop.root).sees("teapots", "README.md")
+
+
+def test_the_stdio_server_starts_a_daemon_while_it_waits_for_input(shop):
+    call = {"name": "vectr_search", "arguments": {"query": "refund invoice"}}
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}).encode() + b"\n"
+    with subprocess.Popen([VECTR, "mcp-stdio"], cwd=shop.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        eventually(lambda: Instance.find(StateFolder.of(shop.root)))
+
+        def search():
+            server.stdin.write(request)
+            server.stdin.flush()
+            return server.stdout.readline()
+
+        eventually(lambda: b"refund_invoice" in search())
+    assert server.returncode == 0
+    eventually(lambda: not our_processes())
