@@ -189,6 +189,7 @@ _PR_SET_PDEATHSIG = 1
 _FAULT_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP", "SIGPROF")
 _WINDOWS_FAULTS = range(0xC0000000, 0xC0010000)
 _WINDOWS_ABORT = 3
+_SYNCHRONIZE = 0x100000
 _WINDOWS_TIMEOUT = 0xC00000B5
 # The timer that `limit_cpu_time` has set on Windows.
 _windows_timer = None
@@ -199,9 +200,15 @@ def usable_cores() -> int:
 
 
 def is_surely_dead(pid: int) -> bool:
-    """Whether no process of ours has this id, where asking costs nothing. On Windows the same call would kill it."""
-    if _WINDOWS:
-        return False
+    """Whether no process of ours has this id. For hooks, which cannot wait for psutil."""
+    if sys.platform == "win32":  # There `os.kill` would disturb the process.
+        import ctypes
+
+        kernel = ctypes.windll.kernel32
+        handle = kernel.OpenProcess(_SYNCHRONIZE, False, pid)
+        has_ended = not handle or kernel.WaitForSingleObject(handle, 0) == 0
+        kernel.CloseHandle(handle)
+        return has_ended
     try:
         os.kill(pid, 0)
     except OSError:
@@ -234,6 +241,14 @@ def take_standard_input() -> "BinaryIO":
     with open(os.devnull, "rb") as null:
         os.dup2(null.fileno(), 0)
     return taken
+
+
+def follow_emptied_log() -> None:
+    """Go on writing at the end of the file that is standard error. On Windows a child does not inherit appending."""
+    import stat
+
+    if _WINDOWS and stat.S_ISREG(os.fstat(2).st_mode):
+        os.lseek(2, 0, os.SEEK_END)  # The position is shared with this process's children.
 
 
 def detached_creation_flags() -> int:
@@ -359,7 +374,8 @@ def in_turn(*commands: str) -> str:
     """Commands on one line, each of which runs only if the one before has worked."""
     if not _WINDOWS:
         return " && ".join(commands)
-    return "; ".join([commands[0], *(f"if ($?) {{ {command} }}" for command in commands[1:])])
+    first, *rest = commands
+    return f"{first}; if ($?) {{ {in_turn(*rest)} }}" if rest else first  # Windows's own PowerShell has no `&&`.
 
 
 def command_to_set(variable: str, value: str) -> str:

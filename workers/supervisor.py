@@ -128,6 +128,7 @@ def _housekeeping(records: "_RecordKeeper") -> bool:
     launch = records.instance.launch
     state = launch.workspace.state
     rotate_log(state)
+    system.follow_emptied_log()
     if launch.is_disposable and not launch.workspace.root.exists():
         return False
     return records.repair() and (not launch.temporary or has_clients(state))

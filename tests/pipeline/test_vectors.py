@@ -1,13 +1,17 @@
 """Vectors: what they find, when they are computed, and the base that holds them."""
 
 import shutil
+import sys
 
 import numpy as np
 import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
+from vectr.cli.doctor.examination import Examination
+from vectr.cli.doctor.stores import check_vector_search
+from vectr.cli.target import Target
 from vectr.pipeline.embedding import VectorCache, pack, text_hash
-from vectr.pipeline.index import VectorFiller
+from vectr.pipeline.index import VectorFiller, has_hnswlib
 from vectr.pipeline.index.documents import passage_head
 from vectr.workers.health import Inspector
 
@@ -143,6 +147,37 @@ def test_the_base_answers_and_is_rebuilt_only_once_a_quarter_of_it_has_changed(l
     assert large.sync().embed().paths(PARAPHRASE)[0] == "shop/money.py"
     assert not base.exists()
     assert large.replica.vectors.shards[0].base.get_current_count() == large.status()["vectors_total"]
+
+
+@pytest.fixture
+def hide_hnswlib(monkeypatch):
+    """A function after which it is as if hnswlib were not installed."""
+
+    def hide():
+        monkeypatch.setitem(sys.modules, "hnswlib", None)
+        has_hnswlib.cache_clear()
+
+    yield hide
+    has_hnswlib.cache_clear()
+
+
+def test_without_hnswlib_vectors_are_searched_exactly_and_doctor_says_what_it_costs(hide_hnswlib, request):
+    hide_hnswlib()
+    large = request.getfixturevalue("large")
+    status = large.status()
+    assert status["fully_ready"] and not list(large.index.path.glob("*/*.hnsw"))
+    assert large.search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
+    (finding,) = check_vector_search(Examination(Target([large.root])))
+    assert finding.level == "ok" and "searched exactly" in finding.message and " ms " in finding.message
+    assert f"{status['vectors_total']:,}" in finding.message
+
+
+def test_an_index_with_a_base_still_answers_once_hnswlib_is_gone(large, hide_hnswlib):
+    assert list(check_vector_search(Examination(Target([large.root])))) == []
+    hide_hnswlib()
+    large.restart()
+    assert large.sync().embed().search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
+    assert large.replica.vectors.shards[0].count == large.status()["vectors_total"]
 
 
 def test_a_garbled_base_is_never_loaded(large):

@@ -18,6 +18,8 @@ from vectr.cli.dispatch import dispatch
 from .local import Asking
 
 VECTR = str(Path(sysconfig.get_path("scripts"), "vectr" + sysconfig.get_config_var("EXE")))
+# Installers need the user's own settings and caches, which each test hides.
+USERS_ENVIRONMENT = dict(os.environ)
 
 
 def vectr(*arguments, cwd=None, code=0, env=None):

@@ -18,12 +18,12 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+from .processes import USERS_ENVIRONMENT
+
 ROOT = Path(__file__).parents[2]
 LAYERS = ["pipeline", "memory", "workers", "api", "cli"]
 FOLDER = Path(os.environ.get("WINE_TEST_FOLDER") or platformdirs.user_cache_path("vectr-tests") / "wine")
 PYTHON_VERSION = "3.12"
-# Set-up needs the user's own settings for pip, uv and conda, which each test hides.
-USERS_ENVIRONMENT = dict(os.environ)
 
 
 def why_unavailable():
@@ -36,10 +36,6 @@ def why_unavailable():
 
 def windows_path(path):
     return "Z:" + str(path).replace("/", "\\")
-
-
-def unix_path(path):
-    return Path(path[2:].replace("\\", "/"))
 
 
 class Wine:
@@ -69,13 +65,13 @@ class Wine:
         return variables | {
             "WINEPREFIX": str(self.prefix),
             "WINEDEBUG": "-all",
-            # Python's own C runtime is used, since Wine's lacks functions that numpy calls. Mono and Gecko are not.
-            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml=",
+            # Wine's C runtime lacks functions that numpy calls. The rest would ask questions in a window.
+            "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winedbg.exe=",
             "WINEPATH": ";".join(map(windows_path, [self.base, self.base / "Library" / "bin"])),
             "LC_ALL": "C.UTF-8",
         }
 
-    def run(self, *command, cwd=None, env=None, input=b"", timeout=300):
+    def run(self, *command, cwd=None, env=None, input=b"", timeout=1800):
         """Run a Windows program. Its output is decoded as UTF-8, with plain line ends."""
         done = subprocess.run(
             ["wine", *map(str, command)],
@@ -143,7 +139,7 @@ class Wine:
         self._check_run(self.base / "python.exe", "-m", "venv", windows_path(self.venv))
         uv = [sys.executable, "-m", "uv", "-q"]
         target = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON_VERSION]
-        requirements = ["--only-binary", ":all:", "-r", ROOT / "pyproject.toml", "pytest", "pytest-xdist"]
+        requirements = ["--only-binary", ":all:", "-r", ROOT / "pyproject.toml", "pytest"]
         _check_call(*uv, "pip", "install", "--link-mode", "copy", "--target", self.packages, *target, *requirements)
         # Windows's own pip makes vectr.exe.
         with tempfile.TemporaryDirectory() as scratch:

@@ -6,9 +6,7 @@ The tests of this folder pass on every system. CI runs them on Windows and macOS
 import json
 import shutil
 import subprocess
-from pathlib import Path
 
-import psutil
 import pytest
 from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import Repo, function
@@ -68,7 +66,7 @@ def test_from_start_to_stop(shop, hub):
     reading = {"tool_name": "Read", "tool_input": {"file_path": str(root / "shop" / "auth.py")}}
     eventually(lambda: "hashed twice" in run_hook("pre-tool-use", root, **reading))
 
-    findings = as_json(root, "doctor")
+    findings = as_json(root, "doctor")["findings"]
     assert [each for each in findings if each["level"] == "failure"] == []
     assert {"install", "model", "daemon", "index", "memory"} <= {each["check"] for each in findings}
 

@@ -27,7 +27,9 @@ def test_a_crash_is_a_fault_and_a_kill_is_none():
     crashed, _ = run_python("import faulthandler; faulthandler._sigsegv()")
     assert system.is_fault(crashed.returncode)
     with system.start_python([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as killed:
+        assert not system.is_surely_dead(killed.pid)
         killed.kill()
+    assert system.is_surely_dead(killed.pid)
     assert not system.is_fault(killed.returncode)
 
 
@@ -48,6 +50,21 @@ while time.process_time() < 2.5:
     pass
 """
     assert run_python(script)[0].returncode == 0
+
+
+def test_a_log_that_was_emptied_stays_short(tmp_path):
+    script = """
+import os, sys
+from vectr.pipeline import system
+os.write(2, b"long " * 1000)
+os.truncate(sys.argv[1], 0)
+system.follow_emptied_log()
+os.write(2, b"short")
+"""
+    log = tmp_path / "vectr.log"
+    with log.open("ab") as file:
+        system.start_python([sys.executable, "-P", "-c", script, str(log)], stderr=file).wait()
+    assert log.read_bytes() == b"short"
 
 
 def test_a_file_is_replaced_though_someone_is_reading_it(tmp_path):
