@@ -386,12 +386,6 @@ def command_to_unset(variable: str) -> str:
     return f"Remove-Item Env:{variable}" if _WINDOWS else f"unset {variable}"
 
 
-def command_to_add_to_path(folder: Word) -> str:
-    if _WINDOWS:
-        return f"$env:PATH = {_powershell_string(f'{folder};')} + $env:PATH"
-    return f'export PATH={quoted(folder)}:"$PATH"'
-
-
 def command_to_remove(path: Word) -> str:
     if _WINDOWS:
         return command_line("Remove-Item", "-Recurse", "-Force", "-LiteralPath", path)

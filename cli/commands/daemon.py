@@ -1,7 +1,6 @@
 """The commands that start and stop a workspace's daemon: start, restart and stop."""
 
 import contextlib
-import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -10,7 +9,7 @@ from ...api.client import Client, UnreachableError
 from ...api.remote import Remote
 from ...memory import exchange
 from ...memory.location import Repository
-from ...pipeline import settings
+from ...pipeline import settings, system
 from ...pipeline.errors import VectrError
 from ...pipeline.state import StateFolder
 from ...pipeline.workspace import Workspace
@@ -179,7 +178,7 @@ def _print_welcome(instance: Instance, state: str) -> None:
         "not_ready": "Vectr has started but does not answer yet. Its log may say why.",
     }
     print_styled((headlines[state], "bold yellow" if state == "not_ready" else "bold green"))
-    where = "" if Target().instance() == instance else f" --path {shlex.quote(str(launch.workspace.root))}"
+    where = "" if Target().instance() == instance else f" --path {system.quoted(launch.workspace.root)}"
     rows = [
         ("Workspace", ", ".join(launch.roots)),
         ("MCP", mcp_url(instance.port, launch.address) if instance.port else "not listening yet"),

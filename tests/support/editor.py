@@ -6,10 +6,12 @@ import os
 import subprocess
 from pathlib import Path
 
+from .processes import VECTR
+
 
 def environment_without_vectr(**more):
     """This process's environment, with `vectr` off the PATH."""
-    folders = [folder for folder in os.get_exec_path() if not Path(folder, "vectr").exists()]
+    folders = [folder for folder in os.get_exec_path() if not Path(folder, Path(VECTR).name).exists()]
     return os.environ | {"PATH": os.pathsep.join(folders)} | more
 
 
@@ -40,7 +42,7 @@ class Conversation:
             env=environment_without_vectr(**entry["env"]),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            text=True,
+            encoding="utf-8",
         )
         self._ids = itertools.count(1)
 

@@ -8,7 +8,8 @@ import shutil
 import subprocess
 
 import pytest
-from support.processes import VECTR, Daemon, eventually, our_processes, vectr
+from support.editor import Conversation, environment_without_vectr, hook_commands
+from support.processes import Daemon, eventually, our_processes, vectr
 from support.repo import Repo, function
 from vectr.pipeline.state import StateFolder
 from vectr.workers import Instance
@@ -18,7 +19,9 @@ pytestmark = pytest.mark.full
 
 @pytest.fixture
 def repo(tmp_path):
-    return Repo(tmp_path / "my café")
+    repo = Repo(tmp_path / "my café")
+    (repo.root / ".claude").mkdir()  # So that `start` sets this editor up.
+    return repo
 
 
 def start(root):
@@ -30,9 +33,14 @@ def as_json(root, *arguments):
     return json.loads(vectr(*arguments, "--json", cwd=root).stdout)
 
 
-def run_hook(name, root, **payload):
-    data = json.dumps({"cwd": str(root), "session_id": "one", **payload}).encode()
-    return subprocess.run([VECTR, "hook", name], input=data, capture_output=True, check=True).stdout.decode()
+def run_hook(root, name, cwd=None, **payload):
+    """Run one of Claude Code's hooks as `start` has written it, in the system's own shell."""
+    line = next(each for each in hook_commands(root / ".claude/settings.local.json") if f" {name} " in each)
+    data = json.dumps({"cwd": str(cwd or root), "session_id": "one", **payload}).encode()
+    done = subprocess.run(
+        line, shell=True, input=data, cwd=cwd or root, env=environment_without_vectr(), capture_output=True, check=True
+    )
+    return done.stdout.decode()
 
 
 def test_from_start_to_stop(shop, hub):
@@ -62,9 +70,9 @@ def test_from_start_to_stop(shop, hub):
     vectr("remember", "Prices are in € and never floats.", "--kind", "directive", cwd=root)
     vectr("remember", "Passwords are hashed twice.", "--kind", "gotcha", "--anchor", "shop/auth.py", cwd=root)
     assert "Prices are in €" in vectr("recall", "prices", cwd=root).stdout
-    assert "never floats" in run_hook("session-start", root / "shop", source="startup")
+    assert "never floats" in run_hook(root, "session-start", root / "shop", source="startup")
     reading = {"tool_name": "Read", "tool_input": {"file_path": str(root / "shop" / "auth.py")}}
-    eventually(lambda: "hashed twice" in run_hook("pre-tool-use", root, **reading))
+    eventually(lambda: "hashed twice" in run_hook(root, "pre-tool-use", **reading))
 
     findings = as_json(root, "doctor")["findings"]
     assert [each for each in findings if each["level"] == "failure"] == []
@@ -93,27 +101,17 @@ def test_a_file_that_crashes_the_parser_is_blamed(shop):
     shop.write("deep.py", "".join(" " * depth + "if ocelot:\n" for depth in range(600)) + " " * 600 + "x = 'a'\n")
     daemon = start(shop.root)
     daemon.sees("ocelot", "deep.py")
+    assert "deep.py is indexed by lines: the parser crashed or hung on it." in daemon.status()["warnings"]
     assert daemon.search("refund_invoice")[0]["symbol"] == "refund_invoice"
 
 
-def test_a_killed_supervisor_leaves_no_process_and_the_next_start_works(shop):
+def test_after_a_power_cut_the_editors_server_starts_the_daemon_again(shop):
+    state = StateFolder.of(shop.root)
     start(shop.root)
-    Instance.find(StateFolder.of(shop.root)).process().kill()
+    Instance.find(state).process().kill()
     eventually(lambda: not our_processes())
-    start(shop.root).sees("teapots", "README.md")
 
-
-def test_the_stdio_server_starts_a_daemon_while_it_waits_for_input(shop):
-    call = {"name": "vectr_search", "arguments": {"query": "refund invoice"}}
-    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}).encode() + b"\n"
-    with subprocess.Popen([VECTR, "mcp-stdio"], cwd=shop.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        eventually(lambda: Instance.find(StateFolder.of(shop.root)))
-
-        def search():
-            server.stdin.write(request)
-            server.stdin.flush()
-            return server.stdout.readline()
-
-        eventually(lambda: b"refund_invoice" in search())
-    assert server.returncode == 0
-    eventually(lambda: not our_processes())
+    with Conversation(shop.root, cwd=shop.root / "web") as conversation:
+        eventually(lambda: "refund_invoice" in conversation.call("vectr_search", query="refund invoice"))
+    assert conversation.server.returncode == 0
+    assert not Instance.find(state).launch.temporary
