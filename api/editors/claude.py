@@ -44,5 +44,6 @@ EDITOR = Editor(
         is_personal=True,
         former_file=".claude/settings.json",
     ),
+    reads_enclosing_checkout=True,
     secret_files=(".claude/settings.local.json", ".claude.json"),
 )

@@ -174,6 +174,8 @@ class Editor(NamedTuple):
     is_default: bool = False
     # Whether it finds a checkout's configs when it is started in a subfolder.
     looks_above_start: bool = True
+    # Whether, in a worktree that lies inside another checkout, it also finds that one's entry.
+    reads_enclosing_checkout: bool = False
     # Files that hold credentials. They are never indexed.
     secret_files: tuple[str, ...] = ()
 

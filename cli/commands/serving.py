@@ -22,7 +22,7 @@ from ...pipeline.state import StateFolder
 from ...pipeline.web import display_url, is_loopback
 from ...pipeline.workspace import Workspace
 from ...workers import Autostart, Instance, Launch
-from .. import launch_options
+from .. import launch_options, setup
 from ..arguments import FORCE_HELP, Commands, add_switch, add_workspace, port_type, url_type
 from ..calls import local_call
 from ..output import notify, start_logging
@@ -210,6 +210,7 @@ def _wait_for_instance(launch: Launch) -> Instance:
 def _run_supervised(role: str, state: StateFolder) -> None:
     """Run a role that Vectr itself has started, as the workspace's state describes it."""
     if role == "supervisor" and (launch := Launch.last(state)):
+        _keep_worktrees_configured(launch)
         workers.supervise(launch)
         return
     instance = Instance.find(state)
@@ -224,6 +225,14 @@ def _run_supervised(role: str, state: StateFolder) -> None:
         workers.run_worker(instance.launch)
     else:
         workers.build_model(instance.launch.workspace, role)
+
+
+def _keep_worktrees_configured(launch: Launch) -> None:
+    """While a daemon runs, a new worktree gets the editors' configs that are not committed."""
+    if launch.temporary or setup.WorkspaceSetup(launch.workspace).has_opted_out():
+        return
+    for root in launch.workspace.roots:
+        threading.Thread(target=setup.WorktreeCopies(root).follow_for_ever, name="worktrees", daemon=True).start()
 
 
 def _run_api(instance: Instance) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ...api.editors import EDITORS, Editor
 from ...pipeline import system
-from ...pipeline.workspace import Files, checkout_around, linked_worktrees
+from ...pipeline.workspace import checkout_around
 from ...workers import Autostart
 from ..output import shown_path
-from ..setup import HookFile, Launcher, ServerList, runs_launcher
+from ..setup import HookFile, IgnoreRule, Launcher, WorktreeCopies, entry_in, runs_launcher
 from ..target import working_folder
 from .examination import Examination, Finding, failure, first_few, ok, warning
 
@@ -18,7 +18,7 @@ from .examination import Examination, Finding, failure, first_few, ok, warning
 def check_startup(exam: Examination) -> Iterator[Finding]:
     """Whether the editors' commands find Vectr, wherever the editor starts, and may start the daemon."""
     root = exam.workspace.root
-    launching = [editor for editor in EDITORS.values() if runs_launcher(_entry(editor, root))]
+    launching = [editor for editor in EDITORS.values() if runs_launcher(entry_in(root, editor))]
     hook_files = _hook_files(exam)
     if launching or hook_files:
         yield _check_launcher(exam)
@@ -26,7 +26,7 @@ def check_startup(exam: Examination) -> Iterator[Finding]:
         if file.is_outdated():
             yield _outdated_hooks(editor, file, exam)
     for editor in EDITORS.values():
-        if _entry(editor, root) and (finding := _check_starting_folder(editor, root)):
+        if entry_in(root, editor) and (finding := _check_starting_folder(editor, root)):
             yield finding
     yield from _check_worktrees(launching, root)
     record = None if exam.remote else Autostart.around(root)
@@ -34,13 +34,6 @@ def check_startup(exam: Examination) -> Iterator[Finding]:
         yield ok(f"After a reboot, an editor starts the daemon only if it has {' and '.join(record.key_variables)}.")
     elif record and not record.is_stopped:
         yield ok("After a reboot, the editor's next conversation starts the daemon.")
-
-
-def _entry(editor: Editor, root: Path) -> dict:
-    """Vectr's entry in the editor's config within this folder. Another check reports a file that cannot be read."""
-    with contextlib.suppress(ValueError, OSError):
-        return {} if editor.mcp.is_per_user else ServerList.of(editor.mcp, Files(root), root).entry()
-    return {}
 
 
 def _hook_files(exam: Examination) -> list[tuple[Editor, HookFile]]:
@@ -88,17 +81,15 @@ def _check_starting_folder(editor: Editor, root: Path) -> Finding | None:
 
 def _check_worktrees(editors: list[Editor], root: Path) -> Iterator[Finding]:
     """Whether the repository's other worktrees have these editors' entries."""
-    checkout = checkout_around(root)
-    if checkout is None:
-        return
-    top, git_folder = checkout
-    for worktree in linked_worktrees(git_folder):
-        same_root = worktree / root.relative_to(top)
-        # The default editor also reads the folders above the one that it starts in.
-        needed = [editor for editor in editors if not (editor.is_default and same_root.is_relative_to(root))]
-        if same_root.is_dir() and (lacking := [each for each in needed if not _entry(each, same_root)]):
+    copies = WorktreeCopies(root)
+    for folder in copies.folders():
+        lacking = [
+            each for each in editors if not (entry_in(folder, each) or copies.is_served_from_above(folder, each))
+        ]
+        if lacking:
             files = first_few([editor.mcp.file for editor in lacking])
-            message = f"The worktree {shown_path(worktree)} has no entry for Vectr in {files}, which is not committed."
-            yield warning(
-                message, system.command_line("vectr", "init", same_root, *(f"--editor={each.name}" for each in lacking))
-            )
+            fix = system.command_line("vectr", "init", folder, *(f"--editor={each.name}" for each in lacking))
+            yield warning(f"The worktree {shown_path(folder)} has no entry for Vectr in {files}.", fix)
+    for name in (editor.mcp.file for editor in editors):
+        if IgnoreRule(root / name, root).exists():
+            yield ok(f"Git ignores {name} while a worktree has a copy of it. To commit it: git add -f {name}")

@@ -1,10 +1,10 @@
-"""What Vectr adds to git's own files: a command in the post-commit hook, and rules in the exclude file."""
+"""What Vectr adds to git's own files: a command in the post-commit hook, and rules that ignore files."""
 
 import os
 import re
 from pathlib import Path
 
-from ...pipeline.workspace import Files, Git, checkout_around
+from ...pipeline.workspace import GITIGNORE, Files, Git, checkout_around
 from .launcher import hook_command
 from .user_file import UserFile
 
@@ -13,7 +13,7 @@ _OUR_GIT_LINES = re.compile(
     r"^(?:# vectr-(?:start|end)|(?>[^#\n]*\bvectr hook post-commit\b)[^;\n]*+)\r?(?:\n|\Z)", re.MULTILINE
 )
 _FORMER_COMMAND = "(vectr hook post-commit >/dev/null 2>&1 &)"
-_EXCLUDE_COMMENT = "# One person's file, which Vectr has written:"
+_RULE_COMMENT = "# Vectr keeps this file, which it has written, out of git:"
 
 
 class SharedHooksError(ValueError):
@@ -74,33 +74,41 @@ class GitHook:
         return file.path if file.save_or_delete(_OUR_GIT_LINES.sub("", file.text), _SHEBANG) else None
 
 
-class GitExclusion:
-    """A rule that keeps one file out of git in this clone alone, and in all of its worktrees."""
+class IgnoreRule:
+    """A rule that keeps one file out of git, and is not committed itself."""
 
-    def __init__(self, file: Path, root: Path) -> None:
+    def __init__(self, file: Path, root: Path, is_beside_file: bool = False) -> None:
+        """It goes into the exclude file, which all worktrees share, or else into a .gitignore that ignores itself."""
         self._file = file
         self._root = root
+        self._is_beside_file = is_beside_file
+
+    def exists(self) -> bool:
+        rules = self._rules_file()
+        return rules is not None and rules.join(self._lines()) in rules.text
 
     def add(self) -> None:
-        """Add the rule, unless git ignores the file already."""
-        exclude = self._exclude_file()
-        name = self._file.relative_to(self._root).as_posix()
-        if exclude and self._rule() not in exclude.text.splitlines() and not Git(self._root).ignored([name]):
-            exclude.save(exclude.with_lines([_EXCLUDE_COMMENT, self._rule()]))
+        """Add it, unless git ignores the file already. Raises ValueError if its place is the project's own file."""
+        rules = self._rules_file()
+        if rules is None or self.exists() or Git(self._root).ignored([self._file.relative_to(self._root).as_posix()]):
+            return
+        if self._is_beside_file and rules.data and not rules.text.startswith(_RULE_COMMENT):
+            raise ValueError(f"{rules.path} is the project's own")
+        rules.save(rules.with_lines(self._lines()))
 
     def remove(self) -> None:
-        """Remove our rule, unless the file is still there."""
-        exclude = None if os.path.lexists(self._file) else self._exclude_file()
-        if exclude:
-            exclude.save_or_delete(exclude.text.replace(exclude.join([_EXCLUDE_COMMENT, self._rule()]), ""))
+        if rules := self._rules_file():
+            rules.save_or_delete(rules.text.replace(rules.join(self._lines()), ""))
 
-    def _rule(self) -> str:
+    def _lines(self) -> list[str]:
+        if self._is_beside_file:
+            return [_RULE_COMMENT, f"/{self._file.name}", f"/{GITIGNORE}"]
         relative = self._file.relative_to(Git(self._root).top_folder() or self._root).as_posix()
-        return "/" + re.sub(r"[\[*?\\]", r"\\\g<0>", relative).replace("\n", "?")
+        return [_RULE_COMMENT, "/" + re.sub(r"[\[*?\\]", r"\\\g<0>", relative).replace("\n", "?")]
 
-    def _exclude_file(self) -> UserFile | None:
+    def _rules_file(self) -> UserFile | None:
         checkout = checkout_around(self._root)
         if checkout is None:
             return None
-        top, git_folder = checkout
-        return UserFile(Files(top, git_folder), git_folder / "info" / "exclude")
+        path = self._file.with_name(GITIGNORE) if self._is_beside_file else checkout[1] / "info" / "exclude"
+        return UserFile(Files(*checkout), path)

@@ -11,12 +11,13 @@ from ...pipeline.workspace import VECTRIGNORE, Files, GitError, Workspace
 from ...workers import Launch
 from ..output import notify, shown_path
 from .approvals import announce_approvals
-from .git_files import GitExclusion, GitHook
+from .git_files import GitHook, IgnoreRule
 from .guidance import GuidanceFile
 from .hooks import HookFile
 from .launcher import Launcher
 from .servers import McpServer, ServerList
 from .user_file import UserFile
+from .worktrees import WorktreeCopies
 
 _GIT_HOOK = "git's post-commit hook"
 _GIT_EXCLUDE = "git's exclude file"
@@ -52,6 +53,8 @@ class WorkspaceSetup:
             editors = [each for each in EDITORS.values() if each.name in named or (not only_named and root.uses(each))]
             root.add_entries(editors, server)
             root.add_guidance(editors, named, style, with_existing=not only_named)
+            if not only_named:
+                WorktreeCopies(path).update()
             changed += root.changed
             remarks += root.remarks
         if changed:
@@ -67,6 +70,7 @@ class WorkspaceSetup:
         for path in self._workspace.roots:
             root = _RootSetup(self._workspace.files, path)
             root.remove_all(our_urls)
+            WorktreeCopies(path).remove()
             changed += root.changed
         return changed
 
@@ -154,7 +158,7 @@ class _RootSetup:
                         self.remarks.append(f"Changed the hooks in {shown_path(file.path)}. {config.after_change}.")
                 if config.is_personal:
                     with _reporting_refusal(_GIT_EXCLUDE):
-                        GitExclusion(file.path, self._root).add()
+                        IgnoreRule(file.path, self._root).add()
                 self._empty_former_file(file)
 
     def update_hooks(self, editors: list[Editor]) -> None:
@@ -222,9 +226,9 @@ class _RootSetup:
                 with _reporting_refusal(file.path):
                     if file.remove():
                         self._record(file.path)
-            if config.is_personal:
+            if config.is_personal and not os.path.lexists(hooks.path):
                 with _reporting_refusal(_GIT_EXCLUDE):
-                    GitExclusion(hooks.path, self._root).remove()
+                    IgnoreRule(hooks.path, self._root).remove()
         with _reporting_refusal(_GIT_HOOK):
             if script := GitHook(self._root).remove():
                 self._record(script)

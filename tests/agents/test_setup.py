@@ -10,6 +10,8 @@ from support.agents.agent import ToolCall
 from support.editor import environment_without_vectr
 from support.processes import eventually, our_processes
 from support.repo import Repo, function
+from vectr.api.editors import EDITORS
+from vectr.cli.setup import entry_in
 from vectr.pipeline.state import StateFolder
 from vectr.workers import Instance
 
@@ -20,15 +22,16 @@ SIDE_CODE = function("refund_voucher", "return 'only on the side branch'")
 
 
 @pytest.fixture
-def project(agent, shop, network, monkeypatch):
-    """A repository whose set-up is committed. From here on, `vectr` is off the PATH."""
+def project(request, agent, shop, network, monkeypatch):
+    """A repository whose set-up is committed, unless the test says otherwise. From here on, `vectr` is off the PATH."""
     monkeypatch.setenv("VECTR_WORKERS", "1")
     shop.commit()
     network.vectr("init", "--hooks", "--editor", agent.name, cwd=shop.root)
     network.vectr("start", cwd=shop.root)
     network.vectr("remember", RULE, "--kind", "directive", cwd=shop.root)
     (shop.root / ".git/hooks/post-commit").unlink()
-    shop.commit()
+    if getattr(request, "param", "committed") == "committed":
+        shop.commit()
     monkeypatch.setenv("PATH", environment_without_vectr()["PATH"])
     assert shutil.which("vectr") is None
     agent.approve(shop.root)
@@ -66,10 +69,12 @@ def test_after_a_reboot_the_next_conversation_starts_the_daemon_but_not_after_a_
     eventually(lambda: not our_processes())
 
 
+@pytest.mark.parametrize("project", ["committed", "uncommitted"], indirect=True)
 def test_an_agent_in_a_worktree_beside_the_checkout_searches_its_code(agent, project, tmp_path):
     project.git("worktree", "add", "-b", "side", tmp_path / "side by side")
     side = Repo(tmp_path / "side by side")
     side.write("shop/billing.py", SIDE_CODE)
+    eventually(lambda: entry_in(side.root, EDITORS[agent.name]))
     if agent.name == "gemini":  # It asks once for each folder.
         agent.approve(side.root)
     run = agent.run("Find refunds", search(agent), cwd=side.root)
@@ -77,7 +82,8 @@ def test_an_agent_in_a_worktree_beside_the_checkout_searches_its_code(agent, pro
     assert "only on the side branch" in run.last.text and "def refund_invoice" not in run.last.text
 
     eventually(lambda: not running(side.root))
-    project.git("worktree", "remove", "--force", side.root)
+    side.git("restore", ".")
+    project.git("worktree", "remove", side.root)
     eventually(lambda: not StateFolder.of(side.root).path.exists())
 
 

@@ -1,0 +1,60 @@
+"""Worktrees get the configs that are not committed, and git sees none of them."""
+
+import pytest
+from support.editor import hook_commands
+from support.notes import command
+from support.repo import Repo
+from vectr.api.editors import EDITORS
+from vectr.cli.setup import WorktreeCopies, entry_in
+
+
+def add_worktree(repo, folder):
+    repo.git("worktree", "add", "--detach", folder)
+    return Repo(repo.root / folder)
+
+
+def configured(folder):
+    return {name for name, editor in EDITORS.items() if entry_in(folder.root, editor)}
+
+
+@pytest.fixture
+def checkout(shop):
+    shop.commit()
+    return shop
+
+
+def test_a_copy_holds_only_our_entry_and_goes_with_its_worktree(checkout, tmp_path):
+    checkout.write(".mcp.json", '{"mcpServers": {"mine": {"command": "secret-server"}}}')
+    inside, beside = add_worktree(checkout, "in/side"), add_worktree(checkout, tmp_path / "beside")
+    command(checkout.root, "init", "--hooks", "--editor", "gemini", "--editor", "cursor")
+    assert configured(beside) == {"claude", "cursor", "gemini"} and configured(inside) == {"cursor", "gemini"}
+    assert "secret-server" not in (beside.root / ".mcp.json").read_text()
+    assert hook_commands(beside.root / ".gemini/settings.json") and hook_commands(beside.root / ".cursor/hooks.json")
+    assert inside.git("status", "--porcelain") == beside.git("status", "--porcelain") == b""
+    assert "git add -f .mcp.json" in command(checkout.root, "doctor")
+
+    checkout.git("worktree", "remove", beside.root)
+    WorktreeCopies(checkout.root).update()
+    assert b".mcp.json" in checkout.git("status", "--porcelain")
+
+
+def test_a_reset_takes_the_copies_out(checkout, tmp_path):
+    beside = add_worktree(checkout, tmp_path / "beside")
+    exclude = (checkout.root / ".git/info/exclude").read_text()
+    command(checkout.root, "init", "--hooks", "--editor", "codex")
+    assert configured(beside) == {"claude", "codex"}
+    command(checkout.root, "init", "--reset-config")
+    assert beside.git("status", "--porcelain", "--ignored") == b""
+    assert (checkout.root / ".git/info/exclude").read_text() == exclude
+
+
+def test_no_tracked_file_is_changed_and_no_link_followed_and_doctor_says_what_is_lacking(checkout, tmp_path):
+    outside = Repo(tmp_path / "outside")
+    checkout.write(".mcp.json", "{}")
+    checkout.write(".codex/.gitignore", "*.log\n")
+    checkout.commit()
+    beside = add_worktree(checkout, tmp_path / "beside")
+    (beside.root / ".gemini").symlink_to(outside.root)
+    command(checkout.root, "init", "--editor", "gemini", "--editor", "codex")
+    assert beside.git("status", "--porcelain", "--ignored") == b"?? .gemini\n" and not list(outside.root.iterdir())
+    assert "has no entry for Vectr in .mcp.json, .codex/config.toml" in command(checkout.root, "doctor")
