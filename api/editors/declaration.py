@@ -109,6 +109,10 @@ class Dialect:
     output_has_exit_code = False
     # Whether an automatic pre-compact event means that the context really is compacted.
     auto_compaction_is_certain = True
+    # Whether a resumed conversation still has what hooks added to its start and its prompts.
+    resume_keeps_context = True
+    # The tag in which the editor puts the session-start hook's text before the first prompt, if it does.
+    context_tag = ""
 
     # The hooks whose reply can add to the model's context.
     context_hooks: tuple[HookName, ...] = (

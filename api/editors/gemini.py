@@ -13,6 +13,8 @@ class GeminiDialect(Dialect):
     output_has_exit_code = True
     # It announces a compression before it has checked whether there is anything to compress.
     auto_compaction_is_certain = False
+    resume_keeps_context = False
+    context_tag = "hook_context"
     context_hooks = ("session-start", "subagent-start", "user-prompt-submit", "post-tool-use")
 
     def implies_success(self, result: Any) -> bool:

@@ -55,6 +55,8 @@ class _HookHandler:
             names.append("post-compaction")
         elif source == "clear":
             deliverer(self._call).cleared()
+        elif source == "resume" and not self._payload.dialect.resume_keeps_context:
+            deliverer(self._call).reset()
         paragraphs = []
         if notes := self._deliver(make_event(self._call, names)):
             paragraphs.append(f"{_LEAD}\n{notes}")

@@ -75,7 +75,12 @@ class HookPayload:
 
     @property
     def prompt(self) -> str:
-        return self.text(*self.dialect.prompt_fields)
+        """What the user typed, without any text of a hook that the editor has put before it."""
+        prompt = self.text(*self.dialect.prompt_fields)
+        tag = self.dialect.context_tag
+        if tag and prompt.startswith(f"<{tag}>"):
+            return prompt.split(f"</{tag}>", 1)[-1].lstrip()
+        return prompt
 
     @property
     def turn(self) -> str:

@@ -1,4 +1,4 @@
-"""Editors that cannot be run in a test: their payloads, as their makers describe them."""
+"""What is special in each editor's payloads. VS Code's and Cursor's are as their makers describe them."""
 
 import json
 from urllib.parse import quote
@@ -95,3 +95,17 @@ def test_a_teams_server_follows_cursor_on_windows(notes, file):
     headers = {ROOT_HEADER: quote("C:\\Code\\shop")}
     reply = notes.http.post("/hook/post-tool-use", body=json.dumps(payload), headers=headers)
     assert ids_in(json.loads(reply.text)["additional_context"]) == [note]
+
+
+def test_geminis_first_prompt_is_read_without_the_notes_before_it():
+    payload = {"hook_event_name": "BeforeAgent", "prompt": "<hook_context>Round once</hook_context>\n\nFix <b> tags"}
+    assert HookPayload("user-prompt-submit", json.dumps(payload).encode()).prompt == "Fix <b> tags"
+
+
+@pytest.mark.parametrize(("editor", "is_delivered_again"), [("gemini", True), ("claude", False)])
+def test_rules_come_again_where_a_resumed_conversation_has_lost_them(notes, editor, is_delivered_again):
+    notes.remember("Round once", kind="directive")
+    for source in ("startup", "resume"):
+        payload = json.dumps({"session_id": "s", "source": source})
+        printed = notes.http.post("/hook/session-start", params={"editor": editor}, body=payload).text
+    assert ("Round once" in printed) == is_delivered_again
