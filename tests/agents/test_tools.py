@@ -1,13 +1,59 @@
 """Vectr's tools, as the real agents show them to the model."""
 
+import json
+
 import pytest
+from vectr.api.mcp import INSTRUCTIONS, list_tools
 
 pytestmark = pytest.mark.full
 
+# Real tokenizers need 3.4 characters or more for a token of these schemas.
+CHARS_PER_TOKEN = 3
+ARGUMENTS = {tool["name"]: tool["inputSchema"]["properties"] for tool in list_tools()}
 
-def test_a_calls_reply_reaches_the_model(agent, shop, network):
-    network.start_vectr(shop.root, "--editor", agent.name)
-    agent.approve(shop.root)
-    run = agent.run("Look around", agent.call("vectr_search", query="refund"), cwd=shop.root)
-    assert "def refund_invoice" not in run.first.text
-    assert "def refund_invoice" in run.last.text
+
+def test_a_calls_reply_reaches_the_model(agent, shop, daemon):
+    steps = [
+        agent.call("vectr_search", query="give the money back"),
+        agent.call("vectr_trace", name="verify_password"),
+        agent.call("vectr_remember", content="Teapots are sold in pairs"),
+        agent.call("vectr_locate", name="shrinkImage"),
+        agent.call("vectr_search", query="refund", n_results=0),
+    ]
+    run = agent.run("Look around", *steps, cwd=shop.root)
+    replies = ["def refund_invoice", "Session.verify_password", "Stored note #1", "thumbnail.js:1", "Error: n_results"]
+    for step, reply in enumerate(replies):
+        assert reply not in run.requests[step].text
+        assert reply in run.requests[step + 1].text
+    assert INSTRUCTIONS in run.first.text
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_claude_code_starts_with_four_tools_in_1500_tokens_and_can_load_the_rest(agent, shop, daemon):
+    def ours(request):
+        prefix = "mcp__vectr__"
+        return {tool["name"].removeprefix(prefix): tool for tool in request.body["tools"] if prefix in tool["name"]}
+
+    run = agent.run("Look around", agent.load_tool("vectr_impact"), cwd=shop.root)
+    shown = ours(run.first)
+    assert shown.keys() == {"vectr_search", "vectr_fetch", "vectr_trace", "vectr_remember"}
+    assert not any(tool.get("defer_loading") for tool in shown.values())
+    assert all(tool["input_schema"]["properties"] == ARGUMENTS[name] for name, tool in shown.items())
+    assert len(json.dumps(list(shown.values()))) / CHARS_PER_TOKEN <= 1_500
+    assert all(name in run.first.text for name in ARGUMENTS)
+    assert ours(run.last).keys() == {*shown, "vectr_impact"}
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini"], indirect=True)
+def test_the_others_start_with_every_tool(agent, shop, daemon):
+    first = agent.run("Look around", cwd=shop.root).first
+    assert [tool["name"] for tool in list_tools() if tool["description"] not in first.text] == []
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_where_codex_defers_the_tools_the_instructions_opening_is_whole(agent, shop, daemon):
+    config = shop.root / ".codex/config.toml"
+    config.write_text(config.read_text().replace('["deferred"]', "[]"))
+    first = agent.run("Look around", cwd=shop.root).first
+    assert INSTRUCTIONS not in first.text
+    assert INSTRUCTIONS.partition("\n")[0] in first.text

@@ -45,11 +45,14 @@ class Run:
 class Agent:
     """An agent's program, with its stand-in. Its settings go into HOME, which each test has of its own.
 
-    A subclass makes the steps of a script: `call` for a Vectr tool, `shell`, `read` and `edit`.
+    A subclass makes the steps of a script: `call` for a Vectr tool, `shell`, `read` and `edit`. Its
+    `delegate` gives the steps that start a subagent and wait for it.
     """
 
     # As `--editor` takes it.
     name: str
+    # The flags with which a run goes on with the latest conversation.
+    resume_flags: tuple[str, ...]
 
     def __init__(self, modules, network):
         self.modules = modules
@@ -58,13 +61,14 @@ class Agent:
         self.stand_in = StandIn(network, self._answer)
         self._run = Run()
         self._steps = []
+        self._subagent_steps = []
         self._ids = itertools.count(1)
 
     def approve(self, root):
         """Give every approval that the program asks of a user in this folder. Do so after Vectr's set-up."""
         raise NotImplementedError
 
-    def run(self, prompt, *steps, cwd, flags=(), env=None):
+    def run(self, prompt, *steps, cwd, flags=(), env=None, subagent_steps=()):
         """Give the program a prompt. The model takes these steps, one a turn, and then ends.
 
         A step may be a function, which is called at its turn and returns the step. `flags` and `env` are added to the
@@ -72,10 +76,15 @@ class Agent:
         """
         run = self._run = Run()
         self._steps = list(steps)
+        self._subagent_steps = list(subagent_steps)
         done = self.network.run(*self._command(prompt, flags), cwd=cwd, env=self.environment() | (env or {}))
         run.output = done.stdout + done.stderr
         assert not self._steps, f"the program ended before the script did:\n{run.output}"
         return run
+
+    def compact(self, cwd):
+        """Have a conversation and compact it. Returns the request for the summary, and the first one after it."""
+        raise NotImplementedError
 
     def environment(self):
         return {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
@@ -89,6 +98,7 @@ class Agent:
             self._run.side_requests.append(request)
         elif self._is_subagents(request):
             self._run.subagent_requests.append(request)
+            step = self._subagent_steps.pop(0) if self._subagent_steps else None
         else:
             self._run.requests.append(request)
             step = self._steps.pop(0) if self._steps else None
@@ -101,7 +111,7 @@ class Agent:
         raise NotImplementedError
 
     def _is_subagents(self, request):
-        return False
+        raise NotImplementedError
 
     def _reply(self, request, call, number):
         """The API's reply in which the model makes this ToolCall, or ends its turn if there is none."""

@@ -15,12 +15,17 @@ _SWITCHES = (
 
 class ClaudeCode(Agent):
     name = "claude"
+    resume_flags = ("--continue",)
 
     def approve(self, root):
         """With `-p` it asks for none."""
 
     def call(self, tool, **arguments):
         return ToolCall(f"mcp__vectr__{tool}", arguments)
+
+    def load_tool(self, tool):
+        """The step that loads a deferred tool."""
+        return ToolCall("ToolSearch", {"query": f"select:mcp__vectr__{tool}"})
 
     def shell(self, command):
         return ToolCall("Bash", {"command": command})
@@ -31,8 +36,13 @@ class ClaudeCode(Agent):
     def edit(self, file, old_line, new_line):
         return ToolCall("Edit", {"file_path": str(file), "old_string": old_line, "new_string": new_line})
 
-    def subagent(self, prompt):
-        return ToolCall("Agent", {"description": "Help", "prompt": prompt, "subagent_type": "general-purpose"})
+    def delegate(self, prompt):
+        return [ToolCall("Agent", {"description": "Help", "prompt": prompt, "subagent_type": "general-purpose"})]
+
+    def compact(self, cwd):
+        self.run("Begin", cwd=cwd)
+        summarizing = self.run("/compact", cwd=cwd, flags=self.resume_flags)
+        return summarizing.last, self.run("Go on", cwd=cwd, flags=self.resume_flags).first
 
     def environment(self):
         ours = {"ANTHROPIC_BASE_URL": self.stand_in.url, "ANTHROPIC_API_KEY": DUMMY_KEY}

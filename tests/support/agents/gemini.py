@@ -14,6 +14,7 @@ _SETTINGS = {
 
 class GeminiCli(Agent):
     name = "gemini"
+    resume_flags = ("--resume", "latest")
 
     def __init__(self, modules, network):
         super().__init__(modules, network)
@@ -39,6 +40,15 @@ class GeminiCli(Agent):
         change = {"old_string": old_line, "new_string": new_line, "instruction": "Change the line."}
         return ToolCall("replace", {"file_path": str(file), **change})
 
+    def delegate(self, prompt):
+        return [ToolCall("invoke_agent", {"agent_name": "generalist", "prompt": prompt})]
+
+    def compact(self, cwd):
+        """With `-p` it compresses, and then gives the model the command as a prompt."""
+        self.run("Begin", self.shell("seq 2000"), cwd=cwd)
+        run = self.run("/compress", cwd=cwd, flags=self.resume_flags)
+        return run.side_requests[0], run.last
+
     def environment(self):
         ours = {"GEMINI_API_KEY": DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": self.stand_in.url}
         # Or it would start a second Node, only to give it more memory.
@@ -50,7 +60,13 @@ class GeminiCli(Agent):
     def _is_side_request(self, request):
         return ":streamGenerateContent" not in request.path
 
+    def _is_subagents(self, request):
+        tools = [tool for group in request.body.get("tools", []) for tool in group["functionDeclarations"]]
+        return any(tool["name"] == "complete_task" for tool in tools)
+
     def _reply(self, request, call, number):
+        if not call and self._is_subagents(request):
+            call = ToolCall("complete_task", {"result": {"response": LAST_WORDS}})
         if ":countTokens" in request.path:
             return {"totalTokens": 100}
         part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": LAST_WORDS}
