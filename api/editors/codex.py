@@ -21,6 +21,8 @@ EDITOR = Editor(
         key_variable_key="bearer_token_env_var",
         passed_variables_key="env_vars",
         call_id_field="callId",
+        # Or the model is shown no tool. Codex defers all of a server's tools or none.
+        defaults={"omit_tools_from": ["deferred"]},
     ),
     guidance=Guidance("AGENTS.md"),
     hooks=HookConfig(

@@ -42,6 +42,8 @@ class McpConfig(NamedTuple):
     passed_variables_key: str = ""
     # The member of a call's `_meta` that holds the id which the call's hook gets as `tool_use_id`.
     call_id_field: str = ""
+    # Further keys of the entry. The user's own value for one stays.
+    defaults: Mapping[str, Any] = {}
 
     @property
     def is_per_user(self) -> bool:

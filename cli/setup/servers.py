@@ -143,7 +143,7 @@ class ServerList(ABC):
     def _changes(self, current: dict[str, Any], server: McpServer) -> list[_Assignment]:
         """What brings the entry up to date. The keys of a URL go when it gets a command, and the other way round."""
         config = self._config
-        wanted = self._wanted(server)
+        wanted = self._wanted(server) | {key: current[key] for key in config.defaults if key in current}
         if "command" in wanted:
             outdated = ["type", config.url_key, config.headers_key, config.key_variable_key]
         else:
@@ -157,7 +157,8 @@ class ServerList(ABC):
 
     def _wanted(self, server: McpServer) -> dict[str, Any]:
         is_command = server.command and not self._config.is_per_user
-        return self._command_entry(server) if is_command else self._url_entry(server)
+        entry = self._command_entry(server) if is_command else self._url_entry(server)
+        return entry | dict(self._config.defaults)
 
     def _command_entry(self, server: McpServer) -> dict[str, Any]:
         config = self._config
@@ -274,7 +275,9 @@ class _TomlServers(ServerList):
         servers_key = self._config.servers_key
         text = re.sub(rf"(?m)(?:^\r?\n)?^{_TOML_START}\s*?\n|^{_TOML_END}[ \t\r]*\n?", "", file.text)
         # Line by line first, since tomlkit would take the comments that follow our table with it.
-        own_lines = r"(?:\s*+(?:url|bearer_token_env_var|http_headers|command|args|env|env_vars) *=.*\n?)*+"
+        own_lines = (
+            r"(?:\s*+(?:url|bearer_token_env_var|http_headers|command|args|env|env_vars|omit_tools_from) *=.*\n?)*+"
+        )
         by_lines = re.sub(
             rf"(?m)^\[{re.escape(servers_key)}\.{_SERVER}\][^\S\n]*\n{own_lines}(?=(?:\s|#.*)*+(?:\[|\Z))", "", text
         )

@@ -67,9 +67,9 @@ def test_the_summary_is_guided_and_rules_return_after_a_compaction(agent, shop, 
 
 def test_a_resumed_conversation_has_each_rule_once(agent, shop, daemon):
     daemon("remember", content=RULE, kind="directive")
-    agent.run("Count the teapots", cwd=shop.root)
+    agent.run("Begin", agent.read(shop.root / "README.md"), cwd=shop.root)
     resumed = agent.run("Go on", cwd=shop.root, flags=agent.resume_flags)
-    assert "Count the teapots" in resumed.first.text
+    assert "Sells teapots by post" in resumed.first.text
     assert arrival(resumed, RULE) == 0
 
 

@@ -18,10 +18,10 @@ def test_a_calls_reply_reaches_the_model(agent, shop, daemon):
         agent.call("vectr_trace", name="verify_password"),
         agent.call("vectr_remember", content="Teapots are sold in pairs"),
         agent.call("vectr_locate", name="shrinkImage"),
-        agent.call("vectr_search", query="refund", n_results=0),
+        agent.call("vectr_remember", content="Sold in threes", supersedes=99),
     ]
     run = agent.run("Look around", *steps, cwd=shop.root)
-    replies = ["def refund_invoice", "Session.verify_password", "Stored note #1", "thumbnail.js:1", "Error: n_results"]
+    replies = ["def refund_invoice", "Session.verify_password", "Stored note #1", "thumbnail.js:1", "#99"]
     for step, reply in enumerate(replies):
         assert reply not in run.requests[step].text
         assert reply in run.requests[step + 1].text

@@ -57,7 +57,9 @@ def test_editors_are_configured_where_there_is_a_sign_of_them(repo):
     assert json.loads(texts["claude"]) == {"mcpServers": {"vectr": {"type": "stdio", **entry}}}
     assert json.loads(texts["cursor"]) == {"mcpServers": {"vectr": with_folder}}
     assert json.loads(texts["vscode"]) == {"servers": {"vectr": {"type": "stdio", **with_folder}}}
-    assert tomllib.loads(texts["codex"]) == {"mcp_servers": {"vectr": entry | {"env_vars": mock.ANY}}}
+    assert tomllib.loads(texts["codex"]) == {
+        "mcp_servers": {"vectr": entry | {"env_vars": mock.ANY, "omit_tools_from": ["deferred"]}}
+    }
     assert json.loads(run("init", "--json", cwd=repo.root).stdout)["written"] == []
 
 
@@ -121,7 +123,7 @@ def test_everything_in_a_toml_config_is_kept(repo, text):
     file = repo.write("config.toml", text)
     servers("codex", file).add(SERVER)
     expected = tomllib.loads(text)
-    expected.setdefault("mcp_servers", {})["vectr"] = {"url": URL}
+    expected.setdefault("mcp_servers", {})["vectr"] = {"url": URL, "omit_tools_from": ["deferred"]}
     assert tomllib.loads(file.read_text()) == expected
     assert is_subsequence(text.replace("http://localhost:1/mcp", URL), file.read_text())
     servers("codex", file).remove(set())
@@ -176,3 +178,11 @@ def test_exclusions_are_added_to_vectrignore_once(repo):
     for _ in range(2):
         run("init", "--exclude", "vendor", "--exclude", "dist", cwd=repo.root)
     assert file.read_bytes() == b"# mine\r\nvendor\r\ndist\r\n"
+
+
+def test_a_user_may_let_codex_defer_the_tools(repo):
+    file = repo.write(
+        ".codex/config.toml", '[mcp_servers.vectr]\nurl = "http://localhost:1/mcp"\nomit_tools_from = []\n'
+    )
+    servers("codex", file).add(SERVER)
+    assert tomllib.loads(file.read_text())["mcp_servers"]["vectr"] == {"url": SERVER.url, "omit_tools_from": []}
