@@ -19,6 +19,7 @@ from . import (
     kills,
     lookups,
     messages,
+    offers,
     ranking,
     recall,
     records,
@@ -62,7 +63,8 @@ PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "combined": lambda options: _with_labels(
         options, lambda corpora: tuning.one_workspace_rows(corpora, with_vectors=not options.quick)
     ),
-    "reports": lambda options: _report_rows(options),
+    "reports": lambda options: _with_reports(options, lambda releases: reports.rows(releases, not options.quick)),
+    "offers": lambda options: _with_reports(options, offers.rows),
     "lookups": lambda _: lookups.rows(),
     "messages": lambda _: messages.rows(),
     "grep": lambda options: grep.rows(list(chain(*_releases(options).values()))),
@@ -73,9 +75,9 @@ def _releases(options: argparse.Namespace) -> reports.Releases:
     return labelled_reports(options.labels) if (options.labels / "reports.jsonl").exists() else {}
 
 
-def _report_rows(options: argparse.Namespace) -> Iterable[Row]:
+def _with_reports(options: argparse.Namespace, rows: Callable[[reports.Releases], Iterable[Row]]) -> Iterable[Row]:
     if releases := _releases(options):
-        return reports.rows(releases, with_vectors=not options.quick)
+        return rows(releases)
     return [Row("reports", "", "skipped: no labelled reports; see --labels")]
 
 

@@ -82,13 +82,13 @@ def calibrate(cases: list[Case]) -> Calibration:
     names = [name for name in undecided[0].evidence if name != "bias"]
     values = np.array([[case.evidence[name] for name in names] for case in undecided])
     is_right = np.array([case.is_right_corpus for case in undecided])
-    slopes = _logistic_slopes(values, is_right)
+    slopes = logistic_slopes(values, is_right)
     false_alarms = math.floor(_FALSE_ALARM_RATE * sum(case.is_right_corpus for case in cases))
     threshold = np.sort(values[is_right] @ slopes)[false_alarms]
     return {"bias": -float(threshold)} | dict(zip(names, slopes.tolist(), strict=True))
 
 
-def _logistic_slopes(values: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+def logistic_slopes(values: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
     """The slope of each column, by ridge logistic regression on the standardised columns."""
     deviations = values.std(axis=0) + 1e-9
     features = np.column_stack([(values - values.mean(axis=0)) / deviations, np.ones(len(values))])

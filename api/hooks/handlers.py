@@ -13,6 +13,7 @@ from ...pipeline.errors import VectrError
 from ..delivery import deliver, deliverer, make_event
 from ..handlers.delivery import before_compaction
 from ..handlers.status import memory_counts
+from ..offers import offer_places
 from ..service import Call
 from .firings import record_firing
 from .payload import HookPayload
@@ -41,7 +42,7 @@ class _HookHandler:
     def __init__(self, call: Call, payload: HookPayload, deadline: float) -> None:
         self._call = call
         self._payload = payload
-        self._deadline = deadline
+        self._channel = Channel(payload.hook, deadline=deadline)
         self._session = call.service.sessions.get(call.editor_session)
 
     def session_start(self) -> str:
@@ -77,14 +78,17 @@ class _HookHandler:
         return self._deliver(make_event(self._call, ["session-start"]), session)
 
     def user_prompt_submit(self) -> str:
-        """Begin a turn, and deliver the notes that the prompt calls for."""
+        """Begin a turn, and deliver the notes that the prompt calls for. Then, for a fault, say where it may lie."""
         prompt = self._payload.prompt
         self._session.hear(prompt)
-        if not self._call.has_memory:
-            return ""
-        deliverer(self._call).begin_turn(self._payload.turn)
-        notes = self._deliver(make_event(self._call, ["prompt-submit"], prompt=prompt))
-        return f"{_LEAD}\n{notes}" if notes else ""
+        paragraphs = []
+        if self._call.has_memory:
+            deliverer(self._call).begin_turn(self._payload.turn)
+            if notes := self._deliver(make_event(self._call, ["prompt-submit"], prompt=prompt)):
+                paragraphs.append(f"{_LEAD}\n{notes}")
+        if self._payload.takes_context and (places := offer_places(self._call, prompt, self._channel)):
+            paragraphs.append(places)
+        return "\n\n".join(paragraphs)
 
     def pre_tool_use(self) -> str:
         """Deliver the notes on the tool's files or command. A call of a Vectr tool is linked to the session instead."""
@@ -131,7 +135,7 @@ class _HookHandler:
         """The text of the notes for the event. A hook that cannot add context uses none of them up."""
         if not self._payload.takes_context:
             return ""
-        return deliver(self._call, event, Channel(self._payload.hook, deadline=self._deadline), session=session).text
+        return deliver(self._call, event, self._channel, session=session).text
 
     def _is_repeat(self, event: str) -> bool:
         """Whether the editor has reported this already, as one does that runs another's hooks besides its own."""

@@ -92,7 +92,7 @@ class TimelineArguments(Struct):
 
 
 class TimelineReply(Struct):
-    # Each entry, with its note's title as it is now.
+    # Each entry, with its note's title as it is now. One for a place in the code has `place`, and a `note_id` of 0.
     deliveries: list[dict[str, Any]]
     total: int
 

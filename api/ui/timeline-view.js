@@ -19,9 +19,13 @@ export async function timelineView(values) {
     el("p.muted", {}, counted(total, "delivery", "deliveries"), only, `, ${tokensOf(deliveries)}`, total > PAGE && " on this page", all),
     total
       ? el("ol.timeline", {}, [...moments].map((entries) => delivery(entries.reverse(), largest)))
-      : empty("Notes appear here as hooks, the proxy and replies with code bring them to an agent."),
+      : empty("Notes and code locations appear here as hooks, the proxy and replies with code bring them to an agent."),
     pager("timeline", values, PAGE, total),
   ];
+}
+
+function subject({ place, note_id, title }) {
+  return place ? el("span.path", {}, place) : el("a", { href: href("memory", { note_id }) }, `#${note_id} ${title}`);
 }
 
 function delivery(entries, largest) {
@@ -29,7 +33,7 @@ function delivery(entries, largest) {
   const row = (entry) => el(
     "li",
     {},
-    el("div", {}, el("a", { href: href("memory", { note_id: entry.note_id }) }, `#${entry.note_id} ${entry.title}`), el("p.muted", {}, entry.why)),
+    el("div", {}, subject(entry), el("p.muted", {}, entry.why)),
     bar(entry.tokens, largest, "Tokens"),
     el("span", {}, String(entry.tokens)),
   );

@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -12,10 +12,23 @@ from ...pipeline.errors import VectrError
 from ..anchors import Inspection
 from ..notes import Note, Notes, NoteText
 from ..store import Transaction
-from .ledger import Ledger, add_to_timeline, load_cooldowns, load_ledger, read_timeline, save_ledger, start_cooldowns
+from .ledger import (
+    Ledger,
+    add_to_timeline,
+    extend_timeline,
+    load_cooldowns,
+    load_ledger,
+    read_timeline,
+    save_ledger,
+    start_cooldowns,
+)
+from .offer import Offer, select_offer
 from .render import Delivery, NoteForms, render_note
 from .select import BUDGET_USED_UP, Channel, Selector, chars_needed
 from .triggers import Event, TriggeredNote, TriggerEvaluator
+
+if TYPE_CHECKING:
+    from ...pipeline.search import Suspect
 
 
 class Deliverer:
@@ -59,6 +72,22 @@ class Deliverer:
                 self._record(stored, ledger, delivery)
         return delivery
 
+    def offer(self, places: "list[Suspect]", channel: Channel) -> Offer:
+        """Select those of the places that are due and fit, and record that they have arrived."""
+        with self._store.reading() as stored:
+            offer = select_offer(places, load_ledger(stored, self._session))
+        if not offer.places:
+            return offer
+        with contextlib.suppress(VectrError), self._store.writing(durable=False) as stored:
+            # Select again, since another hook of this session may have delivered meanwhile.
+            ledger = load_ledger(stored, self._session)
+            offer = select_offer(places, ledger)
+            if offer.places and time.time() < channel.deadline:
+                ledger.charge_offer(offer.keys, offer.tokens)
+                save_ledger(stored, self._session, ledger)
+                extend_timeline(stored, offer.timeline_entries(self._session, channel.surface))
+        return offer
+
     def confirm(self, delivery: Delivery) -> None:
         """Record that a delivery did arrive, whose channel had left it unrecorded."""
         with self._store.writing(durable=False) as stored:
@@ -84,12 +113,13 @@ class Deliverer:
         return delivery, [(note, held_back.get(note.id) or evaluator.why_quiet(note)) for note in quiet]
 
     def timeline(self, note_id: int | None, limit: int, offset: int) -> tuple[list[dict[str, Any]], int]:
-        """A page of the latest deliveries to any session, each with its note's title, and how many there are."""
+        """A page of the latest deliveries to any session, each with a title, and how many there are."""
         with self._notes.reading() as transaction:
             entries, total = read_timeline(transaction.stored, note_id, limit, offset)
             noted = transaction.get_many({entry.note_id for entry in entries})
         titles = {note.id: note.shown_title for note in noted.values()}
-        return [msgspec.structs.asdict(entry) | {"title": titles.get(entry.note_id, "")} for entry in entries], total
+        titled = [msgspec.structs.asdict(each) | {"title": titles.get(each.note_id, each.place)} for each in entries]
+        return titled, total
 
     def begin_turn(self, name: str = "") -> None:
         """The user has sent a prompt. A turn with the last one's name is still that turn."""

@@ -45,6 +45,8 @@ class Ledger(msgspec.Struct):
     in_this_turn: list[int] = []
     # The notes that the session has asked for and read whole.
     read: list[int] = []
+    # The keys of the places in the code that have been offered.
+    offered: list[str] = []
     tokens: int = 0
     turn_tokens: int = 0
     # The context was compacted, and the directives have not come back yet.
@@ -78,6 +80,7 @@ class Ledger(msgspec.Struct):
         self.fired = {}
         self.in_this_turn = []
         self.read = []
+        self.offered = []
         self.tokens = 0
         self.turn_tokens = 0
         self.directives_pending = directives_pending
@@ -100,6 +103,12 @@ class Ledger(msgspec.Struct):
         if self.turn:
             self.in_this_turn.append(note_id)
             self.turn_tokens += tokens
+
+    def charge_offer(self, keys: list[str], tokens: int) -> None:
+        """Keep these places from being offered again, and spend tokens from both budgets."""
+        self.offered += keys
+        self.tokens += tokens
+        self.turn_tokens += tokens if self.turn else 0
 
 
 def load_ledger(stored: Transaction, session: str) -> Ledger:
@@ -150,33 +159,41 @@ def start_cooldowns(stored: Transaction, costs: list[Cost]) -> None:
 
 
 class TimelineEntry(msgspec.Struct):
-    """One note's delivery. It names the note, and holds none of its text. This is the stored form."""
+    """The delivery of one note, which it only names, or of one place in the code. This is the stored form."""
 
     # The notes of one delivery share it.
     at: float
     session: str
     surface: str
+    # 0 for a place.
     note_id: int
     why: str
     tokens: int
+    # A place's `path:line` and symbol.
+    place: str = ""
 
 
 def add_to_timeline(stored: Transaction, session: str, surface: str, costs: list[Cost]) -> None:
-    """Add an entry for each delivered note, and drop the oldest entries if there are too many."""
-    timeline = stored.collection(TIMELINE)
+    """Add an entry for each delivered note."""
     now = time.time()
     # A deferred delivery can be confirmed after its note was forgotten.
     present = stored.collection(NOTES).keys_among(str(cost.note_id) for cost in costs)
+    entries = []
     for cost in costs:
-        if str(cost.note_id) not in present:
-            continue
-        # A reason can quote the command that was run.
-        why = redacted(cost.matches[0].why)[:_MAX_WHY_CHARS]
-        entry = TimelineEntry(
-            at=now, session=session, surface=surface, note_id=cost.note_id, why=why, tokens=cost.tokens
-        )
+        if str(cost.note_id) in present:
+            # A reason can quote the command that was run.
+            why = redacted(cost.matches[0].why)[:_MAX_WHY_CHARS]
+            entries.append(TimelineEntry(now, session, surface, note_id=cost.note_id, why=why, tokens=cost.tokens))
+    extend_timeline(stored, entries)
+
+
+def extend_timeline(stored: Transaction, entries: list[TimelineEntry]) -> None:
+    """Add the entries, and drop the oldest ones if there are too many."""
+    timeline = stored.collection(TIMELINE)
+    for entry in entries:
         key = str(timeline.next_number())
-        timeline.put(Item(key, "", details=msgspec.to_builtins(entry), labels={"note": [cost.note_id]}, created=now))
+        details = msgspec.to_builtins(entry)
+        timeline.put(Item(key, "", details=details, labels={"note": [entry.note_id]}, created=entry.at))
     if timeline.count() > _KEPT_ENTRIES:
         timeline.delete(timeline.ids(order="newest", offset=_KEPT_ENTRIES * 9 // 10))
 

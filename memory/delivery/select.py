@@ -130,10 +130,14 @@ class Selector:
         """The characters that this delivery's notes may take."""
         if self.channel.only_mentions:  # They are few and short, and stop once the session's budget is used up.
             return Budget(self.channel.max_chars)
-        tokens = SESSION_TOKENS - self.ledger.tokens
-        if not self.event.opens_context:
-            tokens = min(tokens, TURN_TOKENS - self.ledger.turn_tokens)
+        tokens = tokens_left(self.ledger, within_turn=not self.event.opens_context)
         return Budget(min(self.channel.max_chars, tokens * CHARS_PER_TOKEN - _FRAME_CHARS))
+
+
+def tokens_left(ledger: Ledger, *, within_turn: bool) -> int:
+    """What the session may still be given."""
+    tokens = SESSION_TOKENS - ledger.tokens
+    return min(tokens, TURN_TOKENS - ledger.turn_tokens) if within_turn else tokens
 
 
 def chars_needed(rendered: RenderedNote) -> int:

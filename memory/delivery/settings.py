@@ -18,6 +18,12 @@ class DeliverySettings:
         0.0,
         "A least cosine for those notes, besides the calibrated threshold.",
     )
+    offers_code = Setting(
+        "VECTR_HOOK_LOCATIONS",
+        parse_switch,
+        True,
+        "`0` keeps a prompt that holds a trace, an error or a bug report from bringing code locations.",
+    )
     evict_threshold = Setting(
         "VECTR_EVICT_THRESHOLD", whole_number(1, 10**9), 4_000, "Retrieved tokens between two reminders. Default: 4000."
     )

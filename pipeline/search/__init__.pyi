@@ -23,8 +23,10 @@ from .scope import BadGlobError as BadGlobError, SearchScope as SearchScope
 from .searcher import Searcher as Searcher, SearchResults as SearchResults
 from .signals import Candidate as Candidate
 from .snippets import SearchHit as SearchHit
+from .suspects import Suspect as Suspect, Suspicion as Suspicion, find_suspects as find_suspects
 from .weights import (
     SEMANTIC_SIGNALS as SEMANTIC_SIGNALS,
+    SUSPECT_CALIBRATION as SUSPECT_CALIBRATION,
     WEIGHTS as WEIGHTS,
     QueryKind as QueryKind,
     semantic_share as semantic_share,

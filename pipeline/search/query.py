@@ -23,6 +23,7 @@ _MOST_WORDS_BESIDE_A_TRACE = 12
 _LONGEST_MESSAGE = 1_000
 _MOST_MESSAGES = 3
 _LONGEST_TITLE = 200
+_MOST_PREFACE_LINES = 3
 # A term counts half as much once this many others have come before it.
 _HALVING_POSITION = 60
 _SHORTEST_QUOTED_LINE = 20
@@ -59,6 +60,12 @@ _REPORT_WORDS = _STOP_WORDS | frozenset(
         "issue just like m maybe me might my no not now please problem really reproduce s seems she should so some "
         "something still such t than thanks them then there these they think those tried us ve very was were while "
         "will works would wrong you your"
+    ).split()
+)
+_PREFACE_WORDS = frozenset(
+    terms_of(
+        "came cause code codebase customer debug figure filed find fix github got help hey investigate look need one "
+        "our out project repo report repository resolve see sent solve someone summary take ticket title tracker user"
     ).split()
 )
 _TEST_STEMS = frozenset({"test", "fixtur", "spec"})
@@ -110,7 +117,8 @@ class SearchQuery:
     report: Report | None = None
 
 
-def parse_query(text: str) -> SearchQuery:
+def parse_query(text: str, as_report: bool = False) -> SearchQuery:
+    """With `as_report`, even a short text is read as a report."""
     # A terminal adds colours to what is copied from it, and a web page no-break spaces.
     text = without_colours(text).replace("\r\n", "\n").replace("\N{NO-BREAK SPACE}", " ").strip()
     if len(text) > 2 * _END_CHARS:
@@ -118,7 +126,7 @@ def parse_query(text: str) -> SearchQuery:
     frames, other_lines = read_trace(text)
     word_count = len(text.split())
     most_words = _MOST_WORDS_ON_SEVERAL_LINES if "\n" in text else _MOST_WORDS_OF_A_QUESTION
-    if word_count > most_words:
+    if as_report or word_count > most_words:
         return _parse_report(text, frames, other_lines)
 
     terms = terms_of(text).split()
@@ -167,7 +175,7 @@ def _names(text: str) -> list[str]:
 
 def _parse_report(text: str, frames: list[WrittenFrame], other_lines: list[str]) -> SearchQuery:
     first, *rest = _HIDDEN.sub("", "\n".join(other_lines)).strip().split("\n")
-    title = first if len(first) <= _LONGEST_TITLE else first[:_LONGEST_TITLE].partition(". ")[0]
+    title = _title([first, *rest])
     lines = [first, *(line for line in rest if not _FORM_LINE.match(line.strip()))]
     body = "\n".join(lines)
     prose = "\n".join(line for line in _FENCED.sub("", body).split("\n") if not _NOT_PROSE.match(line))
@@ -206,6 +214,20 @@ def _parse_report(text: str, frames: list[WrittenFrame], other_lines: list[str])
         is_bare=is_bare,
         report=report,
     )
+
+
+def _title(lines: list[str]) -> str:
+    """A report's first line, after any words that only hand it over, such as "Please fix this issue:"."""
+    opening = islice((line for line in lines if line.strip()), _MOST_PREFACE_LINES + 1)
+    line = next((line for line in opening if not _is_preface(line[:_LONGEST_TITLE])), lines[0])
+    preface, colon, rest = line.partition(": ")
+    if colon and _is_preface(preface[:_LONGEST_TITLE]):
+        line = rest
+    return line if len(line) <= _LONGEST_TITLE else line[:_LONGEST_TITLE].partition(". ")[0]
+
+
+def _is_preface(text: str) -> bool:
+    return _PREFACE_WORDS.issuperset(_report_terms(text))
 
 
 def _report_terms(text: str) -> list[str]:

@@ -102,8 +102,8 @@ def abridge(hit: SearchHit, texts: TextCache, query: SearchQuery, idf: Mapping[s
     Those of code are its signature and the lines that match best. Those of prose are its heading and what follows.
     """
     lines = dict(enumerate(hit.content.split("\n"), hit.first))
-    signature_number, signature = _signature(hit, texts)
-    lines[signature_number] = signature
+    signature_number, signature_line = signature(texts, hit.file.id, hit.symbol, (hit.symbol_first, hit.symbol_last))
+    lines[signature_number] = signature_line
     strengths = {number: _match_strength(line, query, idf) for number, line in lines.items()}
     matching = sorted((number for number in lines if strengths[number]), key=lambda number: -strengths[number])
     if hit.ranked.candidate.chunk.kind == "section":
@@ -139,13 +139,13 @@ def _match_strength(line: str, query: SearchQuery, idf: Mapping[str, float]) -> 
     return 2 * strength + 1 if query.text in line else strength
 
 
-def _signature(hit: SearchHit, texts: TextCache) -> tuple[int, str]:
+def signature(texts: TextCache, file: int, symbol: str, span: _Span) -> tuple[int, str]:
     """The line that names the symbol, which follows its comments and decorators. Failing that, the first with text."""
-    first = hit.symbol_first
-    lines = texts.lines(hit.file.id, first, min(hit.symbol_last, first + _SIGNATURE_DEPTH))
+    first, last = span
+    lines = texts.lines(file, first, min(last, first + _SIGNATURE_DEPTH))
     with_text = [(number, line) for number, line in enumerate(lines, first) if line.strip()]
-    if hit.symbol:
-        name = re.compile(rf"(?<!\w){re.escape(hit.symbol.rpartition('.')[2])}(?!\w)")
+    if symbol:
+        name = re.compile(rf"(?<!\w){re.escape(symbol.rpartition('.')[2])}(?!\w)")
         for number, line in with_text:
             if name.search(line) and not line.lstrip().startswith(_NOT_A_SIGNATURE):
                 return number, line

@@ -128,6 +128,9 @@ MODEL_CALIBRATIONS = {
     },
 }
 
+# A logistic model over `Suspicion.evidence`, from `python -m benchmarks --only offers`.
+SUSPECT_CALIBRATION = {"bias": -8.89, "log_odds": 0.21, "share": 4.13, "coverage": 6.28}
+
 
 def semantic_share(kind: QueryKind) -> float:
     """The part of a score that comes from vectors, once there are some."""

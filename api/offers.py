@@ -1,0 +1,56 @@
+"""Search that arrives by itself: the places in the code that a prompt's trace, error or bug report leads to.
+
+It runs after the prompt's notes are selected, in the time that they leave. Whatever goes wrong, they still arrive.
+"""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+from ..memory import delivery
+from ..memory.store import seconds_left
+from ..pipeline import search
+from ..pipeline.errors import VectrError
+from .delivery import deliverer
+from .service import Call
+
+# On threads of their own, so that a slow search can be left behind.
+_searches = ThreadPoolExecutor(2, thread_name_prefix="offer")
+
+log = logging.getLogger(__name__)
+
+
+def offer_places(call: Call, prompt: str, channel: "delivery.Channel") -> str:
+    """The text of the places that are due for a prompt. Mostly there are none."""
+    try:
+        is_wanted = call.has_index and prompt.strip() and delivery.DeliverySettings.offers_code()
+        places = _suspects_in_time(call, prompt) if is_wanted else []
+        if not places:
+            return ""
+        offer = deliverer(call).offer(places, channel)
+        if offer.places:
+            facts = {"places": len(offer.places), "tokens": offer.tokens}
+            call.audit("offer", surface=channel.surface, session=call.editor_session, **facts)
+        return offer.text
+    except Exception as error:
+        log.warning("No places are offered for a prompt: %s", error, exc_info=not isinstance(error, VectrError))
+        return ""
+
+
+def _suspects_in_time(call: Call, prompt: str) -> "list[search.Suspect]":
+    """None, if the search outlasts the time for which the hook may wait."""
+    if not seconds_left():
+        return []
+    searching = _searches.submit(_suspects, call, prompt)
+    try:
+        return searching.result(timeout=seconds_left())
+    except TimeoutError:
+        searching.cancel()
+        return []
+
+
+def _suspects(call: Call, prompt: str) -> "list[search.Suspect]":
+    with call.replica.view() as view:
+        # Among only some of the files, the wrong one looks sure.
+        if view.damaged_shards or not view.catalog.progress().searchable:
+            return []
+        return search.find_suspects(view, prompt).confident()
