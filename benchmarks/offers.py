@@ -24,6 +24,7 @@ from .results import Row
 _LEAST_OFFERED = 0.4
 _LEAST_RIGHT = 0.85
 _MOST_OFFERED_FOR_ORDINARY = 0.03
+_MOST_TOKENS = 120
 # The threshold is the lowest at which this share of the calibrated offers is right.
 _FITTED_PRECISION = 0.9
 # A large, a middling and a small project. No report is of these releases.
@@ -128,9 +129,8 @@ def report_rows(asked: list[Asked]) -> Iterator[Row]:
     yield Row("their first lines alone", "", describe(titles))
     yield Row("asked of another package: places are offered", "", f"{len(offered(foreign)) / len(foreign):.1%}")
     sizes = [each.offer(held_out[each.package]).tokens for each in made]
-    yield Row(
-        "tokens of an offer: mean; most", "≤ 120", f"{statistics.mean(sizes):.0f}; {max(sizes)}", max(sizes) <= 120
-    )
+    result = f"{statistics.mean(sizes):.0f}; {max(sizes)}"
+    yield Row("tokens of an offer: mean; most", f"≤ {_MOST_TOKENS}", result, max(sizes) <= _MOST_TOKENS)
     yield Row("calibration fitted to all packages", "", str(calibrate(asked)))
 
 

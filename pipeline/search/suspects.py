@@ -173,7 +173,8 @@ def _evidence(view: View, texts: TextCache, query: SearchQuery, files: list[_Lik
     file, chunk = files[0].best.file, files[0].best.chunk
     statistics = TermStatistics(view.chunk_shards, "text")
     idf = {term: statistics.idf(term) for term in query.report.title_terms}
-    held = set(terms_of(f"{file.path} {chunk.symbol} {texts.text(file.id, chunk.first, chunk.last)}").split())
+    lines = [line for line in texts.lines(file.id, chunk.first, chunk.last) if not _RUNTIME_MESSAGE.search(line)]
+    held = set(terms_of("\n".join([file.path, chunk.symbol, *lines])).split())
     return {
         "bias": 1,
         "log_odds": files[0].log_odds,
