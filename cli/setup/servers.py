@@ -25,6 +25,7 @@ _YAML_AS_WRITTEN = re.compile(
     + r'|    requestOptions: [^,\n]*VECTR_API_KEY \}\}"\}\}\n)*+'
 )
 _TOML_START, _TOML_END = "# vectr-start", "# vectr-end"
+_TOML_KEYS = "url|bearer_token_env_var|http_headers|command|args|env|env_vars|omit_tools_from"
 
 # What the server needs of the editor's environment: where Vectr's folders are, and the keys, which are never stored.
 _PASSED_VARIABLES = (
@@ -275,11 +276,11 @@ class _TomlServers(ServerList):
         servers_key = self._config.servers_key
         text = re.sub(rf"(?m)(?:^\r?\n)?^{_TOML_START}\s*?\n|^{_TOML_END}[ \t\r]*\n?", "", file.text)
         # Line by line first, since tomlkit would take the comments that follow our table with it.
-        own_lines = (
-            r"(?:\s*+(?:url|bearer_token_env_var|http_headers|command|args|env|env_vars|omit_tools_from) *=.*\n?)*+"
-        )
+        own_lines = rf"(?:(?:\s|#.*+)*+(?:{_TOML_KEYS}) *=.*\n?)*+"
         by_lines = re.sub(
-            rf"(?m)^\[{re.escape(servers_key)}\.{_SERVER}\][^\S\n]*\n{own_lines}(?=(?:\s|#.*)*+(?:\[|\Z))", "", text
+            rf"(?m)^\[{re.escape(servers_key)}\.{_SERVER}\][^\S\n]*\n{own_lines}(?=(?:\s|#.*)*+(?:\[|\Z))",
+            lambda table: "".join(re.findall(r"(?m)^[ \t]*+#.*\n?", table[0])),
+            text,
         )
         if _SERVER not in tomllib.loads(by_lines).get(servers_key, {}):
             return file.save_or_delete(by_lines)
