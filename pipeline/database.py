@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from . import system
+
 # How long a writer waits for another's lock.
 _LOCK_TIMEOUT_SECONDS = 60
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -94,12 +96,12 @@ def files_of(path: Path) -> list[Path]:
     return [path.with_name(path.name + ending) for ending in ("-wal", "-shm", "")]
 
 
-def identity(path: Path) -> list[int]:
+def identity(path: Path) -> list[tuple[int, int]]:
     """The inodes of a database's files. They show a removal or a replacement, which open connections do not notice."""
     inodes = []
     for file in files_of(path):
         with suppress(FileNotFoundError):
-            inodes.append(os.stat(file).st_ino)
+            inodes.append(system.open_file_identity(os.stat(file)))
     return inodes
 
 

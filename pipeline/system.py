@@ -87,6 +87,14 @@ def retry_while_busy(action: "Callable[[], T]") -> "T":
             time.sleep(0.01)
 
 
+def open_file_identity(status: os.stat_result) -> tuple[int, int]:
+    """A value that changes when another file takes the path of one that is open.
+
+    On Windows none can, and the inode of a file that is in use may be given as 0 at one moment and not at the next.
+    """
+    return (status.st_dev, status.st_ino) if CAN_MOVE_OPEN_FILES else (0, 0)
+
+
 def comparable_path(path: str) -> str:
     """One form for all spellings of a path. On macOS and Windows, neither case nor Unicode's normal form counts."""
     if not (_WINDOWS or _MACOS):

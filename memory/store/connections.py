@@ -68,7 +68,7 @@ def _file_state(path: str) -> _FileState:
 
 
 def _inode(status: os.stat_result | None) -> tuple[int, int] | None:
-    return (status.st_dev, status.st_ino) if status else None
+    return system.open_file_identity(status) if status else None
 
 
 def _stat(path: str | Path) -> os.stat_result | None:

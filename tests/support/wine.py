@@ -55,13 +55,15 @@ class Wine:
         with FileLock(self._folder / "lock"):
             try:
                 self._set_up()
-                self._copy_source()
                 self._start_server()
+                self._copy_source()
                 yield self
             finally:
                 self._stop_server()
 
     def environment(self, variables):
+        # Without its compiled files, Python under Wine takes many seconds to start.
+        variables = {name: value for name, value in variables.items() if name != "PYTHONDONTWRITEBYTECODE"}
         return variables | {
             "WINEPREFIX": str(self.prefix),
             "WINEDEBUG": "-all",
@@ -151,6 +153,7 @@ class Wine:
         shutil.rmtree(self.packages / "vectr")
         for layer in LAYERS:
             shutil.copytree(ROOT / layer, self.packages / "vectr" / layer, ignore=shutil.ignore_patterns("__pycache__"))
+        self._check_run(self.python, "-m", "compileall", "-q", windows_path(self.packages / "vectr"))
 
     def _check_run(self, *command):
         done = self.run(*command, env=USERS_ENVIRONMENT)

@@ -26,7 +26,12 @@ def repo(tmp_path):
 
 def start(root):
     """Start a daemon with the real command, which `Daemon` does only when it is given variables."""
-    return Daemon(root, env={"VECTR_WORKERS": "1"}).wait()
+
+    def answering():  # On a loaded machine, `start` may return before the daemon listens.
+        daemon = Daemon(root, env={"VECTR_WORKERS": "1"})
+        return daemon if daemon.port else None
+
+    return eventually(answering, seconds=300).wait(seconds=300)
 
 
 def as_json(root, *arguments):

@@ -3,13 +3,14 @@
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from support.processes import vectr_in_process
 from vectr.cli import hook_client
-from vectr.pipeline import system
+from vectr.pipeline import database, system
 from vectr.pipeline.state import StateFolder, cache_root, data_root, remove_cache_folder, write_atomically
 
 
@@ -43,7 +44,7 @@ def test_a_hang_that_holds_the_gil_ends_as_a_fault():
 def test_a_lifted_limit_ends_nothing():
     script = """
 import time
-from vectr.pipeline import system
+from vectr.pipeline import database, system
 system.limit_cpu_time(1)
 system.limit_cpu_time(0)
 while time.process_time() < 2.5:
@@ -55,7 +56,7 @@ while time.process_time() < 2.5:
 def test_a_log_that_was_emptied_stays_short(tmp_path):
     script = """
 import os, sys
-from vectr.pipeline import system
+from vectr.pipeline import database, system
 os.write(2, b"long " * 1000)
 os.truncate(sys.argv[1], 0)
 system.follow_emptied_log()
@@ -73,6 +74,17 @@ def test_a_file_is_replaced_though_someone_is_reading_it(tmp_path):
     threading.Timer(0.2, record.open("rb").close).start()
     write_atomically(record, b"new")
     assert record.read_bytes() == b"new"
+
+
+def test_a_database_keeps_its_identity_while_it_is_used(tmp_path):
+    path = tmp_path / "used.sqlite"
+    database.create(path, "CREATE TABLE numbers (number)")
+    with closing(database.connect(path)) as db, closing(database.connect(path)) as other:
+        db.execute("SELECT * FROM numbers").fetchall()
+        before = database.identity(path)
+        other.executemany("INSERT INTO numbers VALUES (?)", [(number,) for number in range(20)])
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        assert len(before) == 3 and database.identity(path) == before
 
 
 def test_a_folder_is_removed_with_the_lock_that_guards_it():
