@@ -237,7 +237,7 @@ def start_python(
     if _WINDOWS and real_python != sys.executable:
         command = [real_python, *command[1:]]
         env = {**(os.environ if env is None else env), "__PYVENV_LAUNCHER__": sys.executable}
-    return subprocess.Popen(command, env=env, **options)
+    return subprocess.Popen(command, env=env, text=False, **options)
 
 
 def take_standard_input() -> "BinaryIO":

@@ -17,10 +17,10 @@ import msgspec
 import numpy as np
 from filelock import FileLock
 
-from .. import database
+from .. import database, system
 from ..database import LISTED, listed
 from ..errors import VectrError
-from ..state import cache_root, draft_path, make_cache_folder
+from ..state import cache_root, draft_path, make_cache_folder, remove_file
 from .model import EmbeddingModel
 from .zipped import unzipped
 
@@ -77,7 +77,7 @@ class VectorCache:
         self.path = cache_root() / "vectors" / f"{model_fingerprint}.sqlite"
         # Set whenever the cache starts empty again. The caller may clear it.
         self.was_renewed = False
-        self._identity: list[int] = []
+        self._identity: list[tuple[int, int]] = []
         self._is_open = False
         self._with_repair(lambda: None)
 
@@ -115,7 +115,9 @@ class VectorCache:
         with self._file_lock():
             is_same_file = database.identity(self.path)[-1:] == self._identity[-1:]
             if is_same_file:
-                self.path.unlink(missing_ok=True)
+                if not system.CAN_MOVE_OPEN_FILES:
+                    self.close()
+                remove_file(self.path)
         self.was_renewed = True
         self._open()
 

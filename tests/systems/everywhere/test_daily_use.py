@@ -12,6 +12,7 @@ from support.editor import Conversation, environment_without_vectr, hook_command
 from support.processes import Daemon, eventually, our_processes, vectr
 from support.repo import Repo, function
 from vectr.pipeline.state import StateFolder
+from vectr.pipeline.system import retry_while_busy
 from vectr.workers import Instance
 
 pytestmark = pytest.mark.full
@@ -66,9 +67,9 @@ def test_from_start_to_stop(shop, hub):
     assert "→" in vectr("search", "ocelot", cwd=root).stdout
     shop.write("new/deep/module.py", function("marmot"))
     daemon.sees("marmot", "new/deep/module.py")
-    (root / "new").rename(root / "renamed")
+    retry_while_busy(lambda: (root / "new").rename(root / "renamed"))
     daemon.sees("marmot", "renamed/deep/module.py")
-    shutil.rmtree(root / "renamed")
+    retry_while_busy(lambda: shutil.rmtree(root / "renamed"))
     daemon.sees("marmot")
 
     # Notes, and the hooks that deliver them.

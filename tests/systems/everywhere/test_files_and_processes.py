@@ -11,6 +11,7 @@ from filelock import FileLock
 from support.processes import vectr_in_process
 from vectr.cli import hook_client
 from vectr.pipeline import database, system
+from vectr.pipeline.embedding import VectorCache
 from vectr.pipeline.state import StateFolder, cache_root, data_root, remove_cache_folder, write_atomically
 
 
@@ -85,6 +86,14 @@ def test_a_database_keeps_its_identity_while_it_is_used(tmp_path):
         other.executemany("INSERT INTO numbers VALUES (?)", [(number,) for number in range(20)])
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         assert len(before) == 3 and database.identity(path) == before
+
+
+def test_a_damaged_vector_cache_starts_afresh():
+    with closing(VectorCache("model")) as cache:
+        path = cache.path
+    path.write_bytes(b"garbled" * 2000)
+    with closing(VectorCache("model")) as cache:
+        assert cache.was_renewed and cache.get([b"hash"]) == {}
 
 
 def test_a_folder_is_removed_with_the_lock_that_guards_it():
