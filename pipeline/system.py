@@ -28,9 +28,10 @@ _LINUX = sys.platform == "linux"
 
 def cache_home() -> str:
     """The folder for the user's caches."""
-    if not _WINDOWS:
+    move = cache_move()
+    if move is None:
         return _xdg_folder("XDG_CACHE_HOME", "~/Library/Caches" if _MACOS else "~/.cache")
-    former, present = cache_move() or ("", "")
+    former, present = move
     # A daemon that was started in the former place must be found until it stops.
     return former if _has_workspaces(former) and not _has_workspaces(present) else present
 
@@ -197,8 +198,9 @@ _PR_SET_PDEATHSIG = 1
 _FAULT_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP", "SIGPROF")
 _WINDOWS_FAULTS = range(0xC0000000, 0xC0010000)
 _WINDOWS_ABORT = 3
-_SYNCHRONIZE = 0x100000
 _WINDOWS_TIMEOUT = 0xC00000B5
+# The right to wait for a Windows process.
+_SYNCHRONIZE = 0x100000
 # The timer that `limit_cpu_time` has set on Windows.
 _windows_timer = None
 
@@ -209,7 +211,7 @@ def usable_cores() -> int:
 
 def is_surely_dead(pid: int) -> bool:
     """Whether no process of ours has this id. For hooks, which cannot wait for psutil."""
-    if sys.platform == "win32":  # There `os.kill` would disturb the process.
+    if sys.platform == "win32":  # There signal 0 is Ctrl-C.
         import ctypes
 
         kernel = ctypes.windll.kernel32
@@ -237,7 +239,7 @@ def start_python(
     if _WINDOWS and real_python != sys.executable:
         command = [real_python, *command[1:]]
         env = {**(os.environ if env is None else env), "__PYVENV_LAUNCHER__": sys.executable}
-    return subprocess.Popen(command, env=env, text=False, **options)
+    return subprocess.Popen[bytes](command, env=env, **options)
 
 
 def take_standard_input() -> "BinaryIO":
