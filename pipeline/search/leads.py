@@ -75,8 +75,8 @@ def _find_templates(view: View, texts: TextCache, messages: Iterable[str], scope
     templates = []
     for message in messages:
         found = []
-        for chunk_id, (file, chunk) in view.catalog.files.chunks(_likely_chunks(view, message, scope)).items():
-            if _may_make_messages(view, file):
+        for chunk_id, (file, chunk) in view.catalog.files.chunks(likely_chunks(view, message, scope)).items():
+            if may_make_messages(view, file):
                 # A part of a long function may begin or end within a string, so the whole of it is read.
                 is_function = chunk.kind == "function"
                 first = min(chunk.first, chunk.symbol_first) if is_function else chunk.first
@@ -89,7 +89,7 @@ def _find_templates(view: View, texts: TextCache, messages: Iterable[str], scope
     return templates
 
 
-def _likely_chunks(view: View, message: str, scope: SearchScope) -> set[int]:
+def likely_chunks(view: View, message: str, scope: SearchScope) -> set[int]:
     """The chunks of source that share the most with the message. Its values are rare words, so phrases say more."""
     terms = terms_of(without_prefix(message)).split()
     phrases = [f"{first} {second}" for first, second in pairwise(terms)][:_MOST_PHRASES]
@@ -101,6 +101,6 @@ def _likely_chunks(view: View, message: str, scope: SearchScope) -> set[int]:
     return likely
 
 
-def _may_make_messages(view: View, file: IndexedFile) -> bool:
+def may_make_messages(view: View, file: IndexedFile) -> bool:
     language = language_named(file.language)
     return view.roles.of(file.path) is Role.SOURCE and not (language and language.headings)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
 from ..parsing import terms_of
@@ -115,6 +115,8 @@ class SearchQuery:
     asks_for_examples: bool = False
     asks_for_docs: bool = False
     report: Report | None = None
+    # Of a report: what follows each `SomeError:` or `error:`.
+    errors: list[str] = field(default_factory=list)
 
 
 def parse_query(text: str, as_report: bool = False) -> SearchQuery:
@@ -213,6 +215,7 @@ def _parse_report(text: str, frames: list[WrittenFrame], other_lines: list[str])
         messages=messages,
         is_bare=is_bare,
         report=report,
+        errors=errors,
     )
 
 

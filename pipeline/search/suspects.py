@@ -13,8 +13,8 @@ from typing import NamedTuple
 from ..index import TermStatistics, TextCache, View
 from ..languages import Role
 from ..parsing import terms_of
-from .frames import FrameMatch
-from .leads import Leads, Template, find_leads
+from .frames import Frame, FrameMatch
+from .leads import Leads, Template, find_leads, likely_chunks, may_make_messages
 from .query import SearchQuery, parse_query
 from .ranking import LOW_CONFIDENCE, Ranked, likelihood, rank
 from .reports import retrieve_for_report
@@ -41,6 +41,15 @@ _FAULT_WORDS = re.compile(
     r"|cannot|unable to|(?:does|do|did|is|are|was|ca|wo)(?:n['’]?t| not)|not working|instead of|should(?: be| not|n't)"
     r")\b)"
 )
+_ERRORS_AS_A_TOPIC = re.compile(
+    r"\b(?:error|exception|failure)[ -](?:handl|class|type|hierarch|logg|reporting)", re.IGNORECASE
+)
+_REQUEST = re.compile(
+    r"(?:(?:please|now|let's|(?:can|could|would) you),? ){0,2}"
+    r"(?:add|write|implement|create|make|refactor|rename|explain|document|describe|use|update|change|remove|replace"
+    r"|convert|move|show|list|how (?:does|is|are)|where (?:is|are)|what (?:does|is|are)) ",
+    re.IGNORECASE,
+)
 # Languages and systems say these themselves. Code that imitates one is seldom where it came from.
 _RUNTIME_MESSAGE = re.compile(
     r"has no attribute|unexpected keyword argument|positional argument|No module named|is not defined"
@@ -55,6 +64,7 @@ class Reason(StrEnum):
     INNERMOST_FRAME = "innermost frame"
     FRAME = "in the trace"
     MESSAGE = "makes the message"
+    HOLDS_MESSAGE = "holds the message"
     NAMED = "named in the report"
     QUOTED = "quoted in the report"
     CALLED = "called by named code"
@@ -109,10 +119,12 @@ def find_suspects(view: View, prompt: str, weights: Mapping[str, float] = _REPOR
     texts = TextCache(view.catalog.files)
     query = parse_query(prompt, as_report=True)
     has_trace = any(frame.names for frame in query.frames)
-    tells_of_fault = has_trace or bool(_FAULT_WORDS.search(query.text))
+    tells_of_fault = has_trace or _tells_of_fault(query)
     leads = find_leads(view, texts, query, ALL_FILES)
-    # A trace says where its error was raised, even if that is not here.
-    pointed_at = [] if has_trace else _makers_of_message(view, texts, leads.templates, tells_of_fault)
+    pointed_at = []
+    if not has_trace:  # A trace says where its error was raised, even if that is not here.
+        pointed_at = _makers_of_message(view, texts, leads.templates, tells_of_fault)
+        pointed_at = pointed_at or _holders_of_message(view, texts, query.errors)
     if tells_of_fault:
         pointed_at += _frames(view, leads)
     if not tells_of_fault or (pointed_at and query.is_bare):
@@ -128,16 +140,28 @@ def find_suspects(view: View, prompt: str, weights: Mapping[str, float] = _REPOR
     return Suspicion(_first_few(view, likely), _evidence(view, texts, query, files)) if files else Suspicion()
 
 
+def _tells_of_fault(query: SearchQuery) -> bool:
+    """Whether a prompt says that something goes wrong. A request of one line that uses such a word does not."""
+    is_request = "\n" not in query.text and _REQUEST.match(query.text)
+    return bool(query.errors or (not is_request and _FAULT_WORDS.search(_ERRORS_AS_A_TOPIC.sub("", query.text))))
+
+
 def _frames(view: View, leads: Leads) -> list[Suspect]:
     """The trace's frames that are here, innermost first, and those in source before those in tests."""
     suspects = []
     for frame, _ in leads.placed_frames():
-        # A function that the file does not have shows that the line's number is of some other code.
-        if frame.match is not FrameMatch.LINE_ONLY or not frame.written.function.isidentifier():
+        if not _may_be_of_a_namesake(frame):
             symbol = frame.definition.symbol if frame.definition else ""
             reason = Reason.FRAME if suspects else Reason.INNERMOST_FRAME
             suspects.append(Suspect(frame.file.path, frame.line, symbol, reason))
     return sorted(suspects, key=lambda each: not view.roles.is_source(each.path))
+
+
+def _may_be_of_a_namesake(frame: Frame) -> bool:
+    """Whether the file lacks the frame's function, and agrees with its path in no more than a name."""
+    lacks_function = frame.match is FrameMatch.LINE_ONLY and frame.written.function.isidentifier()
+    has_same_folder = "/" in frame.file.path and frame.written.path.replace("\\", "/").endswith(frame.file.path)
+    return lacks_function and not has_same_folder
 
 
 def _makers_of_message(view: View, texts: TextCache, templates: list[Template], tells_of_fault: bool) -> list[Suspect]:
@@ -146,7 +170,7 @@ def _makers_of_message(view: View, texts: TextCache, templates: list[Template], 
         each
         for each in templates
         if each.match.fixed_chars >= _TELLING_CHARS or (tells_of_fault and each.match.share >= _TELLING_SHARE)
-        if not _RUNTIME_MESSAGE.search(texts.text(each.file.id, each.line, each.line + 1))
+        if each.match.is_phrase and not _RUNTIME_MESSAGE.search(texts.text(each.file.id, each.line, each.line + 1))
     ]
     most = max((each.match.fixed_chars for each in telling), default=0)
     best = {each.chunk_id: each for each in telling if each.match.fixed_chars == most}
@@ -154,6 +178,22 @@ def _makers_of_message(view: View, texts: TextCache, templates: list[Template], 
         return []
     chunks = view.catalog.files.chunks(best)
     return [Suspect(each.file.path, each.line, chunks[id_][1].symbol, Reason.MESSAGE) for id_, each in best.items()]
+
+
+def _holders_of_message(view: View, texts: TextCache, errors: list[str]) -> list[Suspect]:
+    """The lines of source that hold the first error's first sentence. People paste only the start of a long message."""
+    sentence = errors[0].partition(". ")[0].strip() if errors else ""
+    if len(sentence) < _TELLING_CHARS or " " not in sentence or _RUNTIME_MESSAGE.search(sentence):
+        return []
+    holders = [
+        Suspect(file.path, number, chunk.symbol, Reason.HOLDS_MESSAGE)
+        for file, chunk in view.catalog.files.chunks(likely_chunks(view, sentence, ALL_FILES)).values()
+        if may_make_messages(view, file)
+        for number, line in enumerate(texts.lines(file.id, chunk.first, chunk.last), chunk.first)
+        # In a docstring's example, the message follows its exception's name.
+        if sentence in line and f": {sentence}" not in line
+    ]
+    return sorted(holders) if len(holders) <= _MOST_SUSPECTS else []
 
 
 def _likely_files(ranked: list[Ranked], total_weight: float) -> list[_LikelyFile]:

@@ -49,6 +49,7 @@ _PREFIX = re.compile(
 # A question is plain words and identifiers. A message mostly has a quote, a colon, a number or a path.
 _UNLIKE_A_QUESTION = re.compile(r"""['"`:=/\[]|\b\d""")
 _QUESTION = re.compile(r"(?:how|what|when|where|which|who|why) ", re.IGNORECASE)
+_ONE_NAME = re.compile(r"[\w./-]+", re.ASCII)
 _LEAST_FIXED_BYTES = 8
 _LEAST_WORDS = 3
 # A template with this much fixed text is distinctive, however long the values are and whatever surrounds it.
@@ -65,6 +66,8 @@ class TemplateMatch(NamedTuple):
     line: int
     # Nothing of the template is missing from the message, and nothing of the message is left unexplained.
     is_whole: bool
+    # Its own text is more than one name, such as a setting's.
+    is_phrase: bool
 
 
 class _Literal(NamedTuple):
@@ -166,7 +169,8 @@ def _match_from(code: str, literals: list[_Literal], first: int, message: str) -
     is_whole = explains_start and explains_end and not is_cut_short
     if not (is_whole or is_distinctive):
         return None
-    return TemplateMatch(fixed_chars, share, code.count("\n", 0, matched[0].start), is_whole)
+    is_phrase = not _ONE_NAME.fullmatch(" ".join(filter(None, pieces)))
+    return TemplateMatch(fixed_chars, share, code.count("\n", 0, matched[0].start), is_whole, is_phrase)
 
 
 def _find_in_order(pieces: list[str], message: str, position: int) -> tuple[int, int] | None:

@@ -1,6 +1,7 @@
 import pytest
 from support.browser import chromium
 from support.processes import Daemon, eventually
+from vectr.api.client import Client
 
 MARKUP = "<b id=injected>Refunds</b> are negative."
 
@@ -38,6 +39,9 @@ def test_a_person_uses_every_view(shop, tmp_path, monkeypatch):
     daemon.call("remember", content=MARKUP, kind="gotcha", anchors=["shop/billing.py"])
     daemon.call("remember", content="Teapots go by post.", provenance="auto")
     daemon.call("recall", file_path="shop/billing.py", session_id="editor")
+    trace = 'File "/app/shop/orders.py", line 4, in cancel\nKeyError: 1'
+    hook = {"session_id": "editor", "prompt": trace}
+    assert Client(daemon.port).request("/hook/user-prompt-submit", hook)["hookSpecificOutput"]
     url = f"http://127.0.0.1:{daemon.port}/ui"
 
     with chromium(tmp_path / "profile") as driver:
@@ -71,6 +75,7 @@ def test_a_person_uses_every_view(shop, tmp_path, monkeypatch):
         page.find("a[href='#timeline']").click()
         page.shows(".timeline", "it is anchored to path shop/billing.py")
         page.shows(".timeline", MARKUP)
+        page.shows(".timeline", "shop/orders.py:4 cancel")
         assert page.fits()
 
         shop.write("shop/billing.py", "def refund_invoice(invoice):\n    return invoice.total\n")

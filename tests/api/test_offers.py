@@ -41,6 +41,13 @@ COUPONS = {}
 
 def find_coupon(code):
     return COUPONS[code.upper()]
+
+
+SETTINGS = {"COUPONS_MAY_BE_COMBINED": False}
+NO_CAMPAIGN = '''\\
+There is no campaign for this coupon.
+
+Start one in the back office, and try again.'''
 """
 TRACE = """\
 Traceback (most recent call last):
@@ -106,6 +113,50 @@ def test_an_error_message_brings_the_line_that_makes_it(store, prompt):
 
 
 @pytest.mark.parametrize(
+    ("path", "source", "trace", "place"),
+    [
+        (
+            "src/routes.js",
+            "router.get('/', (request) => {\n  return request.user.name;\n});\n",
+            "TypeError: Cannot read properties of undefined\n    at router.get (/app/src/routes.js:2:23)",
+            "src/routes.js:2",
+        ),
+        (
+            "till/till.go",
+            "package till\n\nfunc Pay(sums []int) int {\n\treturn sums[3]\n}\n",
+            "panic: runtime error\n\ngoroutine 1 [running]:\nshop/till.Pay(...)\n\t/src/shop/till/till.go:4 +0x1d",
+            "till/till.go:4 Pay",
+        ),
+        (
+            "src/main/java/shop/Till.java",
+            "package shop;\nclass Till {\n  int pay(int[] sums) {\n    return sums[3];\n  }\n}\n",
+            "java.lang.NullPointerException\n\tat shop.Till.pay(Till.java:4)",
+            "src/main/java/shop/Till.java:4 Till.pay",
+        ),
+        (
+            "src/till.c",
+            "int pay(void) {\n  return sum;\n}\n",
+            "src/till.c:2:10: error: 'sum' undeclared (first use in this function)",
+            "src/till.c:2 pay",
+        ),
+    ],
+)
+def test_other_languages_traces_and_compilers_errors_bring_their_place(repo, path, source, trace, place):
+    repo.write("go.mod", "module shop\n")
+    repo.write(path, source)
+    assert offered(LocalMemory(repo.root).sync(), trace)[0].startswith(f"{place} ")
+
+
+def test_a_frame_of_another_programs_file_of_the_same_name_brings_nothing(store):
+    assert offered(store, 'File "/opt/tool/coupons.py", line 5, in print_sheet\nOSError: 28') == []
+
+
+def test_the_start_of_a_long_message_brings_the_line_that_holds_it(store):
+    (place,) = offered(store, "RuntimeError: There is no campaign for this coupon. Any idea?")
+    assert place.startswith("shop/coupons.py:10 ") and place.endswith("(holds the message)")
+
+
+@pytest.mark.parametrize(
     "prompt",
     [
         REPORT,
@@ -125,6 +176,9 @@ def test_a_bug_report_brings_the_function_that_it_is_about(store, prompt):
         "thanks!",
         "Add a docstring to Cart.apply_coupon, and rename find_coupon to coupon_for.",
         "Explain shop/cart.py:16",
+        "COUPONS_MAY_BE_COMBINED: where do we read it?",
+        "Can you make Cart.apply_coupon raise an exception for an invalid coupon?",
+        "Cart.apply_coupon needs error handling",
         "The deploy fails on Fridays, when the registry is slow to answer.",
         "AttributeError: 'NoneType' object has no attribute 'split'",
         'Traceback (most recent call last):\n  File "/opt/tool/run.py", line 3, in main\n    go()\nKeyError: 1',
