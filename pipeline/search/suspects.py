@@ -30,6 +30,7 @@ _LEAST_CHANCE = 0.02
 _TELLING_CHARS = 20
 # A shorter one must be this much of a message.
 _TELLING_SHARE = 0.5
+_MOST_WORDS_OF_A_REMARK = 25
 _REPORT_WEIGHTS = WEIGHTS[QueryKind.REPORT, False]
 
 _FAULT_WORDS = re.compile(
@@ -47,7 +48,9 @@ _ERRORS_AS_A_TOPIC = re.compile(
 _REQUEST = re.compile(
     r"(?:(?:please|now|let's|(?:can|could|would) you),? ){0,2}"
     r"(?:add|write|implement|create|make|refactor|rename|explain|document|describe|use|update|change|remove|replace"
-    r"|convert|move|show|list|how (?:does|is|are)|where (?:is|are)|what (?:does|is|are)) ",
+    r"|convert|move|show|list|how (?:does|is|are)|where (?:is|are)|what (?:does|is|are)) "
+    # In "rename fails on Windows", the word is a command's name.
+    r"(?!(?:fails|crashes|hangs|throws|raises|returns|is|does|doesn't)\b)",
     re.IGNORECASE,
 )
 # Languages and systems say these themselves. Code that imitates one is seldom where it came from.
@@ -119,7 +122,9 @@ def find_suspects(view: View, prompt: str, weights: Mapping[str, float] = _REPOR
     texts = TextCache(view.catalog.files)
     query = parse_query(prompt, as_report=True)
     has_trace = any(frame.names for frame in query.frames)
-    tells_of_fault = has_trace or _tells_of_fault(query)
+    if not has_trace and _is_request(query):
+        return Suspicion()
+    tells_of_fault = bool(has_trace or query.errors or _FAULT_WORDS.search(_ERRORS_AS_A_TOPIC.sub("", query.text)))
     leads = find_leads(view, texts, query, ALL_FILES)
     pointed_at = []
     if not has_trace:  # A trace says where its error was raised, even if that is not here.
@@ -127,7 +132,8 @@ def find_suspects(view: View, prompt: str, weights: Mapping[str, float] = _REPOR
         pointed_at = pointed_at or _holders_of_message(view, texts, query.errors)
     if tells_of_fault:
         pointed_at += _frames(view, leads)
-    if not tells_of_fault or (pointed_at and query.is_bare):
+    says_little_else = query.is_bare or len(query.text.split()) <= _MOST_WORDS_OF_A_REMARK
+    if not tells_of_fault or (pointed_at and says_little_else):
         return Suspicion(_first_few(view, pointed_at))
 
     candidates = compute_signals(view, texts, query, retrieve_for_report(view, texts, query, ALL_FILES, leads), leads)
@@ -140,10 +146,9 @@ def find_suspects(view: View, prompt: str, weights: Mapping[str, float] = _REPOR
     return Suspicion(_first_few(view, likely), _evidence(view, texts, query, files)) if files else Suspicion()
 
 
-def _tells_of_fault(query: SearchQuery) -> bool:
-    """Whether a prompt says that something goes wrong. A request of one line that uses such a word does not."""
-    is_request = "\n" not in query.text and _REQUEST.match(query.text)
-    return bool(query.errors or (not is_request and _FAULT_WORDS.search(_ERRORS_AS_A_TOPIC.sub("", query.text))))
+def _is_request(query: SearchQuery) -> bool:
+    """Whether a prompt is one line that asks for work, and quotes no error. Its words for faults are its topic."""
+    return "\n" not in query.text and not query.errors and bool(_REQUEST.match(query.text))
 
 
 def _frames(view: View, leads: Leads) -> list[Suspect]:

@@ -129,7 +129,7 @@ MODEL_CALIBRATIONS = {
 }
 
 # A logistic model over `Suspicion.evidence`, from `python -m benchmarks --only offers`.
-SUSPECT_CALIBRATION = {"bias": -8.89, "log_odds": 0.21, "share": 4.13, "coverage": 6.28}
+SUSPECT_CALIBRATION = {"bias": -8.64, "log_odds": 0.2, "share": 3.94, "coverage": 6.21}
 
 
 def semantic_share(kind: QueryKind) -> float:

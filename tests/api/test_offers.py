@@ -109,7 +109,7 @@ def test_a_traceback_brings_its_frames_though_no_note_was_ever_saved(store, prom
     ],
 )
 def test_an_error_message_brings_the_line_that_makes_it(store, prompt):
-    assert offered(store, prompt)[0] == "shop/cart.py:12 Cart.add_line (makes the message)"
+    assert offered(store, prompt) == ["shop/cart.py:12 Cart.add_line (makes the message)"]
 
 
 @pytest.mark.parametrize(
@@ -178,6 +178,7 @@ def test_a_bug_report_brings_the_function_that_it_is_about(store, prompt):
         "Explain shop/cart.py:16",
         "COUPONS_MAY_BE_COMBINED: where do we read it?",
         "Can you make Cart.apply_coupon raise an exception for an invalid coupon?",
+        'Change "Cannot put 0 of teapot into the cart" to something kinder.',
         "Cart.apply_coupon needs error handling",
         "The deploy fails on Fridays, when the registry is slow to answer.",
         "AttributeError: 'NoneType' object has no attribute 'split'",
