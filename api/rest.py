@@ -16,6 +16,7 @@ from . import registry
 from .errors import ArgumentError, RefusedError
 from .failures import explain_failure
 from .operation import Operation
+from .preconditions import if_note_matches
 from .schemas.status import HEALTH
 from .service import Call, Service, Surface
 from .wire import CLIENT_HEADER, COMMAND_LINE_HEADER, MODE_HEADER, SESSION_HEADER, BadJsonError, parse_json
@@ -37,8 +38,12 @@ class OperationResource:
         started = time.perf_counter()
         given = read_object(request) if operation.method == "POST" else dict(request.params)
         arguments, ignored = operation.parse(given | in_path)
-        with for_command_line(bool(request.get_header(COMMAND_LINE_HEADER))):
-            reply = registry.run(operation, call_of(self._service, request, "rest"), arguments)
+        call = call_of(self._service, request, "rest")
+        with (
+            for_command_line(bool(request.get_header(COMMAND_LINE_HEADER))),
+            if_note_matches(call, arguments, request.get_header("If-Match")),
+        ):
+            reply = registry.run(operation, call, arguments)
         if isinstance(reply, dict):  # Its keys are data, among which ours would not belong.
             send(response, reply)
             return

@@ -17,7 +17,7 @@ from ...pipeline.graph import ObservedCall
 from ...pipeline.index import Catalog, Replica
 from ...pipeline.search import SearchScope
 from ...pipeline.snapshot import IndexSnapshot, UnknownFolderError
-from ...pipeline.text import clip_line
+from ...pipeline.text import clip_line, counted
 from ...pipeline.workspace import Workspace
 from ..delivery import anchored_lines
 from ..errors import ArgumentError, RefusedError
@@ -120,6 +120,7 @@ def trace(arguments: TraceArguments, snapshot: IndexSnapshot, workspace: Workspa
             uses=[],
             complete=not (is_partial(notice) or found.uncounted_files),
             formatted=finish(lines + locate_lines(name, found, window), notice, snapshot.stale_paths()),
+            notice=_gaps(notice, found.uncounted_files),
             **_accounting(workspace, window, found.counts, found.mentions),
         )
 
@@ -142,6 +143,8 @@ def trace(arguments: TraceArguments, snapshot: IndexSnapshot, workspace: Workspa
         clients=[RouteClient(_place(workspace, each.site), *each[1:]) for each in found.clients.items],
         complete=not (is_partial(notice) or found.unread_files or found.has_more_definitions or is_cut),
         formatted=finish(lines, notice, snapshot.stale_paths()),
+        routes=[_place(workspace, site) for site in found.routes],
+        notice=_gaps(notice, found.unread_files),
         **_accounting(workspace, window, found.counts, found.mentions, **pages),
     )
 
@@ -172,7 +175,8 @@ def impact(arguments: ImpactArguments, snapshot: IndexSnapshot, call: Call) -> I
         text = finish(lines + locate_lines(name, changes, window), notice, snapshot.stale_paths())
         accounting = _accounting(workspace, window, changes.counts, changes.mentions)
         is_complete = not (is_partial(notice) or changes.uncounted_files)
-        return ImpactReply([], [], [], [], [], other_files=[], complete=is_complete, formatted=text, **accounting)
+        gaps = _gaps(notice, changes.uncounted_files)
+        return ImpactReply([], [], [], [], [], [], complete=is_complete, formatted=text, notice=gaps, **accounting)
 
     found = snapshot.impact(changes, window, scope)
     pages: dict[str, Page] = {
@@ -198,6 +202,8 @@ def impact(arguments: ImpactArguments, snapshot: IndexSnapshot, call: Call) -> I
         other_files=[workspace.absolute(path) for path in changes.other_files],
         complete=not (is_partial(notice) or has_unread or is_cut),
         formatted="",
+        unknown_files=changes.unknown_files | dict.fromkeys(changes.unindexed_files, "it is not in the index"),
+        notice=_gaps(notice, found.unread_files + found.further_unread_files),
         **_accounting(workspace, window, found.counts, found.mentions, **pages),
     )
     shown_ids = [
@@ -227,6 +233,12 @@ def _accounting(
         next_offset=window.next_offset(mentions, *pages.values()),
         occurrences=OccurrenceCounts(counts.total, *counts[1:]) if counts else None,
     )
+
+
+def _gaps(notice: str | None, unread_files: int) -> str | None:
+    """The index's notice, and how many files were left unread."""
+    unread = f"Not read: {counted(unread_files, 'file')} that may hold more." if unread_files else None
+    return " ".join(filter(None, (notice, unread))) or None
 
 
 def _scope_lines(scope: SearchScope, globs: list[str]) -> list[str]:

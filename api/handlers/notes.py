@@ -20,6 +20,7 @@ from ...memory.notes import (
     NoteText,
     RecalledNotes,
     SavedNote,
+    Trigger,
     date,
     parse_triggers,
     split_tags,
@@ -61,7 +62,7 @@ from ..service import Call
 _BUILD_FILES = """Makefile justfile pyproject.toml package.json go.mod Cargo.toml pom.xml build.gradle Gemfile
     requirements.txt Dockerfile docker-compose.yml compose.yaml""".split()
 _HOOK_EVENTS: dict[str, EventName] = {"SessionStart": "session-start", "UserPromptSubmit": "prompt-submit"}
-MAX_TAGS = 100
+_MAX_TAGS = 100
 _MAX_TAG_CHARS = 200
 _MAX_TRIGGERS = 100
 _MAX_DISTILLED_ARCS = 100
@@ -75,7 +76,7 @@ def remember(arguments: RememberArguments, notes: Notes, call: Call) -> Remember
         title=one_line("title", arguments.title),
         kind=arguments.kind,
         priority=arguments.priority,
-        tags=[one_line("tags", tag, _MAX_TAG_CHARS) for tag in at_most("tags", split_tags(arguments.tags), MAX_TAGS)],
+        tags=checked_tags(arguments.tags),
         scope=arguments.scope or KINDS[arguments.kind].scope,
         session=arguments.session_id[:200] or call.session_ids[0],
         agent=one_line("agent", arguments.agent or call.client, 100),
@@ -83,7 +84,7 @@ def remember(arguments: RememberArguments, notes: Notes, call: Call) -> Remember
         user_quote=arguments.user_quote[:10_000],
         pinned=arguments.pin,
         anchors=notes.checkout.declared_anchors(at_most("anchors", arguments.anchors, MOST_ANCHORS)),
-        triggers=parse_triggers(at_most("triggers", arguments.triggers, _MAX_TRIGGERS)),
+        triggers=checked_triggers(arguments.triggers),
     )
     saved = notes.remember(
         note,
@@ -103,7 +104,21 @@ def _content(call: Call, arguments: RememberArguments) -> str:
     """The note's text, as given or read from its file."""
     if bool(arguments.content) == bool(arguments.content_file):
         raise ArgumentError("content", "give exactly one of content and content_file")
-    content = arguments.content or _read_content_file(call, arguments.content_file or "")
+    return checked_content(arguments.content or _read_content_file(call, arguments.content_file or ""))
+
+
+def checked_tags(typed: list[str]) -> list[str]:
+    """A note's tags. Raises ArgumentError if they are too many or too long."""
+    return [one_line("tags", tag, _MAX_TAG_CHARS) for tag in at_most("tags", split_tags(typed), _MAX_TAGS)]
+
+
+def checked_triggers(typed: list[dict]) -> list[Trigger]:
+    """A note's triggers. Raises if they are too many, or if one is not valid."""
+    return parse_triggers(at_most("triggers", typed, _MAX_TRIGGERS))
+
+
+def checked_content(content: str) -> str:
+    """A note's text. Raises ArgumentError if it is no text, or too long."""
     if printable(content) != content or "\0" in content:
         raise ArgumentError("content", "expected text, with no NUL and no invalid bytes")
     if len(content.encode()) > LARGEST_CONTENT_BYTES:
@@ -228,7 +243,7 @@ def _recall_triggered(call: Call, arguments: RecallArguments) -> RecallReply:
 def _note_query(call: Call, arguments: RecallArguments) -> NoteQuery:
     return NoteQuery(
         query=arguments.query.strip(),
-        tags=at_most("tags", split_tags(arguments.tags), MAX_TAGS),
+        tags=at_most("tags", split_tags(arguments.tags), _MAX_TAGS),
         priority=arguments.priority,
         kind=arguments.kind,
         sort_by=arguments.sort_by,

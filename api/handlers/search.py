@@ -43,7 +43,6 @@ from ..schemas.search import (
 from ..service import Call
 
 _ECHOED_CHARS = 80
-_MAX_OCCURRENCES = 10_000
 _MAX_ID_CHARS = 4_096
 _MAX_LINE_CHARS = 20_000
 _MAX_CHARS_PER_ID = 200_000
@@ -104,13 +103,16 @@ def _add_occurrences(
     reply: SearchReply, snapshot: IndexSnapshot, arguments: SearchArguments, scope: SearchScope
 ) -> None:
     pattern = GrepPattern(arguments.query, arguments.regex, arguments.whole_word, arguments.ignore_case)
-    limit = min(_MAX_OCCURRENCES, arguments.max_tokens or _MAX_OCCURRENCES)  # No line takes less than a token.
+    limit = min(arguments.max_lines, arguments.max_tokens or arguments.max_lines)  # No line takes less than a token.
     try:
         found = snapshot.grep(pattern, scope, GrepPage(arguments.offset, limit, arguments.context))
     except (BadPatternError, GrepTimeoutError) as error:
         raise ArgumentError("query", str(error)) from None
     absolute = cache(snapshot.view.workspace.absolute)
     reply.results = [_occurrence_result(absolute(each.file.path), each) for each in found.listed]
+    if arguments.explain:
+        for result in reply.results:
+            result.spans = pattern.spans(result.content)
     reached = arguments.offset + len(found.listed)
     reply.exact = ExactTotals(
         lines=found.lines,

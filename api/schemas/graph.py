@@ -160,6 +160,10 @@ class TraceReply(Struct):
     totals: dict[str, int] = {}
     next_offset: int | None = None
     occurrences: OccurrenceCounts | None = None
+    # The routes that it handles.
+    routes: list[CodePlace] = []
+    # What the answer may lack, because of the index or of files that were not read.
+    notice: str | None = None
 
 
 TRACE = Operation(
@@ -237,6 +241,10 @@ class ImpactReply(Struct):
     totals: dict[str, int] = {}
     next_offset: int | None = None
     occurrences: OccurrenceCounts | None = None
+    # Changed files whose symbols are not known, each with the cause.
+    unknown_files: dict[str, str] = {}
+    # What the answer may lack, because of the index or of files that were not read.
+    notice: str | None = None
 
 
 IMPACT = Operation(

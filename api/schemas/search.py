@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ...pipeline.budget import CHARS_PER_TOKEN
-from ..operation import PATH, CliCommand, DependentDefault, Flag, McpTool, Operation, Positional
+from ..operation import NOT_IN_TOOL, PATH, CliCommand, DependentDefault, Flag, McpTool, Operation, Positional
 from ..wire import REPLY_CHARS
 
 MAX_FETCH_IDS = 20
@@ -34,6 +34,7 @@ class SearchArguments(Struct):
     whole_word: Annotated[bool, Meta(description="Exact, like grep -w.")] = False
     ignore_case: Annotated[bool, Meta(description="Exact, like grep -i.")] = False
     context: Annotated[int, Meta(ge=0, le=50, description="Exact, like grep -C.")] = 0
+    max_lines: Annotated[int, Meta(ge=1, le=10_000, description="With exact: lines to list."), NOT_IN_TOOL] = 10_000
 
     def __post_init__(self) -> None:
         self.exact = self.exact or self.regex or self.whole_word or self.ignore_case or self.context > 0
@@ -69,6 +70,8 @@ class SearchResult(Struct):
     # With `context`: the lines around an exact one.
     before: list[str] = []
     after: list[str] = []
+    # With `exact` and `explain`: where each match starts and ends in the content, in characters.
+    spans: list[tuple[int, int]] = []
 
 
 class TraceFrame(Struct):
@@ -149,7 +152,7 @@ SEARCH = Operation(
             "context": Flag("-C --context", metavar="N", help="list the lines that hold it, with N around each"),
             "max_tokens": Flag(help="shorten the hits that do not fit in this many tokens"),
         },
-        hidden=("offset",),
+        hidden=("offset", "max_lines"),
     ),
 )
 

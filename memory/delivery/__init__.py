@@ -2,7 +2,7 @@
 
 Hooks, the proxy and tool replies all go through `Deliverer.deliver`, in deliverer.py. Start there. It finds the notes
 that an event triggers (triggers.py), renders them (render.py), selects those that are due and fit (select.py), and
-enters them in the session's ledger (ledger.py).
+enters them in the session's ledger (ledger.py) and in the timeline (timeline.py).
 """
 
 import lazy_loader

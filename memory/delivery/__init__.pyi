@@ -1,3 +1,4 @@
+from .arrival import describe_arrival as describe_arrival
 from .deliverer import Deliverer as Deliverer
 from .offer import Offer as Offer
 from .render import Delivery as Delivery

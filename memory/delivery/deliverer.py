@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -12,20 +12,13 @@ from ...pipeline.errors import VectrError
 from ..anchors import Inspection
 from ..notes import Note, Notes, NoteText
 from ..store import Transaction
-from .ledger import (
-    Ledger,
-    add_to_timeline,
-    extend_timeline,
-    load_cooldowns,
-    load_ledger,
-    read_timeline,
-    save_ledger,
-    start_cooldowns,
-)
+from .arrival import describe_arrival
+from .ledger import Cooldowns, Ledger, load_cooldowns, load_ledger, save_ledger, start_cooldowns
 from .offer import Offer, select_offer
 from .render import Delivery, NoteForms, render_note
 from .select import BUDGET_USED_UP, Channel, Selector, chars_needed
-from .triggers import Event, TriggeredNote, TriggerEvaluator
+from .timeline import TimelineEntry, add_to_timeline, extend_timeline, read_timeline
+from .triggers import Event, TriggeredNote, TriggerEvaluator, TriggerMatch
 
 if TYPE_CHECKING:
     from ...pipeline.search import Suspect
@@ -112,14 +105,23 @@ class Deliverer:
         quiet = [note for note in all_notes if note.id not in arriving]
         return delivery, [(note, held_back.get(note.id) or evaluator.why_quiet(note)) for note in quiet]
 
-    def timeline(self, note_id: int | None, limit: int, offset: int) -> tuple[list[dict[str, Any]], int]:
-        """A page of the latest deliveries to any session, each with a title, and how many there are."""
+    def preview(self, note: Note) -> Delivery:
+        """What an agent would be shown if only this note arrived. It need not be saved, and nothing is recorded."""
+        occasions = describe_arrival(note, self._notes.checkout.repository.branch).occasions
+        triggered = [TriggeredNote(note, [TriggerMatch("preview", why)]) for why in occasions[:1]]
+        selector = Selector(Event(), Channel("preview"), Ledger(), Cooldowns({}))
+        renderer = _Renderer(triggered, NoteText(Inspection(self._notes.checkout)))
+        return selector.select(triggered, renderer.forms_for(selector))
+
+    def timeline(self, note_id: int | None) -> list[TimelineEntry]:
+        """The latest deliveries to any session, newest first. An entry that kept no title has today's."""
         with self._notes.reading() as transaction:
-            entries, total = read_timeline(transaction.stored, note_id, limit, offset)
-            noted = transaction.get_many({entry.note_id for entry in entries})
-        titles = {note.id: note.shown_title for note in noted.values()}
-        titled = [msgspec.structs.asdict(each) | {"title": titles.get(each.note_id, each.place)} for each in entries]
-        return titled, total
+            entries = read_timeline(transaction.stored, note_id)
+            noted = transaction.get_many({entry.note_id for entry in entries if not entry.title})
+        for entry in entries:
+            if not entry.title:
+                entry.title = noted[entry.note_id].shown_title if entry.note_id in noted else entry.place
+        return entries
 
     def begin_turn(self, name: str = "") -> None:
         """The user has sent a prompt. A turn with the last one's name is still that turn."""
@@ -185,7 +187,7 @@ class Deliverer:
             ledger.charge_turn(cost.note_id, 0 if delivery.opens_context else cost.tokens)
         save_ledger(stored, self._session, ledger)
         start_cooldowns(stored, costs)
-        add_to_timeline(stored, self._session, delivery.surface, costs)
+        add_to_timeline(stored, self._session, delivery)
 
     def _record_mentions(self, stored: Transaction, ledger: Ledger, delivery: Delivery, event: Event) -> None:
         costs = [each.cost for each in delivery.notes]
@@ -193,7 +195,7 @@ class Deliverer:
             ledger.charge_session(cost)
         save_ledger(stored, self._session, ledger)
         # An editor with no hooks is known only by its MCP session.
-        add_to_timeline(stored, self._session or event.sessions[0], delivery.surface, costs)
+        add_to_timeline(stored, self._session or event.sessions[0], delivery)
 
 
 class _Renderer:

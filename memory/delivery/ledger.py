@@ -1,7 +1,6 @@
 """What delivery keeps in the store, so that it outlasts the daemon.
 
-Each session has a ledger of what it has been given. Cooldowns hold across sessions. The timeline lists the latest
-deliveries, for a person to look over.
+Each session has a ledger of what it has been given. Cooldowns hold across sessions.
 """
 
 import time
@@ -10,9 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..clock import is_future
-from ..notes import NOTES, TIMELINE
-from ..secrets import redacted
-from ..store import EVERYTHING, Item, Transaction, label_is
+from ..store import Item, Transaction
 from .triggers import TriggerMatch
 
 _SESSIONS = "sessions"
@@ -21,8 +18,6 @@ _KEPT_SESSIONS = 500
 _COOLDOWNS_KEY = ""
 # After this many turns, a semantic trigger may fire again.
 _REARM_TURNS = 10
-_KEPT_ENTRIES = 2_000
-_MAX_WHY_CHARS = 200
 
 
 class Cost(NamedTuple):
@@ -156,54 +151,6 @@ def start_cooldowns(stored: Transaction, costs: list[Cost]) -> None:
     if started:
         ends = load_cooldowns(stored).ends | started
         stored.collection(_SESSIONS).put(Item(_COOLDOWNS_KEY, "", details=ends))
-
-
-class TimelineEntry(msgspec.Struct):
-    """The delivery of one note, which it only names, or of one place in the code. This is the stored form."""
-
-    # The notes of one delivery share it.
-    at: float
-    session: str
-    surface: str
-    # 0 for a place.
-    note_id: int
-    why: str
-    tokens: int
-    # A place's `path:line` and symbol.
-    place: str = ""
-
-
-def add_to_timeline(stored: Transaction, session: str, surface: str, costs: list[Cost]) -> None:
-    """Add an entry for each delivered note."""
-    now = time.time()
-    # A deferred delivery can be confirmed after its note was forgotten.
-    present = stored.collection(NOTES).keys_among(str(cost.note_id) for cost in costs)
-    entries = []
-    for cost in costs:
-        if str(cost.note_id) in present:
-            # A reason can quote the command that was run.
-            why = redacted(cost.matches[0].why)[:_MAX_WHY_CHARS]
-            entries.append(TimelineEntry(now, session, surface, note_id=cost.note_id, why=why, tokens=cost.tokens))
-    extend_timeline(stored, entries)
-
-
-def extend_timeline(stored: Transaction, entries: list[TimelineEntry]) -> None:
-    """Add the entries, and drop the oldest ones if there are too many."""
-    timeline = stored.collection(TIMELINE)
-    for entry in entries:
-        key = str(timeline.next_number())
-        details = msgspec.to_builtins(entry)
-        timeline.put(Item(key, "", details=details, labels={"note": [entry.note_id]}, created=entry.at))
-    if timeline.count() > _KEPT_ENTRIES:
-        timeline.delete(timeline.ids(order="newest", offset=_KEPT_ENTRIES * 9 // 10))
-
-
-def read_timeline(stored: Transaction, note_id: int | None, limit: int, offset: int) -> tuple[list[TimelineEntry], int]:
-    """A page of the timeline, newest first, and how many entries there are. `note_id` keeps those of one note."""
-    timeline = stored.collection(TIMELINE)
-    where = EVERYTHING if note_id is None else label_is("note", note_id)
-    items = timeline.find(where, "newest", limit, offset)
-    return [msgspec.convert(item.details, TimelineEntry) for item in items], timeline.count(where)
 
 
 def _key(note_id: int, match: TriggerMatch) -> str:

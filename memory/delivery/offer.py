@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Self
 
 from ...pipeline.budget import Budget
 from ..notes import inline
-from .ledger import Ledger, TimelineEntry
+from .ledger import Ledger
 from .select import tokens_left
+from .timeline import TimelineEntry
 
 if TYPE_CHECKING:
     from ...pipeline.search import Suspect

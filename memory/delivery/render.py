@@ -57,6 +57,7 @@ class Delivery:
     # Due, but over the budget. They stay due.
     waiting: list[Note] = field(default_factory=list)
     opens_context: bool = False
+    after_compaction: bool = False
 
     @property
     def note_ids(self) -> list[int]:

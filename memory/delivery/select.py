@@ -91,7 +91,13 @@ class Selector:
             else:
                 chosen.append(short)
         waiting = [each.note for each in due[len(chosen) :]]
-        return Delivery(self.channel.surface, chosen, waiting, opens_context=self.event.opens_context)
+        return Delivery(
+            self.channel.surface,
+            chosen,
+            waiting,
+            opens_context=self.event.opens_context,
+            after_compaction="post-compaction" in self.event.names,
+        )
 
     def due(self, triggered: list[TriggeredNote]) -> list[TriggeredNote]:
         """The notes that the channel carries and nothing holds back, each with its unspent matches first."""

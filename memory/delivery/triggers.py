@@ -150,8 +150,8 @@ class TriggerEvaluator:
             return f"it is {note.state}"
         if reason := self._out_of_scope(note):
             return reason
-        reasons = [self._unmet_condition(trigger, note) for trigger in _triggers_of(note)]
-        if _follows_files(note):
+        reasons = [self._unmet_condition(trigger, note) for trigger in triggers_of(note)]
+        if follows_files(note):
             reasons.append("no file that it is anchored to or names is touched")
         if note.errors:
             reasons.append("its error has not occurred")
@@ -163,9 +163,9 @@ class TriggerEvaluator:
         return [TriggeredNote(note, [BESIDE_CODE]) for note in anchored if not self._belongs_elsewhere(note)]
 
     def _matches(self, note: Note) -> list[TriggerMatch]:
-        holding = [trigger for trigger in _triggers_of(note) if not self._unmet_condition(trigger, note)]
+        holding = [trigger for trigger in triggers_of(note) if not self._unmet_condition(trigger, note)]
         matches = [self._describe(trigger) for trigger in holding]
-        if self._anchor_matchers and _follows_files(note):
+        if self._anchor_matchers and follows_files(note):
             matches += self._file_matches(note)
         if self._event.errors and not set(note.errors).isdisjoint(self._event.errors):
             matches.append(ERROR_RECURRED)
@@ -205,7 +205,9 @@ class TriggerEvaluator:
             reasons.append(f"`{self._command_matching(trigger.command)}` matches command {trigger.command}")
         if trigger.semantic:
             reasons.append("the prompt is close to it in meaning (semantic)")
-        if trigger.event:
+        if trigger.event == "session-start" and "post-compaction" in self._event.names:
+            reasons.append("event post-compaction")  # A compaction counts as a start, but is not one.
+        elif trigger.event:
             reasons.append(f"event {trigger.event}")
         key = f"{zlib.crc32(msgspec.json.encode(trigger)):x}"
         return TriggerMatch(key, ", and ".join(reasons), is_semantic=trigger.semantic, cooldown=trigger.cooldown)
@@ -270,7 +272,7 @@ class TriggerEvaluator:
         return tuple(prefixes)
 
 
-def _triggers_of(note: Note) -> Sequence[Trigger]:
+def triggers_of(note: Note) -> Sequence[Trigger]:
     """The note's own triggers, or else the defaults of its kind."""
     if note.triggers:
         return note.triggers
@@ -283,7 +285,7 @@ def _triggers_of(note: Note) -> Sequence[Trigger]:
     return ()
 
 
-def _follows_files(note: Note) -> bool:
+def follows_files(note: Note) -> bool:
     """Whether touching its files delivers the note. A gotcha does so by default, as anchors follow renames."""
     return note.kind == "gotcha" and not note.triggers
 
@@ -299,7 +301,7 @@ def _relevance_by_note(
 ) -> dict[int, float]:
     """The prompt's relevance to each note that has a semantic trigger and a vector, by note id."""
     recall = notes.memory.recall
-    note_ids = {item: note.id for item, note in triggerable if any(each.semantic for each in _triggers_of(note))}
+    note_ids = {item: note.id for item, note in triggerable if any(each.semantic for each in triggers_of(note))}
     similarities = recall.semantic_matches(transaction.items, query, list(note_ids))
     relevance = {note_ids[item]: similarity.calibrated_score for item, similarity in similarities.items()}
     # Lexical scores are computed only where a bonus could lift the note over the threshold.

@@ -226,7 +226,8 @@ def prepare_edit(checkout: Checkout, base: Note | None, edited: Note, allow_sens
         if edited != base:
             edited.validate()
             if not allow_sensitive:
-                secrets.refuse_secrets(edited.title, *edited.tags, override="--allow-sensitive")
+                commands = [trigger.command for trigger in edited.triggers]
+                secrets.refuse_secrets(edited.title, *edited.tags, *commands, override="--allow-sensitive")
             edited.record("edited", "human")
         return NoteEdit(base, edited)
     successor = replace(edited, id=0, provenance="human", history=[], anchors=_fresh_anchors(checkout, base, edited))

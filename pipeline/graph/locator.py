@@ -28,6 +28,7 @@ _PLACES = (
     re.compile(r"(?:.*\(|at\s++)?(?P<path>[^()]+?)(?::|#L)(?P<line>\d{1,9})(?:[:-]L?\d+)?\)?"),
     re.compile(r"(?P<path>.+?)(?P<line>)"),
 )
+_LINE_RANGE = re.compile(r":(\d{1,9})-(\d{1,9})$")
 _MAX_PATTERN_BYTES = 48
 # How many files a guess, or a search through imports, may load.
 _MAX_FILES_TRIED = 25
@@ -136,15 +137,24 @@ def _shared_parts(one: str, other: str) -> int:
 
 
 def _name_in_file(store: SourceStore, asked: str) -> Located | None:
-    """Locate `path::Class::name`, as test runners print it."""
+    """Locate `path::Class::name`, as test runners print it, or one of a file's namesakes by `path:first-last::name`."""
     path, _, name = asked.partition("::")
+    span = None
+    if lines := _LINE_RANGE.search(path):
+        path, span = path[: lines.start()], (int(lines[1]), int(lines[2]))
     match = find_file(store, path) if name and ("." in path or "/" in path or store.at(path)) else None
     if match is None:
         return None
-    symbols = _symbols_called(match.source, dotted(name))
+    symbols = _symbols_at(match.source, name, span) if span else _symbols_called(match.source, dotted(name))
     if not symbols:
         return None
     return Located(Strategy.EXACT if match.is_certain else Strategy.SIMILAR_PATH, _in_order(store, symbols))
+
+
+def _symbols_at(file: Source, name: str, span: tuple[int, int]) -> list[Symbol]:
+    """The definition with this name and these lines. If its lines have moved since, all that have the name."""
+    named = [each for each in file.symbols() if each.definition.symbol == name] or _symbols_called(file, dotted(name))
+    return [each for each in named if (each.definition.first, each.definition.last) == span] or named
 
 
 def _file_or_line(store: SourceStore, asked: str) -> Located | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from tantivy import Occur, Query
@@ -22,6 +23,7 @@ _RE2_SYNTAX = re.compile(r"(\\[pPx]\{\^?\w{1,40}\}|\\[pP]\w|\[:\^?[a-z]{1,6}:\])
 _QUOTE_OR_ESCAPE = re.compile(r"\\Q(?:[^\\]|\\(?!E))*+|\\.", re.DOTALL)
 _MOST_PIECES = 8
 _MOST_ALTERNATIVES = 50
+_MOST_SPANS = 100
 
 
 class BadPatternError(VectrError):
@@ -57,22 +59,31 @@ class GrepPattern:
         """RE2's matcher. None for a plain text, which is found more quickly without one."""
         if not (self.is_regex or self.whole_word or self.ignore_case):
             return None
+        # Alone first, so that its own fault is the one reported, and `a)(b` does not pass.
+        unbounded = self._unbounded
+        if not self.whole_word:
+            return unbounded
+        return self._compile(rf"(?:^|{_NOT_OF_A_WORD})(?:{_close_quote(self._source)})(?:$|{_NOT_OF_A_WORD})")
+
+    @cached_property
+    def _unbounded(self) -> Any:
+        """RE2's matcher for the pattern alone, whatever stands beside it."""
         if self.is_regex and _needs_a_newline(_parse(self.text) or []):
             raise BadPatternError("a regex matches within one line, so this one's newline could never match")
-        source = _with_line_anchors(self.text) if self.is_regex else patterns.re2_escape(self._literal)
-        options = {"ignore_case": self.ignore_case, "within_lines": not self.further_lines}
+        return self._compile(self._source)
+
+    @property
+    def _source(self) -> str:
+        return _with_line_anchors(self.text) if self.is_regex else patterns.re2_escape(self._literal)
+
+    def _compile(self, source: str) -> Any:
         try:
-            # Alone first, so that its own fault is the one reported, and `a)(b` does not pass.
-            compiled = patterns.compile_re2(source, **options)
-            if self.whole_word:
-                source = rf"(?:^|{_NOT_OF_A_WORD})(?:{_close_quote(source)})(?:$|{_NOT_OF_A_WORD})"
-                compiled = patterns.compile_re2(source, **options)
+            return patterns.compile_re2(source, ignore_case=self.ignore_case, within_lines=not self.further_lines)
         except patterns.PatternError as error:
             raise BadPatternError(
                 f"RE2 refuses this pattern: {error!s:.200}. It has no lookaround and no backreferences, "
                 "and a bracket that is meant as text needs a backslash"
             ) from None
-        return compiled
 
     def matches(self, text: bytes) -> Iterator[tuple[int, int]]:
         """The offsets of the first match that begins on each line of UTF-8 text."""
@@ -92,6 +103,17 @@ class GrepPattern:
                 end -= text.endswith(b"\n", 0, end)
             yield start, end
             position = text.find(b"\n", start) + 1 or len(text)
+
+    def spans(self, lines: str) -> list[tuple[int, int]]:
+        """Where each match starts and ends in some matching lines, in characters. They are for marking it."""
+        text = lines.encode(errors="replace")
+        spans = []
+        for match in islice(self._unbounded.finditer(text), _MOST_SPANS):
+            start, end = (len(text[:offset].decode(errors="ignore")) for offset in match.span())
+            neighbours = lines[start - 1 : start] + lines[end : end + 1]
+            if start < end and not (self.whole_word and re.search(r"\w", neighbours)):
+                spans.append((start, end))
+        return spans
 
     # Narrowing.
 

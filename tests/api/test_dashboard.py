@@ -6,7 +6,6 @@ import pytest
 from support.notes import LocalMemory, command, on_disk
 from support.processes import Daemon
 from vectr import api
-from vectr.memory.notes import TIMELINE
 from vectr.workers.jobs import Job, JobKind, JobQueue, Priority
 
 FILES = sorted(Path(api.__file__).with_name("ui").iterdir())
@@ -91,6 +90,136 @@ def test_a_new_body_supersedes_as_a_human_note(notes):
     assert listed(notes) == [second]
 
 
+def shown_note(notes, note_id):
+    return got(notes, "notes", note_id=note_id)["notes"][0]
+
+
+def test_a_person_adds_a_note_that_arrives_as_previewed(notes):
+    fields = {"content": "Refunds are negative.", "kind": "gotcha", "anchors": ["shop/billing.py"]}
+    preview = notes.call("notes/preview", **fields)
+    assert preview["arrival"]["occasions"][0] == "when shop/billing.py is read or edited"
+    assert fields["content"] in preview["text"]
+    assert listed(notes) == deliveries(notes) == []
+
+    note = notes.call("notes/add", **fields)["note_id"]
+    assert shown_note(notes, note)["provenance"] == "human"
+    assert shown_note(notes, note)["arrival"] == preview["arrival"]
+    assert notes.reading("shop/billing.py") == [note]
+    assert "already" in notes.call("notes/add", **fields)["message"]
+    assert "some text" in notes.refused("notes/add", title="Empty")
+    assert "does not exist" in notes.call("notes/preview", note_id=note, anchors=["gone.py"])["warnings"][0]
+
+
+@pytest.mark.parametrize("route", ["remember", "notes/add", "notes/edit"])
+def test_every_way_in_has_the_same_limits(notes, route):
+    given = {"note_id": notes.remember("Teapots are round.")} if route == "notes/edit" else {"content": "Lids fit."}
+    secret = "ghp_" + "a1B2c3" * 6
+    assert "at most 200" in notes.refused(route, **given, tags=["x" * 201])
+    assert "at most 100" in notes.refused(route, **given, tags=[f"t{number}" for number in range(101)])
+    assert "NUL" in notes.refused(route, **given | {"content": "a\0b"})
+    assert "Trigger 1" in notes.refused(route, **given, triggers=[{"cooldown": 5}])
+    assert "secret" in notes.refused(route, **given, triggers=[{"command": f"deploy {secret}"}])
+    assert notes.call(route, **given, tags=["x" * 200])["note_id"]
+
+
+def test_a_note_says_when_it_arrives_and_a_person_changes_that(shop, notes):
+    shop.commit()
+    task = notes.remember("Port the till.", kind="task", triggers=[{"command": "make*", "expires_visibility": 5}])
+    notes.call("notes/edit", note_id=task, kind="directive")
+    assert shown_note(notes, task)["arrival"] == {
+        "occasions": ["before a command matching make* (expired at 1970-01-01 00:00 UTC)"],
+        "limit": "only on branch main",
+        "obstacle": "expired",
+    }
+    shop.git("switch", "-c", "other")
+    notes.call("notes/edit", note_id=task, triggers=[])
+    assert shown_note(notes, task)["arrival"]["obstacle"] == "other branch"
+    assert notes.arriving("session-start", "first") == []
+
+    notes.call("notes/edit", note_id=task, scope="workspace")
+    arrival = {"occasions": ["at the start of a session", "after a compaction"], "limit": "", "obstacle": ""}
+    assert shown_note(notes, task)["arrival"] == arrival
+    assert notes.arriving("session-start", "second") == [task]
+    notes.call("notes/edit", note_id=task, scope="branch")
+    assert shown_note(notes, task)["arrival"]["limit"] == "only on branch other"
+
+
+def test_a_person_confirms_a_stale_note_or_removes_its_anchor(shop, notes):
+    note = notes.remember("See web/thumbnail.js.", anchors=["shop/billing.py", "shop/auth.py"])
+    shop.write("shop/billing.py", "TAX_RATE = 0.3\n")
+    shop.write("web/thumbnail.js", "export const WIDTH = 3;\n")
+    notes.call("notes/edit", note_id=note, anchors=["shop/billing.py", "shop/auth.py", "README.md"])
+    assert len(shown_note(notes, note)["stale"]) == 2
+
+    (shop.root / "shop/auth.py").unlink()
+    assert "stays stale, since shop/auth.py was deleted" in notes.call("notes/confirm", note_id=note)["message"]
+    assert [each["actor"] for each in shown_note(notes, note)["history"] if each["event"] == "checked"] == ["human"]
+    notes.call("notes/edit", note_id=note, anchors=["shop/billing.py"])
+    assert (shown_note(notes, note)["anchors"], shown_note(notes, note)["stale"]) == (["shop/billing.py"], [])
+
+
+@pytest.mark.parametrize(
+    ("route", "more"),
+    [("notes/edit", {"title": "Mine"}), ("revoke", {"reason": "No."}), ("promote", {"to": "human"}), ("forget", {})],
+)
+def test_a_change_to_a_note_that_has_changed_meanwhile_is_refused(notes, route, more):
+    def change(note_id, version):
+        return notes.http.post(f"/v1/{route}", json={"note_id": note_id, **more}, headers={"If-Match": version})
+
+    first = notes.remember("Refunds are negative.")
+    seen = shown_note(notes, first)["version"]
+    notes.call("notes/edit", note_id=first, title="Theirs")
+    assert change(first, seen).status_code == 412
+    second = notes.remember("Refunds are positive.", supersedes=first)
+    before = notes.stored()
+    assert f"superseded by #{second}" in change(first, seen).json["detail"]["detail"]
+    assert notes.stored() == before
+    assert change(second, shown_note(notes, second)["version"]).status_code == 200
+    assert notes.stored() != before
+
+
+def test_a_symbol_is_traced_by_its_id(shop, local):
+    twins = "def pay():\n    cash()\n\n\ndef pay():\n    card()\n\n\ndef cash(): ...\ndef card(): ...\n"
+    shop.write("app/(till)/pay.py", twins)
+    shop.write("web/tiny.js", "function a() { return b(); } function b() { return a; }\n")
+    local.sync()
+
+    def callees(place):
+        trace = local.call("trace", name=f"{place['id']}::{place['name']}")
+        assert trace["definitions"] == [place]
+        return [edge["other"]["name"] for edge in trace["callees"]]
+
+    places = local.call("trace", name="pay")["definitions"] + local.call("trace", name="a")["definitions"]
+    assert [callees(place) for place in places] == [["cash"], ["card"], ["b"]]
+    assert len(local.call("trace", name="app/(till)/pay.py:90-91::pay")["definitions"]) == 2
+
+
+def test_a_graph_says_when_the_index_is_behind(shop, local):
+    local.sync()
+    assert local.call("trace", name="refund_invoice")["notice"] is None
+    shop.write("shop/new.py", "refund_invoice(1)\n")
+    local.scan()
+    for route in ("trace", "impact"):
+        for name in ("refund_invoice", "nothing_like_it"):
+            assert "shop/new.py" in local.call(route, name=name)["notice"]
+
+
+@pytest.mark.parametrize(
+    ("query", "options", "marked"),
+    [
+        ("tea", {"exact": True}, ["tea", "tea"]),
+        ("tea", {"whole_word": True, "ignore_case": True}, ["Tea", "tea"]),
+        (r"\pL+pot|z*", {"regex": True}, ["teapot"]),
+    ],
+)
+def test_a_listed_line_says_where_it_matches(repo, local, query, options, marked):
+    repo.write("menu.txt", "Tea é😀 teapot, tea\n" * 3)
+    reply = local.sync().call("search", query=query, explain=True, max_lines=2, **options)
+    line = reply["results"][0]
+    assert [line["content"][start:end] for start, end in line["spans"]] == marked
+    assert (len(reply["results"]), reply["exact"]["next_offset"]) == (2, 2)
+
+
 def test_each_surface_is_in_the_timeline(notes):
     gotcha = notes.remember("Refunds are negative.", kind="gotcha", anchors=["shop/billing.py"])
     notes.search("refund invoice")
@@ -106,8 +235,6 @@ def test_each_surface_is_in_the_timeline(notes):
     assert len(deliveries(notes)) == 2
     notes.call("proactive", **asked, confirm_token=token)
     assert deliveries(notes) == [(gotcha, "proxy"), (gotcha, "beside-code"), (gotcha, "pre-tool-use")]
-    with notes.service.memory().store.reading() as stored:
-        assert "negative" not in str(stored.collection(TIMELINE).find())
 
 
 def test_a_secret_in_a_command_stays_out_of_the_timeline(notes):
@@ -118,13 +245,46 @@ def test_a_secret_in_a_command_stays_out_of_the_timeline(notes):
 
 
 def test_the_timeline_is_bounded(notes, monkeypatch):
-    monkeypatch.setattr("vectr.memory.delivery.ledger._KEPT_ENTRIES", 10)
+    monkeypatch.setattr("vectr.memory.delivery.timeline._KEPT_ENTRIES", 10)
     notes.remember("Write tests.", kind="directive")
     for number in range(25):
         notes.hook("session-start", f"s{number}")
     reply = got(notes, "timeline")
     assert 9 <= reply["total"] <= 10
     assert reply["deliveries"][0]["session"] == "s24"
+    notes.call("forget", note_id=1)
+    assert b"Write tests." not in on_disk()
+
+
+def test_the_timeline_keeps_what_was_delivered_and_why(notes):
+    rule = notes.remember("Write tests.", kind="directive", title="Testing")
+    notes.remember("Port the till.", kind="task", priority="high")
+    shown = notes.injected("session-start", source="startup")
+    notes.call("notes/edit", note_id=rule, title="Renamed")
+    (entry,) = got(notes, "timeline", note_id=rule)["deliveries"]
+    assert (entry["title"], entry["after_compaction"]) == ("Testing", False)
+    assert "Write tests." in entry["text"]
+    assert entry["text"] in shown
+
+    notes.hook("session-start", source="compact")
+    notes.hook("pre-compact", trigger="manual")
+    notes.hook("user-prompt-submit", prompt="Go on.")
+    for offset in (0, 1):
+        entries = got(notes, "timeline", whole="true", limit=1, offset=offset)["deliveries"]
+        assert {(each["why"], each["after_compaction"]) for each in entries} == {("event post-compaction", True)}
+
+
+def test_the_timeline_is_paged_in_whole_deliveries_and_filtered_by_session(notes):
+    for rule in ("Write tests.", "Sign commits.", "Keep a changelog."):
+        notes.remember(rule, kind="directive")
+    for session in ("one", "one-more", "two"):
+        notes.hook("session-start", session)
+    notes.hook("subagent-start", "one", agent_id="helper")
+    page = got(notes, "timeline", whole="true", limit=2, offset=1)
+    assert [each["session"] for each in page["deliveries"]] == ["two"] * 3 + ["one-more"] * 3
+    assert (page["total"], page["sessions"]) == (4, ["one", "two", "one-more"])
+    only = got(notes, "timeline", session="one")
+    assert [each["session"] for each in only["deliveries"]] == ["one/helper"] * 3 + ["one"] * 3
 
 
 def test_forgetting_erases_deliveries(notes):
