@@ -9,6 +9,7 @@ from ..operation import NOT_IN_TOOL, PATH, CliCommand, DependentDefault, Flag, M
 from ..wire import REPLY_CHARS
 
 MAX_FETCH_IDS = 20
+_MAX_LINES = 10_000
 _TOOL_HITS = 5
 _TOOL_TOKENS = 1_200
 _TOOL_EXACT_TOKENS = 6_000
@@ -34,7 +35,9 @@ class SearchArguments(Struct):
     whole_word: Annotated[bool, Meta(description="Exact, like grep -w.")] = False
     ignore_case: Annotated[bool, Meta(description="Exact, like grep -i.")] = False
     context: Annotated[int, Meta(ge=0, le=50, description="Exact, like grep -C.")] = 0
-    max_lines: Annotated[int, Meta(ge=1, le=10_000, description="With exact: lines to list."), NOT_IN_TOOL] = 10_000
+    max_lines: Annotated[int, Meta(ge=1, le=_MAX_LINES, description="With exact: lines to list."), NOT_IN_TOOL] = (
+        _MAX_LINES
+    )
 
     def __post_init__(self) -> None:
         self.exact = self.exact or self.regex or self.whole_word or self.ignore_case or self.context > 0
