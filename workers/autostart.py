@@ -11,7 +11,7 @@ from ..pipeline.state import StateFolder, write_atomically
 from ..pipeline.workspace import checkout_around, enclosing_folders, is_linked_worktree
 from .instance import Launch, kept_port, read_record
 
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_SECRET_NAME = re.compile(r"_(KEY|TOKEN|SECRET|PASSWORD)\Z")
 
 
 class Autostart(msgspec.Struct):
@@ -52,7 +52,12 @@ class Autostart(msgspec.Struct):
         if found := _in_other_checkout(folder):
             origin, root = found
             launch = Launch(
-                [str(root)], port=0, temporary=True, mode=origin.launch.mode, toolsets=origin.launch.toolsets
+                [str(root)],
+                port=0,
+                temporary=True,
+                is_disposable=True,
+                mode=origin.launch.mode,
+                toolsets=origin.launch.toolsets,
             )
             return msgspec.structs.replace(origin, launch=launch)
         return None
@@ -68,6 +73,8 @@ class Autostart(msgspec.Struct):
         """Remember that the user has started the daemon so, in this process's environment."""
         variables = {name: value for name, value in settings.portable_environment().items() if _is_remembered(name)}
         keys = [name for name, value in os.environ.items() if re.fullmatch(r"VECTR_\w+_KEY", name) and value.strip()]
+        if "openai" in variables.values() and os.environ.get("OPENAI_API_KEY"):  # An endpoint takes its key from there.
+            keys.append("OPENAI_API_KEY")
         Autostart(launch, variables, sorted(keys)).save()
 
     @property
@@ -113,7 +120,7 @@ def _in_other_checkout(folder: Path) -> tuple[Autostart, Path] | None:
             theirs = checkout_around(root)
             if theirs is None or theirs[0] == top or theirs[1] != ours[1]:
                 continue
-            # A workspace may be only a subfolder of its checkout. One in another worktree speaks for that alone.
+            # A workspace may be only a subfolder of its checkout. A stop in another worktree holds for that alone.
             same_root = top / root.relative_to(theirs[0])
             if folder.is_relative_to(same_root) and not (record.is_stopped and is_linked_worktree(theirs[0])):
                 found.append((len(same_root.parts), not is_linked_worktree(theirs[0]), record, same_root))

@@ -70,6 +70,8 @@ def keep_off(launch: Launch) -> None:
     """Remember that the user has stopped the workspace. A start that is under way finishes first, and none follows."""
     with _launch_lock(launch.workspace.state):
         Autostart(launch, is_stopped=True).save()
+        if Launch.last(launch.workspace.state) is None:  # Pruning goes by it, and a stop must not outlive its worktree.
+            launch.save()
 
 
 def _launch_lock(state: StateFolder) -> FileLock:

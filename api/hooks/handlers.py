@@ -103,7 +103,9 @@ class _HookHandler:
         """Record the episode. Deliver the notes on its errors, and those that could not be delivered before it."""
         payload = self._payload
         errors = []
-        if payload.tool in ("shell", "edit") and not self._is_repeat(payload.text("tool_use_id")):
+        # A branch with an earlier release's hooks runs those too, so any editor may report a call twice.
+        call_id = payload.text("tool_use_id")[:200]
+        if payload.tool in ("shell", "edit") and not (call_id and self._session.is_repeat(call_id)):
             with contextlib.suppress(VectrError):
                 errors = self._record_episode()
         was_delivered_before = "pre-tool-use" in payload.dialect.context_hooks

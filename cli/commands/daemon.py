@@ -223,7 +223,7 @@ def stop(arguments: Namespace) -> int:
 def _launches_to_keep_off(target: Target, is_all: bool) -> list[Launch]:
     """The workspaces that `stop` means, running or not. A worktree's own instance follows its repository's."""
     if is_all:
-        running = [each.launch for each in Instance.all() if not each.launch.is_disposable]
+        running = [each.launch for each in Instance.all() if not _origin_root(each)]
         return running + [record.launch for record in Autostart.all()]
     if running := _instances_to_stop(target):
         return [each.launch for each in running]

@@ -79,17 +79,21 @@ def _check_starting_folder(editor: Editor, root: Path) -> Finding | None:
     return warning(message, system.command_line("cd", root)) if is_in_subfolder else ok(message)
 
 
+def _reaches_own_code(editor: Editor, folder: Path, copies: WorktreeCopies) -> bool:
+    """Whether an agent in this worktree searches it. A URL, as earlier releases wrote, leads to the main checkout."""
+    entry = entry_in(folder, editor)
+    return "command" in entry if entry else copies.is_served_from_above(folder, editor)
+
+
 def _check_worktrees(editors: list[Editor], root: Path) -> Iterator[Finding]:
     """Whether the repository's other worktrees have these editors' entries."""
     copies = WorktreeCopies(root)
     for folder in copies.folders():
-        lacking = [
-            each for each in editors if not (entry_in(folder, each) or copies.is_served_from_above(folder, each))
-        ]
+        lacking = [editor for editor in editors if not _reaches_own_code(editor, folder, copies)]
         if lacking:
             files = first_few([editor.mcp.file for editor in lacking])
             fix = system.command_line("vectr", "init", folder, *(f"--editor={each.name}" for each in lacking))
-            yield warning(f"The worktree {shown_path(folder)} has no entry for Vectr in {files}.", fix)
+            yield warning(f"The worktree {shown_path(folder)} has no current entry for Vectr in {files}.", fix)
     for name in (editor.mcp.file for editor in editors):
         if IgnoreRule(root / name, root).exists():
             yield ok(f"Git ignores {name} while a worktree has a copy of it. To commit it: git add -f {name}")

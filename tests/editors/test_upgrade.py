@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.editor import hook_commands
-from support.notes import command
+from support.notes import LocalMemory, command
 from vectr.api.editors import EDITORS
 
 RELEASE = Path(__file__).parents[1] / "releases/dea87f9"
@@ -55,6 +55,13 @@ def test_a_hook_keeps_its_place_and_its_timeout_and_a_second_copy_goes(repo, pro
     [group] = json.loads(file.read_text())["hooks"]["SessionStart"]
     assert group["hooks"][1:] == others
     assert group["hooks"][0]["timeout"] == 3 and group["hooks"][0]["command"].startswith("git ")
+
+
+def test_a_call_that_an_old_branchs_hook_reports_too_is_recorded_once(repo):
+    notes = LocalMemory(repo.root)
+    for call_id in ("toolu_1", "toolu_1", "toolu_2"):
+        notes.hook("post-tool-use", tool_name="Bash", tool_input={"command": "make"}, tool_use_id=call_id)
+    assert notes.status()["episodes_count"] == 2
 
 
 def test_an_entry_keeps_the_users_keys(repo):

@@ -57,4 +57,4 @@ def test_no_tracked_file_is_changed_and_no_link_followed_and_doctor_says_what_is
     (beside.root / ".gemini").symlink_to(outside.root)
     command(checkout.root, "init", "--editor", "gemini", "--editor", "codex")
     assert beside.git("status", "--porcelain", "--ignored") == b"?? .gemini\n" and not list(outside.root.iterdir())
-    assert "has no entry for Vectr in .mcp.json, .codex/config.toml" in command(checkout.root, "doctor")
+    assert "has no current entry for Vectr in .mcp.json, .codex/config.toml" in command(checkout.root, "doctor")

@@ -32,6 +32,7 @@ def test_a_conversation_starts_the_daemon_as_it_was_unless_the_user_has_stopped_
     shop.commit()
     with monkeypatch.context() as shell:
         shell.setenv("VECTR_NOTES_TTL_DAYS", "9")
+        shell.setenv("VECTR_CACHE_TOKEN", "never stored")
         first = Daemon(shop.root, "--toolsets", "records")
     command(shop.root, "remember", "Refunds go through the ledger", "--kind", "directive")
     running(shop.root).stop()  # As at a shutdown.
@@ -40,7 +41,10 @@ def test_a_conversation_starts_the_daemon_as_it_was_unless_the_user_has_stopped_
     instance = eventually(lambda: (found := running(shop.root)) and found.port and found)
     assert (instance.port, instance.launch.toolsets, instance.launch.temporary) == (first.port, ["records"], False)
     environment = instance.process().environ()
-    assert environment["VECTR_NOTES_TTL_DAYS"] == "9" and "VECTR_SEARCH_ONLY" not in environment
+    assert (
+        environment["VECTR_NOTES_TTL_DAYS"] == "9"
+        and not {"VECTR_SEARCH_ONLY", "VECTR_CACHE_TOKEN"} & environment.keys()
+    )
 
     with Conversation(shop.root, shop.root / "web") as conversation:
         assert "save_memory" in [tool["name"] for tool in conversation.request("tools/list")["tools"]]
@@ -119,6 +123,17 @@ def test_a_worktree_takes_after_the_same_folder_of_its_repository(shop, tmp_path
     impostor.write(".git", (side.root / ".git").read_text())
     impostor.write("shop/a.py")
     assert Autostart.around(impostor.root / "shop") is None
+
+
+def test_a_stop_in_a_worktree_holds_there_alone_and_goes_with_it(shop):
+    shop.commit()
+    Autostart.record_start(Launch([str(shop.root)]))
+    first, second = add_worktree(shop, "first"), add_worktree(shop, "second")
+    command(first.root, "stop")
+    assert [Autostart.around(each.root).is_stopped for each in (shop, first, second)] == [False, True, False]
+    shop.git("worktree", "remove", "--force", first.root)
+    prune_worktree_indexes()
+    assert not Autostart.around(add_worktree(shop, "first").root).is_stopped
 
 
 def test_a_visit_to_a_worktree_ends_once_it_is_idle(shop, monkeypatch):
