@@ -4,12 +4,15 @@ It runs after the prompt's notes are selected, in the time that they leave. What
 """
 
 import logging
+import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from ..memory import delivery
 from ..memory.store import seconds_left
 from ..pipeline import search
 from ..pipeline.errors import VectrError
+from ..pipeline.workspace import enclosing_folders, is_linked_worktree
 from .delivery import deliverer
 from .service import Call
 
@@ -23,7 +26,7 @@ def offer_places(call: Call, prompt: str, channel: "delivery.Channel") -> str:
     """The text of the places that are due for a prompt. Mostly there are none."""
     try:
         is_wanted = call.has_index and prompt.strip() and delivery.DeliverySettings.offers_code()
-        places = _suspects_in_time(call, prompt) if is_wanted else []
+        places = _suspects_in_time(call, prompt) if is_wanted and not _is_from_other_worktree(call) else []
         if not places:
             return ""
         offer = deliverer(call).offer(places, channel)
@@ -34,6 +37,12 @@ def offer_places(call: Call, prompt: str, channel: "delivery.Channel") -> str:
     except Exception as error:
         log.warning("No places are offered for a prompt: %s", error, exc_info=not isinstance(error, VectrError))
         return ""
+
+
+def _is_from_other_worktree(call: Call) -> bool:
+    """Whether the agent's code is not what is indexed here. A worktree's hooks come here until it has an instance."""
+    top = enclosing_folders(Path(os.path.realpath(call.cwd)))[-1] if call.cwd else None
+    return bool(top and is_linked_worktree(top) and not any(root.is_relative_to(top) for root in call.workspace.roots))
 
 
 def _suspects_in_time(call: Call, prompt: str) -> "list[search.Suspect]":

@@ -39,5 +39,6 @@ EDITOR = Editor(
         dialect=CodexDialect(),
         after_change="Codex skips a changed hook until you trust it again, with /hooks",
     ),
+    looks_above_start="in git",
     secret_files=(".codex/auth.json",),
 )

@@ -178,8 +178,8 @@ class Editor(NamedTuple):
     signs: tuple[str, ...] = ()
     # The default editor is always set up, hooks included, and a payload that nothing identifies is taken for its.
     is_default: bool = False
-    # Whether it finds a checkout's configs when it is started in a subfolder.
-    looks_above_start: bool = True
+    # Whether it finds the workspace's entry when it is started in a subfolder.
+    looks_above_start: Literal["always", "in git", "never"] = "always"
     # Whether, in a worktree that lies inside another checkout, it also finds that one's entry.
     reads_enclosing_checkout: bool = False
     # Files that hold credentials. They are never indexed.

@@ -42,6 +42,6 @@ EDITOR = Editor(
         dialect=GeminiDialect(),
         timeout=10_000,  # Milliseconds.
     ),
-    looks_above_start=False,
+    looks_above_start="never",
     secret_files=(".gemini/oauth_creds.json",),
 )

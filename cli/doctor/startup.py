@@ -68,9 +68,9 @@ def _outdated_hooks(editor: Editor, file: HookFile, exam: Examination) -> Findin
 def _check_starting_folder(editor: Editor, root: Path) -> Finding | None:
     """The finding on an editor that misses some of its set-up when it is started in a subfolder."""
     checkout = checkout_around(root)
-    if not editor.looks_above_start:
+    if editor.looks_above_start == "never" or (editor.looks_above_start == "in git" and checkout is None):
         message = f"{editor.title} reads only the folder that it starts in, so start it in {root}."
-    elif editor.is_default and (checkout is None or checkout[0] != root):
+    elif editor.hooks and editor.hooks.is_personal and (checkout is None or checkout[0] != root):
         message = f"This is not the top of a git checkout, so {editor.title} has hooks only if it starts in {root}."
     else:
         return None

@@ -40,9 +40,8 @@ class WorktreeCopies:
         editors = [editor for editor in _IN_WORKSPACE if runs_launcher(entry_in(self._root, editor))]
         for folder in self.folders():
             for editor in editors:
-                if not self.is_served_from_above(folder, editor):
-                    with _logging_refusal(folder):
-                        self._copy(editor, folder)
+                with _logging_refusal(folder):
+                    self._copy(editor, folder)
         self._lift_shared_rules()
 
     def remove(self) -> None:
@@ -84,41 +83,41 @@ class WorktreeCopies:
 
     def _copy(self, editor: Editor, folder: Path) -> None:
         files = Files(folder)
-        servers = ServerList.of(editor.mcp, files, folder)
-        if os.path.lexists(servers.path) or Git(folder).is_tracked(editor.mcp.file):
-            return
-        _rule_for(servers.path, folder).add()
-        servers.add(McpServer("", needs_key=bool(settings.api_key()), command=server_command()))
-        config = editor.hooks
-        if config and not config.is_personal and HookFile(editor.name, config, self._files, self._root).installed():
-            hooks = HookFile(editor.name, config, files, folder)
-            if hooks.path == servers.path or not os.path.lexists(hooks.path):
-                _rule_for(hooks.path, folder).add()
-                hooks.add()
+        # Both are asked first, since one file may take both.
+        needs_entry = _is_absent(folder, editor.mcp.file) and not self.is_served_from_above(folder, editor)
+        needs_hooks = editor.hooks and _is_absent(folder, editor.hooks.file) and self._has_hooks_to_copy(editor)
+        if needs_entry:
+            servers = ServerList.of(editor.mcp, files, folder)
+            _rule_for(servers.path, folder).add()
+            servers.add(McpServer("", needs_key=bool(settings.api_key()), command=server_command()))
+        if editor.hooks and needs_hooks:
+            hooks = HookFile(editor.name, editor.hooks, files, folder)
+            _rule_for(hooks.path, folder).add()
+            hooks.add()
+
+    def _has_hooks_to_copy(self, editor: Editor) -> bool:
+        assert editor.hooks
+        # A personal file at the top of the main checkout applies in its worktrees too.
+        if editor.hooks.is_personal and os.path.lexists(self._root / ".git"):
+            return False
+        return bool(HookFile(editor.name, editor.hooks, self._files, self._root).installed())
 
     def _remove_copy(self, editor: Editor, folder: Path) -> None:
         files = Files(folder)
-        servers = ServerList.of(editor.mcp, files, folder)
-        if not servers.path.exists() or not Git(folder).ignored([editor.mcp.file]):
-            return
-        paths = [servers.path]
-        if editor.hooks and not editor.hooks.is_personal and not Git(folder).is_tracked(editor.hooks.file):
-            hooks = HookFile(editor.name, editor.hooks, files, folder)
-            hooks.remove()
-            paths.append(hooks.path)
-        servers.remove(set())
-        for path in paths:
-            if not os.path.lexists(path):
-                _rule_for(path, folder).remove()
+        if editor.hooks and _is_ignored(folder, editor.hooks.file):
+            HookFile(editor.name, editor.hooks, files, folder).remove()
+        if _is_ignored(folder, editor.mcp.file):
+            ServerList.of(editor.mcp, files, folder).remove(set())
+        for name in (editor.mcp.file, editor.hooks.file) if editor.hooks else (editor.mcp.file,):
+            if "/" in name and not os.path.lexists(folder / name):
+                _rule_for(folder / name, folder).remove()
 
     def _lift_shared_rules(self) -> None:
         """A rule in the exclude file hides the root's own file too, so it lasts only as long as a copy needs it."""
         for name in {editor.mcp.file for editor in _IN_WORKSPACE if "/" not in editor.mcp.file}:
             with _logging_refusal(self._root):
                 rule = _rule_for(self._root / name, self._root)
-                if rule.exists() and not any(
-                    os.path.lexists(folder / name) and not Git(folder).is_tracked(name) for folder in self.folders()
-                ):
+                if rule.exists() and not any(_is_ignored(folder, name) for folder in self.folders()):
                     rule.remove()
 
 
@@ -127,6 +126,15 @@ def entry_in(folder: Path, editor: Editor) -> dict:
     with contextlib.suppress(ValueError, OSError):
         return {} if editor.mcp.is_per_user else ServerList.of(editor.mcp, Files(folder), folder).entry()
     return {}
+
+
+def _is_absent(folder: Path, name: str) -> bool:
+    """Whether the file is missing, and not because the branch has it and the user has deleted it."""
+    return not (os.path.lexists(folder / name) or Git(folder).is_tracked(name))
+
+
+def _is_ignored(folder: Path, name: str) -> bool:
+    return os.path.lexists(folder / name) and bool(Git(folder).ignored([name]))
 
 
 def _rule_for(file: Path, root: Path) -> IgnoreRule:

@@ -108,10 +108,8 @@ def test_claude_code_searches_the_worktree_that_it_makes(agent, project, network
 
 
 @only_claude
-def test_a_subagent_in_a_worktree_searches_that_while_its_parent_searches_the_checkout(agent, project, monkeypatch):
-    # The script goes on in the subagent, which ends at the step None.
-    monkeypatch.setattr(agent, "_is_subagents", lambda request: False)
-    subagent = agent.subagent("Look for refunds")
+def test_a_subagent_in_a_worktree_searches_that_while_its_parent_searches_the_checkout(agent, project):
+    [subagent] = agent.delegate("Look for refunds")
     subagent.arguments |= {"isolation": "worktree", "run_in_background": False}
 
     def edit_and_search():
@@ -119,8 +117,8 @@ def test_a_subagent_in_a_worktree_searches_that_while_its_parent_searches_the_ch
         (worktree / "shop/billing.py").write_text(SIDE_CODE)
         return search(agent)
 
-    run = agent.run("Find refunds", subagent, edit_and_search, None, search(agent), cwd=project.root)
-    in_subagent = run.requests[2].text
+    run = agent.run("Find refunds", subagent, search(agent), cwd=project.root, subagent_steps=[edit_and_search])
+    in_subagent = run.subagent_requests[-1].text
     assert "only on the side branch" in in_subagent and "def refund_invoice" not in in_subagent
     assert "def refund_invoice" in run.last.text and "only on the side branch" not in run.last.text
 

@@ -2,7 +2,7 @@
 
 import pytest
 from support.editor import hook_commands
-from support.notes import command
+from support.notes import LocalMemory, command
 from support.repo import Repo
 from vectr.api.editors import EDITORS
 from vectr.cli.setup import WorktreeCopies, entry_in
@@ -38,6 +38,15 @@ def test_a_copy_holds_only_our_entry_and_goes_with_its_worktree(checkout, tmp_pa
     assert b".mcp.json" in checkout.git("status", "--porcelain")
 
 
+def test_a_workspace_below_the_top_gives_its_personal_hooks_too(checkout, tmp_path):
+    command(checkout.root, "init", "shop")
+    checkout.commit()
+    beside = add_worktree(checkout, tmp_path / "beside")
+    WorktreeCopies(checkout.root / "shop").update()
+    assert hook_commands(beside.root / "shop/.claude/settings.local.json")
+    assert beside.git("status", "--porcelain") == b""
+
+
 def test_a_reset_takes_the_copies_out(checkout, tmp_path):
     beside = add_worktree(checkout, tmp_path / "beside")
     exclude = (checkout.root / ".git/info/exclude").read_text()
@@ -58,3 +67,11 @@ def test_no_tracked_file_is_changed_and_no_link_followed_and_doctor_says_what_is
     command(checkout.root, "init", "--editor", "gemini", "--editor", "codex")
     assert beside.git("status", "--porcelain", "--ignored") == b"?? .gemini\n" and not list(outside.root.iterdir())
     assert "has no current entry for Vectr in .mcp.json, .codex/config.toml" in command(checkout.root, "doctor")
+
+
+def test_the_main_checkouts_daemon_offers_a_worktree_no_place_in_its_own_code(checkout):
+    inside = add_worktree(checkout, "in/side")
+    notes = LocalMemory(checkout.root).sync()
+    trace = 'Traceback (most recent call last):\n  File "shop/billing.py", line 8, in refund_invoice\nTypeError: bad\n'
+    assert "shop/billing.py:8" in notes.injected("user-prompt-submit", "main", prompt=trace)
+    assert notes.injected("user-prompt-submit", "side", prompt=trace, cwd=str(inside.root)) == ""
