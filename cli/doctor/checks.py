@@ -8,6 +8,7 @@ from ...pipeline import system
 from ...pipeline.embedding import EmbeddingModel
 from ...pipeline.errors import VectrError
 from ...pipeline.web import display_url
+from ...workers import Autostart
 from ..target import Target
 from .approvals import check_approvals
 from .editors import check_editors, check_hooks
@@ -56,8 +57,11 @@ def check_daemon(exam: Examination) -> Iterator[Finding]:
     """Whether the daemon answers, runs the installed code, and has all of its roots."""
     answer = exam.answer
     restart = exam.command("restart")
-    if answer is None or exam.instance is None:
-        yield warning("Vectr is not running, so editors cannot reach it over HTTP.", exam.command("start"))
+    record = Autostart.around(exam.workspace.root)
+    if exam.instance is None and record and record.launch.temporary and not record.obstacle:
+        yield ok("This worktree gets a temporary instance when an editor is used in it.")
+    elif answer is None or exam.instance is None:
+        yield warning("Vectr is not running.", exam.command("start"))
     elif isinstance(answer, VectrError):
         yield failure(f"{answer} Its log is {exam.workspace.state.log}.", restart)
     else:
