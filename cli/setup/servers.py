@@ -19,10 +19,9 @@ _LOCAL_URL = re.compile(r"http://(localhost|127\.0\.0\.1):\d+/mcp/?")
 _YAML_URL = re.compile(r"""^[ \t]*url: *["']?([^\s"']+)""", re.MULTILINE)
 _YAML_HEAD = "name: vectr\nversion: 1.0.0\nschema: v1\n"
 _YAML_COMMAND = re.compile(r"""^[ \t]*command: *["']?([^\s"']+)""", re.MULTILINE)
-_YAML_AS_WRITTEN = re.compile(
-    re.escape(f"{_YAML_HEAD}mcpServers:\n  - name: {_SERVER}\n")
-    + r'(?:    (?:(?:type|url|command): "|args: \[|env: \{).*\n'
-    + r'|    requestOptions: [^,\n]*VECTR_API_KEY \}\}"\}\}\n)*+'
+# A field of the entry as we write it, with its indent and any comment that the user has added.
+_YAML_FIELD = re.compile(
+    r"^([ \t]++)(?:(?:type|url|command):|args: \[|env: \{|requestOptions: \{)[^#\n]*+(#[^\r\n]*+)?\r?\n?", re.MULTILINE
 )
 _TOML_START, _TOML_END = "# vectr-start", "# vectr-end"
 _TOML_KEYS = "url|bearer_token_env_var|http_headers|command|args|env|env_vars|omit_tools_from"
@@ -294,15 +293,18 @@ class _TomlServers(ServerList):
 class _YamlServers(ServerList):
     """A file that holds only our entry, in Continue's schema. It is not parsed.
 
-    As long as it is as we wrote it, it is written anew. After that, only its URL is replaced.
+    The entry's fields are replaced line by line. Once it has options or servers of the user's, only its URL is.
     """
 
     def snippet(self, server: McpServer) -> str:
+        fields = "".join(f"    {field}\n" for field in self._fields(server))
+        return f"{_YAML_HEAD}{self._config.servers_key}:\n  - name: {_SERVER}\n{fields}"
+
+    def _fields(self, server: McpServer) -> list[str]:
         entry = self._wanted(server)
         if headers := entry.pop(self._config.headers_key, None):
             entry["requestOptions"] = {self._config.headers_key: headers}
-        fields = "".join(f"    {key}: {json.dumps(value)}\n" for key, value in entry.items())
-        return f"{_YAML_HEAD}{self._config.servers_key}:\n  - name: {_SERVER}\n{fields}"
+        return [f"{key}: {json.dumps(value)}" for key, value in entry.items()]
 
     def sends_key(self, entry: dict[str, Any]) -> bool:
         return True
@@ -318,9 +320,20 @@ class _YamlServers(ServerList):
     def _with_entry(self, file: UserFile, current: dict[str, Any], server: McpServer) -> str:
         if file.text.strip() and not current:
             raise ValueError("it names no url")
-        if not current or _YAML_AS_WRITTEN.fullmatch(file.text.replace("\r\n", "\n")):
-            return self.snippet(server).replace("\n", file.newline)
-        return file.text.replace(current["url"], server.url) if "url" in current else file.text
+        if not current:
+            return self.snippet(server)
+        is_current = "command" in current and server.command and (KEY_VARIABLE in file.text or not server.needs_key)
+        if is_current:
+            return file.text
+        fields = list(_YAML_FIELD.finditer(file.text))
+        has_users_options = (
+            "requestOptions" in file.text and self._fields(McpServer("", needs_key=True))[-1] not in file.text
+        )
+        if has_users_options or file.text.count("- name:") != 1 or not fields:
+            return file.text.replace(current["url"], server.url) if "url" in current else file.text
+        lines = [*(field[2] for field in fields if field[2]), *self._fields(server)]
+        before, after = file.text[: fields[0].start()], _YAML_FIELD.sub("", file.text[fields[0].start() :])
+        return before + file.join([fields[0][1] + line for line in lines]) + after
 
     def _remove_entry(self, file: UserFile) -> bool:
         is_only_ours = file.text.startswith(_YAML_HEAD) and file.text.count("- name:") == 1

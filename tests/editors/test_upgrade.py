@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+import yaml
 from support.editor import hook_commands
 from support.notes import LocalMemory, command
 from vectr.api.editors import EDITORS
@@ -55,6 +56,16 @@ def test_a_hook_keeps_its_place_and_its_timeout_and_a_second_copy_goes(repo, pro
     [group] = json.loads(file.read_text())["hooks"]["SessionStart"]
     assert group["hooks"][1:] == others
     assert group["hooks"][0]["timeout"] == 3 and group["hooks"][0]["command"].startswith("git ")
+
+
+def test_a_yaml_entry_that_was_edited_is_updated_and_keeps_the_users_lines(project):
+    file = project.root / EDITORS["continue"].mcp.file
+    file.write_text("---\n" + file.read_text().replace('/mcp"', '/mcp"  # mine') + "    connectionTimeout: 5")
+    command(project.root, "init")
+    [entry] = yaml.safe_load(file.read_text())["mcpServers"]
+    assert (
+        entry.keys() == {"name", "type", "command", "args", "env", "connectionTimeout"} and "# mine" in file.read_text()
+    )
 
 
 def test_a_call_that_an_old_branchs_hook_reports_too_is_recorded_once(repo):
