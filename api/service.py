@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Literal
 
 from cachetools import LRUCache
 
-from ..memory import anchors, exchange, graph_additions, notes as notes_package
+from ..memory import anchors, exchange, graph_additions, notes as notes_package, sharing
 from ..memory.audit import audit
 from ..memory.knowledge import KnowledgeSettings
 from ..memory.location import Repository, StoreLookup, user_store
@@ -32,7 +32,8 @@ from .result_cache import ResultCache
 from .session import Session, Sessions, UsageCounts
 
 if TYPE_CHECKING:
-    from ..memory.notes import Actor, Notes
+    from ..memory.notes import Actor
+    from ..memory.sharing import CheckoutNotes
     from ..pipeline.index import Replica
 
 # The way in by which a request came.
@@ -62,10 +63,10 @@ class Service:
         self.results = ResultCache()
         self.mirror_warning: str | None = None
         self._lookup = StoreLookup(workspace.root)
-        self._notes: Notes | None = None
+        self._notes: CheckoutNotes | None = None
         # The repository around each working directory that a hook has named.
         self._repositories: LRUCache[str, Repository] = LRUCache(_MAX_CACHED_FOLDERS)
-        self._worktrees: dict[Path, Notes] = {}
+        self._worktrees: dict[Path, CheckoutNotes] = {}
         self._knowledge: tuple[Path, Memory] | None = None
         self._opening = threading.Lock()
         self._mirroring = threading.Lock()
@@ -75,14 +76,13 @@ class Service:
         """The repository that is at the workspace's path now."""
         return self._lookup.repository()
 
-    def notes(self, cwd: str = "") -> "Notes":
+    def notes(self, cwd: str = "") -> "CheckoutNotes":
         """The repository's notes, whose store is made on first use. `cwd` may lie in a worktree below the root."""
         repository, folder = self._lookup.claim()
         notes = self._notes
         if notes is None or notes.checkout.repository is not repository or notes.memory.store.folder != folder:
             notes = self._open_notes(repository, folder)
-        is_valid_path = len(cwd) <= _MAX_PATH_CHARS and "\0" not in cwd and Path(cwd).is_absolute()
-        if not is_valid_path or cwd == str(repository.root):
+        if not _is_valid_folder(cwd) or cwd == str(repository.root):
             return notes
         return self._notes_in_worktree(notes, cwd)
 
@@ -90,14 +90,19 @@ class Service:
         """The repository's memory, which holds its notes, lessons and additions to the graph."""
         return self.notes().memory
 
-    def has_memory(self) -> bool:
-        """Whether the repository has a store. Asking makes none. True if unknown, so that opening it says why."""
+    def has_memory(self, cwd: str = "") -> bool:
+        """Whether the repository has a store, or shared notes to make one for.
+
+        Asking makes none. True if unknown, so that opening it says why.
+        """
         try:
             folder = self._lookup.find()
+            if folder is None:
+                return self.repository.has_shared_notes or self._has_shared_notes_at(cwd)
         except VectrError:
             return True
         # A store's folder that is missing may be in the middle of being replaced, and only a write makes it anew.
-        return folder is not None and folder.is_dir()
+        return folder.is_dir()
 
     @cached_property
     def user_memory(self) -> Memory:
@@ -130,7 +135,7 @@ class Service:
             with self._mirroring:
                 self.mirror_warning = exchange.refresh_mirror(self.notes())
 
-    def _open_notes(self, repository: Repository, folder: Path) -> "Notes":
+    def _open_notes(self, repository: Repository, folder: Path) -> "CheckoutNotes":
         # Opening may wait for another process, so no lock of ours is held meanwhile.
         former = self._notes
         if former and former.memory.store.folder == folder:
@@ -145,7 +150,7 @@ class Service:
         with self._opening:
             if self._notes and self._notes.memory.store.folder == folder:  # Another thread was quicker.
                 memory = self._notes.memory
-            self._notes = notes_package.Notes(memory, self._checkout(repository))
+            self._notes = sharing.CheckoutNotes(memory, self._checkout(repository))
             self._worktrees = {}
             return self._notes
 
@@ -155,21 +160,32 @@ class Service:
         lookups = graph.Lookups(self.replica)
         return anchors.Checkout(repository, self.workspace, lookups.definitions, lookups.files_defining)
 
-    def _notes_in_worktree(self, notes: "Notes", cwd: str) -> "Notes":
-        """The same notes as the worktree around `cwd` sees them, if that is another worktree of this repository."""
+    def _has_shared_notes_at(self, cwd: str) -> bool:
+        return _is_valid_folder(cwd) and self._repository_around(cwd).has_shared_notes
+
+    def _repository_around(self, cwd: str) -> Repository:
         with self._opening:
             nested = self._repositories.get(cwd)
         if nested is None or not nested.is_current():
             nested = Repository(Path(os.path.realpath(cwd)))
             with self._opening:
                 self._repositories[cwd] = nested
+        return nested
+
+    def _notes_in_worktree(self, notes: "CheckoutNotes", cwd: str) -> "CheckoutNotes":
+        """The same notes as the worktree around `cwd` sees them, if that is another worktree of this repository."""
+        nested = self._repository_around(cwd)
         if nested.root == notes.checkout.repository.root or nested.named_store() != notes.memory.store.folder:
             return notes
         known = self._worktrees.get(nested.root)
         if known is None or known.memory is not notes.memory or not known.checkout.repository.is_current():
-            known = notes_package.Notes(notes.memory, anchors.Checkout(nested, Workspace([nested.root])))
+            known = sharing.CheckoutNotes(notes.memory, anchors.Checkout(nested, Workspace([nested.root])))
             self._worktrees[nested.root] = known
         return known
+
+
+def _is_valid_folder(cwd: str) -> bool:
+    return len(cwd) <= _MAX_PATH_CHARS and "\0" not in cwd and Path(cwd).is_absolute()
 
 
 def _make_knowledge_folder(folder: Path) -> None:
@@ -268,10 +284,10 @@ class Call:
     @property
     def has_memory(self) -> bool:
         """Whether memory is on and the repository has a store."""
-        return self.mode != "search-only" and self.service.has_memory()
+        return self.mode != "search-only" and self.service.has_memory(self.cwd)
 
     @cached_property
-    def notes(self) -> "Notes":
+    def notes(self) -> "CheckoutNotes":
         self.require("notes")
         return self.service.notes(self.cwd)
 

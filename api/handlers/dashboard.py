@@ -71,6 +71,8 @@ def _shown_note(note: Note, inspection: Inspection) -> ShownNote:
         agent=note.agent,
         provenance=note.provenance,
         pinned=note.pinned,
+        shared=note.shared is not None,
+        shared_file=note.shared.path if note.shared else "",
         state=note.state,
         superseded_by=note.superseded_by,
         anchors=[inspection.status(anchor).name for anchor in note.declared_anchors],

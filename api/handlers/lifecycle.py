@@ -2,9 +2,11 @@
 
 from msgspec import UNSET
 
-from ...memory.notes import MOST_ANCHORS, Actor, Notes
+from ...memory.notes import MOST_ANCHORS, Actor, Notes, inline
+from ...memory.sharing import CheckoutNotes
 from ..errors import ArgumentError, RefusedError, at_most, one_line
 from ..renderers.lifecycle import clear_text
+from ..renderers.sharing import file_notice
 from ..schemas.lifecycle import (
     AnchorArguments,
     AnchorReply,
@@ -33,22 +35,27 @@ def forget(arguments: ForgetArguments, call: Call) -> ForgetReply:
             raise RefusedError(422, "invalid_forget", "Give note_id, or all=true to delete every note.")
         return clear(ClearArguments(), call.notes, call)
 
+    with call.notes.reading() as transaction:
+        note = transaction.get_if_present(note_id)
     if call.notes.forget(note_id, call.actor()):
         call.audit("forget", note_id=note_id)
         call.service.refresh_mirror()
-        return ForgetReply(deleted=1, message=f"Deleted note #{note_id}.", note_id=note_id, found=True)
+        message = f"Deleted note #{note_id}."
+        if note and note.shared:
+            message += f"\nIt was shared: commit the removal of {inline(note.shared.path)} to pass that on."
+        return ForgetReply(deleted=1, message=message, note_id=note_id, found=True)
     if call.surface == "mcp":
         raise RefusedError(404, "note_not_found", f"Note #{note_id} not found.")
     return ForgetReply(deleted=0, message=f"Note #{note_id} not found.", note_id=note_id, found=False)
 
 
-def clear(arguments: ClearArguments, notes: Notes, call: Call) -> ForgetReply:
+def clear(arguments: ClearArguments, notes: CheckoutNotes, call: Call) -> ForgetReply:
     wiped = notes.forget_all(call.actor(), arguments.keep_copy)
     call.audit("forget", deleted=wiped.deleted, all=True)
     call.service.refresh_mirror()
     return ForgetReply(
         deleted=wiped.deleted,
-        message=clear_text(wiped.deleted, wiped.spared, wiped.copy, call.workspace.root),
+        message=clear_text(wiped.deleted, wiped.spared, notes.shared_count(), wiped.copy, call.workspace.root),
         recovery_copy=str(wiped.copy) if wiped.copy else UNSET,
     )
 
@@ -56,7 +63,8 @@ def clear(arguments: ClearArguments, notes: Notes, call: Call) -> ForgetReply:
 def pin(arguments: PinArguments, notes: Notes, actor: Actor, audit: Audit) -> PinReply:
     note = notes.pin(arguments.note_id, arguments.pinned, actor)
     audit("pin", note_id=note.id)
-    return PinReply(note.id, f"{'Pinned' if note.pinned else 'Unpinned'} note #{note.id}.", pinned=note.pinned)
+    message = f"{'Pinned' if note.pinned else 'Unpinned'} note #{note.id}.{file_notice(note)}"
+    return PinReply(note.id, message, pinned=note.pinned)
 
 
 def anchor(arguments: AnchorArguments, notes: Notes, actor: Actor, audit: Audit) -> AnchorReply:
@@ -70,7 +78,7 @@ def anchor(arguments: AnchorArguments, notes: Notes, actor: Actor, audit: Audit)
     lines += [f"Warning: {warning}" for warning in added.warnings[:10]]
     return AnchorReply(
         note_id=arguments.note_id,
-        message="\n".join(lines),
+        message="\n".join(lines) + _file_notice(notes, arguments.note_id, bool(added.attached or added.confirmed)),
         attached=added.attached,
         already_present=added.already_present,
         confirmed=added.confirmed,
@@ -83,7 +91,13 @@ def unanchor(arguments: AnchorArguments, notes: Notes, actor: Actor, audit: Audi
     message = f"Removed {len(removed)} anchor(s) from note #{arguments.note_id}."
     if not_present:
         message += f"\nIt was not anchored to: {', '.join(not_present)}"
+    message += _file_notice(notes, arguments.note_id, bool(removed))
     return UnanchorReply(arguments.note_id, message, removed=removed, not_present=not_present)
+
+
+def _file_notice(notes: Notes, note_id: int, has_changed: bool) -> str:
+    with notes.reading() as transaction:
+        return file_notice(transaction.get_if_present(note_id)) if has_changed else ""
 
 
 def _named_anchors(arguments: AnchorArguments) -> list[str]:
@@ -104,7 +118,7 @@ def revoke(arguments: RevokeArguments, notes: Notes, actor: Actor, audit: Audit)
     reason = one_line("reason", arguments.reason, _MAX_REASON_CHARS)
     note = notes.revoke(arguments.note_id, reason, actor)
     audit("revoke", note_id=note.id)
-    return ChangeReply(note.id, f"Revoked note #{note.id}.")
+    return ChangeReply(note.id, f"Revoked note #{note.id}.{file_notice(note)}")
 
 
 def reinstate(arguments: ReinstateArguments, notes: Notes, actor: Actor, audit: Audit) -> ChangeReply:
@@ -118,6 +132,7 @@ def reinstate(arguments: ReinstateArguments, notes: Notes, actor: Actor, audit: 
         message += " It was active already, and its flag is dismissed."
     elif outcome.was_active:
         message += " It was active already."
+    message += _file_notice(notes, arguments.note_id, not outcome.was_active) + file_notice(outcome.displaced)
     return ChangeReply(arguments.note_id, message)
 
 
@@ -125,4 +140,6 @@ def supersede(arguments: SupersedeArguments, notes: Notes, actor: Actor, audit: 
     reason = one_line("reason", arguments.reason, _MAX_REASON_CHARS)
     note = notes.supersede(arguments.note_id, arguments.superseded_by, reason, actor)
     audit("supersede", note_id=note.id)
-    return ChangeReply(note.id, f"Retired note #{note.id} as superseded.")
+    with notes.reading() as transaction:
+        successor = transaction.get_if_present(note.superseded_by or 0)
+    return ChangeReply(note.id, f"Retired note #{note.id} as superseded.{file_notice(note, successor)}")

@@ -22,10 +22,12 @@ from ...memory.notes import (
     SavedNote,
     Trigger,
     date,
+    inline,
     parse_triggers,
     split_tags,
 )
 from ...memory.secrets import redacted, refuse_secrets
+from ...memory.sharing import CheckoutNotes
 from ...pipeline.text import printable
 from ...pipeline.workspace import read_unless_withheld
 from ..delivery import deliver, deliverer, make_event
@@ -39,6 +41,7 @@ from ..renderers.notes import (
     resume_text,
     snapshots_text,
 )
+from ..renderers.sharing import file_notice, problem_lines, share_text
 from ..schemas.notes import (
     CommitArguments,
     CommitReply,
@@ -70,7 +73,7 @@ _MAX_GOTCHAS = 5
 _MAX_SNAPSHOTS = 100
 
 
-def remember(arguments: RememberArguments, notes: Notes, call: Call) -> RememberReply:
+def remember(arguments: RememberArguments, notes: CheckoutNotes, call: Call) -> RememberReply:
     note = Note(
         _content(call, arguments),
         title=one_line("title", arguments.title),
@@ -86,9 +89,12 @@ def remember(arguments: RememberArguments, notes: Notes, call: Call) -> Remember
         anchors=notes.checkout.declared_anchors(at_most("anchors", arguments.anchors, MOST_ANCHORS)),
         triggers=checked_triggers(arguments.triggers),
     )
+    actor = call.actor(arguments.actor)
+    if arguments.share:  # A note that cannot be shared is not saved either.
+        notes.publishable(note, remarks=[])
     saved = notes.remember(
         note,
-        call.actor(arguments.actor),
+        actor,
         supersedes=arguments.supersedes,
         contradicts=arguments.contradicts,
         distilled_from=at_most("distilled_from", arguments.distilled_from, _MAX_DISTILLED_ARCS),
@@ -97,7 +103,20 @@ def remember(arguments: RememberArguments, notes: Notes, call: Call) -> Remember
     )
     call.audit("remember", note_id=saved.note.id, kind=note.kind, new=saved.is_new)
     call.session.retrievals.saved()
-    return _remember_reply(arguments, saved, call.workspace.root)
+    notices = ""
+    if arguments.share:
+        # A new note is the caller's own to share, even if it quotes the user.
+        outcome = notes.share([saved.note.id], actor, is_author=saved.is_new)
+        call.audit("share", notes=",".join(map(str, outcome.changed)))
+        saved.note = outcome.notes[0]
+        notices = f"\n{share_text(outcome)}"
+    elif saved.note.shared:
+        notices = f"\nIt is shared, as {inline(saved.note.shared.path)}"
+    for retired in saved.retired:
+        notices += file_notice(retired, saved.note)
+    reply = _remember_reply(arguments, saved, call.workspace.root)
+    reply.message += notices
+    return reply
 
 
 def _content(call: Call, arguments: RememberArguments) -> str:
@@ -145,6 +164,8 @@ def _remember_reply(arguments: RememberArguments, saved: SavedNote, root: Path) 
         revoked_related=[],
         proxy_anchor_suggestions=[],
         distilled=None,
+        shared=saved.note.shared is not None,
+        shared_file=saved.note.shared.path if saved.note.shared else "",
     )
     for other, similarity in saved.related:
         reply.related.append(
@@ -205,6 +226,8 @@ def recall(arguments: RecallArguments, call: Call) -> RecallReply:
         recalled = _search_notes(call, _note_query(call, arguments))
         text, shown_whole = recall_text(recalled, arguments, _note_text(call.notes, arguments.surface))
         _mark_read(call, shown_whole)
+        unread = problem_lines([problem for problem in call.notes.problems() if not problem.is_loaded])
+        text = "\n".join([text, *(f"Warning: {line}" for line in unread)])
         reply = RecallReply(text, [note.id for note in recalled.notes])
     call.audit("recall", query=arguments.query.strip(), notes=",".join(map(str, reply.note_ids)))
     return reply
@@ -260,7 +283,7 @@ def _search_notes(call: Call, query: NoteQuery) -> RecalledNotes:
     if not call.service.results.is_on or not query.query or query.max_age_days is not None:
         return notes.recall(query)
     with notes.reading() as transaction:
-        version = transaction.items.version
+        version = transaction.items.version, transaction.checkout_key
         has_session_notes = transaction.items.has("session")
     # Sessions share their answers, unless one of them has notes of its own.
     shared = query if has_session_notes else replace(query, sessions=())
@@ -311,6 +334,7 @@ def _note_summary(note: Note, inspection: Inspection) -> NoteSummary:
         created_at=note.created,
         anchors=[inspection.status(anchor).name for anchor in note.declared_anchors],
         stale=bool(inspection.stale(note.anchors)),
+        shared=note.shared is not None,
     )
 
 

@@ -20,6 +20,7 @@ from ...pipeline.workspace import Skip, Workspace
 from ...workers import OUTDATED, is_outdated
 from ..editors import guidance_style
 from ..errors import ArgumentError, RefusedError
+from ..renderers.sharing import problem_lines
 from ..schemas.status import HealthReply, IndexArguments, IndexReply, LanguageCount, SkippedFile, SkippedFiles, Status
 from ..service import Call
 from ..version import product_version
@@ -179,7 +180,7 @@ def _count_memory(call: Call) -> MemoryCounts:
         episodes, pending_arcs = lesson_counts(stored)
         pending_vectors = count_pending_vectors(stored.db, model.fingerprint) if model else 0
 
-    warnings = []
+    warnings = problem_lines(call.notes.problems())
     if call.service.mirror_warning:
         warnings.append(call.service.mirror_warning)
     if notes.flagged:

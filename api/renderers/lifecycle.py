@@ -7,10 +7,12 @@ from ...pipeline import system
 from ...pipeline.text import counted
 
 
-def clear_text(deleted: int, spared: int, copy: Path | None, root: Path) -> str:
+def clear_text(deleted: int, spared: int, shared: int, copy: Path | None, root: Path) -> str:
     lines = [f"Deleted {deleted} working-memory notes. This covers every worktree of the repository."]
     if spared:
         lines.append(f"Kept {counted(spared, 'note')} of a person's, which only a person may forget.")
+    if shared:
+        lines.append(f"Kept {counted(shared, 'shared note')}, in the repository's files. Forget one by its id.")
     if copy:
         lines.append(recovery_text(copy, root))
     return "\n".join(lines)

@@ -48,6 +48,9 @@ class ShownNote(Struct):
     agent: str
     provenance: str
     pinned: bool
+    shared: bool
+    # From the repository's root. Empty for a private note.
+    shared_file: str
     state: str
     superseded_by: int | None
     anchors: list[str]

@@ -36,6 +36,7 @@ class RememberArguments(Struct):
     triggers: Annotated[list[dict], Meta(description=_TRIGGERS)] = []
     scope: Scope | None = None
     pin: bool = False
+    share: Annotated[bool, Meta(description="In git, for the team. Only if asked.")] = False
     agent: Annotated[str, Meta(description="Who writes it.")] = ""
     provenance: Literal["agent", "auto"] = "agent"
     user_quote: Annotated[str, Meta(description="The user's own words within content.")] = ""
@@ -73,6 +74,9 @@ class RememberReply(Struct):
     revoked_related: list[RevokedRelated]
     proxy_anchor_suggestions: list[str]
     distilled: dict[str, list[int]] | None
+    shared: bool = False
+    # From the repository's root. Empty for a private note.
+    shared_file: str = ""
 
 
 REMEMBER = Operation(
@@ -98,6 +102,7 @@ REMEMBER = Operation(
             "triggers": Flag("--trigger", metavar="JSON", help="when to deliver it"),
             "scope": Flag(help="workspace, repo, branch or path-subtree", parse=str),
             "pin": Flag(help="make it lead every recall"),
+            "share": Flag(help="put it in .vectr/notes, where git shares it with the team"),
             "supersedes": Flag(metavar="N", parse=str),
             "contradicts": Flag(metavar="N", parse=str),
             "allow_sensitive": Flag(help="accept text that looks like a secret"),
@@ -173,6 +178,7 @@ class NoteSummary(Struct):
     created_at: float
     anchors: list[str]
     stale: bool
+    shared: bool = False
 
 
 class SnapshotSummary(Struct):

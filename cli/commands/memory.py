@@ -1,4 +1,4 @@
-"""`vectr memory`: export, edit, import, backup and restore. They work on the store itself, and need no daemon."""
+"""`vectr memory`: export, edit, import, check, backup and restore. They need no daemon."""
 
 import contextlib
 import os
@@ -8,22 +8,23 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ...api.service import Call
-from ...memory import exchange, knowledge, store
+from ...memory import exchange, knowledge, sharing, store
 from ...memory.location import user_store
 from ...pipeline import system
 from ...pipeline.errors import VectrError
 from ...pipeline.text import counted, decode
 from ...pipeline.workspace import Files, Git
-from ..arguments import Commands, add_switch
+from ..arguments import Commands, add_json, add_switch
 from ..calls import local_call
 from ..output import confirm, notify, print_styled, shown_path
+from ..shared_check import check
 from ..target import Target, named_file
 
 _SENSITIVE_HELP = "accept text that looks like a secret"
 
 
 def add_commands(commands: Commands) -> None:
-    group = commands.group("memory", "export, edit, import, back up and restore notes")
+    group = commands.group("memory", "export, edit, import, check, back up and restore notes")
 
     parser = group.add("export", export, "write the notes as Markdown, and keep that file current")
     parser.add_argument("--path", type=Path, metavar="FILE", help="the file (default: MEMORY.md in the workspace)")
@@ -43,6 +44,15 @@ def add_commands(commands: Commands) -> None:
     )
     add_switch(parser, "--allow-sensitive", _SENSITIVE_HELP)
     _add_workspace_flag(parser)
+
+    parser = group.add(
+        "check", check, "list the shared notes that are stale or malformed; exit with 1 if there are any"
+    )
+    parser.add_argument("--base", metavar="REF", help="count only the notes that the work since this branch made stale")
+    parser.add_argument(
+        "--workspace", "--path", type=Path, metavar="DIR", help="the workspace (default: the enclosing one)"
+    )
+    add_json(parser)
 
     for parser in (
         group.add("backup", backup, "copy the whole memory into one file"),
@@ -77,6 +87,8 @@ def export(arguments: Namespace) -> int:
     call.audit("export", notes=count)
     if set_aside:
         notify(f"The export that was there had been changed, or was another memory's. It is kept as {set_aside}.")
+    if shared := call.notes.shared_count():
+        notify(f"Left out: {counted(shared, 'shared note')}, which the repository's files hold.")
     if call.memory.store.passphrase:
         notify("The export is not encrypted.")
     exported = f"Exported {counted(count, 'note')} to {shown_path(file)}."
@@ -247,7 +259,7 @@ def backup(arguments: Namespace) -> int:
     call = local_call(Target.of(arguments))
     file = named_file(arguments.file)
     source = store.Store(_store_folder(call, arguments))
-    store.back_up(source, file)
+    store.back_up(source, file, trim=sharing.drop_copies)
     call.audit("backup", file=file)
     encrypted = ", encrypted with the same key" if source.passphrase else ""
     print(f"Backed up to {shown_path(file)}{encrypted}.")

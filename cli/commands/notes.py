@@ -1,4 +1,4 @@
-"""The commands on notes. Most follow from their operations; remember, recall and forget have handlers here."""
+"""The commands on notes. Most follow from their operations; those that need more have handlers here."""
 
 import contextlib
 import json
@@ -28,6 +28,7 @@ def add_commands(commands: Commands) -> None:
     parser = add_operations(commands, registry.operations_in("lifecycle"), {"forget": forget})["forget"]
     add_switch(parser, "--all", "erase the notes of every workspace on this machine")
     add_switch(parser, "--yes", "do not ask first, and keep no recovery copy")
+    add_operations(commands, registry.operations_in("sharing"), {"share": move_notes, "unshare": move_notes})
 
 
 def remember(operation: Operation, arguments: Namespace) -> int:
@@ -37,7 +38,24 @@ def remember(operation: Operation, arguments: Namespace) -> int:
     if not given["content"].strip():
         raise VectrError("A note needs some text.")
     given["triggers"] = _parse_triggers(given.get("triggers", []))
+    if given.get("share"):
+        _refuse_on_a_team_server(arguments)
     return call_and_print(operation, arguments, given)
+
+
+def move_notes(operation: Operation, arguments: Namespace) -> int:
+    """Share or unshare notes."""
+    _refuse_on_a_team_server(arguments)
+    return call_and_print(operation, arguments, given_arguments(operation, arguments))
+
+
+def _refuse_on_a_team_server(arguments: Namespace) -> None:
+    """The server would change the files of its own checkout, from which nobody commits."""
+    if remote := Target.of(arguments).remote():
+        raise VectrError(
+            f"Nothing was changed: this checkout's memory is at {remote.url}, where the team has every note already. "
+            "That server reads shared notes from its own checkout, so run this there, or edit .vectr/notes by hand."
+        )
 
 
 def _parse_triggers(typed: list[str]) -> list[Any]:
@@ -108,6 +126,8 @@ def _forget_everywhere(arguments: Namespace, keep_copy: bool) -> int:
     audit("forget", deleted=deleted, all="machine")
     local_call(Target.of(arguments)).service.refresh_mirror()
     lines = [f"Deleted {deleted} working-memory notes in {counted(len(wipes), 'workspace')}, with every worktree."]
+    if local_call(Target.of(arguments)).service.repository.has_shared_notes:
+        lines.append("Shared notes are kept, in each repository's files. Forget one by its id.")
     lines += [recovery_text(copy, workspace_of(copy.parent)) for copy in copies]
     message = "\n".join(lines)
     if arguments.json:

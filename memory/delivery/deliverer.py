@@ -117,6 +117,9 @@ class Deliverer:
         """The latest deliveries to any session, newest first. An entry that kept no title has today's."""
         with self._notes.reading() as transaction:
             entries = read_timeline(transaction.stored, note_id)
+            # A shared note's text is shown only in a checkout that has the note.
+            present = transaction.present({entry.note_id for entry in entries if entry.shared})
+            entries = [entry for entry in entries if not entry.shared or entry.note_id in present]
             noted = transaction.get_many({entry.note_id for entry in entries if not entry.title})
         for entry in entries:
             if not entry.title:

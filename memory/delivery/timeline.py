@@ -4,9 +4,9 @@ import time
 
 import msgspec
 
-from ..notes import NOTES, TIMELINE
+from ..notes import TIMELINE, existing_ids
 from ..secrets import redacted
-from ..store import EVERYTHING, Item, Transaction, label_is
+from ..store import EVERYTHING, Item, Scalar, Transaction, label_is
 from .render import Delivery
 
 _KEPT_ENTRIES = 2_000
@@ -30,13 +30,14 @@ class TimelineEntry(msgspec.Struct):
     title: str = ""
     text: str = ""
     after_compaction: bool = False
+    shared: bool = False
 
 
 def add_to_timeline(stored: Transaction, session: str, delivery: Delivery) -> None:
     """Add an entry for each delivered note. It is redacted, since a reason can quote the command that was run."""
     now = time.time()
     # A deferred delivery can be confirmed after its note was forgotten.
-    present = stored.collection(NOTES).keys_among(map(str, delivery.note_ids))
+    present = existing_ids(stored, delivery.note_ids)
     entries = [
         TimelineEntry(
             at=now,
@@ -48,9 +49,10 @@ def add_to_timeline(stored: Transaction, session: str, delivery: Delivery) -> No
             title=redacted(each.note.shown_title),
             text=redacted(each.text),
             after_compaction=delivery.after_compaction,
+            shared=each.note.shared is not None,
         )
         for each in delivery.notes
-        if str(each.note.id) in present
+        if each.note.id in present
     ]
     extend_timeline(stored, entries)
 
@@ -61,7 +63,8 @@ def extend_timeline(stored: Transaction, entries: list[TimelineEntry]) -> None:
     for entry in entries:
         key = str(timeline.next_number())
         details = msgspec.to_builtins(entry)
-        timeline.put(Item(key, "", details=details, labels={"note": [entry.note_id]}, created=entry.at))
+        labels: dict[str, list[Scalar]] = {"note": [entry.note_id], "shared": [1] if entry.shared else []}
+        timeline.put(Item(key, "", details=details, labels=labels, created=entry.at))
     if timeline.count() > _KEPT_ENTRIES:
         timeline.delete(timeline.ids(order="newest", offset=_KEPT_ENTRIES * 9 // 10))
 

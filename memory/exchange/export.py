@@ -10,7 +10,7 @@ from ...pipeline.errors import VectrError
 from ...pipeline.state import short_hash
 from ...pipeline.text import decode
 from ...pipeline.workspace import MEMORY_EXPORT_MARK
-from ..notes import Note, NoteError, Notes
+from ..notes import PRIVATE, Note, NoteError, Notes
 from .blocks import TITLE, Block, apply_block, blank_note, bullets_of, read_blocks, write_blocks
 from .markdown import sections
 from .mirror import MirrorError, mirror_path
@@ -80,7 +80,7 @@ def is_own_export(notes: Notes, text: str) -> bool:
 def _export_text(notes: Notes) -> tuple[str, int]:
     """The text of an export, and the number of notes in it."""
     with notes.reading() as transaction:
-        every_note = transaction.find()
+        every_note = transaction.find(PRIVATE)
     text = write_blocks(every_note, with_records=True)
     return f"{_header(notes, text)}\n\n{text}", len(every_note)
 

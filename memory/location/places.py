@@ -19,6 +19,8 @@ from ...pipeline.workspace import Git, find_git_folder, first_line
 GIT_MARKER = "vectr-memory"
 # From the root of a folder that is outside git.
 PLAIN_MARKER = Path(".vectr", "memory")
+# The folder of the notes that are shared through git, from the project's root.
+SHARED_NOTES = ".vectr/notes"
 
 _STORE_NAME = re.compile(r"[0-9a-f]{32}")
 

@@ -23,6 +23,7 @@ from ..store import Lock, LockTimeoutError, seconds_left
 from .places import (
     GIT_MARKER,
     PLAIN_MARKER,
+    SHARED_NOTES,
     PlaceRecord,
     folder_identity,
     has_tracked_marker,
@@ -53,13 +54,16 @@ class LocationError(VectrError):
 class Repository:
     """The project around a folder, as it was when this object was made: a git checkout, or a plain folder."""
 
-    def __init__(self, folder: Path) -> None:
-        """`folder` is any real path in it. Outside git, the nearest folder that has a memory is the root."""
+    def __init__(self, folder: Path, is_standalone: bool = False) -> None:
+        """`folder` is any real path in it. Outside git, the nearest folder that has a memory is the root.
+
+        A folder that `is_standalone` is the root, whatever lies around it.
+        """
         self._folder = folder
         # The state of each file that matters, from before it was read. The key is the arguments of `_file_state`.
         self._watched: dict[tuple[str, bool], object] = {}
         self._watch(folder)
-        self.root, self.git_folder = self._find_root()
+        self.root, self.git_folder = (folder, None) if is_standalone else self._find_root()
         self._common = common_folder(self.git_folder) if self.git_folder else None
         self._marker = self._common / GIT_MARKER if self._common else self.root / PLAIN_MARKER
         self._place_file = place_file_name(self._marker)
@@ -81,6 +85,11 @@ class Repository:
             with contextlib.suppress(GitError):
                 head = f"ref: {Git(self.root).output('symbolic-ref', 'HEAD')}".strip()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
+
+    @property
+    def has_shared_notes(self) -> bool:
+        """Whether the checkout has a folder of shared notes, or something in its place."""
+        return os.path.lexists(self.root / SHARED_NOTES)
 
     def named_store(self) -> Path | None:
         """The store that the marker names. It is quick, and writes nothing."""

@@ -14,6 +14,7 @@ from .model import (
     Priority as Priority,
     Provenance as Provenance,
     Scope as Scope,
+    SharedFile as SharedFile,
     State as State,
     Trigger as Trigger,
     parse_triggers as parse_triggers,
@@ -27,6 +28,15 @@ from .read import (
     anchored_to as anchored_to,
 )
 from .render import NoteText as NoteText, age as age, body as body, date as date, inline as inline
-from .repository import NOTES as NOTES, TIMELINE as TIMELINE, NoteTransaction as NoteTransaction
-from .trust import distrust as distrust
+from .repository import (
+    CHECKOUTS as CHECKOUTS,
+    NOTES as NOTES,
+    PRIVATE as PRIVATE,
+    SHARED as SHARED,
+    TIMELINE as TIMELINE,
+    NoteNotFoundError as NoteNotFoundError,
+    NoteTransaction as NoteTransaction,
+    existing_ids as existing_ids,
+)
+from .trust import authorize as authorize, distrust as distrust
 from .write import SavedNote as SavedNote

@@ -12,9 +12,20 @@ from ...pipeline import settings
 from ..audit import audit
 from ..location import repository_stores
 from ..replays import purge_replays
-from ..store import EVERYTHING, Collection, RecoveryCopy, Store, StoreError, created, with_ids
+from ..store import Collection, RecoveryCopy, Store, StoreError, created, with_ids
 from .model import Actor, Note
-from .repository import NOTES, PINNED, SNAPSHOTS, TIMELINE, NoteRepository, NoteTransaction, of_class
+from .repository import (
+    CHECKOUTS,
+    NOTES,
+    PINNED,
+    PRIVATE,
+    SHARED,
+    SNAPSHOTS,
+    TIMELINE,
+    NoteRepository,
+    NoteTransaction,
+    of_class,
+)
 from .trust import authorize, is_allowed
 
 # What a wipe erases with the notes. The map's summary and the run-time calls describe the code, and stay.
@@ -36,7 +47,7 @@ class Wiped(NamedTuple):
 def forget(repository: NoteRepository, note_id: int, actor: Actor) -> bool:
     """Erase a note. Returns whether there was one."""
     if actor == "human":
-        return _forget_everywhere(repository.memory.store, note_id)
+        return _forget_everywhere(repository, note_id)
     # An agent does not reach into the recovery copy for a note that is only there: it may be a person's.
     with repository.writing() as transaction:
         note = transaction.get_if_present(note_id)
@@ -46,13 +57,13 @@ def forget(repository: NoteRepository, note_id: int, actor: Actor) -> bool:
         return transaction.erase([note_id]) > 0
 
 
-def _forget_everywhere(store: Store, note_id: int) -> bool:
+def _forget_everywhere(repository: NoteRepository, note_id: int) -> bool:
     """Erase a note from the store, and from the recovery copy, which may be the only place that still has it."""
-    was_in_copy = _forget_in_recovery_copy(store, note_id)
-    with store.writing() as stored:
+    was_in_copy = _forget_in_recovery_copy(repository.memory.store, note_id)
+    with repository.writing() as transaction:
         if was_in_copy:
-            stored.ask_for_scrub()
-        return NoteTransaction(stored).erase([note_id]) > 0 or was_in_copy
+            transaction.stored.ask_for_scrub()
+        return transaction.erase([note_id]) > 0 or was_in_copy
 
 
 def _forget_in_recovery_copy(store: Store, note_id: int) -> bool:
@@ -81,7 +92,7 @@ def wipe(store: Store, actor: Actor = "human", *, keep_copy: bool = False) -> Wi
     """Erase every note that the actor may, with the snapshots, episodes, arcs and ledgers.
 
     With `keep_copy`, they first go to the recovery copy, and nothing is erased if that fails. Without it, the
-    recovery copy is erased too.
+    recovery copy is erased too. Shared notes stay, since their files do.
     """
     copy = store.recovery_copy
     with store.explaining("Nothing was erased"), store.guarding_copies():
@@ -91,7 +102,8 @@ def wipe(store: Store, actor: Actor = "human", *, keep_copy: bool = False) -> Wi
             with store.reading() as stored:
                 # Chosen under the lock, so that a note which has just become a person's is spared.
                 spared = _spared_ids(stored.collection(NOTES), actor)
-                notes = stored.collection(NOTES).ids(~with_ids(spared) if spared else EVERYTHING)
+                notes = stored.collection(NOTES).ids(~SHARED & ~with_ids(spared))
+                deleted = len(stored.collection(NOTES).passing(notes, PRIVATE))
                 others = [item for name in _WIPED_WITH_NOTES for item in stored.collection(name).ids()]
             if not keep_copy:
                 copy.discard()
@@ -99,10 +111,13 @@ def wipe(store: Store, actor: Actor = "human", *, keep_copy: bool = False) -> Wi
                 with store.explaining(f"Nothing was erased, since the recovery copy {copy.path} could not be made"):
                     copy.keep(db, notes + others)
             with store.writing() as stored:
-                for name in _WIPED_WITH_NOTES:
+                for name in (*_WIPED_WITH_NOTES, CHECKOUTS):
                     stored.collection(name).erase_all()
                 items = stored.collection(NOTES)
-                deleted = items.erase(notes) if spared else items.erase_all()
+                if spared:
+                    items.erase(notes)
+                else:
+                    items.erase_all()
                 stored.spare_recovery_copy()
     return Wiped(deleted, copy.path if copy.exists() else None, spared=len(spared))
 
@@ -111,7 +126,7 @@ def _spared_ids(notes: Collection, actor: Actor) -> list[int]:
     """The item ids of the notes that the actor may not forget. A person's wipe reads no note, so none can stop it."""
     if actor == "human":
         return []
-    return [item.id for item in notes.find() if not is_allowed(actor, "forget", Note.of(item))]
+    return [item.id for item in notes.find(~SHARED) if not is_allowed(actor, "forget", Note.of(item))]
 
 
 def purge_expired(store: Store) -> None:
@@ -122,13 +137,12 @@ def purge_expired(store: Store) -> None:
     days = settings.notes_ttl_days()
     if days is None:
         return
-    expired = created("<", time.time() - days * 86_400) & ~of_class("directive") & ~PINNED
+    expired = created("<", time.time() - days * 86_400) & ~of_class("directive") & ~PINNED & ~SHARED
     with store.reading() as stored:
-        if not NoteTransaction(stored).items.ids(expired, limit=1):
+        if not stored.collection(NOTES).ids(expired, limit=1):
             return
     with store.writing() as stored:
-        transaction = NoteTransaction(stored)
-        count = transaction.erase([note.id for note in transaction.find(expired)])
+        count = NoteTransaction(stored).erase([int(item.key) for item in stored.collection(NOTES).find(expired)])
     audit("purge", deleted=count, days=days)
 
 

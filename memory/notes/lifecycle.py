@@ -41,6 +41,10 @@ def pin(note: Note, pinned: bool, actor: Actor) -> None:
 
 def promote(note: Note, to: str, actor: Actor) -> None:
     """Raise the note's provenance by one step. A person's note has no next step, so this never changes one."""
+    if note.shared:
+        raise PromotionError(
+            f"Note #{note.id} is shared, so it is the repository's word. To make it your own, unshare it first."
+        )
     if to == "human" and not is_allowed(actor, "confirm", note):
         raise PromotionError("Only a person may promote a note to human (vectr promote).")
     step = _NEXT_PROVENANCE.get(note.provenance)

@@ -16,7 +16,8 @@ from ..store import Item, Scalar
 Kind = Literal["directive", "gotcha", "operational", "task", "finding", "reference", "decision"]
 Priority = Literal["high", "medium", "low"]
 Scope = Literal["workspace", "repo", "branch", "session", "path-subtree"]
-Provenance = Literal["auto", "agent", "user-stated", "human"]
+# A note has `repository` exactly while it is shared.
+Provenance = Literal["auto", "agent", "user-stated", "human", "repository"]
 State = Literal["active", "superseded", "revoked", "expired"]
 Actor = Literal["agent", "human", "system"]
 EventName = Literal["session-start", "prompt-submit", "pre-edit", "pre-run", "pre-commit", "post-compaction"]
@@ -104,6 +105,17 @@ class HistoryEntry(msgspec.Struct, omit_defaults=True):
     other_note: int | None = None
 
 
+class SharedFile(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The file in the repository that holds a shared note."""
+
+    # The same in every clone, unlike the note's id.
+    identity: str
+    # From the repository's root.
+    path: str
+    # Whether the file says that an agent wrote the note. Any other counts as some person's.
+    is_by_agent: bool = False
+
+
 class Note(msgspec.Struct, omit_defaults=True):
     """A saved piece of knowledge. This is the stored and exported form: add fields, and change no name or default."""
 
@@ -131,6 +143,8 @@ class Note(msgspec.Struct, omit_defaults=True):
     # Signatures of the errors that it was distilled from.
     errors: list[str] = []
     history: list[HistoryEntry] = []
+    # None for a private note.
+    shared: SharedFile | None = None
 
     @property
     def shown_title(self) -> str:
@@ -161,14 +175,22 @@ class Note(msgspec.Struct, omit_defaults=True):
         return self.provenance in ("human", "user-stated")
 
     @property
-    def delivery_order(self) -> tuple[int, int, int]:
-        """A sort key: by kind, then by priority, then newest first."""
-        return _KIND_ORDER.index(self.kind), PRIORITIES.index(self.priority), -self.id
+    def is_protected(self) -> bool:
+        """Whether only a person may change it: it is this user's own, or some person's in the repository."""
+        return not self.shared.is_by_agent if self.shared else self.provenance == "human"
+
+    @property
+    def delivery_order(self) -> tuple[int, bool, int, int]:
+        """A sort key: by kind, then private before shared, then by priority, then newest first.
+
+        So a repository cannot use up the budget before the user's own rules have come.
+        """
+        return _KIND_ORDER.index(self.kind), self.shared is not None, PRIORITIES.index(self.priority), -self.id
 
     @property
     def flag(self) -> HistoryEntry | None:
         """An agent's open concern about a person's note. It is closed when a person next acts on the note."""
-        if self.provenance != "human" or self.state != "active":
+        if not self.is_protected or self.state != "active":
             return None
         for entry in reversed(self.history):
             if entry.event == "flagged":

@@ -163,7 +163,7 @@ class Notes(NoteRepository):
         with self.reading() as transaction:
             latest = []
             for snapshot in transaction.snapshots(limit):
-                present = transaction.items.keys_among(map(str, snapshot.notes))
-                remaining = [note_id for note_id in snapshot.notes if str(note_id) in present]
+                present = transaction.present(snapshot.notes)
+                remaining = [note_id for note_id in snapshot.notes if note_id in present]
                 latest.append(snapshot._replace(notes=remaining))
             return latest, transaction.stored.collection(SNAPSHOTS).count()

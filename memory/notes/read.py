@@ -17,7 +17,9 @@ from .repository import (
     FLAGGED,
     NOTES,
     PINNED,
+    PRIVATE,
     RECALLABLE,
+    SHARED,
     NoteRepository,
     NoteTransaction,
     of_class,
@@ -80,7 +82,10 @@ def recall_notes(repository: NoteRepository, asked: NoteQuery) -> RecalledNotes:
         pins = []
         if not asked.kind:
             most_pins = min(_MOST_PINS, max(1, asked.limit // 5))
-            pins = transaction.find(PINNED & ACTIVE & visible_to(asked.sessions), "newest", most_pins)
+            pinned = PINNED & ACTIVE & visible_to(asked.sessions)
+            # A repository's pins take only the places that the user's own leave.
+            pins = transaction.find(pinned & PRIVATE, "newest", most_pins)
+            pins += transaction.find(pinned & SHARED, "newest", most_pins - len(pins))
     others = [note for note in found if note not in pins]
     room = max(1, asked.limit - len(pins))
     return RecalledNotes(

@@ -16,13 +16,14 @@ from .model import Note
 _CAVEATS = {
     "human": "Written or confirmed by the user.",
     "user-stated": "Stated by the user, and recorded by an agent.",
+    "repository": "The repository's word, as its CLAUDE.md is; not this user's own.",
     "agent": "An agent's note; verify it before relying on it.",
     "auto": "Captured automatically and never reviewed; it has no authority.",
 }
 _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3_600), ("m", 60))
 _SHOWN_CHANGES = 3
 _SHOWN_HISTORY = 20
-_LABEL = re.compile(r"\[( {0,3}(?:human|user-stated|agent|auto)\b[^\[\]]{0,20})\]", re.IGNORECASE)
+_LABEL = re.compile(r"\[( {0,3}(?:human|user-stated|repository|agent|auto)\b[^\[\]]{0,20})\]", re.IGNORECASE)
 # Whatever opens or closes a note in any of our replies, as `_skeleton` leaves it.
 _FRAMING = re.compile(
     r"\[#?\d{1,20}\](?:\[[a-z]{3,6}\]\[|[a-z]{4,11}/(?:high|medium|low))|note#?\d{1,20}\([a-z]{4,11},"
@@ -42,7 +43,8 @@ class NoteText:
 
     def line(self, note: Note, dated: bool = False) -> str:
         """The note's index line. It shows the note's age, or its date if `dated`."""
-        agent = f" ({inline(note.agent)})" if note.agent else ""
+        source = "repository" if note.shared else note.agent
+        agent = f" ({inline(source)})" if source else ""
         when = date(note.created) if dated else age(note.created)
         pin = " [PINNED]" if note.pinned else ""
         return (
@@ -91,6 +93,8 @@ class NoteText:
         """Lines for the note's anchors, triggers, branch and history. They are shown when it is recalled by id."""
         lines = [f"Anchor: {self.inspection.status(anchor)}" for anchor in note.declared_anchors]
         lines += [f"Trigger: {msgspec.json.encode(trigger).decode()}" for trigger in note.triggers]
+        if note.shared:
+            lines.append(f"Shared in: {note.shared.path}")
         if note.scope == "branch":
             lines.append(f"Branch: {note.branch}")
         for entry in note.history[-_SHOWN_HISTORY:]:

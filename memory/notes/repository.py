@@ -17,6 +17,8 @@ NOTES = "notes"
 SNAPSHOTS = "snapshots"
 # The record of deliveries, which memory.delivery writes. Each entry has its note's id in the label "note".
 TIMELINE = "timeline"
+# Which files each checkout's copies of shared notes were made from. memory.sharing writes it.
+CHECKOUTS = "checkouts"
 
 ACTIVE = ~has_label("state")
 REVOKED = label_is("state", "revoked")
@@ -26,6 +28,12 @@ COMMIT = has_label("commit")
 PINNED = has_label("pinned")
 FLAGGED = has_label("flagged")
 _TRIGGERABLE = has_label("cued")
+
+# memory.sharing keeps two more sorts of item among the notes. One is a checkout's copy of a shared note's file, which
+# has the note's id in the label `shared`. The other is the private note from which a file was made, set aside.
+# Both have the label `checkout`, and only a transaction of the checkout that it names sees them.
+SHARED = has_label("shared")
+PRIVATE = ~has_label("checkout")
 
 # Compactions take snapshots by themselves, and only so many of those are kept.
 _KEPT_AUTOMATIC_SNAPSHOTS = 20
@@ -37,8 +45,8 @@ _CacheKey = tuple[bytes, int, float]
 class NoteNotFoundError(VectrError):
     status, code = 404, "note_not_found"
 
-    def __init__(self, note_id: int) -> None:
-        super().__init__(f"Note #{note_id} not found.")
+    def __init__(self, note_id: int, advice: str = "") -> None:
+        super().__init__(f"Note #{note_id} not found. {advice}".rstrip())
 
 
 def of_class(kind: str | None = None, priority: str | None = None) -> Filter:
@@ -59,9 +67,17 @@ class NoteTransaction:
     A note has two numbers: its id, which users see and which is its item's key, and the id of that item in the store.
     """
 
-    def __init__(self, stored: Transaction) -> None:
+    def __init__(self, stored: Transaction, checkout_key: str = "") -> None:
+        """With no `checkout_key`, it has the private notes alone."""
         self.stored = stored
         self.items = stored.collection(NOTES, searchable=True)
+        self.checkout_key = checkout_key
+        if self.items.has("checkout"):
+            self.hide_other_checkouts()
+
+    def hide_other_checkouts(self) -> None:
+        """Until some item has a checkout this is not needed, and every query is spared the test."""
+        self.items.hide(has_label("checkout") & ~label_is("checkout", self.checkout_key))
 
     def get(self, note_id: int) -> Note:
         """The note with this id. Raises NoteNotFoundError."""
@@ -71,13 +87,24 @@ class NoteTransaction:
         return note
 
     def get_if_present(self, note_id: int) -> Note | None:
-        item = self.items.get(str(note_id))
-        return None if item is None else Note.of(item)
+        return self.get_many([note_id]).get(note_id)
 
     def get_many(self, note_ids: Iterable[int]) -> dict[int, Note]:
         """The notes with these ids, by id. Those that are gone are left out."""
-        items = self.items.with_keys(str(note_id) for note_id in note_ids)
-        return {note.id: note for note in map(Note.of, items)}
+        items = self.items.with_keys(self._keys(note_ids))
+        visible = (item for item in items if item.labels.get("checkout") in (None, [self.checkout_key]))
+        return {note.id: note for note in map(Note.of, visible)}
+
+    def present(self, note_ids: Iterable[int]) -> set[int]:
+        """Those of these ids that a note has. Nothing is decrypted."""
+        return {int(key.partition("@")[0]) for key in self.items.keys_among(self._keys(note_ids))}
+
+    def copy_key(self, note_id: int) -> str:
+        """The key of this checkout's copy of a shared note."""
+        return f"{note_id}@{self.checkout_key}"
+
+    def _keys(self, note_ids: Iterable[int]) -> list[str]:
+        return [key for note_id in note_ids for key in (str(note_id), self.copy_key(note_id))]
 
     def load(self, item_ids: Iterable[int]) -> list[Note]:
         """The notes in these items, in the order given."""
@@ -101,16 +128,22 @@ class NoteTransaction:
         return ACTIVE & ~COMMIT & visible_to(sessions)
 
     def save(self, note: Note) -> Item:
-        """Add or replace a note. A new one gets its id here."""
+        """Add or replace a private note. A new one gets its id here."""
+        # An imported note can claim anything.
+        note.shared = None
+        if note.provenance == "repository":
+            note.provenance = "agent"
         note.id = note.id or self.items.next_number()
         return self.items.put(note.as_item())
 
     def erase(self, note_ids: list[int]) -> int:
         """Erase notes from the disk, with their entries in the timeline. Returns how many there were."""
-        items = self.items.with_keys(map(str, note_ids))
+        items = self.items.with_keys(self._keys(note_ids))
+        found = {int(item.key.partition("@")[0]) for item in items}
         timeline = self.stored.collection(TIMELINE)
-        timeline.erase(timeline.ids(label_is("note", *(int(item.key) for item in items))))
-        return self.items.erase(item.id for item in items)
+        timeline.erase(timeline.ids(label_is("note", *found)))
+        self.items.erase(item.id for item in items)
+        return len(found)
 
     def save_snapshot(self, snapshot: NoteSnapshot, is_automatic: bool = False) -> None:
         """Add a snapshot, and delete the automatic ones beyond the latest few."""
@@ -129,6 +162,13 @@ class NoteTransaction:
         """The latest snapshots, newest first."""
         items = self.stored.collection(SNAPSHOTS).find(order="newest", limit=limit)
         return [NoteSnapshot(item.key, item.text, item.created, **item.details) for item in items]
+
+
+def existing_ids(stored: Transaction, note_ids: list[int]) -> set[int]:
+    """Those of these ids that a private note has, or a shared note in any checkout."""
+    items = stored.collection(NOTES)
+    copies = items.labelled("shared", label_is("shared", *note_ids)) if note_ids else []
+    return {int(key) for key in items.keys_among(map(str, note_ids))} | {int(value) for value, _, _ in copies}
 
 
 class NoteRepository:
@@ -151,12 +191,17 @@ class NoteRepository:
     def writing(self) -> Iterator[NoteTransaction]:
         """A durable transaction. If it fails because an agent may not retire a person's note, that note is flagged."""
         try:
-            with self.memory.store.writing() as stored:
-                yield NoteTransaction(stored)
+            with self._write_transaction() as transaction:
+                yield transaction
         except HumanOnlyError as refusal:
             if refusal.concern:
                 self._flag(refusal.note_id, refusal.concern)
             raise
+
+    @contextmanager
+    def _write_transaction(self) -> Iterator[NoteTransaction]:
+        with self.memory.store.writing() as stored:
+            yield NoteTransaction(stored)
 
     @contextmanager
     def changing(self, note_id: int) -> Iterator[tuple[Note, NoteTransaction]]:
@@ -171,7 +216,7 @@ class NoteRepository:
         """The notes that a trigger could deliver, each with its item's id. They are cached and shared: change none."""
         items = transaction.items
         with self._cache_lock:
-            version = items.version
+            version = items.version, transaction.checkout_key
             if version != self._triggerable_version:
                 written = items.update_times(_TRIGGERABLE)
                 keys = {item_id: (items.epoch, item_id, updated) for item_id, updated in written}

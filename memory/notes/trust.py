@@ -8,8 +8,9 @@ from ..store import normalized
 from .model import Actor, Note, NoteError
 
 Action = Literal[
-    "anchor", "pin", "distill", "confirm", "unanchor", "unpin", "reinstate", "revoke", "supersede", "forget"
-]
+    "anchor", "pin", "distill", "confirm", "unanchor", "unpin", "reinstate", "revoke", "supersede", "forget",
+    "share", "share new", "unshare",
+]  # fmt: skip
 
 # These can only make a note be seen more often.
 _OPEN_TO_AGENTS = ("anchor", "pin", "distill")
@@ -45,10 +46,15 @@ class HumanOnlyError(NoteError):
 
 
 def is_allowed(actor: Actor, action: Action, note: Note) -> bool:
-    """Whether the actor may do this. The one rule: only a person makes, changes or retires a person's note."""
+    """Whether the actor may do this. The one rule: only a person makes, changes or retires a person's note.
+
+    Nor does an agent publish what the user said in private.
+    """
     if actor == "human" or action in _OPEN_TO_AGENTS:
         return True
-    return note.provenance != "human" and action != "confirm"
+    if action == "share":
+        return not note.claims_a_person
+    return not note.is_protected and action != "confirm"
 
 
 def authorize(actor: Actor, action: Action, note: Note, reason: str = "") -> None:

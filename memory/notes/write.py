@@ -48,6 +48,8 @@ class SavedNote:
     note: Note
     is_new: bool
     warnings: list[str]
+    # The notes that it superseded or contradicted.
+    retired: list[Note] = field(default_factory=list)
     related: list[SimilarNote] = field(default_factory=list)
     revoked: list[SimilarNote] = field(default_factory=list)
     resolved_arcs: list[int] = field(default_factory=list)
@@ -111,6 +113,7 @@ def save(
             lifecycle.refuse_second_successor(transaction, wrong, saved)
             lifecycle.revoke(wrong, f"contradicted by note #{saved.id}", actor, corrected_by=saved.id)
             transaction.save(wrong)
+        outcome.retired = [each for each in (outdated, wrong) if each]
         if outcome.is_new:
             item = transaction.save(saved)
             if model and vector is not None:
@@ -140,6 +143,8 @@ def _embed(memory: Memory, note: Note) -> "tuple[recall.CalibratedModel | None, 
 def _find_duplicate(transaction: NoteTransaction, note: Note, ignored: Container[int | None]) -> Note | None:
     """An active note with the same text, which applies wherever the new one would."""
     for other in transaction.with_text(note.content):
+        if other.shared and note.claims_a_person:  # The user's own word must not depend on the repository's file.
+            continue
         if other.state == "active" and other.id not in ignored and _restriction(other) in (None, _restriction(note)):
             return other
     return None
@@ -204,7 +209,8 @@ def _terms(note: Note) -> set[str]:
     return set(analyze(note.content[:10_000]))
 
 
-# A person's edits. New content makes a new note, so that what was once believed stays on record.
+# A person's edits. New content makes a new note, so that what was once believed stays on record. A shared note is
+# changed in place instead, since git keeps that record.
 
 
 class EditConflictError(NoteError):
@@ -232,6 +238,11 @@ def prepare_edit(checkout: Checkout, base: Note | None, edited: Note, allow_sens
         return NoteEdit(base, edited)
     successor = replace(edited, id=0, provenance="human", history=[], anchors=_fresh_anchors(checkout, base, edited))
     prepare(checkout, successor, "human", allow_sensitive)
+    if base and base.shared:
+        shared = replace(base.shared, is_by_agent=False)
+        rewritten = replace(edited, anchors=successor.anchors, shared=shared)
+        rewritten.record("edited", "human")
+        return NoteEdit(base, rewritten)
     return NoteEdit(base, successor)
 
 

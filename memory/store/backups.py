@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -18,14 +19,21 @@ from .migrations import ANALYZER_COUNTER, migrate, version_of
 from .store import Store
 
 
-def back_up(store: Store, target: Path) -> None:
-    """Copy the store to a new file."""
+def back_up(store: Store, target: Path, trim: Callable[[Transaction], bool] = lambda _: False) -> None:
+    """Copy the store to a new file. `trim` deletes from the copy what is only a cache, and says if there was any."""
     if target.exists():
         raise VectrError(f"{target} exists. Name a new file, so that nothing is overwritten.")
     if not target.parent.is_dir():
         raise VectrError(f"The folder {target.parent} does not exist.")
-    with store.explaining(f"No backup was written to {target}"), store.connection() as db:
-        files.copy_to(db, target)
+    with (
+        store.explaining(f"No backup was written to {target}"),
+        store.connection() as db,
+        files.drafting_copy(db, target) as copy,
+    ):
+        with database.transaction(copy):
+            was_trimmed = trim(Transaction(copy, store.passphrase))
+        if was_trimmed:
+            erasure.rewrite(copy)
 
 
 def restore(folder: Path, source: Path) -> Path:

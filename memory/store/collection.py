@@ -75,6 +75,11 @@ class Collection:
         self.name = name
         row = db.execute("SELECT id, searchable FROM collections WHERE name = ?", (name,)).fetchone()
         self.id, self.searchable = row or (0, searchable)
+        self._hidden: Filter | None = None
+
+    def hide(self, hidden: Filter) -> None:
+        """Leave these items out of every search, list and count. Only `get`, `with_keys` and `load` find them."""
+        self._hidden = hidden
 
     def total(self, column: Literal["size", "length", "revision"]) -> int:
         """A running total: the number of items, of their terms, or of the changes to them."""
@@ -98,7 +103,9 @@ class Collection:
 
     def with_text(self, text: str) -> list[Item]:
         """The items with this text, ignoring differences of white space."""
-        return self._items("digest = ? AND +collection = ? ORDER BY id", self.cipher.digest(normalized(text)), self.id)
+        shown = self._visible(EVERYTHING).test
+        condition = f"digest = ? AND +collection = ? AND {shown.text} ORDER BY id"
+        return self._items(condition, self.cipher.digest(normalized(text)), self.id, *shown.parameters)
 
     def load(self, ids: Iterable[int]) -> list[Item]:
         """The items with these ids, in the order given. Those that are gone are left out."""
@@ -121,12 +128,16 @@ class Collection:
 
     def count(self, where: Filter = EVERYTHING) -> int:
         """How many items pass a filter."""
-        return self.total("size") if where is EVERYTHING else self._select("count(*)", where)[0][0]
+        if where is not EVERYTHING:
+            return self._select("count(*)", where)[0][0]
+        hidden = self._select_among_all("count(*)", self._hidden)[0][0] if self._hidden else 0
+        return self.total("size") - hidden
 
     def keys_among(self, keys: Iterable[str]) -> set[str]:
         """Those of these keys that some item has."""
-        query = f"SELECT key FROM items WHERE collection = ? AND key IN {LISTED}"
-        return {key for (key,) in self.db.execute(query, (self.id, listed(keys)))}
+        shown = self._visible(EVERYTHING).test
+        query = f"SELECT key FROM items WHERE collection = ? AND key IN {LISTED} AND {shown.text}"
+        return {key for (key,) in self.db.execute(query, (self.id, listed(keys), *shown.parameters))}
 
     def has(self, label: str) -> bool:
         """Whether any item has this label."""
@@ -139,6 +150,7 @@ class Collection:
 
     def passing(self, ids: Iterable[int], where: Filter) -> set[int]:
         """Those of these ids whose items pass a filter."""
+        where = self._visible(where)
         query = f"SELECT id FROM items WHERE id IN {LISTED} AND +collection = {self.id} AND {where.test.text}"
         return {each for (each,) in self.db.execute(query, (listed(ids), *where.test.parameters))}
 
@@ -150,6 +162,7 @@ class Collection:
 
     def labelled(self, name: str, where: Filter = EVERYTHING) -> list[tuple[Scalar, int, float]]:
         """A row for each value of a label on each item: the value, the item's id, and its creation time."""
+        where = self._visible(where)
         query = f"""SELECT value, id, created FROM labels AS shown JOIN items ON id = shown.item
             WHERE shown.collection = ? AND shown.name = ? AND {where.test.text}"""
         return self.db.execute(query, (self.id, name, *where.test.parameters)).fetchall()
@@ -244,7 +257,13 @@ class Collection:
             items.append(Item(key, text, heading, details, labels, created=created, updated=updated, id=item_id))
         return items
 
+    def _visible(self, where: Filter) -> Filter:
+        return where & ~self._hidden if self._hidden else where
+
     def _select(self, columns: str, where: Filter, ending: str = "") -> list[Any]:
+        return self._select_among_all(columns, self._visible(where), ending)
+
+    def _select_among_all(self, columns: str, where: Filter, ending: str = "") -> list[Any]:
         """These columns of the items that pass a filter, starting from its most selective index."""
         among = Sql("collection = {collection}")
         if source := self._most_selective(where.index_queries):

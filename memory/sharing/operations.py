@@ -1,0 +1,247 @@
+"""`CheckoutNotes`: the private notes together with one checkout's shared ones, and moving notes between the two."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from ...pipeline.errors import VectrError
+from ...pipeline.workspace import Git, GitError
+from ..anchors import Anchor, Checkout
+from ..location import SHARED_NOTES
+from ..memory import Memory
+from ..notes import SHARED, Actor, Note, Notes, NoteTransaction, SharedFile, authorize
+from ..store import StoreError
+from .baselines import is_secret, with_any_line_ends
+from .copies import CatchUp
+from .folder import FolderListing, NotesFolder, Problem, SharingError
+from .ignore_rules import show_to_git
+from .note_format import default_scope, fields_of, is_inside, tidy
+from .transaction import SharingTransaction, checked_text
+
+# A listing that took longer than this, as of thousands of files, serves reads for a multiple of the time that it took.
+_SLOW_LISTING_SECONDS = 0.02
+_REUSE_MULTIPLE = 20
+_LONGEST_REUSE_SECONDS = 2
+
+
+@dataclass
+class SharingOutcome:
+    """What sharing or unsharing did."""
+
+    # Each note as it is now, in the order asked for.
+    notes: list[Note] = field(default_factory=list)
+    # By the note's id, the file that was made or removed.
+    paths: dict[int, str] = field(default_factory=dict)
+    # The ids of those that changed.
+    changed: list[int] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+class CheckoutNotes(Notes):
+    """Notes whose every transaction first catches up with the checkout's shared files."""
+
+    def __init__(self, memory: Memory, checkout: Checkout) -> None:
+        super().__init__(memory, checkout)
+        self._folder = NotesFolder(checkout.repository.root)
+        # The last listing, and until when it may be used again.
+        self._listing = FolderListing(), 0.0
+        self._failure = ""
+
+    def share(self, note_ids: list[int], actor: Actor, is_author: bool = False) -> SharingOutcome:
+        """Move private notes into files: all of them, or none. `is_author` says that this very call wrote them."""
+        with self.reading() as transaction:
+            asked = [transaction.get(note_id) for note_id in dict.fromkeys(note_ids)]
+        outcome = SharingOutcome()
+        published = {}
+        for note in asked:
+            if not note.shared:
+                authorize(actor, "share new" if is_author else "share", note)
+                published[note.id] = self.publishable(note, outcome.remarks)
+                published[note.id].record("shared", actor)
+
+        with self.writing() as transaction:
+            assert isinstance(transaction, SharingTransaction)
+            for note in asked:
+                if note.id in published:
+                    if transaction.get(note.id) != note:
+                        raise SharingError(f"Nothing was shared: note #{note.id} was changed just now. Try again.")
+                    note = transaction.share(note, published[note.id])
+                    outcome.changed.append(note.id)
+                assert note.shared
+                outcome.notes.append(note)
+                outcome.paths[note.id] = note.shared.path
+            is_encrypted = transaction.stored.is_encrypted
+
+        if is_encrypted and outcome.changed:
+            outcome.remarks.append("Your memory is encrypted, but a shared note's file is plain text.")
+        if self.checkout.repository.git_folder:
+            outcome.remarks += show_to_git(self.checkout.repository.root, list(outcome.paths.values()))
+        else:
+            outcome.remarks.append("Warning: this folder is no git repository, so nothing travels until it is one.")
+        return outcome
+
+    def publishable(self, note: Note, remarks: list[str]) -> Note:
+        """A private note as it would be shared, without what is this user's own. Raises if it cannot be shared."""
+        name = f"note #{note.id}" if note.id else "the note"
+        if note.scope == "session":
+            raise SharingError(f"Nothing was shared: {name} belongs to one session. Save it with another scope.")
+        if note.state not in ("active", "revoked"):
+            raise SharingError(f"Nothing was shared: {name} is {note.state}.")
+        if note.scope == "branch":
+            remarks.append(f"A shared {note.kind} applies on every branch that has its file.")
+        root = self.checkout.repository.root.as_posix()
+        published = replace(
+            note,
+            content=tidy(note.content),
+            scope=default_scope(note.kind) if note.scope == "branch" else note.scope,
+            branch="",
+            session="",
+            agent="",
+            provenance="repository",
+            user_quote="",
+            anchors=self._publishable_anchors(note, remarks),
+            triggers=[replace(each, path=each.path.removeprefix(f"{root}/")) for each in note.triggers],
+            shared=SharedFile("draft", f"{SHARED_NOTES}/draft.md"),
+        )
+        self._folder.check_writable(f"{SHARED_NOTES}/draft.md")
+        try:
+            checked_text(published, "", fields_of(published, ""), is_rewritten=True)
+        except VectrError as error:
+            cause = str(error).removeprefix("Nothing was changed: ")
+            raise type(error)(f"Nothing was shared, because of {name}: {cause}") from None
+        return published
+
+    def unshare(self, note_ids: list[int], actor: Actor) -> SharingOutcome:
+        """Make shared notes private, and remove their files. A note that was shared here comes back without one too."""
+        outcome = SharingOutcome()
+        with self.writing() as transaction:
+            assert isinstance(transaction, SharingTransaction)
+            for note_id in dict.fromkeys(note_ids):
+                original = transaction.original(note_id)
+                note = transaction.get_if_present(note_id) or original or transaction.get(note_id)
+                if note.shared or original:
+                    authorize(actor, "unshare", note)
+                    shared = note.shared
+                    note = _made_private(transaction, note, original, outcome.remarks)
+                    note.record("unshared", actor)
+                    transaction.unshare(note, shared)
+                    outcome.changed.append(note_id)
+                    if shared:
+                        outcome.paths[note_id] = shared.path
+                outcome.notes.append(note)
+        return outcome
+
+    def shared_count(self) -> int:
+        """How many shared notes the checkout has, in any state."""
+        with self.reading() as transaction:
+            return transaction.items.count(SHARED)
+
+    def problems(self) -> list[Problem]:
+        """What is wrong with the checkout's shared files."""
+        catch_up = CatchUp(self.checkout, self._recent_listing())
+        if not self._catch_up(catch_up):
+            return [Problem(SHARED_NOTES, f"its files changed, and memory cannot take that in. {self._failure}")]
+        with self.memory.store.reading() as stored:
+            return catch_up.problems(stored)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[NoteTransaction]:
+        # Copies that are behind their files may be revoked or gone, so they are not shown.
+        is_current = self._catch_up(CatchUp(self.checkout, self._recent_listing()))
+        with self.memory.store.reading() as stored:
+            yield SharingTransaction(stored, self.checkout, None if is_current else "")
+
+    @contextlib.contextmanager
+    def _write_transaction(self) -> Iterator[NoteTransaction]:
+        self._catch_up(CatchUp(self.checkout, self._folder.listing()))
+        try:
+            with self.memory.store.writing() as stored:
+                # Another writer may have changed a file while this one waited for the lock.
+                catch_up = CatchUp(self.checkout, self._folder.listing())
+                if catch_up.is_due(stored):
+                    catch_up.apply(stored)
+                transaction = SharingTransaction(stored, self.checkout)
+                yield transaction
+                transaction.write_files()
+            transaction.remove_files()
+        finally:
+            self._listing = FolderListing(), 0.0
+
+    def _recent_listing(self) -> FolderListing:
+        listing, valid_until = self._listing
+        started = time.monotonic()
+        if started >= valid_until:
+            listing = self._folder.listing()
+            took = time.monotonic() - started
+            if took > _SLOW_LISTING_SECONDS and len(listing.signatures) > 500:
+                self._listing = listing, started + min(_REUSE_MULTIPLE * took, _LONGEST_REUSE_SECONDS)
+        return listing
+
+    def _catch_up(self, catch_up: CatchUp) -> bool:
+        """Bring the copies up to date. False if they are behind, and the store cannot be written to."""
+        store = self.memory.store
+        with store.reading() as stored:
+            if not catch_up.is_due(stored):
+                return True
+            records = catch_up.records(stored)
+        catch_up.read_ahead(records)
+        try:
+            with store.writing(durable=False) as stored:
+                if catch_up.is_due(stored):
+                    catch_up.apply(stored)
+        except StoreError as error:
+            self._failure = str(error).removeprefix("Nothing was saved: ").rstrip(".")
+            return False
+        return True
+
+    def _publishable_anchors(self, note: Note, remarks: list[str]) -> list[Anchor]:
+        """The anchors that another clone can check. An inferred one to a file that is not in git is dropped."""
+        ignored: set[str] = set()
+        inside = [anchor.path for anchor in note.anchors if is_inside(anchor.path)]
+        if inside and self.checkout.repository.git_folder:
+            with contextlib.suppress(GitError):  # As for a path in a submodule.
+                ignored = Git(self.checkout.repository.root).ignored(inside)
+        anchors = []
+        for anchor in note.anchors:
+            is_local = anchor.path in ignored or not is_inside(anchor.path) or is_secret(anchor.path)
+            if anchor.origin == "declared" or not is_local:
+                anchors.append(with_any_line_ends(self.checkout, anchor))
+            if anchor.origin == "declared" and anchor.path in ignored:
+                remarks.append(f"Warning: git ignores {anchor.path}, so a note on it is stale in other clones.")
+        return anchors
+
+
+def _made_private(transaction: NoteTransaction, note: Note, original: Note | None, remarks: list[str]) -> Note:
+    """The private note to stand for a shared one. It is a person's again only if it still says what they said."""
+    if note.shared is None:
+        return note
+    private = replace(note, provenance="agent", shared=None)
+    if original is None:
+        return private
+    if (tidy(original.content), original.title, original.kind) != (note.content, note.title, note.kind):
+        earlier = replace(original, id=0, state="superseded", superseded_by=note.id)
+        earlier.record("superseded", "system", "its shared file was edited", other_note=note.id)
+        transaction.save(earlier)
+        remarks.append(
+            f"Note #{note.id} was edited while it was shared. What you first shared is kept as #{earlier.id}."
+        )
+        return private
+    names = {anchor.name for anchor in note.anchors}
+    left_behind = [each for each in original.anchors if each.origin != "declared" and each.name not in names]
+    since = max((entry.at for entry in original.history), default=0)
+    return replace(
+        private,
+        content=original.content,
+        created=original.created,
+        scope=original.scope if original.scope == "branch" else note.scope,
+        branch=original.branch,
+        session=original.session,
+        agent=original.agent,
+        provenance=original.provenance,
+        user_quote=original.user_quote,
+        anchors=note.anchors + left_behind,
+        history=original.history + [each for each in note.history if each.at > since and each.event != "created"],
+    )

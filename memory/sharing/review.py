@@ -1,0 +1,110 @@
+"""Checking a checkout's shared notes against its code, for CI and review. It reads the files, and needs no store."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...pipeline.errors import VectrError
+from ...pipeline.workspace import Git
+from ..anchors import AnchorStatus, Checkout, Inspection
+from ..notes import Note, SharedFile
+from .baselines import checkout_at
+from .copies import CatchUp
+from .folder import NotesFolder, Problem
+
+
+class StaleNote(NamedTuple):
+    """A shared note, and what has changed in its code."""
+
+    note: Note
+    changes: list[AnchorStatus]
+
+    @property
+    def file(self) -> SharedFile:
+        assert self.note.shared
+        return self.note.shared
+
+
+@dataclass
+class Review:
+    """What a check found."""
+
+    # How many active notes there are.
+    checked: int
+    problems: list[Problem]
+    stale: list[StaleNote] = field(default_factory=list)
+    # Those that the change is not to blame for.
+    stale_before: list[StaleNote] = field(default_factory=list)
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.stale) or not all(problem.is_loaded for problem in self.problems)
+
+
+def review(checkout: Checkout, base: str | None) -> Review:
+    """Find the active shared notes that are stale. With a `base`, only those that the work since it made so count."""
+    root = checkout.repository.root
+    fork = None if base is None else _fork_point(checkout, base)
+    notes, problems = CatchUp(checkout, NotesFolder(root).listing()).read_all()
+    active = [note for note in notes if note.state == "active"]
+    inspection = Inspection(checkout)
+    stale = [StaleNote(note, changes) for note in active if (changes := inspection.stale(note.anchors))]
+    found = Review(len(active), problems)
+    if fork is None or not stale:
+        found.stale = stale
+        return found
+
+    # A file that is gone may have been followed to another name, before the change or in it.
+    paths = [path for each in stale for change in each.changes for path in (change.anchor.path, change.path)]
+    paths += [each.file.path for each in stale]
+    paths += _renamed_from(Git(root), fork, set(paths))
+    with checkout_at(checkout, fork, paths) as past:
+        inspection_then = Inspection(past)
+        for note, changes in stale:
+            earlier = _note_at_fork(past, note)
+            new = [
+                change
+                for change in changes
+                if not inspection_then.status(change.anchor).change or not _was_there(change, earlier)
+            ]
+            (found.stale if new else found.stale_before).append(StaleNote(note, new or changes))
+    return found
+
+
+def _fork_point(checkout: Checkout, base: str) -> str:
+    """The commit at which the checkout's history left the base's."""
+    if checkout.repository.git_folder is None:
+        raise VectrError(f"--base needs a git repository, and {checkout.repository.root} is none.")
+    git = Git(checkout.repository.root)
+    commit = git.commit_named(base)
+    if commit is None:
+        raise VectrError(f"Git knows no commit {base[:200]!r}. In a shallow clone, fetch it first.")
+    fork = git.lookup("merge-base", commit, "HEAD")
+    if fork is None:
+        raise VectrError(f"{base} and HEAD have no commit in common. In a shallow clone, fetch more history first.")
+    return fork.strip()
+
+
+def _renamed_from(git: Git, fork: str, paths: set[str]) -> list[str]:
+    """The names at the fork of those of these files that have been renamed since."""
+    fields = git.output("diff", "-z", "--name-status", "--find-renames", "--diff-filter=R", fork, "--").split("\0")
+    return [old for old, new in zip(fields[1::3], fields[2::3], strict=False) if new in paths]
+
+
+def _note_at_fork(past: Checkout, note: Note) -> Note | None:
+    """The note as it was at the fork. None if it was not there, or not in use."""
+    assert note.shared
+    try:
+        earlier = NotesFolder(past.repository.root).read(note.shared.path).note
+    except ValueError:
+        return None
+    return earlier if earlier.state == "active" else None
+
+
+def _was_there(change: AnchorStatus, earlier: Note | None) -> bool:
+    """Whether the note had this anchor at the fork, tied to the same code. If not, the change itself brought it."""
+    if earlier is None:
+        return False
+    anchor = next((each for each in earlier.anchors if each.name == change.anchor.name), None)
+    if anchor is None:
+        return change.anchor.origin == "mentioned"
+    return not anchor.checked or anchor.subject == change.anchor.subject
