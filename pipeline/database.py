@@ -33,11 +33,13 @@ def connect(path: Path, read_only: bool = False) -> sqlite3.Connection:
         isolation_level=None,
         check_same_thread=False,
     )
-    if read_only:
-        connection.executescript("PRAGMA query_only = ON")
-    else:
-        # A batch's pages should not spill, nor a trigger's journal go to a file.
-        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY")
+    # A batch's pages should not spill, nor a trigger's journal go to a file.
+    for_writing = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY"
+    try:
+        connection.executescript("PRAGMA query_only = ON" if read_only else for_writing)
+    except sqlite3.Error:
+        connection.close()  # Or Windows could not delete the damaged file.
+        raise
     return connection
 
 

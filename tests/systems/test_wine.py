@@ -23,7 +23,8 @@ def wine():
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_under_wine(wine, file, tmp_path):
-    options = ["-m", "full or not full", "-p", "no:cacheprovider", "--basetemp", windows_path(tmp_path / "run")]
+    scratch = windows_path(tmp_path / "run")
+    options = ["-m", "full or not full", "--tb=short", "-p", "no:cacheprovider", f"--basetemp={scratch}"]
     environment = os.environ | {"HF_HUB_CACHE": windows_path(constants.HF_HUB_CACHE)}
     done = wine.run(wine.python, "-P", "-m", "pytest", *options, windows_path(file), cwd=ROOT, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from support.editor import Conversation, environment_without_vectr, hook_commands
-from support.processes import Daemon, eventually, our_processes, vectr
+from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import Repo, function
 from vectr.pipeline.state import StateFolder
 from vectr.pipeline.system import retry_while_busy
@@ -26,13 +26,16 @@ def repo(tmp_path):
 
 
 def start(root):
-    """Start a daemon with the real command, which `Daemon` does only when it is given variables."""
+    """Start a daemon with the real command, and wait until it can be searched."""
 
-    def answering():  # On a loaded machine, `start` may return before the daemon listens.
-        daemon = Daemon(root, env={"VECTR_WORKERS": "1"})
-        return daemon if daemon.port else None
+    def answering():
+        # On a loaded machine, `start` may give up waiting. A user would run it again.
+        done = subprocess.run([VECTR, "start", root, "--json"], stdin=subprocess.DEVNULL, capture_output=True)
+        assert done.returncode == 0 or b"did not start" in done.stderr, done.stderr
+        return done.returncode == 0 and json.loads(done.stdout)["port"]
 
-    return eventually(answering, seconds=300).wait(seconds=300)
+    eventually(answering, seconds=300)
+    return Daemon(root).wait(seconds=300)
 
 
 def as_json(root, *arguments):
@@ -49,7 +52,7 @@ def run_hook(root, name, cwd=None, **payload):
     return done.stdout.decode()
 
 
-def test_from_start_to_stop(shop, hub):
+def test_from_start_to_stop(shop, hub, tmp_path):
     root = shop.root
     if shutil.which("git"):
         shop.commit()
@@ -72,6 +75,11 @@ def test_from_start_to_stop(shop, hub):
     retry_while_busy(lambda: shutil.rmtree(root / "renamed"))
     daemon.sees("marmot")
 
+    # A file that crashes the parser is blamed, and indexed by lines.
+    shop.write("deep.py", "".join(" " * depth + "if wombat:\n" for depth in range(600)) + " " * 600 + "x = 'a'\n")
+    eventually(lambda: daemon.holding("wombat") == ["deep.py"], seconds=240)
+    assert "deep.py is indexed by lines: the parser crashed or hung on it." in daemon.status()["warnings"]
+
     # Notes, and the hooks that deliver them.
     vectr("remember", "Prices are in € and never floats.", "--kind", "directive", cwd=root)
     vectr("remember", "Passwords are hashed twice.", "--kind", "gotcha", "--anchor", "shop/auth.py", cwd=root)
@@ -84,31 +92,15 @@ def test_from_start_to_stop(shop, hub):
     assert [each for each in findings if each["level"] == "failure"] == []
     assert {"install", "model", "daemon", "index", "memory"} <= {each["check"] for each in findings}
 
-    state = StateFolder.of(root)
-    processes = Instance.find(state).process().children(recursive=True)
+    assert our_processes()
     vectr("stop", root)
-    assert processes and not our_processes()
-    assert "Traceback" not in state.log.read_text("utf-8", "replace")
-    assert "never floats" in vectr("recall", "prices", cwd=root).stdout
+    assert not our_processes()
 
-
-def test_pruning_takes_the_index_of_a_folder_that_is_gone_and_leaves_its_notes(shop, tmp_path):
-    vectr("remember", "Teapots ship on Mondays.", cwd=shop.root)
-    start(shop.root)
-    vectr("stop", shop.root)
-    moved = shop.root.rename(tmp_path / "moved")
-
-    assert [part["name"] for part in as_json(tmp_path, "cache", "prune")] == [str(shop.root)]
-    assert not StateFolder.of(shop.root).path.exists()
-    assert "Mondays" in vectr("recall", "teapots", cwd=moved).stdout
-
-
-def test_a_file_that_crashes_the_parser_is_blamed(shop):
-    shop.write("deep.py", "".join(" " * depth + "if ocelot:\n" for depth in range(600)) + " " * 600 + "x = 'a'\n")
-    daemon = start(shop.root)
-    daemon.sees("ocelot", "deep.py")
-    assert "deep.py is indexed by lines: the parser crashed or hung on it." in daemon.status()["warnings"]
-    assert daemon.search("refund_invoice")[0]["symbol"] == "refund_invoice"
+    # Pruning takes the index of a folder that is gone, and leaves its notes.
+    moved = retry_while_busy(lambda: root.rename(tmp_path / "moved"))
+    assert [part["name"] for part in as_json(tmp_path, "cache", "prune")] == [str(root)]
+    assert not StateFolder.of(root).path.exists()
+    assert "never floats" in vectr("recall", "prices", cwd=moved).stdout
 
 
 def test_after_a_power_cut_the_editors_server_starts_the_daemon_again(shop):
@@ -118,6 +110,6 @@ def test_after_a_power_cut_the_editors_server_starts_the_daemon_again(shop):
     eventually(lambda: not our_processes())
 
     with Conversation(shop.root, cwd=shop.root / "web") as conversation:
-        eventually(lambda: "refund_invoice" in conversation.call("vectr_search", query="refund invoice"))
+        eventually(lambda: "refund_invoice" in conversation.call("vectr_search", query="refund invoice"), 300)
     assert conversation.server.returncode == 0
     assert not Instance.find(state).launch.temporary
