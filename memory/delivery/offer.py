@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from ...pipeline.budget import Budget
+from ...pipeline.budget import CHARS_PER_TOKEN, Budget
 from ..notes import inline
 from .ledger import Ledger
 from .select import tokens_left
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from ...pipeline.search import Suspect
 
 _OFFER_TOKENS = 120
-# Paths and symbols take more tokens for their length than sentences do.
-_BYTES_PER_TOKEN = 3
+# Paths and symbols take far more tokens for their length than sentences do, so their pieces are counted.
+_TOKEN = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,3}|[0-9]{1,2}|[^ ]")
 _LEAD = "Vectr's search suggests these places; verify them:"
 _PLAIN_PATH = re.compile(r"[\w./@+~$-]+")
 # Any other symbol, such as a test's description or a heading, may be a sentence, and is left out.
@@ -34,8 +34,8 @@ class Offer:
     @classmethod
     def fitting(cls, places: "list[Suspect]", tokens: int = _OFFER_TOKENS) -> Self:
         """The leading places that fit into so many tokens."""
-        budget = Budget(tokens * _BYTES_PER_TOKEN - _size(_LEAD))
-        return cls(budget.take(places, cost=lambda place: _size(_line(place)), separator=1))
+        budget = Budget(tokens - _tokens(_LEAD))
+        return cls(budget.take(places, cost=lambda place: _tokens(_line(place)), separator=1))
 
     @property
     def text(self) -> str:
@@ -87,9 +87,5 @@ def _name(place: "Suspect") -> str:
     return f"{path}:{place.line} {place.symbol}" if _PLAIN_SYMBOL.fullmatch(place.symbol) else f"{path}:{place.line}"
 
 
-def _size(text: str) -> int:
-    return len(text.encode(errors="replace"))
-
-
 def _tokens(text: str) -> int:
-    return math.ceil(_size(text) / _BYTES_PER_TOKEN)
+    return max(len(_TOKEN.findall(text)), math.ceil(len(text) / CHARS_PER_TOKEN))
