@@ -29,7 +29,9 @@ def run_doctor(arguments: Namespace) -> int:
     for check, finding in doctor.run_checks(Target.of(arguments)):
         findings.append({"check": check, **finding._asdict()})
         if not arguments.json:
-            print_styled((f"{finding.level:<8}", _STYLES[finding.level]), (f"{check:<9}", "dim"), (finding.message, ""))
+            print_styled(
+                (f"{finding.level:<8}", _STYLES[finding.level]), (f"{check:<10}", "dim"), (finding.message, "")
+            )
             if finding.fix:
                 print_styled((f"{'fix: ':>17}", "dim"), (finding.fix, "bold"))
     is_healthy = all(finding["level"] != "failure" for finding in findings)

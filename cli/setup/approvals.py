@@ -192,7 +192,7 @@ def _codex_approvals(files: Files, root: Path) -> Iterator[Approval]:
         yield Approval(request, "given")
     else:
         again = " again, as they have changed" if any(states.values()) else ""
-        yield Approval(f"{request}{again} (or type /hooks)", "pending")
+        yield Approval(f"{request}{again} (/hooks lists them)", "pending")
 
 
 def _codex_hook_hashes(file: _Settings) -> dict[str, str]:

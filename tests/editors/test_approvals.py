@@ -100,7 +100,7 @@ def test_geminis_rules_for_folders(repo, rules, warning):
     ("config", "warning"),
     [
         ("[projects.'ROOT']\ntrust_level = 'untrusted'", "set not to trust this project"),
-        ("[projects.'ROOT']\ntrust_level = 'trusted'", "Codex has yet to ask you to trust Vectr's hooks (or"),
+        ("[projects.'ROOT']\ntrust_level = 'trusted'", "Codex has yet to ask you to trust Vectr's hooks (/"),
         ("[hooks.state.'ROOT/.codex/hooks.json:session_start:0:0']\ntrusted_hash = 'old'", "hooks again, as they"),
         ("[hooks.state.'ROOT/.codex/hooks.json:session_start:0:0']\nenabled = false", "not to run all of"),
         ("[features]\nhooks = false", "features.hooks in"),
