@@ -23,6 +23,8 @@ EDITOR = Editor(
         call_id_field="callId",
         # Or the model is shown no tool. Codex defers all of a server's tools or none.
         defaults={"omit_tools_from": ["deferred"]},
+        # By itself it waits a second, and then begins without the tools. A cold start takes longer.
+        startup_wait=("mcp_optional_startup_grace_ms", 5_000),
     ),
     guidance=Guidance("AGENTS.md"),
     hooks=HookConfig(

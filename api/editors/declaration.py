@@ -44,6 +44,8 @@ class McpConfig(NamedTuple):
     call_id_field: str = ""
     # Further keys of the entry. The user's own value for one stays.
     defaults: Mapping[str, Any] = {}
+    # A setting at the top of a TOML file, with its value, that makes the editor wait for the command to start.
+    startup_wait: tuple[str, int] | None = None
 
     @property
     def is_per_user(self) -> bool:

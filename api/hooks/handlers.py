@@ -57,7 +57,9 @@ class _HookHandler:
         elif source == "clear":
             deliverer(self._call).cleared()
         elif source == "resume" and not self._payload.dialect.resume_keeps_context:
-            deliverer(self._call).reset()
+            # The rules come with the next event. Put before a prompt, they would get it left out of a later resume.
+            deliverer(self._call).compacted()
+            return ""
         paragraphs = []
         if notes := self._deliver(make_event(self._call, names)):
             paragraphs.append(f"{_LEAD}\n{notes}")

@@ -24,6 +24,7 @@ _YAML_FIELD = re.compile(
     r"^([ \t]++)(?:(?:type|url|command):|args: \[|env: \{|requestOptions: \{)[^#\n]*+(#[^\r\n]*+)?\r?\n?", re.MULTILINE
 )
 _TOML_START, _TOML_END = "# vectr-start", "# vectr-end"
+_TOML_REMARK = "# Lets Vectr start before the first prompt"
 _TOML_KEYS = "url|bearer_token_env_var|http_headers|command|args|env|env_vars|omit_tools_from"
 
 # What the server needs of the editor's environment: where Vectr's folders are, and the keys, which are never stored.
@@ -240,6 +241,15 @@ class _TomlServers(ServerList):
         return "\n".join(lines)
 
     def _with_entry(self, file: UserFile, current: dict[str, Any], server: McpServer) -> str:
+        text = self._with_table(file, current, server)
+        wait = self._config.startup_wait
+        if not (wait and server.command) or wait[0] in file.parse():
+            return text
+        # A key that is in no table must come before them all. Only a line that names a schema stays above it.
+        position = text.find("\n") + 1 if text.startswith("#:") else 0
+        return text[:position] + file.join([f"{wait[0]} = {wait[1]}  {_TOML_REMARK}"]) + text[position:]
+
+    def _with_table(self, file: UserFile, current: dict[str, Any], server: McpServer) -> str:
         if current:
             return self._assign(file.text, self._changes(current, server))
         block = [_TOML_START, *self.snippet(server).split("\n"), _TOML_END]
@@ -273,7 +283,8 @@ class _TomlServers(ServerList):
 
     def _remove_entry(self, file: UserFile) -> bool:
         servers_key = self._config.servers_key
-        text = re.sub(rf"(?m)(?:^\r?\n)?^{_TOML_START}\s*?\n|^{_TOML_END}[ \t\r]*\n?", "", file.text)
+        text = re.sub(rf"(?m)^\w++ = \d++  {_TOML_REMARK}\r?\n", "", file.text)
+        text = re.sub(rf"(?m)(?:^\r?\n)?^{_TOML_START}\s*?\n|^{_TOML_END}[ \t\r]*\n?", "", text)
         # Line by line first, since tomlkit would take the comments that follow our table with it.
         own_lines = rf"(?:(?:\s|#.*+)*+(?:{_TOML_KEYS}) *=.*\n?)*+"
         by_lines = re.sub(

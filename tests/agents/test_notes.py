@@ -55,6 +55,13 @@ def test_each_kind_of_note_arrives_once_when_it_applies(model, agent, shop, daem
     assert "class Login:" in auth.read_text()
 
 
+def test_a_traceback_in_the_prompt_brings_its_code(agent, shop, daemon):
+    daemon("remember", content=RULE, kind="directive")
+    frame = 'File "/srv/app/shop/billing.py", line 8, in refund_invoice'
+    prompt = f"Why?\nTraceback (most recent call last):\n  {frame}\nAttributeError: 'dict' has no attribute 'total'"
+    assert arrival(agent.run(prompt, cwd=shop.root), "- shop/billing.py:8 refund_invoice") == 0
+
+
 def test_the_summary_is_guided_and_rules_return_after_a_compaction(agent, shop, daemon):
     daemon("remember", content=RULE, kind="directive")
     daemon("remember", content="Run the linter again", kind="directive", triggers=[{"event": "post-compaction"}])

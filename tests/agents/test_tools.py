@@ -1,8 +1,10 @@
 """Vectr's tools, as the real agents show them to the model."""
 
 import json
+import re
 
 import pytest
+from vectr.api.editors import EDITORS
 from vectr.api.mcp import INSTRUCTIONS, list_tools
 
 pytestmark = pytest.mark.full
@@ -57,3 +59,11 @@ def test_where_codex_defers_the_tools_the_instructions_opening_is_whole(agent, s
     first = agent.run("Look around", cwd=shop.root).first
     assert INSTRUCTIONS not in first.text
     assert INSTRUCTIONS.partition("\n")[0] in first.text
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
+def test_the_first_request_waits_for_a_server_that_starts_slowly(agent, shop, daemon):
+    file = EDITORS[agent.name].mcp.path(shop.root)
+    text = re.sub(r'(command"?\s*[:=]\s*)"git"', r'\1"sh"', file.read_text())
+    file.write_text(re.sub(r'args"?\s*[:=]\s*\[', r"""\g<0>"-c", "sleep 2.5; exec git \\"$@\\"", "sh", """, text))
+    assert list_tools()[0]["description"] in agent.run("Look around", cwd=shop.root).first.text

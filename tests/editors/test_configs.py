@@ -58,7 +58,8 @@ def test_editors_are_configured_where_there_is_a_sign_of_them(repo):
     assert json.loads(texts["cursor"]) == {"mcpServers": {"vectr": with_folder}}
     assert json.loads(texts["vscode"]) == {"servers": {"vectr": {"type": "stdio", **with_folder}}}
     assert tomllib.loads(texts["codex"]) == {
-        "mcp_servers": {"vectr": entry | {"env_vars": mock.ANY, "omit_tools_from": ["deferred"]}}
+        "mcp_optional_startup_grace_ms": 5_000,
+        "mcp_servers": {"vectr": entry | {"env_vars": mock.ANY, "omit_tools_from": ["deferred"]}},
     }
     assert json.loads(run("init", "--json", cwd=repo.root).stdout)["written"] == []
 
@@ -186,3 +187,19 @@ def test_a_user_may_let_codex_defer_the_tools(repo):
     )
     servers("codex", file).add(SERVER)
     assert tomllib.loads(file.read_text())["mcp_servers"]["vectr"] == {"url": SERVER.url, "omit_tools_from": []}
+
+
+@pytest.mark.parametrize(
+    ("text", "wait"),
+    [
+        ("#:schema codex.json\r\n[other]\r\nb = 1\r\n", 5_000),
+        ("mcp_optional_startup_grace_ms = 200  # Mine\n", 200),
+    ],
+)
+def test_codex_is_told_to_wait_for_the_command_unless_the_user_has_said_how_long(repo, text, wait):
+    file = repo.write(".codex/config.toml", text.encode())
+    run("init", cwd=repo.root)
+    assert tomllib.loads(file.read_text())["mcp_optional_startup_grace_ms"] == wait
+    assert file.read_text().startswith(text.splitlines()[0])
+    run("init", "--reset-config", cwd=repo.root)
+    assert file.read_bytes() == text.encode()

@@ -105,7 +105,11 @@ def test_geminis_first_prompt_is_read_without_the_notes_before_it():
 @pytest.mark.parametrize(("editor", "is_delivered_again"), [("gemini", True), ("claude", False)])
 def test_rules_come_again_where_a_resumed_conversation_has_lost_them(notes, editor, is_delivered_again):
     notes.remember("Round once", kind="directive")
-    for source in ("startup", "resume"):
-        payload = json.dumps({"session_id": "s", "source": source})
-        printed = notes.http.post("/hook/session-start", params={"editor": editor}, body=payload).text
-    assert ("Round once" in printed) == is_delivered_again
+
+    def delivers(hook, **fields):
+        payload = json.dumps({"session_id": "s", **fields})
+        return "Round once" in notes.http.post(f"/hook/{hook}", params={"editor": editor}, body=payload).text
+
+    assert delivers("session-start", source="startup")
+    assert not delivers("session-start", source="resume")
+    assert delivers("user-prompt-submit", prompt="Go on") == is_delivered_again

@@ -46,6 +46,8 @@ class ClaudeCode(Agent):
 
     def environment(self):
         ours = {"ANTHROPIC_BASE_URL": self.stand_in.url, "ANTHROPIC_API_KEY": DUMMY_KEY}
+        # Or on a loaded machine it would begin before the server has started.
+        ours |= {"MCP_CONNECTION_NONBLOCKING": "0", "MCP_CONNECT_TIMEOUT_MS": "30000"}
         return super().environment() | dict.fromkeys(_SWITCHES, "1") | ours
 
     @property

@@ -45,8 +45,7 @@ class GeminiCli(Agent):
 
     def compact(self, cwd):
         """With `-p` it compresses, and then gives the model the command as a prompt."""
-        # It leaves the end of a conversation as it is, so there must be enough before that.
-        self.run("Begin", *(self.shell(f"seq {count}") for count in (900, 600, 3, 2)), cwd=cwd)
+        self.run("Begin", self.shell("seq 900"), self.shell("seq 3"), cwd=cwd)
         run = self.run("/compress", cwd=cwd, flags=self.resume_flags)
         return run.side_requests[0], run.last
 
