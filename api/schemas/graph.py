@@ -36,7 +36,7 @@ class OccurrenceCounts(Struct):
     mentions: int
 
 
-_Offset = Annotated[int, Meta(ge=0, le=10**9, description="Entries to skip in each list.")]
+_Offset = Annotated[int, Meta(ge=0, le=10**9, description="Entries to skip.")]
 _Globs = Annotated[
     list[Annotated[str, Meta(max_length=1_000)]],
     Meta(max_length=50, description="Only these paths or globs."),
@@ -107,11 +107,11 @@ LOCATE = Operation(
 
 
 class TraceArguments(Struct):
-    name: Annotated[str, Meta(description="A function, Class.method, class, constant or attribute."), PATH]
+    name: Annotated[str, Meta(description="A function, Class.method or any symbol."), PATH]
     direction: Annotated[Literal["both", "callers", "callees"], Meta(description="Which edges.")] = "both"
     depth: Annotated[int, Meta(ge=1, le=5, description="How many calls away.")] = 1
     limit: Annotated[int, Meta(ge=1, le=100, description="Edges in each list.")] = 20
-    include_builtins: Annotated[bool, Meta(description="List calls into libraries too.")] = False
+    include_builtins: Annotated[bool, Meta(description="Library calls too.")] = False
     path: _Globs = []
     offset: _Offset = 0
 

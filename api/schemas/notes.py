@@ -81,7 +81,7 @@ class RememberReply(Struct):
 
 REMEMBER = Operation(
     name="remember",
-    description="Save a note for later sessions. Kinds: a directive is a standing rule for every session, "
+    description="Save a note for later sessions. A directive is a standing rule, "
     "a gotcha arrives when its anchored file is touched, operational is how to build and run.",
     arguments=RememberArguments,
     reply=RememberReply,

@@ -28,7 +28,7 @@ class SearchArguments(Struct):
     offset: Annotated[int, Meta(ge=0, le=10**9, description="With exact: lines to skip.")] = 0
     max_tokens: Annotated[
         Annotated[int, Meta(ge=1)] | None,
-        Meta(description="The reply's budget. Hits beyond it are abridged."),
+        Meta(description="The reply's budget."),
     ] = None
     explain: Annotated[bool, Meta(description="Show each score's signals.")] = False
     regex: Annotated[bool, Meta(description="Exact, as an RE2 pattern.")] = False

@@ -1,6 +1,7 @@
 """Everything about an operation follows from its declaration."""
 
 import inspect
+import json
 import re
 import sys
 from importlib import import_module
@@ -12,6 +13,7 @@ from support.local import LocalIndex
 from support.notes import command
 from vectr.api import registry
 from vectr.api.client import Client
+from vectr.api.mcp import list_tools
 from vectr.api.remote import Remote, RemoteClient
 
 HOW_TO = Path(__file__).parents[2] / "docs/how-to/add-a-tool.md"
@@ -71,3 +73,14 @@ def test_the_how_to_gives_a_tool_a_route_a_command_and_paths_for_a_team(example_
     reply = client.request("/v1/todos", {"path": ["/checkout/shop"]})
     assert request.call_args.args[1] == {"path": ["shop"]}
     assert reply["todos"][0]["file"] == "/checkout/shop/billing.py"
+
+
+def test_the_tools_that_are_always_loaded_fit_in_1500_tokens():
+    """As Claude Code sends them, at three characters a token. tests/agents checks its real request."""
+    sent = [
+        {"name": f"mcp__vectr__{tool['name']}", "description": tool["description"], "input_schema": tool["inputSchema"]}
+        for tool in list_tools()
+        if "_meta" in tool
+    ]
+    assert len(sent) == 4
+    assert len(json.dumps(sent)) / 3 <= 1_500
