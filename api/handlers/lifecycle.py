@@ -12,6 +12,8 @@ from ..schemas.lifecycle import (
     AnchorReply,
     ChangeReply,
     ClearArguments,
+    DoneArguments,
+    DoneReply,
     ForgetArguments,
     ForgetReply,
     PinArguments,
@@ -134,6 +136,16 @@ def reinstate(arguments: ReinstateArguments, notes: Notes, actor: Actor, audit: 
         message += " It was active already."
     message += _file_notice(notes, arguments.note_id, not outcome.was_active) + file_notice(outcome.displaced)
     return ChangeReply(arguments.note_id, message)
+
+
+def done(arguments: DoneArguments, notes: Notes, actor: Actor, audit: Audit) -> DoneReply:
+    task, has_changed = notes.set_done(arguments.note_id, arguments.done, actor)
+    if not has_changed:
+        message = f"Task #{task.id} was {'done' if arguments.done else 'open'} already."
+        return DoneReply(task.id, message, done=arguments.done)
+    audit("done" if arguments.done else "reopen", note_id=task.id)
+    message = f"Marked task #{task.id} as done." if arguments.done else f"Reopened task #{task.id}."
+    return DoneReply(task.id, message + file_notice(task), done=arguments.done)
 
 
 def supersede(arguments: SupersedeArguments, notes: Notes, actor: Actor, audit: Audit) -> ChangeReply:

@@ -70,6 +70,7 @@ _MAX_TAG_CHARS = 200
 _MAX_TRIGGERS = 100
 _MAX_DISTILLED_ARCS = 100
 _MAX_GOTCHAS = 5
+_MAX_TASKS = 10
 _MAX_SNAPSHOTS = 100
 
 
@@ -310,6 +311,7 @@ def resume(arguments: ResumeArguments, notes: Notes, call: Call) -> ResumeReply:
     sessions = (arguments.session_id, *call.session_ids)
     text = _note_text(notes)
     task = notes.open_task(sessions)
+    others = [each for each in notes.open_tasks(sessions) if each != task]
     gotchas = notes.open_gotchas(sessions, _MAX_GOTCHAS + 1)
     shown = gotchas[:_MAX_GOTCHAS]
     latest, _ = _latest_snapshots(notes, 1)
@@ -319,8 +321,9 @@ def resume(arguments: ResumeArguments, notes: Notes, call: Call) -> ResumeReply:
         snapshot=latest[0] if latest else None,
         gotchas_truncated=len(gotchas) > len(shown),
         formatted="",
+        other_tasks=[_note_summary(note, text.inspection) for note in others[:_MAX_TASKS]],
     )
-    reply.formatted = resume_text(reply, task, shown, text, notes.checkout.repository.branch)
+    reply.formatted = resume_text(reply, task, others, shown, text, notes.checkout.repository.branch)
     call.audit("resume")
     return reply
 

@@ -59,7 +59,7 @@ class MemoryCounts:
             return ""
         return (
             f"{self.stale_tasks} tasks are older than {_STALE_TASK_DAYS} days (oldest: #{self.oldest_stale_task}). "
-            f"{tool_or_command('vectr_supersede', 'vectr supersede')} retires one that is done."
+            f"{tool_or_command('vectr_done', 'vectr done')} closes one that is finished."
         )
 
 

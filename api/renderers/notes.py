@@ -93,7 +93,14 @@ def _bodies(notes: list[Note], text: NoteText) -> tuple[list[str], list[Note]]:
     return blocks, shown_whole
 
 
-def resume_text(reply: ResumeReply, task: Note | None, gotchas: list[Note], text: NoteText, branch: str | None) -> str:
+def resume_text(
+    reply: ResumeReply,
+    task: Note | None,
+    other_tasks: list[Note],
+    gotchas: list[Note],
+    text: NoteText,
+    branch: str | None,
+) -> str:
     lines = []
     if task:
         heading = "## Last task"
@@ -104,6 +111,10 @@ def resume_text(reply: ResumeReply, task: Note | None, gotchas: list[Note], text
             lines.append(f"(long; recall note {task.id} for it)")
         elif task.content != task.shown_title:
             lines.append(body(task.content))
+    if listed := other_tasks[: len(reply.other_tasks)]:
+        lines += ["", "## Other open tasks", *map(text.line, listed)]
+        if len(other_tasks) > len(listed):
+            lines.append("There are more; recall with kind task.")
     if latest := reply.snapshot:
         summary = f"{latest.snapshot_id}  {latest.label}  ({age(latest.created_at)}, {latest.note_count} notes)"
         lines += ["", "## Latest snapshot", summary]

@@ -16,7 +16,7 @@ class NotesArguments(Struct):
     note_id: Annotated[_NoteId | None, Meta(description="Only this note, whatever its state.")] = None
     text: Annotated[str, Meta(max_length=1_000, description="Words that the note, its tags or its anchors hold.")] = ""
     kind: Kind | None = None
-    state: Literal["active", "superseded", "revoked", "expired", "all"] = "active"
+    state: Literal["active", "superseded", "revoked", "expired", "done", "all"] = "active"
     provenance: Provenance | None = None
     tag: str = ""
     pinned: Annotated[bool, Meta(description="Only pinned notes.")] = False

@@ -208,6 +208,34 @@ REINSTATE = Operation(
 )
 
 
+class DoneArguments(Struct):
+    note_id: int
+    done: Annotated[bool, Meta(description="false reopens it.")] = True
+    actor: ClaimedActor = None
+
+
+class DoneReply(ChangeReply):
+    done: bool
+
+
+DONE = Operation(
+    name="done",
+    description="Mark a task as done. It stops arriving, and recall still finds it.",
+    arguments=DoneArguments,
+    reply=DoneReply,
+    needs="notes",
+    effect="adds",
+    route="POST /v1/done",
+    tool=McpTool("vectr_done"),
+    command=CliCommand(
+        "done",
+        help="mark a task as done",
+        arguments={"note_id": _NOTE, "done": Flag("--reopen", help="undo that")},
+        hidden=("actor",),
+    ),
+)
+
+
 class SupersedeArguments(ReinstateArguments):
     superseded_by: int | None = None
 

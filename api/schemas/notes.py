@@ -194,11 +194,13 @@ class ResumeReply(Struct):
     snapshot: SnapshotSummary | None
     gotchas_truncated: bool
     formatted: Text
+    # The branch's open tasks besides the last.
+    other_tasks: list[NoteSummary] = []
 
 
 RESUME = Operation(
     name="resume",
-    description="Pick up where work stopped: the latest task, snapshot and gotchas.",
+    description="Pick up where work stopped: the open tasks, latest snapshot and gotchas.",
     arguments=ResumeArguments,
     reply=ResumeReply,
     needs="notes",

@@ -69,6 +69,20 @@ def revoke(note: Note, reason: str, actor: Actor, corrected_by: int | None = Non
     note.record("revoked", actor, reason, other_note=corrected_by)
 
 
+def set_done(note: Note, done: bool, actor: Actor) -> bool:
+    """Mark a task as done, or reopen it. Returns whether that changed it."""
+    if note.kind != "task" and note.state != "done":
+        raise NoteError(f"Note #{note.id} is of kind {note.kind}, and only a task can be done. Supersede it instead.")
+    if note.state not in ("active", "done"):
+        raise NoteError(f"Task #{note.id} is {note.state}, so it is neither open nor done.")
+    if (note.state == "done") == done:
+        return False
+    authorize(actor, "complete" if done else "reopen", note)
+    note.state = "done" if done else "active"
+    note.record("done" if done else "reopened", actor)
+    return True
+
+
 def reinstate(transaction: NoteTransaction, note: Note, reason: str, actor: Actor) -> Reinstatement:
     """Make a retired note active, or dismiss an active note's flag. A later version that is active is superseded."""
     secrets.refuse_secrets(reason, override=None)

@@ -18,7 +18,8 @@ Priority = Literal["high", "medium", "low"]
 Scope = Literal["workspace", "repo", "branch", "session", "path-subtree"]
 # A note has `repository` exactly while it is shared.
 Provenance = Literal["auto", "agent", "user-stated", "human", "repository"]
-State = Literal["active", "superseded", "revoked", "expired"]
+# Only a task can be `done`.
+State = Literal["active", "superseded", "revoked", "expired", "done"]
 Actor = Literal["agent", "human", "system"]
 EventName = Literal["session-start", "prompt-submit", "pre-edit", "pre-run", "pre-commit", "post-compaction"]
 

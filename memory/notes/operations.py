@@ -81,6 +81,11 @@ class Notes(NoteRepository):
         with self.reading() as transaction:
             return read.open_task(transaction, self.checkout.repository.branch, sessions)
 
+    def open_tasks(self, sessions: Sequence[str]) -> list[Note]:
+        """The active tasks that apply on the current branch: by priority, and then newest first."""
+        with self.reading() as transaction:
+            return read.open_tasks(transaction, self.checkout.repository.branch, sessions)
+
     def open_gotchas(self, sessions: Sequence[str], limit: int) -> list[Note]:
         """The first active gotchas: by priority, and then newest first."""
         with self.reading() as transaction:
@@ -117,6 +122,12 @@ class Notes(NoteRepository):
             successor = None if successor_id is None else transaction.get(successor_id)
             lifecycle.supersede(transaction, note, successor, actor, reason, afterwards=True)
         return note
+
+    def set_done(self, note_id: int, done: bool, actor: Actor) -> tuple[Note, bool]:
+        """Mark a task as done, or reopen it. Returns the task, and whether that changed it."""
+        with self.changing(note_id) as (note, _):
+            has_changed = lifecycle.set_done(note, done, actor)
+        return note, has_changed
 
     def reinstate(self, note_id: int, reason: str, actor: Actor) -> lifecycle.Reinstatement:
         """Undo `revoke` or `supersede`. On an active note, a person thereby dismisses an agent's flag."""

@@ -14,6 +14,7 @@ from .model import KINDS, PRIORITIES, Kind, Note, Provenance, State
 from .repository import (
     ACTIVE,
     COMMIT,
+    DONE,
     FLAGGED,
     NOTES,
     PINNED,
@@ -143,7 +144,13 @@ def _list(transaction: NoteTransaction, asked: NoteQuery) -> tuple[list[Note], i
     if asked.tags:
         found, total = _first_in_order(transaction, where, asked.sort_by, asked.limit)
     else:
-        found, total = _first_in_order(transaction, where & ~COMMIT, asked.sort_by, asked.limit)
+        # Done tasks get only the room that other notes leave, unless the order is one of time.
+        is_by_time = asked.sort_by in ("recency", "chronological")
+        found, total = [], 0
+        for part in [EVERYTHING] if is_by_time else [~DONE, DONE]:
+            notes, count = _first_in_order(transaction, where & part & ~COMMIT, asked.sort_by, asked.limit - len(found))
+            found += notes
+            total += count
         if room := min(asked.limit - len(found), _MOST_COMMITS):
             commits, _ = _first_in_order(transaction, where & COMMIT, asked.sort_by, room)
             found += commits
@@ -262,6 +269,13 @@ def open_task(transaction: NoteTransaction, branch: str, sessions: Sequence[str]
         if task.scope != "branch" or task.branch == branch:
             return task
     return tasks[0] if tasks else None
+
+
+def open_tasks(transaction: NoteTransaction, branch: str, sessions: Sequence[str]) -> list[Note]:
+    """The active tasks that apply on this branch: by priority, and then newest first."""
+    tasks = transaction.find(of_class("task") & ACTIVE & visible_to(sessions))
+    here = [task for task in tasks if task.scope != "branch" or task.branch == branch]
+    return sorted(here, key=lambda task: task.delivery_order)
 
 
 def open_gotchas(transaction: NoteTransaction, sessions: Sequence[str], limit: int) -> list[Note]:

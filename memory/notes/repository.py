@@ -22,6 +22,7 @@ CHECKOUTS = "checkouts"
 
 ACTIVE = ~has_label("state")
 REVOKED = label_is("state", "revoked")
+DONE = label_is("state", "done")
 # What recall may show. A revoked note stays visible, as a warning.
 RECALLABLE = ~label_is("state", "superseded", "expired")
 COMMIT = has_label("commit")

@@ -9,12 +9,12 @@ from .model import Actor, Note, NoteError
 
 Action = Literal[
     "anchor", "pin", "distill", "confirm", "unanchor", "unpin", "reinstate", "revoke", "supersede", "forget",
-    "share", "share new", "unshare",
+    "share", "share new", "unshare", "complete", "reopen",
 ]  # fmt: skip
 
 # These can only make a note be seen more often.
 _OPEN_TO_AGENTS = ("anchor", "pin", "distill")
-_RETIRING = ("revoke", "supersede", "forget")
+_RETIRING = ("revoke", "supersede", "forget", "complete")
 
 _SHORTEST_QUOTE = 12
 _SHORTEST_SENTENCE = 30

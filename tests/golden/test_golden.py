@@ -77,6 +77,7 @@ NOTE_CALLS = [
     ("vectr_snapshot_list", {}),
     ("vectr_resume", {}),
     ("vectr_recall", {"boot": True}),
+    ("vectr_done", {"note_id": 3}),
     ("vectr_distill", {}),
     ("vectr_forget", {"note_id": 5}),
     ("vectr_recall", {"detail": "full", "sort_by": "recency"}),
