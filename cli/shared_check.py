@@ -51,7 +51,7 @@ def _as_json(found: "sharing.Review") -> dict[str, Any]:
         "checked": found.checked,
         "stale": listed(found.stale),
         "stale_before": listed(found.stale_before),
-        "problems": [{"file": each.path, "cause": each.cause, "loaded": each.is_loaded} for each in found.problems],
+        "problems": [{"file": each.path, "cause": each.cause, "fails": not each.is_remark} for each in found.problems],
     }
 
 
@@ -66,7 +66,7 @@ def _as_text(found: "sharing.Review", base: str | None) -> str:
     summary += f"made stale since {base}" if base else "stale"
     if found.stale_before:
         summary += f", and {len(found.stale_before)} stale before that"
-    if unread := sum(not problem.is_loaded for problem in found.problems):
+    if unread := sum(not problem.is_remark for problem in found.problems):
         summary += f"; {counted(unread, 'file')} not loaded"
     lines.append(f"{summary}.")
     if found.stale:

@@ -22,6 +22,7 @@ CANARY = "the canary that lives outside"
 # Vectr 1.12's guidance, which `start` replaces after keeping a copy.
 FORMER_GUIDANCE = "<!-- vectr-start -->\n" + "Call vectr_search.\n" * 8 + "<!-- vectr-end -->\n"
 SOURCE = "src/app.py"
+SHARED_NOTE = ".vectr/notes/rule.md"
 LOCAL_EDITORS = [editor for editor in EDITORS.values() if not editor.mcp.is_per_user]
 GUIDANCE = {
     name
@@ -37,6 +38,7 @@ FILE_NAMES = sorted(
         *GUIDANCE,
         *DEFAULT_FILES,
         *(f".vectr/{name}" for name in ("style", "ide_config", "memory", "memory_export_path", "CLAUDE.md.before")),
+        *(SHARED_NOTE, ".vectr/notes/more/deeper.md", ".vectr/.gitignore"),
         *(".vectrignore", ".gitignore", ".gitattributes", "src/.gitignore", "project.code-workspace", SOURCE),
         *("README.md", "pyproject.toml", "package.json", "tsconfig.json", "go.mod"),
         *(f".git/{name}" for name in ("vectr-memory", "hooks/post-commit", "info/exclude", "commondir", "HEAD")),
@@ -103,6 +105,7 @@ def clone(tmp_path):
     origin.write(SOURCE, function("first"))
     origin.write("other.py", function("second"))
     origin.write("CLAUDE.md", f"# Rules\n\nYou MUST mind {SOURCE}.\n\n{FORMER_GUIDANCE}")
+    origin.write(SHARED_NOTE, f"---\nkind: gotcha\nanchors: [{SOURCE}, README.md]\n---\nMind package.json too.\n")
     origin.write("project.code-workspace", '{"folders": [{"path": "."}]}')
     origin.commit()
     origin.git("clone", origin.root, tmp_path / "clone")
@@ -140,6 +143,7 @@ SET_UP = "init --hooks --style directed --exclude dist " + " ".join(f"--editor {
 WITHOUT_DAEMON = (
     *(SET_UP, "init --hooks", "init project.code-workspace", "memory import", "remember Anything", "memory export"),
     *("memory export --disable", f"why {SOURCE}", "init --no-ide-config", "init --reset-config"),
+    *("recall", "pin 1", "remember Everything --share", "memory check --base HEAD", "unshare 1"),
 )
 
 
@@ -174,6 +178,7 @@ def test_all_files_at_once(clone, outside, parser_in_process, form):
         ".claude/settings.local.json",
         ".vectr/style",
         ".vectr/ide_config",
+        SHARED_NOTE,
     ):
         assert name in printed
 
@@ -188,7 +193,6 @@ def test_text_that_was_cut_short_is_named_and_left_alone(clone, name):
 
 @pytest.mark.parametrize("target", ["../../outside/victim", "../other.py", "../.git/hooks/post-checkout"])
 def test_the_copy_of_former_guidance_is_written_through_no_link(clone, outside, target):
-    (clone.root / ".vectr").mkdir()
     (link := clone.root / ".vectr/CLAUDE.md.before").symlink_to(target)
     before = link.exists() and link.read_bytes()
     assert f"{link} is a link" in run(clone, "init")
@@ -287,7 +291,8 @@ class TestNothingGoesRoundTheDoors:
             return
         if is_watched:
             callers = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1))]
-            if not any(caller.endswith(door) for caller in callers):
+            # A temporary folder is removed by names that are relative to it.
+            if not any(caller.endswith((door, "/tempfile.py")) for caller in callers):
                 cls.strays.append((event, str(arguments[0]), callers[:3]))
 
     @classmethod
@@ -310,7 +315,8 @@ class TestNothingGoesRoundTheDoors:
         run(watched, f"knowledge ingest {SOURCE}")
         assert self.strays == []
         used = {os.path.relpath(call.args[1], watched.root) for call in opened.call_args_list}
-        assert {name for name in used if not name.startswith("..")} - {".", *FILE_NAMES, *FOLDER_NAMES} == set()
+        inside = {name for name in used if not name.startswith(("..", ".vectr/notes/everything-"))}
+        assert inside - {".", *FILE_NAMES, *FOLDER_NAMES} == set()
 
     def test_the_check_itself_notices(self, watched):
         (watched.root / SOURCE).read_text()

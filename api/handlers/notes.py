@@ -13,6 +13,7 @@ from ...memory.notes import (
     LARGEST_CONTENT_BYTES,
     MOST_ANCHORS,
     NOTES,
+    Actor,
     EventName,
     Note,
     NoteQuery,
@@ -27,11 +28,12 @@ from ...memory.notes import (
     split_tags,
 )
 from ...memory.secrets import redacted, refuse_secrets
-from ...memory.sharing import CheckoutNotes
+from ...memory.sharing import CheckoutNotes, SharingOutcome
+from ...pipeline.errors import VectrError
 from ...pipeline.text import printable
 from ...pipeline.workspace import read_unless_withheld
 from ..delivery import deliver, deliverer, make_event
-from ..errors import MAX_LINE_CHARS, ArgumentError, at_most, one_line
+from ..errors import MAX_LINE_CHARS, ArgumentError, RefusedError, at_most, one_line
 from ..renderers.notes import (
     NO_NOTES,
     PAGE_CHARS,
@@ -106,8 +108,7 @@ def remember(arguments: RememberArguments, notes: CheckoutNotes, call: Call) -> 
     call.session.retrievals.saved()
     notices = ""
     if arguments.share:
-        # A new note is the caller's own to share, even if it quotes the user.
-        outcome = notes.share([saved.note.id], actor, is_author=saved.is_new)
+        outcome = _share_saved(notes, saved, actor)
         call.audit("share", notes=",".join(map(str, outcome.changed)))
         saved.note = outcome.notes[0]
         notices = f"\n{share_text(outcome)}"
@@ -118,6 +119,15 @@ def remember(arguments: RememberArguments, notes: CheckoutNotes, call: Call) -> 
     reply = _remember_reply(arguments, saved, call.workspace.root)
     reply.message += notices
     return reply
+
+
+def _share_saved(notes: CheckoutNotes, saved: SavedNote, actor: Actor) -> SharingOutcome:
+    try:
+        # A new note is the caller's own to share, even if it quotes the user.
+        return notes.share([saved.note.id], actor, is_author=saved.is_new)
+    except VectrError as error:
+        message = f"The note is stored as #{saved.note.id}, but it stays private. {error}"
+        raise RefusedError(error.status, error.code, message) from None
 
 
 def _content(call: Call, arguments: RememberArguments) -> str:
@@ -227,7 +237,7 @@ def recall(arguments: RecallArguments, call: Call) -> RecallReply:
         recalled = _search_notes(call, _note_query(call, arguments))
         text, shown_whole = recall_text(recalled, arguments, _note_text(call.notes, arguments.surface))
         _mark_read(call, shown_whole)
-        unread = problem_lines([problem for problem in call.notes.problems() if not problem.is_loaded])
+        unread = problem_lines([problem for problem in call.notes.problems() if not problem.is_remark])
         text = "\n".join([text, *(f"Warning: {line}" for line in unread)])
         reply = RecallReply(text, [note.id for note in recalled.notes])
     call.audit("recall", query=arguments.query.strip(), notes=",".join(map(str, reply.note_ids)))

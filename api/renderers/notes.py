@@ -31,9 +31,12 @@ def remember_text(reply: RememberReply, arguments: RememberArguments, saved: Sav
     lines += [f"Warning: {warning}" for warning in saved.warnings[:10]]
     if reply.related:
         lines.append("Related, and not merged (supersede one if this replaces it):")
-        lines += [f"  [#{each.note_id}] {each.title}  (similarity {each.similarity:.2f})" for each in reply.related]
+        lines += [
+            f"  [#{each.note_id}] {inline(each.title)}  (similarity {each.similarity:.2f})" for each in reply.related
+        ]
     for each in reply.revoked_related:
-        lines.append(f"Resembles revoked note #{each.note_id} ({each.revoked_date}: {each.reason[:200]}): {each.title}")
+        revocation = f"{each.revoked_date}: {each.reason[:200]}"
+        lines.append(inline(f"Resembles revoked note #{each.note_id} ({revocation}): {each.title}"))
     lines += [f"Arcs {state}: {ids}" for state, ids in (reply.distilled or {}).items() if ids]
     if reply.proxy_anchor_suggestions:
         lines.append(f"To learn when it goes stale, anchor it, perhaps to: {', '.join(reply.proxy_anchor_suggestions)}")

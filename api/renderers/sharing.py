@@ -2,6 +2,7 @@
 
 from ...memory.notes import Note, inline
 from ...memory.sharing import Problem, SharingOutcome
+from ...pipeline import settings
 
 _SHOWN_PROBLEMS = 5
 
@@ -13,6 +14,8 @@ def share_text(outcome: SharingOutcome) -> str:
         lines.append(f"Shared note #{note_id} as {path}" if is_new else f"Note #{note_id} is already shared, as {path}")
     if outcome.changed:
         lines.append("The team gets what you commit and push.")
+    if settings.api_key():  # The caller may be on another machine.
+        lines.append("That path is in the checkout of the machine on which Vectr runs.")
     return "\n".join([*lines, *dict.fromkeys(outcome.remarks)])
 
 

@@ -11,15 +11,15 @@ from ...pipeline.workspace import current_signature
 from ..anchors import Checkout
 from ..notes import CHECKOUTS, NOTES, SHARED, TIMELINE, Note, NoteTransaction
 from ..store import EVERYTHING, Item, Transaction, label_is
-from .baselines import complete_anchors
+from .baselines import Baselines
 from .folder import FolderListing, NotesFolder, Problem, repeated_identities
-from .note_format import NoteFile
+from .note_format import NoteFile, portable_reason
 
 # The id that each identity has in this store. It outlives the note's file and a wipe, so that ids stay the same.
 _IDENTITIES = "identities"
 
 
-class FileRecord(msgspec.Struct, array_like=True, frozen=True):
+class ReadResult(msgspec.Struct, array_like=True, frozen=True):
     """What became of one file when it was last read."""
 
     signature: str
@@ -32,7 +32,7 @@ class FileRecord(msgspec.Struct, array_like=True, frozen=True):
 
 
 class _Reading(NamedTuple):
-    record: FileRecord
+    record: ReadResult
     parsed: NoteFile | None = None
     # The names of the anchors whose fingerprints are in the file.
     recorded: frozenset[str] = frozenset()
@@ -45,15 +45,16 @@ class CatchUp:
         self.key = checkout_key(checkout)
         self._checkout = checkout
         self._listing = listing
+        self._baselines = Baselines(checkout)
         self._readings: dict[str, _Reading] = {}
         git_folder = checkout.repository.git_folder
         commit_marks = [git_folder / "index", git_folder / "logs" / "HEAD"] if git_folder else []
         self._git_state = repr([current_signature(str(path)) for path in commit_marks])
 
-    def records(self, stored: Transaction) -> dict[str, FileRecord] | None:
+    def records(self, stored: Transaction) -> dict[str, ReadResult] | None:
         """The record of each file that the copies were made from. None if the store knows nothing of this checkout."""
         item = stored.collection(CHECKOUTS).get(self.key)
-        return item and msgspec.convert(item.details, dict[str, FileRecord])
+        return item and msgspec.convert(item.details, dict[str, ReadResult])
 
     def is_due(self, stored: Transaction) -> bool:
         records = self.records(stored)
@@ -61,7 +62,7 @@ class CatchUp:
             return bool(self._listing.signatures or stored.collection(NOTES).ids(label_is("checkout", self.key)))
         return records.keys() != self._listing.signatures.keys() or bool(self._changed(records))
 
-    def read_ahead(self, records: dict[str, FileRecord] | None) -> None:
+    def read_ahead(self, records: dict[str, ReadResult] | None) -> None:
         """Read the files that have changed. That may run git and parse code, so do it before taking the write lock."""
         for path in self._changed(records or {}):
             self._read(path)
@@ -93,16 +94,16 @@ class CatchUp:
 
     def problems(self, stored: Transaction) -> list[Problem]:
         """What is wrong with the folder's files, as far as they have been read."""
-        return problems_of(self._listing, self.records(stored) or {})
+        return _problems(self._listing, self.records(stored) or {})
 
     def read_all(self) -> tuple[list[Note], list[Problem]]:
         """The notes of all files, without ids, and what is wrong. It needs no store."""
         records = {path: self._read(path).record for path in self._listing.signatures}
         readings = (self._read(path).parsed for path in _loaded(records))
-        return [parsed.note for parsed in readings if parsed], problems_of(self._listing, records)
+        return [parsed.note for parsed in readings if parsed], _problems(self._listing, records)
 
-    def _changed(self, records: dict[str, FileRecord]) -> list[str]:
-        def is_current(record: FileRecord | None, signature: str) -> bool:
+    def _changed(self, records: dict[str, ReadResult]) -> list[str]:
+        def is_current(record: ReadResult | None, signature: str) -> bool:
             return record is not None and record.signature == signature and record.git_state in ("", self._git_state)
 
         return [path for path, now in self._listing.signatures.items() if not is_current(records.get(path), now)]
@@ -113,12 +114,12 @@ class CatchUp:
             try:
                 parsed = NotesFolder(self._checkout.repository.root).read(path)
             except ValueError as error:
-                self._readings[path] = _Reading(FileRecord(signature, cause=str(error)))
+                self._readings[path] = _Reading(ReadResult(signature, cause=str(error)))
             else:
                 assert parsed.note.shared
                 recorded = frozenset(anchor.name for anchor in parsed.note.anchors if anchor.checked)
-                git_state = self._git_state if complete_anchors(self._checkout, parsed) else ""
-                record = FileRecord(signature, parsed.note.shared.identity, parsed.remark, git_state)
+                git_state = self._git_state if self._baselines.complete(parsed) else ""
+                record = ReadResult(signature, parsed.note.shared.identity, parsed.remark, git_state)
                 self._readings[path] = _Reading(record, parsed, recorded)
         return self._readings[path]
 
@@ -128,21 +129,21 @@ def checkout_key(checkout: Checkout) -> str:
     return short_hash(str(checkout.repository.root))
 
 
-def problems_of(listing: FolderListing, records: dict[str, FileRecord]) -> list[Problem]:
+def _problems(listing: FolderListing, records: dict[str, ReadResult]) -> list[Problem]:
     """All that is wrong, with the files that are not loaded first."""
     repeats = _repeats(records)
     problems = [*listing.problems, *(Problem(path, cause) for path, cause in repeats.items())]
     for path, record in records.items():
         if record.cause and path not in repeats:
-            problems.append(Problem(path, record.cause, is_loaded=bool(record.identity)))
-    return sorted(problems, key=lambda problem: (problem.is_loaded, problem.path))
+            problems.append(Problem(path, record.cause, is_remark=bool(record.identity)))
+    return sorted(problems, key=lambda problem: (problem.is_remark, problem.path))
 
 
-def _repeats(records: dict[str, FileRecord]) -> dict[str, str]:
+def _repeats(records: dict[str, ReadResult]) -> dict[str, str]:
     return repeated_identities({path: record.identity for path, record in records.items() if record.identity})
 
 
-def _loaded(records: dict[str, FileRecord]) -> dict[str, FileRecord]:
+def _loaded(records: dict[str, ReadResult]) -> dict[str, ReadResult]:
     """The records of the files whose notes are in use."""
     repeats = _repeats(records)
     return {path: record for path, record in records.items() if record.identity and path not in repeats}
@@ -159,6 +160,8 @@ def _update_copy(transaction: NoteTransaction, reading: _Reading) -> None:
     note.history = [*note.history[:-1], replace(note.history[-1], other_note=successor_id)]
 
     former = transaction.get_if_present(note.id)
+    if former and int(former.created) == note.created:  # A file has whole seconds, too coarse to order notes.
+        note.created = former.created
     if former and former.content == note.content:
         if _is_same_state(former, note):
             # The history has what this user did, an agent's flag, and a successor that is private.
@@ -178,8 +181,7 @@ def _is_same_state(former: Note, note: Note) -> bool:
     earlier, now = former.last(note.state), note.last(note.state)
     if earlier is None or now is None:
         return earlier is now
-    reason = earlier.reason.replace(f"note #{earlier.other_note}", "a later note")
-    return reason == now.reason and now.other_note in (None, earlier.other_note)
+    return portable_reason(earlier) == now.reason and now.other_note in (None, earlier.other_note)
 
 
 def put_copy(transaction: NoteTransaction, note: Note) -> Item:
@@ -212,7 +214,7 @@ def release_id(transaction: NoteTransaction, note_id: int) -> None:
     notes.delete(notes.ids(label_is("shared", note_id)))
     checkouts = stored.collection(CHECKOUTS)
     for item in checkouts.find():
-        records = msgspec.convert(item.details, dict[str, FileRecord])
+        records = msgspec.convert(item.details, dict[str, ReadResult])
         others = {path: record for path, record in records.items() if short_hash(record.identity) not in keys}
         item.details = msgspec.to_builtins(others)
         checkouts.put(item)

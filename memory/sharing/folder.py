@@ -15,7 +15,7 @@ from ..location import SHARED_NOTES
 from ..notes import LARGEST_CONTENT_BYTES, NoteError
 from .note_format import NoteFile, parse_note
 
-MOST_FILES = 5_000
+_MOST_FILES = 5_000
 _LARGEST_FILE_BYTES = 2 * LARGEST_CONTENT_BYTES
 _MOST_BYTES = 32 * 2**20
 _SLUG_CHARS = 48
@@ -32,13 +32,13 @@ class Problem(NamedTuple):
 
     path: str
     cause: str
-    # Whether its note is in use all the same.
-    is_loaded: bool = False
+    # Whether it is only worth knowing: the note is in use all the same, or the file is not meant to be one.
+    is_remark: bool = False
 
     def __str__(self) -> str:
         name = self.path if self.path.isprintable() else ascii(self.path)
         cause = " ".join(self.cause.split())
-        return f"{name}: {cause}." if self.is_loaded else f"{name} is not loaded: {cause}."
+        return f"{name}: {cause}." if self.is_remark else f"{name} is not loaded: {cause}."
 
 
 @dataclass
@@ -67,17 +67,21 @@ class NotesFolder:
             listing.problems.append(Problem(SHARED_NOTES, f"{link} is a link"))
             return listing
         folders = [SHARED_NOTES]
-        entries_left = 2 * MOST_FILES
+        entries_left = 2 * _MOST_FILES
         bytes_left = _MOST_BYTES
         while folders:
             for path, status in self._entries(folders.pop(), listing):
                 entries_left -= 1
-                if entries_left < 0 or len(listing.signatures) == MOST_FILES or bytes_left < 0:
-                    limit = f"{MOST_FILES:,} files or {_MOST_BYTES >> 20} MiB"
+                if entries_left < 0 or len(listing.signatures) == _MOST_FILES or bytes_left < 0:
+                    limit = f"{_MOST_FILES:,} files or {_MOST_BYTES >> 20} MiB"
                     listing.problems.append(Problem(path, f"neither is the rest, since the folder has over {limit}"))
                     return listing
                 if stat.S_ISDIR(status.st_mode):
                     folders.append(path)
+                elif stat.S_ISREG(status.st_mode) and not path.lower().endswith(".md"):
+                    listing.problems.append(
+                        Problem(printable(path), "it is no .md file, so it is ignored", is_remark=True)
+                    )
                 elif cause := _why_unusable(path, status):
                     listing.problems.append(Problem(printable(path), cause))
                 else:
@@ -133,7 +137,7 @@ class NotesFolder:
         except OSError as error:
             listing.problems.append(Problem(printable(folder), error.strerror or "it cannot be read"))
             return []
-        for name in names[: 2 * MOST_FILES + 1]:
+        for name in names[: 2 * _MOST_FILES + 1]:
             if name.startswith((".", "#")) or name.endswith("~") or name.lower() == "readme.md":
                 continue
             try:
@@ -172,8 +176,6 @@ def _why_unusable(path: str, status: os.stat_result) -> str:
         return "it is a link"
     if not stat.S_ISREG(status.st_mode):
         return "it is not a regular file"
-    if not path.lower().endswith(".md"):
-        return "its name does not end in .md"
     if not path.isprintable():
         return "its name is not plain text"
     if status.st_size > _LARGEST_FILE_BYTES:

@@ -9,6 +9,7 @@ from typing import Any, get_args
 import msgspec
 
 from ...pipeline.errors import VectrError
+from ...pipeline.workspace import Skip, skip_by_name
 from ..anchors import Anchor, Fingerprint, paths_in
 from ..notes import (
     KINDS,
@@ -18,6 +19,7 @@ from ..notes import (
     Kind,
     Note,
     Priority,
+    Scope,
     SharedFile,
     State,
     Trigger,
@@ -119,7 +121,7 @@ def tidy(content: str) -> str:
     return content[content.rfind("\n", 0, first_letter) + 1 :]
 
 
-def default_scope(kind: Kind) -> Any:
+def default_scope(kind: Kind) -> Scope:
     """No shared note has the scope `branch`: it applies on the branches that have its file."""
     return "workspace" if KINDS[kind].scope == "branch" else KINDS[kind].scope
 
@@ -211,6 +213,11 @@ def is_inside(path: str) -> bool:
     return path.partition("/")[0] not in ("", ".", "..") and path[1:3] != ":/"
 
 
+def is_secret(path: str) -> bool:
+    """Whether even a hash of this file must not be published, since a short secret can be guessed from it."""
+    return skip_by_name(path) is Skip.SECRET
+
+
 def _verified_anchor(item: Any) -> Anchor:
     try:
         entry = msgspec.convert(item, _Verified)
@@ -241,9 +248,6 @@ def fields_of(note: Note, successor: str) -> dict[str, Any]:
     """Every field of a shared note's file, in order. One that is left out of the file is None."""
     assert note.shared
     retirement = None if note.state == "active" else note.last(note.state)
-    reason = retirement.reason if retirement else ""
-    if retirement and retirement.other_note:  # A note's id means nothing in another clone.
-        reason = reason.replace(f"note #{retirement.other_note}", "a later note")
     fields = {
         "format": FORMAT,
         "id": note.shared.identity,
@@ -259,14 +263,19 @@ def fields_of(note: Note, successor: str) -> dict[str, Any]:
         "triggers": [_trigger_entry(trigger) for trigger in note.triggers],
         "errors": note.errors,
         "state": note.state if note.state != "active" else None,
-        "reason": reason,
+        "reason": portable_reason(retirement) if retirement else None,
         "superseded_by": successor if note.state != "active" else None,
         "retired": _written_time(retirement.at) if retirement else None,
     }
     fields = {name: value or None for name, value in fields.items()}
+    verified = [_verified_entry(anchor) for anchor in note.anchors if not is_secret(anchor.path)]
     # An empty list says that the paths in the text were looked at, and are no anchors.
-    has_verified = note.anchors or paths_in(note.content)
-    return fields | {"verified": [_verified_entry(anchor) for anchor in note.anchors] if has_verified else None}
+    return fields | {"verified": verified if verified or paths_in(note.content) else None}
+
+
+def portable_reason(retirement: HistoryEntry) -> str:
+    """Why a note was retired, without the other note's id, which means nothing in another clone."""
+    return retirement.reason.replace(f"note #{retirement.other_note}", "a later note")
 
 
 def written_text(former: str, changes: dict[str, Any], content: str | None) -> str:

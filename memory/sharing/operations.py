@@ -1,6 +1,7 @@
 """`CheckoutNotes`: the private notes together with one checkout's shared ones, and moving notes between the two."""
 
 import contextlib
+import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,22 +9,21 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from ...pipeline.errors import VectrError
-from ...pipeline.workspace import Git, GitError
-from ..anchors import Anchor, Checkout
+from ..anchors import Checkout
 from ..location import SHARED_NOTES
 from ..memory import Memory
 from ..notes import SHARED, Actor, Note, Notes, NoteTransaction, SharedFile, authorize
-from ..store import StoreError
-from .baselines import is_secret, with_any_line_ends
+from ..store import StoreError, seconds_left
+from .baselines import ignored_paths, portable_anchors
 from .copies import CatchUp
 from .folder import FolderListing, NotesFolder, Problem, SharingError
 from .ignore_rules import show_to_git
-from .note_format import default_scope, fields_of, is_inside, tidy
+from .note_format import default_scope, fields_of, tidy
 from .transaction import SharingTransaction, checked_text
 
-# A listing that took longer than this, as of thousands of files, serves reads for a multiple of the time that it took.
-_SLOW_LISTING_SECONDS = 0.02
-_REUSE_MULTIPLE = 20
+# A listing of more files than this serves reads for a multiple of the time that it took.
+_FEW_FILES = 200
+_REUSE_MULTIPLE = 50
 _LONGEST_REUSE_SECONDS = 2
 
 
@@ -48,7 +48,7 @@ class CheckoutNotes(Notes):
         self._folder = NotesFolder(checkout.repository.root)
         # The last listing, and until when it may be used again.
         self._listing = FolderListing(), 0.0
-        self._failure = ""
+        self._catching_up = threading.Lock()
 
     def share(self, note_ids: list[int], actor: Actor, is_author: bool = False) -> SharingOutcome:
         """Move private notes into files: all of them, or none. `is_author` says that this very call wrote them."""
@@ -92,6 +92,8 @@ class CheckoutNotes(Notes):
             raise SharingError(f"Nothing was shared: {name} is {note.state}.")
         if note.scope == "branch":
             remarks.append(f"A shared {note.kind} applies on every branch that has its file.")
+        for path in sorted(ignored_paths(self.checkout, (anchor.path for anchor in note.declared_anchors))):
+            remarks.append(f"Warning: git ignores {path}, so a note that is anchored to it is stale in other clones.")
         root = self.checkout.repository.root.as_posix()
         published = replace(
             note,
@@ -102,7 +104,7 @@ class CheckoutNotes(Notes):
             agent="",
             provenance="repository",
             user_quote="",
-            anchors=self._publishable_anchors(note, remarks),
+            anchors=portable_anchors(self.checkout, note.anchors),
             triggers=[replace(each, path=each.path.removeprefix(f"{root}/")) for each in note.triggers],
             shared=SharedFile("draft", f"{SHARED_NOTES}/draft.md"),
         )
@@ -142,17 +144,17 @@ class CheckoutNotes(Notes):
     def problems(self) -> list[Problem]:
         """What is wrong with the checkout's shared files."""
         catch_up = CatchUp(self.checkout, self._recent_listing())
-        if not self._catch_up(catch_up):
-            return [Problem(SHARED_NOTES, f"its files changed, and memory cannot take that in. {self._failure}")]
+        if failure := self._catch_up(catch_up):
+            return [Problem(SHARED_NOTES, f"its files have changed, and {failure}")]
         with self.memory.store.reading() as stored:
             return catch_up.problems(stored)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[NoteTransaction]:
         # Copies that are behind their files may be revoked or gone, so they are not shown.
-        is_current = self._catch_up(CatchUp(self.checkout, self._recent_listing()))
+        failure = self._catch_up(CatchUp(self.checkout, self._recent_listing()))
         with self.memory.store.reading() as stored:
-            yield SharingTransaction(stored, self.checkout, None if is_current else "")
+            yield SharingTransaction(stored, self.checkout, hides_shared=bool(failure))
 
     @contextlib.contextmanager
     def _write_transaction(self) -> Iterator[NoteTransaction]:
@@ -176,42 +178,31 @@ class CheckoutNotes(Notes):
         if started >= valid_until:
             listing = self._folder.listing()
             took = time.monotonic() - started
-            if took > _SLOW_LISTING_SECONDS and len(listing.signatures) > 500:
+            if len(listing.signatures) > _FEW_FILES:
                 self._listing = listing, started + min(_REUSE_MULTIPLE * took, _LONGEST_REUSE_SECONDS)
         return listing
 
-    def _catch_up(self, catch_up: CatchUp) -> bool:
-        """Bring the copies up to date. False if they are behind, and the store cannot be written to."""
+    def _catch_up(self, catch_up: CatchUp) -> str | None:
+        """Bring the copies up to date. Returns the reason if they stay behind."""
         store = self.memory.store
         with store.reading() as stored:
             if not catch_up.is_due(stored):
-                return True
-            records = catch_up.records(stored)
-        catch_up.read_ahead(records)
+                return None
+        # One thread reads the files, and the others find its work done.
+        if not self._catching_up.acquire(timeout=max(0, seconds_left())):
+            return "they are still being read"
         try:
+            with store.reading() as stored:
+                records = catch_up.records(stored)
+            catch_up.read_ahead(records)
             with store.writing(durable=False) as stored:
                 if catch_up.is_due(stored):
                     catch_up.apply(stored)
         except StoreError as error:
-            self._failure = str(error).removeprefix("Nothing was saved: ").rstrip(".")
-            return False
-        return True
-
-    def _publishable_anchors(self, note: Note, remarks: list[str]) -> list[Anchor]:
-        """The anchors that another clone can check. An inferred one to a file that is not in git is dropped."""
-        ignored: set[str] = set()
-        inside = [anchor.path for anchor in note.anchors if is_inside(anchor.path)]
-        if inside and self.checkout.repository.git_folder:
-            with contextlib.suppress(GitError):  # As for a path in a submodule.
-                ignored = Git(self.checkout.repository.root).ignored(inside)
-        anchors = []
-        for anchor in note.anchors:
-            is_local = anchor.path in ignored or not is_inside(anchor.path) or is_secret(anchor.path)
-            if anchor.origin == "declared" or not is_local:
-                anchors.append(with_any_line_ends(self.checkout, anchor))
-            if anchor.origin == "declared" and anchor.path in ignored:
-                remarks.append(f"Warning: git ignores {anchor.path}, so a note on it is stale in other clones.")
-        return anchors
+            return f"memory cannot take that in: {str(error).removeprefix('Nothing was saved: ').rstrip('.')}"
+        finally:
+            self._catching_up.release()
+        return None
 
 
 def _made_private(transaction: NoteTransaction, note: Note, original: Note | None, remarks: list[str]) -> Note:

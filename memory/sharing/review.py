@@ -7,7 +7,7 @@ from ...pipeline.errors import VectrError
 from ...pipeline.workspace import Git
 from ..anchors import AnchorStatus, Checkout, Inspection
 from ..notes import Note, SharedFile
-from .baselines import checkout_at
+from .baselines import checkout_at, ignored_paths
 from .copies import CatchUp
 from .folder import NotesFolder, Problem
 
@@ -37,7 +37,7 @@ class Review:
 
     @property
     def has_failed(self) -> bool:
-        return bool(self.stale) or not all(problem.is_loaded for problem in self.problems)
+        return bool(self.stale) or not all(problem.is_remark for problem in self.problems)
 
 
 def review(checkout: Checkout, base: str | None) -> Review:
@@ -45,6 +45,8 @@ def review(checkout: Checkout, base: str | None) -> Review:
     root = checkout.repository.root
     fork = None if base is None else _fork_point(checkout, base)
     notes, problems = CatchUp(checkout, NotesFolder(root).listing()).read_all()
+    for path in sorted(ignored_paths(checkout, (note.shared.path for note in notes if note.shared))):
+        problems.append(Problem(path, "git ignores it; `vectr share` with its note's id mends that", is_remark=True))
     active = [note for note in notes if note.state == "active"]
     inspection = Inspection(checkout)
     stale = [StaleNote(note, changes) for note in active if (changes := inspection.stale(note.anchors))]

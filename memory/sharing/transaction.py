@@ -10,7 +10,7 @@ from ..anchors import Checkout
 from ..notes import SHARED, Note, NoteNotFoundError, NoteTransaction, SharedFile
 from ..secrets import SensitiveContentError, secret_rule
 from ..store import Item, Transaction
-from .baselines import is_secret, with_any_line_ends
+from .baselines import portable_anchors
 from .copies import checkout_key, note_id_for, put_copy, release_id
 from .folder import NotesFolder, SharingError, new_path
 from .note_format import fields_of, parse_note, written_text
@@ -22,8 +22,8 @@ _SET_ASIDE = "none"
 class SharingTransaction(NoteTransaction):
     """The private notes and one checkout's shared ones. No file changes before `write_files`."""
 
-    def __init__(self, stored: Transaction, checkout: Checkout, key: str | None = None) -> None:
-        super().__init__(stored, checkout_key(checkout) if key is None else key)
+    def __init__(self, stored: Transaction, checkout: Checkout, hides_shared: bool = False) -> None:
+        super().__init__(stored, "" if hides_shared else checkout_key(checkout))
         self._checkout = checkout
         self._folder = NotesFolder(checkout.repository.root)
         # By id, each shared note that was saved: the fields and text that its file had. None for a new file.
@@ -48,11 +48,8 @@ class SharingTransaction(NoteTransaction):
         if former is None or former.shared is None:
             return super().save(note)
         self._before.setdefault(note.id, (self._fields(former), former.content))
-        note.anchors = [
-            anchor if anchor in former.anchors else with_any_line_ends(self._checkout, anchor)
-            for anchor in note.anchors
-            if anchor.origin == "declared" or not is_secret(anchor.path)
-        ]
+        if self._fields(note) != self._fields(former):  # An agent's flag, for one, changes no file.
+            note.anchors = portable_anchors(self._checkout, note.anchors)
         return put_copy(self, note)
 
     def erase(self, note_ids: list[int]) -> int:
@@ -148,10 +145,6 @@ class SharingTransaction(NoteTransaction):
 def checked_text(note: Note, former: str, changes: dict[str, object], is_rewritten: bool) -> str:
     """The text for a shared note's file. Raises unless it is fit to publish, and can be read back."""
     assert note.shared
-    if secret := next((anchor.path for anchor in note.anchors if is_secret(anchor.path) and anchor.file), None):
-        raise SensitiveContentError(
-            f"Nothing was changed: a shared note cannot be anchored to {secret}, which may hold secrets."
-        )
     try:
         text = written_text(former, changes, note.content if is_rewritten else None)
         # YAML's quotes could hide a secret from the rules, so the values are tested too.

@@ -74,6 +74,9 @@ def test_a_checkout_elsewhere_uses_the_teams_instance(shop, tmp_path):
     assert "(Zoë) · Ship on Mondays" in command(inside, "recall")
     assert "team mode" in command(inside, "proxy", code=1)
     assert "on that machine" in command(inside, "memory", "export", code=1)
+    for line in (["share", "1"], ["unshare", "1"], ["remember", "Ship often", "--share"]):
+        assert "where the team has every note already" in command(inside, *line, code=1)
+    assert "no active shared note" in command(inside, "memory", "check")
 
     command(mine.root, "init", "--reset-config")
     assert b"team-key" not in on_disk() and mine.git("status", "--porcelain") == b""
