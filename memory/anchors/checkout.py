@@ -21,20 +21,15 @@ from ...pipeline.workspace import Files, Git, GitError, Listing, Skip, Workspace
 from ..clock import is_future
 from ..location import Repository
 from .anchor import Anchor, Fingerprint, digest_of, line_hashes, paths_in
+from .content import DiskContent, IndexedDefinitions, SymbolCode, cached_content
 
 _MOST_MENTIONS = 10
 _KEPT_DIGESTS = 5
 # A commit may be older than the day on which it was pulled.
-_SLACK_SECONDS = 30 * 86_400
+SLACK_SECONDS = 30 * 86_400
 # A listing that took longer than this, as in a monorepo, is reused for a multiple of the time that it took.
 _SLOW_LISTING_SECONDS = 0.15
 _REUSE_MULTIPLE = 20
-_LARGEST_READ_BYTES = 3 * 2**20
-_LARGEST_HASHED_BYTES = 256 * 2**20
-_FOLDER_DIGEST = "folder"
-
-# Takes a file's absolute path and its text. Gives the definitions that the index holds, if it has this very text.
-IndexedDefinitions = Callable[[str, str], "list[parsing.Definition] | None"]
 
 
 class AnchorError(VectrError):
@@ -87,7 +82,7 @@ class Checkout:
         candidates = [typed] if os.path.isabs(typed) else [self.workspace.absolute(typed), self.absolute(typed)]
         return os.path.realpath(next(filter(os.path.exists, candidates), candidates[0]))
 
-    def content(self, absolute: str) -> "DiskContent | None":
+    def content(self, absolute: str) -> DiskContent | None:
         """What is at a path now. None if that is neither a file nor a folder, or lies outside."""
         if self.relative(absolute) is None:  # An imported note's anchor may name any path.
             return None
@@ -95,11 +90,11 @@ class Checkout:
             status = os.stat(absolute)
             if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
                 return None
-            return _cached_content(self.files, absolute, stat_signature(status))
+            return cached_content(self.files, absolute, stat_signature(status))
         except (OSError, ValueError):
             return None
 
-    def symbols(self, content: "DiskContent", anchor: Anchor) -> "list[SymbolCode]":
+    def symbols(self, content: DiskContent, anchor: Anchor) -> list[SymbolCode]:
         """The symbols in a file that an anchor's symbol may mean."""
         return content.symbols(anchor.symbol, self._indexed_definitions, only_signature=anchor.origin == "trigger")
 
@@ -206,7 +201,7 @@ class Checkout:
         untracked = git.output("ls-files", "-zo", "--exclude-standard").split("\0")
         touched = {path: True for path in untracked if path}
         listing = ("--name-status", "--no-renames", "-z")
-        since = f"--since={max(0, int(timestamp - _SLACK_SECONDS))} +0000"
+        since = f"--since={max(0, int(timestamp - SLACK_SECONDS))} +0000"
         uncommitted = git.output("diff-index", *listing, "HEAD", "--")
         committed = git.output("log", "--format=", "-n5000", since, *listing)
         for output in (uncommitted, committed):
@@ -221,110 +216,4 @@ class Checkout:
 
 def _not_in_the_future(timestamp: float) -> float:
     """The time, or one that is safely in the past if it comes from a clock that was ahead."""
-    return time.time() - _SLACK_SECONDS if is_future(timestamp) else timestamp
-
-
-class SymbolCode(NamedTuple):
-    """A symbol's code, without blank lines, trailing spaces and its common indentation."""
-
-    symbol: str
-    # The first and last line of each of its definitions.
-    spans: list[tuple[int, int]]
-    code: bytes
-
-    @property
-    def fingerprint(self) -> Fingerprint:
-        return Fingerprint.of(digest_of(self.code), line_hashes(self.code))
-
-
-class DiskContent:
-    """One version of a file or a folder. Only its digest is computed at once, and the rest when it is asked for."""
-
-    def __init__(self, files: Files, path: str, status: os.stat_result) -> None:
-        self._files = files
-        self._path = path
-        self._definitions: list[parsing.Definition] | None = None
-        self.is_folder = stat.S_ISDIR(status.st_mode)
-        # True once it is known that the file's symbols cannot be had.
-        self.is_unparsable = status.st_size > _LARGEST_READ_BYTES
-        # A secret's lines must not be sampled into a note, where a short one could be guessed from its hash.
-        is_secret = skip_by_name(path.replace(os.sep, "/")) is Skip.SECRET
-        self._may_be_read = not (self.is_folder or self.is_unparsable or is_secret)
-        self.digest = _FOLDER_DIGEST if self.is_folder else _file_digest(files, path, status.st_size)
-
-    def data(self) -> bytes:
-        """The file's bytes. Empty for a folder, a secret, and a file that is too large or unreadable."""
-        try:
-            return self._files.read(self._path, _LARGEST_READ_BYTES) if self._may_be_read else b""
-        except OSError:
-            return b""
-
-    @cached_property
-    def line_hashes(self) -> frozenset[int]:
-        return line_hashes(self.data())
-
-    @cached_property
-    def words(self) -> frozenset[str]:
-        """The identifiers and other words in the file."""
-        return frozenset(re.findall(r"[\w$]+", decode(self.data())))
-
-    @property
-    def fingerprint(self) -> Fingerprint:
-        return Fingerprint.of(self.digest, self.line_hashes)
-
-    def symbols(self, name: str, indexed_definitions: IndexedDefinitions, only_signature: bool) -> list[SymbolCode]:
-        """The code of each symbol that the name may mean. Overloads are one symbol."""
-        text = decode(self.data())
-        if name.rpartition(".")[2] not in text:
-            return []
-        if self._definitions is None:
-            self._definitions = indexed_definitions(self._path, text)
-        if not self._definitions:  # The index has none either for a file that it could not parse.
-            self._definitions = self._parsed_definitions
-        named = [each for each in self._definitions if each.symbol == name]
-        if not named:
-            named = [each for each in self._definitions if name == each.name or name.endswith(f".{each.symbol}")]
-
-        lines = split_lines(text)
-        source = text.encode()
-        found = []
-        for symbol in dict.fromkeys(each.symbol for each in named):
-            definitions = [each for each in named if each.symbol == symbol]
-            spans = [(each.first, each.last) for each in definitions]
-            if only_signature:
-                code = b"\n".join(_signature(source[each.name_at : each.end]) for each in definitions)
-            else:
-                kept = [line.rstrip() for first, last in spans for line in lines[first - 1 : last] if line.strip()]
-                code = textwrap.dedent("\n".join(kept)).encode()
-            found.append(SymbolCode(symbol, spans, code))
-        return found
-
-    @cached_property
-    def _parsed_definitions(self) -> "list[parsing.Definition]":
-        parsed = parsing.parse_in_subprocess({self._path: decode(self.data())})
-        self.is_unparsable = bool(parsed.failed)
-        return [each for facts in parsed.facts.values() for each in facts.definitions]
-
-
-@lru_cache(maxsize=64)
-def _cached_content(files: Files, path: str, _version: str) -> DiskContent:
-    """The content at a path. `_version` is only a key of the cache, which changes when the file does."""
-    return DiskContent(files, path, os.stat(path))
-
-
-def _file_digest(files: Files, path: str, size: int) -> str:
-    """What `digest_of` gives for the file's bytes. A huge file is known by its start and its size."""
-    with files.open(path, sys.maxsize) as file:
-        if size > _LARGEST_HASHED_BYTES:
-            return digest_of(file.read(_LARGEST_READ_BYTES) + str(size).encode())
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]  # pyright: ignore
-
-
-def _signature(code: bytes) -> bytes:
-    """A definition up to the end of the first line that leaves no bracket open, without white space."""
-    kept = b""
-    for line in code.splitlines():
-        kept += b"".join(line.split())
-        if kept.count(b"(") <= kept.count(b")"):
-            break
-    return kept
+    return time.time() - SLACK_SECONDS if is_future(timestamp) else timestamp

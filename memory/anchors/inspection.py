@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from .anchor import Anchor, digest_of, line_hashes
-from .checkout import Checkout, DiskContent, SymbolCode
+from .checkout import Checkout
+from .content import DiskContent, SymbolCode
 
 # The share of its sampled lines by which a file or symbol is recognized in another place.
 _LEAST_SIMILARITY = 0.5

@@ -34,6 +34,7 @@ from .skips import (
     MAX_FILE_BYTES as MAX_FILE_BYTES,
     MEMORY_EXPORT_MARK as MEMORY_EXPORT_MARK,
     Skip as Skip,
+    holds_private_key as holds_private_key,
     is_data as is_data,
     skip_by_name as skip_by_name,
 )
