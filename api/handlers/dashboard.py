@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ...memory.anchors import Anchor, Checkout, Inspection
+from ...memory.anchors import Anchor, CauseFinder, Checkout, Inspection
 from ...memory.delivery import describe_arrival
 from ...memory.notes import KINDS, MOST_ANCHORS, BrowseFilter, Note
 from ...pipeline.workspace import Workspace
@@ -14,6 +14,7 @@ from ...workers import activity
 from ..delivery import deliverer
 from ..errors import at_most, one_line
 from ..preconditions import version_of
+from ..renderers.staleness import stale_anchors
 from ..schemas.dashboard import (
     ConfirmArguments,
     EditArguments,
@@ -53,10 +54,12 @@ def list_notes(arguments: NotesArguments, call: Call) -> NotesReply:
         with call.notes.reading() as transaction:
             notes = list(transaction.get_many([arguments.note_id]).values())
         total = len(notes)
-    return NotesReply([_shown_note(note, inspection) for note in notes], total)
+    finder = CauseFinder(inspection)
+    return NotesReply([_shown_note(note, finder) for note in notes], total)
 
 
-def _shown_note(note: Note, inspection: Inspection) -> ShownNote:
+def _shown_note(note: Note, finder: CauseFinder) -> ShownNote:
+    inspection = finder.inspection
     changes = inspection.stale(note.anchors) if note.state == "active" else []
     return ShownNote(
         id=note.id,
@@ -77,6 +80,7 @@ def _shown_note(note: Note, inspection: Inspection) -> ShownNote:
         superseded_by=note.superseded_by,
         anchors=[inspection.status(anchor).name for anchor in note.declared_anchors],
         stale=[str(change) for change in changes],
+        stale_causes=stale_anchors(note, finder),
         flag=note.flag.reason if note.flag else "",
         history=note.history[-_SHOWN_HISTORY:],
         branch=note.branch,

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ...memory.anchors import Inspection
+from ...memory.anchors import CauseFinder, Inspection
 from ...memory.delivery import Channel
 from ...memory.notes import (
     COMMIT_TAG,
@@ -44,6 +44,7 @@ from ..renderers.notes import (
     snapshots_text,
 )
 from ..renderers.sharing import file_notice, problem_lines, share_text
+from ..renderers.staleness import stale_anchors
 from ..schemas.notes import (
     CommitArguments,
     CommitReply,
@@ -60,6 +61,7 @@ from ..schemas.notes import (
     SnapshotList,
     SnapshotReply,
     SnapshotSummary,
+    StaleNote,
 )
 from ..service import Call
 
@@ -235,11 +237,13 @@ def recall(arguments: RecallArguments, call: Call) -> RecallReply:
         reply = _recall_triggered(call, arguments)
     else:
         recalled = _search_notes(call, _note_query(call, arguments))
-        text, shown_whole = recall_text(recalled, arguments, _note_text(call.notes, arguments.surface))
+        note_text = _note_text(call.notes, arguments.surface)
+        stale = _stale_notes(recalled.notes, note_text) if arguments.stale or arguments.detail == "full" else None
+        text, shown_whole = recall_text(recalled, arguments, note_text, stale or [])
         _mark_read(call, shown_whole)
         unread = problem_lines([problem for problem in call.notes.problems() if not problem.is_remark])
         text = "\n".join([text, *(f"Warning: {line}" for line in unread)])
-        reply = RecallReply(text, [note.id for note in recalled.notes])
+        reply = RecallReply(text, [note.id for note in recalled.notes], stale)
     call.audit("recall", query=arguments.query.strip(), notes=",".join(map(str, reply.note_ids)))
     return reply
 
@@ -247,10 +251,17 @@ def recall(arguments: RecallArguments, call: Call) -> RecallReply:
 def _recall_one(call: Call, arguments: RecallArguments, note_id: int) -> RecallReply:
     note = call.notes.get(note_id)
     end = arguments.offset + PAGE_CHARS if call.surface == "mcp" else len(note.content)
-    text, is_last_page = one_note_text(note, _note_text(call.notes, arguments.surface), arguments.offset, end)
+    note_text = _note_text(call.notes, arguments.surface)
+    stale = _stale_notes([note], note_text)
+    text, is_last_page = one_note_text(note, note_text, stale[0].causes if stale else [], arguments.offset, end)
     if is_last_page:
         _mark_read(call, [note])
-    return RecallReply(text, [note.id])
+    return RecallReply(text, [note.id], stale)
+
+
+def _stale_notes(notes: list[Note], note_text: NoteText) -> list[StaleNote]:
+    finder = CauseFinder(note_text.inspection)
+    return [StaleNote(note.id, causes) for note in notes if (causes := stale_anchors(note, finder))]
 
 
 def _recall_triggered(call: Call, arguments: RecallArguments) -> RecallReply:
@@ -282,6 +293,7 @@ def _note_query(call: Call, arguments: RecallArguments) -> NoteQuery:
         kind=arguments.kind,
         sort_by=arguments.sort_by,
         max_age_days=arguments.max_age_days,
+        stale=arguments.stale,
         min_similarity=arguments.min_similarity,
         limit=arguments.limit,
         sessions=call.session_ids,
@@ -289,9 +301,9 @@ def _note_query(call: Call, arguments: RecallArguments) -> NoteQuery:
 
 
 def _search_notes(call: Call, query: NoteQuery) -> RecalledNotes:
-    """Search through the result cache if it is on, and the answer does not depend on the time."""
+    """Search through the result cache if it is on, and the answer does not depend on the time or the code."""
     notes = call.notes
-    if not call.service.results.is_on or not query.query or query.max_age_days is not None:
+    if not call.service.results.is_on or not query.query or query.max_age_days is not None or query.stale:
         return notes.recall(query)
     with notes.reading() as transaction:
         version = transaction.items.version, transaction.checkout_key

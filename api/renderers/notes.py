@@ -5,14 +5,26 @@ from msgspec.structs import replace
 from ...memory.notes import Note, NoteText, RecalledNotes, SavedNote, age, body, date, inline
 from ...pipeline.budget import Budget
 from ...pipeline.text import counted
-from ..schemas.notes import RecallArguments, RememberArguments, RememberReply, ResumeReply, SnapshotSummary
+from ..schemas.notes import (
+    RecallArguments,
+    RememberArguments,
+    RememberReply,
+    ResumeReply,
+    SnapshotSummary,
+    StaleAnchor,
+    StaleNote,
+)
 from ..wire import REPLY_CHARS
+from .staleness import causes_text
 
 NO_NOTES = "No working notes found."
 # How much of one note's content a tool's reply holds. The rest of the reply is for its anchors and history.
 PAGE_CHARS = REPLY_CHARS - 8_000
 
 _DETAILS_CHARS = 6_000
+# Why a note is stale: when it is recalled alone, and beside other notes.
+_CAUSES_CHARS = 3_000
+_BRIEF_CAUSES_CHARS = 900
 _BODIES_TOKENS = 4_000
 _MAX_TASK_CHARS = 4_000
 
@@ -43,8 +55,8 @@ def remember_text(reply: RememberReply, arguments: RememberArguments, saved: Sav
     return "\n".join(lines)
 
 
-def one_note_text(note: Note, text: NoteText, start: int, end: int) -> tuple[str, bool]:
-    """A note with a page of its content and its history, and whether that page is the last."""
+def one_note_text(note: Note, text: NoteText, causes: list[StaleAnchor], start: int, end: int) -> tuple[str, bool]:
+    """A note with a page of its content, why it is stale and its history, and whether that page is the last."""
     if note.state == "revoked":  # A warning is shown in place of its content.
         lines = [text.whole(note)]
         is_last_page = True
@@ -53,39 +65,48 @@ def one_note_text(note: Note, text: NoteText, start: int, end: int) -> tuple[str
         is_last_page = end >= len(note.content)
     if not is_last_page:
         lines.append(f"(cut to keep this reply short; ask again with offset={end})")
-    details = "\n".join(text.details(note))[:_DETAILS_CHARS]
+    why_stale = [causes_text(causes, _CAUSES_CHARS), ""] if causes else []
+    details = "\n".join([*why_stale, *text.details(note)])[:_DETAILS_CHARS]
     return "\n".join(["# Working Notes (1 entries)", "", *lines, "", details]), is_last_page
 
 
-def recall_text(recalled: RecalledNotes, arguments: RecallArguments, text: NoteText) -> tuple[str, list[Note]]:
+def recall_text(
+    recalled: RecalledNotes, arguments: RecallArguments, text: NoteText, stale: list[StaleNote]
+) -> tuple[str, list[Note]]:
     """The recalled notes as index lines or with their bodies, and those that are shown whole."""
     notes = recalled.notes
     lines = []
     shown_whole = []
+    causes = {each.note_id: each.causes for each in stale}
     if not recalled.is_answered:
-        lines.append(NO_NOTES)
+        lines.append("No stale notes found." if arguments.stale else NO_NOTES)
         if recalled.is_lexical_only:
             lines.append("Only words were compared, since vectors for meaning are not there. Try the note's own words.")
     if notes and arguments.detail == "full":
-        bodies, shown_whole = _bodies(notes, text)
+        bodies, shown_whole = _bodies(notes, text, causes)
         lines += [f"# Working Notes ({len(notes)} entries)", *bodies]
     elif notes:
         how = "vectr recall --id N" if arguments.surface == "cli" else "note_id=N"
         lines.append(f"# Working Notes — index ({len(notes)} entries; {how} expands one)")
         is_dated = arguments.sort_by == "chronological"
-        lines += [text.line(note, dated=is_dated)[: REPLY_CHARS // len(notes)] for note in notes]
+        for note in notes:
+            explanations = dict.fromkeys(inline(cause.explanation) for cause in causes.get(note.id, []))
+            entry = "\n  ".join([text.line(note, dated=is_dated), *explanations])
+            lines.append(entry[: REPLY_CHARS // len(notes)])
     if recalled.left_out:
         lines.append(f"({counted(recalled.left_out, 'more note')}; give a query or a filter, or raise limit)")
     return "\n".join(lines), shown_whole
 
 
-def _bodies(notes: list[Note], text: NoteText) -> tuple[list[str], list[Note]]:
+def _bodies(notes: list[Note], text: NoteText, causes: dict[int, list[StaleAnchor]]) -> tuple[list[str], list[Note]]:
     """Each note whole if it fits, or else as its index line; and those that fitted."""
     budget = Budget.of_tokens(_BODIES_TOKENS)
     blocks = []
     shown_whole = []
     for note in notes:
         whole = text.whole(note)
+        if note.id in causes:
+            whole += f"\n{causes_text(causes[note.id], _BRIEF_CAUSES_CHARS)}"
         if budget.try_spend(len(whole)):
             blocks.append(f"\n{whole}")
             shown_whole.append(note)

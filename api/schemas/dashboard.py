@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from ...memory.notes import HistoryEntry, Kind, Priority, Provenance, Scope, Trigger
 from ..operation import PATH, NoArguments, Operation
 from .lifecycle import ChangeReply
+from .notes import StaleAnchor
 
 _NoteId = Annotated[int, Meta(ge=1, le=10**15)]
 _Offset = Annotated[int, Meta(ge=0, le=10**9)]
@@ -56,6 +57,8 @@ class ShownNote(Struct):
     anchors: list[str]
     # What has changed in the code that it is about.
     stale: list[str]
+    # The first five of those, each with its commit and its diff.
+    stale_causes: list[StaleAnchor]
     # Why an agent wants it retired, if it is a person's.
     flag: str
     history: list[HistoryEntry]

@@ -121,6 +121,7 @@ class RecallArguments(Struct):
     kind: Kind | None = None
     sort_by: Literal["relevance", "recency", "priority", "chronological"] = "relevance"
     max_age_days: Annotated[float, Meta(ge=0)] | None = None
+    stale: Annotated[bool, Meta(description="Only notes whose code has changed, and why.")] = False
     boot: Annotated[bool, Meta(description="What a session starts with.")] = False
     limit: Annotated[int, Meta(ge=1, le=100)] = 10
     offset: Annotated[int, Meta(ge=0)] = 0
@@ -135,9 +136,38 @@ class RecallArguments(Struct):
     surface: Annotated[Literal["mcp", "cli"], Meta(description="With cli, ids have no #."), NOT_IN_TOOL] = "mcp"
 
 
+class StaleCommit(Struct):
+    hash: str
+    author: str
+    committed_at: float
+    subject: str
+
+
+class StaleAnchor(Struct):
+    # Where it is now.
+    anchor: str
+    # What has become of it, as in "src/billing.py::total changed".
+    change: str
+    # The commit in words, or else what can be known.
+    explanation: str
+    # The commit that made the note stale. None unless that is certain.
+    commit: StaleCommit | None
+    # Whether the note still holds for the last commit.
+    uncommitted: bool
+    # Up to 30 lines of a unified diff, from the code for which the note held to the code as it is now. It may be empty.
+    diff: str
+
+
+class StaleNote(Struct):
+    note_id: int
+    causes: list[StaleAnchor]
+
+
 class RecallReply(Struct):
     notes: Text
     note_ids: list[int]
+    # Why each stale note is so. Only a recall by id, with detail=full or with stale looks for that.
+    stale: list[StaleNote] | None = None
 
 
 RECALL = Operation(
@@ -158,6 +188,7 @@ RECALL = Operation(
             **_LABEL_FLAGS,
             "sort_by": Flag(help="relevance, recency, priority or chronological", parse=str),
             "max_age_days": Flag(metavar="DAYS", help="leave out older notes"),
+            "stale": Flag(help="only notes whose code has changed, each with the commit"),
             "limit": Flag(help="how many"),
             "min_similarity": Flag(metavar="COSINE", help="leave out notes below it"),
         },

@@ -1,28 +1,20 @@
 """Why an anchor is stale: the commit that made it so, and a short diff that holds no secret."""
 
-import difflib
-import os
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ...pipeline.text import clip_line, counted, decode, printable, split_lines
+from ...pipeline.text import clip_line, counted, decode, printable
 from ...pipeline.workspace import Git, GitError, check_not_withheld, holds_private_key
-from ..secrets import HIDDEN, redacted, secrets_in
+from ..secrets import redacted
+from .diff import Excerpt, unified_diff
 from .history import Baseline, Commit, History
 from .inspection import AnchorStatus, Inspection
 
 # For all the anchors of one request.
 _SECONDS = 8
-_CONTEXT_LINES = 2
-_MOST_DIFF_LINES = 30
-_LONGEST_LINE = 160
 _LONGEST_SUBJECT = 80
 _LONGEST_AUTHOR = 40
-# Comparing takes quadratic time, so only this many lines from the first difference on are compared.
-_MOST_COMPARED_LINES = 1_500
-# What marks a value as a secret may stand so many lines away from it.
-_SECRET_CONTEXT_LINES = 8
 
 
 class StaleCause(NamedTuple):
@@ -43,7 +35,7 @@ class CauseFinder:
     """Asks git why anchors are stale. It has a few seconds for all of them, so make one for each request."""
 
     def __init__(self, inspection: Inspection) -> None:
-        self._inspection = inspection
+        self.inspection = inspection
         self._checkout = inspection.checkout
         self._deadline = time.monotonic() + _SECONDS
         self._found: dict[AnchorStatus, StaleCause] = {}
@@ -106,14 +98,14 @@ class CauseFinder:
         if "\0" in old_text or "\0" in new_text or (content and not content.is_readable):
             return "", "No diff is shown, since the file is too large or is not text."
 
-        old, new = _Excerpt.of(old_text), _Excerpt.of(new_text)
+        old, new = Excerpt.of(old_text), Excerpt.of(new_text)
         if baseline.symbol and status.change != "unknown":
             old = old.within(baseline.symbol.spans)
-            symbol = None if status.change == "deleted" else self._inspection.symbol_code(status.anchor, status.path)
+            symbol = None if status.change == "deleted" else self.inspection.symbol_code(status.anchor, status.path)
             new = new.within(symbol.spans if symbol else [])
         if old.shown == new.shown:
             return "", "Its code is the same." if baseline.symbol else "Only its line ends or encoding differ."
-        return _unified_diff(old, new), ""
+        return unified_diff(old, new), ""
 
 
 def _without_baseline(history: History, head: str) -> str:
@@ -141,74 +133,3 @@ def _shown(commit: Commit) -> Commit:
 def _described(commit: Commit) -> str:
     day = time.strftime("%Y-%m-%d", time.gmtime(commit.at))
     return f'commit {commit.hash[:8]} "{commit.subject}" ({commit.author}, {day})'
-
-
-class _Excerpt(NamedTuple):
-    """Some of a file's lines."""
-
-    lines: list[str]
-    # Positions in `lines`.
-    positions: list[int]
-
-    @classmethod
-    def of(cls, text: str) -> "_Excerpt":
-        lines = split_lines(text) if text else []
-        return cls(lines, list(range(len(lines))))
-
-    def within(self, spans: list[tuple[int, int]]) -> "_Excerpt":
-        positions = [each for first, last in spans for each in range(first - 1, min(last, len(self.lines)))]
-        return self._replace(positions=positions)
-
-    @property
-    def shown(self) -> list[str]:
-        return [self.lines[position] for position in self.positions]
-
-    def range_of(self, start: int, end: int) -> str:
-        """Part of the excerpt, as a hunk's header gives it."""
-        return f"{self.positions[start] + 1 if start < end else 0},{end - start}"
-
-    def surroundings(self, index: int) -> list[str]:
-        """One of the excerpt's lines, in the middle of as many of the file's lines before and after it."""
-        middle = self.positions[index]
-        around = range(middle - _SECRET_CONTEXT_LINES, middle + _SECRET_CONTEXT_LINES + 1)
-        return [self.lines[each][:2_000] if 0 <= each < len(self.lines) else "" for each in around]
-
-
-def _unified_diff(old: _Excerpt, new: _Excerpt) -> str:
-    """The first lines of the diff, without secrets."""
-    old_lines, new_lines = old.shown, new.shown
-    skipped = max(0, len(os.path.commonprefix([old_lines, new_lines])) - _CONTEXT_LINES)  # pyright: ignore
-    old = old._replace(positions=old.positions[skipped : skipped + _MOST_COMPARED_LINES])
-    new = new._replace(positions=new.positions[skipped : skipped + _MOST_COMPARED_LINES])
-    is_partial = max(len(old_lines), len(new_lines)) > skipped + _MOST_COMPARED_LINES
-
-    # Each row is a header alone, or a line's mark, its side and its place there.
-    rows: list[tuple[str, _Excerpt | None, int]] = []
-    for hunk in difflib.SequenceMatcher(None, old.shown, new.shown).get_grouped_opcodes(_CONTEXT_LINES):
-        old_end, new_end = hunk[-1][2], hunk[-1][4]
-        if is_partial and rows and _MOST_COMPARED_LINES in (old_end, new_end):
-            break  # This difference may come only from where the two sides were cut.
-        rows.append((f"@@ -{old.range_of(hunk[0][1], old_end)} +{new.range_of(hunk[0][3], new_end)} @@", None, 0))
-        for change, old_from, old_to, new_from, new_to in hunk:
-            if change == "equal":
-                rows += [(" ", new, index) for index in range(new_from, new_to)]
-            else:
-                rows += [("-", old, index) for index in range(old_from, old_to)]
-                rows += [("+", new, index) for index in range(new_from, new_to)]
-
-    shown = [(mark, side.surroundings(index) if side else []) for mark, side, index in rows[:_MOST_DIFF_LINES]]
-    known = list(dict.fromkeys(secret for _, around in shown for secret in secrets_in("\n".join(around))))
-    lines = [mark + _safe_line(around, known) if around else mark for mark, around in shown]
-    if is_partial:
-        lines.append("… (the file is long, and its later lines may differ too)")
-    elif len(rows) > len(shown):
-        lines.append(f"… ({counted(len(rows) - len(shown), 'more line')})")
-    return "\n".join(lines)
-
-
-def _safe_line(surroundings: list[str], known_secrets: list[str]) -> str:
-    """The middle one of the lines, redacted and short."""
-    lines = redacted("\n".join(surroundings), known_secrets).split("\n")
-    if len(lines) != len(surroundings):  # A secret spans lines, so which is which is lost.
-        return HIDDEN
-    return clip_line(printable(lines[_SECRET_CONTEXT_LINES]), _LONGEST_LINE)

@@ -1,26 +1,20 @@
 """A working copy as anchors see it: its files and their symbols, what has changed lately, and making anchors."""
 
-import hashlib
 import os
 import re
 import stat
-import sys
-import textwrap
 import time
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...pipeline import parsing
 from ...pipeline.errors import VectrError
-from ...pipeline.text import decode, split_lines
-from ...pipeline.workspace import Files, Git, GitError, Listing, Skip, Workspace, skip_by_name, stat_signature
+from ...pipeline.workspace import Files, Git, GitError, Listing, Workspace, stat_signature
 from ..clock import is_future
 from ..location import Repository
-from .anchor import Anchor, Fingerprint, digest_of, line_hashes, paths_in
+from .anchor import Anchor, paths_in
 from .content import DiskContent, IndexedDefinitions, SymbolCode, cached_content
 
 _MOST_MENTIONS = 10

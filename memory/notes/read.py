@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from .. import recall
 from ..anchors import CodeLocation, Inspection, LocationMatcher
 from ..clock import corrected_creation_time, horizon
-from ..store import EVERYTHING, Filter, Scalar, created, has_label, label_is
+from ..store import EVERYTHING, Filter, Scalar, created, has_label, label_is, with_ids
 from .model import KINDS, PRIORITIES, Kind, Note, Provenance, State
 from .repository import (
     ACTIVE,
@@ -50,6 +50,7 @@ class NoteQuery:
     kind: str | None = None
     sort_by: SortOrder = "relevance"
     max_age_days: float | None = None
+    stale: bool = False
     # A least cosine.
     min_similarity: float | None = None
     limit: int = 10
@@ -75,13 +76,18 @@ def recall_notes(repository: NoteRepository, asked: NoteQuery) -> RecalledNotes:
     left_out = 0
     is_lexical_only = False
     with repository.reading() as transaction:
+        where = _recall_filter(asked)
+        if asked.stale:
+            inspection = Inspection(repository.checkout)
+            candidates = repository.triggerable(transaction)
+            where &= with_ids([item_id for item_id, note in candidates if inspection.stale(note.anchors)])
         if query:
-            found = _search(repository.memory.recall, transaction, query, asked)
+            found = _search(repository.memory.recall, transaction, query, where, asked)
             is_lexical_only = query.model is None or (not found and _lacks_vectors(transaction, query.model))
         else:
-            found, left_out = _list(transaction, asked)
+            found, left_out = _list(transaction, where, asked)
         pins = []
-        if not asked.kind:
+        if not (asked.kind or asked.stale):
             most_pins = min(_MOST_PINS, max(1, asked.limit // 5))
             pinned = PINNED & ACTIVE & visible_to(asked.sessions)
             # A repository's pins take only the places that the user's own leave.
@@ -109,7 +115,7 @@ def _recall_filter(asked: NoteQuery) -> Filter:
 
 
 def _search(
-    engine: "recall.Recall", transaction: NoteTransaction, query: "recall.RecallQuery", asked: NoteQuery
+    engine: "recall.Recall", transaction: NoteTransaction, query: "recall.RecallQuery", where: Filter, asked: NoteQuery
 ) -> list[Note]:
     """The notes that are relevant to the query, in the order asked for."""
     items = transaction.items
@@ -119,7 +125,6 @@ def _search(
         hits = engine.relevant(engine.search(items, query, where, limit), items.count())
         return transaction.load(hit.id for hit in hits if hit.semantic is None or hit.semantic.cosine >= least_cosine)
 
-    where = _recall_filter(asked)
     found = best(where & ~COMMIT, asked.limit)
     room = asked.limit - len(found)
     if room and items.has("commit"):
@@ -138,9 +143,8 @@ def _lacks_vectors(transaction: NoteTransaction, model: "recall.CalibratedModel"
     return recall.count_pending_vectors(transaction.items.db, model.fingerprint, transaction.items.id) > 0
 
 
-def _list(transaction: NoteTransaction, asked: NoteQuery) -> tuple[list[Note], int]:
+def _list(transaction: NoteTransaction, where: Filter, asked: NoteQuery) -> tuple[list[Note], int]:
     """The first notes that pass the filters, and how many more there are."""
-    where = _recall_filter(asked)
     if asked.tags:
         found, total = _first_in_order(transaction, where, asked.sort_by, asked.limit)
     else:
