@@ -126,18 +126,20 @@ class _Settings:
 def _claude_approvals(files: Files, root: Path) -> Iterator[Approval]:
     state = _Settings(_claude_state_file())
     projects = state.by_folder("projects")
-    folders = [root, _main_checkout(root), *root.parents]
+    main = _main_checkout(root)
+    folders = [root, main, *root.parents]
     is_trusted = any(_member(projects.get(folder), "hasTrustDialogAccepted") for folder in folders)
     yield Approval("trust this folder", "given" if is_trusted else "pending")
 
     # The most specific comes first.
     settings = [
         _Settings(root / ".claude/settings.local.json", files),
+        _Settings(main / ".claude/settings.local.json", Files(main)),
         _Settings(root / ".claude/settings.json", files),
         _Settings(_path_named_by("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json"),
     ]
     answers = [(each.path, each.get()) for each in settings]
-    answers += [(state.path, projects.get(folder)) for folder in folders[:2]]
+    answers += [(state.path, projects.get(folder)) for folder in (root, main)]
     yield _claude_server_approval(answers)
 
     deciding = next((each for each in settings if each.get("disableAllHooks") is not None), None)
@@ -166,7 +168,9 @@ def _codex_approvals(files: Files, root: Path) -> Iterator[Approval]:
     project = _Settings(EDITORS["codex"].mcp.path(root), files)
     projects = config.by_folder("projects")
     checkout = checkout_around(root)
-    folders = [root, checkout[0] if checkout else root, _main_checkout(root)]
+    top = checkout[0] if checkout else root
+    main = _main_checkout(root)
+    folders = [root, top, main]
     level = next(filter(None, (_member(projects.get(folder), "trust_level") for folder in folders)), None)
     if level == "untrusted":
         yield Approval("trust this project", "refused", config.path, "trust_level")
@@ -177,8 +181,7 @@ def _codex_approvals(files: Files, root: Path) -> Iterator[Approval]:
         yield Approval(f"use the MCP server {_SERVER}", "refused", refusing, f"mcp_servers.{_SERVER}.enabled")
 
     # In a linked worktree it runs the main checkout's hooks.
-    main = _main_checkout(root)
-    hooks_root = main / root.relative_to(checkout[0]) if checkout and checkout[0] != main else root
+    hooks_root = main / root.relative_to(top)
     hashes = _codex_hook_hashes(_Settings(hooks_root / ".codex/hooks.json", Files(hooks_root)))
     if not hashes:
         return

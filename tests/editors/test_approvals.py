@@ -123,3 +123,11 @@ def test_doctor_tells_when_each_editors_hook_last_fired(repo):
     said = findings(repo.root, "ok")
     assert "A hook of Codex last fired " in said
     assert "No hook of Claude Code has fired here yet." in said
+
+
+def test_claude_codes_answers_in_the_main_checkout_hold_in_a_worktree(repo, tmp_path):
+    command(repo.root, "init")
+    repo.commit()
+    repo.git("worktree", "add", tmp_path / "beside")
+    repo.write(".claude/settings.local.json", '{"disabledMcpjsonServers": ["vectr"]}')
+    assert "set not to use the MCP server vectr" in findings(tmp_path / "beside")
