@@ -7,6 +7,7 @@ from typing import Literal
 from ..store import normalized
 from .model import Actor, Note, NoteError
 
+# "share new" is sharing a note in the call that saves it.
 Action = Literal[
     "anchor", "pin", "distill", "confirm", "unanchor", "unpin", "reinstate", "revoke", "supersede", "forget",
     "share", "share new", "unshare", "complete", "reopen",

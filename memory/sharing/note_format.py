@@ -10,7 +10,7 @@ import msgspec
 
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import Skip, skip_by_name
-from ..anchors import Anchor, Fingerprint, paths_in
+from ..anchors import Anchor, Fingerprint, digest_of, paths_in
 from ..notes import (
     KINDS,
     LARGEST_CONTENT_BYTES,
@@ -28,6 +28,7 @@ from ..notes import (
     split_tags,
 )
 from ..secrets import secret_rule
+from ..store import normalized
 from .front_matter import Document
 
 FORMAT = 1
@@ -59,6 +60,7 @@ class _Verified(msgspec.Struct, omit_defaults=True):
 
     anchor: str
     at: str
+    text: str = ""
     origin: str = "declared"
     file: str = ""
     symbol: str = ""
@@ -101,7 +103,7 @@ def parse_note(path: str, text: str) -> NoteFile:
     if note.state != "active":
         retired = _time(_line(fields, "retired"), "retired")
         note.history.append(HistoryEntry(note.state, "repository", retired, _line(fields, "reason")))
-    note.anchors = _anchors(fields, note.content)
+    note.anchors, infers_anchors = _anchors(fields, note.content)
     try:
         note.triggers = parse_triggers(_items(fields, "triggers", _MOST_ITEMS))
         note.validate()
@@ -111,7 +113,7 @@ def parse_note(path: str, text: str) -> NoteFile:
         raise ValueError(f"its text is larger than {LARGEST_CONTENT_BYTES >> 20} MiB")
     if rule := secret_rule(text):
         raise ValueError(f"it looks like it holds a secret (rule: {rule})")
-    return NoteFile(note, successor, infers_anchors="verified" not in fields, remark=_remark(document, fields))
+    return NoteFile(note, successor, infers_anchors, remark=_remark(document, fields))
 
 
 def tidy(content: str) -> str:
@@ -189,15 +191,28 @@ def _time(typed: str, name: str) -> float:
     return max(0, when.replace(tzinfo=when.tzinfo or UTC).timestamp())
 
 
-def _anchors(fields: dict[str, Any], content: str) -> list[Anchor]:
-    """The anchors that the file lists, and the inferred ones that it has fingerprints for."""
-    verified = [_verified_anchor(item) for item in _items(fields, "verified", 2 * MOST_ANCHORS)]
-    declared = {anchor.name: anchor for anchor in verified if anchor.origin == "declared"}
+def _anchors(fields: dict[str, Any], content: str) -> tuple[list[Anchor], bool]:
+    """The note's anchors, and whether those for the paths in its text are still to be inferred.
+
+    Fingerprints count only for the text that they were taken for: new text is about the code as it then is.
+    """
+    entries = [_verified(item) for item in _items(fields, "verified", 2 * MOST_ANCHORS)]
+    current = ("", _text_digest(content))
+    is_rewritten = any(text not in current for _, text in entries)
+    known = [
+        anchor if text in current else Anchor(anchor.path, anchor.symbol, anchor.origin) for anchor, text in entries
+    ]
+    declared = {anchor.name: anchor for anchor in known if anchor.origin == "declared"}
     listed = dict.fromkeys(map(_anchor_named, _lines(fields, "anchors", MOST_ANCHORS)))
-    # Whoever edits the text or the triggers by hand does not edit `verified` too.
-    still_applies = {"declared": False, "trigger": "triggers" in fields, "mentioned": bool(paths_in(content))}
-    inferred = [anchor for anchor in verified if still_applies[anchor.origin]]
-    return [declared.get(anchor.name, anchor) for anchor in listed] + inferred
+    anchors = [declared.get(anchor.name, anchor) for anchor in listed]
+    still_applies = {"declared": False, "trigger": "triggers" in fields, "mentioned": not is_rewritten}
+    anchors += [anchor for anchor in known if still_applies[anchor.origin]]
+    return anchors, is_rewritten or "verified" not in fields
+
+
+def _text_digest(content: str) -> str:
+    """It ignores white space, which a formatter may change."""
+    return digest_of(normalized(content).encode())[:8]
 
 
 def _anchor_named(name: str) -> Anchor:
@@ -218,7 +233,8 @@ def is_secret(path: str) -> bool:
     return skip_by_name(path) is Skip.SECRET
 
 
-def _verified_anchor(item: Any) -> Anchor:
+def _verified(item: Any) -> tuple[Anchor, str]:
+    """An entry's anchor, and the digest of the note's text that it is for."""
     try:
         entry = msgspec.convert(item, _Verified)
         recorded = {
@@ -229,7 +245,7 @@ def _verified_anchor(item: Any) -> Anchor:
             "also_held": entry.also.split(),
         }
         named = _anchor_named(entry.anchor)
-        return msgspec.convert({"path": named.path, "symbol": named.symbol, **recorded}, Anchor)
+        return msgspec.convert({"path": named.path, "symbol": named.symbol, **recorded}, Anchor), entry.text
     except ValueError as error:
         raise ValueError(f"an entry of verified is damaged ({str(error)[:100]}); delete that line") from None
 
@@ -268,7 +284,8 @@ def fields_of(note: Note, successor: str) -> dict[str, Any]:
         "retired": _written_time(retirement.at) if retirement else None,
     }
     fields = {name: value or None for name, value in fields.items()}
-    verified = [_verified_entry(anchor) for anchor in note.anchors if not is_secret(anchor.path)]
+    text = _text_digest(note.content)
+    verified = [_verified_entry(anchor, text) for anchor in note.anchors if not is_secret(anchor.path)]
     # An empty list says that the paths in the text were looked at, and are no anchors.
     return fields | {"verified": verified if verified or paths_in(note.content) else None}
 
@@ -301,10 +318,11 @@ def _trigger_entry(trigger: Trigger) -> dict[str, Any]:
     return entry
 
 
-def _verified_entry(anchor: Anchor) -> dict[str, str]:
+def _verified_entry(anchor: Anchor, text: str) -> dict[str, str]:
     entry = _Verified(
         anchor=anchor.name,
         at=_written_time(max(anchor.checked, 1)),
+        text=text,
         origin=anchor.origin,
         file=_fingerprint_text(anchor.file),
         symbol=_fingerprint_text(anchor.definition),

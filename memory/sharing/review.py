@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...pipeline.errors import VectrError
+from ...pipeline.text import decode
 from ...pipeline.workspace import Git
-from ..anchors import AnchorStatus, Checkout, Inspection
+from ..anchors import Anchor, AnchorStatus, Checkout, Inspection
 from ..notes import Note, SharedFile
 from .baselines import checkout_at, ignored_paths
 from .copies import CatchUp
@@ -61,14 +62,12 @@ def review(checkout: Checkout, base: str | None) -> Review:
     paths += _renamed_from(Git(root), fork, set(paths))
     with checkout_at(checkout, fork, paths) as past:
         inspection_then = Inspection(past)
-        for note, changes in stale:
-            earlier = _note_at_fork(past, note)
-            new = [
-                change
-                for change in changes
-                if not inspection_then.status(change.anchor).change or not _was_there(change, earlier)
-            ]
-            (found.stale if new else found.stale_before).append(StaleNote(note, new or changes))
+        for each in stale:
+            stale_then = [status.anchor for status in inspection_then.stale(_anchors_at_fork(checkout, past, each))]
+            if new := [change for change in each.changes if change.anchor not in stale_then]:
+                found.stale.append(StaleNote(each.note, new))
+            else:
+                found.stale_before.append(each)
     return found
 
 
@@ -92,21 +91,14 @@ def _renamed_from(git: Git, fork: str, paths: set[str]) -> list[str]:
     return [old for old, new in zip(fields[1::3], fields[2::3], strict=False) if new in paths]
 
 
-def _note_at_fork(past: Checkout, note: Note) -> Note | None:
-    """The note as it was at the fork. None if it was not there, or not in use."""
-    assert note.shared
+def _anchors_at_fork(checkout: Checkout, past: Checkout, stale: StaleNote) -> list[Anchor]:
+    """Those of the note's anchors that it had at the fork too, tied to the same code. The change brought any other."""
+    folder_now, folder_then = NotesFolder(checkout.repository.root), NotesFolder(past.repository.root)
     try:
-        earlier = NotesFolder(past.repository.root).read(note.shared.path).note
-    except ValueError:
-        return None
-    return earlier if earlier.state == "active" else None
-
-
-def _was_there(change: AnchorStatus, earlier: Note | None) -> bool:
-    """Whether the note had this anchor at the fork, tied to the same code. If not, the change itself brought it."""
-    if earlier is None:
-        return False
-    anchor = next((each for each in earlier.anchors if each.name == change.anchor.name), None)
-    if anchor is None:
-        return change.anchor.origin == "mentioned"
-    return not anchor.checked or anchor.subject == change.anchor.subject
+        if decode(folder_then.data(stale.file.path)) == decode(folder_now.data(stale.file.path)):
+            return stale.note.anchors
+        earlier = folder_then.read(stale.file.path).note
+    except (OSError, ValueError):
+        return []
+    recorded = {(each.name, each.subject) for each in earlier.anchors if each.checked and earlier.state == "active"}
+    return [anchor for anchor in stale.note.anchors if (anchor.name, anchor.subject) in recorded]

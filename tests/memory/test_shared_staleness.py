@@ -71,6 +71,22 @@ def test_a_hand_written_note_holds_for_the_code_that_it_was_committed_with(ada, 
     assert stale(ada.clone(tmp_path / "cy")) == {"Hand.": ["billing.py::total changed"]}
 
 
+def test_a_note_that_is_corrected_by_hand_with_its_code_is_not_stale(ada, tmp_path):
+    _, file = ada.share("It sums. See billing.py.", anchors=["billing.py::total"])
+    ada.commit()
+    ada.git("switch", "-c", "topic")
+    change(ada, "sum", "max")
+    file.write_text(file.read_text().replace("sums. See", "sums.\nSee"))  # As a formatter would.
+    assert titles(check(ada, "--base", "main", code=1)["stale"]) == ["It sums."]
+    file.write_text(file.read_text().replace("It sums", "It takes the largest"))
+    assert check(ada, "--base", "main", code=0)["checked"] == 1
+    ada.commit()
+    assert stale(ada) == stale(ada.clone(tmp_path / "bob")) == {}
+    change(ada, "max", "min")
+    ada.commit()
+    assert titles(check(ada, "--base", "main", code=1)["stale"]) == ["It takes the largest."]
+
+
 def test_a_renamed_file_is_followed_in_another_clone(ada, tmp_path):
     ada.share("Trap.", kind="gotcha", anchors=["billing.py::total"])
     ada.commit()

@@ -102,9 +102,20 @@ def test_each_worktree_has_its_own_version_under_one_id(ada, tmp_path):
 
 
 def test_shared_files_are_not_code(ada):
-    ada.share("Zebras guard the total.")
+    ada.share("Zebras guard the secret total.")
     ada.commit()
     assert ada.api.sync().holding("Zebras") == [] and ada.api.skipped() == {}
+
+
+def test_a_task_that_is_done_is_done_for_the_team(ada, tmp_path):
+    note_id, _ = ada.share("Move to cents.", kind="task")
+    ada.commit()
+    bob = ada.clone(tmp_path / "bob")
+    assert "Move to cents." in bob.api.tool("resume")
+    ada.api.call("done", note_id=note_id)
+    ada.commit()
+    bob.pull(ada)
+    assert bob.notes()["Move to cents."]["state"] == "done"
 
 
 class TestPrivacy:
