@@ -247,10 +247,12 @@ def test_names_cannot_steer_the_terminal(clone):
 
 # What may open files by itself: the door, and the code that keeps Vectr's own folders or reads its own package.
 OPENS_FILES = """
+    pipeline/system.py
     pipeline/workspace/files.py pipeline/state.py pipeline/checksums.py pipeline/embedding/ pipeline/index/
     pipeline/languages/registry.py memory/store/ memory/location/places.py memory/recall/ memory/exchange/legacy.py
     workers/ api/remote.py api/server/dashboard.py cli/dispatch.py cli/doctor/machine.py cli/hook_client.py""".split()
 STARTS_PROCESSES = """
+    pipeline/system.py
     pipeline/workspace/git.py pipeline/parsing/isolation.py workers/ memory/store/erasure.py cli/doctor/machine.py
     cli/commands/memory.py""".split()
 
