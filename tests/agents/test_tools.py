@@ -9,7 +9,7 @@ from vectr.api.mcp import INSTRUCTIONS, list_tools
 
 pytestmark = pytest.mark.full
 
-# Real tokenizers need 3.4 characters or more for a token of these schemas.
+# Fewer than usual: the tokenizer of the default embedding model has 3.4 characters a token in these schemas.
 CHARS_PER_TOKEN = 3
 ARGUMENTS = {tool["name"]: tool["inputSchema"]["properties"] for tool in list_tools()}
 
