@@ -1,5 +1,7 @@
 """The text of remember, recall, resume and the list of snapshots."""
 
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from ...memory.notes import Note, NoteText, RecalledNotes, SavedNote, age, body, date, inline
@@ -36,6 +38,11 @@ def remember_text(reply: RememberReply, arguments: RememberArguments, saved: Sav
     else:
         lines = [f"Already stored as note #{note.id} (scope={note.scope}); nothing was added."]
     lines.append(note.shown_title)
+    # Say which symbol a bare name was taken for.
+    typed = " ".join(arguments.anchors)
+    found = [each.name for each in note.declared_anchors if each.symbol and Path(each.path).name not in typed]
+    if found and saved.is_new:
+        lines.append(f"Anchored to {inline(', '.join(found[:10]))}")
     if arguments.supersedes:
         lines.append(f"It supersedes #{arguments.supersedes}.")
     if arguments.contradicts:

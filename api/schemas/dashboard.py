@@ -94,7 +94,7 @@ class NoteFields(Struct, kw_only=True):
     priority: Priority | None = None
     tags: list[str] | None = None
     scope: Scope | None = None
-    anchors: Annotated[list[str] | None, Meta(description="Each a path or path::Symbol."), PATH] = None
+    anchors: Annotated[list[str] | None, Meta(description="Each a path, path::Symbol or unique symbol."), PATH] = None
     triggers: Annotated[list[dict] | None, Meta(description="As for remember. Empty for the kind's own.")] = None
     allow_sensitive: Annotated[bool, Meta(description="Save it though it looks like a secret.")] = False
 

@@ -12,7 +12,7 @@ _NOTE = Positional(metavar="N", help="the note", or_flag="--id")
 _REASON = Flag(help="why")
 _ANCHOR_ARGUMENTS = {
     "note_id": Flag("--id", metavar="N", help="the note", parse=str),
-    "anchors": Positional(metavar="PATH", help="a path, or path::Symbol"),
+    "anchors": Positional(metavar="PATH", help="a path, path::Symbol, or a unique symbol"),
 }
 
 
@@ -108,7 +108,7 @@ class AnchorReply(ChangeReply):
 
 ANCHOR = Operation(
     name="anchor",
-    description="Tie a note to path or path::Symbol. On a stale note, it says that the note still holds.",
+    description="Tie a note to a path, path::Symbol or Symbol. On a stale note, it says that the note still holds.",
     arguments=AnchorArguments,
     reply=AnchorReply,
     needs="notes",

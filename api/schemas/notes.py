@@ -32,7 +32,7 @@ class RememberArguments(Struct):
     priority: Priority = "medium"
     title: str = ""
     tags: list[str] = []
-    anchors: Annotated[list[str], Meta(description="Each a path or path::Symbol."), PATH] = []
+    anchors: Annotated[list[str], Meta(description="path, path::Symbol or Symbol."), PATH] = []
     triggers: Annotated[list[dict], Meta(description=_TRIGGERS)] = []
     scope: Scope | None = None
     pin: bool = False
@@ -98,7 +98,7 @@ REMEMBER = Operation(
             ),
             **_LABEL_FLAGS,
             "title": Flag(help="its index line (default: its first line)"),
-            "anchors": Flag("--anchor", metavar="PATH", help="a path, or path::Symbol"),
+            "anchors": Flag("--anchor", metavar="PATH", help="a path, path::Symbol, or a unique symbol"),
             "triggers": Flag("--trigger", metavar="JSON", help="when to deliver it"),
             "scope": Flag(help="workspace, repo, branch or path-subtree", parse=str),
             "pin": Flag(help="make it lead every recall"),

@@ -8,6 +8,8 @@ from typing import Literal
 
 import msgspec
 
+# The share of its sampled lines by which a file or symbol is recognized in another place.
+LEAST_SIMILARITY = 0.5
 _SAMPLED_LINES = 10
 # Shorter lines, such as a closing brace, are in every file.
 _SHORTEST_SAMPLED_LINE = 8
@@ -25,6 +27,10 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
     def of(cls, digest: str, hashes: frozenset[int]) -> "Fingerprint":
         """The fingerprint of content with this digest and these hashes of its lines."""
         return cls(digest, tuple(heapq.nsmallest(_SAMPLED_LINES, hashes)))
+
+    def would_sample(self, line_hash: int) -> bool:
+        """Whether a line would be in the sample if the content had it. The sample holds the smallest hashes."""
+        return len(self.sample) < _SAMPLED_LINES or line_hash <= max(self.sample)
 
     def similarity(self, digest: str, hashes: frozenset[int]) -> float:
         """The share of the sampled lines that other content has. It is 2 for the very same content."""
@@ -52,6 +58,11 @@ class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):
     def name(self) -> str:
         """The anchor as a user types it: `path` or `path::Symbol`."""
         return f"{self.path}::{self.symbol}" if self.symbol else self.path
+
+    @property
+    def short_symbol(self) -> str:
+        """The symbol without its class."""
+        return self.symbol.rpartition(".")[2]
 
     @property
     def subject(self) -> Fingerprint | None:

@@ -101,7 +101,7 @@ class CauseFinder:
         old, new = Excerpt.of(old_text), Excerpt.of(new_text)
         if baseline.symbol and status.change != "unknown":
             old = old.within(baseline.symbol.spans)
-            symbol = None if status.change == "deleted" else self.inspection.symbol_code(status.anchor, status.path)
+            symbol = None if status.change == "deleted" else self.inspection.symbol_code(status.followed, status.path)
             new = new.within(symbol.spans if symbol else [])
         if old.shown == new.shown:
             return "", "Its code is the same." if baseline.symbol else "Only its line ends or encoding differ."

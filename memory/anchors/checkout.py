@@ -4,18 +4,20 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...pipeline import parsing
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import Files, Git, GitError, Listing, Workspace, stat_signature
 from ..clock import is_future
 from ..location import Repository
 from .anchor import Anchor, paths_in
 from .content import DiskContent, IndexedDefinitions, SymbolCode, cached_content
+from .lookup import MOST_CHOICES, bare_symbol, find_definitions
 
 _MOST_MENTIONS = 10
 _KEPT_DIGESTS = 5
@@ -92,18 +94,43 @@ class Checkout:
         """The symbols in a file that an anchor's symbol may mean."""
         return content.symbols(anchor.symbol, self._indexed_definitions, only_signature=anchor.origin == "trigger")
 
+    def definitions(self, content: DiskContent) -> "list[parsing.Definition]":
+        """All that a file defines."""
+        return content.definitions(self._indexed_definitions)
+
     # Making anchors
 
-    def parse_anchor(self, typed: str) -> Anchor:
-        """The anchor that `path` or `path::Symbol` names, with no fingerprints.
+    def parse_anchor(self, typed: str, preferred: Sequence[Anchor] = ()) -> Anchor:
+        """The anchor that `path`, `path::Symbol` or a bare symbol names, with no fingerprints.
 
-        Line numbers after the path, as in a search's ids, are dropped.
+        A bare symbol is looked for among the `preferred` anchors first. Line numbers after the path, as in a search's
+        ids, are dropped.
         """
         path, _, symbol = typed.partition("::")
-        relative = self.relative(self.resolve(re.sub(r":\d+(-\d+)?\s*$", "", path)))
+        absolute = self.resolve(re.sub(r":\d+(-\d+)?\s*$", "", path))
+        relative = self.relative(absolute)
+        is_path = os.path.lexists(absolute) or any(each.path == relative for each in preferred)
+        if not is_path and (name := bare_symbol(typed)) and (anchor := self._anchor_on_symbol(name, preferred)):
+            return anchor
         if not relative or relative == ".":
             raise AnchorError(f"Cannot anchor to {typed[:200]}: it is no file or folder inside this repository.")
         return Anchor(relative, re.sub(r"\(.*|[\s`]", "", symbol).replace("::", ".")[:300])
+
+    def _anchor_on_symbol(self, name: str, preferred: Sequence[Anchor]) -> Anchor | None:
+        """The anchor on the one symbol with this name. None if there is none, and AnchorError if there may be more."""
+        choices = list({each.name: each for each in preferred if f".{each.symbol}".endswith(f".{name}")}.values())
+        doubt = ""
+        if not choices:
+            places, doubt = find_definitions(self.workspace, name, self._indexed_definitions)
+            choices = [Anchor(path, symbol) for absolute, symbol in places if (path := self.relative(absolute))]
+        listed = ", ".join(each.name for each in choices[:MOST_CHOICES])
+        if len(choices) > 1:
+            more = ", or another" if len(choices) > MOST_CHOICES or doubt else ""
+            raise AnchorError(f"{name} is ambiguous. Name one of: {listed}{more}.")
+        if doubt:
+            example = listed or f"path::{name}"
+            raise AnchorError(f"Cannot tell whether {name} is unique, since {doubt}. Name its file, as in {example}.")
+        return Anchor(choices[0].path, choices[0].symbol) if choices else None
 
     def fingerprint(self, anchor: Anchor) -> Anchor:
         """A copy of the anchor with fingerprints of the code as it is now."""
@@ -151,7 +178,7 @@ class Checkout:
                 continue
             content = self.content(self.absolute(anchor.path))
             if content is None:
-                cause = "does not exist"
+                cause = "does not exist as a file or a symbol" if anchor.name.isidentifier() else "does not exist"
             elif content.is_unparsable:
                 cause = "could not be parsed"
             else:

@@ -101,6 +101,11 @@ class History:
         # The oldest commit of a shallow clone only seems to add every file.
         return next((entry.commit for entry in entries if entry.parents), None)
 
+    def commit_at_anchoring(self, revision: str) -> str:
+        """The latest commit up to `revision` that is no younger than the anchor. Empty if there is none."""
+        before = f"--before={int(self._anchor.checked)} +0000"
+        return self._output("rev-list", "-1", before, revision, "--").strip()
+
     def is_shallow(self) -> bool:
         return self._output("rev-parse", "--is-shallow-repository").strip() == "true"
 
@@ -150,7 +155,7 @@ class History:
         """A test that spares most versions the parser."""
         anchor = self._anchor
         assert anchor.definition
-        if anchor.symbol.rpartition(".")[2] not in text:
+        if anchor.short_symbol not in text:
             return False
         has_sample = anchor.origin != "trigger" and len(self._held) == 1
         return not has_sample or line_hashes(text.encode()).issuperset(anchor.definition.sample)

@@ -4,12 +4,13 @@ import posixpath
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from .anchor import Anchor, digest_of, line_hashes
+from msgspec.structs import replace
+
+from .anchor import LEAST_SIMILARITY, Anchor, digest_of
 from .checkout import Checkout
 from .content import DiskContent, SymbolCode
+from .renames import find_successor
 
-# The share of its sampled lines by which a file or symbol is recognized in another place.
-_LEAST_SIMILARITY = 0.5
 # In the search for something that has moved, so many files are compared, and so many of the best are looked into.
 _MOST_COMPARED = 250
 _MOST_VERIFIED = 5
@@ -20,19 +21,31 @@ class AnchorStatus(NamedTuple):
 
     anchor: Anchor
     # Empty if the anchor is current. `unverified`: its code did not exist then. `unknown`: it cannot be parsed now.
-    change: Literal["", "changed", "moved", "deleted", "unverified", "unknown"]
+    change: Literal["", "changed", "moved", "renamed", "deleted", "unverified", "unknown"]
     # Where it is now.
     path: str
+    # Empty unless its symbol was renamed.
+    new_symbol: str = ""
+    # Whether a symbol that was moved or renamed has other changes too.
+    is_edited: bool = False
+
+    @property
+    def followed(self) -> Anchor:
+        """The anchor with its present path and symbol. Its fingerprints are still the old ones."""
+        return replace(self.anchor, path=self.path, symbol=self.new_symbol or self.anchor.symbol)
 
     @property
     def name(self) -> str:
-        """The anchor's name, with its present path."""
-        return f"{self.path}::{self.anchor.symbol}" if self.anchor.symbol else self.path
+        """The anchor's name, with its present path and symbol."""
+        return self.followed.name
 
     def __str__(self) -> str:
+        edited = " and changed" if self.is_edited else ""
         match self.change:
             case "moved":
-                return f"{self.anchor.name} moved to {self.path}"
+                return f"{self.anchor.name} moved to {self.path}{edited}"
+            case "renamed":
+                return f"{self.anchor.name} was renamed to {self.name}{edited}"
             case "deleted":
                 return f"{self.name} was deleted"
             case "unknown":
@@ -84,8 +97,12 @@ class Inspection:
                 return AnchorStatus(anchor, "" if digest_of(symbol.code) in held else "changed", path)
             if content.is_unparsable:
                 return AnchorStatus(anchor, "unknown", path)
-        if anchor.symbol and (new_path := self._find_moved_symbol(anchor)):
-            return AnchorStatus(anchor, "moved", new_path)
+        if anchor.symbol and (
+            found := find_successor(self.checkout, anchor, path, self._likely_new_homes(anchor, path))
+        ):
+            if found.code.symbol == anchor.symbol:
+                return AnchorStatus(anchor, "moved", found.path, is_edited=found.is_edited)
+            return AnchorStatus(anchor, "renamed", found.path, found.code.symbol, found.is_edited)
         return AnchorStatus(anchor, "deleted", path or anchor.path)
 
     def _find_renamed_file(self, anchor: Anchor) -> str | None:
@@ -107,27 +124,23 @@ class Inspection:
                 similarity = anchor.file.similarity(content.digest, content.line_hashes)
                 scored.append((similarity, path_similarity(path), path))
         for similarity, _, path in sorted(scored, reverse=True)[:_MOST_VERIFIED]:
-            if similarity >= _LEAST_SIMILARITY and self.checkout.may_be_new_since(path, anchor.checked):
+            if similarity >= LEAST_SIMILARITY and self.checkout.may_be_new_since(path, anchor.checked):
                 return path
         return None
 
-    def _find_moved_symbol(self, anchor: Anchor) -> str | None:
-        """The file to which the anchor's symbol has moved."""
+    def _likely_new_homes(self, anchor: Anchor, home: str | None) -> list[str]:
+        """The other files to which the anchor's symbol may have moved, the likeliest first."""
         assert anchor.definition
         suffix = posixpath.splitext(anchor.path)[1]
-        name = anchor.symbol.rpartition(".")[2].encode()
-        same_language = [path for path in self._touched_files(anchor) if path.endswith(suffix) and path != anchor.path]
+        name = anchor.short_symbol.encode()
+        same_language = [path for path in self._touched_files(anchor) if path.endswith(suffix) and path != home]
         scored = []
         for path in same_language[:_MOST_COMPARED]:
-            content = self._content(path)
-            if content and name in content.data():
-                scored.append((anchor.definition.similarity("", content.line_hashes), path))
-        for _, path in sorted(scored, reverse=True)[:_MOST_VERIFIED]:
-            if symbol := self.symbol_code(anchor, path):
-                similarity = anchor.definition.similarity(digest_of(symbol.code), line_hashes(symbol.code))
-                if similarity >= _LEAST_SIMILARITY:
-                    return path
-        return None
+            if content := self._content(path):
+                similarity = anchor.definition.similarity("", content.line_hashes)
+                if similarity >= LEAST_SIMILARITY or name in content.data():
+                    scored.append((similarity, path))
+        return [path for _, path in sorted(scored, reverse=True)[:_MOST_VERIFIED]]
 
     def _touched_files(self, anchor: Anchor) -> dict[str, bool]:
         """The files that may have changed since the anchor was checked. They are listed again only for an older one."""
@@ -166,6 +179,8 @@ class LocationMatcher:
         if not (anchor.symbol and self._lines):
             return True
         symbol = self._inspection.symbol_code(anchor, self._path)
+        if symbol is None and (status := self._inspection.status(anchor)).path == self._path:
+            symbol = self._inspection.symbol_code(status.followed, self._path)
         first, last = self._lines
         return symbol is not None and any(start <= last and first <= end for start, end in symbol.spans)
 
@@ -177,6 +192,6 @@ class LocationMatcher:
         for fingerprint in (anchor.file, anchor.definition):
             if fingerprint is None or (fingerprint.digest != content.digest and hashes.isdisjoint(fingerprint.sample)):
                 continue
-            if fingerprint.similarity(content.digest, hashes) >= _LEAST_SIMILARITY:
+            if fingerprint.similarity(content.digest, hashes) >= LEAST_SIMILARITY:
                 return self._inspection.status(anchor).path == self._path
         return False

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from .. import secrets
 from ..anchors import Anchor, AnchorStatus, Inspection
 from .model import MOST_ANCHORS, Actor, Note, NoteError
@@ -203,13 +201,13 @@ def add_anchors(repository: NoteRepository, note_id: int, typed: list[str], acto
     replacements: dict[Anchor, Anchor | None] = {}
 
     def refresh(status: AnchorStatus) -> Anchor:
-        fresh = checkout.fingerprint(replace(status.anchor, path=status.path))
+        fresh = checkout.fingerprint(status.followed)
         replacements[status.anchor] = fresh
         if status.change and fresh.subject:
             outcome.confirmed.append(fresh.name)
         return fresh
 
-    for asked in dict.fromkeys(checkout.parse_anchor(each) for each in typed):
+    for asked in dict.fromkeys(checkout.parse_anchor(each, _known_anchors(statuses)) for each in typed):
         named = [each for each in statuses if each.anchor.origin == "declared" and _is_named(each, asked)]
         # A whole file is a new anchor if the note has only symbols in it, and none of them is stale.
         is_present = any(each.change or asked.symbol or not each.anchor.symbol for each in named)
@@ -259,9 +257,9 @@ def remove_anchors(repository: NoteRepository, note_id: int, typed: list[str], a
     statuses = _inspect_anchors(repository, note_id)
     removed: dict[Anchor, str] = {}
     not_present = []
-    for asked in dict.fromkeys(repository.checkout.parse_anchor(each) for each in typed):
+    for asked in dict.fromkeys(repository.checkout.parse_anchor(each, _known_anchors(statuses)) for each in typed):
         named = [each for each in statuses if _is_named(each, asked)]
-        named_exactly = [each for each in named if each.anchor.symbol == asked.symbol]
+        named_exactly = [each for each in named if asked.symbol in (each.anchor.symbol, each.followed.symbol)]
         for status in named_exactly or named:
             removed[status.anchor] = status.name
         if not named:
@@ -281,7 +279,14 @@ def _inspect_anchors(repository: NoteRepository, note_id: int) -> list[AnchorSta
     return [inspection.status(anchor) for anchor in anchors]
 
 
+def _known_anchors(statuses: list[AnchorStatus]) -> list[Anchor]:
+    """What a bare symbol means first: the note's own anchors, as they are now and, if renamed, as they were."""
+    declared = [each for each in statuses if each.anchor.origin == "declared"]
+    renamed = [each for each in declared if each.followed.short_symbol != each.anchor.short_symbol]
+    return [each.followed for each in declared] + [each.anchor for each in renamed]
+
+
 def _is_named(status: AnchorStatus, asked: Anchor) -> bool:
-    """Whether `asked` names this anchor, by its present path or its first. A path also names the symbols in it."""
-    symbol = status.anchor.symbol
-    return asked.path in (status.path, status.anchor.path) and asked.symbol in ("", symbol, symbol.rpartition(".")[2])
+    """Whether `asked` names this anchor, as it is now or as it was. A path also names the symbols in it."""
+    names = ("", status.anchor.symbol, status.anchor.short_symbol, status.followed.symbol, status.followed.short_symbol)
+    return asked.path in (status.path, status.anchor.path) and asked.symbol in names

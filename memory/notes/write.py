@@ -260,7 +260,7 @@ def _fresh_anchors(checkout: Checkout, base: Note | None, edited: Note) -> list[
         if not status.change:
             anchors.append(anchor)
         elif not is_dropped:
-            anchors.append(checkout.fingerprint(Anchor(status.path, anchor.symbol)))
+            anchors.append(checkout.fingerprint(Anchor(status.path, status.followed.symbol)))
     return anchors
 
 
