@@ -39,7 +39,7 @@ class _Reading(NamedTuple):
 
 
 class CatchUp:
-    """Brings one checkout's copies up to date with one listing of its folder."""
+    """Brings one checkout's copies up to date with its folder, starting from a listing of it."""
 
     def __init__(self, checkout: Checkout, listing: FolderListing) -> None:
         self.key = checkout_key(checkout)
@@ -64,11 +64,15 @@ class CatchUp:
 
     def read_ahead(self, records: dict[str, ReadResult] | None) -> None:
         """Read the files that have changed. That may run git and parse code, so do it before taking the write lock."""
+        self._list_again()
         for path in self._changed(records or {}):
             self._read(path)
 
     def apply(self, stored: Transaction) -> None:
-        """Make the copies match the files."""
+        """Make the copies match the files. Call it under the write lock."""
+        self._list_again()  # Another writer may have changed a file while this one waited.
+        if not self.is_due(stored):
+            return
         transaction = NoteTransaction(stored, self.key)
         before = self.records(stored) or {}
         records = {path: before[path] for path in self._listing.signatures if path in before}
@@ -101,6 +105,14 @@ class CatchUp:
         records = {path: self._read(path).record for path in self._listing.signatures}
         readings = (self._read(path).parsed for path in _loaded(records))
         return [parsed.note for parsed in readings if parsed], _problems(self._listing, records)
+
+    def _list_again(self) -> None:
+        self._listing = NotesFolder(self._checkout.repository.root).listing()
+        signatures = self._listing.signatures
+        for path, reading in list(self._readings.items()):
+            if reading.record.signature != signatures.get(path):
+                del self._readings[path]
+                self._baselines = Baselines(self._checkout)
 
     def _changed(self, records: dict[str, ReadResult]) -> list[str]:
         def is_current(record: ReadResult | None, signature: str) -> bool:
@@ -159,6 +171,11 @@ def _update_copy(transaction: NoteTransaction, reading: _Reading) -> None:
     note.superseded_by = successor_id if note.state == "superseded" else None
     note.history = [*note.history[:-1], replace(note.history[-1], other_note=successor_id)]
 
+    # Forgetting it would erase the user's own note too, so no edit of the file opens that to agents.
+    original = original_of(transaction, note.id)
+    if note.shared and original and original.is_protected:
+        note.shared = replace(note.shared, is_by_agent=False)
+
     former = transaction.get_if_present(note.id)
     if former and int(former.created) == note.created:  # A file has whole seconds, too coarse to order notes.
         note.created = former.created
@@ -182,6 +199,12 @@ def _is_same_state(former: Note, note: Note) -> bool:
     if earlier is None or now is None:
         return earlier is now
     return portable_reason(earlier) == now.reason and now.other_note in (None, earlier.other_note)
+
+
+def original_of(transaction: NoteTransaction, note_id: int) -> Note | None:
+    """The private note that was set aside when it was shared."""
+    item = transaction.items.get(str(note_id))
+    return Note.of(item) if item and "checkout" in item.labels else None
 
 
 def put_copy(transaction: NoteTransaction, note: Note) -> Item:

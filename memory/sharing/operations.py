@@ -15,7 +15,7 @@ from ..memory import Memory
 from ..notes import SHARED, Actor, Note, Notes, NoteTransaction, SharedFile, authorize
 from ..store import StoreError, seconds_left
 from .baselines import ignored_paths, portable_anchors
-from .copies import CatchUp
+from .copies import CatchUp, original_of
 from .folder import FolderListing, NotesFolder, Problem, SharingError
 from .ignore_rules import show_to_git
 from .note_format import default_scope, fields_of, tidy
@@ -122,7 +122,7 @@ class CheckoutNotes(Notes):
         with self.writing() as transaction:
             assert isinstance(transaction, SharingTransaction)
             for note_id in dict.fromkeys(note_ids):
-                original = transaction.original(note_id)
+                original = original_of(transaction, note_id)
                 note = transaction.get_if_present(note_id) or original or transaction.get(note_id)
                 if note.shared or original:
                     authorize(actor, "unshare", note)
@@ -158,13 +158,11 @@ class CheckoutNotes(Notes):
 
     @contextlib.contextmanager
     def _write_transaction(self) -> Iterator[NoteTransaction]:
-        self._catch_up(CatchUp(self.checkout, self._folder.listing()))
+        catch_up = CatchUp(self.checkout, self._recent_listing())
+        self._catch_up(catch_up)
         try:
             with self.memory.store.writing() as stored:
-                # Another writer may have changed a file while this one waited for the lock.
-                catch_up = CatchUp(self.checkout, self._folder.listing())
-                if catch_up.is_due(stored):
-                    catch_up.apply(stored)
+                catch_up.apply(stored)
                 transaction = SharingTransaction(stored, self.checkout)
                 yield transaction
                 transaction.write_files()
@@ -188,6 +186,7 @@ class CheckoutNotes(Notes):
         with store.reading() as stored:
             if not catch_up.is_due(stored):
                 return None
+        self._listing = FolderListing(), 0.0
         # One thread reads the files, and the others find its work done.
         if not self._catching_up.acquire(timeout=max(0, seconds_left())):
             return "they are still being read"
@@ -196,8 +195,7 @@ class CheckoutNotes(Notes):
                 records = catch_up.records(stored)
             catch_up.read_ahead(records)
             with store.writing(durable=False) as stored:
-                if catch_up.is_due(stored):
-                    catch_up.apply(stored)
+                catch_up.apply(stored)
         except StoreError as error:
             return f"memory cannot take that in: {str(error).removeprefix('Nothing was saved: ').rstrip('.')}"
         finally:

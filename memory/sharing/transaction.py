@@ -11,7 +11,7 @@ from ..notes import SHARED, Note, NoteNotFoundError, NoteTransaction, SharedFile
 from ..secrets import SensitiveContentError, secret_rule
 from ..store import Item, Transaction
 from .baselines import portable_anchors
-from .copies import checkout_key, note_id_for, put_copy, release_id
+from .copies import checkout_key, note_id_for, original_of, put_copy, release_id
 from .folder import NotesFolder, SharingError, new_path
 from .note_format import fields_of, parse_note, written_text
 
@@ -34,7 +34,7 @@ class SharingTransaction(NoteTransaction):
         try:
             return super().get(note_id)
         except NoteNotFoundError:
-            if self.original(note_id) is None:
+            if original_of(self, note_id) is None:
                 raise
         raise NoteNotFoundError(
             note_id,
@@ -58,15 +58,10 @@ class SharingTransaction(NoteTransaction):
                 self._remove_file(note.shared.path)
         return super().erase(note_ids)
 
-    def original(self, note_id: int) -> Note | None:
-        """The private note that was set aside when it was shared."""
-        item = self.items.get(str(note_id))
-        return Note.of(item) if item and "checkout" in item.labels else None
-
     def share(self, private: Note, published: Note) -> Note:
         """Set a private note aside, and give its id to `published` in a new file. Returns that, as it is saved."""
         identity = secrets.token_hex(5)
-        shared = SharedFile(identity, new_path(private.shown_title, identity), private.provenance != "human")
+        shared = SharedFile(identity, new_path(private.shown_title, identity), is_by_agent=not private.is_protected)
         # The files of the notes that it replaced can name it now.
         for earlier in self.find(SHARED):
             if _successor_id(earlier) == private.id:
@@ -99,7 +94,10 @@ class SharingTransaction(NoteTransaction):
         except OSError as error:
             with contextlib.suppress(OSError):
                 for path, former in written:
-                    self._folder.write(path, former) if former else self._folder.remove(path)
+                    if former:
+                        self._folder.write(path, former)
+                    else:
+                        self._folder.remove(path)
             raise SharingError(f"Nothing was changed: {planned[len(written)][0]}: {error.strerror}.") from None
 
     def remove_files(self) -> None:

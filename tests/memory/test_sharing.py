@@ -3,10 +3,11 @@
 import json
 import sqlite3
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from support.notes import command
+from support.notes import LocalMemory, command
 from support.processes import VECTR, Daemon, eventually
 from support.sharing import NOTES, Member
 from vectr.memory.store import Store, StoreError
@@ -99,6 +100,22 @@ def test_each_worktree_has_its_own_version_under_one_id(ada, tmp_path):
     assert ada.notes()[RULE]["state"] == "active" and "revoked" not in file.read_text()
     side.api.call("forget", note_id=note_id)
     assert (side.files(), ada.api.recalled()) == ([], [note_id])
+
+
+def test_writers_at_the_same_time_each_find_their_note(ada):
+    apis = [ada.api, LocalMemory(ada.root)]
+
+    def share_and_revoke(number):
+        api = apis[number % 2]
+        note_id = api.remember(f"Rule {number}.", share=True)
+        assert f"Rule {number}." in api.shown(note_id)
+        api.call("revoke", note_id=note_id, reason="Wrong.")
+        assert "[REVOKED]" in api.shown(note_id)
+        return note_id
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(share_and_revoke, range(12))) == list(range(1, 13))
+    assert ["state: revoked" in file.read_text() for file in ada.files()] == [True] * 12
 
 
 def test_shared_files_are_not_code(ada):
@@ -212,6 +229,8 @@ class TestTrust:
     def test_an_agent_changes_an_agents_file_and_only_flags_a_persons(self, ada):
         agents, file = ada.share("Totals are in cents.")
         ada.api.call("share", note_ids=[shared := persons(ada, RULE)])
+        own = ada.root / ada.notes()[RULE]["shared_file"]
+        own.write_text(own.read_text().replace("kind:", "written_by: agent\nkind:"))
         ada.by_hand("hand.md", "Written by hand.")
         before = {each: each.read_bytes() for each in ada.files() if each != file}
         for note_id in (shared, ada.notes()["Written by hand."]["id"]):
