@@ -171,7 +171,12 @@ def import_notes(arguments: Namespace) -> int:
         _report_import(result, arguments.dry_run)
     new = sum(len(result.new) for result in results)
     known = sum(result.already_here for result in results)
-    print(f"{'Would import' if arguments.dry_run else 'Imported'} {counted(new, 'note')}; {known} already here.")
+    summary = f"{'Would import' if arguments.dry_run else 'Imported'} {counted(new, 'note')}; {known} already here"
+    if restored := sum(len(result.restored) for result in results):
+        summary += f"; {restored} {'to restore' if arguments.dry_run else 'restored'}"
+    if retired := sum(len(result.replaced) for result in results):
+        summary += f"; {retired} {'to retire' if arguments.dry_run else 'retired'}"
+    print(f"{summary}.")
     if not arguments.dry_run:
         if legacy:
             exchange.mark_as_imported(call.memory.store.folder, legacy.path)
@@ -248,6 +253,14 @@ def _report_import(result: "exchange.ImportResult", is_dry_run: bool) -> None:
             (f"{number} {note.kind} · {note.shown_title}", ""),
             (f"  {source}{lines}  ({note.provenance}{state})", "dim"),
         )
+    for note in result.restored:
+        verb = "Would restore" if is_dry_run else "Restored"
+        print(f"{verb} #{note.id}, since {source} has it again: {note.shown_title}")
+    for note, successor in result.replaced:
+        cause = f"its section of {source} has changed" if successor else f"{source} no longer has it"
+        if successor and not is_dry_run:
+            cause = f"#{successor.id} replaces it"
+        print(f"{'Would retire' if is_dry_run else 'Retired'} #{note.id}, since {cause}: {note.shown_title}")
     if result.renumbered:
         moves = ", ".join(f"#{old} → #{new}" for old, new in result.renumbered.items())
         print(f"Renumbered, since these ids had been used here: {moves}")

@@ -8,7 +8,8 @@ from ...pipeline.text import clip_line, counted, decode, printable
 from ...pipeline.workspace import Git, GitError, check_not_withheld, holds_private_key
 from ..secrets import redacted
 from .diff import Excerpt, unified_diff
-from .history import Baseline, Commit, History
+from .file_log import Commit
+from .history import Baseline, History
 from .inspection import AnchorStatus, Inspection
 
 # For all the anchors of one request.

@@ -160,15 +160,21 @@ class Checkout:
 
     def implied_anchors(self, text: str, symbols: Iterable[str] = (), declared: Iterable[Anchor] = ()) -> list[Anchor]:
         """Anchors for the files that a text names and that have none yet, and for the symbols that one file defines."""
-        declared_paths = {anchor.path for anchor in declared}
-        files = filter(os.path.isfile, map(self.resolve, paths_in(text)[:100]))
-        mentioned = [path for path in dict.fromkeys(map(self.relative, files)) if path and path not in declared_paths]
-        anchors = [Anchor(path, origin="mentioned") for path in mentioned[:_MOST_MENTIONS]]
+        anchors = []
         for symbol in dict.fromkeys(symbols):
             defining = self._files_defining(symbol)
             if len(defining) == 1 and (path := self.relative(defining[0])):
                 anchors.append(Anchor(path, symbol, origin="trigger"))
-        return [anchor for anchor in map(self.fingerprint, anchors) if anchor.subject]
+        on_symbols = [anchor for anchor in map(self.fingerprint, anchors) if anchor.subject]
+        return self.mentioned_anchors(paths_in(text)[:100], declared) + on_symbols
+
+    def mentioned_anchors(self, typed: Iterable[str], declared: Iterable[Anchor] = ()) -> list[Anchor]:
+        """Anchors for the first of these paths that are files, and that have none yet."""
+        declared_paths = {anchor.path for anchor in declared}
+        files = filter(os.path.isfile, map(self.resolve, typed))
+        mentioned = [path for path in dict.fromkeys(map(self.relative, files)) if path and path not in declared_paths]
+        anchors = (self.fingerprint(Anchor(path, origin="mentioned")) for path in mentioned[:_MOST_MENTIONS])
+        return [anchor for anchor in anchors if anchor.subject]
 
     def absence_warnings(self, anchors: Iterable[Anchor]) -> list[str]:
         """A warning for each of these new anchors whose file or symbol was not found."""

@@ -118,6 +118,8 @@ def _max_whole_tokens(triggered: TriggeredNote) -> int:
         return KINDS["operational"].whole_tokens
     if keys == {RELATED_TO_PROMPT.key}:
         return 0
+    if triggered.note.is_imported_section:  # Its heading alone says little.
+        return KINDS["directive"].whole_tokens
     return KINDS[triggered.note.kind].whole_tokens
 
 

@@ -166,7 +166,7 @@ class TriggerEvaluator:
         holding = [trigger for trigger in triggers_of(note) if not self._unmet_condition(trigger, note)]
         matches = [self._describe(trigger) for trigger in holding]
         if self._anchor_matchers and follows_files(note):
-            matches += self._file_matches(note)
+            matches += self._section_matches(note) if note.is_imported_section else self._file_matches(note)
         if self._event.errors and not set(note.errors).isdisjoint(self._event.errors):
             matches.append(ERROR_RECURRED)
         return matches
@@ -242,6 +242,14 @@ class TriggerEvaluator:
             if f"/{path}".endswith(ending)
         ]
 
+    def _section_matches(self, note: Note) -> list[TriggerMatch]:
+        """The first touched file that an imported section names. It arrives only once, however many it names."""
+        endings = _path_endings_in(f"{note.title}\n{note.content}")
+        for path, matcher in self._anchor_matchers.items():
+            if f"/{path}".endswith(endings) or any(map(matcher.matches, note.anchors)):
+                return [TriggerMatch("named file", f"it names path {path}")]
+        return []
+
     def _out_of_scope(self, note: Note) -> str:
         """Why the note's scope excludes this event. Empty if it does not."""
         if reason := self._belongs_elsewhere(note):
@@ -286,8 +294,8 @@ def triggers_of(note: Note) -> Sequence[Trigger]:
 
 
 def follows_files(note: Note) -> bool:
-    """Whether touching its files delivers the note. A gotcha does so by default, as anchors follow renames."""
-    return note.kind == "gotcha" and not note.triggers
+    """Whether touching its files delivers the note. By default that holds for a gotcha and an imported section."""
+    return (note.kind == "gotcha" or note.is_imported_section) and not note.triggers
 
 
 @lru_cache(maxsize=10_000)

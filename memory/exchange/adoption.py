@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from ..notes import Note, NoteTransaction, distrust
 from ..store import label_is, normalized
+from .sections import Replacement, synchronize
+from .sources import SectionFile
 
 
 @dataclass
@@ -14,6 +16,8 @@ class ImportBatch:
 
     source: str
     notes: list[Note] = field(default_factory=list)
+    # The sections of a Markdown file, which are not among `notes`.
+    file: SectionFile | None = None
     # The highest id that the source ever gave out.
     last_id: int = 0
     # Whether to believe it when it says that a note is a person's.
@@ -33,6 +37,9 @@ class ImportResult:
     ids: dict[int, int] = field(default_factory=dict)
     # The same, for the new notes whose ids had been used here.
     renumbered: dict[int, int] = field(default_factory=dict)
+    # The notes of sections that were edited or deleted, and of those that were edited back.
+    replaced: list[Replacement] = field(default_factory=list)
+    restored: list[Note] = field(default_factory=list)
 
 
 def adopt(transaction: NoteTransaction, batch: ImportBatch) -> ImportResult:
@@ -57,6 +64,13 @@ def adopt(transaction: NoteTransaction, batch: ImportBatch) -> ImportResult:
         if not batch.is_trusted:
             distrust(note)
         transaction.save(note)
+    if batch.file:
+        outcome = synchronize(transaction, batch.file)
+        result.new += outcome.new
+        result.already_here += len(batch.file.sections) - len(outcome.new) - len(outcome.restored)
+        result.replaced = outcome.replaced
+        result.restored = outcome.restored
+        batch.remarks += outcome.remarks
     return result
 
 
@@ -67,7 +81,7 @@ def _find_duplicate(transaction: NoteTransaction, note: Note) -> Note | None:
         duplicates = [each for each in same_text if each.created == note.created]
         if not duplicates and note.state == "active" and note.scope not in ("session", "branch"):
             duplicates = [each for each in same_text if each.state == "active" and each.kind == note.kind]
-    else:  # It is a section of a Markdown file. If it was edited since its import, its tags still name it.
+    else:  # It was added to an export by hand. If it was edited since its import, its tags still name it.
         duplicates = same_text
         source_tags = [label_is("tag", tag.casefold()) for tag in note.tags if tag.startswith(("src:", "src-sha:"))]
         if not duplicates and source_tags:

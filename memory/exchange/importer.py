@@ -11,7 +11,7 @@ import msgspec
 from ...pipeline.errors import VectrError
 from ...pipeline.text import decode, printable
 from ...pipeline.workspace import MAX_FILE_BYTES, MEMORY_EXPORT_MARK, Files
-from ..anchors import Checkout, digest_of
+from ..anchors import Checkout, digest_of, paths_in
 from ..notes import KINDS, LARGEST_CONTENT_BYTES, HistoryEntry, Note, NoteError, Notes
 from ..secrets import secret_rule
 from .adoption import ImportBatch
@@ -19,6 +19,7 @@ from .blocks import Block, apply_block, blank_note, parse_date, read_blocks
 from .export import LARGEST_EXPORT_BYTES, is_own_export
 from .legacy import parse_exported_revocation
 from .markdown import MarkdownSection, sections, tidy_lines
+from .sources import SectionFile, gather_evidence, source_name
 
 DEFAULT_FILES = ("MEMORY.md", "CLAUDE.md", "AGENTS.md", ".cursorrules", ".github/copilot-instructions.md")
 _SKIPPED_FOLDERS = {".git", "node_modules", ".venv"}
@@ -27,6 +28,8 @@ _HEAD_BYTES = 2**16
 _SHORTEST_BODY = 8
 _LATEST_TIME = 10**12
 _LARGEST_ID = 10**15
+# A name such as `bin/deploy` or Makefile, which `paths_in` cannot tell from other words.
+_NAME_WITHOUT_SUFFIX = re.compile(r"(?<=`)[\w./-]{1,200}(?=`)|\b[A-Z][a-z]{2,12}file\b")
 _RULE_WORDS = r"(?:MUST|NEVER|ALWAYS|DO\s+NOT|DON['’]T|REQUIRED|FORBIDDEN)\b"
 # In lower case these words also describe ("it never returns None"), so there they must open an instruction.
 _RULE = re.compile(
@@ -63,11 +66,15 @@ def read_markdown(path: Path, notes: Notes, allow_sensitive: bool) -> ImportBatc
                 batch.notes.append(_block_note(block, file_name, checkout))
             except VectrError as error:
                 raise VectrError(f"line {block.line}: {error}") from None
+    file = batch.file = SectionFile(source_name(checkout, path), file_name)
     for section in sections(lines):
         if reason := _reason_to_skip(section, allow_sensitive):
             batch.remarks.append(f"line {section.first_line} is left out: {reason}")
+            if len(section.body) >= _SHORTEST_BODY:
+                file.skipped_titles.add(_title(section))
         else:
-            batch.notes.append(_section_note(section, file_name, checkout))
+            file.sections.append(_section_note(section, file_name, path.parent, checkout))
+    file.evidence = gather_evidence(notes, file)
     return batch
 
 
@@ -95,21 +102,32 @@ def _source_tags(file_name: str, body: str) -> list[str]:
     return ["imported", f"src:{file_name}", f"src-sha:{digest_of(body.strip().encode())}"]
 
 
-def _section_note(section: MarkdownSection, file_name: str, checkout: Checkout) -> Note:
+def _section_note(section: MarkdownSection, file_name: str, folder: Path, checkout: Checkout) -> Note:
     """A section of a person's file as a note: a directive if it reads like a rule, and else a finding."""
     is_rule = bool(_RULE.search(section.body))
     now = time.time()
     return Note(
         section.body,
         created=now,
-        title=" ".join(section.title.split())[:200],
+        title=_title(section),
         kind="directive" if is_rule else "finding",
         tags=[*_source_tags(file_name, section.body), f"src-lines:{section.first_line}-{section.last_line}"],
         agent="import",
         provenance="agent" if is_rule else "auto",
-        anchors=checkout.implied_anchors(section.body),
+        anchors=checkout.mentioned_anchors(_files_named(section, folder)),
         history=[HistoryEntry("created", "system", now)],
     )
+
+
+def _title(section: MarkdownSection) -> str:
+    return " ".join(section.title.split())[:200]
+
+
+def _files_named(section: MarkdownSection, folder: Path) -> list[str]:
+    """The paths that a section may name. One that exists beside its file is taken from there."""
+    text = f"{section.title}\n{section.body}"
+    names = [*paths_in(text), *_NAME_WITHOUT_SUFFIX.findall(text[:20_000])]
+    return [str(folder / name) if os.path.isfile(folder / name) else name for name in names[:100]]
 
 
 def _block_note(block: Block, file_name: str, checkout: Checkout) -> Note:

@@ -171,6 +171,11 @@ class Note(msgspec.Struct, omit_defaults=True):
         return self.provenance == "auto" and COMMIT_TAG in self.tags
 
     @property
+    def is_imported_section(self) -> bool:
+        """Whether an import made it from a section of a file such as CLAUDE.md, or it is a person's version of one."""
+        return self.agent == "import" and any(tag.startswith("src-lines:") for tag in self.tags)
+
+    @property
     def claims_a_person(self) -> bool:
         """Whether its provenance says that a person wrote or stated it."""
         return self.provenance in ("human", "user-stated")
@@ -252,7 +257,7 @@ class Note(msgspec.Struct, omit_defaults=True):
         if self.is_commit:
             labels["commit"] = [1]
         has_triggers = self.kind in _KINDS_WITH_DEFAULT_TRIGGERS or self.anchors or self.triggers or self.errors
-        if self.state == "active" and has_triggers:
+        if self.state == "active" and (has_triggers or self.is_imported_section):
             labels["cued"] = [1]
         return labels
 
