@@ -48,6 +48,7 @@ from ..renderers.staleness import stale_anchors
 from ..schemas.notes import (
     CommitArguments,
     CommitReply,
+    NoteStaleness,
     NoteSummary,
     RecallArguments,
     RecallReply,
@@ -61,7 +62,6 @@ from ..schemas.notes import (
     SnapshotList,
     SnapshotReply,
     SnapshotSummary,
-    StaleNote,
 )
 from ..service import Call
 
@@ -259,9 +259,9 @@ def _recall_one(call: Call, arguments: RecallArguments, note_id: int) -> RecallR
     return RecallReply(text, [note.id], stale)
 
 
-def _stale_notes(notes: list[Note], note_text: NoteText) -> list[StaleNote]:
+def _stale_notes(notes: list[Note], note_text: NoteText) -> list[NoteStaleness]:
     finder = CauseFinder(note_text.inspection)
-    return [StaleNote(note.id, causes) for note in notes if (causes := stale_anchors(note, finder))]
+    return [NoteStaleness(note.id, causes) for note in notes if (causes := stale_anchors(note, finder))]
 
 
 def _recall_triggered(call: Call, arguments: RecallArguments) -> RecallReply:

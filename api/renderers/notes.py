@@ -8,13 +8,13 @@ from ...memory.notes import Note, NoteText, RecalledNotes, SavedNote, age, body,
 from ...pipeline.budget import Budget
 from ...pipeline.text import counted
 from ..schemas.notes import (
+    NoteStaleness,
     RecallArguments,
     RememberArguments,
     RememberReply,
     ResumeReply,
     SnapshotSummary,
     StaleAnchor,
-    StaleNote,
 )
 from ..wire import REPLY_CHARS
 from .staleness import causes_text
@@ -78,7 +78,7 @@ def one_note_text(note: Note, text: NoteText, causes: list[StaleAnchor], start: 
 
 
 def recall_text(
-    recalled: RecalledNotes, arguments: RecallArguments, text: NoteText, stale: list[StaleNote]
+    recalled: RecalledNotes, arguments: RecallArguments, text: NoteText, stale: list[NoteStaleness]
 ) -> tuple[str, list[Note]]:
     """The recalled notes as index lines or with their bodies, and those that are shown whole."""
     notes = recalled.notes

@@ -158,7 +158,7 @@ class StaleAnchor(Struct):
     diff: str
 
 
-class StaleNote(Struct):
+class NoteStaleness(Struct):
     note_id: int
     causes: list[StaleAnchor]
 
@@ -167,7 +167,7 @@ class RecallReply(Struct):
     notes: Text
     note_ids: list[int]
     # Why each stale note is so. Only a recall by id, with detail=full or with stale looks for that.
-    stale: list[StaleNote] | None = None
+    stale: list[NoteStaleness] | None = None
 
 
 RECALL = Operation(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ...pipeline.text import clip_line, counted, decode, printable
 from ...pipeline.workspace import Git, GitError, check_not_withheld, holds_private_key
 from ..secrets import redacted
-from .diff import Excerpt, unified_diff
+from .diff import DiffSide, unified_diff
 from .file_log import Commit
-from .history import Baseline, History
+from .history import AnchorHistory, Baseline
 from .inspection import AnchorStatus, Inspection
 
 # For all the anchors of one request.
@@ -66,7 +66,7 @@ class CauseFinder:
 
         # A symbol that has moved holds in its new file too, which would hide the commit that moved it.
         paths = [status.anchor.path] if status.change == "moved" else [status.anchor.path, status.path]
-        history = History(git, status.anchor, paths, self._deadline)
+        history = AnchorHistory(git, status.anchor, paths, self._deadline)
         baseline = history.baseline(head)
         if baseline is None:
             return StaleCause(status, _without_baseline(history, head))
@@ -99,7 +99,7 @@ class CauseFinder:
         if "\0" in old_text or "\0" in new_text or (content and not content.is_readable):
             return "", "No diff is shown, since the file is too large or is not text."
 
-        old, new = Excerpt.of(old_text), Excerpt.of(new_text)
+        old, new = DiffSide.of(old_text), DiffSide.of(new_text)
         if baseline.symbol and status.change != "unknown":
             old = old.within(baseline.symbol.spans)
             symbol = None if status.change == "deleted" else self.inspection.symbol_code(status.followed, status.path)
@@ -109,7 +109,7 @@ class CauseFinder:
         return unified_diff(old, new), ""
 
 
-def _without_baseline(history: History, head: str) -> str:
+def _without_baseline(history: AnchorHistory, head: str) -> str:
     """What can be said when git does not have the code for which the note held."""
     if history.is_shallow():
         explanation = "This shallow clone lacks the code that the note was written for, so there is no diff."

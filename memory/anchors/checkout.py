@@ -192,7 +192,7 @@ class Checkout:
             warnings.append(f"{anchor.path} {cause}, so the note is stale.")
         return warnings
 
-    # History
+    # AnchorHistory
 
     def touched_since(self, timestamp: float) -> dict[str, bool]:
         """The files that may have changed since then, each with whether it may be new."""

@@ -22,19 +22,19 @@ _OPENS_VALUE = re.compile(
 )
 
 
-class Excerpt(NamedTuple):
-    """Some of a file's lines."""
+class DiffSide(NamedTuple):
+    """The lines of a file that are compared."""
 
     lines: list[str]
     # Positions in `lines`.
     positions: list[int]
 
     @classmethod
-    def of(cls, text: str) -> "Excerpt":
+    def of(cls, text: str) -> "DiffSide":
         lines = split_lines(text) if text else []
         return cls(lines, list(range(len(lines))))
 
-    def within(self, spans: list[tuple[int, int]]) -> "Excerpt":
+    def within(self, spans: list[tuple[int, int]]) -> "DiffSide":
         positions = [each for first, last in spans for each in range(first - 1, min(last, len(self.lines)))]
         return self._replace(positions=positions)
 
@@ -43,17 +43,17 @@ class Excerpt(NamedTuple):
         return [self.lines[position] for position in self.positions]
 
     def range_of(self, start: int, end: int) -> str:
-        """Part of the excerpt, as a hunk's header gives it."""
+        """Some of its lines, as a hunk's header gives it."""
         return f"{self.positions[start] + 1 if start < end else 0},{end - start}"
 
     def surroundings(self, index: int) -> list[str]:
-        """One of the excerpt's lines, in the middle of as many of the file's lines before and after it."""
+        """One of its lines, in the middle of as many of the file's lines before and after it."""
         middle = self.positions[index]
         around = range(middle - _SECRET_CONTEXT_LINES, middle + _SECRET_CONTEXT_LINES + 1)
         return [self.lines[each][:2_000] if 0 <= each < len(self.lines) else "" for each in around]
 
 
-def unified_diff(old: Excerpt, new: Excerpt) -> str:
+def unified_diff(old: DiffSide, new: DiffSide) -> str:
     """The first lines of the diff, without secrets."""
     old_lines, new_lines = old.shown, new.shown
     same_at_start = list(takewhile(lambda pair: pair[0] == pair[1], zip(old_lines, new_lines, strict=False)))
@@ -63,7 +63,7 @@ def unified_diff(old: Excerpt, new: Excerpt) -> str:
     is_partial = max(len(old_lines), len(new_lines)) > skipped + _MOST_COMPARED_LINES
 
     # Each row is a header alone, or a line's mark, its side and its place there.
-    rows: list[tuple[str, Excerpt | None, int]] = []
+    rows: list[tuple[str, DiffSide | None, int]] = []
     for hunk in difflib.SequenceMatcher(None, old.shown, new.shown).get_grouped_opcodes(_CONTEXT_LINES):
         old_end, new_end = hunk[-1][2], hunk[-1][4]
         if is_partial and rows and _MOST_COMPARED_LINES in (old_end, new_end):

@@ -34,7 +34,7 @@ class Baseline(NamedTuple):
     later_commits: int = 0
 
 
-class History(FileLog):
+class AnchorHistory(FileLog):
     """The past of one anchor's file."""
 
     def __init__(self, git: Git, anchor: Anchor, paths: Iterable[str], deadline: float) -> None:

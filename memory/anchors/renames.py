@@ -14,7 +14,7 @@ from ...pipeline.workspace import Git, GitError
 from .anchor import LEAST_SIMILARITY, Anchor, digest_of, line_hashes
 from .checkout import Checkout
 from .content import DiskContent, SymbolCode, code_of
-from .history import History
+from .history import AnchorHistory
 
 # Code with fewer distinct words besides its name, such as `def run(self): pass`, could be any symbol's.
 _FEWEST_WORDS = 5
@@ -134,7 +134,7 @@ def _naming_line(checkout: Checkout, content: DiskContent, anchor: Anchor, symbo
 @lru_cache(maxsize=1_024)
 def _existed_in_git(root: Path, head: str, anchor: Anchor, home: str | None, path: str, symbol: str) -> bool | None:
     """Whether a file defined the symbol while the anchor held. None if git cannot tell."""
-    history = History(Git(root), anchor, [anchor.path, home or anchor.path], time.monotonic() + _GIT_SECONDS)
+    history = AnchorHistory(Git(root), anchor, [anchor.path, home or anchor.path], time.monotonic() + _GIT_SECONDS)
     baseline = history.baseline(head)
     if baseline is None:  # What was not committed beside the symbol may still have been there.
         commit = history.commit_at_anchoring(head)

@@ -38,7 +38,7 @@ class Replacement(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class SectionChanges:
     """What an import did to a file's notes."""
 
     new: list[Note] = field(default_factory=list)
@@ -47,9 +47,9 @@ class Outcome:
     remarks: list[str] = field(default_factory=list)
 
 
-def synchronize(transaction: NoteTransaction, file: SectionFile) -> Outcome:
+def synchronize(transaction: NoteTransaction, file: SectionFile) -> SectionChanges:
     """Give each section a note, and retire the notes whose sections were edited or deleted."""
-    outcome = Outcome()
+    outcome = SectionChanges()
     imported = imported_notes(transaction)
     earlier = earlier_notes(imported, file)
 
@@ -91,7 +91,7 @@ def _stored_note(transaction: NoteTransaction, section: Note) -> Note | None:
 
 
 def _update(
-    transaction: NoteTransaction, file: SectionFile, section: Note, stored: Note | None, outcome: Outcome
+    transaction: NoteTransaction, file: SectionFile, section: Note, stored: Note | None, outcome: SectionChanges
 ) -> Note:
     """Save a section's note, or bring the one that it has up to date. Returns that note."""
     if stored and not is_from_a_section(stored):
@@ -121,7 +121,7 @@ def _update(
 
 
 def _release(
-    transaction: NoteTransaction, file: SectionFile, note: Note, successor: Note | None, outcome: Outcome
+    transaction: NoteTransaction, file: SectionFile, note: Note, successor: Note | None, outcome: SectionChanges
 ) -> None:
     """Record that the file no longer has the note's text, and retire the note unless something else keeps it."""
     note.record(GONE_FROM, "system", file.path)
