@@ -35,7 +35,7 @@ def check(arguments: Namespace) -> int:
 
 
 def _as_json(found: "sharing.Review") -> dict[str, Any]:
-    def listed(notes: "list[sharing.StaleNote]") -> list[dict[str, Any]]:
+    def listed(notes: "list[sharing.StaleSharedNote]") -> list[dict[str, Any]]:
         return [
             {
                 "id": each.file.identity,

@@ -13,7 +13,7 @@ from .copies import CatchUp
 from .folder import NotesFolder, Problem
 
 
-class StaleNote(NamedTuple):
+class StaleSharedNote(NamedTuple):
     """A shared note, and what has changed in its code."""
 
     note: Note
@@ -32,9 +32,9 @@ class Review:
     # How many active notes there are.
     checked: int
     problems: list[Problem]
-    stale: list[StaleNote] = field(default_factory=list)
+    stale: list[StaleSharedNote] = field(default_factory=list)
     # Those that the change is not to blame for.
-    stale_before: list[StaleNote] = field(default_factory=list)
+    stale_before: list[StaleSharedNote] = field(default_factory=list)
 
     @property
     def has_failed(self) -> bool:
@@ -50,7 +50,7 @@ def review(checkout: Checkout, base: str | None) -> Review:
         problems.append(Problem(path, "git ignores it; `vectr share` with its note's id mends that", is_remark=True))
     active = [note for note in notes if note.state == "active"]
     inspection = Inspection(checkout)
-    stale = [StaleNote(note, changes) for note in active if (changes := inspection.stale(note.anchors))]
+    stale = [StaleSharedNote(note, changes) for note in active if (changes := inspection.stale(note.anchors))]
     found = Review(len(active), problems)
     if fork is None or not stale:
         found.stale = stale
@@ -65,7 +65,7 @@ def review(checkout: Checkout, base: str | None) -> Review:
         for each in stale:
             stale_then = [status.anchor for status in inspection_then.stale(_anchors_at_fork(checkout, past, each))]
             if new := [change for change in each.changes if change.anchor not in stale_then]:
-                found.stale.append(StaleNote(each.note, new))
+                found.stale.append(StaleSharedNote(each.note, new))
             else:
                 found.stale_before.append(each)
     return found
@@ -91,7 +91,7 @@ def _renamed_from(git: Git, fork: str, paths: set[str]) -> list[str]:
     return [old for old, new in zip(fields[1::3], fields[2::3], strict=False) if new in paths]
 
 
-def _anchors_at_fork(checkout: Checkout, past: Checkout, stale: StaleNote) -> list[Anchor]:
+def _anchors_at_fork(checkout: Checkout, past: Checkout, stale: StaleSharedNote) -> list[Anchor]:
     """Those of the note's anchors that it had at the fork too, tied to the same code. The change brought any other."""
     folder_now, folder_then = NotesFolder(checkout.repository.root), NotesFolder(past.repository.root)
     try:
