@@ -29,8 +29,8 @@ def if_note_matches(call: Call, arguments: object, version: str | None) -> Itera
     if not version:
         yield
         return
-    note_id = getattr(arguments, "note_id", None)
-    if note_id is None:
+    note_id, *others = getattr(arguments, "note_ids", None) or [getattr(arguments, "note_id", None)]
+    if note_id is None or others:
         raise ArgumentError("note_id", "If-Match needs a request that names one note")
     with _conditional_change:
         note = call.notes.get(note_id)

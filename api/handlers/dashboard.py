@@ -9,11 +9,13 @@ from msgspec.structs import replace
 from ...memory.anchors import Anchor, CauseFinder, Checkout, Inspection
 from ...memory.delivery import describe_arrival
 from ...memory.notes import KINDS, MOST_ANCHORS, BrowseFilter, Note
+from ...pipeline.text import printable
 from ...pipeline.workspace import Workspace
 from ...workers import activity
 from ..delivery import deliverer
-from ..errors import at_most, one_line
+from ..errors import RefusedError, at_most, one_line
 from ..preconditions import version_of
+from ..renderers.sharing import file_notice
 from ..renderers.staleness import stale_anchors
 from ..schemas.dashboard import (
     ConfirmArguments,
@@ -55,7 +57,8 @@ def list_notes(arguments: NotesArguments, call: Call) -> NotesReply:
             notes = list(transaction.get_many([arguments.note_id]).values())
         total = len(notes)
     finder = CauseFinder(inspection)
-    return NotesReply([_shown_note(note, finder) for note in notes], total)
+    problems = [printable(str(problem)) for problem in call.notes.problems()]
+    return NotesReply([_shown_note(note, finder) for note in notes], total, problems)
 
 
 def _shown_note(note: Note, finder: CauseFinder) -> ShownNote:
@@ -98,8 +101,9 @@ def add_note(arguments: NoteFields, call: Call) -> ChangeReply:
     note = _new_note(arguments, call.notes.checkout)
     saved = call.notes.remember(note, "human", allow_sensitive=arguments.allow_sensitive)
     call.audit("remember", note_id=saved.note.id, kind=note.kind, new=saved.is_new)
-    outcome = f"Saved note #{saved.note.id}." if saved.is_new else f"Note #{saved.note.id} says that already."
-    return ChangeReply(saved.note.id, " ".join([outcome, *saved.warnings]) if saved.is_new else outcome)
+    if not saved.is_new:
+        raise RefusedError(409, "duplicate_note", f"Note #{saved.note.id} says that already. Edit that one instead.")
+    return ChangeReply(note.id, "\n".join([f"Saved note #{note.id}.", *saved.warnings]))
 
 
 def edit_note(arguments: EditArguments, call: Call) -> ChangeReply:
@@ -107,7 +111,7 @@ def edit_note(arguments: EditArguments, call: Call) -> ChangeReply:
     note = call.notes.edit(arguments.note_id, changes, arguments.allow_sensitive)
     call.audit("edit", note_id=arguments.note_id, saved_as=note.id)
     if note.id == arguments.note_id:
-        return ChangeReply(note.id, f"Updated note #{note.id}.")
+        return ChangeReply(note.id, f"Updated note #{note.id}.{file_notice(note)}")
     return ChangeReply(note.id, f"Stored note #{note.id}, which supersedes #{arguments.note_id}.")
 
 
@@ -172,7 +176,7 @@ def confirm_note(arguments: ConfirmArguments, call: Call) -> ChangeReply:
     if left := Inspection(call.notes.checkout).stale(call.notes.get(note.id).anchors):
         reasons = "; ".join(map(str, left))
         return ChangeReply(note.id, f"Note #{note.id} stays stale, since {reasons}. Edit it to remove that anchor.")
-    return ChangeReply(note.id, f"Note #{note.id} holds for the code as it is now.")
+    return ChangeReply(note.id, f"Note #{note.id} holds for the code as it is now.{file_notice(note)}")
 
 
 def timeline(arguments: TimelineArguments, call: Call) -> TimelineReply:

@@ -144,6 +144,7 @@ def trace(arguments: TraceArguments, snapshot: IndexSnapshot, workspace: Workspa
         complete=not (is_partial(notice) or found.unread_files or found.has_more_definitions or is_cut),
         formatted=finish(lines, notice, snapshot.stale_paths()),
         routes=[_place(workspace, site) for site in found.routes],
+        called_implicitly=found.is_called_implicitly,
         notice=_gaps(notice, found.unread_files),
         **_accounting(workspace, window, found.counts, found.mentions, **pages),
     )

@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import msgspec
 
+from ...pipeline.languages import language_named
 from ...pipeline.search import (
     BadGlobError,
     BadPatternError,
@@ -183,11 +184,17 @@ def _hit_result(workspace: Workspace, hit: SearchHit, explain: bool) -> SearchRe
         stale=hit.stale,
         content=hit.content,
         line=hit.line,
+        traceable=_is_definition(hit.symbol, hit.file.language),
     )
     if explain:
         shares = sorted(hit.ranked.shares.items(), key=lambda share: -share[1])
         result.explanation = Explanation({name: share for name, share in shares if share}, hit.ranked.factors)
     return result
+
+
+def _is_definition(symbol: str, language_name: str) -> bool:
+    language = language_named(language_name)
+    return bool(symbol and language and language.is_parsed and not language.headings)
 
 
 def _frame_result(workspace: Workspace, frame: Frame) -> TraceFrame:
@@ -221,6 +228,7 @@ def _occurrence_result(file: str, found: Occurrence) -> SearchResult:
         content=found.text,
         before=found.before,
         after=found.after,
+        traceable=chunk is not None and _is_definition(chunk.symbol, found.file.language),
     )
 
 

@@ -19,7 +19,7 @@ class NotesArguments(Struct):
     kind: Kind | None = None
     state: Literal["active", "superseded", "revoked", "expired", "done", "all"] = "active"
     provenance: Provenance | None = None
-    tag: str = ""
+    tag: Annotated[str, Meta(max_length=1_000, description="A tag, or several between commas: it has them all.")] = ""
     pinned: Annotated[bool, Meta(description="Only pinned notes.")] = False
     stale: Annotated[bool, Meta(description="Only notes whose code has changed.")] = False
     limit: Annotated[int, Meta(ge=1, le=100)] = 20
@@ -73,6 +73,8 @@ class ShownNote(Struct):
 class NotesReply(Struct):
     notes: list[ShownNote]
     total: int
+    # A sentence for each shared note's file with which something is wrong.
+    problems: list[str] = []
 
 
 LIST_NOTES = Operation(

@@ -162,6 +162,8 @@ class TraceReply(Struct):
     occurrences: OccurrenceCounts | None = None
     # The routes that it handles.
     routes: list[CodePlace] = []
+    # The language may call it without its name, as it does an operator.
+    called_implicitly: bool = False
     # What the answer may lack, because of the index or of files that were not read.
     notice: str | None = None
 

@@ -73,6 +73,8 @@ class SearchResult(Struct):
     # With `context`: the lines around an exact one.
     before: list[str] = []
     after: list[str] = []
+    # Whether `symbol` is a definition, which trace knows. A document's heading or a notebook's cell is not.
+    traceable: bool = False
     # With `exact` and `explain`: where each match starts and ends in the content, in characters.
     spans: list[tuple[int, int]] = []
 

@@ -10,7 +10,7 @@ function fill(node, attributes, children) {
 
 /** Replaces the node's children. Lists are flattened, and what is absent or false is left out. */
 export function show(node, ...children) {
-  node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""));
   return node;
 }
 

@@ -1,6 +1,14 @@
-// Numbers and times in words.
+// Numbers, times and reasons in words.
 
 const UNITS = [["y", 365 * 86400], ["d", 86400], ["h", 3600], ["m", 60]];
+const EVENTS = {
+  "session-start": "the start of a session",
+  "post-compaction": "a compaction of the context",
+  "prompt-submit": "a prompt",
+  "pre-edit": "a file being read or edited",
+  "pre-run": "a command",
+  "pre-commit": "a commit",
+};
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
@@ -13,4 +21,8 @@ export function duration(seconds) {
   return `${Math.max(0, Math.floor(seconds / length))}${unit}`;
 }
 
-export const relative = (path, root) => (path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path);
+/** Why a note came or did not, without the names of events. */
+export function plainReason(why) {
+  const inWords = (whole, lead, name) => (EVENTS[name] ? `${lead === "event" ? "it comes with" : lead} ${EVENTS[name]}` : whole);
+  return why.replace(/\b(event|it waits for) ([\w-]+)/g, inWords);
+}

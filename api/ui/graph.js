@@ -1,42 +1,74 @@
 // A symbol between its callers and its callees. Nodes are links, so a keyboard can walk the graph.
 
 import { el, svg } from "./dom.js";
-import { relative } from "./format.js";
+import { codeHref, graphHref, isSymbol, listTitle, where } from "./places.js";
+import { href } from "./route.js";
 import { empty } from "./widgets.js";
 
-const MOST_NODES = 12;
-
-/** `linkTo` gives the address at which a `path::name` is the centre. */
-export function callGraph(trace, root, linkTo) {
-  const [centre, ...namesakes] = trace.definitions;
-  if (!centre) return el("pre.plain", {}, trace.formatted);
-  const where = (place) => (place.file_path ? `${relative(place.file_path, root)}:${place.line}` : "several definitions");
-  const link = (place) => linkTo(`${relative(place.file_path, root)}::${place.name}`);
-
-  function label(place) {
-    const own = place.name.lastIndexOf(".") + 1;
-    const name = el("span.name", {}, el("span", {}, place.name.slice(0, own)), el("strong", {}, place.name.slice(own)));
-    return [name, el("small", {}, where(place))];
-  }
-
-  function side(title, edges, isInward) {
-    const shown = edges.slice(0, MOST_NODES);
-    const nodes = shown.map(({ other, resolved, dynamic }) => {
-      const href = Boolean(other.file_path) && other.kind !== "file" && link(other);
-      const certainty = dynamic ? "seen at run time" : resolved ? "resolved" : "by name only";
-      return el("li", {}, el(resolved ? "a.node" : "a.node.guessed", { href, title: `${other.name}, ${where(other)}, ${certainty}` }, label(other)));
-    });
-    const list = el("div.side", {}, el("h3", {}, title), nodes.length ? el("ul", {}, nodes) : empty("None found."));
-    return isInward ? [list, wires(shown, true)] : [wires(shown, false), list];
-  }
-
-  const isCut = !trace.complete || Math.max(trace.callers.length, trace.callees.length) > MOST_NODES;
-  const others = namesakes.map((place) => [" ", el("a", { href: link(place) }, where(place))]);
+/** The trace must be of one symbol. */
+export function callGraph(trace, values) {
+  const [centre] = trace.definitions;
+  const { callers, callees, totals } = trace;
+  const hasGuesses = [...callers, ...callees].some((edge) => !edge.resolved);
+  const middle = el("a.node.centre", { href: codeHref(centre.id), title: "Show its code" }, label(centre));
   return [
-    el("div.graph", {}, side("Callers", trace.callers, true), el("div.node.centre", {}, label(centre)), side("Callees", trace.callees, false)),
-    el("p.muted", {}, "A dashed call is matched by name only.", isCut && " There are more; vectr trace lists them."),
-    others.length > 0 && el("p.muted", {}, "It includes the calls of these namesakes:", others),
+    el(
+      "div.graph",
+      {},
+      side(listTitle("Callers", callers.length, totals.callers, values), callers, noCallers(trace, values)),
+      wires(callers, true),
+      middle,
+      wires(callees, false),
+      side(listTitle("Callees", callees.length, totals.callees, values), callees, noEdges(totals.callees, trace, values)),
+    ),
+    el("p.muted", {}, "Choose a node to move there, or the centre to read its code.", hasGuesses && " A dashed call is matched by name only."),
   ];
+}
+
+function noEdges(total, trace, values) {
+  if (total) return "All are on earlier pages.";
+  if (trace.notice) return "None in what was read.";
+  return values.path ? "None in these paths." : "None was found in this workspace.";
+}
+
+/** Only a symbol that nothing points to is said to have no callers. */
+function noCallers(trace, values) {
+  const { callers, uses, implementations, mentions } = trace.totals;
+  const reasons = [
+    trace.routes.length && "it handles a route",
+    trace.overrides.length && "it overrides a base's member",
+    trace.called_implicitly && "the language may call it without its name",
+    uses && "it has other uses",
+    implementations && "it has implementations",
+    mentions && "it is mentioned",
+  ].filter(Boolean);
+  return !callers && reasons.length ? `No direct call, but ${reasons.join(", and ")}.` : noEdges(callers, trace, values);
+}
+
+function label(place) {
+  const own = place.name.lastIndexOf(".") + 1;
+  const name = el("span.name", {}, el("span", {}, place.name.slice(0, own)), el("strong", {}, place.name.slice(own)));
+  return [name, el("small", {}, el("bdi", {}, whereIs(place)))];
+}
+
+function whereIs(place) {
+  if (place.file_path) return where(place.file_path, place.line);
+  return place.kind === "ambiguous" ? "several definitions" : "not in this workspace";
+}
+
+function destination(place) {
+  if (isSymbol(place)) return graphHref(place);
+  if (place.kind === "ambiguous") return href("graph", { name: place.name.split(/\W+/).findLast(Boolean) });
+  return Boolean(place.id) && codeHref(place.id, place.line);
+}
+
+function side(title, edges, whyEmpty) {
+  const nodes = edges.map(({ other, resolved, dynamic, code }) => {
+    const remark = dynamic ? "Seen at run time" : !resolved && "Matched by name only";
+    const hint = [`${other.name}, ${whereIs(other)}`, code[0], remark].filter(Boolean).join("\n");
+    return el("li", {}, el(resolved ? "a.node" : "a.node.guessed", { href: destination(other), title: hint }, label(other)));
+  });
+  return el("div.side", {}, el("h3", {}, title), nodes.length ? el("ul", {}, nodes) : empty(whyEmpty));
 }
 
 /** One unit of height is one node's row, so nothing has to be measured. */

@@ -4,35 +4,38 @@ import { get } from "./api.js";
 import { el, show } from "./dom.js";
 import { ago, counted, duration, number, spaced } from "./format.js";
 import { badge, bar, empty, notice, panel, table } from "./widgets.js";
+import { loadStatus, status as latestStatus } from "./workspace.js";
 
 const POLL_MS = 2000;
 const MOST_LISTED = 500;
-const JOBS = { publish: "parsing", embed: "embedding", build_base: "building the vector base", embed_memory: "embedding notes" };
+const JOBS = { publish: "parsing", references: "finding references", embed: "embedding", build_base: "building the vector base", embed_memory: "embedding notes" };
 
-export async function indexView(_, { signal }) {
+export const indexView = { content };
+
+async function content(_, { signal }) {
   const [top, languages, skipped, workers] = [el("div.stack"), el("div"), el("div"), el("div")];
-  let skippedBefore;
-  async function refresh() {
-    const [status, activity] = await Promise.all([get("status"), get("workers")]);
+  let skippedFiles = null;
+  async function refresh(status) {
+    // The list can be long, so it is followed only while some of it is in sight.
+    const needsFiles = Object.keys(status.skipped).length > 0 && (!skippedFiles || skipped.querySelector("[open]"));
+    const [activity, listed] = await Promise.all([get("workers"), needsFiles && get("skipped")]);
+    if (listed) skippedFiles = listed.files;
     show(top, problems(status), figures(status), tiers(status));
     show(languages, languageTable(status.languages));
     show(workers, processTable(activity));
-    // Drawn only on a change, so that a list which is open stays so.
-    const tallies = JSON.stringify(status.skipped);
-    if (tallies !== skippedBefore) show(skipped, skippedGroups(status.skipped));
-    skippedBefore = tallies;
+    updateSkipped(skipped, status.skipped, skippedFiles ?? []);
   }
   async function poll() {
     if (signal.aborted) return;
     try {
-      if (!document.hidden) await refresh();
+      if (!document.hidden) await refresh(await loadStatus());
     } catch (error) {
       show(top, notice(error.message, "bad"));
-      if (error.isFinal) return;
+      if (error.code === "no_key") return;
     }
     setTimeout(poll, POLL_MS);
   }
-  await refresh();
+  await refresh(latestStatus);
   setTimeout(poll, POLL_MS);
   const columns = el("div.columns", {}, panel("Languages", languages), panel("Workers and queue", workers));
   return [top, columns, panel("Skipped files", skipped)];
@@ -82,7 +85,7 @@ function languageTable(languages) {
 }
 
 function processTable({ processes, waiting_jobs: waiting }) {
-  const doing = (each) => (each.job ? badge(JOBS[each.job] + (each.files ? ` ${counted(each.files, "file")}` : ""), "accent") : each.role === "worker" && badge("idle"));
+  const doing = (each) => (each.job ? badge(JOBS[each.job] + (each.files ? `, ${counted(each.files, "file")}` : ""), "accent") : each.role === "worker" && badge("idle"));
   const row = (each) => [[each.role, doing(each)], String(each.pid), `${number(Math.round(each.memory_bytes / 2 ** 20))} MiB`, duration(each.seconds)];
   const jobs = Object.entries(waiting).map(([kind, count]) => `${counted(count, "job")} for ${JOBS[kind]}`);
   return [
@@ -91,20 +94,27 @@ function processTable({ processes, waiting_jobs: waiting }) {
   ];
 }
 
-function skippedGroups(tallies) {
-  const groups = Object.entries(tallies).map(([reason, count]) => {
-    const list = el("div");
-    const ontoggle = async (event) => event.target.open && show(list, await skippedList(reason).catch((error) => notice(error.message, "bad")));
-    return el("details", { ontoggle }, el("summary", {}, spaced(reason), badge(number(count))), list);
-  });
-  return groups.length ? groups : empty("No file is skipped.");
+/** Only what has changed is drawn again, so that a group stays open, scrolled and focused. */
+function updateSkipped(container, tallies, files) {
+  const reasons = Object.keys(tallies);
+  if (!reasons.length) return show(container, empty("No file is skipped."));
+  for (const child of [...container.children]) if (!reasons.includes(child.dataset.reason)) child.remove();
+  for (const reason of reasons) {
+    const group = container.children.namedItem(`skipped-${reason}`) ?? container.appendChild(skippedGroup(reason));
+    const own = files.filter((file) => file.reason === reason);
+    const listed = own.slice(0, MOST_LISTED).map((file) => file.path);
+    const [explanation, list, rest] = group.lastChild.children;
+    group.querySelector(".badge").textContent = number(tallies[reason]);
+    explanation.textContent = own[0]?.explanation ?? "";
+    rest.textContent = own.length > MOST_LISTED ? `And ${number(own.length - MOST_LISTED)} more; vectr status --skipped lists all.` : "";
+    if (list.textContent !== listed.join("")) {
+      const { scrollTop } = list;
+      show(list, listed.map((path) => el("li", {}, path))).scrollTop = scrollTop;
+    }
+  }
 }
 
-async function skippedList(reason) {
-  const files = (await get("skipped")).files.filter((file) => file.reason === reason);
-  return [
-    el("p.muted", {}, files[0]?.explanation),
-    el("ul.paths", {}, files.slice(0, MOST_LISTED).map((file) => el("li", {}, file.path))),
-    files.length > MOST_LISTED && el("p.muted", {}, `And ${number(files.length - MOST_LISTED)} more; vectr status --skipped lists all.`),
-  ];
+function skippedGroup(reason) {
+  const body = el("div", {}, el("p.muted"), el("ul.paths", { tabindex: 0 }), el("p.muted"));
+  return el("details", { id: `skipped-${reason}`, "data-reason": reason }, el("summary", {}, spaced(reason), badge("")), body);
 }

@@ -14,8 +14,11 @@ export function currentRoute() {
   return { view, values: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-export function go(view, values) {
-  const before = location.href;
-  location.hash = href(view, values);
-  if (location.href === before) dispatchEvent(new HashChangeEvent("hashchange"));
+/** Shows a view. `inPlace` adds nothing to the history, and keeps the scroll position. */
+export function go(view, values, { inPlace = false } = {}) {
+  const address = href(view, values);
+  if (inPlace || address === location.hash) history.replaceState(history.state, "", address);
+  else history.pushState(null, "", address);
+  // At once, and not by `location.hash`, whose event could come after the next key press.
+  dispatchEvent(new PopStateEvent("popstate"));
 }

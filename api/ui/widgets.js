@@ -1,6 +1,6 @@
 // The pieces that views share.
 
-import { el, show } from "./dom.js";
+import { el } from "./dom.js";
 import { number } from "./format.js";
 import { href } from "./route.js";
 
@@ -13,14 +13,17 @@ export const panel = (title, ...children) => el("section.card", {}, el("h2", {},
 export const field = (label, control) => el("label.field", {}, el("span", {}, label), control);
 export const bar = (value, max, label) => el("progress", { value, max: max || 1, "aria-label": label });
 
-export function choice(name, options, chosen, blank) {
-  const listed = options.map((value) => el("option", { value, selected: value === chosen }, value));
-  return el("select", { name, id: `choose-${name}` }, blank && el("option", { value: "" }, blank), listed);
+/** What a view is for, shown while it has nothing else to show. */
+export const introduction = (title, ...children) => el("section.card.introduction", {}, el("h2", {}, title), children);
+
+/** A menu. Each option is a value, or a value and its label. */
+export function choice(attributes, options, chosen) {
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  return el("select", attributes, pairs.map(([value, label]) => el("option", { value, selected: value === chosen }, label)));
 }
 
-export function tick(name, label, checked) {
-  const box = el("input", { type: "checkbox", name, id: `tick-${name}`, value: "true", checked: Boolean(checked) });
-  return el("label.tick", {}, box, label);
+export function tick(name, label, attributes = {}) {
+  return el("label.tick", {}, el("input", { type: "checkbox", name, id: `tick-${name}`, value: "true", ...attributes }), label);
 }
 
 export function table(headings, rows) {
@@ -29,15 +32,24 @@ export function table(headings, rows) {
   return el("table", {}, el("thead", {}, head), el("tbody", {}, body));
 }
 
-export function pager(view, values, size, total) {
-  const offset = Number(values.offset ?? 0);
+export const offsetOf = (values) => Math.max(0, parseInt(values.offset, 10) || 0);
+
+/** Such as "1–100 of 465". */
+export function range(offset, count, total) {
+  return count ? `${number(offset + 1)}–${number(offset + count)} of ${number(total)}` : `none of ${number(total)}`;
+}
+
+/** `count` is how many are on this page, where that can be fewer than a page holds. */
+export function pager(view, values, { size, total, count = size, labels: [earlier, later] = ["Previous", "Next"] }) {
+  const offset = offsetOf(values);
+  const shown = Math.max(0, Math.min(count, total - offset));
   const link = (text, to) => el("a.button", { href: href(view, { ...values, offset: to }), id: text }, text);
-  return (total > size || offset > 0) && el(
+  return (total > shown || offset > 0) && el(
     "nav.pager",
     { "aria-label": "Pages" },
-    offset > 0 && link("Newer", Math.max(0, offset - size)),
-    offset < total && el("span.muted", {}, `${number(offset + 1)}–${number(Math.min(total, offset + size))} of ${number(total)}`),
-    offset + size < total && link("Older", offset + size),
+    offset > 0 && link(earlier, Math.max(0, Math.min(offset, total) - size)),
+    el("span.muted", {}, range(offset, shown, total)),
+    offset + shown < total && link(later, offset + shown),
   );
 }
 
@@ -45,34 +57,5 @@ export function announce(text) {
   const line = document.getElementById("announcement");
   line.textContent = text;
   clearTimeout(announcing);
-  announcing = setTimeout(() => (line.textContent = ""), 6000);
-}
-
-/** A form in a dialog. It stays open while `submit` fails. Resolves to what `submit` gives, or null if cancelled. */
-export function ask(title, fields, action, submit) {
-  return new Promise((resolve) => {
-    let outcome = null;
-    const problem = el("div");
-    const confirm = el("button.primary", {}, action);
-    const cancel = el("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-    async function onsubmit(event) {
-      event.preventDefault();
-      confirm.disabled = true;
-      try {
-        outcome = await submit(Object.fromEntries(new FormData(event.target)));
-        dialog.close();
-      } catch (error) {
-        show(problem, notice(error.message, "bad"));
-        confirm.disabled = false;
-      }
-    }
-    function onclose() {
-      dialog.remove();
-      resolve(outcome);
-    }
-    const form = el("form", { onsubmit }, el("h2", {}, title), fields, problem, el("div.actions", {}, confirm, cancel));
-    const dialog = el("dialog", { "aria-label": title, onclose }, form);
-    document.body.append(dialog);
-    dialog.showModal();
-  });
+  announcing = setTimeout(() => (line.textContent = ""), 5000 + 60 * text.length);
 }

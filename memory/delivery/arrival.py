@@ -8,6 +8,7 @@ from ..notes import EventName, Note, Trigger, date
 from .triggers import follows_files, triggers_of
 
 _MINUTE_FORMAT = "%Y-%m-%d %H:%M UTC"
+_NAMED_FILES = 3
 _EVENTS: dict[EventName, str] = {
     "session-start": "at the start of a session",
     "post-compaction": "after a compaction",
@@ -34,9 +35,11 @@ def describe_arrival(note: Note, branch: str) -> Arrival:
     now = time.time()
     occasions = [describe_trigger(trigger, now) for trigger in triggers_of(note)]
     if follows_files(note):
-        files = [anchor.name for anchor in note.declared_anchors] + paths_in(note.content)
-        if files:
-            occasions.append(f"when {' or '.join(list(dict.fromkeys(files))[:5])} is read or edited")
+        if files := list(dict.fromkeys(anchor.path for anchor in note.anchors)):
+            more = ", or another of its files," if len(files) > _NAMED_FILES else ""
+            occasions.append(f"when {' or '.join(files[:_NAMED_FILES])}{more} is read or edited")
+        elif paths_in(f"{note.title}\n{note.content}" if note.is_imported_section else note.content):
+            occasions.append("when a file that its text names is read or edited")
     if note.errors:
         occasions.append("when the error that it was learned from recurs")
     if not note.triggers and note.kind not in ("directive", "operational") and not note.is_commit:

@@ -244,8 +244,8 @@ def _browse_filter(wanted: BrowseFilter) -> Filter:
         where = label_is("state", wanted.state)
     if wanted.kind:
         where &= of_class(wanted.kind)
-    if wanted.tag:
-        where &= label_is("tag", wanted.tag.casefold())
+    for tag in filter(None, wanted.tag.split(",")):
+        where &= label_is("tag", tag.strip().casefold())
     if wanted.pinned:
         where &= PINNED
     return where

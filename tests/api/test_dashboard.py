@@ -6,6 +6,7 @@ import pytest
 from support.notes import LocalMemory, command, on_disk
 from support.processes import Daemon
 from vectr import api
+from vectr.pipeline.search import WEIGHTS
 from vectr.workers.jobs import Job, JobKind, JobQueue, Priority
 
 FILES = sorted(Path(api.__file__).with_name("ui").iterdir())
@@ -47,13 +48,19 @@ def test_the_page_makes_no_markup_from_strings_and_loads_nothing_from_outside():
         assert not re.search(r"innerHTML|outerHTML|insertAdjacentHTML|https?://(?!www\.w3\.org/)", file.read_text())
 
 
+def test_every_signal_and_job_has_plain_words():
+    worded = set(re.findall(r"(\w+): \"", "".join(file.read_text() for file in FILES)))
+    signals = {name for weights in WEIGHTS.values() for name in weights}
+    assert (signals | set(JobKind)) - worded == set()
+
+
 def test_looking_makes_no_store(notes):
     assert listed(notes) == deliveries(notes) == []
     assert not notes.service.has_memory()
 
 
 def test_notes_are_filtered_and_paged(shop, notes):
-    refund = notes.remember("Refunds are negative.", kind="gotcha", anchors=["shop/billing.py"], tags=["Money"])
+    refund = notes.remember("Refunds are negative.", kind="gotcha", anchors=["shop/billing.py"], tags=["Money", "tax"])
     post = notes.remember("Teapots go by post.", provenance="auto")
     wrong = notes.remember("Teapots are square.")
     notes.call("revoke", note_id=wrong, reason="They are round.")
@@ -62,6 +69,8 @@ def test_notes_are_filtered_and_paged(shop, notes):
     assert listed(notes, state="all", text="TEAPOTS") == [wrong, post]
     assert listed(notes, state="revoked") == listed(notes, note_id=wrong) == [wrong]
     assert listed(notes, kind="gotcha") == listed(notes, tag="money") == listed(notes, text="billing.py") == [refund]
+    assert listed(notes, tag="money,tax") == [refund]
+    assert listed(notes, tag="money,post") == []
     assert listed(notes, pinned="true") == listed(notes, provenance="auto") == [post]
     assert listed(notes, state="all", limit=1, offset=1) == [post]
     assert got(notes, "notes", text="teapots", state="all", limit=1)["total"] == 2
@@ -105,7 +114,7 @@ def test_a_person_adds_a_note_that_arrives_as_previewed(notes):
     assert shown_note(notes, note)["provenance"] == "human"
     assert shown_note(notes, note)["arrival"] == preview["arrival"]
     assert notes.reading("shop/billing.py") == [note]
-    assert "already" in notes.call("notes/add", **fields)["message"]
+    assert "already" in notes.refused("notes/add", **fields)
     assert "some text" in notes.refused("notes/add", title="Empty")
     assert "does not exist" in notes.call("notes/preview", note_id=note, anchors=["gone.py"])["warnings"][0]
 
@@ -176,6 +185,19 @@ def test_a_change_to_a_note_that_has_changed_meanwhile_is_refused(notes, route, 
     assert notes.stored() == before
     assert change(second, shown_note(notes, second)["version"]).status_code == 200
     assert notes.stored() != before
+
+
+def test_a_shared_note_is_listed_with_the_files_that_are_malformed(shop, notes):
+    note = notes.remember("Refunds are negative.")
+    outdated = {"If-Match": shown_note(notes, note)["version"]}
+    notes.call("notes/edit", note_id=note, title="Private")
+    assert notes.http.post("/v1/share", json={"note_ids": [note]}, headers=outdated).status_code == 412
+    notes.call("share", note_ids=[note])
+    shop.write(".vectr/notes/broken.md", "---\nkind: [\n---\nHello.\n")
+    reply = got(notes, "notes", provenance="repository")
+    assert [each["id"] for each in reply["notes"]] == [note]
+    assert [each.partition(":")[0] for each in reply["problems"]] == [".vectr/notes/broken.md is not loaded"]
+    assert reply["notes"][0]["shared_file"] in notes.call("notes/edit", note_id=note, priority="high")["message"]
 
 
 def test_a_symbol_is_traced_by_its_id(shop, local):
