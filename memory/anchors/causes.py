@@ -1,12 +1,15 @@
 """Why an anchor is stale: the commit that made it so, and a short diff that holds no secret."""
 
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ...pipeline.text import clip_line, counted, decode, printable
+from ...pipeline.text import counted, decode, printable
 from ...pipeline.workspace import Git, GitError, check_not_withheld, holds_private_key
 from ..secrets import redacted
+from .anchor import Anchor
+from .content import FOLDER_DIGEST, DiskContent
 from .diff import DiffSide, unified_diff
 from .file_log import Commit
 from .history import AnchorHistory, Baseline
@@ -16,6 +19,7 @@ from .inspection import AnchorStatus, Inspection
 _SECONDS = 8
 _LONGEST_SUBJECT = 80
 _LONGEST_AUTHOR = 40
+_MOST_KEPT_CAUSES = 1_000
 
 
 class StaleCause(NamedTuple):
@@ -32,86 +36,106 @@ class StaleCause(NamedTuple):
     diff: str = ""
 
 
+# The causes that were traced to a commit, by all that they depend on. The dashboard asks for them again and again.
+_traced: dict[object, StaleCause] = {}
+
+
 class CauseFinder:
     """Asks git why anchors are stale. It has a few seconds for all of them, so make one for each request."""
 
     def __init__(self, inspection: Inspection) -> None:
         self.inspection = inspection
         self._checkout = inspection.checkout
+        self._git = Git(self._checkout.repository.root)
         self._deadline = time.monotonic() + _SECONDS
-        self._found: dict[AnchorStatus, StaleCause] = {}
 
     def cause(self, status: AnchorStatus) -> StaleCause:
         """The cause of a stale status."""
-        if status not in self._found:
-            try:
-                self._found[status] = self._find(status)
-            except GitError as error:
-                if time.monotonic() >= self._deadline:
-                    return StaleCause(status, "There was no time to find the commit and the diff.")
-                self._found[status] = StaleCause(status, f"The commit is unknown, since {clip_line(str(error), 200)}")
-        return self._found[status]
+        try:
+            return self._find(status)
+        except GitError as error:
+            if time.monotonic() >= self._deadline:
+                return StaleCause(status, "There was no time to find the commit and the diff.")
+            return StaleCause(status, f"The commit is unknown, since {printable(str(error))[:200]}")
 
     def _find(self, status: AnchorStatus) -> StaleCause:
         if status.change == "unverified":
             return StaleCause(status, "There is no earlier code to compare it with.")
         if not self._checkout.repository.git_folder or status.anchor.path.startswith("../"):
             return StaleCause(status, "It is not in this repository's git, so there is no commit and no diff.")
-        if time.monotonic() >= self._deadline:
-            raise GitError("there was no time left to ask git")
-        git = Git(self._checkout.repository.root)
-        head = git.commit_named("HEAD")
-        if head is None:
+        if self._head is None:
             return StaleCause(status, "Nothing is committed yet, so there is no diff.", is_uncommitted=True)
+
+        content = self._checkout.content(self._checkout.absolute(status.path))
+        is_withheld = self._is_withheld(status.anchor.path) or self._is_withheld(status.path)
+        key = self._checkout.repository.root, self._head, status, content and content.digest, is_withheld
+        if cached := _traced.get(key):
+            return cached
 
         # A symbol that has moved holds in its new file too, which would hide the commit that moved it.
         paths = [status.anchor.path] if status.change == "moved" else [status.anchor.path, status.path]
-        history = AnchorHistory(git, status.anchor, paths, self._deadline)
-        baseline = history.baseline(head)
-        if baseline is None:
-            return StaleCause(status, _without_baseline(history, head))
+        history = AnchorHistory(self._git, status.anchor, paths, self._deadline)
+        baseline = history.baseline(self._head)
+        if baseline is None:  # That is not kept, since a fetch may bring it.
+            return StaleCause(status, _without_baseline(status.anchor, history, self._head))
+        if is_withheld:
+            diff, remark = "", "No diff is shown, since the file may hold secrets or is excluded."
+        else:
+            diff, remark = self._diff(status, history, baseline, content)
 
-        diff, remark = self._diff(status, baseline)
         commit = baseline.ended_by and _shown(baseline.ended_by)
+        is_uncommitted = baseline.revision == self._head
         if commit:
             explanation = f"By {_described(commit)}."
             if baseline.later_commits:
                 explanation += f" The file has had {counted(baseline.later_commits, 'more commit')} since."
-        elif baseline.revision == head:
+        elif is_uncommitted:
             explanation = "The change is not committed."
         else:
             explanation = f"The note holds for commit {baseline.revision[:8]}, which is not in this checkout's history."
-        return StaleCause(status, f"{explanation} {remark}".strip(), commit, baseline.revision == head, diff)
+        if len(_traced) >= _MOST_KEPT_CAUSES:
+            _traced.clear()
+        cause = _traced[key] = StaleCause(status, f"{explanation} {remark}".strip(), commit, is_uncommitted, diff)
+        return cause
 
-    def _diff(self, status: AnchorStatus, baseline: Baseline) -> tuple[str, str]:
+    @cached_property
+    def _head(self) -> str | None:
+        return self._git.commit_named("HEAD")
+
+    def _is_withheld(self, path: str) -> bool:
+        try:
+            check_not_withheld(self._checkout.files, Path(self._checkout.absolute(path)))
+        except (OSError, ValueError):  # An imported anchor may have any text for a path.
+            return True
+        return False
+
+    def _diff(
+        self, status: AnchorStatus, history: AnchorHistory, baseline: Baseline, content: DiskContent | None
+    ) -> tuple[str, str]:
         """The diff, or else a remark on why there is none."""
-        checkout = self._checkout
-        content = checkout.content(checkout.absolute(status.path))
         old_text = decode(baseline.data)
         new_text = decode(content.data()) if content else ""
-        try:
-            for path in (baseline.path, status.path):
-                check_not_withheld(checkout.files, Path(checkout.absolute(path)))
-        except OSError:
-            return "", "No diff is shown, since the file may hold secrets or is excluded."
         if holds_private_key(old_text) or holds_private_key(new_text):
             return "", "No diff is shown, since the file holds a private key."
         if "\0" in old_text or "\0" in new_text or (content and not content.is_readable):
             return "", "No diff is shown, since the file is too large or is not text."
 
         old, new = DiffSide.of(old_text), DiffSide.of(new_text)
-        if baseline.symbol and status.change != "unknown":
-            old = old.within(baseline.symbol.spans)
+        former_symbol = None if status.change == "unknown" else history.symbol_in(baseline)
+        if former_symbol:
+            old = old.within(former_symbol.spans)
             symbol = None if status.change == "deleted" else self.inspection.symbol_code(status.followed, status.path)
             new = new.within(symbol.spans if symbol else [])
         if old.shown == new.shown:
-            return "", "Its code is the same." if baseline.symbol else "Only its line ends or encoding differ."
+            return "", "Its code is the same." if former_symbol else "Only its line ends or encoding differ."
         return unified_diff(old, new), ""
 
 
-def _without_baseline(history: AnchorHistory, head: str) -> str:
+def _without_baseline(anchor: Anchor, history: AnchorHistory, head: str) -> str:
     """What can be said when git does not have the code for which the note held."""
-    if history.is_shallow():
+    if anchor.file and anchor.file.digest == FOLDER_DIGEST:
+        explanation = "A folder has no diff."
+    elif history.is_shallow():
         explanation = "This shallow clone lacks the code that the note was written for, so there is no diff."
     else:
         explanation = "The code that the note was written for was not found in a commit, so there is no diff."

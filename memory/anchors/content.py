@@ -17,7 +17,7 @@ from .anchor import Fingerprint, digest_of, line_hashes
 
 LARGEST_READ_BYTES = 3 * 2**20
 _LARGEST_HASHED_BYTES = 256 * 2**20
-_FOLDER_DIGEST = "folder"
+FOLDER_DIGEST = "folder"
 
 # Takes a file's absolute path and its text. Gives the definitions that the index holds, if it has this very text.
 IndexedDefinitions = Callable[[str, str], "list[parsing.Definition] | None"]
@@ -49,7 +49,7 @@ class DiskContent:
         # A secret's lines must not be sampled into a note, where a short one could be guessed from its hash.
         is_secret = skip_by_name(path.replace(os.sep, "/")) is Skip.SECRET
         self.is_readable = not (self.is_folder or self.is_unparsable or is_secret)
-        self.digest = _FOLDER_DIGEST if self.is_folder else _file_digest(files, path, status.st_size)
+        self.digest = FOLDER_DIGEST if self.is_folder else _file_digest(files, path, status.st_size)
 
     def data(self) -> bytes:
         """The file's bytes. Empty for a folder, a secret, and a file that is too large or unreadable."""

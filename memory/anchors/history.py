@@ -5,6 +5,7 @@ fingerprint, which works alike in every clone.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...pipeline import parsing
@@ -24,10 +25,8 @@ class Baseline(NamedTuple):
 
     # The commit that has this version.
     revision: str
-    path: str
+    version: Version
     data: bytes
-    # None for an anchor on a whole file.
-    symbol: SymbolCode | None
     # The commit that ended it. None if HEAD still has it, or if only another branch does.
     ended_by: Commit | None = None
     # How many commits have changed the file after that one.
@@ -42,8 +41,8 @@ class AnchorHistory(FileLog):
         assert anchor.subject
         self._anchor = anchor
         self._held = {anchor.subject.digest, *anchor.also_held}
-        # For each version that was read: its bytes and its symbol if the anchor holds for it, and else None.
-        self._judged: dict[Version, tuple[bytes, SymbolCode | None] | None] = {}
+        # For each version that was read: its bytes if the anchor holds for it, and else None.
+        self._judged: dict[Version, bytes | None] = {}
 
     def baseline(self, head: str) -> Baseline | None:
         """Look in HEAD, then in its history, then on other branches. None if the version is in none of them."""
@@ -64,6 +63,10 @@ class AnchorHistory(FileLog):
                 return found
         return None
 
+    def symbol_in(self, baseline: Baseline) -> SymbolCode | None:
+        """The anchor's symbol as it was. None for an anchor on a whole file."""
+        return self._symbols({baseline.version: baseline.data}).get(baseline.version) if self._anchor.symbol else None
+
     def latest_commit_since_anchoring(self, head: str) -> Commit | None:
         """The last commit that changed the file, if it was made after the anchor."""
         entries = self.log(f"--since={int(self._anchor.checked)} +0000", head)
@@ -80,37 +83,47 @@ class AnchorHistory(FileLog):
     def _first_held(self, versions: list[Version], revision: str) -> Baseline | None:
         self._judge(versions)
         for version in versions:
-            if held := self._judged[version]:
-                return Baseline(revision, version.path, *held)
+            if (data := self._judged[version]) is not None:
+                return Baseline(revision, version, data)
         return None
 
     def _read_ahead(self, entries: list[LogEntry]) -> Iterator[LogEntry]:
         """The entries, with their versions judged a batch at a time, since each reading starts processes."""
-        for start in range(0, len(entries), _BATCH_COMMITS):
-            batch = entries[start : start + _BATCH_COMMITS]
+        # The latest commit is the likeliest, and is judged alone.
+        for start, end in pairwise([0, *range(1, len(entries), _BATCH_COMMITS), len(entries)]):
+            batch = entries[start:end]
             self._judge([version for entry in batch for version in (*entry.before, *entry.after)])
             yield from batch
 
     def _judge(self, versions: list[Version]) -> None:
+        anchor = self._anchor
+        assert anchor.file
         pending = [version for version in dict.fromkeys(versions) if version not in self._judged]
         blobs = self.blobs([version.blob for version in pending])
-        contents = {version: blobs[version.blob] for version in pending if version.blob in blobs}
         self._judged |= dict.fromkeys(pending)
-        if not self._anchor.symbol:
-            for version, data in contents.items():
-                if not self._held.isdisjoint(digests_with_any_line_ends(data)):
-                    self._judged[version] = data, None
-            return
+        held_files = {anchor.file.digest} if anchor.symbol else self._held
+        undecided = {}
+        for version in pending:
+            data = blobs.get(version.blob)
+            if data is not None and not held_files.isdisjoint(digests_with_any_line_ends(data)):
+                self._judged[version] = data
+            elif data and anchor.symbol and self._may_hold(decode(data)):
+                undecided[version] = data
+        for version, symbol in self._symbols(undecided).items():
+            if digest_of(symbol.code) in self._held:
+                self._judged[version] = undecided[version]
 
-        texts = {version: text for version, data in contents.items() if self._may_hold(text := decode(data))}
+    def _symbols(self, contents: dict[Version, bytes]) -> dict[Version, SymbolCode]:
+        """The anchor's symbol, in those of these versions that have it."""
         # The parser takes the language from the end of each name.
-        parsed = parsing.parse_in_subprocess({f"{each.blob}/{each.path}": text for each, text in texts.items()})
-        for version, text in texts.items():
-            facts = parsed.facts.get(f"{version.blob}/{version.path}")
-            named = [each for each in facts.definitions if each.symbol == self._anchor.symbol] if facts else []
-            for symbol in code_of(named, text, only_signature=self._anchor.origin == "trigger"):
-                if digest_of(symbol.code) in self._held:
-                    self._judged[version] = contents[version], symbol
+        by_name = {f"{version.blob}/{version.path}": version for version in contents}
+        texts = {name: decode(contents[version]) for name, version in by_name.items()}
+        found = {}
+        for name, facts in parsing.parse_in_subprocess(texts).facts.items():
+            named = [each for each in facts.definitions if each.symbol == self._anchor.symbol]
+            for symbol in code_of(named, texts[name], only_signature=self._anchor.origin == "trigger"):
+                found[by_name[name]] = symbol
+        return found
 
     def _may_hold(self, text: str) -> bool:
         """A test that spares most versions the parser."""

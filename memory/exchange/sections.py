@@ -23,6 +23,7 @@ from .sources import (
     imported_notes,
     is_from_a_section,
     lines_of,
+    names_no_file,
     recorded_files,
 )
 
@@ -97,6 +98,11 @@ def _update(
     if stored and not is_from_a_section(stored):
         return stored
     note = replace(stored or section)
+    if stored and names_no_file(stored):  # Having its text too must not make it this file's alone.
+        if f"src:{file.name}" not in stored.tags:
+            return stored
+        if namesake := file.evidence.elsewhere.get(normalized(stored.content)):
+            note.record(FOUND_IN, "system", namesake)
     if file.path not in recorded_files(note):
         note.record(FOUND_IN, "system", file.path)
     if stored is None:
@@ -231,7 +237,7 @@ def _remarks_on_other_versions(
     titles = {note.title for note in new}
     remarks = []
     for note in imported:
-        if note.state != "active" or note.last(FOUND_IN) or note.last(GONE_FROM):
+        if note.state != "active" or not names_no_file(note):
             continue
         if f"src:{file.name}" in note.tags and note.title in titles and normalized(note.content) not in current:
             whose = "is your own" if note.provenance == "human" else "may be another file's"

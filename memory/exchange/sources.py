@@ -7,6 +7,7 @@ with those of other folders and with the user's own. For their notes, the file i
 import contextlib
 import os
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -33,8 +34,8 @@ class Evidence(NamedTuple):
 
     # The sections of the file's versions in git.
     committed: frozenset[str] = frozenset()
-    # The sections of the workspace's other files with this base name.
-    elsewhere: frozenset[str] = frozenset()
+    # The sections of the workspace's other files with this base name, each with one such file.
+    elsewhere: Mapping[str, str] = {}
     # Those of the notes' recorded files that no longer exist.
     vanished: frozenset[str] = frozenset()
 
@@ -79,6 +80,11 @@ def recorded_files(note: Note) -> set[str]:
     return files
 
 
+def names_no_file(note: Note) -> bool:
+    """Whether its history has never named a file, as for a note that an earlier release imported."""
+    return not (note.last(FOUND_IN) or note.last(GONE_FROM))
+
+
 def is_from_a_section(note: Note) -> bool:
     """Whether an import made this very note. Anyone can give a note the tags of one, but not its history."""
     return note.is_imported_section and not note.shared and bool(note.history) and note.history[0].actor == "system"
@@ -113,7 +119,7 @@ def gather_evidence(notes: Notes, file: SectionFile) -> Evidence:
     namesakes = _sections_of_files_named(checkout, file.name)
     return Evidence(
         committed=frozenset().union(*map(_section_texts, committed)),
-        elsewhere=frozenset().union(*(texts for path, texts in namesakes.items() if path != file.path)),
+        elsewhere={text: path for path, texts in namesakes.items() if path != file.path for text in texts},
         vanished=vanished,
     )
 
@@ -143,7 +149,7 @@ def _all_files(imported: list[Note]) -> set[str]:
 def _without_recorded_file(imported: list[Note], file: SectionFile) -> list[Note]:
     """The notes that an earlier release made from some file with this one's base name."""
     named = (note for note in imported if f"src:{file.name}" in note.tags and is_from_a_section(note))
-    return [note for note in named if not (note.last(FOUND_IN) or note.last(GONE_FROM))]
+    return [note for note in named if names_no_file(note)]
 
 
 def _by_import(notes: list[Note]) -> list[list[Note]]:

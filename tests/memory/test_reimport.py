@@ -146,6 +146,15 @@ def test_notes_of_an_earlier_release_are_replaced_too(notes, load, repo, is_comm
     assert active(notes) == sorted([*bodies(SPACES, DEPLOY), "ALWAYS indent with tabs here."])
 
 
+@pytest.mark.parametrize("other", ["AGENTS.md", "web/CLAUDE.md"])
+def test_having_had_the_text_of_another_files_note_gives_no_right_to_it(notes, load, other):
+    load(TABS, path=other)
+    as_an_earlier_release_left_them(notes)
+    load(TABS)
+    load(SPACES)
+    assert active(notes) == bodies(TABS, SPACES)
+
+
 def test_an_earlier_releases_note_from_a_file_elsewhere_stays(notes, load, repo, tmp_path):
     (tmp_path / "CLAUDE.md").write_text(TABS + TESTS)
     command(repo.root, "memory", "import", "--path", tmp_path / "CLAUDE.md")

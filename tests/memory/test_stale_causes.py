@@ -110,6 +110,14 @@ def test_a_note_on_uncommitted_code_has_a_diff_only_if_that_code_was_committed(n
     assert "was not found in a commit" in cause["explanation"]
 
 
+def test_a_deleted_folder_names_the_last_commit_to_it(notes, repo):
+    commit(repo, "Add jobs", "x = 1\n", "jobs/nightly.py")
+    note = notes.remember("Jobs run at night", anchors=["jobs"])
+    repo.git("rm", "-r", "jobs")
+    last = commit(repo, "Drop jobs")
+    assert f"A folder has no diff. The latest change to its path since is commit {last[:8]}" in notes.shown(note)
+
+
 def test_a_note_from_another_branch_names_the_commit_for_which_it_holds(notes, repo):
     repo.git("checkout", "-b", "side")
     side = commit(repo, "Take the largest", EDITED)
@@ -182,6 +190,14 @@ def test_no_secret_leaks_through_a_diff_or_a_subject(notes, repo, path, template
     everything = notes.http.get("/v1/notes").text + str(notes.call("recall", note_id=note))
     assert culprit in everything
     assert "hunter2" not in everything
+
+
+def test_a_diff_that_was_shown_is_withheld_once_its_file_is_excluded(notes, repo):
+    note = notes.remember("Cents only", anchors=["billing.py"])
+    repo.write("billing.py", EDITED)
+    assert DIFF in notes.shown(note)
+    repo.write(".vectrignore", "billing.py\n")
+    assert cause_of(notes, note)["diff"] == ""
 
 
 def test_a_long_diff_is_cut_and_cannot_pose_as_a_note(notes, repo):

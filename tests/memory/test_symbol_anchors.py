@@ -159,6 +159,8 @@ def test_the_note_arrives_at_the_new_place_and_can_be_confirmed_there(notes, rep
     assert ids_in(notes.tool("locate", name="Cart")) == []
     assert "By commit" in notes.shown(note)
     assert "-def total(lines):\n+def grand_total(lines):" in notes.shown(note)
+    checked = command(repo.root, "memory", "check", "--base", "HEAD~1", code=int(is_shared))
+    assert ("was renamed to sums.py::grand_total" in checked) == is_shared
     assert repo.git("status", "--porcelain") == b""
 
     assert "still holds" in notes.tool("anchor", note_id=note, anchors=["grand_total"])
