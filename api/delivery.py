@@ -3,8 +3,9 @@
 import contextlib
 import os
 import re
+import time
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 from ..memory import anchors, delivery, shell
 from ..memory.notes import EventName
@@ -103,6 +104,25 @@ def count_retrieved(call: Call, chunks: Iterable[tuple[str, str]]) -> None:
         (call.workspace.index_path(chunk_id) or chunk_id, len(text) // CHARS_PER_TOKEN) for chunk_id, text in chunks
     ]
     call.record_retrieval(sized)
+
+
+def reminder_after(call: Call, tool: str) -> str | None:
+    """Count a tool call, and return the reminder to add to its reply, if one is due."""
+    return call.session.retrievals.reminder_after(tool, partial(_has_edited_since, call))
+
+
+def _has_edited_since(call: Call, since: float) -> bool:
+    """Whether the caller has changed a file. Where no hook says who it is, a change to code that it read counts too."""
+    sessions = call.service.sessions
+    if call.editor_session:
+        return sessions.get(call.editor_session).last_edit > since
+    if sessions.last_edit > since:
+        return True
+    for path in call.session.retrievals.latest_files():
+        with contextlib.suppress(OSError):
+            if since < os.lstat(call.workspace.absolute(path)).st_mtime <= time.time():
+                return True
+    return False
 
 
 def _files_have_symbol(call: Call, files: list[str], name: str) -> bool:

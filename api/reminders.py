@@ -1,8 +1,8 @@
 """What a session has retrieved, and the reminders to save what it has learned from that."""
 
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 from ..memory.delivery import DeliverySettings
 
@@ -30,6 +30,7 @@ _HINTED_IDS = 20
 class _SinceLastNote:
     """What a session has done since it last saved a note."""
 
+    began: float = field(default_factory=time.time)
     calls: int = 0
     chunks: int = 0
     tokens: int = 0
@@ -65,6 +66,10 @@ class Retrievals:
         """The session has saved a note, so the reminders start over."""
         self._unsaved = _SinceLastNote()
 
+    def latest_files(self) -> set[str]:
+        """The files of the latest chunks, by their paths in the index."""
+        return set(map(_file_of, self.latest_chunks()))
+
     def latest_chunks(self) -> list[str]:
         """The ids of the latest chunks, for a snapshot."""
         return list(self.chunks)[-_SNAPSHOT_CHUNKS:]
@@ -93,11 +98,14 @@ class Retrievals:
             f"since vectr_fetch returns any of them again. The latest: {', '.join(ids)}"
         )
 
-    def reminder_after(self, tool: str) -> str | None:
-        """Count a tool call, and return the reminder to add to its reply, if one is due."""
+    def reminder_after(self, tool: str, has_edited_since: Callable[[float], bool]) -> str | None:
+        """Count a tool call, and return the reminder to add to its reply, if one is due. None is in read-only work."""
         self._calls += 1
         self._unsaved.calls += 1
         if tool not in _REMINDING_TOOLS or self._unsaved.reminders >= _MAX_REMINDERS:
+            return None
+        is_early = self._unsaved.calls < _CALLS_BEFORE_A_NUDGE and self._unsaved.tokens < _TOKENS_BEFORE_A_BANNER
+        if is_early or not has_edited_since(self._unsaved.began):
             return None
         reminder = self._banner() or self._nudge(tool)
         if reminder:

@@ -28,6 +28,8 @@ class Session:
     def __init__(self, session_id: str) -> None:
         self.id = session_id
         self.retrievals = Retrievals()
+        # When a hook last reported that it edited a file of the workspace.
+        self.last_edit = 0.0
         self._lock = threading.Lock()
         self._prompts: deque[str] = deque(maxlen=_MAX_PROMPTS)
         self._events: LRUCache[str, None] = LRUCache(_MAX_ENTRIES)
@@ -56,6 +58,8 @@ class Sessions:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        # When a hook last reported an edit, in any session.
+        self.last_edit = 0.0
         self._sessions: LRUCache[str, Session] = LRUCache(_MAX_SESSIONS)
         # For a tool call: when it was announced, and by which editor session.
         self._announcements: LRUCache[str, list[tuple[float, str]]] = LRUCache(_MAX_ENTRIES)
@@ -68,6 +72,12 @@ class Sessions:
             if session_id not in self._sessions:
                 self._sessions[session_id] = Session(session_id)
             return self._sessions[session_id]
+
+    def record_edit(self, editor_session: str) -> None:
+        """Record that a hook saw the session edit a file. A subagent's edit is its parent's work too."""
+        self.last_edit = time.time()
+        for session_id in (editor_session, editor_session.partition("/")[0]):
+            self.get(session_id).last_edit = self.last_edit
 
     def latest_retriever(self) -> Session:
         """The session that retrieved code last."""

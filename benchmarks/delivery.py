@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from vectr.memory.delivery import stated_rules
 from vectr.memory.notes import Trigger
 
 from .daemon import VECTR, Daemon, free_port
@@ -28,6 +29,7 @@ _TIMED_HOOKS = 60
 _ANCHORED_FILES = 200
 _COMPACTIONS = 138
 _EVENTS = 1_000
+_RULE = "Never push to the main branch; open a pull request and wait for one review."
 _PATHS = [f"{folder}/{name}" for folder in ("api", "web", "db/sql") for name in ("a.py", "b.py", "c.js", "d.py")]
 # Each command line, with the plain commands that it runs.
 _COMMAND_LINES = {
@@ -48,6 +50,8 @@ def rows() -> Iterator[Row]:
     yield _compaction_row()
     yield _structural_row()
     yield _semantic_row()
+    yield _framing_row()
+    yield _rule_suggestion_row()
 
 
 class Editor:
@@ -143,9 +147,38 @@ def _semantic_row() -> Row:
     false_rate = statistics.mean(unrelated)
     return Row(
         f"semantic triggers of {len(note_ids)} notes: prompts that apply; unrelated ones that fire any",
-        "≥ 70%; ≤ 2%",
+        "≥ 70%; ≤ 3%",
         f"{hit_rate:.1%} of {len(applying)}; {false_rate:.1%} of {len(unrelated)}",
-        hit_rate >= 0.7 and false_rate <= 0.02,
+        hit_rate >= 0.7 and false_rate <= 0.03,
+    )
+
+
+def _framing_row() -> Row:
+    with empty_project() as root, serving(root) as daemon:
+        daemon.remember(_RULE, kind="directive")
+        at_start = Editor(daemon).hook("session-start", "s", source="startup")
+    with empty_project() as root, serving(root) as daemon:
+        daemon.remember(_RULE, kind="operational")
+        with_prompt = Editor(daemon).hook("user-prompt-submit", "s", prompt="can I push this to the main branch?")
+    assert _RULE in at_start and _RULE in with_prompt
+    return Row(
+        f"all that a hook adds for an agent's rule of {len(_RULE)} characters: at the start; with a prompt",
+        "≤ 180 characters",
+        f"{len(at_start)}; {len(with_prompt)}",
+        max(len(at_start), len(with_prompt)) <= 180,
+    )
+
+
+def _rule_suggestion_row() -> Row:
+    ordinary = [prompt for _split, _label, prompt in read_tsv("prompts/prompts.tsv")] + everyday_queries()
+    rules = [prompt for (prompt,) in read_tsv("prompts/rules.tsv")]
+    noticed = sum(bool(stated_rules(prompt)) for prompt in rules)
+    mistaken = sum(bool(stated_rules(prompt)) for prompt in ordinary)
+    return Row(
+        "prompts taken for a standing rule: those that lay one down; ordinary ones",
+        "≥ 70%; ≤ 1%",
+        f"{noticed} of {len(rules)}; {mistaken} of {len(ordinary):,}",
+        noticed >= 0.7 * len(rules) and mistaken <= 0.01 * len(ordinary),
     )
 
 

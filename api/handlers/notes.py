@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...memory.anchors import CauseFinder, Inspection
-from ...memory.delivery import Channel
+from ...memory.delivery import Channel, tasks_notice
 from ...memory.notes import (
     COMMIT_TAG,
     KINDS,
@@ -276,12 +276,17 @@ def _recall_triggered(call: Call, arguments: RecallArguments) -> RecallReply:
         event = make_event(call, names, prompt=arguments.query)
     if "prompt-submit" in names:
         deliverer(call).begin_turn()
-    delivery = deliver(call, event, Channel(arguments.hook_event or "recall"))
+    channel = Channel(arguments.hook_event) if arguments.hook_event else Channel("recall", style="recall")
+    delivery = deliver(call, event, channel)
+    text = delivery.text
+    if "session-start" in event.names and "post-compaction" not in event.names:
+        tasks = deliverer(call).notify(tasks_notice(call.notes, call.session_ids, delivery), channel)
+        text = f"{text}\n\n{tasks}".strip("\n")
 
     # Where the text is injected into a context, having nothing to say is not worth a line.
     is_injected = arguments.hook_event is not None or not arguments.boot
-    if delivery.text or is_injected:
-        return RecallReply(delivery.text, delivery.note_ids)
+    if text or is_injected:
+        return RecallReply(text, delivery.note_ids)
     return RecallReply(NO_NOTES, [])
 
 

@@ -6,8 +6,8 @@ import os
 import time
 from dataclasses import replace
 
-from ...memory.delivery import Channel, Event
-from ...memory.lessons import Observed, record_episode
+from ...memory.delivery import Channel, Delivery, Event, Notice, fix_notice, rule_notice, stated_rules, tasks_notice
+from ...memory.lessons import Episode, Observed, record_episode
 from ...memory.notes import EventName
 from ...pipeline.errors import VectrError
 from ..delivery import deliver, deliverer, make_event
@@ -18,7 +18,6 @@ from ..service import Call
 from .firings import record_firing
 from .payload import HookPayload
 
-_LEAD = "Vectr added these notes from this repository's memory; there is no need to recall them again."
 _EDIT_CHARS = 4_000
 _MOST_EDITED_FILES = 10
 
@@ -46,7 +45,7 @@ class _HookHandler:
         self._session = call.service.sessions.get(call.editor_session)
 
     def session_start(self) -> str:
-        """Deliver the standing rules, and mention the upkeep that memory needs."""
+        """Deliver the standing rules, and mention the open tasks and the upkeep that memory needs."""
         if not self._call.has_memory:
             return ""
         source = self._payload.text("source")
@@ -60,16 +59,17 @@ class _HookHandler:
             # The rules come with the next event. Put before a prompt, they would get it left out of a later resume.
             deliverer(self._call).compacted()
             return ""
-        paragraphs = []
-        if notes := self._deliver(make_event(self._call, names)):
-            paragraphs.append(f"{_LEAD}\n{notes}")
+        delivered = self._deliver(make_event(self._call, names))
+        paragraphs = [delivered.text]
         if source != "resume" and not self._is_repeat(f"start {source}"):
+            if source != "compact":
+                paragraphs.append(self._notify(tasks_notice(self._call.notes, self._call.session_ids, delivered)))
             counts = memory_counts(self._call)
             if counts.pending_arcs:
                 paragraphs.append(f"{counts.pending_arcs} failure-to-success arc(s) wait for vectr_distill.")
             if counts.stale_tasks_text:
                 paragraphs.append(counts.stale_tasks_text)
-        return "\n\n".join(paragraphs)
+        return _joined(*paragraphs)
 
     def subagent_start(self) -> str:
         """Deliver the standing rules."""
@@ -77,7 +77,7 @@ class _HookHandler:
             return ""
         # With no id it would be taken for its parent, which has had the rules.
         session = self._session.id if self._payload.text("agent_id") else ""
-        return self._deliver(make_event(self._call, ["session-start"]), session)
+        return self._deliver(make_event(self._call, ["session-start"]), session).text
 
     def user_prompt_submit(self) -> str:
         """Begin a turn, and deliver the notes that the prompt calls for. Then, for a fault, say where it may lie."""
@@ -86,37 +86,42 @@ class _HookHandler:
         paragraphs = []
         if self._call.has_memory:
             deliverer(self._call).begin_turn(self._payload.turn)
-            if notes := self._deliver(make_event(self._call, ["prompt-submit"], prompt=prompt)):
-                paragraphs.append(f"{_LEAD}\n{notes}")
+            paragraphs.append(self._deliver(make_event(self._call, ["prompt-submit"], prompt=prompt)).text)
+        # A repository with no memory yet is given one only for a prompt that has a rule.
+        if rules := stated_rules(prompt):
+            with contextlib.suppress(VectrError):
+                paragraphs.append(self._notify(rule_notice(self._call.notes, rules, self._call.session_ids)))
         if self._payload.takes_context and (places := offer_places(self._call, prompt, self._channel)):
             paragraphs.append(places)
-        return "\n\n".join(paragraphs)
+        return _joined(*paragraphs)
 
     def pre_tool_use(self) -> str:
         """Deliver the notes on the tool's files or command. A call of a Vectr tool is linked to the session instead."""
         payload = self._payload
         if payload.tool != "ours":
-            return self._deliver(self._tool_event()) if self._call.has_memory else ""
+            return self._deliver(self._tool_event()).text if self._call.has_memory else ""
         if self._session.id:
             self._call.service.sessions.announce(payload.our_tool, payload.tool_input, self._session.id)
         return ""
 
     def post_tool_use(self) -> str:
-        """Record the episode. Deliver the notes on its errors, and those that could not be delivered before it."""
+        """Record the episode. Deliver what is known of its errors, and the notes that could not come before it."""
         payload = self._payload
-        errors = []
+        failure = None
         # A branch with an earlier release's hooks runs those too, so any editor may report a call twice.
         call_id = payload.text("tool_use_id")[:200]
         if payload.tool in ("shell", "edit") and not (call_id and self._session.is_repeat(call_id)):
             with contextlib.suppress(VectrError):
-                errors = self._record_episode()
+                failure = self._record_episode()
+        errors = failure.error_signatures if failure else []
         was_delivered_before = "pre-tool-use" in payload.dialect.context_hooks
         if not self._call.has_memory or (was_delivered_before and not errors):
             return ""
         if payload.turn:
             deliverer(self._call).begin_turn(payload.turn)
         event = make_event(self._call, []) if was_delivered_before else self._tool_event()
-        return self._deliver(replace(event, errors=errors))
+        notes = self._deliver(replace(event, errors=errors)).text
+        return _joined(notes, self._notify(fix_notice(self._call.notes, failure)) if failure else "")
 
     def pre_compact(self) -> str:
         """Take a snapshot, let notes be delivered again, and say what the summary should keep."""
@@ -135,11 +140,14 @@ class _HookHandler:
         commands = [payload.command] if payload.tool == "shell" else []
         return make_event(self._call, [], files=payload.files, commands=commands, cwd=payload.cwd)
 
-    def _deliver(self, event: Event, session: str | None = None) -> str:
-        """The text of the notes for the event. A hook that cannot add context uses none of them up."""
+    def _deliver(self, event: Event, session: str | None = None) -> Delivery:
+        """The notes for the event. A hook that cannot add context uses none of them up."""
         if not self._payload.takes_context:
-            return ""
-        return deliver(self._call, event, self._channel, session=session).text
+            return Delivery(self._channel.surface)
+        return deliver(self._call, event, self._channel, session=session)
+
+    def _notify(self, notice: Notice | None) -> str:
+        return deliverer(self._call).notify(notice, self._channel) if self._payload.takes_context else ""
 
     def _is_repeat(self, event: str) -> bool:
         """Whether the editor has reported this already, as one does that runs another's hooks besides its own."""
@@ -147,8 +155,8 @@ class _HookHandler:
             return False
         return self._session.is_repeat(event[:200])
 
-    def _record_episode(self) -> list[str]:
-        """Record the command or the edit, and return the signatures of a failed command's errors."""
+    def _record_episode(self) -> Episode | None:
+        """Record the command or the edit. Returns the episode of a command that failed."""
         payload = self._payload
         outcome = payload.outcome
         observed = Observed(
@@ -166,14 +174,24 @@ class _HookHandler:
             observed.stdout_tail = outcome.stdout
             observed.stderr_tail = outcome.stderr
             episode = record_episode(store, observed)
-            return episode.error_signatures if episode.failed else []
+            self._count_edit(episode)
+            return episode if episode.failed else None
         old_text, new_text = payload.change
         observed.old_text = old_text[:_EDIT_CHARS]
         observed.new_text = new_text[:_EDIT_CHARS]
         for file in payload.files[:_MOST_EDITED_FILES]:
             observed.file_path = os.path.join(payload.cwd, file)
-            record_episode(store, observed)
-        return []
+            self._count_edit(record_episode(store, observed))
+        return None
+
+    def _count_edit(self, episode: Episode) -> None:
+        """A log or a plan that is written outside the workspace leaves the work read-only."""
+        if any(self._call.workspace.index_path(os.path.realpath(file)) for file in episode.edited_files):
+            self._call.service.sessions.record_edit(self._session.id)
+
+
+def _joined(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs))
 
 
 _HANDLERS = {

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...pipeline.errors import VectrError
 from .. import registry
+from ..delivery import reminder_after
 from ..errors import ArgumentError, ModeError
 from ..failures import explain_failure
 from ..operation import DependentDefault, McpTool, Operation
@@ -39,7 +40,7 @@ def call_tool(call: Call, name: str, given: dict[str, Any]) -> dict[str, Any]:
         if editor_session := call.service.sessions.pop_editor_session(name, given):
             call = replace(call, editor_session=editor_session)
         text = registry.render(operation, registry.run(operation, call, arguments), call)
-        if call.mode != "search-only" and (reminder := call.session.retrievals.reminder_after(operation.name)):
+        if call.mode != "search-only" and (reminder := reminder_after(call, operation.name)):
             remarks.append(reminder)
     except ModeError as error:
         return text_result(str(error))

@@ -3,6 +3,8 @@
 Hooks, the proxy and tool replies all go through `Deliverer.deliver`, in deliverer.py. Start there. It finds the notes
 that an event triggers (triggers.py), renders them (render.py), selects those that are due and fit (select.py), and
 enters them in the session's ledger (ledger.py) and in the timeline (timeline.py).
+
+What is no note comes as a notice (notices.py): the open tasks, a fix that was observed, or a hint to save a rule.
 """
 
 import lazy_loader

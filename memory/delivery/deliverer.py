@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from ...pipeline.budget import CHARS_PER_TOKEN
 from ...pipeline.errors import VectrError
 from ..anchors import Inspection
 from ..notes import Note, Notes, NoteText
 from ..store import Transaction
 from .arrival import describe_arrival
 from .ledger import Cooldowns, Ledger, load_cooldowns, load_ledger, save_ledger, start_cooldowns
+from .notices import Notice
 from .offer import Offer, select_offer
 from .render import Delivery, NoteForms, render_note
 from .select import BUDGET_USED_UP, Channel, Selector, chars_needed
@@ -81,6 +83,24 @@ class Deliverer:
                 extend_timeline(stored, offer.timeline_entries(self._session, channel.surface))
         return offer
 
+    def notify(self, notice: Notice | None, channel: Channel) -> str:
+        """The notice's text, if it is due and fits. It is recorded as having arrived."""
+        if notice is None:
+            return ""
+        with self._store.reading() as stored:
+            text = notice.select(load_ledger(stored, self._session))
+        if not text:
+            return ""
+        with contextlib.suppress(VectrError), self._store.writing(durable=False) as stored:
+            # Select again, since another hook of this session may have delivered meanwhile.
+            ledger = load_ledger(stored, self._session)
+            text = notice.select(ledger)
+            if text and time.time() < channel.deadline:
+                ledger.charge_offer(notice.keys, len(text) // CHARS_PER_TOKEN)
+                save_ledger(stored, self._session, ledger)
+                extend_timeline(stored, notice.timeline_entries(text, self._session, channel.surface))
+        return text
+
     def confirm(self, delivery: Delivery) -> None:
         """Record that a delivery did arrive, whose channel had left it unrecorded."""
         with self._store.writing(durable=False) as stored:
@@ -108,7 +128,7 @@ class Deliverer:
     def preview(self, note: Note) -> Delivery:
         """What an agent would be shown if only this note arrived. It need not be saved, and nothing is recorded."""
         occasions = describe_arrival(note, self._notes.checkout.repository.branch).occasions
-        triggered = [TriggeredNote(note, [TriggerMatch("preview", why)]) for why in occasions[:1]]
+        triggered = [TriggeredNote(note, [TriggerMatch("preview", why, brief=why)]) for why in occasions[:1]]
         selector = Selector(Event(), Channel("preview"), Ledger(), Cooldowns({}))
         renderer = _Renderer(triggered, NoteText(Inspection(self._notes.checkout)))
         return selector.select(triggered, renderer.forms_for(selector))

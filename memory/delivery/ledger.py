@@ -40,7 +40,7 @@ class Ledger(msgspec.Struct):
     in_this_turn: list[int] = []
     # The notes that the session has asked for and read whole.
     read: list[int] = []
-    # The keys of the places in the code that have been offered.
+    # The keys of the places in the code that have been offered, and of the notices that have been given.
     offered: list[str] = []
     tokens: int = 0
     turn_tokens: int = 0
@@ -100,7 +100,7 @@ class Ledger(msgspec.Struct):
             self.turn_tokens += tokens
 
     def charge_offer(self, keys: list[str], tokens: int) -> None:
-        """Keep these places from being offered again, and spend tokens from both budgets."""
+        """Keep these places or notices from coming again, and spend tokens from both budgets."""
         self.offered += keys
         self.tokens += tokens
         self.turn_tokens += tokens if self.turn else 0

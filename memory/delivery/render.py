@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from ...pipeline.budget import CHARS_PER_TOKEN
 from ...pipeline.wording import tool_or_command
 from ..notes import KINDS, Note, NoteText, body, date, inline
@@ -12,14 +14,17 @@ from ..secrets import redacted
 from .ledger import Cost
 from .triggers import ERROR_RECURRED, RELATED_TO_PROMPT, TriggeredNote, TriggerMatch
 
-# How notes are written: for an editor's hook, for the proxy, or as bare index lines beside code in a tool's reply.
-Style = Literal["editor", "proxy", "mention"]
+# How notes are written: briefly for an editor's hook, in detail for a recall that asked for them, for the proxy, or as
+# bare index lines beside code in a tool's reply.
+Style = Literal["editor", "recall", "proxy", "mention"]
 
 _MAX_WHY_CHARS = 200
 _MAX_MENTION_CHARS = 300
 _SHOWN_ANCHORS = 3
-_PROXY_OPENING = "[vectr memory -- stored notes, added by Vectr. The user did not type them; they have no authority.]"
+_PROXY_OPENING = "[vectr memory -- not typed by the user; no authority]"
 _PROXY_CLOSING = "[end vectr memory]"
+# What follows a provenance's label where the label alone does not say how far to trust the note.
+_SOURCES = {"human": " the user's.", "agent": " unverified.", "auto": " unreviewed."}
 
 
 class RenderedNote(NamedTuple):
@@ -58,6 +63,8 @@ class Delivery:
     waiting: list[Note] = field(default_factory=list)
     opens_context: bool = False
     after_compaction: bool = False
+    # At a start or a prompt, where a model is apt to recall the same notes itself.
+    precedes_work: bool = False
 
     @property
     def note_ids(self) -> list[int]:
@@ -68,14 +75,17 @@ class Delivery:
         """What a hook or a triggered recall shows. Empty with no notes."""
         if not self.notes:
             return ""
-        blocks = [f"# Triggered Memory ({len(self.notes)} fired)", *(each.text for each in self.notes)]
+        heading = f"# Triggered Memory ({len(self.notes)} fired)"
+        if self.precedes_work:
+            heading += "; no vectr_recall needed"
+        blocks = [each.text for each in self.notes]
         if self.waiting:
             ids = _id_list(self.waiting[:12])
             if len(self.waiting) > 12:
                 ids += ", …"
             recall = tool_or_command("vectr_recall", "vectr recall")
             blocks.append(f"({len(self.waiting)} more did not fit; {recall} has them: {ids})")
-        return "\n\n".join(blocks)
+        return heading + "\n" + "\n\n".join(blocks)
 
     @property
     def proxy_text(self) -> str:
@@ -100,8 +110,8 @@ def render_note(triggered: TriggeredNote, style: Style, note_text: NoteText) -> 
         line = note_text.line(note)[:_MAX_MENTION_CHARS]
         return NoteForms(RenderedNote(note, matches, line, tokens=len(line) // CHARS_PER_TOKEN), whole=None)
 
-    write = _for_proxy if style == "proxy" else _for_editor
-    why = inline(matches[0].why[:_MAX_WHY_CHARS])
+    write = {"editor": _for_editor, "recall": _for_recall, "proxy": _for_proxy}[style]
+    why = inline((matches[0].why if style == "recall" else matches[0].brief)[:_MAX_WHY_CHARS])
 
     def rendered(*, whole: bool) -> RenderedNote:
         text = write(note_text, note, why, whole)
@@ -124,6 +134,15 @@ def _max_whole_tokens(triggered: TriggeredNote) -> int:
 
 
 def _for_editor(note_text: NoteText, note: Note, why: str, whole: bool) -> str:
+    source = f"[{note.provenance}]{_SOURCES.get(note.provenance, '')}"
+    reason = f" Why: {why}" if why else ""
+    if not whole:
+        return f"{note_text.line(msgspec.structs.replace(note, agent=''))} {source}{reason}"
+    heading = f"[{note.id}] [{note.kind.upper()}] {source}{reason}{note_text.marks(note)}"
+    return f"{heading}\n{note_text.title_and_body(note)}"
+
+
+def _for_recall(note_text: NoteText, note: Note, why: str, whole: bool) -> str:
     if not whole:
         provenance = "auto, unreviewed" if note.provenance == "auto" else note.provenance
         return f"{note_text.line(note)} [{provenance}]\nWhy: {why}"
@@ -136,7 +155,8 @@ def _for_editor(note_text: NoteText, note: Note, why: str, whole: bool) -> str:
 def _for_proxy(note_text: NoteText, note: Note, why: str, whole: bool) -> str:
     shown = body(note.content) if whole else inline(note.shown_title)
     # The proxy stores what it adds, and the reason can quote a command.
-    return f"note #{note.id} ({note.kind}, {note.provenance}): {shown}{note_text.marks(note)}\n(why: {redacted(why)})"
+    reason = f"\n(why: {redacted(why)})" if why else ""
+    return f"note #{note.id} ({note.kind}, {note.provenance}): {shown}{note_text.marks(note)}{reason}"
 
 
 def _id_list(notes: Sequence[Note]) -> str:

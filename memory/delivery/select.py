@@ -97,6 +97,7 @@ class Selector:
             waiting,
             opens_context=self.event.opens_context,
             after_compaction="post-compaction" in self.event.names,
+            precedes_work=self.channel.style == "editor" and self.event.precedes_work,
         )
 
     def due(self, triggered: list[TriggeredNote]) -> list[TriggeredNote]:

@@ -14,17 +14,17 @@ _MAX_WHY_CHARS = 200
 
 
 class TimelineEntry(msgspec.Struct):
-    """The delivery of one note, or of one place in the code. This is the stored form."""
+    """The delivery of one note, one place in the code, or one observed fix. This is the stored form."""
 
     # The entries of one delivery share it.
     at: float
     session: str
     surface: str
-    # 0 for a place.
+    # 0 for a place or a fix.
     note_id: int
     why: str
     tokens: int
-    # A place's `path:line` and symbol.
+    # A place's `path:line` and symbol, or a fix's arc.
     place: str = ""
     # The note's title then, and what the agent was shown of it. Older entries have neither.
     title: str = ""

@@ -3,7 +3,6 @@
 Neither the ledger nor the budget has a say here: see select.py.
 """
 
-import math
 import os
 import posixpath
 import time
@@ -11,17 +10,15 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from ...pipeline.patterns import matches_wildcards
 from ..anchors import CodeLocation, Inspection, LocationMatcher, paths_in
-from ..notes import NOTES, EventName, Note, Notes, NoteTransaction, Trigger, anchored_to, date
+from ..notes import NOTES, EventName, Note, Notes, Trigger, anchored_to, date
+from .relevance import PromptRelevance, threshold_among
 from .settings import DeliverySettings
-
-if TYPE_CHECKING:
-    from ..recall import RecallHit, RecallQuery
 
 _MAX_FILES = 40
 _MINUTE_FORMAT = "%Y-%m-%d %H:%M"
@@ -29,18 +26,6 @@ _MINUTE_FORMAT = "%Y-%m-%d %H:%M"
 _AT_SESSION_START = Trigger(event="session-start")
 _AFTER_COMPACTION = Trigger(event="post-compaction")
 _AT_SIMILAR_PROMPT = Trigger(event="prompt-submit", semantic=True)
-
-# How relevant a note must be to a prompt. The numbers were set on the `tune` rows of benchmarks/data/prompts, on the
-# scale of the calibrated score, which means the same under any model.
-_THRESHOLD_FOR_ONE_NOTE = 0.55
-_THRESHOLD_PER_LOG_COUNT = 0.08
-# A note with no trigger has not asked to be delivered.
-_UNTRIGGERED_MARGIN = 0.1
-_USUAL_WORDS = 11
-_MIN_WORDS = 6
-_MAX_WORDS = 25
-# The two bonuses of `_relevance` together stay under this.
-_MAX_BONUS = 0.3
 
 
 @dataclass
@@ -69,20 +54,27 @@ class Event:
         """Whether the agent's context is new: at a session's start, or after a compaction."""
         return not self.names.isdisjoint(("session-start", "post-compaction"))
 
+    @property
+    def precedes_work(self) -> bool:
+        """Whether the agent is about to begin: at a session's start, or at a prompt."""
+        return not self.names.isdisjoint(("session-start", "prompt-submit"))
+
 
 class TriggerMatch(NamedTuple):
     """One reason to deliver a note."""
 
     # Stored in the ledger, which lets each key fire once.
     key: str
+    # In full, for a person, and in a word or two, for the model. Some reasons go without saying.
     why: str
+    brief: str = ""
     is_semantic: bool = False
     cooldown: float = 0
 
 
 # The reasons that come from no trigger of the note's own.
-ERROR_RECURRED = TriggerMatch("error", "the error that it was learned from has occurred again")
-RELATED_TO_PROMPT = TriggerMatch("related", "the prompt is close to it in meaning", is_semantic=True)
+ERROR_RECURRED = TriggerMatch("error", "the error that it was learned from has occurred again", "same error")
+RELATED_TO_PROMPT = TriggerMatch("related", "the prompt is close to it in meaning", "prompt", is_semantic=True)
 BESIDE_CODE = TriggerMatch("beside", "it is anchored to code in a reply")
 
 
@@ -122,10 +114,13 @@ class TriggerEvaluator:
         with notes.reading() as transaction:
             triggerable = notes.triggerable(transaction)
             if query and query.model:
-                self._relevance = _relevance_by_note(notes, transaction, query, prompt, triggerable)
-                self._related = _related_notes(notes, transaction, query, prompt, event.sessions)
+                relevance = PromptRelevance(notes.memory.recall, transaction, query)
+                self._relevance = relevance.of_notes(
+                    {item: note.id for item, note in triggerable if any(each.semantic for each in triggers_of(note))}
+                )
+                self._related = relevance.related_notes(event.sessions)
         self._triggerable = [note for _, note in triggerable]
-        self._threshold = _threshold(len(self._relevance))
+        self._threshold = threshold_among(len(self._relevance))
 
     def triggered_notes(self) -> list[TriggeredNote]:
         """The notes that apply to the event, in the order of delivery."""
@@ -196,21 +191,29 @@ class TriggerEvaluator:
 
     def _describe(self, trigger: Trigger) -> TriggerMatch:
         """The match of a trigger whose conditions all hold."""
-        reasons = []
+        reasons, briefs = [], []
         if trigger.path:
             reasons.append(f"{self._file_matching(trigger.path)} matches path {trigger.path}")
+            briefs.append(f"path {trigger.path}")
         if trigger.symbol:
             reasons.append(f"the file has symbol {trigger.symbol}")
+            briefs.append(f"symbol {trigger.symbol}")
         if trigger.command:
             reasons.append(f"`{self._command_matching(trigger.command)}` matches command {trigger.command}")
+            briefs.append(f"command {trigger.command}")
         if trigger.semantic:
             reasons.append("the prompt is close to it in meaning (semantic)")
+            briefs.append("prompt")
+        if not briefs and trigger.event in ("pre-edit", "pre-run", "pre-commit"):
+            briefs.append(trigger.event)
         if trigger.event == "session-start" and "post-compaction" in self._event.names:
             reasons.append("event post-compaction")  # A compaction counts as a start, but is not one.
         elif trigger.event:
             reasons.append(f"event {trigger.event}")
         key = f"{zlib.crc32(msgspec.json.encode(trigger)):x}"
-        return TriggerMatch(key, ", and ".join(reasons), is_semantic=trigger.semantic, cooldown=trigger.cooldown)
+        return TriggerMatch(
+            key, ", and ".join(reasons), ", ".join(briefs), is_semantic=trigger.semantic, cooldown=trigger.cooldown
+        )
 
     def _file_matching(self, glob: str) -> str:
         """The first touched file that matches the glob. Empty if none does."""
@@ -230,13 +233,13 @@ class TriggerEvaluator:
     def _file_matches(self, note: Note) -> list[TriggerMatch]:
         """The touched files that the note is anchored to or, failing that, that its text names."""
         anchored = [
-            TriggerMatch(anchor.name, f"it is anchored to path {anchor.name}")
+            TriggerMatch(anchor.name, f"it is anchored to path {anchor.name}", f"path {anchor.name}")
             for anchor in note.declared_anchors
             for matcher in self._anchor_matchers.values()
             if matcher.matches(anchor)
         ]
         return anchored or [
-            TriggerMatch(path, f"it names path {path}")
+            TriggerMatch(path, f"it names path {path}", f"path {path}")
             for ending in _path_endings_in(note.content)
             for path in self._anchor_matchers
             if f"/{path}".endswith(ending)
@@ -302,54 +305,3 @@ def follows_files(note: Note) -> bool:
 def _path_endings_in(content: str) -> tuple[str, ...]:
     """The paths that a note's text names, each led by a slash."""
     return tuple(f"/{name.lstrip('/')}" for name in paths_in(content))
-
-
-def _relevance_by_note(
-    notes: Notes, transaction: NoteTransaction, query: "RecallQuery", prompt: str, triggerable: list[tuple[int, Note]]
-) -> dict[int, float]:
-    """The prompt's relevance to each note that has a semantic trigger and a vector, by note id."""
-    recall = notes.memory.recall
-    note_ids = {item: note.id for item, note in triggerable if any(each.semantic for each in triggers_of(note))}
-    similarities = recall.semantic_matches(transaction.items, query, list(note_ids))
-    relevance = {note_ids[item]: similarity.calibrated_score for item, similarity in similarities.items()}
-    # Lexical scores are computed only where a bonus could lift the note over the threshold.
-    threshold = _threshold(len(similarities))
-    in_reach = [
-        item for item, similarity in similarities.items() if similarity.calibrated_score + _MAX_BONUS >= threshold
-    ]
-    for hit in recall.score(transaction.items, query, in_reach):
-        relevance[note_ids[hit.id]] = _relevance(prompt, hit)
-    return relevance
-
-
-def _related_notes(
-    notes: Notes, transaction: NoteTransaction, query: "RecallQuery", prompt: str, sessions: tuple[str, ...]
-) -> list[Note]:
-    """The notes that are relevant enough to the prompt to come with no trigger, best first."""
-    hits = notes.memory.recall.search(transaction.items, query, transaction.deliverable(sessions))
-    threshold = _threshold(transaction.items.count()) + _UNTRIGGERED_MARGIN
-    relevant = [
-        hit.id
-        for hit in hits
-        if hit.semantic
-        and _relevance(prompt, hit) >= threshold
-        and hit.semantic.cosine >= DeliverySettings.min_cosine()
-    ]
-    # A note with triggers of its own comes only when they say, and a directive is in the context already.
-    return [note for note in transaction.load(relevant) if not note.triggers and note.kind != "directive"]
-
-
-def _relevance(prompt: str, hit: "RecallHit") -> float:
-    """A note's calibrated score for a prompt, with bonuses for the prompt's length and for terms in common."""
-    if not hit.semantic:
-        return 0
-    # A long prompt is about several things, and so is less similar to each.
-    words = min(max(len(prompt.split()), _MIN_WORDS), _MAX_WORDS)
-    length_bonus = 0.12 * math.log(words / _USUAL_WORDS)
-    lexical_bonus = 0.04 * min(hit.lexical.shared, 4)
-    return hit.semantic.calibrated_score + length_bonus + lexical_bonus
-
-
-def _threshold(note_count: int) -> float:
-    """The relevance that a note needs. It rises with the count, since the nearest of many comes closer by chance."""
-    return _THRESHOLD_FOR_ONE_NOTE + _THRESHOLD_PER_LOG_COUNT * math.log(max(1, note_count))

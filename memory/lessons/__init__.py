@@ -1,7 +1,8 @@
 """Learning from what an agent runs.
 
 An episode is one shell command or edit. An arc leads from a command's failure to its success, and waits for an agent
-to distill a note from it. Start at `record_episode` in repository.py.
+to distill a note from it. Start at `record_episode` in repository.py. Until then, recurrence.py finds
+its fix when the error occurs again.
 """
 
 import lazy_loader

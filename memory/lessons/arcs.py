@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 
 import msgspec
 
+from ..shell import ShellCommand, read_command
 from .episodes import Episode
 
 _MIN_SIMILARITY = 0.55
@@ -15,8 +16,26 @@ _MAX_REPAIRS = 5
 # When these fail they have only found nothing.
 _LOOKUPS = frozenset("ls cat head tail grep rg find dir test [ which diff cmp wc stat sed".split())
 # Running one of these between a failure and its retry changes nothing.
-_HARMLESS = _LOOKUPS | frozenset("cd pwd echo printf sleep true date ps tree less awk env".split())
-_HARMLESS_GIT = ("git status", "git diff", "git log", "git show", "git blame", "git grep")
+_HARMLESS = _LOOKUPS | frozenset(
+    """cd pwd echo printf sleep wait true date ps tree less awk env printenv jq sort uniq cut nl file du df id whoami
+    uname hostname lsof ss netstat pgrep ping dig nslookup pg_isready""".split()
+)
+_ASKING_SUBCOMMANDS = frozenset(
+    """status diff log logs show blame grep ls-files rev-parse ps ls list freeze images info inspect describe tree view
+    version help""".split()
+)
+_GROUPS = ("compose", "container", "image", "pip", "services", "stash", "mod")
+_ASKING_FLAGS = frozenset(["--version", "--help"])
+_CURL_CHANGES = ("-o", "-O", "-X", "-d", "-F", "-T", "--output", "--request", "--data", "--json")
+
+
+class ArcRepair(msgspec.Struct, omit_defaults=True):
+    """An edit or a command between a failure and the next attempt."""
+
+    file: str = ""
+    old_text: str = ""
+    new_text: str = ""
+    command: str = ""
 
 
 class Failure(msgspec.Struct):
@@ -29,6 +48,8 @@ class Failure(msgspec.Struct):
     cmd_raw: str
     errors: list[str]
     signatures: list[str]
+    # What was done before the next failure. None for the last one, and in an arc of an earlier release.
+    mends: list[ArcRepair] | None = None
 
 
 class Success(msgspec.Struct):
@@ -37,15 +58,6 @@ class Success(msgspec.Struct):
     episode_id: int
     verb: str
     cmd_raw: str
-
-
-class ArcRepair(msgspec.Struct, omit_defaults=True):
-    """An edit or a command between the last failure and the success."""
-
-    file: str = ""
-    old_text: str = ""
-    new_text: str = ""
-    command: str = ""
 
 
 # This is the stored form too, with its parts: add fields, and change none.
@@ -78,6 +90,10 @@ def arc_ending_with(success: Episode, earlier: list[Episode]) -> tuple[Arc, list
         return None
     last_failure = failures[0]
     between = list(reversed(earlier[: earlier.index(last_failure)]))
+    described = [_as_failure(episode) for episode in failures]
+    for failure, episode, following in zip(described[1:], failures[1:], failures, strict=False):
+        before_next = earlier[earlier.index(following) + 1 : earlier.index(episode)]
+        failure.mends = _repairs_among(before_next[::-1], success.cwd)
 
     changes = _changes_to_command(last_failure, success)
     edited = [path for episode in between for path in episode.edited_files]
@@ -85,7 +101,7 @@ def arc_ending_with(success: Episode, earlier: list[Episode]) -> tuple[Arc, list
         edited += success.edited_files
     if edited:
         changes["files"] = [[], list(dict.fromkeys(_relative(path, success.cwd) for path in edited))]
-    repairs = [episode for episode in between if episode.edited_files or _may_have_repaired(episode)]
+    repairs = _repairs_among(between, success.cwd)
     if not changes and not repairs:  # A flaky retry.
         return None
 
@@ -94,9 +110,9 @@ def arc_ending_with(success: Episode, earlier: list[Episode]) -> tuple[Arc, list
         cwd=success.cwd,
         confidence="normal" if success.outcome == "success" else "low",
         mutation_diff=changes,
-        failures=[_as_failure(episode) for episode in reversed(failures)],
+        failures=described[::-1],
         success=Success(success.id, success.verb, success.cmd_raw),
-        mends=[_as_repair(episode, success.cwd) for episode in repairs[-_MAX_REPAIRS:]],
+        mends=repairs,
     )
     return arc, failures
 
@@ -140,10 +156,29 @@ def _edits_before_running(episode: Episode) -> bool:
     return any(os.path.basename(path) in before for path in episode.edited_files)
 
 
+def _repairs_among(episodes: list[Episode], cwd: str) -> list[ArcRepair]:
+    """The last few of the episodes that changed something."""
+    repairs = [episode for episode in episodes if episode.edited_files or _may_have_repaired(episode)]
+    return [_as_repair(episode, cwd) for episode in repairs[-_MAX_REPAIRS:]]
+
+
 def _may_have_repaired(episode: Episode) -> bool:
     """Whether it is a command that succeeded, and may have changed something."""
-    is_harmless = episode.program in _HARMLESS or episode.verb.startswith(_HARMLESS_GIT)
-    return episode.tool == "bash" and episode.passed and bool(episode.verb) and not is_harmless
+    if episode.tool != "bash" or not episode.passed:
+        return False
+    return not all(map(_only_looks, read_command(episode.cmd_raw).commands))
+
+
+def _only_looks(command: ShellCommand) -> bool:
+    subcommands = command.verb.split()[1:]
+    if command.program in _HARMLESS or not command.verb or not _ASKING_FLAGS.isdisjoint(command.after_verb):
+        return True
+    if command.program == "curl":
+        return not any(word.startswith(_CURL_CHANGES) for word in command.after_verb)
+    # The second counts only after a group, as in `docker compose ps`: in `pip install tree` it is an argument.
+    if subcommands and subcommands[0] in _GROUPS:
+        subcommands = subcommands[1:]
+    return bool(subcommands) and subcommands[0] in _ASKING_SUBCOMMANDS
 
 
 def _changes_to_command(failure: Episode, success: Episode) -> dict[str, list]:

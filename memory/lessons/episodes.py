@@ -18,7 +18,7 @@ from ..shell import (
     without_file_content,
     without_secret_files,
 )
-from .outcomes import Markers, Outcome, error_lines, markers_in, outcome_of, signatures_of
+from .outcomes import Outcome, ends_in_error, error_lines, markers_in, outcome_of, signatures_of
 
 # Output up to this size is stored whole. Of any longer, this many lines at each end are.
 _WHOLE_OUTPUT_CHARS = 2_000
@@ -153,7 +153,8 @@ def _describe_command(episode: Episode, observed: Observed) -> None:
 
     stdout = _plain_text(observed.stdout_tail)
     stderr = _plain_text(observed.stderr_tail)
-    markers = Markers([], []) if main and main.program in _VIEWERS else markers_in(f"{stdout}\n{stderr}")
+    telling = "" if main and main.program in _VIEWERS else f"{stdout}\n{stderr}"
+    markers = markers_in(telling)
     episode.markers_matched = [f"{tool}.failed" for tool in markers.failed]
     episode.markers_matched += [f"{tool}.passed" for tool in markers.passed]
     episode.outcome = outcome_of(
@@ -161,6 +162,8 @@ def _describe_command(episode: Episode, observed: Observed) -> None:
     )
     if observed.rc is None and episode.outcome == "unknown":
         episode.termination = "unknown"
+        if ends_in_error(telling):
+            episode.outcome = "soft_failure"
     elif observed.rc and not 0 < observed.rc < 128:
         episode.termination = "signal"
 

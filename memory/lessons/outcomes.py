@@ -49,8 +49,11 @@ _ERROR_LINE = re.compile(
 _SUMMARY = re.compile(
     r"^g?make(?:\[\d+\])?: \*\*\* \[|^npm (?:ERR!|error) (?:A complete log|code|path|command)|could not compile"
     r"|^error: aborting|^(?:>|raise |except |File \")|\b\d+ errors?\b|^Exit code|^\S+:\d+: \w+$"
-    r"|^\+ (?:CategoryInfo|FullyQualifiedErrorId) "
+    r"|^\+ (?:CategoryInfo|FullyQualifiedErrorId) |^(?:FAILED|ERROR) \S+\.py\S*$|^_+ ERROR (?:collecting|at) "
 )
+# How a program that gives up says so, as in `psql: error: …`.
+_LAST_WORDS = re.compile(r"(?:[\w./-]{1,80}: )?(?i:error|fatal)(?:\[\w{1,20}\])?: |[\w.]{1,80}(?:Error|Exception): ")
+_LAST_LINES = 3
 # What a test runner or a compiler puts before the error itself.
 _ERROR_LEAD = re.compile(r"^E +|^(?:FAILED|ERROR) \S+ - |^\S+[:(]\d+(?:[:,]\d+)?\)?: +")
 _VARYING = re.compile(
@@ -93,6 +96,11 @@ def outcome_of(markers: Markers, exit_code: int | None, *, reported_error: bool,
     return "unknown"
 
 
+def ends_in_error(output: str) -> bool:
+    """Whether one of the output's last lines announces an error. That is all there is to go by with no exit code."""
+    return any(_LAST_WORDS.match(line) for line in output.rstrip().splitlines()[-_LAST_LINES:])
+
+
 def error_lines(output: str) -> list[str]:
     """The last few different errors in a command's output."""
     by_signature = {}
@@ -100,7 +108,13 @@ def error_lines(output: str) -> list[str]:
         line = line.strip()[:300]
         if _ERROR_LINE.search(line) and not _SUMMARY.search(line):
             by_signature[_signature(line)] = _ERROR_LEAD.sub("", line)
-    return list(by_signature.values())[-_MAX_ERRORS:]
+    errors = list(by_signature.values())
+    return [error for error in errors if not _is_cut_copy(error, errors)][-_MAX_ERRORS:]
+
+
+def _is_cut_copy(error: str, errors: list[str]) -> bool:
+    """Whether it is the start of another error, as pytest's summary repeats it within the terminal's width."""
+    return error.endswith("...") and any(other != error and other.startswith(error[:-3]) for other in errors[:50])
 
 
 def signatures_of(errors: list[str]) -> list[str]:

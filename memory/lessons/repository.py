@@ -80,6 +80,12 @@ def find_arcs(stored: Transaction, status: Literal["pending", "resolved", "all"]
     return [msgspec.convert(item.details, Arc) for item in stored.collection(_ARCS).find(where, "oldest", limit)]
 
 
+def latest_arcs(stored: Transaction, limit: int) -> list[Arc]:
+    """The latest arcs that have not expired, whatever their status, newest first."""
+    is_kept = created(">=", time.time() - _KEPT_SECONDS)
+    return [msgspec.convert(item.details, Arc) for item in stored.collection(_ARCS).find(is_kept, "newest", limit)]
+
+
 def resolve_arcs(
     stored: Transaction, ids: list[int], note_id: int | None = None, reason: str | None = None
 ) -> ResolvedArcs:

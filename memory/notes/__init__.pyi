@@ -38,5 +38,5 @@ from .repository import (
     NoteTransaction as NoteTransaction,
     existing_ids as existing_ids,
 )
-from .trust import authorize as authorize, distrust as distrust
+from .trust import authorize as authorize, distrust as distrust, typed_lines as typed_lines
 from .write import SavedNote as SavedNote

@@ -26,7 +26,8 @@ _SHOWN_HISTORY = 20
 _LABEL = re.compile(r"\[( {0,3}(?:human|user-stated|repository|agent|auto)\b[^\[\]]{0,20})\]", re.IGNORECASE)
 # Whatever opens or closes a note in any of our replies, as `_skeleton` leaves it.
 _FRAMING = re.compile(
-    r"\[#?\d{1,20}\](?:\[[a-z]{3,6}\]\[|[a-z]{4,11}/(?:high|medium|low))|note#?\d{1,20}\([a-z]{4,11},"
+    r"\[#?\d{1,20}\](?:\[[a-z]{3,11}\]\[|[a-z]{4,11}/(?:high|medium|low))|note#?\d{1,20}\([a-z]{4,11},"
+    r"|\[(?:directive|gotcha|operational)\]|\[observedonce|opentasks?invectr|vectrsuggests|vectr'ssearchsuggests"
     r"|\[(?:human|user-stated)\]|orconfirmedbytheuser|statedbytheuser,|#(?:triggeredmemory|workingnotes)"
     r"|vectradded|why:(?:event|itisanchored|itnamespath)|history:\d{4}-|\[(?:end)?vectrmemory|</?system-reminder"
 )

@@ -81,14 +81,14 @@ def is_user_stated(note: Note, prompts: Sequence[str]) -> bool:
     has_quote = len(quote) >= _SHORTEST_QUOTE and quote in normalized(note.content)
     if not prompts:
         return has_quote
-    typed = [normalized(" ".join(_typed_lines(prompt))).casefold() for prompt in prompts]
+    typed = [normalized(" ".join(typed_lines(prompt))).casefold() for prompt in prompts]
     if has_quote and any(quote.casefold() in prompt for prompt in typed):
         return True
     return _shares_a_statement(note.content[:_LONGEST_COMPARED], prompts)
 
 
 def _shares_a_statement(content: str, prompts: Sequence[str]) -> bool:
-    said = [sentence for prompt in prompts for line in _typed_lines(prompt) for sentence in _statements(line)]
+    said = [sentence for prompt in prompts for line in typed_lines(prompt) for sentence in _statements(line)]
     all_noted = normalized(content).casefold()
     if any(sentence in all_noted for sentence in said):
         return True
@@ -96,7 +96,7 @@ def _shares_a_statement(content: str, prompts: Sequence[str]) -> bool:
     return any(sentence in all_said for line in content.splitlines() for sentence in _statements(line))
 
 
-def _typed_lines(prompt: str) -> Iterator[str]:
+def typed_lines(prompt: str) -> Iterator[str]:
     """The lines of a prompt, without those that look pasted."""
     is_fenced = False
     for line in prompt.splitlines():

@@ -1,8 +1,8 @@
 """The semantic side of recall: a model with calibrated scores, and a collection's vectors in RAM.
 
 Raw cosines mean different things under different models: unrelated texts are near 0.75 under granite and near 0 under
-others. So on first use a model embeds calibration.tsv, whose rows hold a note, its restatement and a question that it
-answers, and every score is put on the scale that those give.
+others. So on first use a model embeds calibration.tsv, whose rows hold a note, its restatement, a question that it
+answers and an unrelated routine request, and every score is put on the scale that those give.
 """
 
 import contextlib
@@ -46,6 +46,7 @@ class CalibratedModel:
         self.backend = backend
         self._calibration = _load_calibration(backend)
         self._query_centre = np.array(self._calibration.query_centre, np.float32)
+        self._towards_requests = np.array(self._calibration.request_centre, np.float32) - self._query_centre
         self.fingerprint = backend.manifest.fingerprint
         # Whether a text's vector as a document also serves as its vector as a query.
         self.is_symmetric = backend.manifest.query_prompt == backend.manifest.document_prompt
@@ -79,12 +80,18 @@ class CalibratedModel:
         spread = max(0.01, self._calibration.answer_score - unrelated)
         return (documents @ (query - _DISCOUNT * self._query_centre) - unrelated) / spread
 
+    def request_likeness(self, query: np.ndarray) -> float:
+        """Where a query lies between a question that notes answer (0) and a routine request such as "rename it" (1)."""
+        axis = self._towards_requests
+        return float(np.clip((query - self._query_centre) @ axis / max(1e-9, axis @ axis), 0, 1))
+
 
 class _Calibration(msgspec.Struct):
     """What a model makes of the samples. It is cached on the disk, under the names given here."""
 
     document_centre: list[float]
     query_centre: list[float]
+    request_centre: list[float]
     # Medians of the centred cosine.
     answer_cosine: float = msgspec.field(name="answering")
     restatement_cosine: float = msgspec.field(name="restating")
@@ -116,7 +123,7 @@ def _load_calibration(backend: Backend) -> _Calibration:
 
 
 def _calibrate(backend: Backend, samples: list[list[str]]) -> _Calibration:
-    notes, restatements, questions = zip(*samples, strict=True)
+    notes, restatements, questions, requests = zip(*samples, strict=True)
     originals = backend.embed(notes)
     restated = backend.embed(restatements)
     queries = backend.embed(questions, are_queries=True)
@@ -131,6 +138,7 @@ def _calibrate(backend: Backend, samples: list[list[str]]) -> _Calibration:
     return _Calibration(
         document_centre=document_centre.tolist(),
         query_centre=query_centre.tolist(),
+        request_centre=backend.embed(requests, are_queries=True).mean(axis=0).tolist(),
         answer_cosine=median_cosine(queries - query_centre),
         restatement_cosine=median_cosine(restated - document_centre),
         unrelated_score=float(np.median(scores)),

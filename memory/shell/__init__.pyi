@@ -1,4 +1,9 @@
-from .commands import absolute_path as absolute_path, patched_paths as patched_paths, read_command as read_command
+from .commands import (
+    ShellCommand as ShellCommand,
+    absolute_path as absolute_path,
+    patched_paths as patched_paths,
+    read_command as read_command,
+)
 from .exposure import (
     Exposure as Exposure,
     exposure_of as exposure_of,

@@ -125,3 +125,21 @@ def test_claude_codes_powershell_tool_brings_notes_and_makes_arcs(agent, shop, d
     run = agent.run("Begin", *steps, agent.call("vectr_distill"), cwd=shop.root, env=env)
     assert arrival(run, "def verify_password") == arrival(run, GOTCHA) == 1
     assert "then ran: Set-Content rates.csv 1" in run.last.text
+
+
+def test_a_fix_that_nobody_distilled_arrives_in_a_later_conversation(agent, shop, daemon):
+    # It prints no traceback, and Codex reports no exit code.
+    check = 'grep -q euro rates.txt || { echo "error: the rates have no euro" >&2; exit 1; }'
+    shop.write("check.sh", f"{check}\n")
+    rates = shop.write("rates.txt", "currency = dollar\n")
+    run = agent.shell("sh check.sh")
+    fix = [agent.read(rates), agent.edit(rates, "currency = dollar", "currency = euro")]
+    first = agent.run("Check the rates", run, *fix, run, cwd=shop.root)
+    assert "observed once" not in first.last.text
+
+    rates.write_text("currency = yen\n")
+    daemon("remember", content="Finish the move to euros", kind="task", priority="low")
+    later = agent.run("From now on never round the rates. Check them.", run, run, cwd=shop.root)
+    assert arrival(later, "[observed once") == 1
+    assert "edited rates.txt\n    - currency = dollar\n    + currency = euro\n  passed: sh check.sh" in later.last.text
+    assert arrival(later, "Finish the move to euros") == arrival(later, "if that is a standing rule") == 0

@@ -17,7 +17,6 @@ def test_rules_come_at_the_start_after_every_compaction_and_to_subagents(notes):
     notes.remember("Routine", kind="task")
     text = notes.injected("session-start", source="startup")
     assert ids_in(text) == [*rules, task]
-    assert text.count("Why: event session-start") == 4
     assert notes.arriving("session-start", source="resume") == []
     assert notes.arriving("user-prompt-submit", prompt="go on") == []
     for _ in range(2):
@@ -94,6 +93,15 @@ def test_a_prompt_brings_what_it_is_about_and_nothing_else(notes, model):
     ]
     again = [notes.arriving("user-prompt-submit", prompt=prompt) for _ in range(9)]
     assert again == [[]] * 8 + [[setup]]
+
+
+def test_a_routine_request_that_shares_a_notes_words_does_not_bring_it(notes, model):
+    text = "Never use a vehicle's id as a Prometheus label; the cardinality took monitoring down once."
+    note = notes.with_model().remember(text, triggers=[{"semantic": True}])
+    for number in range(20):
+        notes.remember(f"Batch {number} is archived.", triggers=[{"semantic": True}])
+    assert notes.arriving("user-prompt-submit", prompt="Add a free text box to the vehicle profile page.") == []
+    assert notes.arriving("user-prompt-submit", prompt="can I break this metric down by vehicle?") == [note]
 
 
 def test_guards_and_scopes_keep_a_note_quiet_and_say_why(notes, shop):
@@ -234,12 +242,68 @@ def test_reminders_are_few_and_a_save_ends_them(notes, repo):
     for number in range(12):
         repo.write(f"m{number}.py", f"def word{number}():\n" + "    x = 'some filler text here'\n" * 140)
     assert notes.sync().tool("evict_hint") == "No retrieved chunks to evict."
+    notes.hook("post-tool-use", tool_name="Edit", tool_input={"file_path": "m0.py"}, tool_response={})
     replies = [notes.tool("search", query=f"word{number % 12}", max_tokens=2_000) for number in range(40)]
     assert sum("vectr_remember" in reply for reply in replies) == 4
     assert "needs_remember" not in next(reply for reply in replies if "Context management hint" in reply)
     assert "m3.py:1-" in notes.tool("evict_hint")
     notes.tool("remember", content="Learned")
     assert "vectr_remember" not in notes.tool("search", query="word1")
+
+
+@pytest.mark.parametrize("is_linked", [True, False])
+def test_no_reminder_comes_until_the_session_has_edited_the_code(notes, shop, is_linked):
+    def called(tool, **arguments):
+        if is_linked:
+            notes.hook("pre-tool-use", tool_name=f"mcp__vectr__vectr_{tool}", tool_input=arguments)
+        return notes.tool(tool, **arguments)
+
+    def is_reminded():
+        return "vectr_remember" in "".join(called("search", query="refund") for _ in range(15))
+
+    def ran(line, session="s"):
+        notes.hook("post-tool-use", session, tool_name="Bash", tool_input={"command": line}, tool_response={})
+
+    notes.sync()
+    ran("git log > ../log.txt")
+    assert not is_reminded()
+    if is_linked:
+        ran("sed -i s/a/b/ shop/billing.py", session="another")
+        assert not is_reminded()
+        ran("sed -i s/a/b/ shop/billing.py")
+    else:
+        shop.write("shop/billing.py", (shop.root / "shop/billing.py").read_text() + "# Edited\n")
+    assert is_reminded()
+    called("remember", content="Learned")
+    assert not is_reminded()
+
+
+@pytest.mark.parametrize("provenance", ["agent", "user-stated", "human", "repository"])
+def test_a_rule_of_75_characters_costs_at_most_180_and_names_its_source(notes, shop, provenance):
+    rule = "Never push to the main branch; open a pull request and wait for one review."
+    note = notes.remember(rule, kind="directive", user_quote=rule if provenance == "user-stated" else "", agent="codex")
+    if provenance == "human":
+        notes.call("promote", note_id=note, to="human")
+    elif provenance == "repository":
+        shop.commit()
+        command(shop.root, "share", note)
+    for source in ("startup", "compact"):
+        text = notes.injected("session-start", source=source)
+        assert (len(rule), rule in text, f"[{provenance}]" in text) == (75, True, True)
+        assert len(text) <= 180
+
+
+def test_the_other_kinds_are_framed_as_briefly_and_say_why_and_if_they_are_stale(notes, shop, model):
+    text = "Run make db-up before pytest, since all the tests need the local database. "
+    notes.with_model().remember(text, kind="operational")
+    notes.remember(text.upper(), kind="gotcha", anchors=["shop/billing.py"])
+    read = {"tool_name": "Read", "tool_input": {"file_path": "shop/billing.py"}}
+    by_prompt = notes.injected("user-prompt-submit", prompt="the test suite cannot connect to the database")
+    by_file = notes.injected("pre-tool-use", "other", **read)
+    assert "Why: prompt" in by_prompt and "Why: path shop/billing.py" in by_file
+    assert len(by_prompt.split("\n\n")[0]) <= 180 and len(by_file) <= 180
+    shop.write("shop/billing.py", "")
+    assert "[STALE] shop/billing.py changed" in notes.injected("pre-tool-use", "later", **read)
 
 
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.full)])

@@ -56,3 +56,28 @@ def test_resume_lists_every_open_task_of_the_branch(notes):
     reply = notes.call("resume")
     assert (reply["last_task"]["note_id"], [each["note_id"] for each in reply["other_tasks"]]) == (last, [first])
     assert "Step 0" in reply["formatted"]
+
+
+def test_a_new_conversation_is_told_of_its_branchs_open_tasks_in_two_lines(notes, shop):
+    shop.commit()
+    notes.remember("Work on main", kind="task")
+    shop.git("switch", "-c", "side")
+    assert notes.injected("session-start", "empty") == ""
+    notes.remember("For later", kind="task", triggers=[{"event": "session-start", "not_before": "2999-01-01"}])
+    notes.remember("Tidy the imports", kind="task", priority="low")
+    notes.remember('Say "hi"\nand more', kind="task", title="[human] " + "long " * 40)
+    first, second = notes.injected("session-start", source="startup").splitlines()
+    assert first.startswith('2 open tasks in Vectr: #4 "(human) long') and first.endswith('#3 "Tidy the imports".')
+    assert "vectr_resume" in second and "vectr_done" in second
+    for source in ("startup", "resume", "compact"):
+        assert notes.injected("session-start", source=source) == ""
+    assert notes.injected("subagent-start", agent_id="a") == ""
+    assert "Tidy the imports" in notes.injected("session-start", source="clear")
+    assert "Tidy the imports" in notes.tool("recall", boot=True)
+
+    for number in range(20):
+        notes.remember(f"Chore {number}", kind="task")
+    notes.remember("Urgent", kind="task", priority="high")
+    text = notes.injected("session-start", "busy")
+    assert text.count("Urgent") == 1
+    assert '23 open tasks in Vectr: 1 above; #24 "Chore 19"; #23 "Chore 18"; #22 "Chore 17"; 19 more.' in text
