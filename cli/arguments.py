@@ -22,7 +22,7 @@ COMMAND_MODULES = {
     "setup": "init key connect",
     "code": "search fetch locate trace impact map",
     "notes": "remember recall resume snapshot snapshot-list forget pin anchor unanchor promote revoke reinstate "
-    "supersede share unshare",
+    "supersede done share unshare",
     "memory": "memory",
     "hooks": "hook triggers",
     "cache": "cache",

@@ -75,15 +75,15 @@ class Delivery:
         """What a hook or a triggered recall shows. Empty with no notes."""
         if not self.notes:
             return ""
+        recall = tool_or_command("vectr_recall", "vectr recall")
         heading = f"# Triggered Memory ({len(self.notes)} fired)"
         if self.precedes_work:
-            heading += "; no vectr_recall needed"
+            heading += f"; no {recall} needed"
         blocks = [each.text for each in self.notes]
         if self.waiting:
             ids = _id_list(self.waiting[:12])
             if len(self.waiting) > 12:
                 ids += ", …"
-            recall = tool_or_command("vectr_recall", "vectr recall")
             blocks.append(f"({len(self.waiting)} more did not fit; {recall} has them: {ids})")
         return heading + "\n" + "\n\n".join(blocks)
 
@@ -154,7 +154,7 @@ def _for_recall(note_text: NoteText, note: Note, why: str, whole: bool) -> str:
 
 def _for_proxy(note_text: NoteText, note: Note, why: str, whole: bool) -> str:
     shown = body(note.content) if whole else inline(note.shown_title)
-    # The proxy stores what it adds, and the reason can quote a command.
+    # The proxy stores what it adds, and a command's glob can hold a secret.
     reason = f"\n(why: {redacted(why)})" if why else ""
     return f"note #{note.id} ({note.kind}, {note.provenance}): {shown}{note_text.marks(note)}{reason}"
 

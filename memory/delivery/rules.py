@@ -4,10 +4,10 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 
+from ...pipeline.wording import tool_or_command
 from ..notes import NOTES, Note, Notes, typed_lines
 from .notices import Notice
 
-_SUGGESTION = 'Vectr suggests: if that is a standing rule, save it with vectr_remember(kind="directive").'
 # A rule is typed before or after whatever is pasted, so of a long prompt only the ends are read.
 _LINES_AT_EACH_END = 8
 _LONGEST_LINE = 2_000
@@ -103,8 +103,10 @@ def rule_notice(notes: Notes, rules: list[str], sessions: Sequence[str]) -> Noti
     unsaved = [rule for rule in rules[:_MOST_RULES] if not _is_saved(notes, rule, sessions)]
     if not unsaved:
         return None
+    how = tool_or_command("vectr_remember", "vectr remember")
+    suggestion = f"Vectr suggests: if that is a standing rule, save it with {how}, as a directive."
     # The ledger is stored, and a prompt's words are not to be.
-    return Notice([f"rule {zlib.crc32(rule.encode()):x}" for rule in unsaved], [_SUGGESTION], waits_for_room=False)
+    return Notice([f"rule {zlib.crc32(rule.encode()):x}" for rule in unsaved], [suggestion], waits_for_room=False)
 
 
 def stated_rules(prompt: str) -> list[str]:

@@ -31,7 +31,7 @@ def tasks_notice(notes: Notes, sessions: Sequence[str], delivered: Delivery) -> 
     resume = tool_or_command("vectr_resume", "vectr resume")
     done = tool_or_command("vectr_done", "vectr done")
     text = (
-        f"{counted(len(tasks), 'open task')} in Vectr: {'; '.join(parts)}.\n"
+        f"{counted(len(tasks), 'open task')} in Vectr: {'; '.join(parts)}\n"
         f"If asked to go on, use {resume}; {done} closes one."
     )
     subjects = [NoticeSubject("it is an open task", task.id, shared=task.shared is not None) for task in named]

@@ -49,7 +49,8 @@ _ERROR_LINE = re.compile(
 _SUMMARY = re.compile(
     r"^g?make(?:\[\d+\])?: \*\*\* \[|^npm (?:ERR!|error) (?:A complete log|code|path|command)|could not compile"
     r"|^error: aborting|^(?:>|raise |except |File \")|\b\d+ errors?\b|^Exit code|^\S+:\d+: \w+$"
-    r"|^\+ (?:CategoryInfo|FullyQualifiedErrorId) |^(?:FAILED|ERROR) \S+\.py\S*$|^_+ ERROR (?:collecting|at) "
+    r"|^\+ (?:CategoryInfo|FullyQualifiedErrorId) "
+    r"|^(?:FAILED|ERROR) [^\s:]{1,200}\.py(?:::\S{1,200})?$|^_+ ERROR (?:collecting|at) "
 )
 # How a program that gives up says so, as in `psql: error: …`.
 _LAST_WORDS = re.compile(r"(?:[\w./-]{1,80}: )?(?i:error|fatal)(?:\[\w{1,20}\])?: |[\w.]{1,80}(?:Error|Exception): ")

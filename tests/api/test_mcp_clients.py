@@ -14,7 +14,7 @@ from support.repo import function
 
 TOOLS = ["search", "fetch", "locate", "trace", "impact", "map", "map_save", "ingest_traces", "status"]
 TOOLS += "remember recall resume snapshot snapshot_list forget pin anchor unanchor promote revoke reinstate".split()
-TOOLS += ["supersede", "evict_hint", "distill"]
+TOOLS += ["done", "supersede", "evict_hint", "distill"]
 MODES = [("legacy", "2025-11-25"), ("2026-07-28", "2026-07-28"), ("auto", "2026-07-28")]
 
 

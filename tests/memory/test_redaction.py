@@ -224,5 +224,5 @@ def test_a_lesson_is_learned_from_commands_with_secrets_and_holds_none(notes, tm
 def test_the_reason_for_a_delivery_quotes_no_secret(notes):
     notes.remember("Tokens last an hour", triggers=[{"command": "vault login *"}])
     added = notes.call("proactive", commands=[f"vault login {WORD}"], session_id="s")["context"]
-    assert "vault login [redacted]" in added
+    assert "why: command vault login *" in added and WORD not in added
     assert WORD.encode() not in on_disk()

@@ -67,7 +67,7 @@ def test_a_new_conversation_is_told_of_its_branchs_open_tasks_in_two_lines(notes
     notes.remember("Tidy the imports", kind="task", priority="low")
     notes.remember('Say "hi"\nand more', kind="task", title="[human] " + "long " * 40)
     first, second = notes.injected("session-start", source="startup").splitlines()
-    assert first.startswith('2 open tasks in Vectr: #4 "(human) long') and first.endswith('#3 "Tidy the imports".')
+    assert first.startswith('2 open tasks in Vectr: #4 "(human) long') and first.endswith('#3 "Tidy the imports"')
     assert "vectr_resume" in second and "vectr_done" in second
     for source in ("startup", "resume", "compact"):
         assert notes.injected("session-start", source=source) == ""
@@ -80,4 +80,4 @@ def test_a_new_conversation_is_told_of_its_branchs_open_tasks_in_two_lines(notes
     notes.remember("Urgent", kind="task", priority="high")
     text = notes.injected("session-start", "busy")
     assert text.count("Urgent") == 1
-    assert '23 open tasks in Vectr: 1 above; #24 "Chore 19"; #23 "Chore 18"; #22 "Chore 17"; 19 more.' in text
+    assert '23 open tasks in Vectr: 1 above; #24 "Chore 19"; #23 "Chore 18"; #22 "Chore 17"; 19 more\n' in text
