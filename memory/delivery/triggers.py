@@ -250,7 +250,7 @@ class TriggerEvaluator:
         endings = _path_endings_in(f"{note.title}\n{note.content}")
         for path, matcher in self._anchor_matchers.items():
             if f"/{path}".endswith(endings) or any(map(matcher.matches, note.anchors)):
-                return [TriggerMatch("named file", f"it names path {path}")]
+                return [TriggerMatch("named file", f"it names path {path}", f"path {path}")]
         return []
 
     def _out_of_scope(self, note: Note) -> str:
