@@ -170,10 +170,13 @@ def _anchors(typed: list[str], base: Note, checkout: Checkout) -> list[Anchor]:
 
 def confirm_note(arguments: ConfirmArguments, call: Call) -> ChangeReply:
     note = call.notes.get(arguments.note_id)
-    stale = Inspection(call.notes.checkout).stale(note.declared_anchors)
-    call.notes.anchor(note.id, [status.name for status in stale], "human")
+    checkout = call.notes.checkout
+    stale = Inspection(checkout).stale(note.declared_anchors)
+    # An anchor's path is from the repository's root, and a relative one would be tried from the workspace's first.
+    names = [checkout.absolute(status.path) + status.name.removeprefix(status.path) for status in stale]
+    call.notes.anchor(note.id, names, "human")
     call.audit("anchor", note_id=note.id)
-    if left := Inspection(call.notes.checkout).stale(call.notes.get(note.id).anchors):
+    if left := Inspection(checkout).stale(call.notes.get(note.id).anchors):
         reasons = "; ".join(map(str, left))
         return ChangeReply(note.id, f"Note #{note.id} stays stale, since {reasons}. Edit it to remove that anchor.")
     return ChangeReply(note.id, f"Note #{note.id} holds for the code as it is now.{file_notice(note)}")

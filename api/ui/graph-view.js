@@ -24,7 +24,7 @@ async function content(values) {
     );
   }
   const trace = await post("trace", { name: values.name, path: globsIn(values.path), ...listWindow(values) });
-  const isOneSymbol = trace.definitions.length === 1;
+  const isOneSymbol = new Set(trace.definitions.map(symbolId)).size === 1;
   return [trace.notice && notice(trace.notice), isOneSymbol ? symbolGraph(trace, values) : await candidates("graph", values)];
 }
 

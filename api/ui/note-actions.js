@@ -18,7 +18,7 @@ export function actionsFor(note) {
   return [
     ["edit", "Edit", () => editNote(note)],
     note.kind === "task" && ["done", "Mark done", () => change(note, "done")],
-    note.stale.length > 0 && ["confirm", "Still holds", () => change(note, "notes/confirm")],
+    note.stale.length > 0 && ["confirm", "Still holds", () => confirm(note)],
     note.flag && ["keep", "Keep it", () => change(note, "reinstate")],
     ["pin", note.pinned ? "Unpin" : "Pin", () => change(note, "pin", { pinned: !note.pinned })],
     !note.shared && note.provenance !== "human" && ["promote", "Promote to human", () => promote(note)],
@@ -32,6 +32,14 @@ export function removeAnchor(note, name) {
   const text = el("p", {}, "The note will no longer arrive with ", el("code", {}, name), ", or be marked when that changes.");
   const remove = async () => ({ ...(await change(note, "notes/edit", { anchors: note.anchors.filter((each) => each !== name) })), message: `Removed the anchor ${name}.` });
   return ask(`Remove an anchor of note #${note.id}`, text, "Remove", remove);
+}
+
+/** A person must not vouch for a change that they have not been shown. */
+async function confirm(note) {
+  const [current] = (await get("notes", { note_id: note.id })).notes;
+  const seen = (each) => JSON.stringify([each.stale, each.stale_causes.map((cause) => cause.diff)]);
+  if (current?.version === note.version && seen(current) !== seen(note)) throw new Error(`The code of note #${note.id} has changed again. Look at it once more.`);
+  return change(note, "notes/confirm");
 }
 
 function promote(note) {

@@ -167,6 +167,17 @@ def test_a_person_confirms_a_stale_note_or_removes_its_anchor(shop, notes):
     assert (shown_note(notes, note)["anchors"], shown_note(notes, note)["stale"]) == (["shop/billing.py"], [])
 
 
+def test_confirming_follows_a_renamed_symbol_in_a_workspace_that_is_a_subfolder(shop, isolated):
+    shop.commit()
+    notes = LocalMemory(shop.root / "shop").sync()
+    note = notes.remember("Refunds are negative.", anchors=["billing.py::refund_invoice", "auth.py"])
+    shop.write("shop/billing.py", (shop.root / "shop/billing.py").read_text().replace("refund_invoice", "refund"))
+    (shop.root / "shop/auth.py").unlink()
+    notes.sync().call("notes/confirm", note_id=note)
+    assert shown_note(notes, note)["anchors"] == ["shop/billing.py::refund", "shop/auth.py"]
+    assert shown_note(notes, note)["stale"] == ["shop/auth.py was deleted"]
+
+
 @pytest.mark.parametrize(
     ("route", "more"),
     [("notes/edit", {"title": "Mine"}), ("revoke", {"reason": "No."}), ("promote", {"to": "human"}), ("forget", {})],

@@ -478,6 +478,10 @@ def test_still_holds_shows_what_changed_and_names_the_person(shop, api, page):
         "-    return invoice.total * -1\n",
         "+    return invoice.total * -2\n",
     ]
+    shop.write("shop/billing.py", (shop.root / "shop/billing.py").read_text().replace("-2", "-3"))
+    page.click("#confirm-1")
+    page.find("#announcement", "changed again")
+    page.find(".diff", "-3")
     page.click("#confirm-1")
     page.find("#announcement", "holds for the code as it is now")
     page.find("#note-1 .history", "said to still hold by a person")
