@@ -2,7 +2,7 @@
 
 import secrets
 
-from ...memory.delivery import Channel, Deliverer, DeliverySettings, Event
+from ...memory.delivery import Channel, Deliverer, DeliverySettings, Event, tasks_notice
 from ...memory.notes import EventName
 from ..delivery import deliver, deliverer, make_event
 from ..errors import ArgumentError
@@ -100,11 +100,19 @@ def trigger_test(arguments: TriggerTestArguments, call: Call) -> TriggerTestRepl
     if not event.names:
         raise ArgumentError("events", "name an event, a file, a command or a prompt")
     delivery, quiet = deliverer(call).explain(event)
-    return TriggerTestReply(
+    reply = TriggerTestReply(
         text=delivery.text,
         delivered=[TriggerVerdict(each.note.id, each.note.shown_title, each.why) for each in delivery.notes],
         quiet=[TriggerVerdict(note.id, note.shown_title, reason) for note, reason in quiet],
     )
+    is_new_conversation = event.names == {"session-start"} and not arguments.session_id
+    if is_new_conversation and (notice := tasks_notice(call.notes, call.session_ids, delivery)):
+        reasons = {subject.note_id: subject.why for subject in notice.subjects}
+        named = [each for each in reply.quiet if each.note_id in reasons]
+        reply.text = "\n\n".join(filter(None, [reply.text, notice.forms[0]]))
+        reply.delivered += [TriggerVerdict(each.note_id, each.title, reasons[each.note_id]) for each in named]
+        reply.quiet = [each for each in reply.quiet if each not in named]
+    return reply
 
 
 def trigger_reset(arguments: SessionArguments, call: Call) -> ResetReply:

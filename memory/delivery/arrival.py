@@ -34,6 +34,10 @@ def describe_arrival(note: Note, branch: str) -> Arrival:
     """When an active note arrives. `branch` is the one that is checked out."""
     now = time.time()
     occasions = [describe_trigger(trigger, now) for trigger in triggers_of(note)]
+    is_expired = bool(note.triggers) and all(_has_expired(trigger, now) for trigger in note.triggers)
+    comes_at_start = any(trigger.event == "session-start" for trigger in triggers_of(note))
+    if note.kind == "task" and not (comes_at_start or is_expired):
+        occasions.append("at the start of a session, among the open tasks")
     if follows_files(note):
         if files := list(dict.fromkeys(anchor.path for anchor in note.anchors)):
             more = ", or another of its files," if len(files) > _NAMED_FILES else ""
@@ -53,7 +57,7 @@ def describe_arrival(note: Note, branch: str) -> Arrival:
         "path-subtree": "only while a file under its anchor's folder is touched",
     }
     obstacle = ""
-    if note.triggers and all(_has_expired(trigger, now) for trigger in note.triggers):
+    if is_expired:
         obstacle = "expired"
     elif note.scope == "branch" and note.branch != branch:
         obstacle = "other branch"

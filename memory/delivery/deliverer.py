@@ -13,14 +13,13 @@ from ...pipeline.errors import VectrError
 from ..anchors import Inspection
 from ..notes import Note, Notes, NoteText
 from ..store import Transaction
-from .arrival import describe_arrival
 from .ledger import Cooldowns, Ledger, load_cooldowns, load_ledger, save_ledger, start_cooldowns
 from .notices import Notice
 from .offer import Offer, select_offer
 from .render import Delivery, NoteForms, render_note
 from .select import BUDGET_USED_UP, Channel, Selector, chars_needed
 from .timeline import TimelineEntry, add_to_timeline, extend_timeline, read_timeline
-from .triggers import Event, TriggeredNote, TriggerEvaluator, TriggerMatch
+from .triggers import Event, TriggeredNote, TriggerEvaluator, triggers_of
 
 if TYPE_CHECKING:
     from ...pipeline.search import Suspect
@@ -127,11 +126,13 @@ class Deliverer:
 
     def preview(self, note: Note) -> Delivery:
         """What an agent would be shown if only this note arrived. It need not be saved, and nothing is recorded."""
-        occasions = describe_arrival(note, self._notes.checkout.repository.branch).occasions
-        triggered = [TriggeredNote(note, [TriggerMatch("preview", why, brief=why)]) for why in occasions[:1]]
-        selector = Selector(Event(), Channel("preview"), Ledger(), Cooldowns({}))
-        renderer = _Renderer(triggered, NoteText(Inspection(self._notes.checkout)))
-        return selector.select(triggered, renderer.forms_for(selector))
+        note_text = NoteText(Inspection(self._notes.checkout))
+        event = Event({each.event for each in triggers_of(note)[:1] if each.event})
+        triggered = [
+            TriggeredNote(note, [TriggerEvaluator(self._notes, event, note_text.inspection).usual_match(note)])
+        ]
+        selector = Selector(event, Channel("preview"), Ledger(), Cooldowns({}))
+        return selector.select(triggered, _Renderer(triggered, note_text).forms_for(selector))
 
     def timeline(self, note_id: int | None) -> list[TimelineEntry]:
         """The latest deliveries to any session, newest first. An entry that kept no title has today's."""

@@ -139,6 +139,14 @@ class TriggerEvaluator:
         limit = DeliverySettings.related_limit()
         return triggered + [TriggeredNote(note, [RELATED_TO_PROMPT]) for note in related[:limit]]
 
+    def usual_match(self, note: Note) -> TriggerMatch:
+        """The first reason for which a note can arrive, whether or not it holds now."""
+        if triggers := triggers_of(note):
+            return self._describe(triggers[0])
+        if follows_files(note) and note.anchors:
+            return _anchor_match(note.anchors[0].name)
+        return RELATED_TO_PROMPT
+
     def why_quiet(self, note: Note) -> str:
         """Why a note does not apply to the event."""
         if note.state != "active":
@@ -233,7 +241,7 @@ class TriggerEvaluator:
     def _file_matches(self, note: Note) -> list[TriggerMatch]:
         """The touched files that the note is anchored to or, failing that, that its text names."""
         anchored = [
-            TriggerMatch(anchor.name, f"it is anchored to path {anchor.name}", f"path {anchor.name}")
+            _anchor_match(anchor.name)
             for anchor in note.declared_anchors
             for matcher in self._anchor_matchers.values()
             if matcher.matches(anchor)
@@ -281,6 +289,10 @@ class TriggerEvaluator:
             folder = path if is_folder else posixpath.dirname(path)
             prefixes.append(f"{folder}/" if folder else "")
         return tuple(prefixes)
+
+
+def _anchor_match(name: str) -> TriggerMatch:
+    return TriggerMatch(name, f"it is anchored to path {name}", f"path {name}")
 
 
 def triggers_of(note: Note) -> Sequence[Trigger]:

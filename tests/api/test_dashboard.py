@@ -113,10 +113,21 @@ def test_a_person_adds_a_note_that_arrives_as_previewed(notes):
     note = notes.call("notes/add", **fields)["note_id"]
     assert shown_note(notes, note)["provenance"] == "human"
     assert shown_note(notes, note)["arrival"] == preview["arrival"]
-    assert notes.reading("shop/billing.py") == [note]
+    reading = {"tool_name": "Read", "tool_input": {"file_path": "shop/billing.py"}}
+    assert notes.injected("pre-tool-use", **reading) == preview["text"].replace("[0]", f"[{note}]")
     assert "already" in notes.refused("notes/add", **fields)
     assert "some text" in notes.refused("notes/add", title="Empty")
     assert "does not exist" in notes.call("notes/preview", note_id=note, anchors=["gone.py"])["warnings"][0]
+
+
+def test_previews_are_what_a_new_session_gets(notes):
+    rule = notes.call("notes/add", content="Write tests.", kind="directive")["note_id"]
+    assert notes.call("notes/preview", note_id=rule)["text"] == notes.injected("session-start", "first")
+    task = notes.remember("Port the till.", kind="task")
+    assert "among the open tasks" in shown_note(notes, task)["arrival"]["occasions"][0]
+    preview = notes.call("trigger/test", events=["session-start"])
+    assert ([each["note_id"] for each in preview["delivered"]], preview["quiet"]) == ([rule, task], [])
+    assert preview["text"] == notes.injected("session-start", "second")
 
 
 @pytest.mark.parametrize("route", ["remember", "notes/add", "notes/edit"])

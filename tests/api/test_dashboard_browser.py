@@ -6,7 +6,7 @@ from support.processes import Daemon, eventually
 pytestmark = pytest.mark.full
 
 MARKUP = "<b id=injected>Refunds</b> are negative."
-ESCAPE = "\ue00c"
+ENTER, ESCAPE = "\ue007", "\ue00c"
 ORDERS = """\
 from shop.billing import refund_invoice
 
@@ -198,7 +198,7 @@ def test_paths_and_a_language_narrow_a_search(shop, api, page):
     for name in ("a.py", "b.md", "c.js", "d.txt", "skip.py"):
         shop.write(f"menu/{name}", "oolong\n")
     api.sync()
-    page.open("search", q="oolong", exact="true").find("#path").send_keys("*.{py,md}, *.js, !skip.py\n")
+    page.open("search", q="oolong", exact="true").find("#path").send_keys("*.{py,md}, *.js, !skip.py", ENTER)
     eventually(lambda: page.texts(".matches h2 code") == ["menu/a.py", "menu/b.md", "menu/c.js"])
     page.choose("#language", "markdown")
     eventually(lambda: page.texts(".matches h2 code") == ["menu/b.md"])
@@ -256,7 +256,7 @@ def test_namesakes_are_told_apart(page):
     assert page.texts(".side .name") == ["cancel", "refund_invoice"]
     page.find(".places", "Gift.invoke")
 
-    page.find(".side .node", "cancel").send_keys("\n")
+    page.find(".side .node", "cancel").send_keys(ENTER)
     page.find(".centre", "cancel")
     assert page.texts(".side .name") == ["Order.invoke"]
     page.click(".centre")
@@ -342,14 +342,14 @@ def test_a_person_adds_a_first_note_and_sees_it_arrive(api, page):
     page.click("a", "Preview deliveries")
     page.find("section", "Would stay quiet")
     page.choose("#moment", "command")
-    page.find("#subject:not([hidden])").send_keys("git push origin\n")
+    page.find("#subject:not([hidden])").send_keys("git push origin", ENTER)
     page.find(".delivered", "Never push on a Friday.")
     assert api.running("git push") == [1]
 
 
 def test_a_person_pins_promotes_unanchors_and_erases(api, page):
     api.remember("Teapots go by post.", provenance="auto", anchors=["shop/auth.py", "README.md"])
-    page.open("memory").find("#pin-1").send_keys("\n")
+    page.open("memory").find("#pin-1").send_keys(ENTER)
     page.find("#pin-1:focus", "Unpin")
     page.settle().click("#promote-1")
     page.confirm("Promote")
@@ -440,6 +440,7 @@ def test_filters_add_up(api, page):
     page.click("#note-1 .tag", "tax")
     page.find("#count", "1 note")
     page.click("#note-1 .tag", "money")
+    page.find("a.badge", "money")
     page.click("a.badge", "tax")
     page.find("#count", "2 notes")
     assert page.driver.current_url.endswith("#memory?text=tea&kind=gotcha&tag=money")
