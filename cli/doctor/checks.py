@@ -15,7 +15,7 @@ from .editors import check_editors, check_hooks
 from .examination import Examination, Finding, failure, ok, warning
 from .machine import check_install, check_settings, check_space, check_watches
 from .startup import check_startup
-from .stores import check_index, check_memory, check_vector_search
+from .stores import check_index, check_memory, check_shared_notes, check_vector_search
 
 _Check = Callable[[Examination], Iterator[Finding]]
 
@@ -49,7 +49,7 @@ def _checks_for(exam: Examination) -> dict[str, _Check]:
     if exam.launch.mode != "memory-only":
         checks |= {"index": check_index, "vectors": check_vector_search, "watches": check_watches}
     if exam.launch.mode != "search-only":
-        checks["memory"] = check_memory
+        checks |= {"memory": check_memory, "shared": check_shared_notes}
     return checks | {"space": check_space, "editors": check_editors, "hooks": check_hooks, "startup": check_startup}
 
 

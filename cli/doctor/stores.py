@@ -1,14 +1,15 @@
-"""The checks on what is stored: the index against the disk, and the memory databases."""
+"""The checks on what is stored: the index against the disk, the memory databases, and the shared notes."""
 
 import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...memory import store
+from ...memory import anchors, sharing, store
 from ...memory.location import Repository, user_store
 from ...pipeline import system
 from ...pipeline.index import has_hnswlib
+from ...pipeline.text import counted
 from ...pipeline.workspace import GITIGNORE, VECTRIGNORE, Listing
 from .examination import (
     Examination,
@@ -31,6 +32,7 @@ _SETTLING_SECONDS = 2
 # Measured on one core, with the default model's 384 dimensions.
 _EXACT_SECONDS_PER_VECTOR = 0.12e-6
 _NOTICEABLE_SECONDS = 0.02
+_MOST_NAMED_PROBLEMS = 10
 
 
 def check_index(exam: Examination) -> Iterator[Finding]:
@@ -124,6 +126,23 @@ def check_memory(exam: Examination) -> Iterator[Finding]:
         )
     if (user_store() / store.FILE_NAME).exists():
         yield _check_store(user_store(), "Your own", ["vectr", "memory", "restore", "--user"])
+
+
+def check_shared_notes(exam: Examination) -> Iterator[Finding]:
+    """Whether each shared note's file loads, and git sees it."""
+    repository = Repository(exam.workspace.root)
+    notes, problems, ignored = sharing.examine_folder(anchors.Checkout(repository, exam.workspace))
+    for problem in problems[:_MOST_NAMED_PROBLEMS]:
+        file = repository.root / problem.path
+        is_editable = file.is_file() and file.resolve() == file
+        yield warning(str(problem), fix_by_editing(file) if is_editable else fix_by_moving_aside(file))
+    if more := problems[_MOST_NAMED_PROBLEMS:]:
+        yield warning(f"{len(more):,} more files have a problem.", "vectr memory check  # lists them all")
+    if ignored:
+        fix = system.command_line("git", "-C", repository.root, "add", "-f", "--", *ignored)
+        yield warning(f"Git ignores {first_few(ignored)}, so the team does not get that.", fix)
+    if notes and not (problems or ignored):
+        yield ok(f"Every file of {counted(len(notes), 'shared note')} loads.")
 
 
 def _check_store(folder: Path, whose: str, restore: list[str]) -> Finding:

@@ -8,3 +8,4 @@ from .inspection import (
     Inspection as Inspection,
     LocationMatcher as LocationMatcher,
 )
+from .lookup import bare_symbol as bare_symbol

@@ -6,19 +6,27 @@ import posixpath
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ...pipeline.errors import VectrError
+from ...pipeline.languages import language_of
+from ...pipeline.text import decode
 from ...pipeline.workspace import Git, GitError, Workspace
-from ..anchors import Anchor, Checkout, digest_of, paths_in
+from ..anchors import Anchor, Checkout, bare_symbol, digest_of, paths_in
 from ..location import SHARED_NOTES, Repository
 from .note_format import NoteFile, is_inside, is_secret
+
+if TYPE_CHECKING:
+    from ...pipeline.parsing import Definition
 
 _LARGEST_FILE_BYTES = 16 * 2**20
 _MOST_MENTIONS = 100
 _PATHS_AT_ONCE = 100
+# A bare symbol is looked for in the files that have its word, unless there are more.
+_MOST_SEARCHED_FILES = 200
 
 
 def with_any_line_ends(checkout: Checkout, anchor: Anchor) -> Anchor:
@@ -62,6 +70,11 @@ class Baselines:
         self._checkout = checkout
         self._git = Git(checkout.repository.root)
 
+    @staticmethod
+    def are_lacking(parsed: NoteFile) -> bool:
+        """Whether `complete` has anything to do for this file."""
+        return bool(_mentioned_paths(parsed)) or not all(anchor.checked for anchor in parsed.note.anchors)
+
     def complete(self, parsed: NoteFile) -> bool:
         """Fingerprint the code as it was in the commit that last changed the note's file.
 
@@ -70,20 +83,53 @@ class Baselines:
         """
         note = parsed.note
         assert note.shared
-        named = map(posixpath.normpath, paths_in(note.content)[:_MOST_MENTIONS] if parsed.infers_anchors else [])
-        mentioned = [path for path in named if is_inside(path) and not is_secret(path)]
-        unrecorded = [anchor.path for anchor in note.anchors if not anchor.checked]
-        if not (mentioned or unrecorded):
+        if not self.are_lacking(parsed):
             return False
+        mentioned = _mentioned_paths(parsed)
         if note.shared.path in self._committed:
             with contextlib.suppress(GitError, OSError, ValueError):
                 last = self._git.output("rev-list", "-1", "--timestamp", "HEAD", "--", f":(literal){note.shared.path}")
                 committed_at, commit = last.split()
+                anchors = self._resolved_anchors(parsed, commit)
+                unrecorded = [anchor.path for anchor in anchors if not anchor.checked]
                 with checkout_at(self._checkout, commit, [*unrecorded, *mentioned]) as past:
-                    note.anchors = _fingerprinted(past, note.anchors, mentioned, float(committed_at))
+                    note.anchors = _fingerprinted(past, anchors, mentioned, float(committed_at))
                 return False
-        note.anchors = _fingerprinted(self._checkout, note.anchors, mentioned, None)
+        note.anchors = _fingerprinted(self._checkout, self._resolved_anchors(parsed, None), mentioned, None)
         return True
+
+    def _resolved_anchors(self, parsed: NoteFile, commit: str | None) -> list[Anchor]:
+        """The note's anchors, with links followed and with each bare symbol's file. An ambiguous one gets a remark."""
+        anchors = []
+        for anchor in parsed.note.anchors:
+            try:
+                anchors.append(anchor if anchor.checked else self._resolved(anchor, commit))
+            except (VectrError, OSError) as error:
+                parsed.remark = str(error).rstrip(".")
+                anchors.append(anchor)
+        return list(dict.fromkeys(anchors))
+
+    def _resolved(self, anchor: Anchor, commit: str | None) -> Anchor:
+        checkout = self._checkout
+        absolute = checkout.absolute(anchor.path)
+        if os.path.lexists(absolute):
+            real = checkout.relative(os.path.realpath(absolute))
+            return replace(anchor, path=real) if real and is_inside(real) else anchor
+        name = bare_symbol(anchor.name)
+        if name is None:
+            return anchor
+        if checkout.repository.git_folder is None:
+            return checkout.parse_anchor(anchor.name)
+        # Git finds the few files to parse, in the same commit for every clone.
+        where = [commit, "--"] if commit else ["--untracked", "--"]
+        found = self._git.lookup("grep", "-lzwIF", "-e", name.rpartition(".")[2], *where) or ""
+        paths = [path.removeprefix(f"{commit}:") for path in found.split("\0")]
+        paths = [path for path in paths if language_of(path, "").is_parsed and not path.startswith(f"{SHARED_NOTES}/")]
+        if len(paths) > _MOST_SEARCHED_FILES:
+            raise VectrError(f"{name} is in too many files to look for. Name its file, as in path::{name}.")
+        with checkout_at(checkout, commit, paths) as searched:
+            resolved = searched.parse_anchor(anchor.name)
+        return resolved if resolved.path in paths else anchor
 
     @cached_property
     def _committed(self) -> set[str]:
@@ -100,6 +146,12 @@ class Baselines:
         return set(committed) - changed
 
 
+def _mentioned_paths(parsed: NoteFile) -> list[str]:
+    """The paths in the note's text that are still to be made anchors."""
+    named = paths_in(parsed.note.content)[:_MOST_MENTIONS] if parsed.infers_anchors else []
+    return [path for path in map(posixpath.normpath, named) if is_inside(path) and not is_secret(path)]
+
+
 def _fingerprinted(checkout: Checkout, anchors: list[Anchor], mentioned: list[str], at: float | None) -> list[Anchor]:
     def taken(anchor: Anchor) -> Anchor:
         with contextlib.suppress(VectrError):  # An ambiguous symbol is shown as one that did not exist.
@@ -112,28 +164,54 @@ def _fingerprinted(checkout: Checkout, anchors: list[Anchor], mentioned: list[st
 
 
 @contextlib.contextmanager
-def checkout_at(checkout: Checkout, commit: str, paths: Iterable[str]) -> Iterator[Checkout]:
-    """A temporary checkout that has only these files and folders, as a commit had them. Raises GitError."""
+def checkout_at(checkout: Checkout, commit: str | None, paths: Iterable[str]) -> Iterator[Checkout]:
+    """A temporary checkout that has only these files and folders, as a commit had them. Raises GitError.
+
+    With no commit they are as they are now. So is a link, a huge file, and a file in a submodule.
+    """
     git = Git(checkout.repository.root)
-    wanted = sorted({path for path in paths if is_inside(path)})
-    entries = []
-    for start in range(0, len(wanted), _PATHS_AT_ONCE):
-        pathspecs = [f":(literal){path}" for path in wanted[start : start + _PATHS_AT_ONCE]]
-        entries += git.output("ls-tree", "-ltz", commit, "--", *pathspecs).split("\0")
+    # A commit's tree can hold any name at all.
+    wanted = {path for path in paths if is_inside(path) and ".git" not in path.lower().split("/")}
+    as_now = {path for path in wanted if commit is None or _is_in_submodule(checkout, path)}
+    folders = []
+    blobs = {}
+    for path, mode, blob, size in _tree_entries(git, commit, sorted(wanted - as_now)) if commit else ():
+        if not size.isdigit():
+            folders.append(path)
+        elif mode.startswith("100") and int(size) <= _LARGEST_FILE_BYTES:
+            blobs[path] = blob
+        else:
+            as_now.add(path)
+
+    def known_definitions(absolute: str, text: str) -> "list[Definition] | None":
+        """A file that has not changed is parsed once for all notes, or not at all if the index has it."""
+        content = checkout.content(checkout.absolute(past.relative(absolute) or ""))
+        return checkout.definitions(content) if content and decode(content.data()) == text else None
+
     with tempfile.TemporaryDirectory(prefix="vectr-commit-") as name:
         root = Path(name).resolve()
-        past = Checkout(Repository(root, is_standalone=True), Workspace([root]))
-        for entry in entries:
-            described, _, path = entry.partition("\t")
-            # A commit's tree can hold any name at all.
-            if path not in wanted or ".git" in path.lower().split("/"):
-                continue
-            mode, kind, blob, size = described.split()
-            if kind != "blob":
-                (root / path).mkdir(parents=True, exist_ok=True)
-            elif mode.startswith("100") and size.isdigit() and int(size) <= _LARGEST_FILE_BYTES:
-                past.files.write(root / path, os.fsencode(git.output("cat-file", "blob", blob)))
-            else:  # A link or a huge file is taken to have been what it is now.
-                with contextlib.suppress(OSError):
-                    past.files.write(root / path, checkout.files.read(checkout.absolute(path), _LARGEST_FILE_BYTES))
+        past = Checkout(Repository(root, is_standalone=True), Workspace([root]), known_definitions)
+        for path in [*folders, *(each for each in as_now if os.path.isdir(checkout.absolute(each)))]:
+            (root / path).mkdir(parents=True, exist_ok=True)
+        for path, blob in blobs.items():
+            past.files.write(root / path, os.fsencode(git.output("cat-file", "blob", blob)))
+        for path in as_now:
+            with contextlib.suppress(OSError):
+                past.files.write(root / path, checkout.files.read(checkout.absolute(path), _LARGEST_FILE_BYTES))
         yield past
+
+
+def _tree_entries(git: Git, commit: str, paths: list[str]) -> Iterator[tuple[str, str, str, str]]:
+    """The path, mode, hash and size of those of the paths that the commit has. A folder's size is `-`."""
+    for start in range(0, len(paths), _PATHS_AT_ONCE):
+        batch = paths[start : start + _PATHS_AT_ONCE]
+        for entry in git.output("ls-tree", "-ltz", commit, "--", *(f":(literal){path}" for path in batch)).split("\0"):
+            described, _, path = entry.partition("\t")
+            if path in batch:
+                mode, _, blob, size = described.split()
+                yield path, mode, blob, size
+
+
+def _is_in_submodule(checkout: Checkout, path: str) -> bool:
+    folders = PurePosixPath(path).parents[:-1]
+    return any(os.path.lexists(checkout.absolute(f"{folder}/.git")) for folder in folders)

@@ -1,7 +1,8 @@
 """The store's copies of a checkout's shared notes, and how they follow the files."""
 
 import os
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -9,14 +10,22 @@ from msgspec.structs import replace
 from ...pipeline.state import short_hash
 from ...pipeline.workspace import current_signature
 from ..anchors import Checkout
+from ..location import SHARED_NOTES
 from ..notes import CHECKOUTS, NOTES, SHARED, TIMELINE, Note, NoteTransaction
-from ..store import EVERYTHING, Item, Transaction, label_is
+from ..store import EVERYTHING, Item, Transaction, label_is, seconds_left
 from .baselines import Baselines
 from .folder import FolderListing, NotesFolder, Problem, repeated_identities
 from .note_format import NoteFile, portable_reason
 
 # The id that each identity has in this store. It outlives the note's file and a wipe, so that ids stay the same.
 _IDENTITIES = "identities"
+# A caller keeps this much of its time for its own work. Files that it has no time for are postponed.
+RESERVED_SECONDS = 0.6
+# Even in a hurry, so many files are read, and so many of them get the fingerprints that they lack.
+_FEWEST_READ = 50
+_FEWEST_FINGERPRINTED = 3
+
+_T = TypeVar("_T")
 
 
 class ReadResult(msgspec.Struct, array_like=True, frozen=True):
@@ -47,6 +56,8 @@ class CatchUp:
         self._listing = listing
         self._baselines = Baselines(checkout)
         self._readings: dict[str, _Reading] = {}
+        # The files that `read_ahead` had no time for. Their copies stay as they are.
+        self.postponed: set[str] = set()
         git_folder = checkout.repository.git_folder
         commit_marks = [git_folder / "index", git_folder / "logs" / "HEAD"] if git_folder else []
         self._git_state = repr([current_signature(str(path)) for path in commit_marks])
@@ -63,10 +74,31 @@ class CatchUp:
         return records.keys() != self._listing.signatures.keys() or bool(self._changed(records))
 
     def read_ahead(self, records: dict[str, ReadResult] | None) -> None:
-        """Read the files that have changed. That may run git and parse code, so do it before taking the write lock."""
+        """Read the files that have changed. That may run git and parse code, so do it before taking the write lock.
+
+        An edited file is always read, since it may revoke its note. The others are read while there is time.
+        """
         self._list_again()
-        for path in self._changed(records or {}):
-            self._read(path)
+        self.postponed = set()
+        records = records or {}
+        may_wait = []
+        for path in self._changed(records):
+            if path in records and records[path].signature != self._listing.signatures[path]:
+                self._read(path)
+            else:
+                may_wait.append(path)
+
+        lacking = []
+        for path in _while_there_is_time(may_wait, _FEWEST_READ):
+            reading = self._parse(path)
+            if reading.parsed and Baselines.are_lacking(reading.parsed):
+                # Directives come first, since a session is given them only at its start.
+                lacking.insert(0 if reading.parsed.note.kind == "directive" else len(lacking), (path, reading))
+            else:
+                self._readings[path] = reading
+        for path, reading in _while_there_is_time(lacking, _FEWEST_FINGERPRINTED):
+            self._readings[path] = self._completed(reading)
+        self.postponed = set(may_wait) - self._readings.keys()
 
     def apply(self, stored: Transaction) -> None:
         """Make the copies match the files. Call it under the write lock."""
@@ -76,7 +108,7 @@ class CatchUp:
         transaction = NoteTransaction(stored, self.key)
         before = self.records(stored) or {}
         records = {path: before[path] for path in self._listing.signatures if path in before}
-        records |= {path: self._read(path).record for path in self._changed(before)}
+        records |= {path: self._read(path).record for path in self._changed(before) if path not in self.postponed}
         was_loaded = _loaded(before)
         loaded = _loaded(records)
         due = [self._read(path) for path in loaded if path not in was_loaded or records[path] != before[path]]
@@ -91,14 +123,21 @@ class CatchUp:
         identities = stored.collection(_IDENTITIES).with_keys(short_hash(records[path].identity) for path in loaded)
         kept = {item.details for item in identities}
         copies = transaction.items.labelled("shared")
-        transaction.items.delete(item_id for note_id, item_id, _ in copies if note_id not in kept)
+        for item in transaction.items.load(item_id for note_id, item_id, _ in copies if note_id not in kept):
+            shared = Note.of(item).shared
+            if not (shared and shared.path in self.postponed):  # A note that was shared just now has no record yet.
+                transaction.items.delete([item.id])
         details = msgspec.to_builtins(records)
         stored.collection(CHECKOUTS).put(Item(self.key, str(self._checkout.repository.root), details=details))
         _drop_checkouts_that_are_gone(stored)
 
     def problems(self, stored: Transaction) -> list[Problem]:
         """What is wrong with the folder's files, as far as they have been read."""
-        return _problems(self._listing, self.records(stored) or {})
+        records = self.records(stored) or {}
+        problems = _problems(self._listing, records)
+        if unread := len(self._listing.signatures.keys() - records.keys()):
+            problems.insert(0, Problem(SHARED_NOTES, f"{unread:,} of its files are still being read", is_remark=True))
+        return problems
 
     def read_all(self) -> tuple[list[Note], list[Problem]]:
         """The notes of all files, without ids, and what is wrong. It needs no store."""
@@ -122,18 +161,32 @@ class CatchUp:
 
     def _read(self, path: str) -> _Reading:
         if path not in self._readings:
-            signature = self._listing.signatures[path]
-            try:
-                parsed = NotesFolder(self._checkout.repository.root).read(path)
-            except ValueError as error:
-                self._readings[path] = _Reading(ReadResult(signature, cause=str(error)))
-            else:
-                assert parsed.note.shared
-                recorded = frozenset(anchor.name for anchor in parsed.note.anchors if anchor.checked)
-                git_state = self._git_state if self._baselines.complete(parsed) else ""
-                record = ReadResult(signature, parsed.note.shared.identity, parsed.remark, git_state)
-                self._readings[path] = _Reading(record, parsed, recorded)
+            self._readings[path] = self._completed(self._parse(path))
         return self._readings[path]
+
+    def _parse(self, path: str) -> _Reading:
+        signature = self._listing.signatures[path]
+        try:
+            parsed = NotesFolder(self._checkout.repository.root).read(path)
+        except ValueError as error:
+            return _Reading(ReadResult(signature, cause=str(error)))
+        assert parsed.note.shared
+        recorded = frozenset(anchor.name for anchor in parsed.note.anchors if anchor.checked)
+        return _Reading(ReadResult(signature, parsed.note.shared.identity, parsed.remark), parsed, recorded)
+
+    def _completed(self, reading: _Reading) -> _Reading:
+        """The reading, with the fingerprints that its file lacks."""
+        if reading.parsed is None:
+            return reading
+        git_state = self._git_state if self._baselines.complete(reading.parsed) else ""
+        return reading._replace(record=replace(reading.record, cause=reading.parsed.remark, git_state=git_state))
+
+
+def _while_there_is_time(items: list[_T], at_least: int) -> Iterator[_T]:
+    for number, item in enumerate(items):
+        if number >= at_least and seconds_left() < RESERVED_SECONDS:
+            return
+        yield item
 
 
 def checkout_key(checkout: Checkout) -> str:

@@ -11,6 +11,7 @@ import msgspec
 from ...pipeline.errors import VectrError
 from ...pipeline.workspace import Skip, skip_by_name
 from ..anchors import Anchor, Fingerprint, digest_of, paths_in
+from ..location import SHARED_NOTES
 from ..notes import (
     KINDS,
     LARGEST_CONTENT_BYTES,
@@ -82,7 +83,7 @@ def parse_note(path: str, text: str) -> NoteFile:
     _check_format(_line(fields, "format") or str(FORMAT))
 
     kind = _choice(fields, "kind", get_args(Kind), "finding")
-    identity = _line(fields, "id") or posixpath.splitext(posixpath.basename(path))[0]
+    identity = _line(fields, "id") or posixpath.splitext(path.removeprefix(f"{SHARED_NOTES}/"))[0]
     is_by_agent = _line(fields, "written_by").lower() == "agent"
     note = Note(
         tidy(document.body),
@@ -203,6 +204,8 @@ def _anchors(fields: dict[str, Any], content: str) -> tuple[list[Anchor], bool]:
         anchor if text in current else Anchor(anchor.path, anchor.symbol, anchor.origin) for anchor, text in entries
     ]
     declared = {anchor.name: anchor for anchor in known if anchor.origin == "declared"}
+    if isinstance(fields.get("anchors"), str):  # As with tags, commas may stand for a list.
+        fields = fields | {"anchors": fields["anchors"].split(",")}
     listed = dict.fromkeys(map(_anchor_named, _lines(fields, "anchors", MOST_ANCHORS)))
     anchors = [declared.get(anchor.name, anchor) for anchor in listed]
     still_applies = {"declared": False, "trigger": "triggers" in fields, "mentioned": not is_rewritten}

@@ -13,9 +13,9 @@ from ..anchors import Checkout
 from ..location import SHARED_NOTES
 from ..memory import Memory
 from ..notes import SHARED, Actor, Note, Notes, NoteTransaction, SharedFile, authorize
-from ..store import StoreError, seconds_left
+from ..store import StoreError, seconds_left, waiting_at_most
 from .baselines import ignored_paths, portable_anchors
-from .copies import CatchUp, original_of
+from .copies import RESERVED_SECONDS, CatchUp, original_of
 from .folder import FolderListing, NotesFolder, Problem, SharingError
 from .ignore_rules import show_to_git
 from .note_format import default_scope, fields_of, tidy
@@ -25,6 +25,8 @@ from .transaction import SharingTransaction, checked_text
 _FEW_FILES = 200
 _REUSE_MULTIPLE = 50
 _LONGEST_REUSE_SECONDS = 2
+# Postponed files are read in the background, in rounds of this length. A caller with less time waits for none.
+_ROUND_SECONDS = 2
 
 
 @dataclass
@@ -49,6 +51,7 @@ class CheckoutNotes(Notes):
         # The last listing, and until when it may be used again.
         self._listing = FolderListing(), 0.0
         self._catching_up = threading.Lock()
+        self._background: threading.Thread | None = None
 
     def share(self, note_ids: list[int], actor: Actor, is_author: bool = False) -> SharingOutcome:
         """Move private notes into files: all of them, or none. `is_author` says that this very call wrote them."""
@@ -144,7 +147,7 @@ class CheckoutNotes(Notes):
     def problems(self) -> list[Problem]:
         """What is wrong with the checkout's shared files."""
         catch_up = CatchUp(self.checkout, self._recent_listing())
-        if failure := self._catch_up(catch_up):
+        if failure := self._catch_up_for_reading(catch_up):
             return [Problem(SHARED_NOTES, f"its files have changed, and {failure}")]
         with self.memory.store.reading() as stored:
             return catch_up.problems(stored)
@@ -152,7 +155,7 @@ class CheckoutNotes(Notes):
     @contextlib.contextmanager
     def reading(self) -> Iterator[NoteTransaction]:
         # Copies that are behind their files may be revoked or gone, so they are not shown.
-        failure = self._catch_up(CatchUp(self.checkout, self._recent_listing()))
+        failure = self._catch_up_for_reading(CatchUp(self.checkout, self._recent_listing()))
         with self.memory.store.reading() as stored:
             yield SharingTransaction(stored, self.checkout, hides_shared=bool(failure))
 
@@ -180,6 +183,24 @@ class CheckoutNotes(Notes):
                 self._listing = listing, started + min(_REUSE_MULTIPLE * took, _LONGEST_REUSE_SECONDS)
         return listing
 
+    def _catch_up_for_reading(self, catch_up: CatchUp) -> str | None:
+        """As `_catch_up`. What a caller in a hurry cannot read is left to a thread, so that no hook is held up."""
+        if self._background and self._background.is_alive() and seconds_left() < _ROUND_SECONDS:
+            return None
+        failure = self._catch_up(catch_up)
+        if catch_up.postponed and not failure:
+            self._background = threading.Thread(target=self._read_postponed, name="shared-notes", daemon=True)
+            self._background.start()
+        return failure
+
+    def _read_postponed(self) -> None:
+        with contextlib.suppress(VectrError, OSError):  # The next caller meets the same error, and reports it.
+            while True:
+                catch_up = CatchUp(self.checkout, self._folder.listing())
+                with waiting_at_most(_ROUND_SECONDS):
+                    if self._catch_up(catch_up) or not catch_up.postponed:
+                        return
+
     def _catch_up(self, catch_up: CatchUp) -> str | None:
         """Bring the copies up to date. Returns the reason if they stay behind."""
         store = self.memory.store
@@ -188,7 +209,7 @@ class CheckoutNotes(Notes):
                 return None
         self._listing = FolderListing(), 0.0
         # One thread reads the files, and the others find its work done.
-        if not self._catching_up.acquire(timeout=max(0, seconds_left())):
+        if not self._catching_up.acquire(timeout=max(0, seconds_left() - RESERVED_SECONDS / 2)):
             return "they are still being read"
         try:
             with store.reading() as stored:

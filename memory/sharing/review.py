@@ -41,13 +41,29 @@ class Review:
         return bool(self.stale) or not all(problem.is_remark for problem in self.problems)
 
 
+class FolderReport(NamedTuple):
+    """The state of a checkout's shared files, without regard to their code."""
+
+    notes: list[Note]
+    problems: list[Problem]
+    # The files that do not travel, since git ignores them.
+    ignored: list[str]
+
+
+def examine_folder(checkout: Checkout) -> FolderReport:
+    """Read every shared file, and change nothing."""
+    notes, problems = CatchUp(checkout, NotesFolder(checkout.repository.root).listing()).read_all()
+    paths = [note.shared.path for note in notes if note.shared]
+    return FolderReport(notes, problems, sorted(ignored_paths(checkout, paths)))
+
+
 def review(checkout: Checkout, base: str | None) -> Review:
     """Find the active shared notes that are stale. With a `base`, only those that the work since it made so count."""
     root = checkout.repository.root
     fork = None if base is None else _fork_point(checkout, base)
-    notes, problems = CatchUp(checkout, NotesFolder(root).listing()).read_all()
-    for path in sorted(ignored_paths(checkout, (note.shared.path for note in notes if note.shared))):
-        problems.append(Problem(path, "git ignores it; `vectr share` with its note's id mends that", is_remark=True))
+    notes, problems, ignored = examine_folder(checkout)
+    for path in ignored:
+        problems.append(Problem(path, "git ignores it; `vectr share` with its note's id repairs that", is_remark=True))
     active = [note for note in notes if note.state == "active"]
     inspection = Inspection(checkout)
     stale = [StaleSharedNote(note, changes) for note in active if (changes := inspection.stale(note.anchors))]

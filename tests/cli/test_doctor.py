@@ -271,3 +271,16 @@ def test_a_checkout_in_team_mode(shop, tmp_path):
     assert "does not have it" in command(checkout, "why", "mine.py", code=1)
     daemon.stop()
     assert "does not answer" in problems(checkout, code=1)["team"]["message"]
+
+
+def test_it_names_shared_notes_that_do_not_load_or_travel(shop):
+    shop.commit()
+    shop.write(".vectr/notes/bad.md", "---\nkind: rule\n---\nText.")
+    assert ".vectr/notes/bad.md is not loaded: kind is 'rule'" in problems(shop.root)["shared"]["message"]
+
+    shop.write(".vectr/notes/bad.md", "---\nkind: directive\n---\nText.")
+    shop.write(".gitignore", ".vectr/\n")
+    finding = problems(shop.root)["shared"]
+    assert "Git ignores .vectr/notes/bad.md" in finding["message"]
+    apply_fix(shop.root, finding)
+    assert "shared" not in problems(shop.root)

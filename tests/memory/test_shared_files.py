@@ -193,3 +193,9 @@ def test_any_text_survives_the_file(ada, tmp_path, word):
     note = ada.clone(tmp_path / "bob").notes()[content]
     assert (note["title"], note["tags"], note["triggers"]) == (word, [word], [{"command": word, "cooldown": 90}])
     assert re.fullmatch(r"[a-z0-9-]+\.md", file.name)
+
+
+def test_files_of_one_name_in_two_subfolders_are_two_notes(ada):
+    ada.by_hand("api/setup.md", "---\nsuperseded_by: web/setup\n---\nAPI.")
+    ada.by_hand("web/setup.md", "---\nkind: directive\n---\nWeb.")
+    assert {text: note["state"] for text, note in ada.notes().items()} == {"API.": "superseded", "Web.": "active"}

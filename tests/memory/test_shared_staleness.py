@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 from support.notes import command
+from support.processes import eventually
+from support.repo import Repo
+from vectr.memory.store import waiting_at_most
 
 
 def change(member, old, new):
@@ -148,3 +151,54 @@ def test_check_does_not_blame_a_branch_for_what_its_base_did_since(ada):
 @pytest.mark.parametrize("base", ["nowhere", "--output=x", ""])
 def test_a_check_that_cannot_be_made_has_its_own_exit_code(ada, base):
     assert "Git knows no commit" in command(ada.root, "memory", "check", f"--base={base}", code=2)
+
+
+def anchors_of(member, text):
+    with member.api.service.notes().reading() as transaction:
+        return [anchor.name for anchor in transaction.with_text(text)[0].anchors]
+
+
+def test_a_hand_written_anchor_may_be_a_bare_symbol_that_was_unique_when_it_was_committed(ada, tmp_path):
+    ada.write("a.py", "def twice():\n    pass\n")
+    ada.write("b.py", "def twice():\n    pass\n")
+    ada.by_hand("bare.md", "---\nanchors: total(), a.py\n---\nBare.")
+    ada.by_hand("twice.md", "---\nanchors: twice\n---\nTwice.")
+    assert anchors_of(ada, "Bare.") == ["billing.py::total", "a.py"]
+    assert "twice is ambiguous. Name one of: a.py::twice, b.py::twice" in ada.warnings()
+    ada.commit()
+    ada.write("other.py", "def total():\n    pass\n")
+    change(ada, "sum", "max")
+    ada.commit()
+    assert stale(ada)["Bare."] == stale(ada.clone(tmp_path / "bob"))["Bare."] == ["billing.py::total changed"]
+
+
+def test_a_hand_written_anchor_may_lie_behind_a_link_or_in_a_submodule(ada, tmp_path):
+    library = Repo(ada.root / "library")
+    library.write("helper.py", "x = 1\n")
+    library.commit()
+    ada.write("src/cart.py", "y = 1\n")
+    (ada.root / "code").symlink_to("src")
+    ada.by_hand("far.md", "---\nanchors: [code/cart.py, library/helper.py]\n---\nFar.")
+    ada.commit()
+    assert stale(ada) == {}
+    ada.write("src/cart.py", "y = 2\n")
+    assert stale(ada) == {"Far.": ["src/cart.py changed"]}
+
+
+def test_a_caller_in_a_hurry_gets_the_directives_and_the_rest_is_read_behind_it(ada):
+    for number in range(20):
+        ada.by_hand(f"{number}.md", f"---\nanchors: billing.py\n---\nNote {number}.")
+    ada.by_hand("rule.md", "---\nkind: directive\n---\nTest billing.py first.")
+    ada.commit()
+    notes = ada.api.service.notes()
+
+    def loaded():
+        with waiting_at_most(0.5), notes.reading() as transaction:
+            return [note.content for note in transaction.find()]
+
+    first = loaded()
+    assert "Test billing.py first." in first
+    assert len(first) < 10
+    eventually(lambda: len(loaded()) == 21)
+    assert stale(ada) == {}
+    assert "still being read" not in ada.warnings()
