@@ -25,7 +25,7 @@ def tasks_notice(notes: Notes, sessions: Sequence[str], delivered: Delivery) -> 
     inspection = Inspection(notes.checkout)
     parts = [_named(task, inspection) for task in named]
     if len(others) < len(tasks):
-        parts.insert(0, f"{len(tasks) - len(others)} above")
+        parts.insert(0, f"{len(tasks) - len(others)} shown above")
     if len(others) > len(named):
         parts.append(f"{len(others) - len(named)} more")
     resume = tool_or_command("vectr_resume", "vectr resume")

@@ -186,9 +186,20 @@ def _changes_to_command(failure: Episode, success: Episode) -> dict[str, list]:
         "verb": (failure.verb, success.verb),
         "flag": (sorted(failure.flags), sorted(success.flags)),
         "arg": (failure.args, success.args),
+        "runner": (_runner(failure), _runner(success)),
         "env": (_assignments(failure), _assignments(success)),
     }
     return {name: [before, after] for name, (before, after) in parts.items() if before != after}
+
+
+def _runner(episode: Episode) -> list[str]:
+    """The words that run the command, such as `uv run` or `sudo`, and its folder."""
+    main = read_command(episode.cmd_raw).main
+    if main is None or not main.words:
+        return []
+    typed = main.layers[0]
+    folder = os.path.dirname(main.words[0])
+    return typed[: max(0, len(typed) - len(main.words))] + ([folder] if folder else [])
 
 
 def _assignments(episode: Episode) -> list[str]:

@@ -83,7 +83,7 @@ def _telling_numbers(errors: list[str]) -> set[int]:
 def _is_retry(fix: ObservedFix) -> bool:
     """Whether nothing was changed but how much the command shows, or which tests it runs."""
     changes = fix.arc.mutation_diff
-    if fix.arc.mends or changes.keys() & {"env", "files"}:
+    if fix.arc.mends or changes.keys() & {"env", "files", "runner"}:
         return False
     flags_before, flags_after = changes.get("flag", [[], []])
     changed_flags = set(flags_before) ^ set(flags_after)

@@ -80,4 +80,4 @@ def test_a_new_conversation_is_told_of_its_branchs_open_tasks_in_two_lines(notes
     notes.remember("Urgent", kind="task", priority="high")
     text = notes.injected("session-start", "busy")
     assert text.count("Urgent") == 1
-    assert '23 open tasks in Vectr: 1 above; #24 "Chore 19"; #23 "Chore 18"; #22 "Chore 17"; 19 more\n' in text
+    assert '23 open tasks in Vectr: 1 shown above; #24 "Chore 19"; #23 "Chore 18"; #22 "Chore 17"; 19 more\n' in text
