@@ -36,9 +36,10 @@ class WorkspaceSetup:
         """Add Vectr to the named editors and to those in use, and return the files that changed."""
         style = style or self._usual_style()
         only_named = self.has_opted_out()
-        launcher = Launcher()
-        with _reporting_refusal(launcher.path):
-            launcher.install()
+        if named or all_hooks or not only_named:
+            launcher = Launcher()
+            with _reporting_refusal(launcher.path):
+                launcher.install()
         changed = []
         remarks = []
         for path in self._workspace.roots:

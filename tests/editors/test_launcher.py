@@ -31,6 +31,7 @@ def project(shop):
 def test_what_a_team_commits_is_the_same_on_every_machine(repo, tmp_path):
     repo.commit()
     facts = json.loads(command(repo.root, "init", "--json", "--no-ide-config"))
+    assert not (Path.home() / ".vectr").exists()
     command(repo.root, "init", "--hooks", *(f"--editor={name}" for name in EDITORS))
     repo.git("add", "-A")
     committed = repo.git("diff", "--cached").decode()
