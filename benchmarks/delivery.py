@@ -94,13 +94,22 @@ def _hook_time_rows() -> Iterator[Row]:
                 reads.append({"file_path": str(file)})
         save_notes(root, notes)
         with serving(root) as daemon:
-            yield _hook_time_row(Editor(daemon), "file", "Read", reads)
-            yield _hook_time_row(Editor(daemon), "command", "Bash", commands)
+            line = _installed_hook(daemon, "PreToolUse")
+            yield _hook_time_row(Editor(daemon), line, "file", "Read", reads)
+            yield _hook_time_row(Editor(daemon), line, "command", "Bash", commands)
 
 
-def _hook_time_row(editor: Editor, name: str, tool: str, tool_inputs: list[dict]) -> Row:
+def _installed_hook(daemon: Daemon, event: str) -> str:
+    """Set Claude Code up under a home folder of the daemon's own, and return the line that it would run."""
+    daemon.environment["HOME"] = daemon.environment["VECTR_CACHE_DIR"]
+    daemon.vectr("init", "--hooks", "--editor=claude")
+    settings = json.loads((daemon.roots[0] / ".claude" / "settings.local.json").read_text())
+    return settings["hooks"][event][0]["hooks"][0]["command"]
+
+
+def _hook_time_row(editor: Editor, line: str, name: str, tool: str, tool_inputs: list[dict]) -> Row:
     def deliver(session: str, tool_input: dict) -> None:
-        assert editor.hook("pre-tool-use", session, tool_name=tool, tool_input=tool_input)
+        assert editor.run(["sh", "-c", line], session_id=session, tool_name=tool, tool_input=tool_input)
 
     empty_runs, hooks = [], []
     for number, tool_input in enumerate(tool_inputs[:_TIMED_HOOKS]):
