@@ -48,7 +48,10 @@ async function request(route, options) {
 
 async function exchange(route, key, { method, body, version, seconds = LIMIT_SECONDS }) {
   // A header holds bytes, one to a character.
-  const headers = { "Content-Type": "application/json", "X-Api-Key": String.fromCharCode(...new TextEncoder().encode(key)) };
+  const headers = {
+    "Content-Type": "application/json",
+    "X-Api-Key": String.fromCharCode(...new TextEncoder().encode(key)),
+  };
   if (version) headers["If-Match"] = version;
   const signal = AbortSignal.timeout(seconds * 1000);
   try {

@@ -48,7 +48,8 @@ function followAddress() {
   if (isNewView) openView(name);
   const form = controls.firstChild;
   if (form) fillToolbar(form, values, isNewView ? {} : shown.values);
-  if (isNewView && !isRevisit() && !Object.keys(values).length) form?.querySelector("[data-lead]")?.focus({ preventScroll: true });
+  if (isNewView && !isRevisit() && !Object.keys(values).length)
+    form?.querySelector("[data-lead]")?.focus({ preventScroll: true });
   shown = { name, values, address: location.href };
   draw();
 }
@@ -101,7 +102,8 @@ addEventListener(
 
 addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter" && event.target.closest("button")) event.preventDefault();
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.closest("input, textarea, select, dialog")) return;
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.closest("input, textarea, select, dialog"))
+    return;
   event.preventDefault();
   const box = controls.querySelector("[data-lead]");
   if (!box) return go("search");

@@ -17,9 +17,12 @@ export async function candidates(view, values) {
   const rows = found.results.map((result) => candidateRow(result, view, values));
   const search = el("a", { href: href("search", { q: name }) }, "Search the code for it");
   return [
-    rows.length ? panel(heading(found, name), el("ul.places.candidates", {}, rows)) : empty([heading(found, name), " ", search, "."]),
+    rows.length
+      ? panel(heading(found, name), el("ul.places.candidates", {}, rows))
+      : empty([heading(found, name), " ", search, "."]),
     !isShared && placeList("Where the name occurs", found.mentions.map(mentionRow), found.totals.mentions, values),
-    rows.length <= PAGE && pager(view, values, { size: PAGE, total: Math.max(found.totals.results, isShared ? 0 : found.totals.mentions) }),
+    rows.length <= PAGE &&
+      pager(view, values, { size: PAGE, total: Math.max(found.totals.results, isShared ? 0 : found.totals.mentions) }),
   ];
 }
 
@@ -38,6 +41,10 @@ function candidateRow(result, view, values) {
   const line = result.line ?? result.start_line;
   const code = codeHref(result.id, line);
   const target = isSymbol(place) ? href(view, { name: symbolId(place), path: values.path }) : code;
-  const links = [el("a", { href: target }, el("code", {}, result.name)), badge(result.kind), el("a.path", { href: code }, where(result.file_path, line))];
+  const links = [
+    el("a", { href: target }, el("code", {}, result.name)),
+    badge(result.kind),
+    el("a.path", { href: code }, where(result.file_path, line)),
+  ];
   return placeRow(links, !route && !result.line && result.snippet.split("\n")[0].trim());
 }

@@ -14,9 +14,19 @@ export async function watchConnection(onAnswer) {
     await new Promise((resolve) => setTimeout(resolve, CHECK_MS));
     if (document.hidden) continue;
     const wasDown = isDown;
-    isDown = await get("health", {}, LIMIT_SECONDS).then(() => false, () => true);
+    isDown = await get("health", {}, LIMIT_SECONDS).then(
+      () => false,
+      () => true,
+    );
     if (isDown !== wasDown) {
-      show(banner, isDown && ["Vectr does not answer. Start it with ", el("code", {}, "vectr start"), ", and this page will go on by itself."]);
+      show(
+        banner,
+        isDown && [
+          "Vectr does not answer. Start it with ",
+          el("code", {}, "vectr start"),
+          ", and this page will go on by itself.",
+        ],
+      );
     }
     if (!isDown) onAnswer(wasDown);
   }

@@ -14,9 +14,20 @@ export function ask(title, fields, action, submit, { cancel = "Cancel", isDanger
   const problem = el("div.stack");
   const confirm = el(isDangerous ? "button.danger" : "button.primary", {}, action);
   const back = el("button", { type: "button", autofocus: isDangerous, onclick: dismiss }, cancel);
-  const form = el("form", { onsubmit }, el("h2", {}, title), fields, el("div.footer", {}, problem, el("div.actions", {}, confirm, back)));
-  const dialog = el("dialog", { "aria-label": title, onkeydown: onEscape, oncancel: onEscape, onclose: () => close(null) }, form);
-  const typed = () => JSON.stringify([...new FormData(form)].filter(([name]) => form.elements[name].type !== "password"));
+  const form = el(
+    "form",
+    { onsubmit },
+    el("h2", {}, title),
+    fields,
+    el("div.footer", {}, problem, el("div.actions", {}, confirm, back)),
+  );
+  const dialog = el(
+    "dialog",
+    { "aria-label": title, onkeydown: onEscape, oncancel: onEscape, onclose: () => close(null) },
+    form,
+  );
+  const typed = () =>
+    JSON.stringify([...new FormData(form)].filter(([name]) => form.elements[name].type !== "password"));
   const untouched = typed();
   const { promise, resolve } = Promise.withResolvers();
   const entry = { close, dismiss, hasWork: () => typed() !== untouched };

@@ -68,7 +68,15 @@ export function explanation({ signals, factors }) {
   const total = sumOf(all) || 1;
   const shown = all.slice(0, SHOWN_SIGNALS).map(([name, share]) => [SIGNALS[name] ?? spaced(name), share]);
   if (all.length > SHOWN_SIGNALS) shown.push(["Smaller reasons", sumOf(all.slice(SHOWN_SIGNALS))]);
-  const row = ([words, share]) => el("li", {}, el("span", {}, words), bar(share, total, words), el("span", {}, percent(share / total)));
-  const lowered = ([name, factor]) => el("p", {}, `Lowered by ${percent(1 - factor)}, since ${FACTORS[name] ?? spaced(name)}.`);
-  return el("aside.why", {}, el("h3", {}, "Why it ranks here"), el("ul", {}, shown.map(row)), Object.entries(factors).map(lowered));
+  const row = ([words, share]) =>
+    el("li", {}, el("span", {}, words), bar(share, total, words), el("span", {}, percent(share / total)));
+  const lowered = ([name, factor]) =>
+    el("p", {}, `Lowered by ${percent(1 - factor)}, since ${FACTORS[name] ?? spaced(name)}.`);
+  return el(
+    "aside.why",
+    {},
+    el("h3", {}, "Why it ranks here"),
+    el("ul", {}, shown.map(row)),
+    Object.entries(factors).map(lowered),
+  );
 }

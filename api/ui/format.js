@@ -1,6 +1,11 @@
 // Numbers, times and reasons in words.
 
-const UNITS = [["y", 365 * 86400], ["d", 86400], ["h", 3600], ["m", 60]];
+const UNITS = [
+  ["y", 365 * 86400],
+  ["d", 86400],
+  ["h", 3600],
+  ["m", 60],
+];
 const EVENTS = {
   "session-start": "the start of a session",
   "post-compaction": "a compaction of the context",
@@ -13,7 +18,8 @@ const EVENTS = {
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
 export const spaced = (name) => name.replaceAll("_", " ");
-export const moment = (seconds) => new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+export const moment = (seconds) =>
+  new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
 export const ago = (seconds) => `${duration(Date.now() / 1000 - seconds)} ago`;
 
 export function duration(seconds) {
@@ -23,6 +29,7 @@ export function duration(seconds) {
 
 /** Why a note came or did not, without the names of events. */
 export function plainReason(why) {
-  const inWords = (whole, lead, name) => (EVENTS[name] ? `${lead === "event" ? "it comes with" : lead} ${EVENTS[name]}` : whole);
+  const inWords = (whole, lead, name) =>
+    EVENTS[name] ? `${lead === "event" ? "it comes with" : lead} ${EVENTS[name]}` : whole;
   return why.replace(/\b(event|it waits for) ([\w-]+)/g, inWords);
 }

@@ -19,9 +19,18 @@ export function callGraph(trace, values) {
       wires(callers, true),
       middle,
       wires(callees, false),
-      side(listTitle("Callees", callees.length, totals.callees, values), callees, noEdges(totals.callees, trace, values)),
+      side(
+        listTitle("Callees", callees.length, totals.callees, values),
+        callees,
+        noEdges(totals.callees, trace, values),
+      ),
     ),
-    el("p.muted", {}, "Choose a node to move there, or the centre to read its code.", hasGuesses && " A dashed call is matched by name only."),
+    el(
+      "p.muted",
+      {},
+      "Choose a node to move there, or the centre to read its code.",
+      hasGuesses && " A dashed call is matched by name only.",
+    ),
   ];
 }
 
@@ -42,7 +51,9 @@ function noCallers(trace, values) {
     implementations && "it has implementations",
     mentions && "it is mentioned",
   ].filter(Boolean);
-  return !callers && reasons.length ? `No direct call, but ${reasons.join(", and ")}.` : noEdges(callers, trace, values);
+  return !callers && reasons.length
+    ? `No direct call, but ${reasons.join(", and ")}.`
+    : noEdges(callers, trace, values);
 }
 
 function label(place) {
@@ -66,7 +77,11 @@ function side(title, edges, whyEmpty) {
   const nodes = edges.map(({ other, resolved, dynamic, code }) => {
     const remark = dynamic ? "Seen at run time" : !resolved && "Matched by name only";
     const hint = [`${other.name}, ${whereIs(other)}`, code[0], remark].filter(Boolean).join("\n");
-    return el("li", {}, el(resolved ? "a.node" : "a.node.guessed", { href: destination(other), title: hint }, label(other)));
+    return el(
+      "li",
+      {},
+      el(resolved ? "a.node" : "a.node.guessed", { href: destination(other), title: hint }, label(other)),
+    );
   });
   return el("div.side", {}, el("h3", {}, title), nodes.length ? el("ul", {}, nodes) : empty(whyEmpty));
 }

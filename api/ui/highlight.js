@@ -2,7 +2,9 @@
 
 import { el } from "./dom.js";
 
-const FILLERS = new Set("a an and are be by do does for from how in is it of on or that the this to what when where which with".split(" "));
+const FILLERS = new Set(
+  "a an and are be by do does for from how in is it of on or that the this to what when where which with".split(" "),
+);
 const MOST_WORDS = 40;
 const LONGEST_LITERAL = 200;
 const FOLDED_LINES = 12;
@@ -10,7 +12,10 @@ const FOLDED_LINES = 12;
 const DECISIVE = 1000;
 
 // With the flag for this, an ending would take the capital of the next word in a camelCase name.
-const anyCase = (text) => [...text].map((each) => (/\p{L}/u.test(each) ? `(?:${each.toLowerCase()}|${each.toUpperCase()})` : escaped(each))).join("");
+const anyCase = (text) =>
+  [...text]
+    .map((each) => (/\p{L}/u.test(each) ? `(?:${each.toLowerCase()}|${each.toUpperCase()})` : escaped(each)))
+    .join("");
 const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
 /** A function that gives a line's matches. It comes near the engine's terms: identifiers split, and endings dropped. */
@@ -27,7 +32,11 @@ export function matcherFor(query) {
   const forms = [anyCase(literal), ...stems.map((stem) => `${anyCase(stem)}(?:ing|ed|es|s|e)?`)];
   const pattern = new RegExp(forms.map((form) => `(${form})`).join("|"), "gu");
   // `term` is 0 for the whole query, and otherwise tells its words apart.
-  const described = (match) => ({ start: match.index, end: match.index + match[0].length, term: match.slice(1).findIndex(Boolean) });
+  const described = (match) => ({
+    start: match.index,
+    end: match.index + match[0].length,
+    term: match.slice(1).findIndex(Boolean),
+  });
   return (line) => [...line.matchAll(pattern)].map(described);
 }
 
@@ -39,7 +48,10 @@ export function codeLine(number, text, matches = []) {
     parts.push(text.slice(reached, start), el("mark", {}, text.slice(start, end)));
     reached = end;
   }
-  return el("span.line", { "data-number": number }, parts, text.slice(reached), "\n");
+  const line = el("span.line", { "data-number": number }, parts, text.slice(reached), "\n");
+  // Tabs find their stops wrongly after a negative indent, so such a line does not hang.
+  line.style.setProperty("--indent", text.includes("\t") ? -2 : text.length - text.trimStart().length);
+  return line;
 }
 
 /** With an `id`, a long block is folded around its best match, or around the `pointed` line. */
@@ -68,6 +80,8 @@ export function codeBlock(content, firstLine, { id, matcher = () => [], pointed 
 function bestLine(matches) {
   const termsByLine = matches.map((inLine) => [...new Set(inLine.map((match) => match.term))]);
   const linesByTerm = Map.groupBy(termsByLine.flat(), (term) => term);
-  const scores = termsByLine.map((terms) => terms.reduce((sum, term) => sum + (term ? 1 / linesByTerm.get(term).length : DECISIVE), 0));
+  const scores = termsByLine.map((terms) =>
+    terms.reduce((sum, term) => sum + (term ? 1 / linesByTerm.get(term).length : DECISIVE), 0),
+  );
   return scores.reduce((best, score, at) => (score > scores[best] ? at : best), 0);
 }

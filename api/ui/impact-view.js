@@ -3,7 +3,18 @@
 import { post } from "./api.js";
 import { candidates } from "./candidates.js";
 import { el } from "./dom.js";
-import { certainty, lineLink, listWindow, mentionRow, moreEntries, placeLinks, placeList, placeRow } from "./places.js";
+import {
+  certainty,
+  lineLink,
+  listWindow,
+  mentionRow,
+  moreEntries,
+  placeLinks,
+  placeList,
+  placeRow,
+  showMore,
+  where,
+} from "./places.js";
 import { globsIn, pathsBox, toolbar } from "./toolbar.js";
 import { announce, badge, empty, introduction, notice } from "./widgets.js";
 
@@ -13,8 +24,20 @@ const CHANGE_TONES = { added: "good", changed: "accent", deleted: "bad" };
 export const impactView = { toolbar: impactForm, content };
 
 function impactForm() {
-  const name = el("input.wide", { type: "search", name: "name", id: "name", "data-lead": true, "aria-label": "Symbol or file", placeholder: "A symbol or a file. Empty: your changes" });
-  const base = el("input", { name: "base", id: "base", "aria-label": "Since this branch or commit", placeholder: "Or since a branch: main" });
+  const name = el("input.wide", {
+    type: "search",
+    name: "name",
+    id: "name",
+    "data-lead": true,
+    "aria-label": "Symbol or file",
+    placeholder: "A symbol or a file. Empty: your changes",
+  });
+  const base = el("input", {
+    name: "base",
+    id: "base",
+    "aria-label": "Since this branch or commit",
+    placeholder: "Or since a branch: main",
+  });
   // The two exclude each other.
   name.addEventListener("input", () => name.value && (base.value = ""));
   base.addEventListener("input", () => base.value && (name.value = ""));
@@ -24,7 +47,12 @@ function impactForm() {
 async function content(values) {
   let impact;
   try {
-    impact = await post("impact", { name: values.name, base: values.base, path: globsIn(values.path), ...listWindow(values) });
+    impact = await post("impact", {
+      name: values.name,
+      base: values.base,
+      path: globsIn(values.path),
+      ...listWindow(values),
+    });
   } catch (error) {
     if (error.code !== "no_diff" || values.base) throw error;
     return explained("There are no changes to look at", error.message);
@@ -32,7 +60,8 @@ async function content(values) {
   const gaps = impact.notice && notice(impact.notice);
   if (values.name?.trim() && !impact.totals.symbols) return [gaps, await candidates("impact", values)];
   const files = changedFiles(impact);
-  if (!impact.totals.symbols && !files.length && !gaps) return explained(values.base ? `Nothing has changed since ${values.base}` : "Nothing is uncommitted");
+  if (!impact.totals.symbols && !files.length && !gaps)
+    return explained(values.base ? `Nothing has changed since ${values.base}` : "Nothing is uncommitted");
 
   const list = (title, name, row) => placeList(title, impact[name].map(row), impact.totals[name], values);
   const isReached = Object.keys(AFFECTED).some((name) => impact.totals[name]);
@@ -43,14 +72,17 @@ async function content(values) {
     placeList("Other changed files", files, files.length, {}),
     testsToRun(impact, values),
     Object.entries(AFFECTED).map(([name, title]) => list(title, name, affectedRow)),
-    impact.totals.symbols > 0 && !isReached && empty(`No caller, subclass, route or test was found${gaps || values.path ? " in what was read" : ""}.`),
+    impact.totals.symbols > 0 &&
+      !isReached &&
+      empty(`No caller, subclass, route or test was found${gaps || values.path ? " in what was read" : ""}.`),
     list("Mentions in strings, comments and documents", "mentions", mentionRow),
     moreEntries("impact", values, impact.totals),
   ];
 }
 
 function explained(title, cause) {
-  const use = "Edit some code, or name a symbol, a file or a branch above. You then see what the change touches, and which tests to run.";
+  const use =
+    "Edit some code, or name a symbol, a file or a branch above. You then see what the change touches, and which tests to run.";
   return introduction(title, cause && el("p", {}, cause), el("p", {}, use));
 }
 
@@ -61,7 +93,10 @@ function subject({ name, base }) {
 
 function symbolRow({ symbol, change }) {
   // What is deleted has no code or graph to lead to.
-  const links = placeLinks(change === "deleted" ? { ...symbol, id: "" } : symbol);
+  const links =
+    change === "deleted"
+      ? [el("code", {}, symbol.name), el("span.path", {}, where(symbol.file_path))]
+      : placeLinks(symbol);
   return placeRow([links, change !== "named" && badge(change, CHANGE_TONES[change])]);
 }
 
@@ -76,13 +111,24 @@ function changedFiles({ other_files: outside, unknown_files: unknown }) {
 function affectedRow(affected) {
   const { place, through, depth, error, code } = affected;
   const path = el("span.muted", {}, "through ", el("code", {}, through), depth > 1 && `, ${depth} steps away`);
-  return placeRow([placeLinks(place), path, error ? badge("deleted name", "bad") : certainty(affected)], depth === 1 && code);
+  return placeRow(
+    [placeLinks(place), path, error ? badge("deleted name", "bad") : certainty(affected)],
+    depth === 1 && code,
+  );
 }
 
 function testsToRun({ test_files: files, test_command: command, totals }, values) {
   const rows = files.map(({ file_path: file, reason }) => placeRow([lineLink(file), el("span.muted", {}, reason)]));
-  const caveat = files.length < totals.test_files && el("p.muted", {}, "It runs only the files that are listed here.");
-  return placeList("Test files to run, a best guess", rows, totals.test_files, values, command && [commandLine(command), caveat]);
+  const more = !values.all && el("button.link", { onclick: () => showMore("impact", values) }, "List more");
+  const caveat =
+    files.length < totals.test_files && el("p.muted", {}, "It runs only the files that are listed here. ", more);
+  return placeList(
+    "Test files to run, a best guess",
+    rows,
+    totals.test_files,
+    values,
+    command && [commandLine(command), caveat],
+  );
 }
 
 function commandLine(command) {

@@ -8,7 +8,13 @@ import { loadStatus, status as latestStatus } from "./workspace.js";
 
 const POLL_MS = 2000;
 const MOST_LISTED = 500;
-const JOBS = { publish: "parsing", references: "finding references", embed: "embedding", build_base: "building the vector base", embed_memory: "embedding notes" };
+const JOBS = {
+  publish: "parsing",
+  references: "finding references",
+  embed: "embedding",
+  build_base: "building the vector base",
+  embed_memory: "embedding notes",
+};
 
 export const indexView = { content };
 
@@ -47,22 +53,35 @@ function problems(status) {
 }
 
 function figures(status) {
-  const shown = { Files: status.indexed_files, Chunks: status.total_chunks, Symbols: status.symbol_count, Notes: status.notes_count };
+  const shown = {
+    Files: status.indexed_files,
+    Chunks: status.total_chunks,
+    Symbols: status.symbol_count,
+    Notes: status.notes_count,
+  };
   const figure = ([label, value]) => el("div.card", {}, el("dt", {}, label), el("dd", {}, number(value)));
   return el("dl.figures", {}, Object.entries(shown).map(figure));
 }
 
 function tiers(status) {
-  if (status.mode === "memory-only") return notice("Code is not indexed, since Vectr runs with --memory-only.", "plain");
+  if (status.mode === "memory-only")
+    return notice("Code is not indexed, since Vectr runs with --memory-only.", "plain");
   const { indexed_files: files, watcher_pending_files: pending, vectors_done: done, vectors_total: total } = status;
-  const changed = status.last_indexed === "never" ? "" : ` · last indexed ${ago(Date.parse(status.last_indexed) / 1000)}`;
+  const changed =
+    status.last_indexed === "never" ? "" : ` · last indexed ${ago(Date.parse(status.last_indexed) / 1000)}`;
   const words = pending ? `${counted(pending, "file")} to go` : status.searchable ? counted(files, "file") : "scanning";
   const vectors = `${number(done)} of ${counted(total, "vector")} · ${status.model_progress ?? status.embed_model}`;
   const vectorState = status.fully_ready ? "ready" : status.model_error ? "stopped" : "working";
   return el(
     "div.columns",
     {},
-    tier("Terms and symbols", status.searchable && !pending ? "ready" : "working", files, files + pending, words + changed),
+    tier(
+      "Terms and symbols",
+      status.searchable && !pending ? "ready" : "working",
+      files,
+      files + pending,
+      words + changed,
+    ),
     tier("Vectors", vectorState, done, total, vectors),
   );
 }
@@ -85,8 +104,16 @@ function languageTable(languages) {
 }
 
 function processTable({ processes, waiting_jobs: waiting }) {
-  const doing = (each) => (each.job ? badge(JOBS[each.job] + (each.files ? `, ${counted(each.files, "file")}` : ""), "accent") : each.role === "worker" && badge("idle"));
-  const row = (each) => [[each.role, doing(each)], String(each.pid), `${number(Math.round(each.memory_bytes / 2 ** 20))} MiB`, duration(each.seconds)];
+  const doing = (each) =>
+    each.job
+      ? badge(JOBS[each.job] + (each.files ? `, ${counted(each.files, "file")}` : ""), "accent")
+      : each.role === "worker" && badge("idle");
+  const row = (each) => [
+    [each.role, doing(each)],
+    String(each.pid),
+    `${number(Math.round(each.memory_bytes / 2 ** 20))} MiB`,
+    duration(each.seconds),
+  ];
   const jobs = Object.entries(waiting).map(([kind, count]) => `${counted(count, "job")} for ${JOBS[kind]}`);
   return [
     processes.length > 0 && table(["Process", "PID", "Memory", "Up"], processes.map(row)),
@@ -106,15 +133,24 @@ function updateSkipped(container, tallies, files) {
     const [explanation, list, rest] = group.lastChild.children;
     group.querySelector(".badge").textContent = number(tallies[reason]);
     explanation.textContent = own[0]?.explanation ?? "";
-    rest.textContent = own.length > MOST_LISTED ? `And ${number(own.length - MOST_LISTED)} more; vectr status --skipped lists all.` : "";
+    rest.textContent =
+      own.length > MOST_LISTED ? `And ${number(own.length - MOST_LISTED)} more; vectr status --skipped lists all.` : "";
     if (list.textContent !== listed.join("")) {
       const { scrollTop } = list;
-      show(list, listed.map((path) => el("li", {}, path))).scrollTop = scrollTop;
+      show(
+        list,
+        listed.map((path) => el("li", {}, path)),
+      ).scrollTop = scrollTop;
     }
   }
 }
 
 function skippedGroup(reason) {
   const body = el("div", {}, el("p.muted"), el("ul.paths", { tabindex: 0 }), el("p.muted"));
-  return el("details", { id: `skipped-${reason}`, "data-reason": reason }, el("summary", {}, spaced(reason), badge("")), body);
+  return el(
+    "details",
+    { id: `skipped-${reason}`, "data-reason": reason },
+    el("summary", {}, spaced(reason), badge("")),
+    body,
+  );
 }

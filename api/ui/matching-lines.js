@@ -10,10 +10,21 @@ import { shownPath } from "./workspace.js";
 export const LINES_A_PAGE = 100;
 
 export function matchingLines({ results, exact: totals }, values) {
-  const found = totals.lines ? `Lines ${range(totals.offset, results.length, totals.lines)}, in ${counted(totals.files, "file")}.` : "No line matches.";
+  const found = totals.lines
+    ? `Lines ${range(totals.offset, results.length, totals.lines)}, in ${counted(totals.files, "file")}.`
+    : "No line matches.";
   const skipped = Object.entries(totals.skipped).map(([reason, count]) => `${number(count)} ${spaced(reason)}`);
   return [
-    el("p.muted", {}, found, skipped.length > 0 && [" ", el("a", { href: "#index" }, "Skipped files"), ` were not searched: ${skipped.join(", ")}.`]),
+    el(
+      "p.muted",
+      {},
+      found,
+      skipped.length > 0 && [
+        " ",
+        el("a", { href: "#index" }, "Skipped files"),
+        ` were not searched: ${skipped.join(", ")}.`,
+      ],
+    ),
     [...Map.groupBy(results, (result) => result.file)].map(([file, inFile]) => fileCard(file, inFile)),
     pager("search", values, { size: LINES_A_PAGE, total: totals.lines, count: results.length }),
   ];
@@ -26,7 +37,8 @@ function fileCard(file, results) {
     const row = codeLine(number, text, matches);
     row.classList.toggle("context", !matches);
     row.classList.toggle("gap", hasContext && lines[at + 1]?.[0] > number + 1);
-    if (matches) row.prepend(el("a.open", { href: codeHref(where(file, number), number), "aria-label": `Open line ${number}` }));
+    if (matches)
+      row.prepend(el("a.open", { href: codeHref(where(file, number), number), "aria-label": `Open line ${number}` }));
     return row;
   });
   const heading = el(
@@ -45,7 +57,10 @@ function linesOf(results) {
   for (const { lines: span, content, before, after, spans } of results) {
     const first = parseInt(span, 10);
     const matching = content.split("\n");
-    const around = [...before.map((text, at) => [first - before.length + at, text]), ...after.map((text, at) => [first + matching.length + at, text])];
+    const around = [
+      ...before.map((text, at) => [first - before.length + at, text]),
+      ...after.map((text, at) => [first + matching.length + at, text]),
+    ];
     for (const [number, text] of around) if (!lines.has(number)) lines.set(number, { text });
 
     // The API counts characters, and JavaScript counts some of them twice.
@@ -53,7 +68,10 @@ function linesOf(results) {
     const offsets = spans.map((ends) => ends.map((end) => characters.slice(0, end).join("").length));
     let lineStart = 0;
     matching.forEach((text, at) => {
-      const inLine = offsets.map(([start, end]) => ({ start: Math.max(0, start - lineStart), end: Math.min(text.length, end - lineStart) }));
+      const inLine = offsets.map(([start, end]) => ({
+        start: Math.max(0, start - lineStart),
+        end: Math.min(text.length, end - lineStart),
+      }));
       lines.set(first + at, { text, matches: inLine.filter(({ start, end }) => start < end) });
       lineStart += text.length + 1;
     });

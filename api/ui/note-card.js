@@ -29,15 +29,35 @@ export function noteCard(note, filters, onChange) {
   const card = el(
     "article.card.note",
     { id: `note-${note.id}`, tabindex: -1, "data-id": note.id, "data-version": note.version, "data-state": note.state },
-    el("h2", {}, el("span.muted", {}, `#${note.id}`), el("span.title", {}, note.shown_title), el("span.end", {}, badges(note))),
+    el(
+      "h2",
+      {},
+      el("span.muted", {}, `#${note.id}`),
+      el("span.title", {}, note.shown_title),
+      el("span.end", {}, badges(note)),
+    ),
     note.content.trim() !== note.shown_title && el("pre.plain", {}, note.content),
     staleness(note),
     note.flag && notice(`Flagged for you, since ${note.flag}`),
     revoked && notice(`Revoked: ${revoked.reason}`, "plain"),
     note.arrival && el("p.arrival", {}, arrivalText(note.arrival)),
-    el("ul.facts", {}, facts(note, filters, perform).map((fact) => el("li", {}, fact))),
-    el("details", { id: `history-${note.id}` }, el("summary", {}, "History"), el("ul.history", {}, note.history.map(historyEntry))),
-    el("div.actions", {}, actionsFor(note).map(button), el("a.end", { href: href("timeline", { note_id: note.id }) }, "Deliveries")),
+    el(
+      "ul.facts",
+      {},
+      facts(note, filters, perform).map((fact) => el("li", {}, fact)),
+    ),
+    el(
+      "details",
+      { id: `history-${note.id}` },
+      el("summary", {}, "History"),
+      el("ul.history", {}, note.history.map(historyEntry)),
+    ),
+    el(
+      "div.actions",
+      {},
+      actionsFor(note).map(button),
+      el("a.end", { href: href("timeline", { note_id: note.id }) }, "Deliveries"),
+    ),
   );
   return card;
 }
@@ -58,24 +78,42 @@ function badges(note) {
 function staleness({ stale, stale_causes: causes }) {
   const others = stale.slice(causes.length);
   return [
-    causes.map(({ change, explanation, diff }) => [notice(`Since it was written, ${change}. ${explanation}`), diff && diffBlock(diff)]),
+    causes.map(({ change, explanation, diff }) => [
+      notice(`Since it was written, ${change}. ${explanation}`),
+      diff && diffBlock(diff),
+    ]),
     others.length > 0 && notice(`Also, ${others.join("; ")}.`),
   ];
 }
 
 function diffBlock(diff) {
   const tones = { "+": "good", "-": "bad", "@": "muted" };
-  return el("pre.diff", { tabindex: 0, "aria-label": "What changed" }, diff.split("\n").map((line) => el("span", { class: tones[line[0]] }, line, "\n")));
+  return el(
+    "pre.diff",
+    { tabindex: 0, "aria-label": "What changed" },
+    diff
+      .trimEnd()
+      .split("\n")
+      .map((line) => el("span", { class: tones[line[0]] }, line, "\n")),
+  );
 }
 
 function facts(note, filters, perform) {
   function tagLink(tag) {
     const tags = new Set([...(filters.tag?.split(",") ?? []), tag]);
-    return el("a.tag", { href: href("memory", { ...filters, note_id: null, offset: null, tag: [...tags].join(",") }) }, tag);
+    return el(
+      "a.tag",
+      { href: href("memory", { ...filters, note_id: null, offset: null, tag: [...tags].join(",") }) },
+      tag,
+    );
   }
   function anchor(name) {
     const label = `Remove the anchor ${name}`;
-    const remove = el("button.link.remove", { "aria-label": label, title: label, onclick: () => perform(() => removeAnchor(note, name)) }, "×");
+    const remove = el(
+      "button.link.remove",
+      { "aria-label": label, title: label, onclick: () => perform(() => removeAnchor(note, name)) },
+      "×",
+    );
     return [el("code", {}, name), note.state === "active" && remove];
   }
   return [
@@ -90,5 +128,11 @@ function facts(note, filters, perform) {
 }
 
 function historyEntry({ at, event, actor, reason, other_note: other }) {
-  return el("li", {}, `${moment(at)}: ${EVENTS[event] ?? spaced(event)} by ${ACTORS[actor] ?? actor}`, other && ` (#${other})`, reason && `: ${reason}`);
+  return el(
+    "li",
+    {},
+    `${moment(at)}: ${EVENTS[event] ?? spaced(event)} by ${ACTORS[actor] ?? actor}`,
+    other && ` (#${other})`,
+    reason && `: ${reason}`,
+  );
 }

@@ -26,7 +26,17 @@ const SCOPE_LABELS = {
 const OBSTACLES = { expired: "Its triggers have all expired.", "other branch": "That is not the branch you are on." };
 const PRIORITIES = ["high", "medium", "low"];
 const PREVIEW_DELAY_MS = 300;
-const BLANK = { title: "", content: "", kind: "directive", priority: "medium", scope: "workspace", tags: [], anchors: [], triggers: [] };
+const UNSAVED_ID = /^\[#?0\]/m;
+const BLANK = {
+  title: "",
+  content: "",
+  kind: "directive",
+  priority: "medium",
+  scope: "workspace",
+  tags: [],
+  anchors: [],
+  triggers: [],
+};
 
 export const KINDS = Object.keys(KIND_LABELS);
 
@@ -47,7 +57,9 @@ export function editNote(note) {
   const form = noteForm(note, request);
   async function save() {
     try {
-      return await (base.state === "active" ? post("notes/edit", request(), base.version) : post("notes/add", form.read()));
+      return await (base.state === "active"
+        ? post("notes/edit", request(), base.version)
+        : post("notes/add", form.read()));
     } catch (error) {
       if (error.code !== "note_changed" && error.code !== "note_not_found") throw error;
       base = await latestVersion(base.id);
@@ -66,13 +78,24 @@ async function latestVersion(id, seen = []) {
 }
 
 function conflict(current) {
-  if (current.state !== "active") return el("p", {}, `Note #${current.id} is ${current.state}. Save again to keep your text as a new note.`);
+  if (current.state !== "active")
+    return el("p", {}, `Note #${current.id} is ${current.state}. Save again to keep your text as a new note.`);
   const labels = [current.kind, `${current.priority} priority`, ...current.tags, ...current.anchors].join(" · ");
   return el(
     "div.conflict.stack",
     {},
-    el("p", {}, `This is note #${current.id} now. Take over what you want of it, and save again: only the fields that you changed replace its own.`),
-    el("blockquote", {}, current.title && el("strong", {}, current.title), el("pre.plain", {}, current.content), el("p.muted", {}, labels, ". ", arrivalText(current.arrival))),
+    el(
+      "p",
+      {},
+      `This is note #${current.id} now. Take over what you want of it, and save again: only the fields that you changed replace its own.`,
+    ),
+    el(
+      "blockquote",
+      {},
+      current.title && el("strong", {}, current.title),
+      el("pre.plain", {}, current.content),
+      el("p.muted", {}, labels, ". ", arrivalText(current.arrival)),
+    ),
   );
 }
 
@@ -80,11 +103,16 @@ function conflict(current) {
 function noteForm(note, previewed) {
   const title = el("input", { name: "title", value: note.title, placeholder: "The first line serves" });
   const body = el("textarea", { name: "content", rows: 5, required: true, autofocus: true }, note.content);
+  body.selectionStart = body.value.length;
   const kind = choice({ name: "kind", onchange: followKind }, Object.entries(KIND_LABELS), note.kind);
   const priority = choice({ name: "priority" }, PRIORITIES, note.priority);
   const scope = scopeMenu(note);
   const tags = el("input", { name: "tags", value: note.tags.join(", "), placeholder: "With commas between them" });
-  const anchors = el("textarea", { name: "anchors", rows: 2, placeholder: "src/cart.py\nsrc/cart.py::Cart.total" }, note.anchors.join("\n"));
+  const anchors = el(
+    "textarea",
+    { name: "anchors", rows: 2, placeholder: "src/cart.py\nsrc/cart.py::Cart.total" },
+    note.anchors.join("\n"),
+  );
   const triggers = triggerList(note.triggers);
   const sensitive = tick("allow_sensitive", "Save it even if it looks like a secret");
   const preview = el("div.preview.stack", { "aria-live": "polite" });
@@ -96,13 +124,19 @@ function noteForm(note, previewed) {
     priority: priority.value,
     scope: scope.value,
     tags: [tags.value],
-    anchors: anchors.value.split("\n").map((line) => line.trim()).filter(Boolean),
+    anchors: anchors.value
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean),
     triggers: triggers.read(),
     allow_sensitive: sensitive.control.checked,
   });
   // Compared with the form's own first state, since a text area changes line ends.
   const untouched = read();
-  const changes = () => Object.fromEntries(Object.entries(read()).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(untouched[name])));
+  const changes = () =>
+    Object.fromEntries(
+      Object.entries(read()).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(untouched[name])),
+    );
 
   // A task belongs to its branch, and what was a task should not go on doing so.
   let wasTask = note.kind === "task";
@@ -118,7 +152,9 @@ function noteForm(note, previewed) {
     clearTimeout(latest);
     const timer = (latest = setTimeout(async () => {
       if (!preview.isConnected) return;
-      const shown = body.value.trim() ? await previewOf(previewed()) : el("p.muted", {}, "As you write, this shows when the note would arrive, and what an agent would read.");
+      const shown = body.value.trim()
+        ? await previewOf(previewed())
+        : el("p.muted", {}, "As you write, this shows when the note would arrive, and what an agent would read.");
       if (timer === latest) show(preview, shown);
     }, PREVIEW_DELAY_MS));
   }
@@ -145,9 +181,19 @@ function textLabel(note) {
 }
 
 function scopeMenu(note) {
-  const scopes = [note.scope === "repo" ? "repo" : "workspace", !note.shared && "branch", "path-subtree", note.scope === "session" && "session"];
-  const label = (scope) => (scope === "branch" && note.scope === "branch" ? `on branch ${note.branch}` : SCOPE_LABELS[scope]);
-  return choice({ name: "scope" }, scopes.filter(Boolean).map((scope) => [scope, label(scope)]), note.scope);
+  const scopes = [
+    note.scope === "repo" ? "repo" : "workspace",
+    !note.shared && "branch",
+    "path-subtree",
+    note.scope === "session" && "session",
+  ];
+  const label = (scope) =>
+    scope === "branch" && note.scope === "branch" ? `on branch ${note.branch}` : SCOPE_LABELS[scope];
+  return choice(
+    { name: "scope" },
+    scopes.filter(Boolean).map((scope) => [scope, label(scope)]),
+    note.scope,
+  );
 }
 
 async function previewOf(fields) {
@@ -156,7 +202,10 @@ async function previewOf(fields) {
     return [
       warnings.map((warning) => notice(warning)),
       el("p.arrival", {}, arrivalText(arrival)),
-      text && [el("h3", {}, `What an agent would be shown, about ${counted(tokens, "token")}`), el("pre.delivered", {}, text)],
+      text && [
+        el("h3", {}, `What an agent would be shown, about ${counted(tokens, "token")}`),
+        el("pre.delivered", {}, text.replace(UNSAVED_ID, "[new]")),
+      ],
     ];
   } catch (error) {
     return notice(error.message);

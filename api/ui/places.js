@@ -23,11 +23,14 @@ export const lineLink = (file, line) => el("a.path", { href: codeHref(where(file
 
 /** Its name, which leads to its graph, and its line, which leads to its code. */
 export function placeLinks(place) {
-  const name = isSymbol(place) ? el("a", { href: graphHref(place) }, el("code", {}, place.name)) : el("code", {}, place.name);
+  const name = isSymbol(place)
+    ? el("a", { href: graphHref(place) }, el("code", {}, place.name))
+    : el("code", {}, place.name);
   return [name, place.id && el("a.path", { href: codeHref(place.id, place.line) }, where(place.file_path, place.line))];
 }
 
-export const placeRow = (heading, code) => el("li", {}, el("div.heading", {}, heading), code && el("code.excerpt", {}, code));
+export const placeRow = (heading, code) =>
+  el("li", {}, el("div.heading", {}, heading), code && el("code.excerpt", {}, code));
 export const mentionRow = ({ file_path: file, line, text }) => placeRow(lineLink(file, line), text);
 
 export function certainty({ dynamic, resolved }) {
@@ -44,12 +47,18 @@ export function listTitle(title, count, total, values) {
 
 /** Nothing, if the whole list is empty. */
 export function placeList(title, rows, total, values, lead) {
-  return total > 0 && panel(listTitle(title, rows.length, total, values), lead, rows.length > 0 && el("ul.places", {}, rows));
+  return (
+    total > 0 && panel(listTitle(title, rows.length, total, values), lead, rows.length > 0 && el("ul.places", {}, rows))
+  );
 }
 
 export function moreEntries(view, values, totals) {
   const total = Math.max(0, ...Object.values(totals));
   if (values.all) return pager(view, values, { size: PAGE, total });
-  const onclick = () => go(view, { ...values, all: true }, { inPlace: true });
-  return total > FIRST_ENTRIES && el("div.pager", {}, el("button", { id: "more", onclick }, "Show more of each list"));
+  return (
+    total > FIRST_ENTRIES &&
+    el("div.pager", {}, el("button", { id: "more", onclick: () => showMore(view, values) }, "Show more of each list"))
+  );
 }
+
+export const showMore = (view, values) => go(view, { ...values, all: true }, { inPlace: true });

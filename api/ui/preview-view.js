@@ -22,7 +22,10 @@ export const previewView = { tab: "memory", toolbar: momentForm, content };
 
 function momentForm() {
   return toolbar("preview", [
-    choice({ name: "moment", id: "moment", "aria-label": "Moment" }, Object.entries(MOMENTS).map(([name, [label]]) => [name, label])),
+    choice(
+      { name: "moment", id: "moment", "aria-label": "Moment" },
+      Object.entries(MOMENTS).map(([name, [label]]) => [name, label]),
+    ),
     el("input.wide", { name: "subject", id: "subject", "data-lead": true, hidden: true }),
     el("button.primary", { id: "show" }, "Preview"),
   ]);
@@ -37,13 +40,21 @@ async function content({ moment = "", subject = "" }, { form }) {
   const { text, delivered, quiet } = await post("trigger/test", describe(subject));
   return [
     el("p.muted", {}, "This is what a session that has had no notes yet would get. Nothing is delivered or recorded."),
-    delivered.length ? verdicts("Would arrive", delivered, el("pre.delivered", {}, text)) : empty("No note would arrive."),
+    delivered.length
+      ? verdicts("Would arrive", delivered, el("pre.delivered", {}, text))
+      : empty("No note would arrive."),
     quiet.length > 0 && verdicts("Would stay quiet", quiet.toReversed()),
   ];
 }
 
 function verdicts(title, notes, footer) {
-  const row = ({ note_id: id, title, reason }) => el("li", {}, noteLink(id, `#${id} ${title}`), el("p.muted", {}, plainReason(reason)));
+  const row = ({ note_id: id, title, reason }) =>
+    el("li", {}, noteLink(id, `#${id} ${title}`), el("p.muted", {}, plainReason(reason)));
   const rest = notes.length > MOST_LISTED && el("p.muted", {}, `And ${number(notes.length - MOST_LISTED)} older ones.`);
-  return panel([title, el("span.muted", {}, number(notes.length))], el("ul.places", {}, notes.slice(0, MOST_LISTED).map(row)), rest, footer);
+  return panel(
+    [title, el("span.muted", {}, number(notes.length))],
+    el("ul.places", {}, notes.slice(0, MOST_LISTED).map(row)),
+    rest,
+    footer,
+  );
 }

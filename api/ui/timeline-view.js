@@ -23,7 +23,11 @@ const SURFACES = {
 
 export const timelineView = { toolbar: filterForm, content };
 
-const tokensOf = (entries) => counted(entries.reduce((sum, entry) => sum + entry.tokens, 0), "token");
+const tokensOf = (entries) =>
+  counted(
+    entries.reduce((sum, entry) => sum + entry.tokens, 0),
+    "token",
+  );
 
 function filterForm() {
   const session = choice({ name: "session", id: "session", "aria-label": "Session" }, [["", "all sessions"]]);
@@ -39,10 +43,21 @@ async function content(values, { form }) {
 
   const largest = Math.max(0, ...entries.map((entry) => entry.tokens));
   const deliveries = Map.groupBy(entries, (entry) => `${entry.at} ${entry.session}`).values();
-  const summary = [counted(total, "delivery", "deliveries"), values.note_id && ` of note #${values.note_id}`, `, ${tokensOf(entries)}`, total > PAGE && " on this page"];
+  const summary = [
+    counted(total, "delivery", "deliveries"),
+    values.note_id && ` of note #${values.note_id}`,
+    `, ${tokensOf(entries)}`,
+    total > PAGE && " on this page",
+  ];
   return [
     el("p.muted", {}, summary, isFiltered && [" · ", el("a", { href: href("timeline") }, "Show all")]),
-    total ? el("ol.timeline", {}, [...deliveries].map((each) => delivery(each.reverse(), largest, values))) : empty("No delivery passes these filters."),
+    total
+      ? el(
+          "ol.timeline",
+          {},
+          [...deliveries].map((each) => delivery(each.reverse(), largest, values)),
+        )
+      : empty("No delivery passes these filters."),
     pager("timeline", values, { size: PAGE, total, labels: ["Newer", "Older"] }),
   ];
 }
@@ -50,7 +65,11 @@ async function content(values, { form }) {
 function firstStep() {
   return introduction(
     "Nothing has been delivered yet",
-    el("p", {}, "Here you see what Vectr gave your agents unasked: each note or place in the code, when it came, why, and what it cost."),
+    el(
+      "p",
+      {},
+      "Here you see what Vectr gave your agents unasked: each note or place in the code, when it came, why, and what it cost.",
+    ),
     el("p", {}, "To see one, add a note of the kind “directive”, and start a new conversation in your editor."),
     el("div.actions", {}, el("a.button", { href: href("memory") }, "Go to the notes")),
   );
@@ -58,22 +77,31 @@ function firstStep() {
 
 function delivery(entries, largest, values) {
   const [{ at, surface, session, after_compaction: isAfterCompaction }] = entries;
-  const row = (entry) => el(
-    "li",
-    {},
-    el("div", {}, subject(entry), el("p.muted", {}, plainReason(entry.why))),
-    bar(entry.tokens, largest, "Tokens"),
-    el("span", {}, String(entry.tokens)),
-  );
+  const row = (entry) =>
+    el(
+      "li",
+      {},
+      el("div", {}, subject(entry), el("p.muted", {}, plainReason(entry.why))),
+      bar(entry.tokens, largest, "Tokens"),
+      el("span", {}, String(entry.tokens)),
+    );
   const occasion = badge(isAfterCompaction ? "after a compaction" : (SURFACES[surface] ?? surface), "accent");
-  const receiver = session ? el("a.path", { href: href("timeline", { note_id: values.note_id, session }) }, `session ${session}`) : el("span.path", {}, "no session");
+  const receiver = session
+    ? el("a.path", { href: href("timeline", { note_id: values.note_id, session }) }, `session ${session}`)
+    : el("span.path", {}, "no session");
   const texts = entries.map((entry) => entry.text).filter(Boolean);
   return el(
     "li.card",
     {},
     el("h2", {}, el("time", {}, moment(at)), occasion, receiver, el("span.end", {}, tokensOf(entries))),
     el("ul", {}, entries.map(row)),
-    texts.length > 0 && el("details", { id: `shown-${at}` }, el("summary", {}, "What the agent was shown"), el("pre.delivered", {}, texts.join("\n\n"))),
+    texts.length > 0 &&
+      el(
+        "details",
+        { id: `shown-${at}` },
+        el("summary", {}, "What the agent was shown"),
+        el("pre.delivered", {}, texts.join("\n\n")),
+      ),
   );
 }
 

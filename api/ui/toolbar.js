@@ -50,11 +50,26 @@ export function queryBox(attributes) {
     box.form.requestSubmit();
   }
   const oninput = () => (box.rows = Math.min(8, box.value.split("\n").length));
-  const box = el("textarea.wide.query", { rows: 1, wrap: "off", spellcheck: "false", "data-lead": true, onkeydown, oninput, ...attributes });
+  const box = el("textarea.wide.query", {
+    rows: 1,
+    wrap: "off",
+    spellcheck: "false",
+    "data-lead": true,
+    onkeydown,
+    oninput,
+    ...attributes,
+  });
   return box;
 }
 
-export const pathsBox = () => el("input", { name: "path", id: "path", "aria-label": "Paths", placeholder: "Paths: src, *.{py,md}, !tests", size: 24 });
+export const pathsBox = () =>
+  el("input", {
+    name: "path",
+    id: "path",
+    "aria-label": "Paths",
+    placeholder: "Paths: src, *.{py,md}, !tests",
+    size: 24,
+  });
 
 /** The globs in the paths box. A comma parts two, unless it is within braces or brackets, or after a backslash. */
 export const globsIn = (typed = "") => typed.match(GLOB) ?? [];

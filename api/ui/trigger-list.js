@@ -20,14 +20,25 @@ export function triggerList(triggers) {
     groups.appendChild(triggerGroup({})).elements[0].focus();
   }
   const hint = el("span.muted", {}, "With any trigger, it arrives only by its triggers, whatever its kind.");
-  const element = el("div.stack", {}, groups, el("div.actions", {}, el("button", { type: "button", id: "add-trigger", onclick: add }, "Add a trigger"), hint));
+  const element = el(
+    "div.stack",
+    {},
+    groups,
+    el("div.actions", {}, el("button", { type: "button", id: "add-trigger", onclick: add }, "Add a trigger"), hint),
+  );
   const read = () => [...groups.children].map(readGroup).filter((trigger) => Object.keys(trigger).length);
   return { element, read };
 }
 
 function triggerGroup(trigger) {
   const text = (name, placeholder) => el("input", { name, value: trigger[name], placeholder });
-  const time = (name) => el("input", { type: "datetime-local", step: 1, name, value: trigger[name] && new Date(trigger[name] * 1000).toISOString().slice(0, 19) });
+  const time = (name) =>
+    el("input", {
+      type: "datetime-local",
+      step: 1,
+      name,
+      value: trigger[name] && new Date(trigger[name] * 1000).toISOString().slice(0, 19),
+    });
   function remove() {
     const list = group.parentElement;
     group.remove();
@@ -43,7 +54,10 @@ function triggerGroup(trigger) {
     field("A command matches", text("command", "git push*")),
     field("Not before (UTC)", time("not_before")),
     field("Until (UTC)", time("expires_visibility")),
-    field("Seconds between deliveries", el("input", { type: "number", min: 0, step: "any", name: "cooldown", value: trigger.cooldown })),
+    field(
+      "Seconds between deliveries",
+      el("input", { type: "number", min: 0, step: "any", name: "cooldown", value: trigger.cooldown }),
+    ),
     field("The file has the symbol", text("symbol", "Cart.total")),
     tick("semantic", "The prompt is about it", { id: null, checked: Boolean(trigger.semantic) }),
     el("button", { type: "button", onclick: remove }, "Remove this trigger"),
@@ -53,5 +67,9 @@ function triggerGroup(trigger) {
 
 function readGroup(group) {
   const valueOf = (control) => (control.type === "checkbox" ? control.checked : control.value.trim());
-  return Object.fromEntries([...group.elements].filter((control) => control.name && valueOf(control)).map((control) => [control.name, valueOf(control)]));
+  return Object.fromEntries(
+    [...group.elements]
+      .filter((control) => control.name && valueOf(control))
+      .map((control) => [control.name, valueOf(control)]),
+  );
 }

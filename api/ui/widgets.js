@@ -19,16 +19,35 @@ export const introduction = (title, ...children) => el("section.card.introductio
 /** A menu. Each option is a value, or a value and its label. */
 export function choice(attributes, options, chosen) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
-  return el("select", attributes, pairs.map(([value, label]) => el("option", { value, selected: value === chosen }, label)));
+  return el(
+    "select",
+    attributes,
+    pairs.map(([value, label]) => el("option", { value, selected: value === chosen }, label)),
+  );
 }
 
 export function tick(name, label, attributes = {}) {
-  return el("label.tick", {}, el("input", { type: "checkbox", name, id: `tick-${name}`, value: "true", ...attributes }), label);
+  return el(
+    "label.tick",
+    {},
+    el("input", { type: "checkbox", name, id: `tick-${name}`, value: "true", ...attributes }),
+    label,
+  );
 }
 
 export function table(headings, rows) {
-  const head = el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading)));
-  const body = rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell))));
+  const head = el(
+    "tr",
+    {},
+    headings.map((heading) => el("th", { scope: "col" }, heading)),
+  );
+  const body = rows.map((cells) =>
+    el(
+      "tr",
+      {},
+      cells.map((cell) => el("td", {}, cell)),
+    ),
+  );
   return el("table", {}, el("thead", {}, head), el("tbody", {}, body));
 }
 
@@ -44,12 +63,15 @@ export function pager(view, values, { size, total, count = size, labels: [earlie
   const offset = offsetOf(values);
   const shown = Math.max(0, Math.min(count, total - offset));
   const link = (text, to) => el("a.button", { href: href(view, { ...values, offset: to }), id: text }, text);
-  return (total > shown || offset > 0) && el(
-    "nav.pager",
-    { "aria-label": "Pages" },
-    offset > 0 && link(earlier, Math.max(0, Math.min(offset, total) - size)),
-    el("span.muted", {}, range(offset, shown, total)),
-    offset + shown < total && link(later, offset + shown),
+  return (
+    (total > shown || offset > 0) &&
+    el(
+      "nav.pager",
+      { "aria-label": "Pages" },
+      offset > 0 && link(earlier, Math.max(0, Math.min(offset, total) - size)),
+      el("span.muted", {}, range(offset, shown, total)),
+      offset + shown < total && link(later, offset + shown),
+    )
   );
 }
 

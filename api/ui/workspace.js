@@ -20,7 +20,10 @@ export async function loadStatus() {
     for (let number = 2; names.includes(unique); number++) unique = `${name}-${number}`;
     names.push(unique);
   }
-  roots = folders.map((folder, at) => ({ start: `${withSlashes(folder)}/`, prefix: folders.length > 1 ? `${names[at]}/` : "" }));
+  roots = folders.map((folder, at) => ({
+    start: `${withSlashes(folder)}/`,
+    prefix: folders.length > 1 ? `${names[at]}/` : "",
+  }));
   roots.sort((a, b) => b.start.length - a.start.length);
   return status;
 }
