@@ -42,7 +42,8 @@ export function certainty({ dynamic, resolved }) {
 export const listWindow = (values) => ({ limit: values.all ? PAGE : FIRST_ENTRIES, offset: offsetOf(values) });
 
 export function listTitle(title, count, total, values) {
-  return [title, el("span.muted", {}, count < total ? range(offsetOf(values), count, total) : number(total))];
+  const part = count ? range(offsetOf(values), count, total) : `${number(total)}, on earlier pages`;
+  return [title, el("span.muted", {}, count < total ? part : number(total))];
 }
 
 /** Nothing, if the whole list is empty. */

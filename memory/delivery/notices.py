@@ -18,6 +18,8 @@ class NoticeSubject(NamedTuple):
     note_id: int = 0
     name: str = ""
     shared: bool = False
+    # The note's title now, which an edit may change later.
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Notice:
                 why=subject.why,
                 tokens=len(text) // CHARS_PER_TOKEN // len(self.subjects),
                 place=subject.name,
+                title=redacted(subject.title),
                 text="" if subject.note_id else redacted(text),
                 shared=subject.shared,
             )

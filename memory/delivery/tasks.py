@@ -34,7 +34,10 @@ def tasks_notice(notes: Notes, sessions: Sequence[str], delivered: Delivery) -> 
         f"{counted(len(tasks), 'open task')} in Vectr: {'; '.join(parts)}\n"
         f"If asked to go on, use {resume}; {done} closes one."
     )
-    subjects = [NoticeSubject("it is an open task", task.id, shared=task.shared is not None) for task in named]
+    subjects = [
+        NoticeSubject("it is an open task", task.id, shared=task.shared is not None, title=task.shown_title)
+        for task in named
+    ]
     return Notice(["open tasks"], [text], subjects, waits_for_room=False)
 
 

@@ -128,6 +128,8 @@ def test_previews_are_what_a_new_session_gets(notes):
     preview = notes.call("trigger/test", events=["session-start"])
     assert ([each["note_id"] for each in preview["delivered"]], preview["quiet"]) == ([rule, task], [])
     assert preview["text"] == notes.injected("session-start", "second")
+    notes.call("notes/edit", note_id=task, title="Renamed")
+    assert [each["title"] for each in got(notes, "timeline", note_id=task)["deliveries"]] == ["Port the till."]
 
 
 @pytest.mark.parametrize("route", ["remember", "notes/add", "notes/edit"])

@@ -517,7 +517,7 @@ def test_the_timeline_shows_whole_deliveries_as_they_were(api, page):
     page.open("timeline").find(".pager", "1–20 of 22")
     assert len(page.texts(".timeline ul li")) == 60
     page.choose("#session", "s3")
-    page.find("#content > p", "2 deliveries")
+    page.find("#content > p", "Show all")
     assert page.texts(".timeline .badge") == ["after a compaction", "at a session's start"]
     assert "compaction" in page.find(".timeline ul p").text
     assert page.texts(".timeline a[href$='note_id=1']") == ["#1 Write tests."] * 2
