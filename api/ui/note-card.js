@@ -9,6 +9,7 @@ import { href } from "./route.js";
 import { announce, badge, notice } from "./widgets.js";
 
 const ACTORS = { human: "a person", agent: "an agent", system: "Vectr" };
+const OBSTACLES = { expired: "triggers expired", "other branch": "other branch" };
 const EVENTS = { done: "marked done", checked: "said to still hold", superseded_post_hoc: "superseded" };
 
 /** `filters` are those of the list. `onChange` gets the note and the id of the one that now stands for it. */
@@ -69,7 +70,7 @@ function badges(note) {
     note.pinned && badge("pinned", "good"),
     note.stale.length > 0 && badge("stale", "warn"),
     note.flag && badge("flagged", "warn"),
-    note.arrival?.obstacle && badge(note.arrival.obstacle, "warn"),
+    note.arrival?.obstacle && badge(OBSTACLES[note.arrival.obstacle], "warn"),
     note.state !== "active" && badge(note.state, note.state === "revoked" ? "bad" : "plain"),
   ];
 }
