@@ -87,13 +87,14 @@ class CatchUp:
                 self._read(path)
             else:
                 may_wait.append(path)
+        # Directives come first, since a session is given them only at its start.
+        may_wait.sort(key=self._may_be_directive, reverse=True)
 
         lacking = []
         for path in _while_there_is_time(may_wait, _FEWEST_READ):
             reading = self._parse(path)
             if reading.parsed and Baselines.are_lacking(reading.parsed):
-                # Directives come first, since a session is given them only at its start.
-                lacking.insert(0 if reading.parsed.note.kind == "directive" else len(lacking), (path, reading))
+                lacking.append((path, reading))
             else:
                 self._readings[path] = reading
         for path, reading in _while_there_is_time(lacking, _FEWEST_FINGERPRINTED):
@@ -158,6 +159,12 @@ class CatchUp:
             return record is not None and record.signature == signature and record.git_state in ("", self._git_state)
 
         return [path for path, now in self._listing.signatures.items() if not is_current(records.get(path), now)]
+
+    def _may_be_directive(self, path: str) -> bool:
+        try:
+            return b"directive" in NotesFolder(self._checkout.repository.root).data(path).lower()
+        except OSError:
+            return False
 
     def _read(self, path: str) -> _Reading:
         if path not in self._readings:

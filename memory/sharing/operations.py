@@ -1,6 +1,7 @@
 """`CheckoutNotes`: the private notes together with one checkout's shared ones, and moving notes between the two."""
 
 import contextlib
+import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -25,8 +26,10 @@ from .transaction import SharingTransaction, checked_text
 _FEW_FILES = 200
 _REUSE_MULTIPLE = 50
 _LONGEST_REUSE_SECONDS = 2
-# Postponed files are read in the background, in rounds of this length. A caller with less time waits for none.
+# Many new files are read in rounds of this length, and each round's notes are in use at once.
 _ROUND_SECONDS = 2
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -51,7 +54,7 @@ class CheckoutNotes(Notes):
         # The last listing, and until when it may be used again.
         self._listing = FolderListing(), 0.0
         self._catching_up = threading.Lock()
-        self._background: threading.Thread | None = None
+        self._has_more_rounds = False
 
     def share(self, note_ids: list[int], actor: Actor, is_author: bool = False) -> SharingOutcome:
         """Move private notes into files: all of them, or none. `is_author` says that this very call wrote them."""
@@ -147,7 +150,7 @@ class CheckoutNotes(Notes):
     def problems(self) -> list[Problem]:
         """What is wrong with the checkout's shared files."""
         catch_up = CatchUp(self.checkout, self._recent_listing())
-        if failure := self._catch_up_for_reading(catch_up):
+        if failure := self._catch_up(catch_up):
             return [Problem(SHARED_NOTES, f"its files have changed, and {failure}")]
         with self.memory.store.reading() as stored:
             return catch_up.problems(stored)
@@ -155,7 +158,7 @@ class CheckoutNotes(Notes):
     @contextlib.contextmanager
     def reading(self) -> Iterator[NoteTransaction]:
         # Copies that are behind their files may be revoked or gone, so they are not shown.
-        failure = self._catch_up_for_reading(CatchUp(self.checkout, self._recent_listing()))
+        failure = self._catch_up(CatchUp(self.checkout, self._recent_listing()))
         with self.memory.store.reading() as stored:
             yield SharingTransaction(stored, self.checkout, hides_shared=bool(failure))
 
@@ -183,26 +186,38 @@ class CheckoutNotes(Notes):
                 self._listing = listing, started + min(_REUSE_MULTIPLE * took, _LONGEST_REUSE_SECONDS)
         return listing
 
-    def _catch_up_for_reading(self, catch_up: CatchUp) -> str | None:
-        """As `_catch_up`. What a caller in a hurry cannot read is left to a thread, so that no hook is held up."""
-        if self._background and self._background.is_alive() and seconds_left() < _ROUND_SECONDS:
+    def _catch_up(self, catch_up: CatchUp) -> str | None:
+        """Bring the copies up to date. Returns the reason if they stay behind.
+
+        That may take many rounds. A caller in a hurry, such as a hook, makes one and leaves the rest to a thread.
+        """
+        is_hurried = seconds_left() < _ROUND_SECONDS
+        if is_hurried and self._has_more_rounds:
             return None
-        failure = self._catch_up(catch_up)
+        failure = self._catch_up_round(catch_up, seconds=0)
         if catch_up.postponed and not failure:
-            self._background = threading.Thread(target=self._read_postponed, name="shared-notes", daemon=True)
-            self._background.start()
+            self._has_more_rounds = True
+            if is_hurried:  # The thread waits, so that the caller is answered first.
+                later = threading.Timer(_ROUND_SECONDS, self._read_postponed)
+                later.daemon = True
+                later.start()
+            else:
+                self._read_postponed()
         return failure
 
     def _read_postponed(self) -> None:
-        with contextlib.suppress(VectrError, OSError):  # The next caller meets the same error, and reports it.
-            while True:
+        try:
+            while seconds_left() > _ROUND_SECONDS:
                 catch_up = CatchUp(self.checkout, self._folder.listing())
-                with waiting_at_most(_ROUND_SECONDS):
-                    if self._catch_up(catch_up) or not catch_up.postponed:
-                        return
+                if self._catch_up_round(catch_up, _ROUND_SECONDS) or not catch_up.postponed:
+                    break
+        except (VectrError, OSError) as error:
+            log.warning("Some shared notes are not read yet: %s", error)
+        finally:
+            self._has_more_rounds = False
 
-    def _catch_up(self, catch_up: CatchUp) -> str | None:
-        """Bring the copies up to date. Returns the reason if they stay behind."""
+    def _catch_up_round(self, catch_up: CatchUp, seconds: float) -> str | None:
+        """Read files for about so long, and store their notes. Returns the reason if that fails."""
         store = self.memory.store
         with store.reading() as stored:
             if not catch_up.is_due(stored):
@@ -210,11 +225,12 @@ class CheckoutNotes(Notes):
         self._listing = FolderListing(), 0.0
         # One thread reads the files, and the others find its work done.
         if not self._catching_up.acquire(timeout=max(0, seconds_left() - RESERVED_SECONDS / 2)):
-            return "they are still being read"
+            return None if self._has_more_rounds else "they are still being read"
         try:
             with store.reading() as stored:
                 records = catch_up.records(stored)
-            catch_up.read_ahead(records)
+            with waiting_at_most(seconds):
+                catch_up.read_ahead(records)
             with store.writing(durable=False) as stored:
                 catch_up.apply(stored)
         except StoreError as error:

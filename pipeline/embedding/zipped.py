@@ -3,6 +3,7 @@
 The zip is untrusted. Its members' names are never used as paths, and what it may unpack to is bounded by its own size.
 """
 
+import errno
 import os
 import shutil
 import tempfile
@@ -23,6 +24,7 @@ _ENCRYPTED_FLAG = 0x1
 _LARGEST_EXPANSION = 10
 _MOST_MEMBERS = 10_000
 _NAMED_MEMBERS = 3
+_DAMAGED = "the zip is cut short, or damaged"
 
 
 @contextmanager
@@ -42,7 +44,11 @@ def unzipped(file: IO[bytes], start: bytes) -> Iterator[IO[bytes]]:
                 with zipped.open(member) as content:  # It gives no more than the declared size.
                     shutil.copyfileobj(content, copy)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError):
-            raise VectrError("the zip is cut short, or damaged") from None
+            raise VectrError(_DAMAGED) from None
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # That one comes of an offset before the file's start.
+                raise
+            raise VectrError(_DAMAGED) from None
         yield copy
 
 

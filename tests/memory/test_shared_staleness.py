@@ -186,7 +186,7 @@ def test_a_hand_written_anchor_may_lie_behind_a_link_or_in_a_submodule(ada, tmp_
 
 
 def test_a_caller_in_a_hurry_gets_the_directives_and_the_rest_is_read_behind_it(ada):
-    for number in range(20):
+    for number in range(60):
         ada.by_hand(f"{number}.md", f"---\nanchors: billing.py\n---\nNote {number}.")
     ada.by_hand("rule.md", "---\nkind: directive\n---\nTest billing.py first.")
     ada.commit()
@@ -199,6 +199,6 @@ def test_a_caller_in_a_hurry_gets_the_directives_and_the_rest_is_read_behind_it(
     first = loaded()
     assert "Test billing.py first." in first
     assert len(first) < 10
-    eventually(lambda: len(loaded()) == 21)
+    eventually(lambda: len(loaded()) == 61)
     assert stale(ada) == {}
     assert "still being read" not in ada.warnings()

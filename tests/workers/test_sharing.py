@@ -82,7 +82,8 @@ def test_an_archive_is_taken_from_the_zip_of_a_ci_artifact(shop, model, tmp_path
     for cause, file in refused.items():
         assert cause in command(tmp_path, "cache", "import", file, code=1)
     whole = good.read_bytes()
-    for damaged in (whole[:4], whole[:-30], whole[:2000] + b"x" * 9 + whole[2009:]):
+    misplaced = whole[:-4] + b"\xff" + whole[-3:]
+    for damaged in (whole[:4], whole[:-30], misplaced, whole[:2000] + b"x" * 9 + whole[2009:]):
         (tmp_path / "damaged.zip").write_bytes(damaged)
         assert "the zip is cut short, or damaged" in command(tmp_path, "cache", "import", "damaged.zip", code=1)
     assert cache_files() == []
