@@ -12,6 +12,8 @@ from ..pipeline.workspace import checkout_around, enclosing_folders, is_linked_w
 from .instance import Launch, kept_port, read_record
 
 _SECRET_NAME = re.compile(r"_(KEY|TOKEN|SECRET|PASSWORD)\Z")
+# It has a password, or a query that may be signed.
+_URL_WITH_SECRET = re.compile(r"\s*+\w++://(?:[^/@]*+@|[^?]*+\?)")
 
 
 class Autostart(msgspec.Struct):
@@ -73,6 +75,9 @@ class Autostart(msgspec.Struct):
         """Remember that the user has started the daemon so, in this process's environment."""
         variables = {name: value for name, value in settings.portable_environment().items() if _is_remembered(name)}
         keys = [name for name, value in os.environ.items() if re.fullmatch(r"VECTR_\w+_KEY", name) and value.strip()]
+        for name in [name for name, value in variables.items() if _URL_WITH_SECRET.match(value)]:
+            keys.append(name)
+            del variables[name]
         if "openai" in variables.values() and os.environ.get("OPENAI_API_KEY"):  # An endpoint takes its key from there.
             keys.append("OPENAI_API_KEY")
         Autostart(launch, variables, sorted(keys)).save()
@@ -92,7 +97,8 @@ class Autostart(msgspec.Struct):
 
     def environment(self) -> dict[str, str]:
         """This process's environment, with the remembered settings in place of its own."""
-        return {name: value for name, value in os.environ.items() if not _is_remembered(name)} | self.variables
+        kept = (name for name in os.environ if name in self.key_variables or not _is_remembered(name))
+        return {name: os.environ[name] for name in kept} | self.variables
 
     def save(self) -> None:
         write_atomically(_file(self.launch.workspace.state.create()), msgspec.json.encode(self))

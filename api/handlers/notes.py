@@ -325,7 +325,7 @@ def _search_notes(call: Call, query: NoteQuery) -> RecalledNotes:
 def _mark_read(call: Call, notes: list[Note]) -> None:
     """A note that the editor's session has read whole need not be delivered to it."""
     if call.editor_session and notes:
-        deliverer(call).mark_read([note.id for note in notes])
+        deliverer(call).mark_read(notes)
 
 
 def _note_text(notes: Notes, surface: str = "mcp") -> NoteText:

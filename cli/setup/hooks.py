@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -19,6 +19,9 @@ _OUR_COMMAND = re.compile(
     r"""(?P<program>"[^"]*+"|'[^']*+'|[^\s"']++)(?P<module> -P -m vectr\.cli)?"""
     r" hook (?P<name>[a-z-]++)(?: --editor [a-z0-9-]++(?: --json)?)?"
 )
+
+# A command of the user's that runs one of ours, as `uv run vectr hook NAME` does.
+_WRAPPED_COMMAND = re.compile(r"""\bvectr(?:\.exe)?["']? hook (?P<name>[a-z-]++)""")
 
 
 class _Installed(NamedTuple):
@@ -46,7 +49,7 @@ class HookFile:
 
     def installed(self) -> list[Hook]:
         """Our hooks that the editor has, whichever release wrote them."""
-        return [each.hook for each in self._find()] + self._in_former_file()
+        return [each.hook for each in self._find()] + self._in_former_file() + self._run_by_user()
 
     def is_outdated(self) -> bool:
         """Whether any of them has another command, or is in another file, than would be written now."""
@@ -55,18 +58,20 @@ class HookFile:
     def add(self) -> bool:
         """Make our hooks those that the editor declares, and return whether the file changed.
 
-        One that is already there keeps its place and its other keys.
+        One that is already there keeps its place and its other keys. One that the user's own command runs is left out.
         """
         file = UserFile(self._files, self.path)
         present = [each.hook for each in _find_installed(file.parse())]
-        text = _without_hooks(file.text, keeping=self._config.events)
+        run_by_user = self._run_by_user()
+        wanted = tuple(hook for hook in self._config.events if hook not in run_by_user)
+        text = _without_hooks(file.text, keeping=wanted)
         for installed in list(_find_installed(jsonc.loads(text))):
             if installed.command != self._command(installed.hook):
                 text = jsonc.assign(text, installed.command_keys, self._command(installed.hook))
         for key, value in self._config.required.items():
             if key not in jsonc.loads(text):
                 text = jsonc.assign(text, [key], value)
-        for hook in self._config.events:
+        for hook in wanted:
             if hook not in present:
                 count = len(value_at(jsonc.loads(text), ["hooks", hook.event], list))
                 text = jsonc.assign(text, ["hooks", hook.event, count], self._entry(hook))
@@ -90,8 +95,17 @@ class HookFile:
 
     def _in_former_file(self) -> list[Hook]:
         with contextlib.suppress(ValueError, OSError):  # The editor runs none from a file that it cannot read.
-            return self.former.installed() if self.former else []
+            return [each.hook for each in self.former._find()] if self.former else []
         return []
+
+    def _run_by_user(self) -> list[Hook]:
+        """The hooks that a command of the user's runs, in either file."""
+        hooks = []
+        for file in filter(None, (self, self.former)):
+            with contextlib.suppress(ValueError, OSError):
+                found = _find_installed(UserFile(self._files, file.path).parse(), _wrapped_hook_name)
+                hooks += [each.hook for each in found if each.hook in self._config.events]
+        return hooks
 
     def _command(self, hook: Hook) -> str:
         flags = ["--json"] if self._config.dialect.requires_json else []
@@ -105,14 +119,27 @@ class HookFile:
         return matcher | {"hooks": [{"type": "command", **command}]}
 
 
-def _find_installed(config: Any) -> Iterator[_Installed]:
+def _hook_name(command: str) -> Any:
+    """The hook that a command of ours runs. None for any other command."""
+    found = _OUR_COMMAND.fullmatch(command)
+    is_ours = found and (found["module"] or PureWindowsPath(found["program"].strip("\"'")).stem == "vectr")
+    return found["name"] if found and is_ours else None
+
+
+def _wrapped_hook_name(command: str) -> Any:
+    """The hook that a command of the user's runs. None for any other command."""
+    found = _WRAPPED_COMMAND.search(command)
+    return found["name"] if found and _hook_name(command) is None else None
+
+
+def _find_installed(config: Any, hook_name: Callable[[str], Any] = _hook_name) -> Iterator[_Installed]:
     for event, groups in value_at(config, ["hooks"], dict).items():
         for position, group in enumerate(_as_list(groups)):
             if not isinstance(group, dict):
                 continue
             commands = _as_list(group.get("hooks", [group]))
             for place, command in enumerate(commands):
-                name = _hook_name(str(command.get("command"))) if isinstance(command, dict) else None
+                name = hook_name(str(command.get("command"))) if isinstance(command, dict) else None
                 if name is None:
                     continue
                 group_keys: list[jsonc.Key] = ["hooks", event, position]
@@ -123,13 +150,6 @@ def _find_installed(config: Any) -> Iterator[_Installed]:
                     command=command["command"],
                     command_keys=[*own_keys, "command"],
                 )
-
-
-def _hook_name(command: str) -> Any:
-    """The hook that a command of ours runs. None for any other command."""
-    found = _OUR_COMMAND.fullmatch(command)
-    is_ours = found and (found["module"] or PureWindowsPath(found["program"].strip("\"'")).stem == "vectr")
-    return found["name"] if found and is_ours else None
 
 
 def _as_list(value: Any) -> list[Any]:

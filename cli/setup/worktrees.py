@@ -14,7 +14,15 @@ from pathlib import Path
 from ...api.editors import EDITORS, Editor
 from ...pipeline import settings
 from ...pipeline.state import StateFolder
-from ...pipeline.workspace import Files, Git, GitError, checkout_around, find_git_folder, linked_worktrees
+from ...pipeline.workspace import (
+    Files,
+    Git,
+    GitError,
+    checkout_around,
+    find_git_folder,
+    is_linked_worktree,
+    linked_worktrees,
+)
 from ...workers import kept_port
 from .git_files import IgnoreRule
 from .hooks import HookFile
@@ -29,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 class WorktreeCopies:
-    """The copies of one root's configs. A root that is not in a repository's main checkout has none."""
+    """The copies of one root's configs. A root in a linked worktree has none, unless the repository is bare."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -69,11 +77,13 @@ class WorktreeCopies:
     def folders(self) -> list[Path]:
         """This root's place in each linked worktree that has its files."""
         checkout = checkout_around(self._root)
-        if checkout is None or find_git_folder(checkout[0]) != checkout[1]:
+        if checkout is None:
             return []
         top, shared = checkout
+        if is_linked_worktree(top) and shared.name == ".git":
+            return []
         ready = [each for each in linked_worktrees(shared) if ((find_git_folder(each) or each) / "index").exists()]
-        folders = [worktree / self._root.relative_to(top) for worktree in ready]
+        folders = [worktree / self._root.relative_to(top) for worktree in ready if worktree != top]
         # A branch may have a link in the root's place.
         return [folder for folder in folders if folder.is_dir() and Path(os.path.realpath(folder)) == folder]
 
@@ -98,7 +108,7 @@ class WorktreeCopies:
     def _has_hooks_to_copy(self, editor: Editor) -> bool:
         assert editor.hooks
         # A personal file at the top of the main checkout applies in its worktrees too.
-        if editor.hooks.is_personal and os.path.lexists(self._root / ".git"):
+        if editor.hooks.is_personal and os.path.lexists(self._root / ".git") and not is_linked_worktree(self._root):
             return False
         return bool(HookFile(editor.name, editor.hooks, self._files, self._root).installed())
 

@@ -48,6 +48,7 @@ class Deliverer:
         note_text = NoteText(Inspection(self._notes.checkout))
         triggered = TriggerEvaluator(self._notes, event, note_text.inspection).triggered_notes()
         renderer = _Renderer(triggered, note_text)
+        ledger.follow_edits(each.note for each in triggered)
         # The first selection comes before the write lock, since rendering reads the anchors' files.
         selector = Selector(event, channel, ledger, cooldowns)
         delivery = selector.select(triggered, renderer.forms_for(selector))
@@ -58,6 +59,7 @@ class Deliverer:
         with contextlib.suppress(VectrError), self._store.writing(durable=False) as stored:
             # Select again, since another hook of this session may have delivered meanwhile.
             ledger = load_ledger(stored, self._session)
+            ledger.follow_edits(each.note for each in triggered)
             selector = Selector(event, channel, ledger, load_cooldowns(stored))
             delivery = selector.select(triggered, renderer.forms_for(selector))
             if channel.only_mentions:
@@ -103,7 +105,9 @@ class Deliverer:
     def confirm(self, delivery: Delivery) -> None:
         """Record that a delivery did arrive, whose channel had left it unrecorded."""
         with self._store.writing(durable=False) as stored:
-            self._record(stored, load_ledger(stored, self._session), delivery)
+            ledger = load_ledger(stored, self._session)
+            ledger.follow_edits(each.note for each in delivery.notes)
+            self._record(stored, ledger, delivery)
 
     def explain(self, event: Event) -> tuple[Delivery, list[tuple[Note, str]]]:
         """What an event would deliver, and each other note with the reason that it stays quiet. Nothing is recorded."""
@@ -114,6 +118,7 @@ class Deliverer:
             all_notes = transaction.find()
             ledger = load_ledger(transaction.stored, self._session)
             cooldowns = load_cooldowns(transaction.stored)
+        ledger.follow_edits(each.note for each in triggered)
         if "prompt-submit" in event.names:
             ledger.begin_turn()
 
@@ -154,11 +159,12 @@ class Deliverer:
                 return
         self._update_ledger(lambda ledger: ledger.begin_turn(name))
 
-    def mark_read(self, note_ids: list[int]) -> None:
+    def mark_read(self, notes: list[Note]) -> None:
         """The session has read these notes whole, so they need no delivery."""
 
         def add(ledger: Ledger) -> None:
-            ledger.read = sorted({*ledger.read, *note_ids})
+            ledger.follow_edits(notes)
+            ledger.read = sorted({*ledger.read, *(note.id for note in notes)})
 
         self._update_ledger(add)
 

@@ -4,11 +4,14 @@ Each session has a ledger of what it has been given. Cooldowns hold across sessi
 """
 
 import time
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
 
+from ...pipeline.state import short_hash
 from ..clock import is_future
+from ..notes import Note
 from ..store import Item, Transaction
 from .triggers import TriggerMatch
 
@@ -40,6 +43,8 @@ class Ledger(msgspec.Struct):
     in_this_turn: list[int] = []
     # The notes that the session has asked for and read whole.
     read: list[int] = []
+    # A hash of the text that each shared note had. Its id outlasts an edit, which a private note's does not.
+    shared_texts: dict[str, str] = {}
     # The keys of the places in the code that have been offered, and of the notices that have been given.
     offered: list[str] = []
     tokens: int = 0
@@ -63,6 +68,16 @@ class Ledger(msgspec.Struct):
         """Whether the session has read the note, or been given it for any reason."""
         return note_id in self.read or any(key.startswith(f"{note_id}:") for key in self.fired)
 
+    def follow_edits(self, notes: Iterable[Note]) -> None:
+        """Take each shared note whose text has changed for one that the session has not seen."""
+        for note in (each for each in notes if each.shared):
+            text = short_hash(note.content)
+            if self.shared_texts.get(str(note.id), text) != text:
+                self.fired = {key: turn for key, turn in self.fired.items() if not key.startswith(f"{note.id}:")}
+                self.in_this_turn = [each for each in self.in_this_turn if each != note.id]
+                self.read = [each for each in self.read if each != note.id]
+            self.shared_texts[str(note.id)] = text
+
     def begin_turn(self, name: str = "") -> None:
         """Start the next turn, which has a fresh budget."""
         self.turn += 1
@@ -75,6 +90,7 @@ class Ledger(msgspec.Struct):
         self.fired = {}
         self.in_this_turn = []
         self.read = []
+        self.shared_texts = {}
         self.offered = []
         self.tokens = 0
         self.turn_tokens = 0

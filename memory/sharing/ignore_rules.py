@@ -1,5 +1,7 @@
 """Letting git see the shared notes, and nothing else that Vectr keeps beside them."""
 
+import codecs
+import io
 from pathlib import Path
 
 from ...pipeline.workspace import GITIGNORE, Files, Git, GitError
@@ -31,10 +33,12 @@ def show_to_git(root: Path, paths: list[str]) -> list[str]:
         try:
             # A tracked one is the project's, and is changed only if it hides the notes.
             if not git.is_tracked(_OWN_FILE) or git.ignored(paths):
-                _append(root, _OWN_FILE, _OWN_RULES)
-            sources = [Path(file) for file, _, _ in _ignoring_rules(git, paths).values()]
-            is_ignored_from_above = any(not file.is_relative_to(root / ".vectr") for file in sources)
-            if is_ignored_from_above and _append(root, GITIGNORE, _ROOT_RULES):
+                _insert(root, _OWN_FILE, _OWN_RULES, after_line=None)
+            sources = [(Path(file), line) for file, line, _ in _ignoring_rules(git, paths).values()]
+            is_ignored_from_above = any(not file.is_relative_to(root / ".vectr") for file, _ in sources)
+            # As early as it can stand: two authors who add it then merge cleanly, whatever else they append.
+            position = max((line for file, line in sources if file == root / GITIGNORE), default=0)
+            if is_ignored_from_above and _insert(root, GITIGNORE, _ROOT_RULES, position):
                 remarks.append(
                     f"Git ignored .vectr, so {GITIGNORE} now has an exception for its notes. Commit that too."
                 )
@@ -54,14 +58,16 @@ def _ignoring_rules(git: Git, paths: list[str]) -> dict[str, tuple[str, int, str
     return {path: rule for path in sorted(git.ignored(paths)) if (rule := git.ignoring_rule(path))}
 
 
-def _append(root: Path, name: str, rules: str) -> bool:
-    """Add the rules at the end of an ignore file, unless it has them. Returns whether it changed."""
+def _insert(root: Path, name: str, rules: str, after_line: int | None) -> bool:
+    """Add the rules to an ignore file that lacks them, after a line or else at its end. Returns whether it changed."""
     files = Files(root)
     data = files.read_if_present(root / name)
     line_end = b"\r\n" if b"\r\n" in data else b"\n"
     block = rules.encode().replace(b"\n", line_end)
     if block in data or b"\0" in data:  # Git reads no UTF-16, and our lines would spoil it for an editor too.
         return False
-    separator = line_end if data and not data.endswith(b"\n") else b""
-    files.write_own(root / name, data + separator + block)
+    text = data.removeprefix(codecs.BOM_UTF8)
+    before = b"".join(io.BytesIO(text).readlines()[:after_line])
+    separator = line_end if before and not before.endswith(b"\n") else b""
+    files.write_own(root / name, data.removesuffix(text) + before + separator + block + text[len(before) :])
     return True

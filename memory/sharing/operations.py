@@ -119,7 +119,8 @@ class CheckoutNotes(Notes):
             checked_text(published, "", fields_of(published, ""), is_rewritten=True)
         except VectrError as error:
             cause = str(error).removeprefix("Nothing was changed: ")
-            raise type(error)(f"Nothing was shared, because of {name}: {cause}") from None
+            lead = f"Nothing was shared, because of {name}" if note.id else "Nothing was saved or shared"
+            raise type(error)(f"{lead}: {cause}") from None
         return published
 
     def unshare(self, note_ids: list[int], actor: Actor) -> SharingOutcome:

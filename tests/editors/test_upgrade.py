@@ -86,3 +86,15 @@ def test_an_entry_keeps_the_users_keys(repo):
     assert json.loads(with_key.read_text())["mcpServers"]["vectr"].keys() == {"url", "headers"}
     entry = tomllib.loads(codex.read_text())["mcp_servers"]["vectr"]
     assert "url" not in entry and {"MINE", "VECTR_CACHE_DIR"} <= set(entry["env_vars"])
+
+
+@pytest.mark.parametrize("wrapped", ["uv run {}", "{} 2>/dev/null || true"])
+def test_a_hook_that_the_user_has_wrapped_is_not_doubled(project, wrapped):
+    former = project.root / ".claude/settings.json"
+    [line] = [each for each in hook_commands(former) if "user-prompt-submit" in each]
+    former.write_text(former.read_text().replace(line, wrapped.format(line)))
+    for _ in range(2):
+        command(project.root, "init")
+        assert hook_commands(former) == [wrapped.format(line)]
+        assert not any("user-prompt-submit" in each for each in hook_commands(former.with_name("settings.local.json")))
+    assert "settings.local.json has every hook" in command(project.root, "doctor")

@@ -75,3 +75,12 @@ def test_the_main_checkouts_daemon_offers_a_worktree_no_place_in_its_own_code(ch
     trace = 'Traceback (most recent call last):\n  File "shop/billing.py", line 8, in refund_invoice\nTypeError: bad\n'
     assert "shop/billing.py:8" in notes.injected("user-prompt-submit", "main", prompt=trace)
     assert notes.injected("user-prompt-submit", "side", prompt=trace, cwd=str(inside.root)) == ""
+
+
+def test_the_worktrees_of_a_bare_repository_get_the_configs_of_the_one_that_is_set_up(checkout, tmp_path):
+    checkout.git("clone", "--bare", ".", tmp_path / "bare.git")
+    bare = Repo(tmp_path / "bare.git")
+    first, second = add_worktree(bare, tmp_path / "first"), add_worktree(bare, tmp_path / "second")
+    command(first.root, "init")
+    assert configured(second) == {"claude"} and hook_commands(second.root / ".claude/settings.local.json")
+    assert second.git("status", "--porcelain") == b""

@@ -362,7 +362,8 @@ class TestIgnoreRules:
         for text in (RULE, "Another."):
             assert "Warning" not in command(ada.root, "remember", text, "--share")
         assert [ada.root / path for path in ada.untracked() if path != ".gitignore"] == ada.files()
-        assert rules.read_bytes().startswith(rule.encode()) and rules.read_text().count("# Vectr") <= 1
+        assert rules.read_text().count("# Vectr") <= 1
+        assert set(rule.split()) <= set(rules.read_text().split())
 
     def test_a_rule_that_stays_in_the_way_is_named(self, ada):
         ada.by_hand(".gitignore", "never-*\n")
@@ -374,3 +375,24 @@ class TestIgnoreRules:
         plain = Member(tmp_path / "plain")
         assert "no git repository" in command(plain.root, "remember", RULE, "--share")
         assert plain.notes()[RULE]["shared"]
+
+
+def test_a_session_gets_a_note_again_once_a_pull_has_changed_its_text(ada):
+    note_id, file = ada.share("Totals are in cents.", kind="gotcha", anchors=["billing.py"])
+    assert (ada.api.reading("billing.py"), ada.api.reading("billing.py")) == ([note_id], [])
+    file.write_text(file.read_text().replace("\nTotals are in cents.", "\nTotals are in euros."))
+    assert (ada.api.reading("billing.py"), ada.api.reading("billing.py")) == ([note_id], [])
+
+
+@pytest.mark.parametrize("rules", [b".vectr/\n*.log\n", b"\xef\xbb\xbf.vectr\r\n*.log\r\n"])
+def test_two_authors_who_lift_the_ignore_rule_merge_cleanly(ada, tmp_path, rules):
+    ada.write(".gitignore", rules)
+    ada.commit()
+    bob = ada.clone(tmp_path / "bob")
+    bob.write(".gitignore", rules + b"dist/\n")
+    for member, text in ((ada, "Ada's."), (bob, "Bob's.")):
+        member.share(text)
+        member.commit()
+    bob.pull(ada)
+    assert bob.notes().keys() == {"Ada's.", "Bob's."}
+    assert (bob.root / ".gitignore").read_bytes().startswith(rules.splitlines(keepends=True)[0])

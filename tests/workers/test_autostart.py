@@ -167,3 +167,14 @@ def test_only_the_indexes_of_gone_or_long_unused_worktrees_are_pruned_unasked(tm
     os.utime(launch_file(launches["unused"].workspace.state), (0, time.time() - 15 * 86_400))
     prune_worktree_indexes()
     assert [name for name, launch in launches.items() if launch.workspace.state.path.exists()] == ["unplugged", "used"]
+
+
+@pytest.mark.parametrize("url", ["http://me:s3cret@127.0.0.1:1/v1", "http://127.0.0.1:1/v1?key=s3cret"])
+def test_a_key_in_a_url_is_not_stored_either(shop, monkeypatch, url):
+    monkeypatch.setenv("VECTR_EMBED_URL", url)
+    Autostart.record_start(Launch([str(shop.root)]))
+    assert not any(b"s3cret" in file.read_bytes() for file in StateFolder.of(shop.root).path.iterdir())
+    record = Autostart.around(shop.root)
+    assert (record.obstacle, record.environment()["VECTR_EMBED_URL"]) == ("", url)
+    monkeypatch.delenv("VECTR_EMBED_URL")
+    assert "started with VECTR_EMBED_URL" in record.obstacle
