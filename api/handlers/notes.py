@@ -70,7 +70,7 @@ _BUILD_FILES = """Makefile justfile pyproject.toml package.json go.mod Cargo.tom
     requirements.txt Dockerfile docker-compose.yml compose.yaml""".split()
 _HOOK_EVENTS: dict[str, EventName] = {"SessionStart": "session-start", "UserPromptSubmit": "prompt-submit"}
 _MAX_TAGS = 100
-_MAX_TAG_CHARS = 200
+_MAX_TAG_CHARS = 500
 _MAX_TRIGGERS = 100
 _MAX_DISTILLED_ARCS = 100
 _MAX_GOTCHAS = 5

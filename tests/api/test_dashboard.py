@@ -136,12 +136,12 @@ def test_previews_are_what_a_new_session_gets(notes):
 def test_every_way_in_has_the_same_limits(notes, route):
     given = {"note_id": notes.remember("Teapots are round.")} if route == "notes/edit" else {"content": "Lids fit."}
     secret = "ghp_" + "a1B2c3" * 6
-    assert "at most 200" in notes.refused(route, **given, tags=["x" * 201])
+    assert "at most 500" in notes.refused(route, **given, tags=["x" * 501])
     assert "at most 100" in notes.refused(route, **given, tags=[f"t{number}" for number in range(101)])
     assert "NUL" in notes.refused(route, **given | {"content": "a\0b"})
     assert "Trigger 1" in notes.refused(route, **given, triggers=[{"cooldown": 5}])
     assert "secret" in notes.refused(route, **given, triggers=[{"command": f"deploy {secret}"}])
-    assert notes.call(route, **given, tags=["x" * 200])["note_id"]
+    assert notes.call(route, **given, tags=["x" * 500])["note_id"]
 
 
 def test_a_note_says_when_it_arrives_and_a_person_changes_that(shop, notes):
