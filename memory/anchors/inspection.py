@@ -121,7 +121,7 @@ class Inspection:
             content = self._content(path)
             # Empty files are all alike, so only their names can tell.
             if content and (anchor.file.sample or posixpath.basename(path) == old_name):
-                similarity = anchor.file.similarity(content.digest, content.line_hashes)
+                similarity = anchor.file.similarity(_as_recorded(anchor, content), content.line_hashes)
                 scored.append((similarity, path_similarity(path), path))
         for similarity, _, path in sorted(scored, reverse=True)[:_MOST_VERIFIED]:
             if similarity >= LEAST_SIMILARITY and self.checkout.may_be_new_since(path, anchor.checked):
@@ -188,10 +188,15 @@ class LocationMatcher:
         content = self._content
         if content is None or content.is_folder or not self._path:
             return False
-        hashes = content.line_hashes
+        digest, hashes = _as_recorded(anchor, content), content.line_hashes
         for fingerprint in (anchor.file, anchor.definition):
-            if fingerprint is None or (fingerprint.digest != content.digest and hashes.isdisjoint(fingerprint.sample)):
+            if fingerprint is None or (fingerprint.digest != digest and hashes.isdisjoint(fingerprint.sample)):
                 continue
-            if fingerprint.similarity(content.digest, hashes) >= LEAST_SIMILARITY:
+            if fingerprint.similarity(digest, hashes) >= LEAST_SIMILARITY:
                 return self._inspection.status(anchor).path == self._path
         return False
+
+
+def _as_recorded(anchor: Anchor, content: DiskContent) -> str:
+    """The content's digest, or the anchor's own if the note holds for this content too, as with other line ends."""
+    return anchor.file.digest if anchor.file and content.digest in anchor.also_held else content.digest

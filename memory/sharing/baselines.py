@@ -116,7 +116,7 @@ class Baselines:
             real = checkout.relative(os.path.realpath(absolute))
             return replace(anchor, path=real) if real and is_inside(real) else anchor
         name = bare_symbol(anchor.name)
-        if name is None:
+        if name is None or (commit and any(_tree_entries(self._git, commit, [anchor.path]))):
             return anchor
         if checkout.repository.git_folder is None:
             return checkout.parse_anchor(anchor.name)

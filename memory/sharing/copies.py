@@ -97,6 +97,8 @@ class CatchUp:
                 lacking.append((path, reading))
             else:
                 self._readings[path] = reading
+            if len(lacking) > _FEWEST_READ:  # The rest of the time is for their fingerprints.
+                break
         for path, reading in _while_there_is_time(lacking, _FEWEST_FINGERPRINTED):
             self._readings[path] = self._completed(reading)
         self.postponed = set(may_wait) - self._readings.keys()

@@ -202,3 +202,14 @@ def test_a_caller_in_a_hurry_gets_the_directives_and_the_rest_is_read_behind_it(
     eventually(lambda: len(loaded()) == 61)
     assert stale(ada) == {}
     assert "still being read" not in ada.warnings()
+
+
+def test_a_tiny_file_is_followed_through_a_rename_whatever_the_line_ends(ada, tmp_path):
+    ada.write("conf.yml", "a: 1\n")
+    ada.share("Tiny.", kind="gotcha", anchors=["conf.yml"])
+    ada.commit()
+    bob = ada.clone(tmp_path / "bob", "-c", "core.autocrlf=true")
+    (bob.root / "etc").mkdir()
+    bob.git("mv", "conf.yml", "etc")
+    assert stale(bob) == {}
+    assert bob.api.reading("etc/conf.yml") == [bob.notes()["Tiny."]["id"]]
