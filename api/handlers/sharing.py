@@ -2,8 +2,8 @@
 
 from ...memory.notes import Actor
 from ...memory.sharing import CheckoutNotes, SharingOutcome
-from ..renderers.sharing import share_text, unshare_text
-from ..schemas.sharing import MovedNote, SharingArguments, SharingReply
+from ..renderers.sharing import share_text, unshare_text, without_files_text
+from ..schemas.sharing import MovedNote, SharingArguments, SharingReply, UnsharingArguments
 from ..service import Audit
 
 
@@ -13,7 +13,9 @@ def share(arguments: SharingArguments, notes: CheckoutNotes, actor: Actor, audit
     return _reply(outcome, share_text(outcome))
 
 
-def unshare(arguments: SharingArguments, notes: CheckoutNotes, actor: Actor, audit: Audit) -> SharingReply:
+def unshare(arguments: UnsharingArguments, notes: CheckoutNotes, actor: Actor, audit: Audit) -> SharingReply:
+    if not arguments.note_ids:
+        return SharingReply(notes=[], remarks=[], message=without_files_text(notes.shared_without_files()))
     outcome = notes.unshare(arguments.note_ids, actor)
     audit("unshare", notes=",".join(map(str, outcome.changed)))
     return _reply(outcome, unshare_text(outcome))

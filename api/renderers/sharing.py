@@ -33,6 +33,13 @@ def unshare_text(outcome: SharingOutcome) -> str:
     return "\n".join([*lines, *outcome.remarks])
 
 
+def without_files_text(notes: list[Note]) -> str:
+    if not notes:
+        return "Every note that was shared from here has its file. `vectr unshare ID` makes one private again."
+    heading = "These were shared from here, and this checkout has no file of them. `vectr unshare ID` brings one back."
+    return "\n".join([heading, *(f"[{note.id}] {inline(note.shown_title)}" for note in notes)])
+
+
 def file_notice(note: Note | None, successor: Note | None = None) -> str:
     """Lines to follow the reply to a change of this note. Empty if it is private."""
     if note is None or note.shared is None:

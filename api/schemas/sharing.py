@@ -15,6 +15,13 @@ class SharingArguments(Struct):
     actor: ClaimedActor = None
 
 
+class UnsharingArguments(Struct):
+    note_ids: Annotated[
+        list[int], Meta(max_length=1_000, description="With none, it lists those whose files are not here.")
+    ] = []
+    actor: ClaimedActor = None
+
+
 class MovedNote(Struct):
     note_id: int
     # Whether it is shared now.
@@ -45,8 +52,8 @@ SHARE = Operation(
 
 UNSHARE = Operation(
     name="unshare",
-    description="Make shared notes private again, and remove their files.",
-    arguments=SharingArguments,
+    description="Make shared notes private again, and remove their files. With no id, list those whose files are gone.",
+    arguments=UnsharingArguments,
     reply=SharingReply,
     needs="notes",
     effect="adds",

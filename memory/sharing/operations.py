@@ -143,6 +143,14 @@ class CheckoutNotes(Notes):
                 outcome.notes.append(note)
         return outcome
 
+    def shared_without_files(self) -> list[Note]:
+        """The private notes that were set aside for a file which is on another branch, or was deleted."""
+        with self.reading() as transaction:
+            assert isinstance(transaction, SharingTransaction)
+            originals = transaction.set_aside_notes()
+            present = transaction.get_many(note.id for note in originals)
+            return [note for note in originals if note.id not in present]
+
     def shared_count(self) -> int:
         """How many shared notes the checkout has, in any state."""
         with self.reading() as transaction:

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from ...pipeline.text import decode
 from ..anchors import Checkout
-from ..notes import SHARED, Note, NoteNotFoundError, NoteTransaction, SharedFile
+from ..notes import NOTES, SHARED, Note, NoteNotFoundError, NoteTransaction, SharedFile
 from ..secrets import SensitiveContentError, secret_rule
-from ..store import Item, Transaction
+from ..store import Item, Transaction, label_is
 from .baselines import portable_anchors
 from .copies import checkout_key, note_id_for, original_of, put_copy, release_id
 from .folder import NotesFolder, SharingError, new_path
@@ -74,6 +74,11 @@ class SharingTransaction(NoteTransaction):
         put_copy(self, published)
         self._before[published.id] = None
         return published
+
+    def set_aside_notes(self) -> list[Note]:
+        """The private notes from which files were made, oldest first."""
+        items = self.stored.collection(NOTES).find(label_is("checkout", _SET_ASIDE))
+        return sorted(map(Note.of, items), key=lambda note: note.id)
 
     def unshare(self, private: Note, shared: SharedFile | None) -> None:
         """Put a private note in the place of the shared one with its id, whose file is removed if it is here."""

@@ -63,6 +63,17 @@ def test_a_branch_takes_its_notes_along_and_ids_stay(ada):
     assert (ada.notes()[RULE]["id"], ada.notes()[RULE]["scope"]) == (note_id, "workspace")
 
 
+def test_a_note_whose_file_was_cleaned_away_is_listed_and_comes_back(ada):
+    ada.share("This one is committed.")
+    ada.commit()
+    note_id, _ = ada.share(RULE)
+    assert "has its file" in command(ada.root, "unshare")
+    ada.git("clean", "-fdx", ".vectr/notes")
+    assert command(ada.root, "unshare").splitlines()[1:] == [f"[{note_id}] {RULE}"]
+    command(ada.root, "unshare", str(note_id))
+    assert RULE in ada.notes()
+
+
 def test_nothing_of_a_shared_note_reaches_another_worktree(ada, tmp_path):
     side = ada.worktree(ada.root / "side")
     private = ada.api.remember("Both see this.")
