@@ -113,7 +113,7 @@ class _HookHandler:
         if payload.tool in ("shell", "edit") and not (call_id and self._session.is_repeat(call_id)):
             with contextlib.suppress(VectrError):
                 failure = self._record_episode()
-        errors = failure.error_signatures if failure else []
+        errors = failure.lesson_signatures if failure else []
         was_delivered_before = "pre-tool-use" in payload.dialect.context_hooks
         if not self._call.has_memory or (was_delivered_before and not errors):
             return ""
@@ -177,8 +177,8 @@ class _HookHandler:
             self._count_edit(episode)
             return episode if episode.failed else None
         old_text, new_text = payload.change
-        observed.old_text = old_text[:_EDIT_CHARS]
-        observed.new_text = new_text[:_EDIT_CHARS]
+        observed.old_text = _leading_lines(old_text)
+        observed.new_text = _leading_lines(new_text)
         for file in payload.files[:_MOST_EDITED_FILES]:
             observed.file_path = os.path.join(payload.cwd, file)
             self._count_edit(record_episode(store, observed))
@@ -188,6 +188,11 @@ class _HookHandler:
         """A log or a plan that is written outside the workspace leaves the work read-only."""
         if any(self._call.workspace.index_path(os.path.realpath(file)) for file in episode.edited_files):
             self._call.service.sessions.record_edit(self._session.id)
+
+
+def _leading_lines(text: str) -> str:
+    """The start of an edit's text. It is cut between lines, since half a secret matches no rule."""
+    return text if len(text) <= _EDIT_CHARS else text[:_EDIT_CHARS].rpartition("\n")[0]
 
 
 def _joined(*paragraphs: str) -> str:

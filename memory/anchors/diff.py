@@ -1,12 +1,11 @@
 """A short unified diff of two versions of some code, with whatever may be a secret hidden."""
 
 import difflib
-import re
 from itertools import takewhile
 from typing import NamedTuple
 
 from ...pipeline.text import clip_line, counted, printable, split_lines
-from ..secrets import HIDDEN, names_a_secret, redacted, secrets_in
+from ..secrets import HIDDEN, continues_a_secret, redacted, secrets_in
 
 _CONTEXT_LINES = 2
 _MOST_DIFF_LINES = 30
@@ -15,11 +14,6 @@ _LONGEST_LINE = 160
 _MOST_COMPARED_LINES = 1_500
 # What marks a value as a secret may stand so many lines away from it.
 _SECRET_CONTEXT_LINES = 8
-# A line that gives a name, and leaves its value to the lines below: `KEY = (`, `password: |` or `- name: TOKEN`.
-_OPENS_VALUE = re.compile(
-    r"""(?:[\w ]{0,40} (?=[\w.]{1,80} ?=)|[ \t"'-]{0,80})([\w.-]{1,80})["']? ?[:=][ (\[|>\\"'`-]{0,9}"""
-    r"""|[ \t-]{0,80}name: ["']?([\w.-]{1,80})["']?"""
-)
 
 
 class DiffSide(NamedTuple):
@@ -90,15 +84,6 @@ def _safe_line(surroundings: list[str], known_secrets: list[str]) -> str:
     """The middle one of the lines, redacted and short."""
     lines = redacted("\n".join(surroundings), known_secrets).split("\n")
     # After a secret that spans lines, which line is which is lost.
-    if len(lines) != len(surroundings) or _continues_a_secret(surroundings[: _SECRET_CONTEXT_LINES + 1]):
+    if len(lines) != len(surroundings) or continues_a_secret(surroundings[: _SECRET_CONTEXT_LINES + 1]):
         return HIDDEN
     return clip_line(printable(lines[_SECRET_CONTEXT_LINES]), _LONGEST_LINE)
-
-
-def _continues_a_secret(lines: list[str]) -> bool:
-    """Whether the last line is part of a value whose name, on the line before or the one it is under, is a secret's."""
-    *earlier, line = lines
-    depth = len(line) - len(line.lstrip())
-    parents = [each for each in earlier if each.strip() and len(each) - len(each.lstrip()) < depth]
-    openings = (_OPENS_VALUE.fullmatch(each.rstrip()) for each in [earlier[-1], *parents[-1:]])
-    return any(opening and names_a_secret(opening[1] or opening[2]) for opening in openings)

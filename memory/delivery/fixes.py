@@ -18,7 +18,7 @@ _MAX_CHARS = 800
 
 def fix_notice(notes: Notes, failure: Episode) -> Notice | None:
     """The notice of the fix for a failed command's error. None if there is none, or if a note has the lesson."""
-    signatures = set(failure.error_signatures)
+    signatures = set(failure.lesson_signatures)
     with notes.reading() as transaction:
         if any(signatures.intersection(note.errors) for _, note in notes.triggerable(transaction)):
             return None

@@ -4,6 +4,7 @@ Detecting one means telling a repair from a flaky retry, and from an unrelated c
 """
 
 import os
+import re
 from difflib import SequenceMatcher
 
 import msgspec
@@ -22,9 +23,13 @@ _HARMLESS = _LOOKUPS | frozenset(
 )
 _ASKING_SUBCOMMANDS = frozenset(
     """status diff log logs show blame grep ls-files rev-parse ps ls list freeze images info inspect describe tree view
-    version help""".split()
+    version help search lint typecheck vet clippy""".split()
 )
-_GROUPS = ("compose", "container", "image", "pip", "services", "stash", "mod")
+_CHECKERS = frozenset("mypy pyright flake8 pylint eslint shellcheck".split())
+_ASKING_VERBS = ("ruff check", "kubectl get", "vectr recall", "vectr locate", "vectr trace", "vectr fetch")
+# A log, and an agent's own plans and notes.
+_SCRATCH_FILE = re.compile(r"\.log$|(?:^|[/\\])\.(?:claude|codex|gemini|cursor)[/\\].{0,999}\.md$")
+_GROUPS = ("compose", "container", "image", "pip", "services", "stash", "mod", "pr", "issue")
 _ASKING_FLAGS = frozenset(["--version", "--help"])
 _CURL_CHANGES = ("-o", "-O", "-X", "-d", "-F", "-T", "--output", "--request", "--data", "--json")
 
@@ -50,6 +55,8 @@ class Failure(msgspec.Struct):
     signatures: list[str]
     # What was done before the next failure. None for the last one, and in an arc of an earlier release.
     mends: list[ArcRepair] | None = None
+    # The names of the files in which its output places the error.
+    files: list[str] = []
 
 
 class Success(msgspec.Struct):
@@ -89,11 +96,11 @@ def arc_ending_with(success: Episode, earlier: list[Episode]) -> tuple[Arc, list
     if not failures:
         return None
     last_failure = failures[0]
-    between = list(reversed(earlier[: earlier.index(last_failure)]))
+    between = _lasting(earlier[: earlier.index(last_failure)][::-1])
     described = [_as_failure(episode) for episode in failures]
     for failure, episode, following in zip(described[1:], failures[1:], failures, strict=False):
         before_next = earlier[earlier.index(following) + 1 : earlier.index(episode)]
-        failure.mends = _repairs_among(before_next[::-1], success.cwd)
+        failure.mends = _repairs_among(_lasting(before_next[::-1]), success.cwd)
 
     changes = _changes_to_command(last_failure, success)
     edited = [path for episode in between for path in episode.edited_files]
@@ -156,6 +163,27 @@ def _edits_before_running(episode: Episode) -> bool:
     return any(os.path.basename(path) in before for path in episode.edited_files)
 
 
+def _lasting(episodes: list[Episode]) -> list[Episode]:
+    """The episodes, oldest first, without the edits of scratch files and those that were undone."""
+    kept: list[Episode] = []
+    for episode in episodes:
+        previous = next((each for each in reversed(kept) if each.edited_files == episode.edited_files), None)
+        if previous and _undoes(episode, previous):
+            kept.remove(previous)
+        elif not _edits_only_scratch(episode):
+            kept.append(episode)
+    return kept
+
+
+def _undoes(edit: Episode, earlier: Episode) -> bool:
+    return edit.old_text != edit.new_text and (edit.old_text, edit.new_text) == (earlier.new_text, earlier.old_text)
+
+
+def _edits_only_scratch(episode: Episode) -> bool:
+    is_scratch = bool(episode.edited_files) and all(map(_SCRATCH_FILE.search, episode.edited_files))
+    return is_scratch and not _may_have_repaired(episode)
+
+
 def _repairs_among(episodes: list[Episode], cwd: str) -> list[ArcRepair]:
     """The last few of the episodes that changed something."""
     repairs = [episode for episode in episodes if episode.edited_files or _may_have_repaired(episode)]
@@ -173,10 +201,14 @@ def _only_looks(command: ShellCommand) -> bool:
     subcommands = command.verb.split()[1:]
     if command.program in _HARMLESS or not command.verb or not _ASKING_FLAGS.isdisjoint(command.after_verb):
         return True
+    if any(word.startswith("--fix") for word in command.after_verb):
+        return False
+    if command.program in _CHECKERS or command.verb.startswith(_ASKING_VERBS) or command.words[1:] == ["-V"]:
+        return True
     if command.program == "curl":
         return not any(word.startswith(_CURL_CHANGES) for word in command.after_verb)
     # The second counts only after a group, as in `docker compose ps`: in `pip install tree` it is an argument.
-    if subcommands and subcommands[0] in _GROUPS:
+    if subcommands and (subcommands[0] in _GROUPS or subcommands[:2] in (["run", "lint"], ["run", "typecheck"])):
         subcommands = subcommands[1:]
     return bool(subcommands) and subcommands[0] in _ASKING_SUBCOMMANDS
 
@@ -218,6 +250,7 @@ def _as_failure(episode: Episode) -> Failure:
         cmd_raw=episode.cmd_raw,
         errors=episode.errors or last_lines,
         signatures=episode.error_signatures,
+        files=episode.files_in_output,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from ...pipeline.text import without_colours
-from ..secrets import redacted, secrets_in
+from ..secrets import redacted, secrets_in, without_continued_secrets
 from ..shell import (
     Exposure,
     absolute_path,
@@ -18,7 +18,16 @@ from ..shell import (
     without_file_content,
     without_secret_files,
 )
-from .outcomes import Outcome, ends_in_error, error_lines, markers_in, outcome_of, signatures_of
+from .outcomes import (
+    Outcome,
+    ends_in_error,
+    error_lines,
+    files_in,
+    markers_in,
+    outcome_of,
+    signatures_in_any_release,
+    signatures_of,
+)
 
 # Output up to this size is stored whole. Of any longer, this many lines at each end are.
 _WHOLE_OUTPUT_CHARS = 2_000
@@ -99,6 +108,16 @@ class Episode(msgspec.Struct, kw_only=True):
         """What its errors will be known again by."""
         return signatures_of(self.errors)
 
+    @property
+    def lesson_signatures(self) -> list[str]:
+        """What a note may have stored for its errors."""
+        return signatures_in_any_release(self.errors)
+
+    @property
+    def files_in_output(self) -> list[str]:
+        """The names of the files in which its output places an error."""
+        return files_in(f"{self.stdout_digest}\n{self.stderr_digest}")
+
 
 def episode_of(observed: Observed) -> Episode:
     """The episode to store, with no secret in it."""
@@ -130,8 +149,8 @@ def _describe_edit(episode: Episode, observed: Observed) -> None:
     # A patch is reported whole for each of its files.
     files = [file, *patched_paths(observed.new_text)]
     if not any(is_secret_file(absolute_path(observed.cwd, each)) for each in files):
-        old = redacted(_plain_text(observed.old_text))
-        new = redacted(_plain_text(observed.new_text))
+        old = without_continued_secrets(redacted(_plain_text(observed.old_text)))
+        new = without_continued_secrets(redacted(_plain_text(observed.new_text)))
         episode.old_text, episode.new_text = _changed_lines(old, new)
 
 

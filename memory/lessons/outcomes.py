@@ -53,14 +53,19 @@ _SUMMARY = re.compile(
     r"|^(?:FAILED|ERROR) [^\s:]{1,200}\.py(?:::\S{1,200})?$|^_+ ERROR (?:collecting|at) "
 )
 # How a program that gives up says so, as in `psql: error: …`.
-_LAST_WORDS = re.compile(r"(?:[\w./-]{1,80}: )?(?i:error|fatal)(?:\[\w{1,20}\])?: |[\w.]{1,80}(?:Error|Exception): ")
+_LAST_WORDS = re.compile(
+    r"(?:[\w./-]{1,80}: )?(?i:error|fatal)(?:\[\w{1,20}\])?: |[\w.]{1,80}(?:Error|Exception): "
+    r"|(?!(?i:warn|note|info|hint|debug))[\w./-]{1,80}: (?:(?i:cannot|could not) "
+    r"|.{0,300}(?:No such file or directory|Permission denied|Connection refused)$)"
+)
 _LAST_LINES = 3
 # What a test runner or a compiler puts before the error itself.
 _ERROR_LEAD = re.compile(r"^E +|^(?:FAILED|ERROR) \S+ - |^\S+[:(]\d+(?:[:,]\d+)?\)?: +")
-_VARYING = re.compile(
-    r"0x[0-9a-f]+|\b[0-9a-f-]{12,}\b|(?<![A-Za-z\d])\d+(?:\.\d+)*|(?<![\w.])/(?:[\w.@-]+/)+"
-    r"|\b[A-Za-z]:\\++(?:[\w.@-]++\\++)++"
-)
+# The first release kept Windows folders in a signature, and its notes still have them.
+_FIRST_VARYING = re.compile(r"0x[0-9a-f]+|\b[0-9a-f-]{12,}\b|(?<![A-Za-z\d])\d+(?:\.\d+)*|(?<![\w.])/(?:[\w.@-]+/)+")
+_VARYING = re.compile(_FIRST_VARYING.pattern + r"|\b[A-Za-z]:\\++(?:[\w.@-]++\\++)++")
+_FILE_AND_LINE = re.compile(r'(?<![\w.-])([\w.-]{1,80}\.[A-Za-z]\w{0,5})(?:", line |:line |[:(])\d')
+_MAX_FILES = 20
 _MAX_ERRORS = 3
 # A signature with fewer words, such as a bare AssertionError, would match unrelated failures.
 _MIN_WORDS = 2
@@ -123,9 +128,20 @@ def signatures_of(errors: list[str]) -> list[str]:
     return [signature for signature in map(_signature, errors) if _is_specific(signature)]
 
 
-def _signature(error: str) -> str:
+def signatures_in_any_release(errors: list[str]) -> list[str]:
+    """The errors' signatures, and those that the first release gave them."""
+    former = (_signature(error, _FIRST_VARYING) for error in errors)
+    return list(dict.fromkeys([*signatures_of(errors), *filter(_is_specific, former)]))
+
+
+def files_in(output: str) -> list[str]:
+    """The names, without folders, of the files that an output gives with a line number."""
+    return sorted(set(_FILE_AND_LINE.findall(output)))[:_MAX_FILES]
+
+
+def _signature(error: str, varying: re.Pattern[str] = _VARYING) -> str:
     """An error line without what differs from run to run: numbers, addresses and folders."""
-    return " ".join(_VARYING.sub("#", _ERROR_LEAD.sub("", error)).split())[:160]
+    return " ".join(varying.sub("#", _ERROR_LEAD.sub("", error)).split())[:160]
 
 
 def _is_specific(signature: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..shell import read_command
 from ..store import Transaction
 from .arcs import Arc, ArcRepair, Failure
 from .episodes import Episode
@@ -21,6 +22,17 @@ _IDLE_FLAG = re.compile(
     r"|showlocals|log-level|maxfail|exitfirst|lf|last-failed|ff|deselect|ignore|testNamePattern)(?:=.*)?|--"
 )
 _TEST_RUNNERS = frozenset(f"{tool}.failed" for tool in ("pytest", "unittest", "jest", "go", "cargo"))
+# These change no working file, so they repair no test.
+_BOOKKEEPING = tuple(f"git {each} " for each in "add commit branch fetch push remote tag status diff log".split())
+# Any code can fail in these ways, each time for another cause.
+_ANYWHERE_ERROR = re.compile(
+    r"^(?:Assertion|Indentation|Tab|Index|ZeroDivision|Recursion|UnboundLocal)Error\b|^assert "
+    r"|^KeyError: '[a-z_]{0,40}'|invalid syntax|was never closed|unterminated "
+    r"|Unexpected (?:token|identifier|end of)|(?i:syntax error)"
+    r"|'(?:NoneType|str|int|float|bool|list|dict|tuple)' object |unsupported operand|values to unpack"
+    r"|Cannot read propert|NullPointerException|NullReferenceException|nil pointer|for nil\b|on a `None` value"
+    r"|out of (?:range|bounds)|mismatched types|is not assignable to|cannot find symbol|error: expected "
+)
 
 
 class ObservedFix(NamedTuple):
@@ -61,9 +73,20 @@ def _fixes_for(failure: Episode, arcs: list[Arc]) -> Iterator[ObservedFix]:
                     break
                 repairs = earlier.mends + repairs
             if _overlap_wholly(signatures, set(earlier.signatures)):
-                if _is_nested(numbers, _telling_numbers(earlier.errors)):
+                if _is_nested(numbers, _telling_numbers(earlier.errors)) and _may_share_cause(failure, earlier):
                     yield ObservedFix(arc, earlier, repairs)
                 break
+
+
+def _may_share_cause(failure: Episode, earlier: Failure) -> bool:
+    """An error that any code can have is the same only in the same files."""
+    shared = set(failure.error_signatures).intersection(earlier.signatures)
+    if not all(map(_ANYWHERE_ERROR.search, shared)):
+        return True
+    files, earlier_files = set(failure.files_in_output), set(earlier.files)
+    if files or earlier_files:
+        return _overlap_wholly(files, earlier_files)
+    return failure.verb == earlier.verb
 
 
 def _overlap_wholly(one: set[str], other: set[str]) -> bool:
@@ -81,13 +104,19 @@ def _telling_numbers(errors: list[str]) -> set[int]:
 
 
 def _is_retry(fix: ObservedFix) -> bool:
-    """Whether nothing was changed but how much the command shows, or which tests it runs."""
+    """Whether nothing was changed but git's records, how much the command shows, or which tests it runs."""
     changes = fix.arc.mutation_diff
-    if fix.arc.mends or changes.keys() & {"env", "files", "runner"}:
+    is_test_run = not _TEST_RUNNERS.isdisjoint(fix.arc.failures[-1].markers_matched)
+    mends = [each for each in fix.arc.mends if not (is_test_run and _is_bookkeeping(each))]
+    if mends or changes.keys() & {"env", "files", "runner"}:
         return False
     flags_before, flags_after = changes.get("flag", [[], []])
     changed_flags = set(flags_before) ^ set(flags_after)
     if not all(map(_IDLE_FLAG.fullmatch, changed_flags)):
         return False
-    last_failure = fix.arc.failures[-1]
-    return not (changes.keys() & {"verb", "arg"}) or not _TEST_RUNNERS.isdisjoint(last_failure.markers_matched)
+    return is_test_run or not (changes.keys() & {"verb", "arg"})
+
+
+def _is_bookkeeping(repair: ArcRepair) -> bool:
+    commands = read_command(repair.command).commands
+    return bool(commands) and all(f"{each.verb} ".startswith(_BOOKKEEPING) for each in commands)

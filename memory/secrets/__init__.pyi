@@ -1,3 +1,7 @@
+from .continuation import (
+    continues_a_secret as continues_a_secret,
+    without_continued_secrets as without_continued_secrets,
+)
 from .redaction import (
     HIDDEN as HIDDEN,
     names_a_secret as names_a_secret,

@@ -5,6 +5,7 @@ from support.notes import ids_in, on_disk
 
 NO_ROLE = 'E   psycopg.OperationalError: role "shop_test" does not exist\n1 failed in 0.4s'
 NO_YAML = "E   ModuleNotFoundError: No module named 'yaml'\n1 failed in 0.2s"
+NONE = "TypeError: 'NoneType' object is not subscriptable"
 
 
 def fails(notes, output=NO_ROLE, session="s", line="pytest"):
@@ -45,6 +46,13 @@ def test_a_fix_arrives_once_in_each_session_marked_as_observed_once(notes):
         ("sleep 5", "pytest", False),
         ("docker compose ps && pip list | grep psycopg", "pytest", False),
         ("psql --version; curl -s localhost/health", "pytest", False),
+        ("ruff check . && mypy src && npm run lint", "pytest", False),
+        ("python -V; kubectl get pods; gh pr view 3", "pytest", False),
+        ("git add -A && git commit -m wip", "pytest", False),
+        ("date >> run.log", "pytest", False),
+        ("ruff check --fix .", "pytest", True),
+        ("make db-up > up.log", "pytest", True),
+        ("git stash", "pytest", True),
         ("true", "pytest -vv -x", False),
         ("true", "pytest -k cart", False),
         ("true", "pytest tests/unit", False),
@@ -64,6 +72,42 @@ def test_a_retry_is_no_fix(notes, between, then, is_fix):
     assert bool(fails(notes, session="later")) == is_fix
 
 
+def edits(notes, file, old, new):
+    edit = {"file_path": file, "old_string": old, "new_string": new}
+    notes.hook("post-tool-use", tool_name="Edit", tool_input=edit, tool_response={})
+
+
+def test_a_plan_and_an_undone_edit_are_no_fix(notes):
+    fails(notes)
+    edits(notes, "a.py", "go()", "print(1)\ngo()")
+    edits(notes, "/home/ada/.claude/plans/db.md", "- [ ] look", "- [x] look")
+    edits(notes, "a.py", "print(1)\ngo()", "go()")
+    passes(notes)
+    assert fails(notes, session="later") == ""
+
+
+@pytest.mark.parametrize(
+    "text", ['SECRET_KEY = (\n    "{}"\n)', "x = 1\n" * 664 + "u='pg://a:{}@h/d'", "token:\n  - {}"], ids=range(3)
+)
+def test_a_secret_below_its_name_or_at_the_cut_is_not_kept(notes, text):
+    fails(notes)
+    edits(notes, "settings.py", text.format("oldplumtree"), text.format("newplumtree"))
+    passes(notes)
+    shown = fails(notes, session="later")
+    assert "edited settings.py" in shown and "plu" not in shown and b"newplu" not in on_disk()
+
+
+def test_a_lesson_that_was_stored_with_its_windows_folder_still_arrives(notes):
+    lesson = notes.remember("Close the editor first.")
+    with notes.service.notes().changing(lesson) as (note, _):
+        note.errors = [r"PermissionError: C:\shop\db.sqlite is locked by #"]
+    assert ids_in(fails(notes, r"PermissionError: C:\shop\db.sqlite is locked by 71")) == [lesson]
+
+
+def raised(file, error):
+    return f'Traceback (most recent call last):\n  File "main.py", line 3\n  File "/srv/{file}", line 9\n{error}'
+
+
 def collecting(file):
     return (
         f"___ ERROR collecting {file} ___\n{NO_YAML}\nERROR {file}\nFAILED {file}::t - {NO_YAML[4 : 25 + len(file)]}..."
@@ -76,6 +120,11 @@ def collecting(file):
         (NO_YAML, NO_YAML.replace("yaml", "toml"), False),
         (collecting("a.py"), collecting("tests/b.py"), True),
         (NO_YAML, f"{NO_ROLE}\n{NO_YAML}", True),
+        (raised("a.py", NONE), raised("b.py", NONE), False),
+        (raised("a.py", NONE), raised("v2/a.py", NONE).replace("9", "14"), True),
+        (raised("a.py", "KeyError: 'id'"), raised("b.py", "KeyError: 'id'"), False),
+        (raised("a.py", "KeyError: 'DB_URL'"), raised("b.py", "KeyError: 'DB_URL'"), True),
+        ("a.c:3:1: error: expected ';' before '}'", "b.c:3:1: error: expected ';' before '}'", False),
         ("E   assert 1 == 2", "E   assert 1 == 2", False),
         ("Error: /tmp/a1/db is locked by 4711", "Error: /tmp/b2/db is locked by 52", True),
         ("Error: connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED 127.0.0.1:6379", False),
@@ -130,12 +179,14 @@ def test_a_fix_holds_no_secret_forges_no_note_and_is_short(notes):
     assert b"tree" not in text.encode() and b"quincetree" not in on_disk()
 
 
-def test_codexs_output_and_patch_make_a_fix_with_no_exit_code(notes):
+@pytest.mark.parametrize(
+    "error", ["Starting\nmigrate: error: the schema is locked\n", "migrate: schema.lock: Permission denied\n"]
+)
+def test_codexs_output_and_patch_make_a_fix_with_no_exit_code(notes, error):
     def ran(output, session="s", line="./migrate"):
         call = {"tool_name": "Bash", "tool_input": {"command": line}, "tool_response": output}
         return notes.injected("post-tool-use", session, turn_id="1", **call)
 
-    error = "Starting\nmigrate: error: the schema is locked\n"
     ran(error)
     patch = "*** Begin Patch\n*** Update File: a.ini\n@@\n-lock=1\n+lock=0\n*** Add File: b.ini\n+b=2\n*** End Patch"
     notes.hook("post-tool-use", turn_id="1", tool_name="apply_patch", tool_input={"command": patch})
