@@ -86,9 +86,16 @@ class CauseFinder:
         commit = baseline.ended_by and _shown(baseline.ended_by)
         is_uncommitted = baseline.revision == self._head
         if commit:
-            explanation = f"By {_described(commit)}."
+            is_gone = status.change in ("deleted", "renamed", "moved")
+            if is_gone and history.is_still_there_after(commit):
+                explanation = f"That came later; it was first changed by {_described(commit)}."
+            else:
+                explanation = f"By {_described(commit)}."
             if baseline.later_commits:
                 explanation += f" The file has had {counted(baseline.later_commits, 'more commit')} since."
+            is_comparable = content is None or content.is_readable
+            if is_comparable and history.has_uncommitted_changes(self._head, status.path, content and content.digest):
+                explanation += " The file has uncommitted changes too."
         elif is_uncommitted:
             explanation = "The change is not committed."
         else:

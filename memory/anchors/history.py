@@ -67,6 +67,21 @@ class AnchorHistory(FileLog):
         """The anchor's symbol as it was. None for an anchor on a whole file."""
         return self._symbols({baseline.version: baseline.data}).get(baseline.version) if self._anchor.symbol else None
 
+    def is_still_there_after(self, commit: Commit) -> bool:
+        """Whether a commit left the anchor's file, and its symbol if it has one, in any form."""
+        versions = self.versions_at(commit.hash, self._paths)
+        if not (versions and self._anchor.symbol):
+            return bool(versions)
+        blobs = self.blobs([version.blob for version in versions])
+        return bool(self._symbols({version: blobs[version.blob] for version in versions if version.blob in blobs}))
+
+    def has_uncommitted_changes(self, head: str, path: str, digest: str | None) -> bool:
+        """Whether the last commit has another file than the one with this digest. None stands for a missing file."""
+        blobs = self.blobs([version.blob for version in self.versions_at(head, [path])])
+        if digest is None:
+            return bool(blobs)
+        return not any(digest in digests_with_any_line_ends(data) for data in blobs.values())
+
     def latest_commit_since_anchoring(self, head: str) -> Commit | None:
         """The last commit that changed the file, if it was made after the anchor."""
         entries = self.log(f"--since={int(self._anchor.checked)} +0000", head)

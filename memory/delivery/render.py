@@ -135,6 +135,8 @@ def _max_whole_tokens(triggered: TriggeredNote) -> int:
 
 def _for_editor(note_text: NoteText, note: Note, why: str, whole: bool) -> str:
     source = f"[{note.provenance}]{_SOURCES.get(note.provenance, '')}"
+    if why.startswith("path ") and f"[STALE] {why.removeprefix('path ')} " in note_text.marks(note):
+        why = "its path"  # The mark names it.
     reason = f" Why: {why}" if why else ""
     if not whole:
         return f"{note_text.line(msgspec.structs.replace(note, agent=''))} {source}{reason}"

@@ -70,6 +70,27 @@ def test_a_symbol_blames_neither_other_changes_nor_a_reverted_one_nor_a_merge(no
     assert "tax" not in cause["diff"]
 
 
+@BOTH_SORTS
+def test_a_commit_is_not_blamed_for_what_came_after_it(notes, repo, anchor):
+    note = notes.remember("Cents only", anchors=[anchor])
+    first = commit(repo, "Take the largest", EDITED)
+    assert "uncommitted" not in cause_of(notes, note)["explanation"]
+    repo.write("billing.py", EDITED.replace("def total", "def largest"))
+    assert cause_of(notes, note)["explanation"].endswith("The file has uncommitted changes too.")
+    (repo.root / "billing.py").unlink()
+    commit(repo, "Drop billing")
+    shown = notes.shown(note)
+    assert f"was deleted. That came later; it was first changed by commit {first[:8]}" in shown
+    assert "uncommitted" not in shown
+
+
+def test_a_delivered_stale_note_names_its_anchor_once(notes, repo):
+    notes.remember("Cents only", kind="gotcha", anchors=["billing.py::total"])
+    repo.write("billing.py", EDITED)
+    text = notes.injected("pre-tool-use", tool_name="Read", tool_input={"file_path": "billing.py"})
+    assert "Why: its path [STALE] billing.py::total changed\n" in text
+
+
 def test_a_change_that_only_a_merge_made_is_blamed_on_it(notes, repo):
     note = notes.remember("Cents only", anchors=["billing.py::total"])
     repo.git("checkout", "-b", "side")
