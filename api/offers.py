@@ -4,8 +4,10 @@ It runs after the prompt's notes are selected, in the time that they leave. What
 """
 
 import logging
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from ..memory import delivery
@@ -29,7 +31,7 @@ def offer_places(call: Call, prompt: str, channel: "delivery.Channel") -> str:
         places = _suspects_in_time(call, prompt) if is_wanted and not _is_from_other_worktree(call) else []
         if not places:
             return ""
-        offer = deliverer(call).offer(places, channel)
+        offer = deliverer(call).offer(places, channel) if call.has_memory else _first_offer(call, places, channel)
         if offer.places:
             facts = {"places": len(offer.places), "tokens": offer.tokens}
             call.audit("offer", surface=channel.surface, session=call.editor_session, **facts)
@@ -37,6 +39,15 @@ def offer_places(call: Call, prompt: str, channel: "delivery.Channel") -> str:
     except Exception as error:
         log.warning("No places are offered for a prompt: %s", error, exc_info=not isinstance(error, VectrError))
         return ""
+
+
+def _first_offer(call: Call, places: "list[search.Suspect]", channel: "delivery.Channel") -> "delivery.Offer":
+    """The offer where there is no store yet. With no ledger every place is due, so it need not wait for one."""
+    recording = _searches.submit(lambda: deliverer(call).offer(places, replace(channel, deadline=math.inf)))
+    try:
+        return recording.result(timeout=seconds_left())
+    except TimeoutError:
+        return delivery.Offer.fitting(places)
 
 
 def _is_from_other_worktree(call: Call) -> bool:

@@ -7,7 +7,8 @@ import time
 
 import pytest
 from support.notes import LocalMemory, ids_in
-from vectr.memory.delivery import ledger, select
+from vectr.api import offers
+from vectr.memory.delivery import Deliverer, ledger, select
 from vectr.pipeline import search
 
 CART = '''\
@@ -266,6 +267,25 @@ def test_a_search_that_hangs_or_fails_costs_no_note_and_uses_up_no_place(store, 
         patched.setattr(search, "find_suspects", lambda *_: 1 / 0)
         assert store.arriving("user-prompt-submit", "another", prompt=TRACE) == [note]
     assert INNERMOST in offered(store, TRACE)
+
+
+def test_the_first_offer_does_not_wait_for_its_store_to_be_made(store, monkeypatch):
+    release, recorded = threading.Event(), threading.Event()
+    offer = Deliverer.offer
+
+    def slow_offer(*arguments):
+        release.wait(60)
+        offer(*arguments)
+        recorded.set()
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Deliverer, "offer", slow_offer)
+        patched.setattr(offers, "_suspects_in_time", offers._suspects)
+        body = json.dumps({"session_id": "s", "prompt": TRACE})
+        reply = store.http.post("/hook/user-prompt-submit", body=body, params={"deadline": time.time()})
+        release.set()
+        assert INNERMOST in reply.text and recorded.wait(60)
+    assert offered(store, TRACE) == []
 
 
 def test_a_path_cannot_pass_for_our_own_text(repo):
