@@ -50,7 +50,7 @@ _ALWAYS = _any_of("always, never(?: ever)?, (?:don't|dont|do not|only) ever, und
 # After "always" or "never", these begin a report or an idiom, and not an order.
 _NO_ORDER = _any_of(
     r"""mind, the, a, an, on, in, at, good, nice, happy, been, seen, saw, had, got, heard, knew, thought, done, did,
-    was, said, understood, null, none, true, false, empty, zero, \d+,
+    was, said, get an?, understood, null, none, true, false, empty, zero, \d+,
     \w{1,20}[^e\W]ed, \w{2,20}[^r\W]ing, \w{1,20}[^su\W]s"""
 )
 _ORDER = rf"{_ALWAYS},? (?!{_NO_ORDER}\b)\w"
@@ -73,7 +73,8 @@ _RULE = re.compile(
             rf"(?:,| and| but| so) (?:please {_ORDER}|{_ALWAYS} (?:{_CUSTOM}|run|touch|ask|do that)\b)",
             rf"\b(?:you (?:should|must|need to|have to|are to)|(?:want|need|like) you to) {_ALWAYS} ",
             rf"\b(?:sure|remember) (?:to|you|that you) {_ALWAYS} ",
-            rf"^(?:we (?:should|must)|i(?: want|'d like) us to) {_ALWAYS} |\b(?:we|i) {_ALWAYS} {_CUSTOM}\b",
+            rf"^(?:we (?:should|must)|i(?: want|'d like) us to) {_ALWAYS} ",
+            rf"(?<!so )(?<!so that )\b(?:we|i) {_ALWAYS} {_CUSTOM}\b",
             rf"^{_HERE}\W{{1,2}}(?:we (?:don't |do not |only )?{_CUSTOM}\b|{_ORDER}|use |prefer |don't |do not )",
             rf"^we (?:don't |do not |only )?{_CUSTOM}\b.*(?:{_HERE}|\bhere\W?$|, not )",
             r"^(?:don't|dont|do not) (?!(?:see|know|think|need|understand|have|get|want)\b).* (?:again|any ?more)\W?$",
@@ -85,6 +86,17 @@ _RULE = re.compile(
             r"^i (?:generally |usually )?prefer .* (?:over|to|rather than) ",
         ]
     )
+)
+# A sentence that tells what goes wrong has the form of a rule by chance: "after every push CI fails".
+_SYMPTOM = re.compile(
+    r"\b(?:fails|crashes|hangs|breaks|freezes|throws|fires|resets|reloads|disappears|times out|not sure why"
+    r"|(?:is|are) (?:broken|disabled|missing|wrong|slow|not \w{2,20}ed)"
+    r"|(?:doesn't|does not|won't) (?:work|load|start))\b"
+)
+# Unless it also tells what to do: "whenever you see that a test fails, run it again".
+_INSTRUCTION = re.compile(
+    rf"from (?:now|here) on|(?<!\bi )(?<!\bwe )\b{_ORDER}|\b(?:you (?:must|should)|please|make sure)\b"
+    rf"|(?:^|[,:] (?:then )?)(?:{_CUSTOM}|run|rerun|re-run|ask|tell|show|stop|fix|check|add|revert|don't|do not)\b"
 )
 _REMEMBER = re.compile(r"(?:please )?(?:remember|keep in mind)(?::|,| this:| that (?:we|i|you|our|all|every)\b)")
 _NOT_STANDING = re.compile(
@@ -120,7 +132,7 @@ def _sentences(prompt: str) -> Iterator[tuple[str, str]]:
     if len(lines) > 2 * _LINES_AT_EACH_END:
         lines = lines[:_LINES_AT_EACH_END] + lines[-_LINES_AT_EACH_END:]
     for typed in lines:
-        line = " ".join(typed[:_LONGEST_LINE].replace("’", "'").split())
+        line = " ".join(typed[:_LONGEST_LINE].replace("’", "'").replace("**", "").split())
         # Masked at the same length, so that a place in one is the same in the other.
         masked = _QUOTATION.sub(lambda quotation: "_" * len(quotation[0]), line)
         if _LOG_OR_CODE.search(masked):
@@ -134,6 +146,8 @@ def _sentences(prompt: str) -> Iterator[tuple[str, str]]:
 
 def _is_rule(sentence: str) -> bool:
     if _NOT_STANDING.search(sentence):
+        return False
+    if _SYMPTOM.search(sentence) and not (_INSTRUCTION.search(sentence) or sentence.startswith("remember")):
         return False
     if _REMEMBER.match(sentence) and not sentence.endswith("?"):
         return True
