@@ -14,6 +14,8 @@ _SAMPLED_LINES = 10
 # Shorter lines, such as a closing brace, are in every file.
 _SHORTEST_SAMPLED_LINE = 8
 _PATH_IN_TEXT = re.compile(r"(?<![\w/.:@-])/?(?:[\w.-]+/){0,20}[\w-][\w.-]{0,100}\.[A-Za-z]\w{0,9}(?![\w/])")
+# In a prompt or a CLAUDE.md, `@src/cart.py` names that file.
+_FILE_MENTION = re.compile(r"(?<![^\s(`*])@")
 
 
 class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
@@ -83,4 +85,5 @@ def line_hashes(data: bytes) -> frozenset[int]:
 
 def paths_in(text: str) -> list[str]:
     """The words of a text that look like a file's name or path."""
-    return list(dict.fromkeys(each.removeprefix("./") for each in _PATH_IN_TEXT.findall(text[:20_000])))
+    text = _FILE_MENTION.sub("", text[:20_000])
+    return list(dict.fromkeys(each.removeprefix("./") for each in _PATH_IN_TEXT.findall(text)))

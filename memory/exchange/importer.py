@@ -30,6 +30,7 @@ _LATEST_TIME = 10**12
 _LARGEST_ID = 10**15
 # A name such as `bin/deploy` or Makefile, which `paths_in` cannot tell from other words.
 _NAME_WITHOUT_SUFFIX = re.compile(r"(?<=`)[\w./-]{1,200}(?=`)|\b[A-Z][a-z]{2,12}file\b")
+_MERGE_CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 _RULE_WORDS = r"(?:MUST|NEVER|ALWAYS|DO\s+NOT|DON['’]T|REQUIRED|FORBIDDEN)\b"
 # In lower case these words also describe ("it never returns None"), so there they must open an instruction.
 _RULE = re.compile(
@@ -92,6 +93,9 @@ def _reason_to_skip(section: MarkdownSection, allow_sensitive: bool) -> str | No
         return f"it has under {_SHORTEST_BODY} characters"
     if len(section.body.encode()) > LARGEST_CONTENT_BYTES:
         return "its section is over 1 MiB"
+    outside_fences = section.body.split("```")[::2]
+    if any(map(_MERGE_CONFLICT.search, outside_fences)):
+        return "it has an unresolved merge conflict"
     if not allow_sensitive and (rule := secret_rule(f"{section.title}\n{section.body}")):
         return f"it looks like a secret (rule: {rule}; see --allow-sensitive)"
     return None

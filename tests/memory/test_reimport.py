@@ -184,3 +184,18 @@ def test_a_section_arrives_whole_with_the_file_that_it_names(notes, load, repo, 
     assert section.split("\n")[2] in arrived
     assert "Tuesdays" not in arrived
     assert notes.arriving("session-start", "later") == ([1] if "NEVER" in section else [])
+
+
+def test_a_section_with_a_merge_conflict_keeps_its_note(notes, load):
+    load(TABS)
+    conflict = "<<<<<<< HEAD\nALWAYS indent with tabs.\n=======\nNEVER use tabs.\n>>>>>>> spaces\n"
+    assert "unresolved merge conflict" in load(f"# Style\n\n{conflict}")
+    assert active(notes) == bodies(TABS)
+    assert "Imported 1 note" in load(f"{TABS}# Conflicts\n\nThey look like this:\n```\n{conflict}```\n")
+
+
+def test_a_file_that_is_named_with_an_at_sign_brings_its_section(notes, repo, load):
+    repo.write("src/cart.py", "x = 1\n")
+    repo.write("example.py", "x = 2\n")
+    load("# Cart\n\nPrices are kept in @src/cart.py; ask ada@example.py about them.\n")
+    assert (notes.reading("example.py"), notes.reading("src/cart.py")) == ([], [1])
