@@ -56,6 +56,7 @@ VISIT = TRANSFORM | _words("""
     forEach for_each each filter find findIndex findLast some every any all flatMap flat_map filter_map sort removeIf
     anyMatch allMatch noneMatch ifPresent mapToInt sortedBy Where SelectMany Any All First FirstOrDefault OrderBy
 """)
+_COLLECTION_METHODS = (GIVE_AN_ELEMENT, GIVE_THE_SAME, TAKE_AN_ELEMENT, VISIT, RESULT_TYPES, _words("clear put set"))
 
 # Built-in types by what a literal of theirs looks like. Arguments of one family never fit parameters of another.
 LITERAL_FAMILIES = {
@@ -73,6 +74,12 @@ LITERAL_FAMILIES = {
 
 def is_map(type_name: str) -> bool:
     return type_name in _MAPS or type_name.endswith(_MAP_ENDINGS)
+
+
+def has_method(type_name: str, method: str) -> bool:
+    """Whether the type is evidently a collection, and the method one that collections have."""
+    is_collection = is_map(type_name) or type_name.lower().endswith(("list", "set", "collection", "queue", "deque"))
+    return is_collection and any(method in each for each in _COLLECTION_METHODS)
 
 
 def is_known(type_name: str, method: str) -> bool:

@@ -99,8 +99,12 @@ def locate(resolver: Resolver, asked: str, limit: int, caller: Source | None = N
         located = _name_from_caller(resolver, name, caller)
     if not located and is_name:
         located = _defined_name(resolver, name, limit)
+    if not located and is_name and "#" in asked:
+        located = _defined_name(resolver, _with_private_name(name), limit)
     if not located:
         located = _file_or_line(store, asked) or _spelled_name(store, asked) or _route(resolver, asked)
+    if not located or not located.strategy.is_exact:
+        located = _title(store, asked) or located
     if not located and is_name:
         located = _imported_name(resolver, name)
     if not located and "/" not in name:
@@ -146,6 +150,8 @@ def _name_in_file(store: SourceStore, asked: str) -> Located | None:
     if match is None:
         return None
     symbols = _symbols_at(match.source, name, span) if span else _symbols_called(match.source, dotted(name))
+    if not symbols and "#" in name:
+        symbols = _symbols_called(match.source, _with_private_name(dotted(name)))
     if not symbols:
         return None
     return Located(Strategy.EXACT if match.is_certain else Strategy.SIMILAR_PATH, _in_order(store, symbols))
@@ -225,6 +231,23 @@ def _defined_name(resolver: Resolver, name: str, limit: int) -> Located | None:
     owners = _defined_name(resolver, qualifier, limit=3) if dot else None
     member = resolver.member(Defined(tuple(owners.symbols)), last) if owners else None
     return Located(Strategy.INHERITED, _in_order(store, member.symbols)) if isinstance(member, Defined) else None
+
+
+def _with_private_name(name: str) -> str:
+    """A dotted name, for `Cart.#total`, where the `#` is a part of the last name and no separator."""
+    qualifier, _, last = name.rpartition(".")
+    return f"{qualifier.rstrip('.')}.#{last}".lstrip(".")
+
+
+def _title(store: SourceStore, asked: str) -> Located | None:
+    """Locate a test by its title, or a name that has spaces. A title of one word needs its quotes."""
+    title = " ".join(asked.strip("\"'").split())
+    if " " not in title and title == asked:
+        return None
+    names = (f'"{title}"', title)
+    files = (store.load(file) for name in names for file in store.defining(name)[:_MAX_FILES_TRIED])
+    symbols = [each for file in files for name in names for each in file.named(name)]
+    return Located(Strategy.EXACT, _in_order(store, symbols)) if symbols else None
 
 
 def _spelled_name(store: SourceStore, asked: str) -> Located | None:
@@ -359,7 +382,7 @@ def _in_order(store: SourceStore, symbols: Iterable[Symbol]) -> list[Symbol]:
 
 
 def _route(resolver: Resolver, asked: str) -> Located | None:
-    """Locate `GET /users/7`. Text of that shape is never tried as anything else afterwards."""
+    """Locate `GET /users/7`. Text of that shape is never guessed to be a name."""
     match = _ROUTE.fullmatch(asked)
     if match is None:
         return None

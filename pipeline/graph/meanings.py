@@ -213,11 +213,17 @@ def stated_ancestors(resolver: Resolver, member: Symbol) -> list[Symbol]:
         ancestors = hierarchy.lineage(own)[1:]
     else:  # It may be a method of an anonymous class, or of an extension of a library's type.
         owner = member.parent if member.parent and member.parent.is_class else member
-        # An object may be declared to be of an interface.
-        declared = member.parent.declaration.type if member.parent and member.parent.is_data else UNKNOWN
+        declared = _stated_type(member.parent) if member.parent and member.parent.is_data else UNKNOWN
         stated = [resolver.held(member.source, declared), *hierarchy.bases(owner)]
         ancestors = [each for base in stated if isinstance(base, InstanceOf) for each in hierarchy.lineage(base.symbol)]
     return [each for each in ancestors if isinstance(each, Symbol)]
+
+
+def _stated_type(variable: Symbol) -> int:
+    """The expression for the interface that an object is declared to have, or is cast to, or satisfies."""
+    declaration = variable.declaration
+    is_cast = variable.source.references.expression(declaration.value)[0] == Form.INSTANCE
+    return declaration.type or (declaration.value if is_cast else UNKNOWN)
 
 
 def could_mean(symbol: Symbol, user: Source, has_receiver: bool) -> bool:

@@ -1,6 +1,6 @@
-"""Tells overloads apart by the number of a call's arguments and, as far as they are known, by their types."""
+"""Tells overloads apart by the number and labels of a call's arguments and, where they are known, by their types."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from enum import Enum, auto
 
 from ..parsing import SEQUENCE, Arity
@@ -29,13 +29,17 @@ class Overloads:
         self._hierarchy = hierarchy
         self._instance = instance
 
-    def choose(self, value: Defined, arguments: Sequence[Callable[[], Value]] | None) -> Defined:
+    def choose(
+        self, value: Defined, arguments: Sequence[Callable[[], Value]] | None, labels: Set[str] = frozenset()
+    ) -> Defined:
         """The overload that these arguments call. Each is evaluated only if needed. With None, all are unknown."""
         candidates = [each for each in value.symbols if not (each.is_data or each.is_type)]
         if len(candidates) < 2:
             return value
         if arguments is not None and len(candidates) <= _MAX_OVERLOADS:
             candidates = [each for each in candidates if _takes(each, len(arguments))] or candidates
+            if labels:
+                candidates = [each for each in candidates if labels <= each.parameter_labels] or candidates
             if len(candidates) > 1:
                 candidates = self._by_types(candidates, [argument() for argument in arguments])
         return Defined(tuple(candidates), value.receiver, is_ambiguous=not are_alternatives(candidates))

@@ -79,7 +79,7 @@ class Resolver:
         if isinstance(value, Defined) and source.language.keeps_methods_apart and len(value.symbols) > 1:
             return replace(value, is_ambiguous=not (value.symbols[0].is_data or are_alternatives(value.symbols)))
         if isinstance(value, Defined) and value.receiver and named != expression:
-            return replace(value, is_ambiguous=all(each.declaration.is_stub for each in value.symbols))
+            return replace(value, is_ambiguous=value.is_ambiguous or all(e.declaration.is_stub for e in value.symbols))
         return value
 
     def constructor(self, source: Source, call: int, constructors: list[Symbol]) -> Defined:
@@ -91,8 +91,11 @@ class Resolver:
         form, _, arguments, _ = source.references.expression(expression)
         if form not in (Form.CALL, Form.NEW) or arguments == UNKNOWN:
             return self._overloads.choose(overloads, None)
-        held = [partial(self.held, source, each) for each in source.references.items(arguments)]
-        return self._overloads.choose(overloads, held)
+        table = source.references
+        held = [partial(self.held, source, each) for each in table.items(arguments)]
+        forms = map(table.expression, table.items(arguments))
+        labels = {table.words[word] for form, word, _, _ in forms if form == Form.LABELLED}
+        return self._overloads.choose(overloads, held, labels)
 
     def dotted_name(self, source: Source, text: str, near: int | None = None) -> Value:
         """The value of a name such as `a.b.c`: as the code `near` an offset means it, or else at the top level."""
@@ -208,6 +211,8 @@ class Resolver:
             case Form.FIXTURE:
                 fixture = self.linker.fixture_for(Symbol(source, second), table.words[first])
                 return self.held(fixture.source, _result_of(fixture, is_fixture=True)) if fixture else None
+            case Form.LABELLED:
+                return self.value(source, second)
             case Form.NULL:
                 return Null()
         return None
@@ -222,13 +227,16 @@ class Resolver:
         """The value of a name that no scope binds, where it stands in the definition `home`."""
         language = source.language
         within = Symbol(source, home) if home >= 0 else None
+        may_be_inherited = False
         for around in islice(within.and_outer() if within and language.implicit_self else (), _MAX_SCOPES):
             own_class = self.hierarchy.class_of(around) or (around if language.modules_own_methods else None)
             # A constructor does not hide its class, nor does a library's base hide the names around the class.
             if own_class and name != own_class.name:
                 value = self.hierarchy.member(InstanceOf(own_class, is_self=True), name, wanted, is_strict=True)
                 if isinstance(value, Defined):
-                    return value
+                    return replace(value, is_ambiguous=True) if may_be_inherited else value
+                if isinstance(value, LibraryMember) and wanted is Wanted.CALLABLE:
+                    may_be_inherited |= containers.has_method(value.receiver.type_name, name)
         namespace = within.full_name if within and language.has_namespaces else source.package
         value = self._memo.answer(
             ("global", source, name, namespace), lambda: self.linker.global_name(source, name, namespace)

@@ -161,6 +161,12 @@ class Symbol(NamedTuple):
         return [Parameter(*table.expression(each)[1:3]) for each in table.items(self.declaration.parameters)]
 
     @property
+    def parameter_labels(self) -> set[str]:
+        """The names by which a call's arguments may name its parameters."""
+        table = self.source.references
+        return {table.words[table.expression(each)[3]] for each in table.items(self.declaration.parameters)}
+
+    @property
     def parameter_text(self) -> bytes:
         """What follows its name up to the end of its parameters, without spaces."""
         head = self.source.code[self.definition.name_at : self.definition.name_at + _HEAD_BYTES]

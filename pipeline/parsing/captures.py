@@ -50,7 +50,8 @@ _BINDINGS = {
     "variable": "a name or a pattern that is bound to a `@type`, a `@value`, `@each` item of something, its `@keys` or "
     "its `@elements`. `@unset` says that its value comes later",
     "narrowed": "a variable that has another `@type` `@in` one node",
-    "parameter": "a variable that takes an argument: `@optional`, with a `@default`, the `@rest`, or `@extended`",
+    "parameter": "a variable that takes an argument: `@optional`, with a `@default`, the `@rest`, or `@extended`. "
+    "Callers may know it by another `@label`",
     "field": "the name of a definition that no scope binds, with its `@type`, `@value` or `@extended` type",
     "assigned": "a variable that is given another `@value`",
     "type_parameter": "a generic's parameter, with its bound as `@type`",
@@ -68,7 +69,8 @@ _ROLES = {
     "base": "what the type around it extends, where the `base` marks miss it or its `@type_arguments`",
     "label": "a keyword argument's name, or a key with no object",
     "unparsed": "an identifier among loose tokens, which can only be matched by name",
-    "named": "an argument that is not passed by position",
+    "named": "an argument that is not passed by position, with its `@label`",
+    "labelled": "an argument that has a `@label` and keeps its position",
     "spread": "an argument that stands for several",
 }
 USES = {

@@ -46,7 +46,7 @@ class Form(IntEnum):
     BUILTIN = auto()  # word, list of type arguments
     GENERIC = auto()  # type, list of type arguments
     FUNCTION = auto()  # list of PARAMETERs, result
-    PARAMETER = auto()  # type, `Arity`
+    PARAMETER = auto()  # type, `Arity`, the word by which an argument names it
     # Values that come from where something stands.
     ARGUMENT = auto()  # call, position: what the callee expects there
     CALLBACK_PARAMETER = auto()  # the function type that is expected, position
@@ -54,6 +54,7 @@ class Form(IntEnum):
     # Lists.
     LIST = auto()  # first item, list of the rest
     EMPTY = auto()
+    LABELLED = auto()  # word, value: an item of a list of arguments
 
 
 class Wanted(IntEnum):

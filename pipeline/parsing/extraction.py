@@ -272,6 +272,8 @@ class _FactCollector:
 
 def _shares_node(earlier: Definition, kind: str, start: int, end: int) -> bool:
     """Whether one statement defines both, as in `int a, b;` or `a = b = 0`. The first holds what is inside it."""
+    if kind == earlier.kind == "module":  # In `namespace a::b`, one is inside the other.
+        return False
     return earlier.end == end and (earlier.start == start or earlier.kind == kind == "value")
 
 

@@ -270,9 +270,9 @@ class ExpressionBuilder:
         listed = UNKNOWN
         if "arguments" in match or "trailing" in match:
             if not self._matches.by_capture["named"].keys().isdisjoint(ids):
-                listed = table.listed([UNKNOWN] * len(ids))
+                listed = table.listed([self._labelled(each, UNKNOWN) for each in ids])
             elif len(ids) <= _MAX_ITEMS and self._matches.by_capture["spread"].keys().isdisjoint(ids):
-                listed = table.listed(self.values_of(arguments))
+                listed = table.listed([self._labelled(each, self.expressions.get(each, UNKNOWN)) for each in ids])
         call = table.add(form, self.with_type_arguments(callee, match), listed)
 
         for at in self.subjects[node.id]:
@@ -288,6 +288,16 @@ class ExpressionBuilder:
         for each in match.get("initializer", []):
             self.expect(each, call)
         return call
+
+    def _labelled(self, argument: int, value: int) -> int:
+        """The value of the argument with this id, and its label if that may choose among overloads."""
+        if not self._language.has_overloads:
+            return value
+        captures = self._matches.by_capture
+        match = captures["named"].get(argument) or captures["labelled"].get(argument)
+        if not match or "label" not in match:
+            return value
+        return self._table.add(Form.LABELLED, self._table.word(self.text(match["label"][0])), value)
 
     def _collection(self, node: Node, kind: str) -> int:
         table = self._table

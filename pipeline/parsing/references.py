@@ -267,7 +267,8 @@ class _ReferenceCollector:
                     node, table.add(Form.FIXTURE, table.word(self._builder.text(node)), scope.definition)
                 )
             arity = Arity.REST if "rest" in match else Arity.OPTIONAL if "optional" in match else Arity.REQUIRED
-            parameters.append(table.add(Form.PARAMETER, declared, arity))
+            label = self._builder.text(match.get("label", [node])[0]) if self._language.has_overloads else ""
+            parameters.append(table.add(Form.PARAMETER, declared, arity, table.word(label)))
         return parameters
 
     def _add_bases(self) -> None:

@@ -1,7 +1,11 @@
 (template_parameter_list) @preamble
 
 (class_specifier name: (_) @name body: (_)) @class
-(namespace_definition name: (_) @name) @module
+; `namespace a::b` opens both.
+(namespace_definition name: (namespace_identifier) @name) @module
+(namespace_definition name: (_ (namespace_identifier) @name)) @module
+(namespace_definition name: (_ (_ (namespace_identifier) @name))) @module
+(namespace_definition name: (_ (_ (_ (_) @name)))) @module
 (alias_declaration name: (_) @name) @value
 (concept_definition name: (_) @name) @value
 (namespace_alias_definition name: (_) @name) @value

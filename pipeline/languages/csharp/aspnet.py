@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..route_flow import Held, RouterFlow
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 _ATTRIBUTE = re.compile(rb"[\[,.] ?(?:Http(?:Get|Post|Put|Patch|Delete|Head|Options)|Route|RoutePrefix|AcceptVerbs)\b")
 _MAP_CALLS = frozenset(b"MapGet MapPost MapPut MapPatch MapDelete MapMethods MapGroup".split())
+_CONVENTIONAL_PATH = "[controller]/[action]/{id?}"
+_CONTROLLER_BASE = re.compile(rb"Controller(?:\([^()]{0,500}\))?\s{0,20}:\s{0,20}\w{0,60}Controller\b")
 # Calls that add to what a group's routes have in common, and give the same group back.
 _CONVENTIONS = ("With", "Require", "Add", "Allow", "Has", "Produces", "Disable", "Exclude", "Cache", "MapToApi")
 
@@ -29,7 +31,7 @@ def _template(attribute: RouteMatch) -> "Node | None":
 
 def _read_controllers(matches: list[RouteMatch]) -> Iterator[RouteFact]:
     by_declaration: dict[Node, list[RouteMatch]] = defaultdict(list)
-    for attribute in matches:
+    for attribute in (each for each in matches if "verb" in each.captures):
         outer = attribute.captures["verb"][0].parent
         if outer and outer.parent and (declaration := outer.parent.parent):
             by_declaration[declaration].append(attribute)
@@ -43,33 +45,47 @@ def _read_controllers(matches: list[RouteMatch]) -> Iterator[RouteFact]:
                         each.written(name), each.path(template).lstrip("~"), each.at, path_span=span_of(template)
                     )
             if any("[action]" in each.path(_template(each)).lower() for each in attributes):
-                yield from _plain_actions(declaration, name, attributes, by_declaration)
+                yield from _plain_actions(attributes[0], declaration, name, attributes, by_declaration)
         elif name and declaration.type == "method_declaration" and declaration.parent:
             controller = declaration.parent.parent
             if controller and (class_name := controller.child_by_field_name("name")):
-                tokens = _tokens(class_name, name, [*by_declaration.get(controller, ()), *attributes])
+                tokens = _tokens(attributes[0], class_name, name, [*by_declaration.get(controller, ()), *attributes])
                 yield from _action_routes(attributes, class_name, name, tokens)
+    for match in (each for each in matches if "controller" in each.captures):
+        name = match.captures["controller"][0]
+        attributes = by_declaration.get(name.parent, []) if name.parent else []
+        if name.parent and not any(_name(each) in ("Route", "RoutePrefix") for each in attributes):
+            yield from _plain_actions(match, name.parent, name, attributes, by_declaration)
 
 
 def _plain_actions(
-    controller: "Node", name: "Node", attributes: list[RouteMatch], attributed: "Container[Node]"
+    file: RouteMatch,
+    controller: "Node",
+    name: "Node",
+    attributes: list[RouteMatch],
+    by_declaration: "dict[Node, list[RouteMatch]]",
 ) -> Iterator[RouteFact]:
-    """Where a controller's template names the action, its public methods need no attribute."""
-    file = attributes[0]
+    """Where a controller's template names the action, or it has none, its public methods need no attribute."""
     body = controller.child_by_field_name("body")
     for method in body.named_children if body else ():
         action = method.child_by_field_name("name")
-        if action and method.type == "method_declaration" and method not in attributed:
+        own = by_declaration.get(method, [])
+        is_routed = any(_methods(each) or _name(each) == "Route" for each in own)
+        if action and method.type == "method_declaration" and not is_routed:
             words = set(re.findall(rb"\w+", file.source[method.start_byte : action.start_byte]))
             if b"public" in words and words.isdisjoint((b"static", b"override", b"NonAction")):
-                tokens = _tokens(name, action, attributes)
                 yield RouteFact(
-                    file.written(name), "", action.start_byte, [ANY_METHOD], [file.written(action)], tokens=tokens
+                    file.written(name),
+                    "",
+                    action.start_byte,
+                    methods=[ANY_METHOD],
+                    handlers=[file.written(action)],
+                    tokens=_tokens(file, name, action, [*attributes, *own]),
+                    unprefixed_path=_CONVENTIONAL_PATH,
                 )
 
 
-def _tokens(controller: "Node", action: "Node", attributes: list[RouteMatch]) -> dict[str, str]:
-    file = attributes[0]
+def _tokens(file: RouteMatch, controller: "Node", action: "Node", attributes: list[RouteMatch]) -> dict[str, str]:
     stated = {_name(each): each.path(each.argument(position=0)) for each in attributes}
     tokens = {
         "controller": file.text(controller).removesuffix("Controller"),
@@ -105,7 +121,7 @@ def _action_routes(
             path_span=span_of(template),
             tokens=tokens,
             # With no template at all, the action is reached by convention.
-            unprefixed_path=None if template else "[controller]/[action]/{id?}",
+            unprefixed_path=None if template else _CONVENTIONAL_PATH,
         )
 
 
@@ -128,14 +144,14 @@ class _MinimalApi(RouterFlow):
         return router if router.is_certain and call.verb.startswith(_CONVENTIONS) else None
 
 
-def _has_attributes(file: RouteFile) -> bool:
-    return file.holds(b"Controller") and _ATTRIBUTE.search(file.source) is not None
+def _has_controllers(file: RouteFile) -> bool:
+    return file.holds(b"Controller") and any(each.search(file.source) for each in (_ATTRIBUTE, _CONTROLLER_BASE))
 
 
 ASPNET_ROUTES = (
     RouteRules(
         query="csharp/controllers.scm",
-        may_be_in=_has_attributes,
+        may_be_in=_has_controllers,
         read=_read_controllers,
         inherits_prefixes=True,
         ignores_case=True,

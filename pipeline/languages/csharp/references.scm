@@ -72,3 +72,7 @@
 (throw_expression (_) @raised)
 (catch_declaration type: (_) @caught)
 (attribute name: (_) @decorator)
+
+(extension_declaration (receiver_parameter type: (_) @type name: (_) @variable))
+(extension_declaration (receiver_parameter type: (_) @type) (extension_body (_ name: (_) @field @extended)))
+(extension_declaration) @block

@@ -18,6 +18,8 @@ def component_language(script: Language, name: str, syntax: MarkupSyntax, *queri
     def component(path: str, source: bytes) -> Component:
         markup = _markup(source, syntax)
         tags = {tag.decode(): (_pascal_case(tag.decode()), at) for tag, at in markup.respelled_tags.items()}
+        for name, at in markup.directive_names.items():
+            tags[name.decode()] = "v" + _pascal_case(name.decode().removeprefix("v-")), at
         return Component(_pascal_case(module_name(path.replace("...", ""))) or "Index", *markup.template(), tags=tags)
 
     return replace(

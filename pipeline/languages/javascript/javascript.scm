@@ -1,6 +1,12 @@
 (field_definition property: (_) @name value: [(arrow_function) (function_expression)]) @function
 (field_definition property: (_) @name) @value
 (class_heritage (_) @base)
+; A mixin hands on the class that it is given, as in `extends Timed(Tagged(Base))`.
+((class_heritage (call_expression arguments: (arguments [
+  (identifier) @base
+  (call_expression arguments: (arguments [(identifier) @base (call_expression arguments: (arguments (identifier) @base))]))
+])))
+  (#match? @base "^[A-Z].*[a-z]"))
 
 ((call_expression
   function: (_

@@ -27,6 +27,9 @@ _ELEMENTS = b"""
     section select slot source span summary svg switch table template text textarea time title track video view"""
 
 _LOOP = re.compile(rb"\s(?:in|of)\s")
+_CUSTOM_DIRECTIVE = re.compile(
+    rb"v-(?!(?:if|else|else-if|for|on|bind|model|slot|show|text|html|pre|once|memo|cloak)(?![\w-]))\w++(?:-\w++)*+"
+)
 _DOTTED_NAME = re.compile(rb"[\w$.]++")
 _BLOCK = re.compile(rb"\s*+(?:(?:#(?:if|key|each|await)|:else\s++if|@\w++)\s|\.\.\.|(?P<no_code>[#:]|/\w++\s*+\Z))")
 _BLOCK_BINDINGS = re.compile(rb"\s(?:as|then|catch)\b")
@@ -53,10 +56,14 @@ class Markup:
         self._code: list[Span] = []
         # The spans among those that are names to be called.
         self._calls: list[Span] = []
+        # And those that are the names of directives: `v-focus` is `vFocus`.
+        self._directives: list[Span] = []
         # The scripts and styles, with their tags.
         self._blocks: list[Span] = []
         # Where each tag first stands that is not spelled as its component's name is.
         self.respelled_tags: dict[bytes, int] = {}
+        # Where each custom directive first stands.
+        self.directive_names: dict[bytes, int] = {}
         imported = _DEFAULT_IMPORT.findall(source) if syntax.has_directives else []
         self._one_word_tags = {name.lower() for name in imported}.difference(_ELEMENTS.split())
         at = self._read_front_matter()
@@ -76,8 +83,9 @@ class Markup:
             if script[at : at + 1] == b" ":
                 script[at] = mark[0]
 
-        for start, end in self._calls:
+        for start, end in (*self._calls, *self._directives):
             script[start:end] = script[start:end].replace(b"-", b"_")
+        for start, _ in self._calls:
             put(start - 1, b"~")
             put(start - 2, b";")
         for start, end in self._code:
@@ -145,6 +153,10 @@ class Markup:
                 continue
             if self._syntax.has_blocks and (action := _ACTION.match(self._source, *attribute.span("name"))):
                 self._add_call(*action.span(1))
+            if self._syntax.has_directives and (name := _CUSTOM_DIRECTIVE.match(self._source, *attribute.span("name"))):
+                self._code.append(name.span())
+                self._directives.append(name.span())
+                self.directive_names.setdefault(name[0], name.start())
             if attribute["equals"]:
                 start = at
                 at = self._read_value(attribute["name"], start)

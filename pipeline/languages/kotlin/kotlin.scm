@@ -4,13 +4,17 @@
 ; The grammar may take a declaration with two annotations for an expression, unless it is the last in what it parses.
 (source_file (prefix_expression (annotation)) @misparsed)
 
-(function_declaration receiver: (receiver_type (user_type . (type_identifier) @owner)) (simple_identifier) @name) @function
+(function_declaration
+  receiver: (receiver_type [(user_type . (type_identifier) @owner) (nullable_type (user_type . (type_identifier) @owner))])
+  (simple_identifier) @name) @function
 (function_declaration (simple_identifier) @name) @function
 (class_declaration "interface" (type_identifier) @name) @interface
 (class_declaration (type_identifier) @name) @class
 (object_declaration (type_identifier) @name) @class
 (type_alias (type_identifier) @name) @value
-(property_declaration (receiver_type (user_type . (type_identifier) @owner)) (variable_declaration (simple_identifier) @name)) @value
+(property_declaration
+  (receiver_type [(user_type . (type_identifier) @owner) (nullable_type (user_type . (type_identifier) @owner))])
+  (variable_declaration (simple_identifier) @name)) @value
 (property_declaration (variable_declaration (simple_identifier) @name)) @value
 (class_parameter (binding_pattern_kind) (simple_identifier) @name) @attribute
 (enum_entry (simple_identifier) @name) @attribute
@@ -23,7 +27,7 @@
 (import_header) @import.path
 
 (call_expression . [(simple_identifier) @call (navigation_expression (navigation_suffix (simple_identifier) @call))])
-(delegation_specifier [(user_type) @base (constructor_invocation (user_type) @base)])
+(delegation_specifier [(user_type) @base (constructor_invocation (user_type) @base) (explicit_delegation . (user_type) @base)])
 
 [(lambda_literal) (anonymous_function) (anonymous_initializer) (getter) (setter)] @scope
 

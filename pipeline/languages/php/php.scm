@@ -4,6 +4,8 @@
 
 (function_definition name: (_) @name) @function
 (method_declaration name: (_) @name) @function
+; `use Greets { greet as welcome; }`
+(use_as_clause . (_) (name) @name .) @signature
 (class_declaration name: (_) @name) @class
 (trait_declaration name: (_) @name) @class
 (interface_declaration name: (_) @name) @interface

@@ -18,9 +18,13 @@
   (#eq? @_maker "scope"))
 
 ; Every argument is a name.
-((call method: (identifier) @_maker arguments: (argument_list [(simple_symbol) (string . (string_content) .)] @name)) @signature
+((call
+  method: (identifier) @_maker
+  arguments: (argument_list [(simple_symbol) @name (string . (string_content) .) @name (splat_argument (_ [(bare_symbol) (bare_string)] @name))])) @signature
   (#match? @_maker "^((thread_)?[cm]?attr_(reader|accessor)|attr|class_attribute|config_accessor)$"))
-((call method: (identifier) @_maker arguments: (argument_list [(simple_symbol) (string . (string_content) .)] @name)) @signature
+((call
+  method: (identifier) @_maker
+  arguments: (argument_list [(simple_symbol) @name (string . (string_content) .) @name (splat_argument (_ [(bare_symbol) (bare_string)] @name))])) @signature
   (#match? @_maker "^((thread_)?[cm]?attr_(writer|accessor)|class_attribute|config_accessor)$")
   (#set! spelling "{}="))
 ((call !receiver method: (identifier) @_maker arguments: (argument_list (simple_symbol) @name) @_arguments) @signature

@@ -19,7 +19,8 @@
 (directly_assignable_expression (_) @of) @same
 (value_argument value: (_) @of) @same
 (value_argument_label (simple_identifier) @label)
-(parameter external_name: (_) @label)
+(value_argument (value_argument_label (simple_identifier) @label)) @labelled
+(parameter external_name: (_) @label . (simple_identifier) @parameter)
 
 (user_type) @path
 (user_type (type_arguments) @step @type_arguments)

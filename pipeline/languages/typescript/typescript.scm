@@ -7,7 +7,10 @@
 (enum_declaration name: (_) @name) @enum
 (type_alias_declaration name: (_) @name) @type
 (enum_body [name: (_) @value @name (enum_assignment name: (_) @name) @value])
-(internal_module name: [(identifier) @name (nested_identifier property: (_) @name)]) @module
+; `namespace A.B` opens both.
+(internal_module name: [(identifier) @name (_ object: [(identifier) @name (_ object: [(identifier) @name (_ property: (_) @name)])])]) @module
+(internal_module name: (_ object: (_ property: (_) @name))) @module
+(internal_module name: (_ property: (_) @name)) @module
 ; `declare module "x"` is left out: it would hide an import that is called `x`.
 (module name: (identifier) @name) @module
 (variable_declarator
@@ -27,6 +30,12 @@
 (optional_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @attribute
 
 (extends_clause value: (_) @base)
+; A mixin hands on the class that it is given, as in `extends Timed(Tagged(Base))`.
+((extends_clause value: (call_expression arguments: (arguments [
+  (identifier) @base
+  (call_expression arguments: (arguments [(identifier) @base (call_expression arguments: (arguments (identifier) @base))]))
+])))
+  (#match? @base "^[A-Z].*[a-z]"))
 (implements_clause (_) @base)
 (extends_type_clause type: (_) @base)
 

@@ -17,6 +17,49 @@ class Disc:
     def clamp(self, force): pass
 class Vice:
     def clamp(self): pass
+--- nested/quay.cpp
+namespace port::north::quay { int moor() { return 1; } }
+int arrive() { return port::north::quay::moor(); }
+--- nested/jetty.ts
+export namespace Port.South.Jetty { export function unmoor() {} }
+function depart() { Port.South.Jetty.unmoor(); }
+class Lock { #flood() {} open() { this.#flood(); } }
+interface Buoy { bob(): void }
+class Marker { blink() {} }
+class Beacon extends Timed(Tagged(Marker)) { blink() {} }
+const can = { bob() {} } satisfies Buoy;
+--- labels/Tug.swift
+func tow(to berth: Int) {}
+func tow(from berth: Int) {}
+func towIn() { tow(to: 1) }
+--- labels/Tug.kt
+fun nudge(knots: Int) {}
+fun nudge(side: String) {}
+fun Int?.orCalm() = 0
+fun steer() { nudge(side = "port") }
+fun drift() { 1.orCalm() }
+interface Hull
+class Lined(inner: Hull) : Hull by inner
+--- labels/Tug.cs
+static class Ropes { extension(string rope) { public bool IsFrayed() => true; } }
+class Deck { void Inspect() { "hemp".IsFrayed(); } }
+--- labels/Hold.java
+class Hold {
+    void clear() {}
+    void stow() {}
+    class Cargo extends java.util.ArrayList<String> { void dump() { clear(); stow(); } }
+}
+--- labels/crew.php
+<?php
+trait Hails { function hail() {} }
+class Mate { use Hails { hail as ahoy; } function watch() { $this->ahoy(); } }
+--- labels/crew.rb
+class Bosun
+  attr_reader(*%i[whistle])
+  def pipe
+    self.whistle
+  end
+end
 --- go/go.mod
 module example.test/depot
 --- go/store.go
@@ -256,6 +299,21 @@ def project(tmp_path_factory):
         ("Csv.encode_row", "Codec.run?"),
         ("Gauge.Gauge", "Gauge.BROAD? Gauge.NARROW?"),
         ("Wagon.couple", "shunt"),
+        ("port::north::quay::moor", "arrive"),
+        ("unmoor", "depart"),
+        ("#flood", "Lock.open"),
+        ("nested/jetty.ts::Lock.#flood", "Lock.open"),
+        ("labels/Tug.swift:1-1::tow", "towIn"),
+        ("labels/Tug.swift:2-2::tow", ""),
+        ("labels/Tug.kt:1-1::nudge", ""),
+        ("labels/Tug.kt:2-2::nudge", "steer"),
+        ("orCalm", "drift"),
+        ("IsFrayed", "Deck.Inspect"),
+        ("Hold.clear", "Cargo.dump?"),
+        ("Hold.stow", "Cargo.dump"),
+        ("ahoy", "Mate.watch"),
+        ("hail", "Mate.watch?"),
+        ("whistle", "Bosun.pipe"),
     ],
 )
 def test_a_symbol_has_these_callers(project, name, callers):
@@ -284,6 +342,9 @@ def test_a_symbol_has_these_other_users(project, name, users):
         ("Weigher", "Crate Barrel Pallet"),
         ("Weigher.Weigh", "Crate.Weigh Barrel.Weigh"),
         ("Crate", ""),
+        ("Marker.blink", "Beacon.blink"),
+        ("Buoy.bob", "can.bob"),
+        ("Hull", "Lined"),
         ("Brake", "Disc"),
         ("Brake.clamp", "Disc.clamp"),
         ("Payable", "Bill LateBill"),

@@ -41,6 +41,11 @@ PROJECT = """
     --- pages/Imported.vue
     <template><my-jar></my-jar></template>
     <script setup>import MyJar from "../TipJar.vue";</script>
+    --- pages/Focused.vue
+    <template><Row v-auto-focus v-glow:red.fast="1" v-show="1" /></template>
+    <script setup>import { vAutoFocus } from "../directives"; const vGlow = {}; const vShow = 1;</script>
+    --- directives.ts
+    export const vAutoFocus = {};
     --- pages/Registered.vue
     <template><tip-jar/></template>
     --- wrappers/tip-jar/index.svelte
@@ -128,3 +133,9 @@ def test_broken_markup_keeps_its_offsets_and_is_still_parsed(path):
         script = language_of(path, text).parsed_text(text.encode())
         assert list(map(len, script.split(b"\n"))) == list(map(len, text.encode().split(b"\n"))), text
         assert parse_file(1, path, text)[0].fallback is None, text
+
+
+def test_a_custom_directive_is_a_use_of_its_variable(project):
+    assert edges(project, "vAutoFocus", "uses") == ["(top level)", "Focused"]
+    assert edges(project, "vGlow", "uses") == ["Focused"]
+    assert edges(project, "vShow", "uses") == []

@@ -93,3 +93,9 @@ def test_a_test_is_a_caller(project):
 
 def test_a_callbacks_variables_stay_local(project):
     assert located(project, "basket")[1] == []
+
+
+def test_a_test_is_located_by_its_title(project):
+    strategy, places = located(project, "is empty. At first")
+    assert (strategy, len(places)) == ("exact", 1)
+    assert located(project, '"is empty. At first"') == (strategy, places)
