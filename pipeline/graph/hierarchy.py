@@ -257,6 +257,8 @@ class Hierarchy:
                         found.append((each, extended.symbol if isinstance(extended, InstanceOf) else None))
                 elif each.definition.owner and (parent is None or parent.definition.kind == "extension"):
                     found.append((each, self.class_of(each) or each.definition.owner.lower()))
+                elif parent and source.language.has_overloads and each.definition.owner not in ("", parent.name):
+                    found.append((each, None))  # It is an extension only inside that class or function.
                 elif parent and parent.is_class and source.language.reopens_classes:
                     found.append((each, parent.name.lower()))
                 elif parent and parent.definition.kind == "interface" and self._extends_foreign_types(source):

@@ -101,7 +101,11 @@ class Meanings:
         if not self.is_in_family(source):
             return Meaning.MENTION
         if value is None:
-            return Meaning.BY_NAME if self.could_mean(source, name, has_receiver) else Meaning.OTHER_SYMBOL
+            if self.could_mean(source, name, has_receiver):
+                return Meaning.BY_NAME
+            # Without types, an unknown receiver is seldom a module, but it may be one that was loaded or passed in.
+            may_be_of_module = has_receiver and not source.language.is_typed and self._has_top_level_target
+            return Meaning.MENTION if may_be_of_module else Meaning.OTHER_SYMBOL
         may_be_member = has_receiver and any(value.qualifier in (None, each.definition.owner) for each in self._targets)
         if self.could_mean(source, value.name, False) or (may_be_member and self.could_mean(source, value.name, True)):
             return self._if_deleted
@@ -185,6 +189,10 @@ class Meanings:
             fitting = (each for each in named if each.is_member or not is_key)
             self._possible[key] = any(could_mean(each, source, has_receiver) for each in fitting)
         return self._possible[key]
+
+    @cached_property
+    def _has_top_level_target(self) -> bool:
+        return any(each.parent is None and not each.is_member for each in self._targets)
 
     @cached_property
     def _has_private_target(self) -> bool:

@@ -246,7 +246,9 @@ class Resolver:
                 return Module(source, name)
             if value and self.linker.has_definition(name, source):
                 return None
-        if value is None and (wanted is Wanted.TYPE or name[0].isupper()) and not self.linker.may_be_ours(name):
+        # A script may make a global with no declaration, as in `window.App = {}`.
+        is_class = name[0].isupper() and not (language.global_objects and wanted is Wanted.VALUE)
+        if value is None and (wanted is Wanted.TYPE or is_class) and not self.linker.may_be_ours(name):
             return Library(name)
         return _narrowed(value, wanted)
 

@@ -427,7 +427,8 @@ class Source(MarkedText):
             namespace = symbol.namespace
             if len(namespace) > _MAX_NAMESPACE_CHARS:
                 namespace = f"…{symbol.definition.parent}"
-            self._full_names[symbol.number] = f"{namespace}.{symbol.name}" if namespace else symbol.name
+            name = symbol.name.replace("\\", ".") if symbol.definition.kind == "module" else symbol.name
+            self._full_names[symbol.number] = f"{namespace}.{name}" if namespace else name
         return self._full_names[number]
 
     # --- Definitions by place

@@ -50,6 +50,14 @@
 [(lambda_expression) (anonymous_method_expression)] @lambda
 [(block) (for_statement) (foreach_statement) (catch_clause) (using_statement) (switch_section)] @block
 (type_parameter name: (_) @type_parameter)
+((class_declaration
+  (type_parameter_list (type_parameter name: (_) @type_parameter))
+  (type_parameter_constraints_clause . (identifier) @_bounded (type_parameter_constraint type: (_) @type)))
+  (#eq? @type_parameter @_bounded))
+((method_declaration
+  (type_parameter_list (type_parameter name: (_) @type_parameter))
+  (type_parameter_constraints_clause . (identifier) @_bounded (type_parameter_constraint type: (_) @type)))
+  (#eq? @type_parameter @_bounded))
 (parameter type: (_)? @type name: (_) @parameter)
 (parameter name: (_) @parameter "=") @optional
 ((parameter (modifier) @_this name: (_) @parameter) @extended (#eq? @_this "this"))

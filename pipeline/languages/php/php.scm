@@ -20,7 +20,8 @@
   arguments: (arguments . (argument [(string . (string_content) @name .) (encapsed_string . (string_content) @name .)]))) @global
   (#any-of? @_define "define" "\\define"))
 
-(namespace_definition name: (_) @package)
+(namespace_definition name: (_) @package !body)
+(namespace_definition name: (_) @name body: (_)) @module
 (namespace_use_declaration) @import.path
 
 (function_call_expression function: [(name) @call (qualified_name (name) @call)])

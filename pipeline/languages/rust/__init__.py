@@ -10,6 +10,9 @@ from .axum import AXUM_ROUTES
 from .macros import parsed_text
 
 _CRATE_NAME = re.compile(rb'(?m)^name\s*=\s*"([^"]+)"')
+_LOCAL_DEPENDENCY = re.compile(
+    rb"(?m)^([\w-]++) ?= ?\{[^}]{0,300}?\bpath ?=|dependencies\.([\w-]++)\][^\[]{0,300}?\bpath ?="
+)
 _PRELUDE = """
     Box Clone Copy Default Drop Err Fn FnMut FnOnce From Into IntoIterator Iterator None Ok Option Result Send Some
     String Sync Vec"""
@@ -52,6 +55,12 @@ def _crate_of(module: str) -> str:
     return "" if crate in ("std", "core", "alloc") else crate
 
 
+def _lists_dependency(manifest: bytes, crate: str) -> bool:
+    """A dependency with a `path` is the repository's own, whatever name it is given."""
+    entries = _LOCAL_DEPENDENCY.findall(manifest)
+    return crate.encode() not in {(inline or table).replace(b"-", b"_") for inline, table in entries}
+
+
 def _is_own_module(module: str, code: bytes) -> bool:
     """From a module of tests that is written inline, `super` is the same file."""
     return module == "super" and b"mod test" in code
@@ -84,5 +93,6 @@ LANGUAGE = Language(
     has_extensions=True,
     package_of=_crate_of,
     dependency_files=("Cargo.toml",),
+    lists_dependency=_lists_dependency,
     test_runner=rust_runner,
 )

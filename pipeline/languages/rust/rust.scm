@@ -20,7 +20,9 @@
     (generic_type type: (scoped_type_identifier name: (_) @name))
     (reference_type type: [(type_identifier) @name (generic_type type: (type_identifier) @name)])
     (dynamic_type trait: (type_identifier) @name)
-    (primitive_type) @name
+    (reference_type type: [(primitive_type) (array_type) (tuple_type) (scoped_type_identifier)] @name)
+    (pointer_type type: [(type_identifier) (primitive_type)] @name)
+    [(primitive_type) (array_type) (tuple_type) (unit_type)] @name
   ]) @extension
 (const_item name: (_) @name) @value
 (static_item name: (_) @name) @value

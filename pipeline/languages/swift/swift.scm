@@ -12,6 +12,7 @@
 ((protocol_function_declaration name: _ @name) @signature (#match? @name "^[-+*/%=!<>&|^~?.]+$"))
 (class_declaration name: (user_type (type_identifier) @name .)) @extension
 (class_declaration name: (user_type (type_identifier) @name . (type_arguments) .)) @extension
+(class_declaration name: [(array_type) (dictionary_type) (optional_type)] @name) @extension
 (class_declaration "struct" name: (type_identifier) @name) @struct
 (class_declaration "enum" name: (type_identifier) @name) @enum
 (class_declaration name: (type_identifier) @name) @class

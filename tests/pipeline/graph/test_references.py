@@ -53,6 +53,40 @@ class Hold {
 <?php
 trait Hails { function hail() {} }
 class Mate { use Hails { hail as ahoy; } function watch() { $this->ahoy(); } }
+--- hidden/ports.php
+<?php
+namespace Sea\\Ports { function signal_port() {} }
+namespace Sea\\Ships { use Sea\\Ports; function approach() { Ports\\signal_port(); } }
+--- hidden/Chart.kt
+class Chart {
+    fun String.plotted() = 1
+    fun draw() { "reef".plotted() }
+}
+--- hidden/Depths.swift
+extension [Int] { func deepest() -> Int { 0 } }
+func sound(all: [Int]) { all.deepest() }
+--- hidden/Winch.cs
+interface IHauls { void Haul(); }
+class Winch<T> where T : IHauls { void Turn(T line) { line.Haul(); } }
+--- hidden/fleet.js
+window.Fleet = {};
+Fleet.Flags = { hoistFlag: function () {} };
+function muster() { Fleet.Flags.hoistFlag(); }
+--- hidden/Cargo.toml
+[dependencies]
+rig = { package = "ship-rigging", path = "parts" }
+--- hidden/parts/src/lib.rs
+pub fn reef_sail() {}
+pub trait Knot { fn tie(&self); }
+impl Knot for &str { fn tie(&self) {} }
+impl Knot for (u8, u8) { fn tie(&self) {} }
+--- hidden/src/main.rs
+fn storm() { rig::reef_sail(); }
+--- hidden/backend.py
+def drop_anchor(): pass
+--- hidden/loader.py
+import importlib
+def halt(name): importlib.import_module(name).drop_anchor()
 --- labels/crew.rb
 class Bosun
   attr_reader(*%i[whistle])
@@ -311,6 +345,12 @@ def project(tmp_path_factory):
         ("IsFrayed", "Deck.Inspect"),
         ("Hold.clear", "Cargo.dump?"),
         ("Hold.stow", "Cargo.dump"),
+        ("signal_port", "approach"),
+        ("plotted", "Chart.draw?"),
+        ("deepest", "sound?"),
+        ("IHauls.Haul", "Winch.Turn"),
+        ("hoistFlag", "muster?"),
+        ("reef_sail", "storm?"),
         ("ahoy", "Mate.watch"),
         ("hail", "Mate.watch?"),
         ("whistle", "Bosun.pipe"),
@@ -356,6 +396,16 @@ def test_a_symbol_has_these_other_users(project, name, users):
 )
 def test_implementations_are_a_list_of_their_own(project, name, implementations):
     assert [each["name"] for each in project.call("trace", name=name)["implementations"]] == implementations.split()
+
+
+def test_a_trait_is_implemented_for_types_that_have_no_name(project):
+    found = project.call("trace", name="Knot.tie")["implementations"]
+    assert [each["name"] for each in found] == ["str.tie", "(u8, u8).tie"]
+
+
+def test_a_call_on_what_may_be_a_module_is_a_mention(project):
+    reply = project.call("trace", name="drop_anchor", direction="callers")
+    assert len(reply["mentions"]) == 1 and "none found" not in reply["formatted"]
 
 
 def test_an_override_names_what_it_overrides(project):

@@ -269,7 +269,7 @@ def test_an_export_that_is_computed_is_a_definition(project):
         ("a.js", "function bind(db) { A.prototype.db = db; const local = 1; }", "bind A.db"),
         ("a.js", "A.prototype.b = function* () {}; A.prototype.c = 1; A.D = class {};", "A.b A.c A.D"),
         ("a.ts", "declare const a: 1; declare function b(): 1; declare module 'c' { class D {} }", "a b D"),
-        ("a.ts", "namespace a.b { export function f(x: 1): 1; export function f(x) {} }", "b f f"),
+        ("a.ts", "namespace a.b { export function f(x: 1): 1; export function f(x) {} }", "a b f f"),
         ("a.ts", "class A { constructor(private b?: B) {} }", "A A.constructor A.b"),
     ],
 )
