@@ -31,6 +31,7 @@ _TELLING_CHARS = 20
 # A shorter one must be this much of a message.
 _TELLING_SHARE = 0.5
 _MOST_WORDS_OF_A_REMARK = 25
+_MOST_WORDS_OF_A_SHORT_PROMPT = 60
 _REPORT_WEIGHTS = WEIGHTS[QueryKind.REPORT, False]
 
 _FAULT_WORDS = re.compile(
@@ -46,13 +47,24 @@ _ERRORS_AS_A_TOPIC = re.compile(
     r"\b(?:error|exception|failure)[ -](?:handl|class|type|hierarch|logg|reporting)", re.IGNORECASE
 )
 _REQUEST = re.compile(
-    r"(?:(?:please|now|let's|(?:can|could|would) you),? ){0,2}"
+    r"(?:(?:please|now|let's|(?:can|could|would) (?:you|we)),? ){0,2}"
     r"(?:add|write|implement|create|make|refactor|rename|explain|document|describe|use|update|change|remove|replace"
     r"|convert|move|show|list|how (?:does|is|are)|where (?:is|are)|what (?:does|is|are)) "
     # In "rename fails on Windows", the word is a command's name.
     r"(?!(?:fails|crashes|hangs|throws|raises|returns|is|does|doesn't)\b)",
     re.IGNORECASE,
 )
+# In a short prompt, these have the words for a fault and tell of none: an order, a wish, and a fault that is over.
+_NO_FAULT = re.compile(
+    r"(?:^|(?<=[.,;!] )|(?<=please )|(?<=now on ))(?:don['’]?t|do not) (?!see|get|know|understand)"
+    r"|\b(?:i|we) (?:don['’]?t|do not) (?:like|want|need|care|mind|use)\b"
+    r"|(?:\bis|\bare)(?:n['’]?t| not) (?:needed|necessary|important|urgent|what i)"
+    r"|\bshould(?: be| not be|n't be) (?:moved|renamed|split|mocked|documented|tested|refactored|inlined|simpler)"
+    r"|\b(?:no|no more|for|without) (?:bugs|errors|failures)\b|\bno longer (?:fail|crash|hang|break)\w{0,2}"
+    r"|\b(?:i|we|you|that)(?:['’]ve| have)? fixed (?:the|that|this) (?:bug|error|crash|failure)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SENTENCE_START = re.compile(r"(?<=[.!?]) |\n[-*\d.) ]{0,6}")
 # Languages and systems say these themselves. Code that imitates one is seldom where it came from.
 _RUNTIME_MESSAGE = re.compile(
     r"has no attribute|unexpected keyword argument|positional argument|No module named|is not defined"
@@ -124,7 +136,7 @@ def find_suspects(view: View, prompt: str, weights: Mapping[str, float] = _REPOR
     has_trace = any(frame.names for frame in query.frames)
     if not has_trace and _is_request(query):
         return Suspicion()
-    tells_of_fault = bool(has_trace or query.errors or _FAULT_WORDS.search(_ERRORS_AS_A_TOPIC.sub("", query.text)))
+    tells_of_fault = bool(has_trace or query.errors or _has_words_for_a_fault(query.text))
     leads = find_leads(view, texts, query, ALL_FILES)
     pointed_at = []
     if not has_trace:  # A trace says where its error was raised, even if that is not here.
@@ -149,6 +161,15 @@ def find_suspects(view: View, prompt: str, weights: Mapping[str, float] = _REPOR
 def _is_request(query: SearchQuery) -> bool:
     """Whether a prompt is one line that asks for work, and quotes no error. Its words for faults are its topic."""
     return "\n" not in query.text and not query.errors and bool(_REQUEST.match(query.text))
+
+
+def _has_words_for_a_fault(text: str) -> bool:
+    """In a short prompt, the words of a sentence that asks for work do not count."""
+    text = _ERRORS_AS_A_TOPIC.sub("", text)
+    if len(text.split()) <= _MOST_WORDS_OF_A_SHORT_PROMPT:
+        told = (sentence for sentence in _SENTENCE_START.split(text) if not _REQUEST.match(sentence))
+        text = _NO_FAULT.sub("", "\n".join(told))
+    return bool(_FAULT_WORDS.search(text))
 
 
 def _frames(view: View, leads: Leads) -> list[Suspect]:
