@@ -244,7 +244,8 @@ def _gemini_folder_approval(trusted: _Settings, root: Path) -> Approval:
             continue
         if rules[folder] == "DO_NOT_TRUST":
             return Approval(request, "refused", trusted.path, "DO_NOT_TRUST")
-        return Approval(request, "given")
+        if rules[folder] in ("TRUST_FOLDER", "TRUST_PARENT"):
+            return Approval(request, "given")
     return Approval(request, "pending")
 
 

@@ -131,3 +131,10 @@ def test_claude_codes_answers_in_the_main_checkout_hold_in_a_worktree(repo, tmp_
     repo.git("worktree", "add", tmp_path / "beside")
     repo.write(".claude/settings.local.json", '{"disabledMcpjsonServers": ["vectr"]}')
     assert "set not to use the MCP server vectr" in findings(tmp_path / "beside")
+
+
+@pytest.mark.parametrize("answer", [None, False, "", "do_not_trust"])
+def test_an_answer_that_gemini_does_not_know_is_no_approval(repo, answer):
+    command(repo.root, "init", "--editor", "gemini")
+    write(".gemini/trustedFolders.json", {str(repo.root): answer})
+    assert "Gemini CLI has yet to ask you to trust this folder" in findings(repo.root)
