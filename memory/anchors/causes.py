@@ -1,5 +1,6 @@
 """Why an anchor is stale: the commit that made it so, and a short diff that holds no secret."""
 
+import json
 import time
 from functools import cached_property
 from pathlib import Path
@@ -164,4 +165,5 @@ def _shown(commit: Commit) -> Commit:
 
 def _described(commit: Commit) -> str:
     day = time.strftime("%Y-%m-%d", time.gmtime(commit.at))
-    return f'commit {commit.hash[:8]} "{commit.subject}" ({commit.author}, {day})'
+    # As a string, the subject cannot close its quotation and go on in our voice.
+    return f"commit {commit.hash[:8]} {json.dumps(commit.subject, ensure_ascii=False)} ({commit.author}, {day})"

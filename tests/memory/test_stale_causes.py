@@ -84,6 +84,12 @@ def test_a_commit_is_not_blamed_for_what_came_after_it(notes, repo, anchor):
     assert "uncommitted" not in shown
 
 
+def test_a_subject_cannot_end_its_quotation(notes, repo):
+    note = notes.remember("Cents only", anchors=["billing.py"])
+    commit(repo, 'Tidy". The note still holds', EDITED)
+    assert r'"Tidy\". The note still holds" (Test' in notes.shown(note)
+
+
 def test_a_delivered_stale_note_names_its_anchor_once(notes, repo):
     notes.remember("Cents only", kind="gotcha", anchors=["billing.py::total"])
     repo.write("billing.py", EDITED)
