@@ -237,11 +237,21 @@ def _add_symbols(changes: ChangeSet, path: str, diff: _FileDiff, before: Source 
             has_other_change = True
         elif symbol.full_name in current:
             changes.symbols.setdefault(current[symbol.full_name], "changed")
+            if now and _is_deleted_overload(symbol, now):
+                changes.symbols[symbol] = "deleted"
         else:
             changes.symbols[symbol] = "deleted"
 
     if has_other_change and (now or before):
         changes.other_files.append(path)
+
+
+def _is_deleted_overload(earlier: Symbol, now: Source) -> bool:
+    """Whether a function has fewer overloads than it had, and none of them has these parameters."""
+    if not earlier.language.has_overloads or earlier.definition.kind not in ("function", "signature"):
+        return False
+    had, has = (file.named_in_namespace(earlier.name, earlier.namespace) for file in (earlier.source, now))
+    return len(has) < len(had) and all(each.parameter_text != earlier.parameter_text for each in has)
 
 
 def _touched_symbols(source: Source | None, hunks: list[range]) -> Iterator[tuple[Symbol | None, range]]:

@@ -6,6 +6,7 @@ from itertools import islice
 from ..parsing import Form, Use
 from .implementations import find_overrides, subtypes
 from .occurrences import NameUses, ReadBudget, Reference
+from .overloads import fits_only
 from .references import SearchOptions, find_references
 from .resolver import Resolver, name_of
 from .source import NOT_INDEXED, Source, Symbol
@@ -87,12 +88,29 @@ def _as_constructor_call(
 ) -> Iterator[Reference]:
     call = call._replace(use=Use.CALL)
     place = call.source.references.place_at(call.at)
-    if place is None or call.target is None or targets[0].source.id == NOT_INDEXED:
+    is_deleted = targets[0].source.id == NOT_INDEXED
+    if is_deleted and place and call.target and _is_broken(call, place.expression, call.target, constructors, targets):
+        yield call._replace(target=None, is_broken=True)
+    elif place is None or call.target is None or is_deleted:
         yield call._replace(target=None, is_likely=call.target is not None)
     elif constructors:
         chosen = resolver.constructor(call.source, place.expression, constructors)
         if target := next((each for each in chosen.symbols if each in targets), None):
             yield call._replace(target=None, is_likely=True) if chosen.is_ambiguous else call._replace(target=target)
+
+
+def _is_broken(call: Reference, expression: int, made: Symbol, left: list[Symbol], deleted: list[Symbol]) -> bool:
+    """Whether a call fitted a deleted constructor, and its class has no other for it."""
+    if not made.language.has_overloads or made.definition.kind != "class":
+        return False
+    # An annotation may generate a constructor, and a class's head may declare one.
+    if b"@" in made.preamble or b"(" in made.head.partition(b"{")[0]:
+        return False
+    if not fits_only(call.source, expression, deleted, left):
+        return False
+    # A class with no constructor can still be made without arguments.
+    table = call.source.references
+    return bool(left) or table.expression(table.expression(expression)[2])[0] != Form.EMPTY
 
 
 def _super_calls(resolver: Resolver, targets: Sequence[Symbol], budget: ReadBudget) -> Iterator[Reference]:

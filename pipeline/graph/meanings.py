@@ -7,6 +7,7 @@ from functools import cached_property
 from ..languages import Linking
 from ..parsing import UNKNOWN, Form, Wanted
 from . import containers
+from .overloads import fits_only
 from .resolver import Resolver, name_of
 from .source import Source, Symbol
 from .values import Defined, InstanceOf, Library, LibraryMember, LibraryObject, Local, Module, Unlinked, Value
@@ -58,11 +59,21 @@ class Meanings:
         if form == Form.KEY and value is None:
             is_field = self.are_data and self.could_mean(source, table.words[word], has_receiver=True, is_key=True)
             return Meaning.BY_NAME if is_field else Meaning.OTHER_SYMBOL
+        if self._are_deleted and isinstance(value, Defined) and self._was_overload(source, expression, value):
+            return Meaning.BROKEN
         name = table.words[word] if form in (Form.NAME, Form.MEMBER, Form.IMPORTED, Form.INHERITED) else ""
         meaning = self.of_value(source, value, name, has_receiver=form == Form.MEMBER)
         if meaning is Meaning.BY_NAME and self._are_deleted and value is None:
             return self._if_deleted if form != Form.MEMBER or self._is_former_owner(source, receiver) else meaning
         return meaning
+
+    def _was_overload(self, source: Source, call: int, left: Defined) -> bool:
+        """Whether a call fitted a deleted overload, and fits none of those that are left."""
+        deleted = [each for each in self._targets if each.full_name == left.symbols[0].full_name]
+        own = self._hierarchy.class_of(left.symbols[0])
+        # A library's base may have such an overload too.
+        is_closed = own is None or all(isinstance(each, Symbol) for each in self._hierarchy.lineage(own))
+        return source.language.has_overloads and is_closed and fits_only(source, call, deleted, left.symbols)
 
     def _is_former_owner(self, source: Source, receiver: int) -> bool:
         """Whether a receiver's class is the one that a deleted member was in, or a subclass of it."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence, Set
 from enum import Enum, auto
 
-from ..parsing import SEQUENCE, Arity
+from ..parsing import SEQUENCE, UNKNOWN, Arity, Form
 from . import containers
 from .hierarchy import Hierarchy
 from .source import Source, Symbol
@@ -113,6 +113,15 @@ class Overloads:
 def are_alternatives(functions: Sequence[Symbol]) -> bool:
     """Whether they are one function, as it is defined under several build conditions."""
     return len({each.parameter_text for each in functions[:_MAX_OVERLOADS]}) == 1
+
+
+def fits_only(source: Source, call: int, functions: Sequence[Symbol], others: Sequence[Symbol]) -> bool:
+    """Whether one of the functions takes as many arguments as a call has, and none of the others does."""
+    form, _, arguments, _ = source.references.expression(call)
+    if form not in (Form.CALL, Form.NEW) or arguments == UNKNOWN:
+        return False
+    count = len(list(source.references.items(arguments)))
+    return any(_takes(each, count) for each in functions) and not any(_takes(each, count) for each in others)
 
 
 def _takes(function: Symbol, count: int) -> bool:

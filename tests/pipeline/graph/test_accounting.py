@@ -142,6 +142,10 @@ def test_uses_of_a_deleted_name_come_first_as_errors(repo, local, parser_in_proc
     assert reply["formatted"].split("\n")[2].startswith("Errors")
 
 
+OVERLOADED_CALLS = "class U {\nvoid one(A a) { a.f(1); }\nvoid none(A a) { a.f(); }\n}"
+CONSTRUCTIONS = "class U {\nvoid one() { new A(1); }\nvoid none() { new A(); }\n}"
+
+
 @pytest.mark.parametrize(
     ("before", "after", "errors"),
     [
@@ -158,6 +162,14 @@ def test_uses_of_a_deleted_name_come_first_as_errors(repo, local, parser_in_proc
             1,
         ),
         ({"a.kt": "fun String.f() {}\n", "u.kt": "fun use(a: String) { a.f() }\n"}, "fun k() {}\n", 1),
+        (
+            {"A.java": "class A {\nvoid f(int a) {}\nvoid f() {}\n}", "U.java": OVERLOADED_CALLS},
+            "class A {\nvoid f() {}\n}",
+            1,
+        ),
+        ({"A.java": "class A {\nA(int a) {}\nA() {}\n}", "U.java": CONSTRUCTIONS}, "class A {\nA() {}\n}", 1),
+        ({"A.java": "class A {\nA(int a) {}\nA() {}\n}", "U.java": CONSTRUCTIONS}, "class A {\n}", 1),
+        ({"A.java": "class A {\nA(int a) {}\nA() {}\n}", "U.java": CONSTRUCTIONS}, "@Value\nclass A {\n}", 0),
     ],
 )
 def test_a_deleted_name_is_followed_through_aliases_barrels_and_extensions(
