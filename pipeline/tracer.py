@@ -70,7 +70,8 @@ class Tracer:
         inward = self._walk(targets, self._edges_into) if is_inward else []
         outward = self._walk(targets, self._edges_out_of) if direction != "callers" else []
         uses = [edge for edge in inward if edge.use != "call"]
-        implementations = self._graph.implementations(targets, self._budget) if is_inward else []
+        heirs = [edge.other for edge in uses if edge.use == "subclass" and isinstance(edge.other, graph.Symbol)]
+        implementations = self._graph.implementations(targets, self._budget, heirs) if is_inward else []
         implementations = [each for each in implementations if self._admits(each.path)]
         listed = set(implementations)
         routes = routes or (self._graph.routes_to(targets) if is_inward else [])

@@ -59,9 +59,9 @@ class Graph:
         """A name's mentions, and how often it is in code. Unless it `is_defined`, those are mentions too."""
         return survey(self._store, name, budget, is_defined)
 
-    def implementations(self, targets: Sequence[Symbol], budget: ReadBudget) -> list[Symbol]:
-        """What extends, implements or overrides these symbols."""
-        return find_implementations(self._resolver, targets, budget)
+    def implementations(self, targets: Sequence[Symbol], budget: ReadBudget, users: Sequence[Symbol]) -> list[Symbol]:
+        """What extends, implements or overrides these symbols. Their `users` may do so under another name."""
+        return find_implementations(self._resolver, targets, budget, users)
 
     def overridden_by(self, member: Symbol) -> list[Symbol]:
         """The members of ancestors that this one overrides, the nearest first."""

@@ -13,11 +13,20 @@ from .store import in_family
 from .values import InstanceOf
 
 
-def find_implementations(resolver: Resolver, targets: Sequence[Symbol], budget: ReadBudget) -> list[Symbol]:
-    """What extends, implements or overrides these symbols, however indirectly. The nearest come first."""
+def find_implementations(
+    resolver: Resolver, targets: Sequence[Symbol], budget: ReadBudget, users: Iterable[Symbol] = ()
+) -> list[Symbol]:
+    """What extends, implements or overrides these symbols, however indirectly. The nearest come first.
+
+    Among their `users` may be subtypes that know them by another name, as after a default import.
+    """
     # A type that embeds another is no subtype of it.
     types = [each for each in targets if (each.is_type or each.is_mixin) and not each.language.embeds_bases]
     found = list(subtypes(resolver, types, budget))
+    known = {*found, *types}
+    classes = (each for each in dict.fromkeys(users) if each.is_class and each not in known)
+    heirs = [each for each in classes if any(base in resolver.hierarchy.lineage(each)[1:] for base in types)]
+    found += [*heirs, *subtypes(resolver, heirs, budget)]
     for target in (each for each in targets if each.is_type):
         found += _implicit_implementations(resolver, target, budget)
     found += chain.from_iterable(find_overrides(resolver, targets, budget).values())

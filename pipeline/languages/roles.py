@@ -136,7 +136,10 @@ def holds_tests(path: str, code: bytes, functions: Iterable[str], subclasses: It
         has_unknown_conventions = language is None or language.test_runner is None
         if has_unknown_conventions or ".test." in name or ".spec." in name:
             return True
-        if any(map(_TEST_FUNCTION.match, functions)) or any(map(_TEST_CLASS.fullmatch, subclasses)):
+        # In a file such as testcases.py, a method that is only called `test` is a helper's.
+        is_named_so = has_test_name(path) or _AMBIGUOUS_NAME.fullmatch(name)
+        named = functions if is_named_so else (each for each in functions if each != "test")
+        if any(map(_TEST_FUNCTION.match, named)) or any(map(_TEST_CLASS.fullmatch, subclasses)):
             return True
     return _MARKED_TEST.search(code) is not None
 

@@ -23,6 +23,7 @@ _BRACE = re.compile(rb"[{}]")
 # What ends an arm's unfinished text, by the token that follows the `#endif`.
 _ENDINGS = {b"{": b"{}", b";": b";", b")": b",", b",": b",", b"}": b","}
 _TYPE_HEAD = re.compile(rb"\b(?:class|struct|union|enum)\b")
+_LIST_PART = re.compile(rb"\s*+(,|:(?!:))[^;]*+\Z")
 _STATEMENT_ENDS = (b"", b";", b"{", b"}")
 # Real code nests far less, and each level reads its arms again.
 _MAX_DEPTH = 20
@@ -111,6 +112,11 @@ def _is_whole(arm: bytes) -> bool:
 def _balance(rewrite: Rewrite, start: int, arm: bytes, next_token: bytes) -> bytes:
     """Blank what an arm closes without opening it, and return the text that finishes what it begins."""
     surplus = arm.count(b"}") - arm.count(b"{")
+    # A part of a list of initializers or bases. Only one arm may begin that list.
+    if not surplus and next_token in (b"{", b",") and (part := _LIST_PART.match(arm)):
+        if part[1] == b":":
+            rewrite.blank(start, start + len(arm))
+        return b""
     depth = 0
     for brace in _BRACE.finditer(arm) if surplus > 0 else ():
         depth += 1 if brace[0] == b"{" else -1

@@ -2,6 +2,7 @@
 
 import re
 
+from ..inflection import singular
 from ..language import Language, Linking, SymbolText
 from ..runners import jvm_runner
 from .spring import SPRING_ROUTES
@@ -21,7 +22,11 @@ def _property_name(method: SymbolText) -> str:
 
 def _accessors(member: SymbolText) -> list[str]:
     """Those that Lombok generates for a field."""
-    return accessors_of(member.name) if member.is_data and b"lombok" in member.file_text else []
+    if not member.is_data or b"lombok" not in member.file_text:
+        return []
+    name = member.name
+    adders = {singular(name), f"clear{name[0].upper()}{name[1:]}"} - {name} if b"Singular" in member.preamble else ()
+    return [*accessors_of(name), *sorted(adders)]
 
 
 LANGUAGE = Language(

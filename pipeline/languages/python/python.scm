@@ -29,3 +29,6 @@
 (class_definition superclasses: (argument_list [(identifier) (attribute) (subscript)] @base))
 
 (lambda) @scope
+; As in `with_metaclass(Meta, Base)`.
+((class_definition superclasses: (argument_list (call function: (_) @_maker arguments: (argument_list . (_) [(identifier) (attribute)] @base))))
+  (#match? @_maker "with_metaclass$"))

@@ -7,6 +7,7 @@ import pytest
 from support.graph import lay_out, shared_index
 from support.local import LocalIndex
 from support.repo import Repo, function
+from vectr.pipeline.languages.roles import holds_tests
 
 PROJECT = """
     --- inn/__init__.py
@@ -316,3 +317,8 @@ def test_a_second_root_is_run_from_its_own_folder(repo, tmp_path, parser_in_proc
     other.write("test_lamp.py", "from lamp import glow\n" + function("test_it", "glow()"))
     command = LocalIndex(repo.root, other.root).sync().call("impact", name="glow")["test_command"]
     assert command == f"(cd {other.root}/ && python -m pytest test_lamp.py)"
+
+
+@pytest.mark.parametrize(("path", "expected"), [("app/test/testcases.py", False), ("app/tests.py", True)])
+def test_a_method_called_test_makes_no_helper_a_test_file(path, expected):
+    assert holds_tests(path, b"", ["test"], []) is expected

@@ -72,6 +72,40 @@ class Winch<T> where T : IHauls { void Turn(T line) { line.Haul(); } }
 window.Fleet = {};
 Fleet.Flags = { hoistFlag: function () {} };
 function muster() { Fleet.Flags.hoistFlag(); }
+--- hidden/vessel.js
+export default class Vessel {}
+--- hidden/sloop.js
+import Boat from "./vessel";
+export class Sloop extends Boat {}
+class Cutter extends Sloop {}
+--- hidden/keel.py
+import six
+class Keel:
+    def heel(self): pass
+class Fin(six.with_metaclass(type, Keel)):
+    def heel(self): pass
+--- hidden/Manifest.java
+@lombok.Builder class Manifest {
+    @lombok.Singular java.util.List<String> parcels;
+    void load() { Manifest.builder().parcel("tea"); }
+}
+--- hidden/rudder.cpp
+class Rudder {
+  Rudder(int angle)
+#if WIDE
+    : limit(angle)
+#else
+    : limit(0)
+#endif
+#if TRIM
+    , trim(1)
+#else
+    , trim(0)
+#endif
+  {}
+  void centre() {}
+  void reset() { centre(); }
+};
 --- hidden/Cargo.toml
 [dependencies]
 rig = { package = "ship-rigging", path = "parts" }
@@ -351,6 +385,8 @@ def project(tmp_path_factory):
         ("IHauls.Haul", "Winch.Turn"),
         ("hoistFlag", "muster?"),
         ("reef_sail", "storm?"),
+        ("Rudder.centre", "Rudder.reset"),
+        ("parcels", "Manifest.load?"),
         ("ahoy", "Mate.watch"),
         ("hail", "Mate.watch?"),
         ("whistle", "Bosun.pipe"),
@@ -385,6 +421,8 @@ def test_a_symbol_has_these_other_users(project, name, users):
         ("Marker.blink", "Beacon.blink"),
         ("Buoy.bob", "can.bob"),
         ("Hull", "Lined"),
+        ("Vessel", "Sloop Cutter"),
+        ("Keel.heel", "Fin.heel"),
         ("Brake", "Disc"),
         ("Brake.clamp", "Disc.clamp"),
         ("Payable", "Bill LateBill"),
