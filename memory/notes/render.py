@@ -24,6 +24,8 @@ _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3_600), ("m", 60))
 _SHOWN_CHANGES = 3
 _SHOWN_HISTORY = 20
 _LABEL = re.compile(r"\[( {0,3}(?:human|user-stated|repository|agent|auto)\b[^\[\]]{0,20})\]", re.IGNORECASE)
+# Claude Code puts a hook's text between these tags.
+_EDITOR_TAG = re.compile(r"<(?= ?/? ?system-reminder)", re.IGNORECASE)
 # Whatever opens or closes a note in any of our replies, as `_skeleton` leaves it.
 _FRAMING = re.compile(
     r"\[#?\d{1,20}\](?:\[[a-z]{3,11}\]\[|[a-z]{4,11}/(?:high|medium|low))|note#?\d{1,20}\([a-z]{4,11},"
@@ -137,10 +139,11 @@ def date(timestamp: float, form: str = "%Y-%m-%d") -> str:
 
 
 def inline(text: str) -> str:
-    """Escape a note's text for use within one of our lines: it cannot end the line, or pass for a provenance label."""
+    """Escape a note's text for one of our lines: it cannot end that, or pass for a source's label or a tag."""
     line = " ".join(text.split())
     plain = _visible(line)
-    return _LABEL.sub(r"(\1)", plain) if _LABEL.search(plain) else line
+    escaped = _EDITOR_TAG.sub("&lt;", _LABEL.sub(r"(\1)", plain))
+    return line if escaped == plain else escaped
 
 
 def body(text: str) -> str:
