@@ -119,7 +119,10 @@ class LexicalWriter:
 
 def _open_writer(shard_folder: Path, part: str) -> tantivy.IndexWriter:
     (shard_folder / part).mkdir(parents=True, exist_ok=True)
-    return tantivy.Index(SCHEMAS[part], str(shard_folder / part)).writer(_WRITER_HEAP_BYTES, num_threads=1)
+    writer = tantivy.Index(SCHEMAS[part], str(shard_folder / part)).writer(_WRITER_HEAP_BYTES, num_threads=1)
+    # A commit that failed or was killed leaves a file whose name its next attempt needs, and would be refused.
+    writer.garbage_collect_files()
+    return writer
 
 
 def _document(document_id: int, file: int, tags: str, terms: str) -> tantivy.Document:

@@ -189,3 +189,22 @@ def test_only_our_own_folders_are_deleted(local):
     foreign = Repo(local.index.path.with_name("index-of-someone-else")).write("notes.sqlite")
     local.restart()
     assert foreign.exists()
+
+
+def test_a_commit_that_failed_at_its_last_step_can_be_made_again(shop, local):
+    folder = local.sync().index.shard(0)
+    file = local.catalog.graph.file_at("shop/billing.py").id
+
+    def remove_file():
+        with contextlib.closing(lexical.LexicalWriter(folder)) as writer:
+            writer.remove(file)
+            writer.commit()
+
+    # A commit writes its list of deleted documents, and then replaces meta.json. Windows may refuse that.
+    before = {meta: meta.read_bytes() for meta in folder.glob("*/meta.json")}
+    remove_file()
+    for meta, content in before.items():
+        meta.write_bytes(content)
+    assert local.paths("refund invoice") == ["shop/billing.py"]
+    remove_file()
+    assert lexical.LexicalShard(folder, "files").searcher.num_docs == len(local.indexed()) - 1
