@@ -15,7 +15,7 @@ from ...api.editors import EDITORS, Editor
 from ...pipeline.workspace import Files, checkout_around
 from ..output import notify
 from .servers import ServerList
-from .user_file import UserFile
+from .user_file import UserFile, as_list
 
 _SERVER = "vectr"
 # Claude Code keeps its history of every project beside the answers.
@@ -204,8 +204,8 @@ def _codex_hook_hashes(file: _Settings) -> dict[str, str]:
     events = file.get("hooks")
     for event in events if isinstance(events, dict) else ():
         event_name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
-        for group_number, group in enumerate(_as_list(file.get("hooks", event))):
-            for number, hook in enumerate(_as_list(_member(group, "hooks"))):
+        for group_number, group in enumerate(as_list(file.get("hooks", event))):
+            for number, hook in enumerate(as_list(_member(group, "hooks"))):
                 command = str(_member(hook, "command"))
                 if not (_SERVER in command and " hook " in command):
                     continue
@@ -293,12 +293,8 @@ def _member(value: Any, *keys: str) -> Any:
     return value
 
 
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
 def _lists_server(names: Any) -> bool:
-    return _SERVER in _as_list(names)
+    return _SERVER in as_list(names)
 
 
 def _is_path(text: str) -> bool:

@@ -11,7 +11,7 @@ from ...api.editors import Hook, HookConfig
 from ...pipeline import jsonc
 from ...pipeline.workspace import Files
 from .launcher import hook_command
-from .user_file import UserFile, value_at
+from .user_file import UserFile, as_list, value_at
 
 # Earlier releases wrote a bare `vectr`, at first with no flags, and users have put its path in front.
 _OUR_COMMAND = re.compile(
@@ -134,10 +134,10 @@ def _wrapped_hook_name(command: str) -> Any:
 
 def _find_installed(config: Any, hook_name: Callable[[str], Any] = _hook_name) -> Iterator[_Installed]:
     for event, groups in value_at(config, ["hooks"], dict).items():
-        for position, group in enumerate(_as_list(groups)):
+        for position, group in enumerate(as_list(groups)):
             if not isinstance(group, dict):
                 continue
-            commands = _as_list(group.get("hooks", [group]))
+            commands = as_list(group.get("hooks", [group]))
             for place, command in enumerate(commands):
                 name = hook_name(str(command.get("command"))) if isinstance(command, dict) else None
                 if name is None:
@@ -150,10 +150,6 @@ def _find_installed(config: Any, hook_name: Callable[[str], Any] = _hook_name) -
                     command=command["command"],
                     command_keys=[*own_keys, "command"],
                 )
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _without_hooks(text: str, keeping: tuple[Hook, ...] = ()) -> str:

@@ -77,3 +77,8 @@ def value_at(config: Any, keys: list[str], kind: type) -> Any:
     if not isinstance(config, kind):
         raise ValueError(f"{'.'.join(keys)} is not {'a list' if kind is list else 'an object'}")
     return config
+
+
+def as_list(value: Any) -> list[Any]:
+    """The value if it is a list, and else an empty one."""
+    return value if isinstance(value, list) else []
