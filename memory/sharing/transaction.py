@@ -64,7 +64,7 @@ class SharingTransaction(NoteTransaction):
         shared = SharedFile(identity, new_path(private.shown_title, identity), is_by_agent=not private.is_protected)
         # The files of the notes that it replaced can name it now.
         for earlier in self.find(SHARED):
-            if _successor_id(earlier) == private.id:
+            if _replacement_id(earlier) == private.id:
                 self.save(earlier)
         item = private.as_item()
         item.labels["checkout"] = [_SET_ASIDE]
@@ -118,7 +118,7 @@ class SharingTransaction(NoteTransaction):
         self._removed.append(path)
 
     def _fields(self, note: Note) -> dict[str, object]:
-        successor = self.get_if_present(_successor_id(note) or 0)
+        successor = self.get_if_present(_replacement_id(note) or 0)
         return fields_of(note, successor.shared.identity if successor and successor.shared else "")
 
     def _planned_write(self, note: Note) -> tuple[str, bytes, bytes] | None:
@@ -164,7 +164,7 @@ def checked_text(note: Note, former: str, changes: dict[str, object], is_rewritt
     return text
 
 
-def _successor_id(note: Note) -> int | None:
+def _replacement_id(note: Note) -> int | None:
     """The note that superseded or contradicted this one."""
     retirement = note.last(note.state) if note.state == "revoked" else None
     return retirement.other_note if retirement else note.superseded_by
