@@ -34,13 +34,13 @@ from .integrity import (
     repair_vector_bases as repair_vector_bases,
 )
 from .lexical import (
-    SCHEMAS as SCHEMAS,
     DocumentFilter as DocumentFilter,
     FieldQuery as FieldQuery,
     TermStatistics as TermStatistics,
-    is_panic as is_panic,
     with_pieces as with_pieces,
 )
+from .lexical_files import is_panic as is_panic
+from .lexical_schema import SCHEMAS as SCHEMAS
 from .replica import DiskState as DiskState, Replica as Replica, View as View
 from .vectors import (
     VectorBatch as VectorBatch,

@@ -13,7 +13,9 @@ from .documents import parse_file
 from .folder import IndexFolder
 from .indexer import Indexer
 from .integrity import repair_lexical
-from .lexical import PARTS, LexicalWriter, has_deleted_documents, remove_unused_files
+from .lexical_files import has_deleted_documents, remove_unused_files
+from .lexical_schema import PARTS
+from .lexical_writer import LexicalWriter
 
 # No further shard is begun after this time. The next run goes on with the rest.
 _REWRITING_SECONDS = 10

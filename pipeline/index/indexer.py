@@ -16,7 +16,7 @@ from .catalog_pending import NO_REVISION, FileChange, FileOutcome, PendingFile, 
 from .documents import parse_file
 from .folder import IndexFolder
 from .integrity import is_lexical_valid, reset_lexical, stamp_generation
-from .lexical import LexicalWriter
+from .lexical_writer import LexicalWriter
 from .vectors import VectorFiller, rebuild_base
 
 # More changes at once than this, as in a branch switch, are backlog.

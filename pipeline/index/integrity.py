@@ -10,7 +10,10 @@ from .. import database
 from .catalog import Catalog
 from .catalog_files import stable_chunk_name
 from .folder import IndexFolder
-from .lexical import PARTS, DamagedShardError, LexicalShard, LexicalWriter, has_our_schema, verify_part
+from .lexical import LexicalShard
+from .lexical_files import DamagedShardError, has_our_schema, verify_part
+from .lexical_schema import PARTS
+from .lexical_writer import LexicalWriter
 from .vectors import discard_base, exported_vectors, is_base_valid
 
 _DUMPED_FIELDS = {

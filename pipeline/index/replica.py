@@ -22,7 +22,9 @@ from ..workspace import Workspace, current_signature
 from .catalog import Catalog, Topic
 from .catalog_files import FileRecord, IndexedFile
 from .folder import IndexFolder, is_disk_full
-from .lexical import PARTS, DamagedShardError, LexicalShard, is_panic, verify_part
+from .lexical import LexicalShard
+from .lexical_files import DamagedShardError, is_panic, verify_part
+from .lexical_schema import PARTS
 from .roles import FileRoles
 from .vectors import VectorReplica
 
