@@ -2,7 +2,6 @@
 
 import logging
 import re
-import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,8 +12,6 @@ from .. import parsing
 from ..languages import (
     Language,
     Role,
-    VectorOrder,
-    file_priority,
     imported_words,
     language_of,
     needs_vectors,
@@ -23,6 +20,7 @@ from ..languages import (
 from ..parsing import Chunk, FileFacts
 from ..text import decode, split_lines
 from .catalog_files import assign_chunk_ids, compress
+from .passages import CodePassage, passage_head, passages_of
 from .vocabulary import vocabulary_of
 
 # The tag of a file that declares routes.
@@ -30,21 +28,7 @@ HAS_ROUTES = "routes"
 # The tag of a file that mounts a router, or gives one a prefix.
 HAS_MOUNTS = "mounts"
 
-# More than the model's 64 tokens can take, so the cut that counts is the tokenizer's.
-_HEAD_CHARS = 480
-# Small neighbours share a vector up to this size, in a file that has more chunks than that.
-_PASSAGE_BYTES = 1_500
-_FEW_CHUNKS = 8
-
 log = logging.getLogger(__name__)
-
-
-class CodePassage(NamedTuple):
-    """One or more neighbouring chunks that share a vector."""
-
-    # The id of the first.
-    id: int
-    content_key: int
 
 
 @dataclass(slots=True)
@@ -103,7 +87,7 @@ def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) ->
         compressed_facts=compress(msgspec.msgpack.encode(facts)) if facts else None,
         chunks=chunks,
         chunk_ids=chunk_ids,
-        passages=_passages(path, chunks, chunk_ids, bodies),
+        passages=passages_of(path, chunks, chunk_ids, bodies),
     )
     return parsed, FileTerms(list(map(parsing.terms_of_bytes, bodies)), vocabulary_of(text, source), graph_fields or {})
 
@@ -132,40 +116,6 @@ def _chunk(language: Language, path: str, source: bytes, lines: list[str], crash
             log.warning("Indexing %s by lines.", path, exc_info=True)
             fallback = "its syntax tree could not be read"
     return _Chunking(parsing.chunk_lines(lines), fallback)
-
-
-# The text to embed.
-
-
-def _passages(path: str, chunks: list[Chunk], chunk_ids: list[int], bodies: list[bytes]) -> list[CodePassage]:
-    """The passage of each chunk.
-
-    Vectors are the dearest part of the index, so small neighbours share one. A function of the source keeps its own,
-    since a vector that it shared could not say which function was meant.
-    """
-    is_source = file_priority(path) is VectorOrder.SOURCE
-    runs: list[list[int]] = []
-    room = 0
-    for number, (chunk, body) in enumerate(zip(chunks, bodies, strict=True)):
-        is_alone = len(chunks) <= _FEW_CHUNKS or (is_source and chunk.kind == "function")
-        if is_alone or len(body) > room:
-            runs.append([])
-            room = -1 if is_alone else _PASSAGE_BYTES
-        runs[-1].append(number)
-        room -= len(body)
-    passages = []
-    for run in runs:
-        content_key = zlib.crc32(b"\0".join(chunks[number].symbol.encode() + bodies[number] for number in run))
-        passages += [CodePassage(chunk_ids[run[0]], content_key)] * len(run)
-    return passages
-
-
-def passage_head(path: str, symbols: list[str], lines: list[str]) -> str:
-    """The text that is embedded for a passage: its path, its symbols and its start. Lexical search covers the rest."""
-    first, *others = dict.fromkeys(symbols)
-    names = " ".join(filter(None, [first, *(symbol.rpartition(".")[2] for symbol in others)]))
-    body = " ".join("\n".join(lines)[: 8 * _HEAD_CHARS].split())
-    return f"{path} {names}".rstrip() + "\n" + body[:_HEAD_CHARS]
 
 
 def embedding_texts(path: str, text: str) -> list[str]:

@@ -26,8 +26,8 @@ from ..state import remove_file
 from .catalog import Catalog
 from .catalog_files import file_of
 from .catalog_vectors import EmbeddablePassage, VectorBase, has_hnswlib
-from .documents import passage_head
 from .folder import IndexFolder
+from .passages import passage_head
 
 if TYPE_CHECKING:
     import hnswlib

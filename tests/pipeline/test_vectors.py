@@ -12,7 +12,7 @@ from vectr.cli.doctor.stores import check_vector_search
 from vectr.cli.target import Target
 from vectr.pipeline.embedding import VectorCache, pack, text_hash
 from vectr.pipeline.index import VectorFiller, has_hnswlib
-from vectr.pipeline.index.documents import passage_head
+from vectr.pipeline.index.passages import passage_head
 from vectr.workers.health import Inspector
 
 pytestmark = pytest.mark.usefixtures("model")
