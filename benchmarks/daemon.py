@@ -9,9 +9,9 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 import psutil
@@ -27,6 +27,28 @@ from .corpora import scratch_folder
 VECTR = [sys.executable, "-P", "-m", "vectr.cli"]
 # Read once, since an open index sets another.
 _USERS_CACHE = cache_root()
+
+
+class Memory(NamedTuple):
+    """The megabytes that some processes hold together."""
+
+    # USS: the pages that only one process has.
+    private: float
+    # PSS: with a part of each shared page, of a library, a mapped index or a forked parent. Only Linux gives it.
+    proportional: float
+
+    def __str__(self) -> str:
+        return f"{self.private:,.0f} MB private; {self.proportional:,.0f} MB with their part of shared pages"
+
+
+def memory_of(processes: Iterable[psutil.Process]) -> Memory:
+    private = proportional = 0
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            info = process.memory_full_info()
+            private += info.uss
+            proportional += getattr(info, "pss", info.uss)
+    return Memory(private / 1e6, proportional / 1e6)
 
 
 class Daemon:
@@ -100,9 +122,9 @@ class Daemon:
             yield workspace, IndexFolder(workspace.state)
 
     def processes(self) -> list[tuple[str, psutil.Process]]:
-        """The supervisor and its children, each with its role."""
+        """The supervisor and the processes below it, each with its role."""
         found = []
-        for process in (self._supervisor, *self._supervisor.children()):
+        for process in (self._supervisor, *self._supervisor.children(recursive=True)):
             with contextlib.suppress(psutil.Error, ValueError):
                 command = process.cmdline()
                 found.append((command[command.index("run") + 1], process))
@@ -110,6 +132,10 @@ class Daemon:
 
     def processes_of(self, role: str) -> list[psutil.Process]:
         return [process for its_role, process in self.processes() if its_role == role]
+
+    def memory(self) -> Memory:
+        """What all of its processes hold now."""
+        return memory_of(process for _, process in self.processes())
 
     def cpu_seconds(self) -> float:
         """The processor time that its processes have used, with that of children that have ended."""
