@@ -87,6 +87,8 @@ class Chaos:
     def _kill(self, role: str) -> None:
         """Kill a process of this role, and a busy one if there is any."""
         while not (victims := self._daemon.processes_of(role)):
+            if role == "worker":  # There is none without work.
+                self._repository.change()
             time.sleep(0.05)
         self._rng.shuffle(victims)
         with contextlib.suppress(psutil.NoSuchProcess):

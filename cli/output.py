@@ -87,7 +87,7 @@ def shown_path(path: str | os.PathLike[str]) -> str:
 
 def start_logging(role: str) -> None:
     """Log to stderr, with the process's role on each line."""
-    logging.basicConfig(level=logging.WARNING, format=f"%(asctime)s {role}[%(process)d] %(message)s")
+    logging.basicConfig(level=logging.WARNING, format=f"%(asctime)s {role}[%(process)d] %(message)s", force=True)
     logging.getLogger("vectr").setLevel(logging.INFO)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 

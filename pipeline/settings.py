@@ -146,7 +146,7 @@ embed_route = Setting(
     "`optimum` has the `export` extra convert the model even where `builtin` needs no conversion.",
 )
 workers = Setting[int | None](
-    "VECTR_WORKERS", whole_number(1, 64), None, "Worker processes. Default: 2 to 8, by cores and memory."
+    "VECTR_WORKERS", whole_number(1, 64), None, "The most worker processes. Default: by cores and memory, at least 2."
 )
 foreground_fast = Setting(
     "VECTR_FOREGROUND_FAST", parse_switch, False, "`1` runs workers at normal CPU priority instead of a low one."

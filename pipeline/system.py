@@ -194,7 +194,15 @@ def _fsevents_observer() -> "BaseObserver":
 # Only Linux tells a process that sleeps from one that waits its turn.
 REPORTS_SLEEPING_PROCESSES = _LINUX
 
+# Windows cannot fork, and on macOS the system's libraries do not survive it.
+CAN_FORK = _LINUX
+
 _PR_SET_PDEATHSIG = 1
+_M_ARENA_MAX = -8
+# Where no signal can end a wait, it is cut to this.
+_POLL_SECONDS = 0.05
+# In /proc/PID/stat, counted from the field after the program's name.
+_ARGUMENT_BOUNDS = slice(45, 47)
 _FAULT_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE", "SIGTRAP", "SIGPROF")
 _WINDOWS_FAULTS = range(0xC0000000, 0xC0010000)
 _WINDOWS_ABORT = 3
@@ -286,6 +294,76 @@ def request_parent_death_signal() -> bool:
     import signal
 
     return ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL)) == 0
+
+
+def command_line_room() -> int:
+    """The bytes of this process's command line, which `rewrite_command_line` can fill. 0 where it cannot."""
+    start, end = _argument_bounds()
+    return end - start
+
+
+def rewrite_command_line(words: bytes) -> None:
+    """Change the command line that other programs see. Each word ends in a NUL, and all must fit the room."""
+    import ctypes
+
+    start, end = _argument_bounds()
+    assert 0 < len(words) <= end - start
+    ctypes.memmove(start, words.ljust(end - start, b"\0"), end - start)
+
+
+def _argument_bounds() -> tuple[int, int]:
+    try:
+        with open("/proc/self/stat", "rb") as file:
+            start, end = map(int, file.read().rpartition(b")")[2].split()[_ARGUMENT_BOUNDS])
+    except (OSError, ValueError):
+        return 0, 0
+    return start, end
+
+
+def accept_wakeups() -> None:
+    """From now on, keep a `wake` or a child's end for the next `wait_for_wakeup`. Call it before any thread starts."""
+    if sys.platform == "linux":
+        import signal
+
+        signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGURG, signal.SIGCHLD))
+
+
+def wait_for_wakeup(seconds: float) -> None:
+    """Sleep until this process is woken, or a child ends, or the time is up. It may return sooner."""
+    if sys.platform == "linux":
+        import signal
+
+        signal.sigtimedwait((signal.SIGURG, signal.SIGCHLD), max(0, seconds))
+    else:
+        time.sleep(max(0, min(seconds, _POLL_SECONDS)))
+
+
+def wake(pid: int) -> None:
+    """End a process's `wait_for_wakeup`. A program that does not wait for the signal ignores it."""
+    if sys.platform == "linux" and pid > 0:
+        import contextlib
+        import signal
+
+        with contextlib.suppress(OSError, OverflowError):
+            os.kill(pid, signal.SIGURG)
+
+
+def limit_allocator_arenas(count: int) -> None:
+    """Keep glibc from giving each thread a heap of its own, whose free memory no other thread can use."""
+    _call_glibc("mallopt", _M_ARENA_MAX, count)
+
+
+def release_free_memory() -> None:
+    """Hand memory that has been freed back to the system. glibc keeps most of it unless it is asked."""
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if _LINUX:
+        import ctypes
+
+        if function := getattr(ctypes.CDLL(None), name, None):
+            function(*arguments)
 
 
 def limit_cpu_time(seconds: int) -> None:

@@ -26,9 +26,10 @@ from .launcher import (
     start_unasked as start_unasked,
 )
 from .model_builder import build_model as build_model
+from .pool import run_pool as run_pool
 from .processes import exit_with_parent as exit_with_parent
 from .remote import refuse_without_redis as refuse_without_redis, run_remote_worker as run_remote_worker
-from .supervisor import owning as owning, supervise as supervise, worker_pool as worker_pool
+from .supervisor import owning as owning, supervise as supervise
 from .vector_keeper import (
     VectorKeeper as VectorKeeper,
     empty_workspace as empty_workspace,

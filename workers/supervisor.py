@@ -5,9 +5,8 @@ import math
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 
 import psutil
 from filelock import FileLock, Timeout
@@ -28,24 +27,22 @@ from .instance import (
     owner_lock_file,
     rotate_log,
 )
-from .processes import Child, pool_size
+from .pool import WorkerPool
+from .processes import Children, RunRole
 
-# The parser's own time limit does not reach a loop in a grammar's scanner, or a query.
-_HUNG_CPU_SECONDS = 15
-_NO_FILE = 0
 _PRUNING_SECONDS = 20
 
 log = logging.getLogger(__name__)
 
 
-def supervise(launch: Launch) -> None:
+def supervise(launch: Launch, run_role: RunRole) -> None:
     """Run an instance until it is to end."""
-    _keep_running(launch)
+    _keep_running(launch, run_role)
     if launch.is_disposable:
         prune_worktree_indexes()
 
 
-def _keep_running(launch: Launch) -> None:
+def _keep_running(launch: Launch, run_role: RunRole) -> None:
     """Keep the instance's processes running.
 
     A corrupt database is replaced once every process that holds it open has been stopped. For the queue those are the
@@ -53,16 +50,18 @@ def _keep_running(launch: Launch) -> None:
     """
     root = launch.workspace.root
     index = IndexFolder(launch.workspace.state)
+    system.accept_wakeups()
     with owning(launch) as instance:
         records = _RecordKeeper(instance)
         while True:
-            with closing(Child("api", root)):
+            with closing(Children("api", root, run_role)) as api:
                 while not index.is_marked_corrupt("catalog"):
-                    with closing(Child("watcher", root)), worker_pool(launch):
-                        if not _wait_for_damage(index, records):
+                    watcher = Children("watcher", root, run_role)
+                    with closing(watcher), closing(WorkerPool(launch, run_role)) as pool:
+                        if not _wait_for_damage(index, records, [api, watcher, pool]):
                             return
-                    _retry(index.renew_queue, records)
-            _retry(index.begin_run, records)
+                    _retry(index.renew_queue, records, [api])
+            _retry(index.begin_run, records, [])
 
 
 @contextmanager
@@ -81,45 +80,39 @@ def owning(launch: Launch) -> Iterator[Instance]:
         yield instance
 
 
-@contextmanager
-def worker_pool(launch: Launch) -> Iterator[None]:
-    """Keep the workers running."""
-    workspace = launch.workspace
-    index = IndexFolder(workspace.state)
-    for pid in index.worker_pids():
-        if not psutil.pid_exists(pid):
-            index.worker_note(pid).unlink(missing_ok=True)
-    with ExitStack() as pool:
-        for _ in range(1 if launch.mode == "memory-only" else pool_size()):
-            worker = Child("worker", workspace.root, on_exit=partial(blame_file, index))
-            pool.callback(worker.close)
-        yield
-
-
-def _wait_for_damage(index: IndexFolder, records: "_RecordKeeper") -> bool:
+def _wait_for_damage(index: IndexFolder, records: "_RecordKeeper", children: Sequence[Children | WorkerPool]) -> bool:
     """Return True once a database is marked corrupt, or False when the instance is to end."""
     pruned_at = -math.inf
-    while _housekeeping(records):
+    while True:
+        if records.instance.port is None:  # The API is about to record it.
+            _keep_for(0.1, children)
+        else:
+            _keep_for(0.5 if records.instance.launch.temporary else 2, children)
+        if not _housekeeping(records):
+            return False
         if time.monotonic() > pruned_at + _PRUNING_SECONDS:
             pruned_at = time.monotonic()
             prune_worktree_indexes()
         if index.is_marked_corrupt("catalog") or index.is_marked_corrupt("queue"):
             return True
-        if records.instance.port is None:  # The API is about to record it.
-            time.sleep(0.1)
-        else:
-            time.sleep(0.5 if records.instance.launch.temporary else 2)
-    return False
 
 
-def _retry(repair: Callable[[], None], records: "_RecordKeeper") -> None:
+def _keep_for(seconds: float, children: Sequence[Children | WorkerPool]) -> None:
+    """For a time, start whichever children are wanted and do not run."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        pause = min((each.keep() for each in children), default=math.inf)
+        system.wait_for_wakeup(min(pause, deadline - time.monotonic()))
+
+
+def _retry(repair: Callable[[], None], records: "_RecordKeeper", children: Sequence[Children]) -> None:
     """Call `repair` until it works, as it will once a full disk has room. Exits if the instance is to end first."""
     while _housekeeping(records):
         try:
             return repair()
         except (OSError, sqlite3.Error) as error:
             log.warning("The index cannot be repaired yet: %s", error)
-            time.sleep(2)
+        _keep_for(2, children)
     raise SystemExit
 
 
@@ -167,39 +160,3 @@ class _RecordKeeper:
             keep_port(self._state, instance.port)
             rewritten.append("port")
         return rewritten
-
-
-# Finding the file that a worker died of.
-
-
-class ParsingNote:
-    """Names the file that this worker is parsing, for its parent to read if it dies."""
-
-    def __init__(self, index: IndexFolder) -> None:
-        self._note = index.worker_note(os.getpid()).open("wb", buffering=0)
-
-    @contextmanager
-    def parsing(self, file: int) -> Iterator[None]:
-        """Name the file during this block, and end the process if the block hangs."""
-        self._write(file, cpu_seconds=_HUNG_CPU_SECONDS)
-        try:
-            yield
-        finally:
-            self._write(_NO_FILE, cpu_seconds=0)
-
-    def _write(self, file: int, cpu_seconds: int) -> None:
-        self._note.seek(0)
-        self._note.write(file.to_bytes(8))
-        system.limit_cpu_time(cpu_seconds)
-
-
-def blame_file(index: IndexFolder, pid: int, exit_code: int) -> bool:
-    """Count a worker's death against the file that it was parsing. False if there was none, or it was killed."""
-    note = index.worker_note(pid)
-    file = int.from_bytes(note.read_bytes()) if note.exists() else _NO_FILE
-    remove_file(note)
-    if file == _NO_FILE or not system.is_fault(exit_code):
-        return False
-    with index.open_catalog() as catalog:
-        catalog.pending.record_crash(file)
-    return True

@@ -6,19 +6,21 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from filelock import FileLock, Timeout
 
+from ..pipeline import system
 from ..pipeline.errors import VectrError
 from ..pipeline.index import Catalog, Indexer, IndexFolder, Topic, drop_other_models_vectors, repair_lexical
-from ..pipeline.workspace import Listing
+from ..pipeline.workspace import Listing, find_top_folders
 from .file_events import FileEvents
 from .health import Inspector, diagnose
 from .instance import Launch
 from .jobs import JobQueue
 from .model_builder import ModelBuilder
+from .pool import ask_for_workers
 from .processes import pool_size
-from .remote import RemoteFeeder
 from .scheduler import IndexScheduler, MemoryScheduler
 
 # One save is several events, and some editors remove the file on the way.
@@ -92,7 +94,10 @@ class _Watcher:
 
     def follow_edits_for_ever(self) -> None:
         """Mark the files that events have named."""
+        self._events.paths_waiting.wait()
         indexer = Indexer(self._workspace, self._index)
+        while not indexer.catalog.shards():  # A new index gets them from its first listing.
+            time.sleep(_SETTLE_SECONDS)
         while self._events.paths_waiting.wait():
             time.sleep(_SETTLE_SECONDS)
             indexer.scan_paths(self._events.take_paths())
@@ -103,19 +108,19 @@ class _Watcher:
         """Scan the whole workspace: at the start, when events ask for it, and now and then in case one was missed."""
         indexer = Indexer(self._workspace, self._index)
         catalog = indexer.catalog
-        # Both come before the first scan lets status say `searchable`.
+        # With the watches set first, no change can fall between them and the scan, and an edit need not wait for it.
+        self._events.watch(find_top_folders(self._workspace))
         drop_other_models_vectors(catalog, self._index)
-        for shard in catalog.shards():
-            repair_lexical(catalog, self._index, shard)
         retry_seconds = _FIRST_RETRY_SECONDS
         while True:
             self._events.check_roots()
             self._events.scan_needed.clear()
             started = time.monotonic()
-            listing = indexer.scan(on_listed=lambda listing: self._post_problems(catalog, listing))
+            top_folders = indexer.scan(on_listed=partial(self._finish_scan, catalog)).top_folders
             self._work_marked.set()
             scan_seconds = time.monotonic() - started
-            if self._update_watches(listing):
+            system.release_free_memory()
+            if self._update_watches(top_folders):
                 continue  # Whatever changed before its watch was set has sent no event.
 
             if failure := self._events.failure:
@@ -131,15 +136,19 @@ class _Watcher:
             self._events.scan_needed.wait(pause)
             time.sleep(_SETTLE_SECONDS)
 
-    def _post_problems(self, catalog: Catalog, listing: Listing) -> None:
+    def _finish_scan(self, catalog: Catalog, listing: Listing) -> None:
+        """What must be done before a scan lets status say `searchable`. The workers can begin meanwhile."""
+        self._work_marked.set()
+        for shard in catalog.shards():
+            repair_lexical(catalog, self._index, shard)
         problems = "\n".join(listing.problems[:_PROBLEMS_SHOWN])
         catalog.post_notice(Topic.IGNORE_RULES, problems or self._events.git_failure or "")
 
-    def _update_watches(self, listing: Listing) -> bool:
+    def _update_watches(self, top_folders: list[str]) -> bool:
         """Watch the folders that a scan found. True if one is new, or git has begun or ceased to fail."""
         self._events.check_roots()
         git_was_failing = bool(self._events.git_failure)
-        has_new_watch = self._events.watch(listing.top_folders)
+        has_new_watch = self._events.watch(top_folders)
         return has_new_watch or git_was_failing != bool(self._events.git_failure)
 
     def beat_for_ever(self) -> None:
@@ -150,6 +159,8 @@ class _Watcher:
             time.sleep(_HEARTBEAT_SECONDS)
 
     def feed_remote_workers(self) -> None:
+        from .remote import RemoteFeeder  # Few instances have a queue.
+
         RemoteFeeder(self._index, self._launch.queue).feed_for_ever()
 
     def schedule_for_ever(self) -> None:
@@ -160,6 +171,7 @@ class _Watcher:
         memory_scheduler = MemoryScheduler(self._launch, queue, model)
         while self._launch.mode == "memory-only":
             memory_scheduler.sweep()
+            self._ask_for_workers(queue)
             time.sleep(_IDLE_SWEEP_SECONDS)
 
         index_scheduler = IndexScheduler(catalog, queue, pool_size())
@@ -179,4 +191,8 @@ class _Watcher:
                 may_run_short = index_scheduler.sweep(can_embed)
                 pause = _BUSY_SWEEP_SECONDS if may_run_short else _FULL_SWEEP_SECONDS
             memory_scheduler.sweep()
+            self._ask_for_workers(queue)
             self._work_marked.wait(pause)
+
+    def _ask_for_workers(self, queue: JobQueue) -> None:
+        ask_for_workers(self._index, waiting_jobs=queue.huey.pending_count(), taken_jobs=len(queue.taken_jobs()))

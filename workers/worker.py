@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import random
 import threading
 import time
 from collections.abc import Callable
@@ -20,17 +19,16 @@ from ..pipeline.errors import VectrError
 from ..pipeline.index import Indexer, IndexFolder, Topic, VectorFiller, is_panic, load_parser
 from .instance import Launch
 from .jobs import Job, JobKind, JobQueue, Priority
-from .processes import pool_size
-from .supervisor import ParsingNote
+from .parsing_note import ParsingNote
+from .pool import STANDBY_SECONDS
 
 # Only a new process really gives memory back, so a worker ends when it holds much and has no use for it.
 _MOST_IDLE_BYTES = 120 * 2**20
 _MOST_BUSY_BYTES = 350 * 2**20
-# A worker counts as idle after a time in this range, so that workers are not all replaced at once.
-_IDLE_SECONDS = (5, 10)
-# How often some worker of the pool looks at an empty queue: soon after a job, and at rest.
+_IDLE_SECONDS = 8
+_LONGEST_SLEEP_SECONDS = 0.5
+# How often a worker that pauses after an error looks for a more urgent job.
 _ALERT_POLL_SECONDS = 0.05
-_RESTING_POLL_SECONDS = 0.15
 # How often a backlog job looks for a waiting edit.
 _EDIT_CHECK_SECONDS = 0.02
 _PAUSE_AFTER_ERROR_SECONDS = 2
@@ -40,30 +38,34 @@ log = logging.getLogger(__name__)
 
 
 def run_worker(launch: Launch) -> None:
-    """Run jobs, and return when the process should be replaced."""
+    """Run jobs. Returns once none has come for a while, or when a new process should take over."""
+    system.accept_wakeups()
     process = psutil.Process()
     if not launch.fast:
         system.lower_priority()
     runner = _JobRunner(launch)
-    load_parser()
+    if STANDBY_SECONDS:
+        load_parser()
     gc.freeze()
     gc.set_threshold(50_000)
-    alert_delay = _ALERT_POLL_SECONDS * pool_size()
-    resting_delay = _RESTING_POLL_SECONDS * pool_size()
-    worker = Worker(runner.queue.huey, threading.Event(), default_delay=0.01, max_delay=resting_delay, backoff=1.1)
-    idle_seconds = random.uniform(*_IDLE_SECONDS)
+    worker = _WokenWorker(runner.queue.huey, threading.Event(), default_delay=0, max_delay=0, backoff=1)
+    started = time.monotonic()
     while True:
-        worker.max_delay = resting_delay if runner.last_finished is None else alert_delay
         worker.loop()
-        if runner.last_finished is None:
-            continue
         memory_bytes = process.memory_info().rss
-        if memory_bytes > _MOST_BUSY_BYTES:
+        if runner.last_finished and memory_bytes > _MOST_BUSY_BYTES:
             return
-        if time.monotonic() - runner.last_finished > idle_seconds:
-            if memory_bytes > _MOST_IDLE_BYTES or runner.filler:
-                return
-            runner.last_finished = None
+        idle_seconds = time.monotonic() - (runner.last_finished or started)
+        holds_much = memory_bytes > _MOST_IDLE_BYTES or runner.filler
+        if idle_seconds > _IDLE_SECONDS and (holds_much or idle_seconds > STANDBY_SECONDS):
+            return
+
+
+class _WokenWorker(Worker):
+    """At an empty queue it waits to be woken by the pool, where Huey's own would poll."""
+
+    def sleep(self) -> None:
+        system.wait_for_wakeup(_LONGEST_SLEEP_SECONDS)
 
 
 class _JobRunner:
@@ -77,7 +79,7 @@ class _JobRunner:
         self._memory_stores: dict[str, store.Store] = {}
         self.queue = JobQueue(self._index, self._run)
         self.filler: VectorFiller | None = None
-        # None before the first job, and once the worker is at rest.
+        # None before the first job.
         self.last_finished: float | None = None
 
     def _run(self, job: Job) -> None:

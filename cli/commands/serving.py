@@ -4,9 +4,11 @@ import argparse
 import contextlib
 import logging
 import os
+import sys
 import threading
 import time
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from ... import workers
@@ -29,12 +31,14 @@ from ..output import notify, start_logging
 from ..target import Target, instance_around, project_around, root_around, working_folder
 
 _WAIT_FOR_API_SECONDS = 60
+# The first scan comes before the imports that editors' configs need.
+_WORKTREES_DELAY_SECONDS = 1
 # Each process gets one core's worth of threads, and the allocator few arenas: both default to many.
+_ALLOCATOR_ARENAS = 2
 _PROCESS_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
-    "MALLOC_ARENA_MAX": "2",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
 }
 
@@ -158,6 +162,7 @@ def run_proxy(arguments: Namespace) -> int:
 def run(arguments: Namespace) -> int:
     start_logging(arguments.role)
     os.environ.update(_PROCESS_ENVIRONMENT)
+    system.limit_allocator_arenas(_ALLOCATOR_ARENAS)
     if arguments.supervised:
         _run_supervised(arguments.role, StateFolder.of(arguments.roots[0]))
     elif arguments.role == "worker" and arguments.queue:
@@ -181,19 +186,19 @@ def _plan_launch(arguments: Namespace) -> Launch:
 
 def _run_unsupervised(role: str, launch: Launch) -> None:
     """Run a role that a person or a process manager has started. The `api` role then owns the instance."""
+    run_fork = partial(_run_role, state=launch.workspace.state)
     if role == "all":
         launch.save()
-        workers.supervise(launch)
+        workers.supervise(_skipping_redis(launch), run_fork)
     elif role == "api":
         with workers.owning(launch) as instance:
             launch.save()
             _run_api(instance)
     elif role == "worker":
-        # Workers crash and are recycled, which a process manager would take as the signal to stop everything.
-        with workers.worker_pool(_wait_for_instance(launch).launch):
-            threading.Event().wait()
+        # Workers come and go, which a process manager would take as the signal to stop everything.
+        workers.run_pool(_skipping_redis(_wait_for_instance(launch).launch), run_fork)
     elif role == "watcher":
-        workers.run_watcher(_wait_for_instance(launch).launch)
+        workers.run_watcher(_skipping_redis(_wait_for_instance(launch).launch))
     else:
         raise VectrError("The roles are api, watcher, worker and all.")
 
@@ -210,29 +215,49 @@ def _wait_for_instance(launch: Launch) -> Instance:
 def _run_supervised(role: str, state: StateFolder) -> None:
     """Run a role that Vectr itself has started, as the workspace's state describes it."""
     if role == "supervisor" and (launch := Launch.last(state)):
-        _keep_worktrees_configured(launch)
-        workers.supervise(launch)
-        return
+        workers.supervise(_skipping_redis(launch), partial(_run_role, state=state))
+    else:
+        workers.exit_with_parent()
+        _run_role(role, state)
+
+
+def _run_role(role: str, state: StateFolder) -> None:
+    """Run one of an instance's children, in a new process or in a fork."""
+    start_logging(role)
     instance = Instance.find(state)
     if instance is None:
         raise VectrError(f"The {role} has no instance to join.")
-    workers.exit_with_parent()
+    launch = _skipping_redis(instance.launch)
     if role == "api":
         _run_api(instance)
     elif role == "watcher":
-        workers.run_watcher(instance.launch)
+        if "supervisor" in instance.command:
+            _keep_worktrees_configured(launch)
+        workers.run_watcher(launch)
     elif role == "worker":
-        workers.run_worker(instance.launch)
+        workers.run_worker(launch)
     else:
-        workers.build_model(instance.launch.workspace, role)
+        workers.build_model(launch.workspace, role)
+
+
+def _skipping_redis(launch: Launch) -> Launch:
+    """Hide the Redis client unless the launch has a use for it. Huey would import it, and that is slow."""
+    if not launch.queue:
+        sys.modules.setdefault("redis", None)  # pyright: ignore[reportArgumentType]
+    return launch
 
 
 def _keep_worktrees_configured(launch: Launch) -> None:
     """While a daemon runs, a new worktree gets the editors' configs that are not committed."""
-    if launch.temporary or setup.WorkspaceSetup(launch.workspace).has_opted_out():
-        return
-    for root in launch.workspace.roots:
-        threading.Thread(target=setup.WorktreeCopies(root).follow_for_ever, name="worktrees", daemon=True).start()
+
+    def follow(root: Path) -> None:
+        time.sleep(_WORKTREES_DELAY_SECONDS)
+        if not setup.WorkspaceSetup(launch.workspace).has_opted_out():
+            setup.WorktreeCopies(root).follow_for_ever()
+
+    if not launch.temporary:
+        for root in launch.workspace.roots:
+            threading.Thread(target=follow, args=[root], name="worktrees", daemon=True).start()
 
 
 def _run_api(instance: Instance) -> None:

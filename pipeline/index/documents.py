@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,13 +13,14 @@ from .. import parsing
 from ..languages import (
     Language,
     Role,
+    all_languages,
     imported_words,
     language_of,
     needs_vectors,
     role_by_text,
 )
 from ..parsing import Chunk, FileFacts
-from ..text import decode, split_lines
+from ..text import split_lines
 from .catalog_files import assign_chunk_ids, compress
 from .passages import CodePassage, passage_head, passages_of
 from .vocabulary import vocabulary_of
@@ -63,10 +65,12 @@ class _Chunking(NamedTuple):
     graph_fields: dict[str, str] | None = None
 
 
-def load_parser() -> None:
-    """Import now what reading and parsing a file need, so that the first edit does not wait for it."""
-    decode(b"")
+def load_parser(languages: Iterable[Language] = ()) -> None:
+    """Import what parsing needs, and compile these languages' queries, so that the first edit waits for neither."""
     parsing.extract_facts  # noqa: B018
+    all_languages()
+    for language in languages:
+        parsing.grammar_of(language)
 
 
 def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) -> tuple[ParsedFile, FileTerms]:

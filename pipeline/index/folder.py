@@ -83,6 +83,8 @@ class IndexFolder:
         if is_damaged:
             self._clear_corrupt_mark("catalog")
         self.heartbeat.unlink(missing_ok=True)
+        self.record_pool(0)
+        self.record_wanted_workers(0)
         self.renew_queue()
 
     def _resume(self) -> bool:
@@ -147,18 +149,25 @@ class IndexFolder:
 
     def record_heartbeat(self) -> None:
         """Show that this process is the index's watcher, and that it is running."""
+        _write_number(self.heartbeat, os.getpid())
         with suppress(OSError):
-            if self.watcher_pid() != os.getpid():
-                # In place, which needs no room on the disk.
-                with self.heartbeat.open("r+b" if self.heartbeat.exists() else "wb") as file:
-                    file.write(b"%019d" % os.getpid())
             os.utime(self.heartbeat)
 
     def watcher_pid(self) -> int | None:
-        try:
-            return int(self.heartbeat.read_bytes())
-        except (OSError, ValueError):
-            return None
+        return _read_number(self.heartbeat)
+
+    def record_pool(self, pid: int) -> None:
+        """Name the process that starts workers when they are wanted. 0 while none does."""
+        _write_number(self.path / "pool", pid)
+
+    def pool_pid(self) -> int | None:
+        return _read_number(self.path / "pool") or None
+
+    def record_wanted_workers(self, count: int) -> None:
+        _write_number(self.path / "wanted-workers", count)
+
+    def wanted_workers(self) -> int:
+        return _read_number(self.path / "wanted-workers") or 0
 
     def worker_note(self, pid: int) -> Path:
         """The file in which a worker names what it is parsing. Every worker has one."""
@@ -167,3 +176,18 @@ class IndexFolder:
     def worker_pids(self) -> list[int]:
         suffixes = (note.name.partition("-")[2] for note in self.path.glob("parsing-*"))
         return [int(suffix) for suffix in suffixes if suffix.isdecimal()]
+
+
+def _read_number(path: Path) -> int | None:
+    try:
+        return int(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def _write_number(path: Path, number: int) -> None:
+    """Write in place, which needs no room on the disk. A failure is left to the next call."""
+    if _read_number(path) != number:
+        with suppress(OSError), path.open("r+b" if path.exists() else "wb") as file:
+            file.write(b"%019d" % number)
+            file.truncate()

@@ -286,6 +286,9 @@ class IndexHealth:
         if suspended := [str(pid) for pid, status in statuses.items() if status in _SUSPENDED]:
             return f"Indexing workers are suspended (pid {', '.join(suspended)}). Resume them, or `vectr restart`."
         if all(status in _ENDED for status in statuses.values()) and catalog.pending.has_files():
+            pool = self._index.pool_pid()
+            if pool and _process_status(pool) not in (*_ENDED, *_SUSPENDED):  # It is about to start one.
+                return None
             return f"No indexing worker is running. If that lasts, {self._workspace.state.log} may say why."
         return None
 

@@ -21,6 +21,7 @@ from .listing import (
     Listing as Listing,
     ListingEntry as ListingEntry,
     Verdict as Verdict,
+    find_top_folders as find_top_folders,
     listed_name as listed_name,
 )
 from .reading import (

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -193,6 +194,27 @@ class Listing:
 
     def _add_skipped(self, path: str, skip: Skip) -> None:
         self.files[listed_name(self._prefix + path)] = ListingEntry(skip)
+
+
+def find_top_folders(workspace: Workspace) -> list[str]:
+    """A listing's `top_folders`, without the listing. It may lack an ignored folder in which git tracks a file."""
+    return _ShallowListing(workspace).top_folders
+
+
+class _ShallowListing(Listing):
+    """It looks no deeper than the roots' subfolders, and asks git only which of those it ignores."""
+
+    def _ask_git(self, folder: str, relative: str, scope: _Scope) -> TrackablePaths | None:
+        with suppress(GitError):  # The whole listing reports it.
+            if relative or Git(folder).governs_folder():
+                return TrackablePaths([])
+        return None
+
+    def _visit_entries(
+        self, folder: str, relative: str, entries: dict[str, os.DirEntry[str]], scope: _Scope, rules: _FolderRules
+    ) -> None:
+        if not relative:
+            super()._visit_entries(folder, relative, entries, scope, rules)
 
 
 def listed_name(path: str) -> str:

@@ -365,6 +365,7 @@ def test_the_command_opens_a_daemons_page(shop, monkeypatch):
     for flags in ([], ["--no-browser"], ["--pass-key"]):
         assert command(shop.root, "ui", *flags) == f"{url}\n"
     assert opened == [url, f"{url}#key=open%2Fsesame"]
+    daemon.call("index", path=".", force=True)
     processes = daemon.call("workers")["processes"]
     assert {"supervisor", "api", "watcher", "worker"} <= {each["role"] for each in processes}
     assert os.getpid() not in {each["pid"] for each in processes}

@@ -76,7 +76,7 @@ def test_a_daemon_asks_for_its_key_and_every_view_outlasts_its_restart(driver, s
     page.press("wrong\n")
     page.find("dialog", "refused")
     page.press("sesame\n")
-    page.find("table", "worker")
+    page.find("table", "watcher")
 
     page.open("search")
     daemon.stop()

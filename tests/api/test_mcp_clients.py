@@ -116,7 +116,7 @@ def test_nothing_is_left_when_an_editor_or_its_server_is_killed(shop, two_worker
     editor = subprocess.Popen(
         [sys.executable, "-c", script, "sh", "-c", 'exec "$V" mcp-stdio'], cwd=shop.root, env=os.environ | {"V": VECTR}
     )
-    eventually(lambda: len(our_processes("worker")) == 2)
+    eventually(lambda: our_processes("worker"))
     (editor if victim == "editor" else psutil.Process(editor.pid).children()[0]).kill()
     editor.wait()
     eventually(lambda: not our_processes())

@@ -17,8 +17,8 @@ from vectr.pipeline.errors import VectrError
 from vectr.pipeline.index import Urgency
 from vectr.workers.file_events import FileEvents
 from vectr.workers.jobs import JobQueue, Priority
+from vectr.workers.parsing_note import ParsingNote, blame_file
 from vectr.workers.scheduler import IndexScheduler
-from vectr.workers.supervisor import ParsingNote, blame_file
 from watchdog.events import EventsLostEvent
 
 
@@ -287,14 +287,16 @@ def test_a_daemon_goes_on_while_git_fails_and_notices_its_recovery(shop):
 
 
 def test_killed_roles_are_replaced_and_no_file_is_left_unindexed(shop, daemon):
-    for worker in our_processes("worker"):
-        worker.suspend()
+    daemon.call("index", path=".", force=True)
+    for process in our_processes("supervisor") + our_processes("worker"):
+        process.suspend()
     for number in range(50):
         shop.write(f"pkg/m{number}.py", function(f"f{number}"))
     daemon.wait("watcher_pending_files")
     for role in ("worker", "watcher", "api"):
         for process in our_processes(role):
             process.kill()
+    our_processes("supervisor")[0].resume()
     shop.write("late.py", function("latecomer"))
     daemon.sees("latecomer", "late.py")
     eventually(lambda: daemon.status()["indexed_files"] == 55 and daemon.status()["warnings"] == [])

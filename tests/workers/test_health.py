@@ -73,6 +73,17 @@ def test_a_stopped_role_is_named(shop, local, roles, monkeypatch, role, harm, ca
     assert refusal.status_code == 503 and cause in refusal.text
 
 
+def test_no_worker_is_missed_while_the_pool_can_start_one(shop, local, roles):
+    roles["worker"].kill()
+    roles["worker"].wait()
+    local.index.record_pool(os.getpid())
+    shop.write("new.py", function("latecomer"))
+    local.scan()
+    assert local.status()["warnings"] == []
+    local.index.record_pool(roles["worker"].pid)
+    assert all_say(local, "No indexing worker")
+
+
 def test_a_watcher_that_has_fallen_silent_is_named(local, roles):
     os.utime(local.index.heartbeat, (0, 0))
     assert all_say(local, "does not respond")
@@ -172,7 +183,7 @@ def test_a_package_that_is_replaced_under_a_daemon(shop, tmp_path):
 @pytest.mark.parametrize("role", ["watcher", "worker"])
 def test_a_daemon_with_a_suspended_role_says_so_until_it_is_resumed(shop, role):
     daemon = Daemon(shop.root).wait()
-    eventually(lambda: len(our_processes("worker")) == 2 and daemon.holding("teapots"))
+    eventually(lambda: daemon.holding("teapots") and not daemon.status()["references_pending"])
     for process in our_processes(role):
         process.suspend()
     shop.write("new.py", function("latecomer"))

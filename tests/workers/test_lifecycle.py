@@ -34,8 +34,7 @@ def test_many_starts_at_once_make_one_daemon_and_stop_leaves_nothing(shop, two_w
     assert {each["workspace"] for each in facts} == {str(shop.root)}
     assert len({(each["pid"], each["port"]) for each in facts}) == 1
     assert sorted(each["status"] for each in facts) == ["already_running"] * 4 + ["ready"]
-    assert [len(our_processes(role)) for role in ("supervisor", "api", "watcher", "worker")] == [1, 1, 1, 2]
-    eventually(lambda: all(worker.nice() >= 10 for worker in our_processes("worker")))
+    assert [len(our_processes(role)) for role in ("supervisor", "api", "watcher")] == [1, 1, 1]
     assert {each.laddr.ip for each in our_processes("api")[0].net_connections()} == {"127.0.0.1"}
     command(shop.root, "stop")
     assert not our_processes()
