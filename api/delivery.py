@@ -5,16 +5,20 @@ import os
 import re
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 from ..memory import anchors, delivery, shell
 from ..memory.notes import EventName
+from ..memory.store import seconds_left
 from ..pipeline import graph
 from ..pipeline.budget import CHARS_PER_TOKEN
 from ..pipeline.errors import VectrError
 from .service import Call
 
 _MAX_FILES = 40
+# Of the time for which a caller can wait, so much may go to a model that is being loaded again.
+_MODEL_SHARE = 0.8
 _CHUNK_ID = re.compile(r"(.*):(\d+)-(\d+)", re.DOTALL)
 
 
@@ -65,7 +69,10 @@ def deliver(
     """Deliver the notes for an event, with an entry in the audit log. `session` overrides whose ledger counts."""
     if session is None:
         session = call.editor_session
+    event = _with_judgeable_prompts(call, event, session)
     delivered = delivery.Deliverer(call.notes, session).deliver(event, channel)
+    if time.time() >= channel.deadline:  # The wait for the model has left too little time.
+        call.service.sessions.get(session).miss(event.prompts)
     if delivered.notes:
         call.audit(
             "deliver",
@@ -75,6 +82,23 @@ def deliver(
             tokens=sum(each.tokens for each in delivered.notes),
         )
     return delivered
+
+
+def _with_judgeable_prompts(call: Call, event: "delivery.Event", session_id: str) -> "delivery.Event":
+    """The event with the prompts that the session's notes have missed. Without the model, its own is missed too."""
+    session = call.service.sessions.get(session_id)
+    with_missed = replace(event, missed_prompts=session.take_missed_prompts())
+    if with_missed.prompts and _has_notes(call):
+        loader = call.service.loader
+        if loader() and loader.wake(_MODEL_SHARE * seconds_left()):
+            return with_missed
+        session.miss(with_missed.prompts)
+    return replace(event, prompt="")
+
+
+def _has_notes(call: Call) -> bool:
+    with call.notes.reading() as transaction:
+        return transaction.items.count() > 0
 
 
 def anchored_lines(call: Call, chunk_ids: Iterable[str]) -> list[str]:

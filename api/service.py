@@ -57,7 +57,7 @@ class Service:
         self.replica = replica
         self.toolsets = toolsets
         # The daemon loads the model in the background. Elsewhere, a call that needs it waits for it.
-        self.loader = ModelLoader(waits=replica is None)
+        self.loader = ModelLoader(waits=replica is None, gives_back=bool(replica and replica.loader.gives_back))
         self.sessions = Sessions()
         self.usage = UsageCounts()
         self.results = ResultCache()
@@ -119,6 +119,12 @@ class Service:
             _make_knowledge_folder(folder)
             self._knowledge = folder, Memory(folder, self.loader)
         return self._knowledge[1]
+
+    def wake_models(self) -> None:
+        """Keep the models of search and of memory loaded, or begin to load them again. It does not wait."""
+        if self.replica:
+            self.replica.wake_model()
+        self.loader.wake()
 
     def observed_calls(self, side: Literal["caller", "callee"], name: str) -> "list[graph.ObservedCall]":
         """The calls seen at run time whose caller, or callee, has this name."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _MAX_SESSIONS = 400
 _MAX_ENTRIES = 200
 _MAX_PROMPTS = 20
+_MAX_MISSED_PROMPTS = 3
 _MAX_PROMPT_CHARS = 20_000
 _ANNOUNCEMENT_SECONDS = 600
 
@@ -32,6 +33,7 @@ class Session:
         self.last_edit = 0.0
         self._lock = threading.Lock()
         self._prompts: deque[str] = deque(maxlen=_MAX_PROMPTS)
+        self._missed_prompts: list[str] = []
         self._events: LRUCache[str, None] = LRUCache(_MAX_ENTRIES)
 
     def hear(self, prompt: str) -> None:
@@ -44,6 +46,18 @@ class Session:
         """The latest prompts that the user typed."""
         with self._lock:
             return list(self._prompts)
+
+    def miss(self, prompts: list[str]) -> None:
+        """Keep prompts whose notes could not be found for want of the model. They are given newest first."""
+        if self.id:
+            with self._lock:
+                missed = dict.fromkeys([*prompts, *self._missed_prompts])
+                self._missed_prompts = list(missed)[:_MAX_MISSED_PROMPTS]
+
+    def take_missed_prompts(self) -> list[str]:
+        with self._lock:
+            missed, self._missed_prompts = self._missed_prompts, []
+        return missed
 
     def is_repeat(self, event: str) -> bool:
         """Record an event, and say whether it was recorded before."""

@@ -49,7 +49,7 @@ class Upkeep:
             with contextlib.suppress(VectrError):  # Status reports those, and the model is needed all the same.
                 self._maintain_notes()
         # Once search has the model, memory's use of it costs nothing more.
-        search_has_model = service.replica is not None and service.replica.vectors is not None
+        search_has_model = service.replica is not None and service.replica.loader.is_ready
         is_free = search_has_model and self._shares_model_with_search
         if service.loader.is_wanted or service.mode == "memory-only" or service.has_memory() or is_free:
             service.loader.load()

@@ -127,7 +127,8 @@ class Daemon:
         for process in (self._supervisor, *self._supervisor.children(recursive=True)):
             with contextlib.suppress(psutil.Error, ValueError):
                 command = process.cmdline()
-                found.append((command[command.index("run") + 1], process))
+                is_embedder = command[-1:] == ["vectr.pipeline.embedding"]
+                found.append(("embedder" if is_embedder else command[command.index("run") + 1], process))
         return found
 
     def processes_of(self, role: str) -> list[psutil.Process]:

@@ -145,6 +145,12 @@ embed_route = Setting(
     "builtin",
     "`optimum` has the `export` extra convert the model even where `builtin` needs no conversion.",
 )
+model_idle_seconds = Setting(
+    "VECTR_MODEL_IDLE",
+    parse_seconds,
+    45.0,
+    "How long an idle daemon keeps its model and vectors in memory, such as `90` or `8h`. Default: 45 seconds.",
+)
 workers = Setting[int | None](
     "VECTR_WORKERS", whole_number(1, 64), None, "The most worker processes. Default: by cores and memory, at least 2."
 )

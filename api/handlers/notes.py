@@ -319,6 +319,7 @@ def _search_notes(call: Call, query: NoteQuery) -> RecalledNotes:
         (repr(shared), version, notes.memory.pending_vectors(NOTES), call.service.loader.loaded is None),
         lambda: notes.recall(query),
         chars=lambda recalled: sum(len(note.content) for note in recalled.notes),
+        is_valid=lambda recalled: not (recalled.is_lexical_only and call.service.loader.loaded),
     )
 
 

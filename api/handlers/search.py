@@ -57,6 +57,7 @@ def search(arguments: SearchArguments, call: Call) -> SearchReply:
     if arguments.offset and not arguments.exact:
         raise ArgumentError("offset", "only an exact search has pages; raise n_results instead")
 
+    call.replica.wake_model()
     with call.snapshot() as snapshot:
         notice = index_notice(snapshot.view, needs_vectors=not arguments.exact)
         if call.service.results.is_on:

@@ -111,7 +111,7 @@ def _index_status(replica: Replica, mode: str) -> Status:
         has_pending_work = (
             pending or progress.vectors_done < progress.vectors_total or catalog.vectors.shards_needing_a_base()
         )
-        has_vectors = replica.vectors is not None and replica.vectors.is_usable(catalog)
+        has_vectors = replica.loader.is_ready and progress.vectors_done > 0
         return Status(
             workspace_root=str(replica.workspace.root),
             extra_roots=[str(root) for root in replica.workspace.roots[1:]],
@@ -136,7 +136,7 @@ def _index_status(replica: Replica, mode: str) -> Status:
             reindex_in_progress=not progress.searchable,
             embed_model=replica.index.model.name,
             recommended_embed_model=replica.index.model.name,
-            embedder_ready=replica.vectors is not None,
+            embedder_ready=replica.loader.is_ready,
             vectors_done=progress.vectors_done,
             vectors_total=progress.vectors_total,
             vectors_computed=counters.vectors_computed,

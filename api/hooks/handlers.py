@@ -25,6 +25,7 @@ _MOST_EDITED_FILES = 10
 def run_hook(call: Call, name: str, data: bytes, editor: str = "", deadline: float = math.inf) -> str:
     """Serve one hook, and return what its command is to print. `editor` is the one that the command names."""
     payload = HookPayload(name, data, editor)
+    call.service.wake_models()  # A conversation is going on, so a prompt or a search may come next.
     record_firing(call.workspace.state, payload.editor)
     if call.mode == "search-only" or name not in _HANDLERS:
         return payload.reply("")
@@ -55,6 +56,7 @@ class _HookHandler:
             names.append("post-compaction")
         elif source == "clear":
             deliverer(self._call).cleared()
+            self._session.take_missed_prompts()
         elif source == "resume" and not self._payload.dialect.resume_keeps_context:
             # The rules come with the next event. Put before a prompt, they would get it left out of a later resume.
             deliverer(self._call).compacted()

@@ -73,7 +73,7 @@ def create_app(service: Service) -> falcon.App:
 def serve(launch: Launch, listener: socket.socket) -> None:
     """Serve a workspace on a socket that is listening already. It returns only if the server is closed."""
     workspace = launch.workspace
-    replica = Replica(workspace, IndexFolder(workspace.state))
+    replica = Replica(workspace, IndexFolder(workspace.state), gives_back_model=True)
     service = Service(workspace, launch.mode, replica, launch.toolsets)
     if launch.mode != "memory-only":
         threading.Thread(target=replica.keep_up, name="replica", daemon=True).start()

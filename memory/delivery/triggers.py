@@ -39,6 +39,8 @@ class Event:
     # Every spelling of the shell commands that it runs.
     verbs: list[str] = field(default_factory=list)
     prompt: str = ""
+    # Earlier prompts that came while there was no model. The notes that they call for are still due.
+    missed_prompts: list[str] = field(default_factory=list)
     # Signatures of the errors that a command has just printed.
     errors: list[str] = field(default_factory=list)
     # The code that a tool's reply shows. Such an event fires no trigger: it brings the notes anchored there.
@@ -48,6 +50,12 @@ class Event:
     # Every id under which this session is known.
     sessions: tuple[str, ...] = ()
     now: float = field(default_factory=time.time)
+
+    @property
+    def prompts(self) -> list[str]:
+        """Its own prompt and the missed ones, newest first."""
+        stripped = (prompt.strip() for prompt in (self.prompt, *self.missed_prompts))
+        return list(dict.fromkeys(filter(None, stripped)))
 
     @property
     def opens_context(self) -> bool:
@@ -106,21 +114,25 @@ class TriggerEvaluator:
                 if spelling:
                     self._spellings[spelling] = relative or file
 
-        # The prompt's relevance to each note that has a semantic trigger and a vector, by note id.
+        # The closest prompt's relevance to each note that has a semantic trigger and a vector, by note id.
         self._relevance: dict[int, float] = {}
         self._related: list[Note] = []
-        prompt = event.prompt.strip()
-        query = notes.memory.query(prompt, NOTES) if prompt else None
+        queries = [notes.memory.query(prompt, NOTES) for prompt in event.prompts]
         with notes.reading() as transaction:
             triggerable = notes.triggerable(transaction)
-            if query and query.model:
-                relevance = PromptRelevance(notes.memory.recall, transaction, query)
-                self._relevance = relevance.of_notes(
-                    {item: note.id for item, note in triggerable if any(each.semantic for each in triggers_of(note))}
-                )
-                self._related = relevance.related_notes(event.sessions)
+            for query in queries:
+                if query.model:
+                    self._judge(PromptRelevance(notes.memory.recall, transaction, query), triggerable)
         self._triggerable = [note for _, note in triggerable]
         self._threshold = threshold_among(len(self._relevance))
+
+    def _judge(self, relevance: PromptRelevance, triggerable: Sequence[tuple[int, Note]]) -> None:
+        """Add what one prompt calls for. The notes come with their items' ids."""
+        semantic = {item: note.id for item, note in triggerable if any(each.semantic for each in triggers_of(note))}
+        for note_id, score in relevance.of_notes(semantic).items():
+            self._relevance[note_id] = max(score, self._relevance.get(note_id, score))
+        known = {note.id for note in self._related}
+        self._related += [note for note in relevance.related_notes(self._event.sessions) if note.id not in known]
 
     def triggered_notes(self) -> list[TriggeredNote]:
         """The notes that apply to the event, in the order of delivery."""
@@ -177,7 +189,8 @@ class TriggerEvaluator:
     def _unmet_condition(self, trigger: Trigger, note: Note) -> str:
         """The first of the trigger's conditions that does not hold, in words. Empty if all hold."""
         event = self._event
-        if trigger.event and trigger.event not in event.names:
+        is_overdue = trigger.semantic and trigger.event == "prompt-submit" and event.missed_prompts
+        if trigger.event and trigger.event not in event.names and not is_overdue:
             return f"it waits for {trigger.event}"
         if trigger.path and not self._file_matching(trigger.path):
             return f"no file matches {trigger.path}"

@@ -9,7 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from ...pipeline.errors import VectrError
-from ..store import EVERYTHING, Collection, Filter
+from ..store import EVERYTHING, Collection, Filter, seconds_left
 from .lexical import LexicalMatch, LexicalQuery
 from .loader import ModelLoader
 from .semantic import CalibratedModel, Vectors, VectorTable
@@ -70,9 +70,12 @@ class Recall:
         self._tables_lock = threading.Lock()
 
     def query(self, text: str) -> RecallQuery:
-        """Embed a text, if there is a model. That takes time, so call it before a transaction is opened."""
+        """Embed a text, if there is a model. That takes time, so call it before a transaction is opened.
+
+        A model that was given back is waited for, as long as the caller can wait.
+        """
         try:
-            if model := self._loader():
+            if (model := self._loader()) and model.backend.wake(seconds_left()):
                 return RecallQuery(text, model, model.embed_query(text))
         except VectrError as error:
             log.warning("Recalling by words alone: %s", error)

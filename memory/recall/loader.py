@@ -38,8 +38,11 @@ def memory_fingerprint() -> str | None:
 class ModelLoader:
     """Provides memory's model. Call it to get the model, or None while there is none: recall is then lexical only."""
 
-    def __init__(self, waits: bool, downloads: bool = False) -> None:
-        """A command's loader `waits` for the model. A server's does not, and has `load` called in the background."""
+    def __init__(self, waits: bool, downloads: bool = False, gives_back: bool = False) -> None:
+        """A command's loader `waits` for the model. A server's does not, and has `load` called in the background.
+
+        A server's also `gives_back` the model's memory while idle. It stays `loaded`, and embedding then waits for it.
+        """
         self.waits = waits
         self.loaded: recall.CalibratedModel | None = None
         # Whether anyone has asked for the model yet.
@@ -47,6 +50,7 @@ class ModelLoader:
         # Why the last try failed.
         self.failure = ""
         self._downloads = downloads
+        self._gives_back = gives_back
         self._next_try = 0.0
         self._lock = threading.Lock()
 
@@ -54,9 +58,16 @@ class ModelLoader:
         self.is_wanted = True
         return self.load() if self.waits else self.loaded
 
+    def wake(self, seconds: float = 0) -> bool:
+        """Keep the model in memory, or begin to bring it back. Says if it is there, after waiting at most so long."""
+        model = self.loaded
+        return model is not None and model.backend.wake(seconds)
+
     def load(self) -> "recall.CalibratedModel | None":
         """Load the model, unless it is loaded, is not allowed, or failed a moment ago."""
         with self._lock:
+            if self.loaded and self.loaded.backend.has_failed:
+                self.loaded = None
             try:
                 if self.loaded is None and vectors_are_allowed() and time.monotonic() >= self._next_try:
                     self.loaded = self._load_if_ready()
@@ -73,7 +84,8 @@ class ModelLoader:
             model.prepare()
         if model.manifest() is None:
             return None
-        return recall.CalibratedModel(model.load(_MODEL_TOKENS))
+        load = model.load_on_demand if self._gives_back else model.load
+        return recall.CalibratedModel(load(_MODEL_TOKENS))
 
 
 def count_pending_vectors(db: Connection, fingerprint: str, collection: int | None = None) -> int:

@@ -61,6 +61,10 @@ class EmbeddingModel(ModelFiles):
         gpu_graph = self.prepare_unquantized if in_bulk else None
         return backends.OnnxBackend(self, max_tokens, cpu_graph=graph or self.graph, gpu_graph=gpu_graph)
 
+    def load_on_demand(self, max_tokens: int = HEAD_TOKENS) -> Backend:
+        """As `load`, for a server. A local model is given back while it is idle, and loaded again when it is needed."""
+        return self.load(max_tokens) if self.choice.url else backends.OnDemandBackend(self, max_tokens)
+
     def probe_width(self) -> int:
         """Ask a hosted model's endpoint, once, how many dimensions its vectors have now."""
         return backends.probe_endpoint(self.choice).width

@@ -150,19 +150,42 @@ class Backend(ABC):
     name: str
     manifest: Manifest
 
+    # Only a model that is loaded on demand answers these three in any other way.
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether it can embed without being loaded first."""
+        return True
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it could not be loaded again, as when its files have changed."""
+        return False
+
+    def wake(self, seconds: float = 0) -> bool:
+        """Keep it loaded, or begin to load it. Says whether it is loaded, after waiting at most so long."""
+        return True
+
     def embed(self, texts: Sequence[str], are_queries: bool = False) -> "np.ndarray":
         """One vector for each text, in order."""
+        return self.embed_as_given(self._with_prompt(texts, are_queries))
+
+    def embed_as_given(self, texts: list[str]) -> "np.ndarray":
+        """As `embed`, for texts that already have their prompt."""
         import numpy as np
 
         by_position = {}
-        for positions, vectors in self.batches(texts, are_queries):
+        for positions, vectors in self._batches(texts):
             by_position.update(zip(positions, vectors, strict=True))
         return np.stack([by_position[position] for position in range(len(texts))])
 
     def batches(self, texts: Sequence[str], are_queries: bool = False) -> Iterator[tuple[list[int], "np.ndarray"]]:
         """The texts' positions and vectors, a few at a time and in any order, so that the caller can stop between."""
+        return self._batches(self._with_prompt(texts, are_queries))
+
+    def _with_prompt(self, texts: Sequence[str], are_queries: bool) -> list[str]:
         prompt = self.manifest.query_prompt if are_queries else self.manifest.document_prompt
-        return self._batches([prompt + text for text in texts])
+        return [prompt + text for text in texts]
 
     @abstractmethod
     def _batches(self, texts: list[str]) -> Iterator[tuple[list[int], "np.ndarray"]]:

@@ -26,6 +26,7 @@ from .lexical import LexicalShard
 from .lexical_files import DamagedShardError, is_panic, verify_part
 from .lexical_schema import PARTS
 from .roles import FileRoles
+from .vector_loader import VectorLoader
 from .vectors import VectorReplica
 
 _IDLE_SECONDS = 1.0
@@ -63,7 +64,7 @@ class View:
     workspace: Workspace
     chunk_shards: list[LexicalShard]
     file_shards: list[LexicalShard]
-    # None until the model is loaded.
+    # None while the model is not loaded.
     vectors: VectorReplica | None
     health: "IndexHealth"
     # How many lexical shards are left out.
@@ -116,11 +117,11 @@ class _OpenShard:
 class Replica:
     """The API's open connections, lexical shards and vectors, shared by its request threads."""
 
-    def __init__(self, workspace: Workspace, index: IndexFolder) -> None:
+    def __init__(self, workspace: Workspace, index: IndexFolder, gives_back_model: bool = False) -> None:
         self.workspace = workspace
         self.index = index
         self.health = IndexHealth(workspace, index)
-        self.vectors: VectorReplica | None = None
+        self.loader = VectorLoader(index, gives_back_model)
         self._spare_catalogs: SimpleQueue[Catalog] = SimpleQueue()
         self._open_shards: dict[int, _OpenShard] = {}
         self._reopening = threading.Lock()
@@ -138,7 +139,7 @@ class Replica:
                 workspace=self.workspace,
                 chunk_shards=[shard.chunks for shard in opened if shard],
                 file_shards=[shard.files for shard in opened if shard],
-                vectors=self.vectors,
+                vectors=self.loader.vectors,
                 health=self.health,
                 damaged_shards=opened.count(None),
                 report_stale=self._report_stale,
@@ -166,10 +167,16 @@ class Replica:
 
     def holds_every_vector(self, catalog: Catalog) -> bool:
         """Whether the copy of the vectors has caught up with the catalog. If not, it starts to."""
-        if self.vectors is None or self.vectors.outdated_shards(catalog):
+        if not self.loader.has_caught_up(catalog):
             self._wake.set()
             return False
         return True
+
+    def wake_model(self) -> None:
+        """Keep the model and the vectors loaded, or begin to load them again. It does not wait."""
+        self.loader.wake()
+        if self.loader.is_ready and self.loader.vectors is None:
+            self._wake.set()
 
     @contextmanager
     def _noticing_damage(self) -> Iterator[None]:
@@ -224,17 +231,9 @@ class Replica:
         if stale := [self._stale_files.get() for _ in range(self._stale_files.qsize())]:
             with self.index.open_catalog() as catalog:
                 catalog.pending.mark_edited(stale)
-        # A model that was built again under its old name may have other weights.
-        if self.vectors and self.index.model.fingerprint() not in (None, self.vectors.embedder.manifest.fingerprint):
-            self.vectors = None
-        if self.vectors is None:
-            with self.catalog() as catalog:
-                progress = catalog.progress()
-            # Loading the model takes a second of CPU, which making the files searchable needs more.
-            if not (progress.searchable and progress.vectors_total and self.index.model.manifest()):
-                return
-            self.vectors = VectorReplica(self.index)
-        self.vectors.catch_up()
+        with self.catalog() as catalog:
+            progress, generations = catalog.progress(), catalog.vectors.generations()
+        self.loader.catch_up(progress, generations)
 
 
 class IndexHealth:

@@ -294,8 +294,8 @@ class VectorShard:
 class VectorReplica:
     """The API's model for queries, and its copy of each vector shard."""
 
-    def __init__(self, index: IndexFolder) -> None:
-        self.embedder = index.model.load()
+    def __init__(self, index: IndexFolder, embedder: embedding.Backend) -> None:
+        self.embedder = embedder
         self.model_name = index.model.name
         # Replaced and never changed, since requests read it while `catch_up` runs.
         self.shards: dict[int, VectorShard] = {}

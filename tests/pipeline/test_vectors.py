@@ -53,7 +53,7 @@ def test_another_model_is_not_judged_by_granites_cosines(shop, local):
     local.sync().embed()
     query = "repay a buyer the amount of an invoice"
     assert not local.call("search", query=query)["low_confidence"]
-    local.replica.vectors.model_name = "someone/another-model"
+    local.replica.loader.vectors.model_name = "someone/another-model"
     assert local.call("search", query=query)["low_confidence"]
 
 
@@ -132,7 +132,7 @@ def large(shop, local, model):
 
 
 def test_the_base_answers_and_is_rebuilt_only_once_a_quarter_of_it_has_changed(large, shop):
-    shard = large.replica.vectors.shards[0]
+    shard = large.replica.loader.vectors.shards[0]
     assert (shard.tail, shard.base.get_current_count()) == (None, large.status()["vectors_total"])
     assert large.search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
 
@@ -146,7 +146,7 @@ def test_the_base_answers_and_is_rebuilt_only_once_a_quarter_of_it_has_changed(l
         (shop.root / f"filler{number}.py").unlink()
     assert large.sync().embed().paths(PARAPHRASE)[0] == "shop/money.py"
     assert not base.exists()
-    assert large.replica.vectors.shards[0].base.get_current_count() == large.status()["vectors_total"]
+    assert large.replica.loader.vectors.shards[0].base.get_current_count() == large.status()["vectors_total"]
 
 
 @pytest.fixture
@@ -177,7 +177,7 @@ def test_an_index_with_a_base_still_answers_once_hnswlib_is_gone(large, hide_hns
     hide_hnswlib()
     large.restart()
     assert large.sync().embed().search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
-    assert large.replica.vectors.shards[0].count == large.status()["vectors_total"]
+    assert large.replica.loader.vectors.shards[0].count == large.status()["vectors_total"]
 
 
 def test_a_garbled_base_is_never_loaded(large):
