@@ -254,7 +254,7 @@ OPENS_FILES = """
 STARTS_PROCESSES = """
     pipeline/system.py
     pipeline/workspace/git.py pipeline/parsing/isolation.py workers/ memory/store/erasure.py cli/doctor/machine.py
-    cli/commands/memory.py""".split()
+    pipeline/embedding/backends/on_demand.py cli/commands/memory.py""".split()
 
 
 @pytest.mark.parametrize(
