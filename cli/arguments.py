@@ -18,7 +18,8 @@ COMMAND_MODULES = {
     "daemon": "start restart stop",
     "status": "status ui",
     "indexing": "index watch",
-    "serving": "mcp-stdio proxy run",
+    "serving": "mcp-stdio proxy",
+    "roles": "run",
     "setup": "init key connect",
     "code": "search fetch locate trace impact map",
     "notes": "remember recall resume snapshot snapshot-list forget pin anchor unanchor promote revoke reinstate "

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 import psutil
 from filelock import FileLock, Timeout
 
-from ..pipeline import system
+from ..pipeline import languages, system
 from ..pipeline.errors import VectrError
 from ..pipeline.index import IndexFolder
 from ..pipeline.state import MARKER, remove_file
@@ -53,6 +53,8 @@ def _keep_running(launch: Launch, run_role: RunRole) -> None:
     system.accept_wakeups()
     with owning(launch) as instance:
         records = _RecordKeeper(instance)
+        if system.CAN_FORK and launch.mode != "memory-only":
+            languages.all_languages()  # Every role needs them, so they are imported once, here.
         while True:
             with closing(Children("api", root, run_role)) as api:
                 while not index.is_marked_corrupt("catalog"):

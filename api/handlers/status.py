@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from msgspec import UNSET
 
+from ...memory import lessons
 from ...memory.delivery import DeliverySettings
-from ...memory.lessons import lesson_counts
 from ...memory.recall import count_pending_vectors
 from ...pipeline.errors import VectrError
 from ...pipeline.index import Catalog, Replica, Topic
@@ -20,7 +20,6 @@ from ...pipeline.workspace import Skip, Workspace
 from ...workers import OUTDATED, is_outdated
 from ..editors import guidance_style
 from ..errors import ArgumentError, RefusedError
-from ..renderers.sharing import problem_lines
 from ..schemas.status import HealthReply, IndexArguments, IndexReply, LanguageCount, SkippedFile, SkippedFiles, Status
 from ..service import Call
 from ..version import product_version
@@ -174,10 +173,12 @@ def memory_counts(call: Call) -> MemoryCounts:
 
 
 def _count_memory(call: Call) -> MemoryCounts:
+    from ..renderers.sharing import problem_lines  # Slow to import, and a daemon's start waits for this module.
+
     model = call.service.loader.loaded
     notes = call.notes.counts(_STALE_TASK_DAYS)
     with call.memory.store.reading() as stored:
-        episodes, pending_arcs = lesson_counts(stored)
+        episodes, pending_arcs = lessons.lesson_counts(stored)
         pending_vectors = count_pending_vectors(stored.db, model.fingerprint) if model else 0
 
     warnings = problem_lines(call.notes.problems())

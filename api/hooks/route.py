@@ -5,7 +5,9 @@ import json
 import logging
 import math
 import re
+import threading
 import time
+from collections.abc import Callable
 from urllib.parse import unquote
 
 import falcon
@@ -15,10 +17,10 @@ from ...pipeline.errors import VectrError
 from ..rest import call_of
 from ..service import Service
 from ..wire import ROOT_HEADER
-from .handlers import run_hook
 
 # Waiting for the store ends this long before the deadline, so that the notes still arrive.
 _ANSWERING_SECONDS = 0.4
+_LOADING_DELAY_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,10 @@ class HookRoute:
 
     def __init__(self, service: Service) -> None:
         self._service = service
+        if service.replica:
+            loading = threading.Timer(_LOADING_DELAY_SECONDS, _load_handlers)
+            loading.daemon = True
+            loading.start()
 
     def on_post(self, request: falcon.Request, response: falcon.Response, name: str) -> None:
         deadline = math.inf
@@ -37,6 +43,7 @@ class HookRoute:
         if root := unquote(request.get_header(ROOT_HEADER) or ""):
             data = _with_root_replaced(data, root, str(self._service.workspace.root))
         editor = request.get_param("editor") or ""
+        run_hook = _load_handlers()
         response.content_type = falcon.MEDIA_TEXT
         try:
             with waiting_at_most(deadline - time.time() - _ANSWERING_SECONDS):
@@ -44,6 +51,13 @@ class HookRoute:
         except VectrError as error:
             log.warning("The %s hook could not be served: %s", name[:40], error)
             response.status = 503
+
+
+def _load_handlers() -> Callable[..., str]:
+    """They are slow to import. A daemon's start should not wait for that, and its first hook has no time for it."""
+    from .handlers import run_hook
+
+    return run_hook
 
 
 def _with_root_replaced(data: bytes, their_root: str, our_root: str) -> bytes:

@@ -1,18 +1,12 @@
-"""The commands that serve in the foreground: mcp-stdio, proxy, and run for the processes that make up an instance."""
+"""The commands that serve in the foreground: mcp-stdio and proxy."""
 
-import argparse
 import contextlib
-import logging
 import os
-import sys
-import threading
-import time
 from argparse import Namespace
-from functools import partial
 from pathlib import Path
 
 from ... import workers
-from ...api import mcp, proxy, server
+from ...api import mcp, proxy
 from ...api.client import Client, JoinedClient
 from ...api.editors import FOLDER_VARIABLE
 from ...api.remote import RemoteClient
@@ -20,27 +14,14 @@ from ...api.service import Service
 from ...api.wire import MODE_HEADER
 from ...pipeline import settings, system
 from ...pipeline.errors import VectrError
-from ...pipeline.state import StateFolder
 from ...pipeline.web import display_url, is_loopback
 from ...pipeline.workspace import Workspace
-from ...workers import Autostart, Instance, Launch
-from .. import launch_options, setup
+from ...workers import Autostart, Launch
+from .. import launch_options
 from ..arguments import FORCE_HELP, Commands, add_switch, add_workspace, port_type, url_type
 from ..calls import local_call
 from ..output import notify, start_logging
 from ..target import Target, instance_around, project_around, root_around, working_folder
-
-_WAIT_FOR_API_SECONDS = 60
-# The first scan comes before the imports that editors' configs need.
-_WORKTREES_DELAY_SECONDS = 1
-# Each process gets one core's worth of threads, and the allocator few arenas: both default to many.
-_ALLOCATOR_ARENAS = 2
-_PROCESS_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    "TOKENIZERS_PARALLELISM": "false",
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-}
 
 
 def add_commands(commands: Commands) -> None:
@@ -58,20 +39,6 @@ def add_commands(commands: Commands) -> None:
         "--daemon-port", type=port_type, metavar="PORT", help="the daemon's port, if the path leads to none"
     )
     add_switch(parser, "--no-inject", "add no new notes")
-
-    parser = commands.add("run", run, "run one role in the foreground, as the Procfile does")
-    parser.add_argument(
-        "role",
-        choices=["api", "watcher", "worker", "all", "supervisor", "model", "memory-model"],
-        metavar="api|watcher|worker|all",
-        help="the role",
-    )
-    add_workspace(parser, positional=False)
-    parser.add_argument("--port", type=port_type, help="the first port to try")
-    launch_options.add_host(parser)
-    launch_options.add_queue(parser)
-    add_switch(parser, "--force", FORCE_HELP)
-    add_switch(parser, "--supervised", argparse.SUPPRESS)
 
 
 def mcp_stdio(arguments: Namespace) -> int:
@@ -157,119 +124,3 @@ def run_proxy(arguments: Namespace) -> int:
     with contextlib.suppress(KeyboardInterrupt):
         proxy.serve_proxy(listener, relay)
     return 0
-
-
-def run(arguments: Namespace) -> int:
-    start_logging(arguments.role)
-    os.environ.update(_PROCESS_ENVIRONMENT)
-    system.limit_allocator_arenas(_ALLOCATOR_ARENAS)
-    if arguments.supervised:
-        _run_supervised(arguments.role, StateFolder.of(arguments.roots[0]))
-    elif arguments.role == "worker" and arguments.queue:
-        # The Procfile's worker takes its queue from the API's launch, so only the flag makes a worker remote.
-        queue = launch_options.chosen_queue(arguments.queue)
-        workers.run_remote_worker(queue, settings.workers() or system.usable_cores())
-    else:
-        _run_unsupervised(arguments.role, _plan_launch(arguments))
-    return 0
-
-
-def _plan_launch(arguments: Namespace) -> Launch:
-    launch = Launch(Target.of(arguments).roots(remembered=False), arguments.port, fast=settings.foreground_fast())
-    launch.mode = launch_options.chosen_mode() or "full"
-    launch.toolsets = launch_options.chosen_toolsets()
-    if arguments.role in ("api", "all"):
-        launch.host = launch_options.chosen_host(arguments.host)
-        launch.queue = launch_options.chosen_queue(arguments.queue)
-    return launch
-
-
-def _run_unsupervised(role: str, launch: Launch) -> None:
-    """Run a role that a person or a process manager has started. The `api` role then owns the instance."""
-    run_fork = partial(_run_role, state=launch.workspace.state)
-    if role == "all":
-        launch.save()
-        workers.supervise(_skipping_redis(launch), run_fork)
-    elif role == "api":
-        with workers.owning(launch) as instance:
-            launch.save()
-            _run_api(instance)
-    elif role == "worker":
-        # Workers come and go, which a process manager would take as the signal to stop everything.
-        workers.run_pool(_skipping_redis(_wait_for_instance(launch).launch), run_fork)
-    elif role == "watcher":
-        workers.run_watcher(_skipping_redis(_wait_for_instance(launch).launch))
-    else:
-        raise VectrError("The roles are api, watcher, worker and all.")
-
-
-def _wait_for_instance(launch: Launch) -> Instance:
-    deadline = time.monotonic() + _WAIT_FOR_API_SECONDS
-    while (instance := Instance.find(launch.workspace.state)) is None:
-        if time.monotonic() > deadline:
-            raise VectrError(f"No `vectr run api` is running for {launch.roots[0]}.")
-        time.sleep(0.1)
-    return instance
-
-
-def _run_supervised(role: str, state: StateFolder) -> None:
-    """Run a role that Vectr itself has started, as the workspace's state describes it."""
-    if role == "supervisor" and (launch := Launch.last(state)):
-        workers.supervise(_skipping_redis(launch), partial(_run_role, state=state))
-    else:
-        workers.exit_with_parent()
-        _run_role(role, state)
-
-
-def _run_role(role: str, state: StateFolder) -> None:
-    """Run one of an instance's children, in a new process or in a fork."""
-    start_logging(role)
-    instance = Instance.find(state)
-    if instance is None:
-        raise VectrError(f"The {role} has no instance to join.")
-    launch = _skipping_redis(instance.launch)
-    if role == "api":
-        _run_api(instance)
-    elif role == "watcher":
-        if "supervisor" in instance.command:
-            _keep_worktrees_configured(launch)
-        workers.run_watcher(launch)
-    elif role == "worker":
-        workers.run_worker(launch)
-    else:
-        workers.build_model(launch.workspace, role)
-
-
-def _skipping_redis(launch: Launch) -> Launch:
-    """Hide the Redis client unless the launch has a use for it. Huey would import it, and that is slow."""
-    if not launch.queue:
-        sys.modules.setdefault("redis", None)  # pyright: ignore[reportArgumentType]
-    return launch
-
-
-def _keep_worktrees_configured(launch: Launch) -> None:
-    """While a daemon runs, a new worktree gets the editors' configs that are not committed."""
-
-    def follow(root: Path) -> None:
-        time.sleep(_WORKTREES_DELAY_SECONDS)
-        if not setup.WorkspaceSetup(launch.workspace).has_opted_out():
-            setup.WorktreeCopies(root).follow_for_ever()
-
-    if not launch.temporary:
-        for root in launch.workspace.roots:
-            threading.Thread(target=follow, args=[root], name="worktrees", daemon=True).start()
-
-
-def _run_api(instance: Instance) -> None:
-    # Listening comes before the server's slow imports, so that early callers wait instead of being refused.
-    launch = instance.launch
-    if launch.temporary:
-        listener = workers.listen([instance.port] if instance.port else [])
-    else:
-        listener = workers.listen_and_keep(launch.workspace.state, instance.port or launch.port, launch.host)
-    host, port = listener.getsockname()[:2]
-    if instance.port != port:
-        instance.port = port
-        instance.save()
-    logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], host, port)
-    server.serve(launch, listener)

@@ -7,8 +7,8 @@ from .export import (
     refresh_mirror as refresh_mirror,
 )
 from .importer import DEFAULT_FILES as DEFAULT_FILES, files_at as files_at, read_markdown as read_markdown
-from .legacy import (
-    LegacyDatabase as LegacyDatabase,
+from .legacy import LegacyDatabase as LegacyDatabase
+from .legacy_places import (
     find_database as find_database,
     mark_as_imported as mark_as_imported,
     was_imported as was_imported,

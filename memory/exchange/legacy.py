@@ -1,4 +1,4 @@
-"""Everything that memory knows of Vectr 1.12: where it kept notes, its database, and its exports' revoked notes.
+"""Reading what Vectr 1.12 stored: its database, and its exports' revoked notes.
 
 Only a copy of the database is ever opened, since even reading a WAL database writes beside it.
 """
@@ -12,15 +12,12 @@ import shutil
 import sqlite3
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from ...pipeline import settings
 from ...pipeline.errors import VectrError
-from ...pipeline.state import short_hash
 from ...pipeline.workspace import Files, Listing
 from ..anchors import Anchor, Checkout, Fingerprint
 from ..graph_additions import save_summary, saved_summary
@@ -39,8 +36,8 @@ from ..notes import (
 )
 from ..store import LockedError, configured_passphrase
 from .adoption import ImportBatch
+from .legacy_places import DATABASE_NAME
 
-_FILE_NAME = "working_context.sqlite"
 _LARGEST_BYTES = 4 * 2**30
 # The state in which each of its events leaves a note.
 _STATES: dict[str, State] = {
@@ -57,27 +54,6 @@ _EXPORTED_REVOCATION = re.compile(
 )
 
 _Row = dict[str, Any]
-
-
-def find_database(roots: Iterable[Path]) -> Path | None:
-    """The database that Vectr 1.12 kept for any of these workspaces."""
-    cache = settings.cache_dir() or Path.home() / ".cache" / "vectr"
-    hashes = [hashlib.md5(os.fsencode(root), usedforsecurity=False).hexdigest()[:12] for root in roots]
-    folders = [settings.db_dir(), *(parent / each for each in hashes for parent in (cache, cache / "db"))]
-    return next((folder / _FILE_NAME for folder in folders if folder and (folder / _FILE_NAME).is_file()), None)
-
-
-def was_imported(store: Path | None, database: Path) -> bool:
-    """Whether the database has been imported into the store in this folder."""
-    return store is not None and _import_marker(store, database).exists()
-
-
-def mark_as_imported(store: Path, database: Path) -> None:
-    _import_marker(store, database).touch(0o600)
-
-
-def _import_marker(store: Path, database: Path) -> Path:
-    return store / f"imported-{short_hash(str(database))}"
 
 
 class ExportedRevocation(NamedTuple):
@@ -99,7 +75,7 @@ class LegacyDatabase:
 
     def __init__(self, path: Path, checkout: Checkout) -> None:
         """`path` is the database, or its folder."""
-        self.path = path / _FILE_NAME if path.is_dir() else path
+        self.path = path / DATABASE_NAME if path.is_dir() else path
         self._checkout = checkout
         if not self.path.is_file():
             raise VectrError(f"{self.path} does not exist.")

@@ -7,6 +7,7 @@ way would index what the user left out.
 
 import os
 import re
+import string
 import time
 from collections import defaultdict
 from functools import lru_cache
@@ -34,6 +35,8 @@ _SIMPLE_GLOB_SECONDS = 0.000_005
 # A file with more rules finds them by an n-gram of their plain text, instead of looking at each.
 _MAX_UNINDEXED_RULES = 200
 _NGRAM_CHARS = 4
+# Outside brackets, each of these stands for itself in a glob.
+_PLAIN_CHARS = string.ascii_letters + string.digits + "._-~#+"
 
 # To git, `a/**` is all that is inside `a`. To pathspec it is `a` too, unless it is spelt `a/**/*`.
 _ALL_INSIDE = re.compile(r"/\*\*(/?) *$")
@@ -238,6 +241,14 @@ class _IgnoreRule:
         pieces = self.text.removeprefix("!").rstrip().replace("?", "*").split("*")
         return fold_case(max((piece.strip("/") for piece in pieces), key=len))
 
+    def name_edges(self) -> tuple[str, str]:
+        """The plain text with which the last name of every matching path begins, and that with which it ends."""
+        if self.is_expression:
+            return "", ""
+        name = self.text.removeprefix("!").removesuffix("/").rpartition("/")[2]
+        start = "" if "[" in self.text else name.removesuffix(name.lstrip(_PLAIN_CHARS))
+        return start, name.removeprefix(name.rstrip(_PLAIN_CHARS))
+
 
 class _RuleSet:
     """One file's rules, arranged so that a path is tried against few. Invalid rules are described in `problems`."""
@@ -257,6 +268,11 @@ class _RuleSet:
             except PatternError as error:
                 if len(self.problems) < _MAX_PROBLEMS:
                     self.problems.append(f"line {rule.line}: {rule.text[:200]!r} is not a valid rule ({error!s:.200})")
+        # Most rules fix how a name begins or ends, so that one look shows that none of them matches.
+        edges = [(*rule.name_edges(), required, rule) for required, rule in self._unindexed]
+        self._name_ends = tuple(end for _, end, _, _ in edges if end)
+        self._name_starts = tuple(start for start, end, _, _ in edges if start and not end)
+        self._without_edges = [(required, rule) for start, end, required, rule in edges if not (start or end)]
 
     @property
     def last_rule(self) -> _IgnoreRule:
@@ -265,7 +281,10 @@ class _RuleSet:
     def candidates(self, path: str) -> list[_IgnoreRule]:
         """The rules that may match the path, those that take precedence first."""
         folded = fold_case(path)
-        found = [rule for required, rule in self._unindexed if required in folded]
+        name = path.removesuffix("/").rpartition("/")[2]
+        has_an_edge = name.endswith(self._name_ends) or name.startswith(self._name_starts)
+        possible = self._unindexed if has_an_edge else self._without_edges
+        found = [rule for required, rule in possible if required in folded]
         if self.is_indexed:
             for ngram in self._by_ngram.keys() & _ngrams(folded):
                 found += [rule for required, rule in self._by_ngram[ngram] if required in folded]

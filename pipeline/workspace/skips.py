@@ -64,12 +64,30 @@ _EXPLANATIONS = {
 FORCE_INCLUDABLE = (Skip.MINIFIED, Skip.LOCK_FILE, Skip.SECRET, Skip.EDITOR_CONFIG, Skip.DEPENDENCIES)
 
 
-def _any_of(globs: str) -> re.Pattern[str]:
-    """One pattern for a list of globs with space between them."""
-    return re.compile("|".join(fnmatch.translate(glob) for glob in globs.split()), re.IGNORECASE)
+class _Names:
+    """A list of globs with space between them. Every listed file is tried, so the plain ones need no regex."""
+
+    def __init__(self, globs: str) -> None:
+        self._whole: set[str] = set()
+        endings = []
+        others = []
+        for glob in globs.split():
+            if any(wildcard in glob[1:] for wildcard in "*?["):
+                others.append(fnmatch.translate(glob))
+            elif glob.startswith("*"):
+                endings.append(glob[1:])
+            else:
+                self._whole.add(glob)
+        self._endings = tuple(endings)
+        self._others = re.compile("|".join(others)) if others else None
+
+    def match(self, name: str) -> bool:
+        """Whether the name matches one, in any case."""
+        name = name.casefold()
+        return name in self._whole or name.endswith(self._endings) or bool(self._others and self._others.match(name))
 
 
-_SECRET_NAMES = _any_of(
+_SECRET_NAMES = _Names(
     """.env .env[._~-]* *.env .envrc .envrc.* .flaskenv .dev.vars .dev.vars.* *.tfvars *.tfvars.json
     *.key *.p8 *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.keytab *.ovpn id_rsa id_dsa id_ecdsa id_ed25519
     id_ecdsa_sk id_ed25519_sk .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .mylogin.cnf .htpasswd .git-credentials
@@ -94,10 +112,10 @@ _SECRET_PATHS = (
 # What editors and people add to the name of a copy, which is as secret as its original.
 _COPY_MARKS = re.compile(r"(?:~|#|\.(?:bak|backup|old|orig|save|sw[nop]|tmp|local)| copy)$")
 # Templates of secret files, which hold no real values.
-_TEMPLATE_NAMES = _any_of(
+_TEMPLATE_NAMES = _Names(
     "*[._-]example *[._-]sample *[._-]template *.dist example.env sample.env .env.d.ts example.tfvars *.example.tfvars"
 )
-_LOCK_NAMES = _any_of("*.lock *.lockfile package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum *.lock.json")
+_LOCK_NAMES = _Names("*.lock *.lockfile package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum *.lock.json")
 _BINARY_SUFFIXES = frozenset(
     """png jpg jpeg gif webp ico bmp tiff pdf mo pyc class jar so dll dylib exe o a zip gz bz2 xz zst 7z whl
     woff woff2 ttf otf eot mp3 mp4 mov ogg wav wasm""".split()
@@ -160,7 +178,7 @@ def _is_secret(anchored: str) -> bool:
     if anchored.endswith(_SECRET_PATHS):
         return True
     name = anchored.rpartition("/")[2]
-    return bool(_SECRET_NAMES.match(name)) and not _TEMPLATE_NAMES.match(name)
+    return _SECRET_NAMES.match(name) and not _TEMPLATE_NAMES.match(name)
 
 
 def _is_copy_of_secret(anchored: str) -> bool:
