@@ -64,6 +64,11 @@ def stable_chunk_name(chunk: int, paths: Mapping[int, str]) -> tuple[str | None,
     return paths.get(file_of(chunk)), chunk % _SLOTS
 
 
+def _path_range(folder: str) -> tuple[str, str]:
+    """The paths below a folder are from the first of these up to the second. "0" is the character after the slash."""
+    return folder.rstrip("/") + "/", folder.rstrip("/") + "0"
+
+
 def compress(data: bytes) -> bytes:
     return _compressor.compress(data)
 
@@ -119,12 +124,11 @@ class PublishedFiles:
 
     def under(self, path: str) -> list[FileRecord]:
         """The indexed files at or below a path. An empty path gives them all."""
-        folder = path.rstrip("/") + "/" if path else ""
-        rows = self._db.execute(
-            f"""SELECT {_RECORD_COLUMNS} FROM files
-            WHERE language IS NOT NULL AND (path = ?1 OR substr(path, 1, length(?2)) = ?2)""",
-            (path, folder),
-        )
+        query = f"SELECT {_RECORD_COLUMNS} FROM files WHERE language IS NOT NULL"
+        if path:
+            rows = self._db.execute(f"{query} AND (path = ? OR (path >= ? AND path < ?))", (path, *_path_range(path)))
+        else:
+            rows = self._db.execute(query)
         return [FileRecord(*row) for row in rows]
 
     def in_shard(self, shard: int) -> list[FileRecord]:
@@ -192,8 +196,7 @@ class PublishedFiles:
         """The path, language and `role_by_text` of the first files below a folder, whose path ends with a slash."""
         query = """SELECT path, language, role_by_text FROM files
             WHERE path >= ? AND path < ? AND language IS NOT NULL ORDER BY path LIMIT ?"""
-        # "0" is the character after the slash.
-        return self._db.execute(query, (folder, folder[:-1] + "0", limit)).fetchall()
+        return self._db.execute(query, (*_path_range(folder), limit)).fetchall()
 
     # Chunks.
 
@@ -289,10 +292,12 @@ class TextCache:
         return self._texts[file]
 
     def lines(self, file: int, first: int, last: int) -> list[str]:
-        pieces = self._pieces.get(file, [])
+        if file not in self._pieces:
+            self._pieces[file] = [self.whole(file)]
+        pieces = self._pieces[file]
         # The text is split only as far as is needed, so the last piece may hold all the rest.
         if len(pieces) <= last:
-            pieces = self._pieces[file] = self.whole(file).split("\n", last)
+            pieces[-1:] = pieces[-1].split("\n", last + 1 - len(pieces))
         return pieces[first - 1 : last]
 
     def text(self, file: int, first: int, last: int) -> str:

@@ -15,6 +15,7 @@ from .vocabulary import HAS_LONG_WORD, WordPiece
 
 # A search's limit sets the size of a buffer, so one for every match starts with a small one.
 _FIRST_LIMIT = 200
+_LEAST_PER_SHARD = 20
 # A shorter piece is in too many words to narrow anything. Tantivy refuses a pattern with a much longer one.
 _SHORTEST_PIECE = 3
 _LONGEST_PIECE = 48
@@ -104,11 +105,14 @@ class FieldQuery:
                 is_source = Query.boolean_query([(Occur.Should, is_source), (Occur.Should, is_listed)])
             filters.append(is_source)
         required = [(Occur.Must, Query.const_score_query(each, 0)) for each in filters]
+        # Files are spread evenly, except that a shard of fresh edits is small. One file's chunks are in one shard.
+        sizes = [shard.size for shard in self._shards]
+        per_shard = max(limit * max(sizes, default=0) // max(1, sum(sizes)), min(limit, _LEAST_PER_SHARD))
         scores: dict[int, float] = {}
         for shard, query in zip(self._shards, self._queries, strict=True):
             if query is not None:
                 filtered = Query.boolean_query([(Occur.Must, query), *required]) if required else query
-                scores.update(shard.search(filtered, max(1, limit // len(self._shards))))
+                scores.update(shard.search(filtered, per_shard))
         return scores
 
 

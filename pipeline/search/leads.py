@@ -1,9 +1,11 @@
 """The places that a query points at directly: the frames of its trace, and the templates of its error messages."""
 
 import heapq
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..index import FieldQuery, IndexedFile, TextCache, View
@@ -19,6 +21,9 @@ _DEPTH = 160
 # How many chunks are read for a message's template: the best by its phrases, and the best by its words.
 _READ_BY_PHRASES = 16
 _READ_BY_WORDS = 8
+# For plain words, which most questions are, only those are read that have nearly the best phrases.
+_PLAIN_SENTENCE = re.compile(r"(?:(?:[A-Z]?[a-z]++|[A-Z]++)(?:[-,.?!' ]++|\Z))++")
+_LEAST_SHARE_OF_THE_BEST = 0.4
 
 
 class Template(NamedTuple):
@@ -91,14 +96,20 @@ def _find_templates(view: View, texts: TextCache, messages: Iterable[str], scope
 
 def likely_chunks(view: View, message: str, scope: SearchScope) -> set[int]:
     """The chunks of source that share the most with the message. Its values are rare words, so phrases say more."""
-    terms = terms_of(without_prefix(message)).split()
-    phrases = [f"{first} {second}" for first, second in pairwise(terms)][:_MOST_PHRASES]
-    likely = set()
-    for asked, count in ((phrases, _READ_BY_PHRASES), (terms[:_MOST_PHRASES], _READ_BY_WORDS)):
-        query = FieldQuery(view.chunk_shards, "chunks", "text", dict.fromkeys(asked, 1))
+    words = terms_of(without_prefix(message)).split()
+    phrases = [f"{first} {second}" for first, second in pairwise(words)]
+
+    def best_by(terms: list[str], count: int) -> dict[int, float]:
+        query = FieldQuery(view.chunk_shards, "chunks", "text", dict.fromkeys(terms[:_MOST_PHRASES], 1))
         scores = query.top(_DEPTH, scope.as_source_filter(view))
-        likely.update(heapq.nlargest(count, scores, key=scores.__getitem__))
-    return likely
+        return dict(heapq.nlargest(count, scores.items(), key=itemgetter(1)))
+
+    by_phrases = best_by(phrases, _READ_BY_PHRASES)
+    if by_phrases and _PLAIN_SENTENCE.fullmatch(message):
+        # It has no identifier, path or number whose phrases could outscore those of its template.
+        least = _LEAST_SHARE_OF_THE_BEST * max(by_phrases.values())
+        return {chunk for chunk, score in by_phrases.items() if score >= least}
+    return {*by_phrases, *best_by(words, _READ_BY_WORDS)}
 
 
 def may_make_messages(view: View, file: IndexedFile) -> bool:

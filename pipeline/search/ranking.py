@@ -1,7 +1,7 @@
 """From signals to an order, and how confident we are that the best of it answers the query."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -61,22 +61,24 @@ def rank(candidates: list[Candidate], query: SearchQuery, weights: Mapping[str, 
     ranked = []
     for candidate in candidates:
         shares = {name: normalized[name] * value for name, value in candidate.signals.items() if name in normalized}
-        ranked.append(Ranked(candidate, shares, factors={}))
+        ranked.append(Ranked(candidate, shares, role_factors(candidate, query)))
     _stand_in_for_vectors(ranked, sum(normalized.get(name, 0) for name in SEMANTIC_SIGNALS))
-    for each in ranked:
-        each.factors |= role_factors(each.candidate, query)
     if "file_support" in normalized:
         _add_file_support(ranked, normalized["file_support"], total)
 
-    ranked = _in_order(ranked)
     repeat_factor = _REPORT_REPEAT_FACTOR if query.report else _REPEAT_FACTOR
-    earlier_in_file: Counter[int] = Counter()
-    for each in ranked:
+    earlier_in_file: dict[int, int] = defaultdict(int)
+    # Each sorts by its score, then by path and line. No two have the same id, so the last field is never compared.
+    scored = sorted(
+        (-each.score, each.candidate.file.path, each.candidate.chunk.first, each.candidate.id, each) for each in ranked
+    )
+    for position, (negated_score, path, line, chunk_id, each) in enumerate(scored):
         file = each.candidate.file.id
         if earlier := earlier_in_file[file]:
-            each.factors["repeat_in_file"] = repeat_factor**earlier
+            factor = each.factors["repeat_in_file"] = repeat_factor**earlier
+            scored[position] = negated_score * factor, path, line, chunk_id, each
         earlier_in_file[file] += 1
-    return _in_order(ranked)
+    return [each for negated_score, _, _, _, each in sorted(scored) if negated_score < 0]
 
 
 def _stand_in_for_vectors(ranked: list[Ranked], semantic_weight: float) -> None:
@@ -84,7 +86,7 @@ def _stand_in_for_vectors(ranked: list[Ranked], semantic_weight: float) -> None:
     waiting = [each for each in ranked if each.candidate.cosine is None]
     if not semantic_weight or not waiting:
         return
-    best = max(sum(share for name, share in each.shares.items() if name not in SEMANTIC_SIGNALS) for each in ranked)
+    best = max(sum([share for name, share in each.shares.items() if name not in SEMANTIC_SIGNALS]) for each in ranked)
     for each in waiting:
         each.shares["no_vector"] = semantic_weight * sum(each.shares.values()) / (best or 1)
 
@@ -146,13 +148,6 @@ def leads_first(ranked: list[Ranked], candidates: list[Candidate], query: Search
     return first + rest
 
 
-def _in_order(ranked: list[Ranked]) -> list[Ranked]:
-    """By score, then by path and line."""
-    scored = [(each.score, each) for each in ranked]
-    scored.sort(key=lambda pair: (-pair[0], pair[1].candidate.file.path, pair[1].candidate.chunk.first))
-    return [each for score, each in scored if score > 0]
-
-
 @dataclass(frozen=True)
 class Confidence:
     """Whether anything really answers a query. Scores cannot say: each signal is scaled to the query's own best hit."""
@@ -167,7 +162,7 @@ class Confidence:
 
     def estimate(self) -> float:
         """The probability that it does."""
-        if self.ranked[0].is_lead:
+        if self.ranked[0].is_lead or self._has_exact_candidate():
             return 1
         evidence = self.evidence()
         estimate = lexical = likelihood(LEXICAL_CALIBRATION, evidence)
@@ -203,9 +198,12 @@ class Confidence:
 
     def has_exact_match(self) -> bool:
         """Whether a name in the query is defined, or its text occurs as typed."""
-        if any("defines" in each.signals or "literal" in each.signals for each in self.candidates):
+        if self._has_exact_candidate():
             return True
         return any(files_containing(self.view, self.query.text, self.scope, _SCAN_SECONDS))
+
+    def _has_exact_candidate(self) -> bool:
+        return any("defines" in each.signals or "literal" in each.signals for each in self.candidates)
 
 
 def likelihood(calibration: Mapping[str, float], evidence: Mapping[str, float]) -> float:

@@ -69,11 +69,11 @@ _BRANCH_WORDS = frozenset("if elif elsif else unless for foreach while case when
 
 
 def retrieve_for_report(
-    view: View, texts: TextCache, query: SearchQuery, scope: SearchScope, leads: Leads
+    view: View, texts: TextCache, query: SearchQuery, scope: SearchScope, leads: Leads, semantic: SemanticSearch
 ) -> Retrieved:
     """Score the source on every signal that needs no text, and read only the best of it for the rest."""
     assert query.report is not None
-    return _ReportSearch(view, texts, query, query.report, scope, leads).retrieve()
+    return _ReportSearch(view, texts, query, query.report, scope, leads).retrieve(semantic)
 
 
 class _ReportSearch:
@@ -91,9 +91,8 @@ class _ReportSearch:
         self._filter = scope.as_source_filter(view)
         self._definitions: dict[str, list[int]] = {}
 
-    def retrieve(self) -> Retrieved:
+    def retrieve(self, semantic: SemanticSearch) -> Retrieved:
         view = self._view
-        semantic = SemanticSearch(view, self._query.gist, self._scope)
         terms = most_telling(self._statistics, self._query.terms, _MOST_TERMS)
         text_query = FieldQuery(view.chunk_shards, "chunks", "text", terms)
         by_text = text_query.top(_DEPTH, self._filter)
@@ -118,8 +117,7 @@ class _ReportSearch:
         file_signals["file_imported"] = self._imported(chunks, chances)
         chunk_signals["helper"] = self._helpers(chunks, chances)
         chunk_scores = {}
-        # From the end, so that each file is split into lines only once.
-        for chunk_id, (file, chunk) in sorted(chunks.items(), key=lambda each: -each[1][1].last):
+        for chunk_id, (file, chunk) in chunks.items():
             signals = {name: scores[chunk_id] for name, scores in chunk_signals.items() if chunk_id in scores}
             chunk_scores[chunk_id] = signals | self._symbol_signals(chunk) | self._text_signals(file, chunk)
         return Retrieved(

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -19,10 +19,11 @@ from .weights import QueryKind
 if TYPE_CHECKING:
     import numpy as np
 
-# How many chunks each way of finding them contributes.
+# How many chunks a query's text contributes, and its vector. The other ways of finding them are in proportion.
 _TOP_CHUNKS = 100
-_TOP_FILES = 20
 _CHUNKS_PER_TOP_FILE = 3
+# Beside its uses, a defined name gets at least this many chunks that only share words with it.
+_LEAST_LOOKALIKES = 15
 # A score is read this deep. Below that it is too small to matter, and counts as nothing.
 _DEPTH = 400
 _MOST_TERMS = 24
@@ -54,27 +55,46 @@ class Retrieved:
     absent_terms: list[str]
 
 
-def retrieve(view: View, texts: TextCache, query: SearchQuery, scope: SearchScope, leads: Leads) -> Retrieved:
-    """Pool the best chunks by text, name and vector, the query's definitions, and the best files' chunks."""
-    defines = _definitions(view, query, scope)
-    # An identifier that is defined here needs no interpreting, and the model would double its time.
-    is_defined_name = query.kind is QueryKind.NAME and len(query.terms) > 1 and bool(defines)
-    semantic = SemanticSearch(view, None if is_defined_name else query.gist, scope)
+def is_defined_name(view: View, query: SearchQuery, scope: SearchScope) -> bool:
+    """Whether the query is one compound identifier that is defined here. Such a query needs no interpreting."""
+    if query.kind is not QueryKind.NAME or len(query.terms) < 2:
+        return False
+    definitions = FieldQuery(view.chunk_shards, "chunks", "defines", dict.fromkeys(query.names, 1))
+    return bool(definitions.top(1, scope.as_filter()))
 
+
+def breadth_for_name(view: View, query: SearchQuery, limit: int) -> int:
+    """How many chunks to gather for a defined name: those that may use it, and enough others to fill `limit` hits."""
+    most_uses = min(map(TermStatistics(view.chunk_shards, "text").frequency, query.terms))
+    return min(_TOP_CHUNKS, most_uses + max(_LEAST_LOOKALIKES, limit * 3 // 2))
+
+
+def retrieve(
+    view: View,
+    texts: TextCache,
+    query: SearchQuery,
+    scope: SearchScope,
+    leads: Leads,
+    semantic: "SemanticSearch",
+    breadth: int = _TOP_CHUNKS,
+) -> Retrieved:
+    """Pool the best chunks by text, name and vector, the query's definitions, and the best files' chunks."""
+    depth = _DEPTH * breadth // _TOP_CHUNKS
+    defines = _definitions(view, query, scope)
     statistics = TermStatistics(view.chunk_shards, "text")
     terms = most_telling(statistics, query.terms, _MOST_TERMS)
     text_query = FieldQuery(view.chunk_shards, "chunks", "text", terms)
-    by_text = text_query.top(_DEPTH, scope.as_filter())
-    by_name = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(_DEPTH, scope.as_filter())
-    file_scores = _file_scores(view, terms, scope)
-    top_files = best({file: sum(scores.values()) for file, scores in file_scores.items()}, _TOP_FILES)
+    by_text = text_query.top(depth, scope.as_filter())
+    by_name = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(depth, scope.as_filter())
+    file_scores = _file_scores(view, terms, scope, depth)
+    top_files = best(_sums(file_scores.values()), breadth // 5)
     nearest = semantic.nearest()
-    if len(by_text) > _DEPTH // 2:  # It was cut short, so these files' chunks may be missing from it.
-        by_text |= text_query.top(_DEPTH, DocumentFilter(files={*top_files, *map(file_of, nearest)}))
+    if len(by_text) > depth // 2:  # It was cut short, so these files' chunks may be missing from it.
+        by_text |= text_query.top(depth, DocumentFilter(files={*top_files, *map(file_of, nearest)}))
 
     ids = {*view.catalog.files.chunks_of_passages(nearest), *leads.lines()}
-    ids.update(best(by_text, _TOP_CHUNKS))
-    ids.update(best(by_name, _TOP_CHUNKS // 4))
+    ids.update(best(by_text, breadth))
+    ids.update(best(by_name, breadth // 4))
     ids.update(_best_chunks_of(view, top_files, by_text))
     ids.update(best({chunk: by_text.get(chunk, 0) for chunk in defines}, _TOP_CHUNKS))
     if not terms and query.literal:
@@ -83,8 +103,8 @@ def retrieve(view: View, texts: TextCache, query: SearchQuery, scope: SearchScop
     chunks = view.catalog.files.chunks(ids)
     return Retrieved(
         chunks=chunks,
-        chunk_scores=_by_document({"words": by_text, "names": by_name, "defines": defines}, only=chunks.keys()),
-        file_scores=file_scores,
+        chunk_scores=_by_document({"words": by_text, "names": by_name, "defines": defines}, chunks.keys()),
+        file_scores=_by_document(file_scores, set(map(file_of, chunks))),
         cosines=semantic.cosines(list(chunks)),
         mean_cosine=semantic.mean_cosine(),
         idf={term: statistics.idf(term) for term in terms},
@@ -113,13 +133,21 @@ def most_telling(statistics: TermStatistics, terms: Mapping[str, float], count: 
     }
 
 
-def _file_scores(view: View, terms: Mapping[str, float], scope: SearchScope) -> dict[int, dict[str, float]]:
+def _file_scores(view: View, terms: Mapping[str, float], scope: SearchScope, depth: int) -> dict[str, Scores]:
     """BM25 of whole files: of their text, of the names that they define, and of their paths."""
-    scores = {}
-    for field in ("text", "names", "path"):
-        query = FieldQuery(view.file_shards, "files", field, terms)
-        scores[f"file_{field}"] = query.top(_DEPTH, scope.as_filter())
-    return _by_document(scores)
+    return {
+        f"file_{field}": FieldQuery(view.file_shards, "files", field, terms).top(depth, scope.as_filter())
+        for field in ("text", "names", "path")
+    }
+
+
+def _sums(signals: Iterable[Scores]) -> Scores:
+    """Each document's scores together, each as a share of its signal's best."""
+    sums: Scores = {}
+    for scores in signals:
+        top = max(scores.values(), default=1)
+        sums |= {document: sums.get(document, 0) + score / top for document, score in scores.items()}
+    return sums
 
 
 def _best_chunks_of(view: View, files: list[int], by_text: Scores) -> list[int]:
@@ -158,13 +186,12 @@ def normalized(scores: Scores) -> Scores:
     return {document: score / top for document, score in scores.items()}
 
 
-def _by_document(signals: dict[str, Scores], only: Set[int] | None = None) -> dict[int, dict[str, float]]:
-    """Regroup scores by document, each as a share of its signal's best score."""
+def _by_document(signals: dict[str, Scores], documents: Set[int]) -> dict[int, dict[str, float]]:
+    """The scores of some documents, each as a share of its signal's best score."""
     by_document: dict[int, dict[str, float]] = defaultdict(dict)
     for name, scores in signals.items():
         top = max(scores.values(), default=1)
-        documents = scores.keys() if only is None else only & scores.keys()
-        for document in documents:
+        for document in documents & scores.keys():
             by_document[document][name] = scores[document] / top
     return by_document
 

@@ -22,8 +22,9 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
-from ..index import IndexedFile, TextCache, View
+from ..index import IndexedFile, TermStatistics, TextCache, View
 from ..languages import Role, module_name
 from ..parsing import Chunk, terms_of
 from .leads import Leads
@@ -63,18 +64,17 @@ def compute_signals(
     view: View, texts: TextCache, query: SearchQuery, retrieved: Retrieved, leads: Leads
 ) -> list[Candidate]:
     """Make a candidate of each retrieved chunk."""
-    files = {file for file, _ in retrieved.chunks.values()}
-    by_file = {
-        file: retrieved.file_scores.get(file, {}) | signals
-        for file, signals in _file_signals(view, files, query).items()
-    }
+    files = {file.id: file for file, _ in retrieved.chunks.values()}
+    roles = {file.id: view.roles.of(file.path) for file in files.values()}
+    by_file = _file_signals(view, files, roles, query)
+    for file, signals in by_file.items():
+        signals.update(retrieved.file_scores.get(file, ()))
     lines = leads.lines()
     candidates = []
     for chunk_id, (file, chunk) in retrieved.chunks.items():
         signals = retrieved.chunk_scores.get(chunk_id, {}) | by_file[file.id]
         cosine = retrieved.cosines.get(chunk_id)
-        role = view.roles.of(file.path)
-        candidates.append(Candidate(chunk_id, file, role, chunk, signals, cosine=cosine, line=lines.get(chunk_id)))
+        candidates.append(Candidate(chunk_id, file, roles[file.id], chunk, signals, cosine, lines.get(chunk_id)))
     _add_semantic_signals(candidates, retrieved.mean_cosine)
     _add_literal_signal(candidates, query, texts)
     return candidates
@@ -108,66 +108,80 @@ def _add_literal_signal(candidates: list[Candidate], query: SearchQuery, texts: 
             candidate.signals["literal"] = 1
 
 
-def _file_signals(view: View, files: set[IndexedFile], query: SearchQuery) -> dict[int, dict[str, float]]:
-    """The signals that come from a file's path, size and importers, by file id."""
-    sizes = view.catalog.files.chunk_counts(file.id for file in files)
-    source = {file for file in files if view.roles.is_source(file.path)}
-    mentioned = _MentionedWords(query)
-    top_depth = _top_of_the_source({file: sizes[file.id] for file in source})
+class _PathFacts(NamedTuple):
+    """What the signals need to know of a path."""
+
+    module: str
+    # The words of the file's name, their terms, and the words of its folder's name.
+    name_words: tuple[str, ...]
+    name_terms: tuple[str, ...]
+    folder_words: tuple[str, ...]
+    depth: int
+
+
+@lru_cache(maxsize=10_000)
+def _path_facts(path: str) -> _PathFacts:
+    module = module_name(path)
+    folder = f"/{path}".split("/")[-2]
+    return _PathFacts(
+        module=module,
+        name_words=tuple(map(str.lower, _PATH_WORDS.findall(module))),
+        name_terms=tuple(terms_of(module).split()),
+        folder_words=tuple(map(str.lower, _PATH_WORDS.findall(folder))),
+        depth=path.count("/"),
+    )
+
+
+def _file_signals(
+    view: View, files: dict[int, IndexedFile], roles: dict[int, Role], query: SearchQuery
+) -> dict[int, dict[str, float]]:
+    """The signals that come from a file's path, size and importers. Everything is keyed by file id."""
+    paths = {file.id: _path_facts(file.path) for file in files.values()}
+    sizes = view.catalog.files.chunk_counts(files)
+    source = {file: path for file, path in paths.items() if roles[file] is Role.SOURCE}
+    is_mentioned = _MentionedWords(query).__getitem__
+    top_depth = _top_of_the_source([(path.depth, sizes[file]) for file, path in source.items()])
     # Centrality picks between namesakes. For prose the benchmark gives it no weight.
     centrality = {} if query.kind is QueryKind.PROSE else _centrality(view, source)
-    topic = set(list(query.terms)[:_TOPIC_TERMS]) if query.kind is QueryKind.PROSE else None
-    by_file = {}
-    for file in files:
-        name_words, folder_words = _path_words(file.path)
-        role = view.roles.of(file.path)
-        signals = {}
-        if name_words and ("".join(name_words) in query.spellings or all(mentioned[word] for word in name_words)):
+    topic = set(list(query.terms)[:_TOPIC_TERMS]) if query.kind is QueryKind.PROSE else set()
+    own_roles = (*_OWN_CODE, Role.DOCS) if query.asks_for_docs else _OWN_CODE
+    by_file: dict[int, dict[str, float]] = {}
+    for file, (_, name_words, name_terms, folder_words, depth) in paths.items():
+        signals = by_file[file] = {}
+        if name_words and ("".join(name_words) in query.spellings or all(map(is_mentioned, name_words))):
             signals["file_named"] = 1.0
-        if topic and not topic.isdisjoint(terms_of(module_name(file.path)).split()):
+        if not topic.isdisjoint(name_terms):
             signals["file_topic"] = 1.0
-        if folder_words:
-            signals["folder_named"] = sum(mentioned[word] for word in folder_words) / len(folder_words)
-        if role in _OWN_CODE or (role is Role.DOCS and query.asks_for_docs):
+        if mentions := sum(map(is_mentioned, folder_words)):
+            signals["folder_named"] = mentions / len(folder_words)
+        if roles[file] in own_roles:
             # Of files that match alike, the large one near the top is the implementation, not a helper of it.
-            signals["file_size"] = min(1, math.log1p(sizes[file.id]) / math.log1p(_LARGE_FILE_CHUNKS))
-            signals["file_shallow"] = 1 / (1 + max(top_depth, file.path.count("/")))
-            signals["file_central"] = centrality.get(file.id, 0)
-        by_file[file.id] = {name: value for name, value in signals.items() if value}
+            signals["file_size"] = min(1, math.log(1 + sizes[file], 1 + _LARGE_FILE_CHUNKS))
+            signals["file_shallow"] = 1 / (1 + max(top_depth, depth))
+            if centrality.get(file):
+                signals["file_central"] = centrality[file]
     return by_file
 
 
-def _centrality(view: View, files: set[IndexedFile]) -> dict[int, float]:
+def _centrality(view: View, files: dict[int, _PathFacts]) -> dict[int, float]:
     """How widely each source file is imported, as a share of the most imported one.
 
     Files of the same name share a count, since resolving the imports is too slow.
     """
-    imported = {}
-    for file in files:
-        module = module_name(file.path)
-        imported[file.id] = math.log1p(sum(shard.frequency("imports", module) for shard in view.file_shards))
+    importers = TermStatistics(view.file_shards, "imports")
+    imported = {file: math.log1p(importers.frequency(path.module)) for file, path in files.items()}
     most = max(imported.values(), default=0) or 1
     return {file: value / most for file, value in imported.items()}
 
 
-def _top_of_the_source(sizes: dict[IndexedFile, int]) -> int:
+def _top_of_the_source(depths_and_sizes: list[tuple[int, int]]) -> int:
     """The depth at which the bulk of the source begins. A build script above it gains nothing by being there."""
-    source = sorted((file.path.count("/"), size) for file, size in sizes.items())
-    strays_left = _STRAY_SHARE * sum(size for _, size in source)
-    for depth, size in source:
+    strays_left = _STRAY_SHARE * sum(size for _, size in depths_and_sizes)
+    for depth, size in sorted(depths_and_sizes):
         strays_left -= size
         if strays_left < 0:
             return depth
     return 0
-
-
-@lru_cache(maxsize=50_000)
-def _path_words(path: str) -> tuple[list[str], list[str]]:
-    """The words of a file's name, and those of its folder's name."""
-    folder = f"/{path}".split("/")[-2]
-    name_words = [word.lower() for word in _PATH_WORDS.findall(module_name(path))]
-    folder_words = [word.lower() for word in _PATH_WORDS.findall(folder)]
-    return name_words, folder_words
 
 
 class _MentionedWords(dict[str, bool]):

@@ -6,7 +6,7 @@ Silence is the usual answer. No vector is used: the answer must be quick, and as
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from .leads import Leads, Template, find_leads, likely_chunks, may_make_messages
 from .query import SearchQuery, parse_query
 from .ranking import LOW_CONFIDENCE, Ranked, likelihood, rank
 from .reports import retrieve_for_report
+from .retrieval import SemanticSearch
 from .scope import ALL_FILES
 from .signals import Candidate, compute_signals
 from .snippets import signature
@@ -130,7 +131,6 @@ class _LikelyFile(NamedTuple):
 
 def find_suspects(view: View, prompt: str, weights: Mapping[str, float] = _REPORT_WEIGHTS) -> Suspicion:
     """Where the trace, error message or bug report in a prompt leads. Any other prompt leads nowhere."""
-    view = replace(view, vectors=None)
     texts = TextCache(view.catalog.files)
     query = parse_query(prompt, as_report=True)
     has_trace = any(frame.names for frame in query.frames)
@@ -148,7 +148,8 @@ def find_suspects(view: View, prompt: str, weights: Mapping[str, float] = _REPOR
     if not tells_of_fault or (pointed_at and says_little_else):
         return Suspicion(_first_few(view, pointed_at))
 
-    candidates = compute_signals(view, texts, query, retrieve_for_report(view, texts, query, ALL_FILES, leads), leads)
+    retrieved = retrieve_for_report(view, texts, query, ALL_FILES, leads, SemanticSearch(view, None, ALL_FILES))
+    candidates = compute_signals(view, texts, query, retrieved, leads)
     files = _likely_files(rank(candidates, query, weights), sum(weights.values()))
     likely = [_suspect_of(file.best, texts) for file in files]
     if pointed_at and view.roles.is_source(pointed_at[0].path):
