@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Collection
 
 from ..index import fold
-from ..languages import Linking, module_name
+from ..languages import Linking
 from ..parsing import Import
+from .headers import Headers
 from .memo import Memo
 from .source import Source, Symbol
 from .store import SourceStore, StorePaths, mentioning
@@ -23,6 +24,7 @@ class Linker:
         self._store = store
         self._paths = StorePaths(store)
         self._memo = memo
+        self.headers = Headers(store, self._paths)
         self._module_files: dict[tuple[str, str, str], Source | None] = {}
         self._namespaces: dict[tuple[str, str, str], Defined | None] = {}
 
@@ -41,7 +43,7 @@ class Linker:
         if name in language.builtins:
             return Library(name)
         if language.linking is Linking.INCLUDES:
-            return self._through_includes(source, name)
+            return self.headers.resolve(source, name) if language.has_headers else self._through_includes(source, name)
         if language.has_unimported_paths:
             return Module(source, name)
         if language.linking is Linking.NAMESPACES and name[0].isupper():
@@ -314,21 +316,7 @@ class Linker:
         if own := defined([each for each in symbols if each.source is source]):
             return own
         included = self._all_included(source)
-        stems = {module_name(file.path) for file in included}
-
-        def is_linked(symbol: Symbol) -> bool:
-            if symbol.source in included:
-                return True
-            if not source.language.has_headers or symbol.is_file_private:
-                return False
-            return module_name(symbol.path) in stems or self._is_declared(symbol, source, included)
-
-        return defined([each for each in symbols if is_linked(each)])
-
-    def _is_declared(self, symbol: Symbol, user: Source, included: set[Source]) -> bool:
-        """Whether the user declares the symbol, or a header does that both the user and the symbol's file include."""
-        headers = {user} | (included & self._directly_included(symbol.source))
-        return any(not header.is_text(at) for header in headers for at in header.occurrences(symbol.name))
+        return defined([each for each in symbols if each.source in included])
 
     def _all_included(self, source: Source) -> set[Source]:
         """The file itself, and what it includes directly or through a few others."""

@@ -103,10 +103,10 @@ def read_within(store: SourceStore, files: list[GraphFile], budget: ReadBudget) 
         if budget.left <= 0:
             budget.unread_files.update(each.id for each in files[number:])
             return
-        was_parsed = source.was_parsed
+        parsed_bytes = source.parsed_bytes
         yield source
         # A small budget is kept for the search itself, so that a small project's answers never depend on the stage.
-        if source.was_parsed and not was_parsed and budget.left > _SMALL_BUDGET:
-            budget.spend(len(source.code) // _PARSED_BYTES_PER_STEP)
+        if budget.left > _SMALL_BUDGET:
+            budget.spend((source.parsed_bytes - parsed_bytes) // _PARSED_BYTES_PER_STEP)
         budget.spend(store.steps - steps + 1)
         steps = store.steps

@@ -336,7 +336,7 @@ class _ReferenceSearch:
         source, user = reference.source, reference.user
         if self._meanings.are_data:
             return None
-        name_at = source.references.aliases.get(reference.at)
+        name_at = source.references.alias_given_to(reference.at)
         if reference.target is None:
             # Of a function that is taken from something unknown, only the variable is followed.
             if name_at is not None and not source.named_at(source.word_at(name_at), name_at):

@@ -119,7 +119,7 @@ class Symbol(NamedTuple):
     @property
     def is_alias(self) -> bool:
         """Whether it is only another name for something, as `b` is after `b = a`."""
-        return self.definition.name_at in self.source.alias_offsets
+        return self.source.references.is_alias(self.definition.name_at)
 
     @property
     def is_generic(self) -> bool:
@@ -252,8 +252,8 @@ class Source(MarkedText):
         self.id = file
         self.path = path
         self.language = language
-        # Whether it had to be parsed here, since no worker had stored its references yet.
-        self.was_parsed = False
+        self._is_parsed_whole = False
+        self._partial: parsing.PartialReferences | None = None
         self._read_references = read_references
         self._marks_by_owner: dict[str, dict[int, list[Span]]] = {}
         self._groups: dict[str, dict[tuple[str, int | str], list[int]]] = {}
@@ -264,18 +264,24 @@ class Source(MarkedText):
         return posixpath.dirname(self.path)
 
     @cached_property
-    def references(self) -> FileReferences:
+    def references(self) -> "FileReferences | parsing.PartialReferences":
         if stored := self._read_references():
             return stored
         # A file with no facts may have crashed the parser. Any other has been through it safely.
         if not self.language.reference_queries or self.facts == FileFacts.empty():
             return FileReferences()
-        self.was_parsed = True
+        if self.language.functions_stand_alone:
+            self._partial = parsing.PartialReferences(self.language, self.code, self.facts)
+            return self._partial
+        self._is_parsed_whole = True
         return parsing.extract_references(self.language, self.code, self.facts)
 
-    @cached_property
-    def alias_offsets(self) -> set[int]:
-        return set(self.references.aliases.values())
+    @property
+    def parsed_bytes(self) -> int:
+        """How much of it has had to be parsed here, since no worker had stored its references yet."""
+        if self._partial:
+            return self._partial.parsed_bytes
+        return len(self.code) if self._is_parsed_whole else 0
 
     @cached_property
     def package(self) -> str:

@@ -9,7 +9,7 @@ import zstandard
 
 from ..database import LISTED, listed, transaction
 from ..languages import Language, language_named, language_with_suffix
-from ..parsing import FileFacts, FileReferences
+from ..parsing import FileFacts, FileReferences, Import
 from .catalog_files import compress
 
 # Only an indexed file has a language.
@@ -18,6 +18,16 @@ _SELECT_FILES = f"SELECT id, path, language, digest, fallback {_INDEXED}"
 
 _decode_facts = msgspec.msgpack.Decoder(FileFacts).decode
 _decode_references = msgspec.msgpack.Decoder(FileReferences).decode
+
+
+class _FactsUpToImports(msgspec.Struct, array_like=True):
+    """The first fields of `FileFacts`."""
+
+    definitions: msgspec.Raw
+    imports: list[Import]
+
+
+_decode_imports = msgspec.msgpack.Decoder(_FactsUpToImports).decode
 
 
 class GraphFile(NamedTuple):
@@ -93,6 +103,12 @@ class GraphCatalog:
         query = f"""SELECT file, text, facts, data FROM contents LEFT JOIN file_references USING (file)
             WHERE file IN {LISTED}"""
         return {file: StoredCode(*rest) for file, *rest in self._db.execute(query, (listed(f.id for f in files),))}
+
+    def imports(self, files: list[GraphFile]) -> dict[int, list[Import]]:
+        """What each of these files imports, by its id. It takes a fraction of the time that `contents` would."""
+        query = f"SELECT file, facts FROM contents WHERE file IN {LISTED}"
+        rows = self._db.execute(query, (listed(f.id for f in files),))
+        return {file: _decode_imports(zstandard.decompress(facts)).imports if facts else [] for file, facts in rows}
 
     # References are worked out after a file is published.
 

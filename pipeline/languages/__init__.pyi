@@ -1,6 +1,11 @@
 from .language import Component as Component, Language as Language, Linking as Linking, is_title as is_title
 from .matches import Match as Match, Span as Span
-from .modules import ProjectFiles as ProjectFiles, folders_above as folders_above
+from .modules import (
+    ModuleMatch as ModuleMatch,
+    ProjectFiles as ProjectFiles,
+    files_named as files_named,
+    folders_above as folders_above,
+)
 from .registry import (
     all_languages as all_languages,
     fingerprint as fingerprint,

@@ -161,6 +161,10 @@ class Language:
     wildcards_open_namespaces: bool = True
     # For Linking.INCLUDES: a header's declaration reaches a definition in a file that is not included.
     has_headers: bool = False
+    # Whether the file at a path is there to be included, and is not compiled by itself.
+    is_header: Callable[[str], bool] = _never
+    # A function at the top level can be parsed alone, and no scope around it binds a name.
+    functions_stand_alone: bool = False
     # Whether other files cannot use a top-level definition.
     is_file_private: Callable[[SymbolText], bool] = _never
     # Global names that belong to the language or its runtime.

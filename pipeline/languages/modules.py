@@ -106,18 +106,22 @@ def nearest(importer: str, matches: list[ModuleMatch]) -> str | None:
 
 
 def find_by_file_name(files: ProjectFiles, importer: str, module: str, implied_suffix: str = "") -> str | None:
-    """Find a module that is named by its path: beside the importer, or else the nearest file with that ending.
+    """Find a module that is named by its path: beside the importer, or else the nearest file with that ending."""
+    return nearest(importer, files_named(files, importer, module, implied_suffix))
+
+
+def files_named(files: ProjectFiles, importer: str, module: str, implied_suffix: str = "") -> list[ModuleMatch]:
+    """The file that a path names from beside the importer, or else all that have this ending.
 
     A leading folder that is computed, as in `"$HERE/lib.sh"`, is ignored. `<name>` is looked for on include paths only.
     """
     path = _COMPUTED_FOLDER.sub("", module.strip("<>"))
     path = path.removesuffix(implied_suffix) + implied_suffix
     if "." not in posixpath.basename(path):
-        return None
+        return []
     if module.startswith("<"):
         matches = matches_ending_with(files, path)
-        return nearest(
-            importer, [each for each in matches if "/" in path or posixpath.basename(each.root) == "include"]
-        )
-    beside = first_existing(files, join(posixpath.dirname(importer), path))
-    return beside or nearest(importer, matches_ending_with(files, path))
+        return [each for each in matches if "/" in path or posixpath.basename(each.root) == "include"]
+    folder = posixpath.dirname(importer)
+    beside = first_existing(files, join(folder, path))
+    return [ModuleMatch(folder, beside)] if beside else matches_ending_with(files, path)

@@ -6,9 +6,10 @@ Expressions are numbered, equal ones are stored once, and the tables are flat, s
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum, auto
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -175,10 +176,7 @@ class FileReferences(msgspec.Struct, array_like=True, dict=True):
 
     def items(self, number: int) -> Iterator[int]:
         """The items of a list."""
-        form, first, rest, _ = self.expression(number)
-        while form == Form.LIST:
-            yield first
-            form, first, rest, _ = self.expression(rest)
+        return items_of(self.expression, number)
 
     def slot(self, number: int) -> int:
         return _numbers(self.slots)[number]
@@ -201,20 +199,42 @@ class FileReferences(msgspec.Struct, array_like=True, dict=True):
         width = len(Declaration._fields)
         return Declaration(*_numbers(self.declarations)[width * definition : width * (definition + 1)])
 
+    def alias_given_to(self, offset: int) -> int | None:
+        """In `b = a`, the offset of `b`, given that of `a`."""
+        return self.aliases.get(offset)
+
+    def is_alias(self, offset: int) -> bool:
+        """Whether the name at this offset is the `b` of a `b = a`."""
+        return offset in self._alias_offsets
+
+    @cached_property
+    def _alias_offsets(self) -> set[int]:
+        return set(self.aliases.values())
+
+
+def items_of(expression: Callable[[int], Expression], number: int) -> Iterator[int]:
+    form, first, rest, _ = expression(number)
+    while form == Form.LIST:
+        yield first
+        form, first, rest, _ = expression(rest)
+
 
 class ExpressionTable:
-    """Numbers the expressions and words of one file as they are made."""
+    """Numbers the expressions, words and slots of one file as they are made, from the given numbers on."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_expression: int = UNKNOWN + 1, first_word: int = 0, first_slot: int = 0) -> None:
         self._numbers: dict[Expression, int] = {(Form.UNKNOWN, 0, 0, 0): UNKNOWN}
         self._words: dict[str, int] = {}
-        self.slots: list[int] = []
+        self.slots: dict[int, int] = {}
+        self._skipped_expressions = first_expression - len(self._numbers)
+        self._first_word = first_word
+        self._first_slot = first_slot
 
     def add(self, form: Form, first: int = 0, second: int = 0, third: int = 0) -> int:
-        return self._numbers.setdefault((form, first, second, third), len(self._numbers))
+        return self._numbers.setdefault((form, first, second, third), self._skipped_expressions + len(self._numbers))
 
     def word(self, text: str) -> int:
-        return self._words.setdefault(text, len(self._words))
+        return self._words.setdefault(text, self._first_word + len(self._words))
 
     def listed(self, items: list[int]) -> int:
         rest = self.add(Form.EMPTY)
@@ -233,8 +253,9 @@ class ExpressionTable:
 
     def new_slot(self) -> int:
         """A place for an expression that is not made yet."""
-        self.slots.append(UNKNOWN)
-        return len(self.slots) - 1
+        slot = self._first_slot + len(self.slots)
+        self.slots[slot] = UNKNOWN
+        return slot
 
     def held_in(self, slot: int) -> int:
         """An expression for whatever a slot will hold."""
@@ -247,7 +268,7 @@ class ExpressionTable:
         return FileReferences(
             words=list(self._words),
             expressions=_packed(self._numbers),
-            slots=_packed([self.slots]),
+            slots=_packed([self.slots.values()]),
             offsets=_packed([offsets]),
             places=_packed(map(places.__getitem__, offsets)),
             declarations=_packed(declarations),
@@ -260,4 +281,4 @@ def _numbers(table: bytes) -> memoryview:
 
 
 def _packed(rows: Iterable[Iterable[int]]) -> bytes:
-    return array("i", [number for row in rows for number in row]).tobytes()
+    return array("i", list(chain.from_iterable(rows))).tobytes()

@@ -19,7 +19,7 @@ from .expressions import (
     Use,
     Wanted,
 )
-from .facts import FileFacts
+from .facts import Definition, FileFacts
 from .nesting import Nesting
 from .scopes import Scopes
 
@@ -35,6 +35,7 @@ class ExpressionBuilder:
         language: Language,
         source: bytes,
         facts: FileFacts,
+        definitions: dict[int, Definition],
         matches: Matches,
         table: ExpressionTable,
         scopes: Scopes,
@@ -47,7 +48,7 @@ class ExpressionBuilder:
         self._scopes = scopes
         self._callees = {node.id for node in matches.nodes("called")}
         # The number of each definition, by the offset of its name.
-        self.definition_at = {each.name_at: number for number, each in enumerate(facts.definitions)}
+        self.definition_at = {each.name_at: number for number, each in definitions.items()}
         # By a node's id: its expression; the names that it is about, such as `b` in `a.b(c)`; and the slot for the
         # value that its surroundings expect of it.
         self.expressions: dict[int, int] = {}

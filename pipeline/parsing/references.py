@@ -5,7 +5,7 @@ import threading
 from collections import defaultdict
 from typing import NamedTuple
 
-from tree_sitter import Node
+from tree_sitter import Node, Range
 
 from ..languages import Language
 from .captures import USES, Match, Matches
@@ -22,7 +22,7 @@ from .expressions import (
     Use,
 )
 from .facts import FileFacts
-from .nesting import Nesting
+from .nesting import Nesting, Span
 from .operations import ExpressionBuilder
 from .scopes import Scope, ScopeKind, Scopes, Variable
 from .syntax import grammar_of
@@ -39,14 +39,26 @@ log = logging.getLogger(__name__)
 
 def extract_references(language: Language, source: bytes, facts: FileFacts) -> FileReferences:
     """Parse a file whose facts are known, and return its references. If that fails, it has none."""
+    definitions = range(len(facts.definitions))
+    return extract_references_within(language, source, facts, (0, len(source)), definitions, ExpressionTable())
+
+
+def extract_references_within(
+    language: Language, source: bytes, facts: FileFacts, span: Span, definitions: range, table: ExpressionTable
+) -> FileReferences:
+    """The same for one span of the file, given the numbers of the definitions in it."""
     if len(source) > _MAX_BYTES:
         return FileReferences()
     grammar = grammar_of(language)
+    start, end = span
     try:
+        text = source[:start] + language.parsed_text(source[start:end])
+        # References hold offsets alone, so the lines of the range need not be counted.
+        only = Range((0, 0), (end, 0), start, end) if start else None
         with _parsing:
-            root = grammar.parse(language.parsed_text(source))
+            root = grammar.parse(text, only)
             matches = grammar.reference_matches(root)
-        return _ReferenceCollector(language, source, facts, root, Matches(matches)).collect()
+        return _ReferenceCollector(language, source, facts, definitions, root, Matches(matches), table).collect()
     except Exception:  # No file may stop the pipeline, or fail a question.
         log.warning("The names in a %s file are matched by name only.", language.name, exc_info=True)
         return FileReferences()
@@ -63,18 +75,30 @@ class _Binding(NamedTuple):
 class _ReferenceCollector:
     """Declares the variables, has the expressions built, and then says what each variable and function holds."""
 
-    def __init__(self, language: Language, source: bytes, facts: FileFacts, root: Node, matches: Matches) -> None:
+    def __init__(
+        self,
+        language: Language,
+        source: bytes,
+        facts: FileFacts,
+        numbers: range,
+        root: Node,
+        matches: Matches,
+        table: ExpressionTable,
+    ) -> None:
         self._language = language
         self._facts = facts
+        self._definitions = definitions = {number: facts.definitions[number] for number in numbers}
         self._root = root
         self._matches = matches
-        self._table = table = ExpressionTable()
+        self._table = table
         lambdas = [match[kind][0] for _, kind, match in matches.operations.values() if kind == "lambda"]
         # The slot for each anonymous class's base, by the id of its body.
         blocks = matches.by_capture["block"]
         self._anonymous_bases = {body: table.new_slot() for body in blocks if "type" in blocks[body]}
-        self._scopes = Scopes(language, source, facts, table, lambdas, matches.nodes("block"), self._anonymous_bases)
-        self._builder = ExpressionBuilder(language, source, facts, matches, table, self._scopes)
+        self._scopes = Scopes(
+            language, source, facts, definitions, table, lambdas, matches.nodes("block"), self._anonymous_bases
+        )
+        self._builder = ExpressionBuilder(language, source, facts, definitions, matches, table, self._scopes)
         self._definition_at = self._builder.definition_at
         self._declarations: dict[int, dict[str, int]] = defaultdict(dict)
 
@@ -134,10 +158,10 @@ class _ReferenceCollector:
                 if (scope, name) not in outer:
                     visible_from = self._end_of_declaration(node, match, matches)
                     variable = self._scopes.declare_variable(name, scope, visible_from, is_parameter)
-                self._builder.uses[at] = (
-                    Use.WRITTEN if variable is None else Use.PARAMETER if is_parameter else Use.BOUND
-                )
-                if variable:
+                if variable is None:
+                    self._builder.uses[at] = Use.DECLARED if self._language.has_headers else Use.WRITTEN
+                else:
+                    self._builder.uses[at] = Use.PARAMETER if is_parameter else Use.BOUND
                     self._builder.named[at] = self._table.add(Form.VARIABLE, self._table.word(name), variable.slot)
             if (variable or is_defined_here) and not _gives_a_value(match):
                 self._builder.expectation(node)
@@ -290,20 +314,19 @@ class _ReferenceCollector:
 
     def _finish(self) -> FileReferences:
         uses = self._builder.uses
-        for at in self._facts.offsets("call")[::2]:
-            uses[at] = Use.CALL
+        uses.update(dict.fromkeys(self._facts.offsets("call")[::2], Use.CALL))
         for kind, use in USES.items():
             for node in self._matches.nodes(kind):
                 for at in self._builder.subjects.get(node.id, ()):
                     if use not in (Use.PASSED, Use.WRITTEN) or uses.get(at, Use.READ) in (Use.READ, Use.PASSED):
                         uses[at] = use
-        definitions = self._facts.definitions
-        users = Nesting(((each.start, each.end), n) for n, each in enumerate(definitions) if each.kind != "attribute")
+        definitions = self._definitions
+        users = Nesting(((each.start, each.end), n) for n, each in definitions.items() if each.kind != "attribute")
         places = {}
         for at, expression in self._builder.named.items():
             user = users.at(at)
             places[at] = Place(expression, uses.get(at, Use.READ), -1 if user is None else user)
-        declarations = [Declaration(**self._declarations.get(number, {})) for number in range(len(definitions))]
+        declarations = [Declaration(**self._declarations.get(number, {})) for number in definitions]
         return self._table.finish(places, declarations, self._builder.aliases)
 
 

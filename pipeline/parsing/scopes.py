@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from ..languages import Language
 from .expressions import ExpressionTable, Form, Wanted
-from .facts import CONTAINER_KINDS, DATA_KINDS, FileFacts
+from .facts import CONTAINER_KINDS, DATA_KINDS, Definition, FileFacts
 from .nesting import Nesting, Span
 
 
@@ -75,6 +75,7 @@ class Scopes:
         language: Language,
         source: bytes,
         facts: FileFacts,
+        definitions: dict[int, Definition],
         table: ExpressionTable,
         lambdas: list[Node],
         blocks: list[Node],
@@ -82,6 +83,8 @@ class Scopes:
     ) -> None:
         self._language = language
         self._facts = facts
+        # Those in the code that is read, by their numbers.
+        self._definitions = definitions
         self._table = table
         self._file = Scope((0, len(source) + 1), ScopeKind.FILE)
         self._of_definition: dict[int, Scope] = {}
@@ -95,7 +98,7 @@ class Scopes:
         for scope, outer in self._nesting.outer.items():
             self._inherit(scope, outer or self._file, source)
         self._top_level = {each.alias for each in facts.imports} | {
-            each.name for each in facts.definitions if each.parent < 0
+            each.name for each in definitions.values() if each.parent < 0
         }
         self._meanings: dict[str, list[tuple[Span, _Meaning]]] = defaultdict(list)
         self._lookups: dict[tuple[str, bool], Nesting[_Meaning]] = {}
@@ -103,7 +106,7 @@ class Scopes:
         self._class_members: dict[tuple[Scope, str], _Group] = {}
 
     def _definition_scopes(self) -> Collection[Scope]:
-        for number, each in enumerate(self._facts.definitions):
+        for number, each in self._definitions.items():
             if each.kind in CONTAINER_KINDS or each.kind == "type":
                 kind = ScopeKind.MODULE if each.kind == "module" else ScopeKind.CLASS
                 self._of_definition[number] = Scope((each.start, each.end), kind, number)
@@ -180,7 +183,7 @@ class Scopes:
         for number, each in enumerate(self._facts.imports):
             if each.alias and each.module and (scope := self.at(each.at)) is not self._file:
                 add(scope, each.alias, Form.IMPORTED, number)
-        for number, each in enumerate(self._facts.definitions):
+        for number, each in self._definitions.items():
             if each.kind == "attribute" or each.name_at in members or self._states_its_owner(number):
                 continue
             own = self._of_definition.get(number)
@@ -192,8 +195,8 @@ class Scopes:
                 add(scope, each.name, Form.DEFINED, number)
 
     def declare_variable(self, name: str, scope: Scope, visible_from: int, is_parameter: bool) -> Variable | None:
-        """None if the name is one of the file's own, which is only given another value here."""
-        if scope is self._file and name in self._top_level:
+        """None if the name is one of the file's own, which is only given another value here, or is an `extern`."""
+        if scope is self._file and (name in self._top_level or self._language.has_headers):
             return None
         if self._language.hoists_variables:
             if variable := scope.variables.get(name):

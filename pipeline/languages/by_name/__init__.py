@@ -120,6 +120,7 @@ LANGUAGES = (
         linking=Linking.INCLUDES,
         family_of="c",
         has_headers=True,
+        is_header=objective_c.CPP.is_header,
         is_file_private=objective_c.CPP.is_file_private,
         is_macro=objective_c.CPP.is_macro,
         self_words=("self", "this"),

@@ -7,12 +7,16 @@ from ..language import Language, Linking, SymbolText
 from .preprocessor import parsed_text
 
 _DIRECTIVE = re.compile(r"^#(?:define \w|include [<\"]|ifn?def \w)", re.MULTILINE)
+_COMPILED_SUFFIXES = frozenset(".c .cc .cpp .cxx .c++ .cppm .ixx .cu .hip .metal .ino .m .mm".split())
 _STATIC = re.compile(rb"(?:inline\s+)?static\b")
 
 
+def _is_header(path: str) -> bool:
+    return posixpath.splitext(path)[1].lower() not in _COMPILED_SUFFIXES
+
+
 def _is_file_private(symbol: SymbolText) -> bool:
-    is_in_header = posixpath.splitext(symbol.path)[1].startswith(".h")
-    return not is_in_header and _STATIC.match(symbol.head) is not None
+    return not _is_header(symbol.path) and _STATIC.match(symbol.head) is not None
 
 
 def _is_macro(symbol: SymbolText) -> bool:
@@ -30,6 +34,8 @@ LANGUAGE = Language(
     linking=Linking.INCLUDES,
     import_suffixes=("h",),
     has_headers=True,
+    is_header=_is_header,
+    functions_stand_alone=True,
     is_file_private=_is_file_private,
     # A header of C++ is taken for C unless it shows otherwise.
     builtins=frozenset({"std"}),

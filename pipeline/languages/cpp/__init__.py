@@ -27,6 +27,7 @@ LANGUAGE = replace(
     ),
     family_of="c",
     import_suffixes=("hh", "hpp"),
+    functions_stand_alone=False,
     receiver_implies_member=False,
     self_words=("this",),
     implicit_self=True,
