@@ -1,4 +1,4 @@
-"""How long locate, trace and impact take on Django through a daemon, once its references are stored."""
+"""How long locate, trace and impact take on Django through a daemon, and a trace before references are stored."""
 
 import statistics
 import time
@@ -19,15 +19,18 @@ _TARGETS = {"locate": 0.25, "trace": 0.3, "impact": 1}
 
 def rows() -> Iterator[Row]:
     tree = DJANGO.fetch()
+    early_names = defined_names(tree, _EARLY_NAMES, seed="early")
+    ripgrep = Baseline(RIPGREP, ripgrep_seconds(tree))
     with fresh_daemon(tree, model=False) as daemon:
         daemon.start()
         daemon.wait_for("searchable")
         searchable = time.perf_counter()
-        early = _times(daemon, "trace", defined_names(tree, _EARLY_NAMES, seed="early"))
+        early = _times(daemon, "trace", early_names)
+        pending = daemon.status()["references_pending"]
         yield Row(
-            "trace before references are stored",
+            f"trace before references are stored ({pending:,} files still lack them afterwards)",
             "",
-            f"p50 {duration(statistics.median(early))}; worst {duration(max(early))}",
+            f"p50 {ripgrep.compare(statistics.median(early))}; worst {duration(max(early))}",
         )
         while daemon.status()["references_pending"]:
             time.sleep(0.2)

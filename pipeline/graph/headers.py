@@ -38,6 +38,7 @@ class Headers:
         self._matches: dict[str, list[ModuleMatch]] = {}
         # The files that fit an open name, by the folder whose code they serve.
         self._by_owner: dict[str, dict[str, list[str]]] = {}
+        self._included_code: dict[Source, set[str]] = {}
         self._definitions: dict[str, list[Symbol]] = {}
         self._mentioning: dict[str, set[int]] = {}
         self._declarations: dict[tuple[str, str], set[str]] = {}
@@ -60,17 +61,16 @@ class Headers:
         if any(map(_is_for_own_file, symbols)):
             included = self.included_code(user)
             symbols = [each for each in symbols if not _is_for_own_file(each) or each.path in included]
-        if len({each.source for each in symbols}) <= 1:
-            return defined(symbols)
-        if linked := self._linked(user, name, symbols):
-            return defined(linked)
-        value = defined(symbols)
-        return value and Defined(value.symbols, is_ambiguous=True)
+        if len({each.source for each in symbols}) > 1:
+            symbols = self._linked(user, name, symbols) or symbols
+        return defined(symbols)
 
     def included_code(self, user: Source) -> set[str]:
         """The files that it includes though they are no headers, as in `#include "tables.c"`."""
+        if user in self._included_code:
+            return self._included_code[user]
         is_header = user.language.is_header
-        found: set[str] = set()
+        found = self._included_code[user] = set()
         pending = [user]
         while pending:
             source = pending.pop()
@@ -157,10 +157,11 @@ class Headers:
     def _includes_of(self, paths: set[str]) -> list[_Includes]:
         store = self._store
         if unread := [file for path in paths.difference(self._includes) if (file := store.file_at(path))]:
-            imports = store.catalog.imports(unread)
+            imports = store.catalog.imports(file.id for file in unread)
             store.steps += len(unread)
             for file in unread:
-                self._includes[file.path] = self._read_includes(file.path, [each.module for each in imports[file.id]])
+                modules = [each.module for each in imports.get(file.id, ())]
+                self._includes[file.path] = self._read_includes(file.path, modules)
         return [self._includes[path] for path in paths if path in self._includes]
 
     def _read_includes(self, path: str, modules: list[str]) -> _Includes:

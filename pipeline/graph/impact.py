@@ -21,7 +21,8 @@ MAX_DEPTH = 5
 # this much work, and at least the second amount. Where the direct uses take it all, they fill many pages by themselves.
 _STEPS = 3_000
 _LEAST_FURTHER_STEPS = 600
-# In an index of one shard, this much beyond the direct uses usually reaches the end.
+# In a small index, this much beyond the direct uses usually reaches the end.
+_MAX_FILES_IF_SMALL = 1_500
 _FURTHER_STEPS_IF_SMALL = 20_000
 
 
@@ -76,7 +77,7 @@ class _ImpactSearch:
         store = self._resolver.store
         steps_before = store.steps
         frontier = self._expand(changed, 1, budget)
-        if len(store.view.file_shards) == 1:
+        if sum(shard.size for shard in store.view.file_shards) <= _MAX_FILES_IF_SMALL:
             further = ReadBudget(_FURTHER_STEPS_IF_SMALL)
         else:
             further = ReadBudget(max(_LEAST_FURTHER_STEPS, _STEPS - (store.steps - steps_before)))

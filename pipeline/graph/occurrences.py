@@ -13,7 +13,9 @@ from .store import SourceStore, holding_name
 # The work that is spent on a name whose occurrences must all be accounted for, in the store's steps.
 WHOLE_SEARCH_STEPS = 500_000
 # A file whose references are not stored yet must be parsed.
-_PARSED_BYTES_PER_STEP = 15
+_PARSED_BYTES_PER_STEP = 10
+# A request keeps the files that it reads, so this bounds its memory.
+_KEPT_BYTES_PER_STEP = 150
 _SMALL_BUDGET = 20_000
 
 
@@ -98,7 +100,7 @@ def survey(store: SourceStore, name: str, budget: ReadBudget, is_defined: bool) 
 
 def read_within(store: SourceStore, files: list[GraphFile], budget: ReadBudget) -> Iterator[Source]:
     """Load files in order, as far as the budget goes."""
-    steps = store.steps
+    steps, kept_bytes = store.steps, store.kept_bytes
     for number, source in enumerate(store.load_all(files)):
         if budget.left <= 0:
             budget.unread_files.update(each.id for each in files[number:])
@@ -108,5 +110,6 @@ def read_within(store: SourceStore, files: list[GraphFile], budget: ReadBudget) 
         # A small budget is kept for the search itself, so that a small project's answers never depend on the stage.
         if budget.left > _SMALL_BUDGET:
             budget.spend((source.parsed_bytes - parsed_bytes) // _PARSED_BYTES_PER_STEP)
+            budget.spend((store.kept_bytes - kept_bytes) // _KEPT_BYTES_PER_STEP)
         budget.spend(store.steps - steps + 1)
-        steps = store.steps
+        steps, kept_bytes = store.steps, store.kept_bytes

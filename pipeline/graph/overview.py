@@ -9,16 +9,14 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
-from ..index import fold
 from ..languages import Role, all_languages, module_name
+from . import popularity
 from .resolver import Resolver
 from .routes import HttpRoute, all_routes
-from .source import Source, Symbol
-from .store import SourceStore, any_of, term
-from .values import Defined
+from .source import Symbol
+from .store import SourceStore, not_evidently_source
 
 _README_BYTES = 8_000
 _MIN_SUMMARY_CHARS = 30
@@ -33,8 +31,6 @@ _DEPTH_PENALTY = 4
 _ENTRY_FILES = ("main", "server", "app", "cli")
 _MAX_MANIFESTS = 10
 _MAX_COMMAND_CHARS = 200
-_NAMES_TRIED = 120
-_FILES_SAMPLED = 8
 
 
 def readme_summary(store: SourceStore, folder: str) -> str:
@@ -81,6 +77,20 @@ class _FolderTally:
     languages: Counter[str] = field(default_factory=Counter)
     children: set[str] = field(default_factory=set)
 
+    def add_files(self, language: str, chunk_counts: list[int], is_main_code: bool) -> None:
+        files = len(chunk_counts)
+        self.files += files
+        self.main_chunks += sum(chunk_counts) if is_main_code else 0
+        self.other_files += 0 if is_main_code else files
+        self.languages[language] += files * _CODE_WEIGHT if is_main_code else files
+
+    def add_folder(self, inner: "_FolderTally") -> None:
+        self.files += inner.files
+        self.main_chunks += inner.main_chunks
+        self.other_files += inner.other_files
+        for language, weight in inner.languages.items():
+            self.languages[language] += weight
+
     @property
     def size(self) -> float:
         return self.main_chunks + _OTHER_FILE_WEIGHT * self.other_files
@@ -121,29 +131,29 @@ def _tally_folders(store: SourceStore, folder: str) -> tuple[dict[str, _FolderTa
     """Each folder's tally, and the number of files in each language."""
     is_main = _main_files(store, folder)
     parsed = {each.name for each in all_languages() if each.is_parsed}
-    files: Counter[tuple[str, str, bool]] = Counter()
-    chunks: Counter[tuple[str, str, bool]] = Counter()
-    for path, language, chunk_count in store.catalog.sizes_under(folder):
-        key = path.rpartition("/")[0], language, language in parsed and is_main(path)
-        files[key] += 1
-        chunks[key] += chunk_count
+    # To work out each file's role would take longer than all the rest. Most have their folder's.
+    unusual = set(store.ids(not_evidently_source()))
+    has_folders_role = store.roles.has_folders_role
+    alike: dict[tuple[str, str, int], list[int]] = defaultdict(list)
+    examples = {}
+    for file, path, language, chunks in store.catalog.sizes_under(folder):
+        is_usual = file not in unusual and has_folders_role(path)
+        key = path.rpartition("/")[0], language, 0 if is_usual or language not in parsed else file
+        alike[key].append(chunks)
+        examples[key] = path
 
     folders: dict[str, _FolderTally] = defaultdict(_FolderTally)
     languages: Counter[str] = Counter()
-    for key, count in files.items():
-        path, language, is_main_code = key
-        languages[language] += count
-        while True:
-            tally = folders[path]
-            tally.files += count
-            tally.main_chunks += chunks[key] if is_main_code else 0
-            tally.other_files += 0 if is_main_code else count
-            tally.languages[language] += count * _CODE_WEIGHT if is_main_code else count
-            if not path:
-                break
-            parent = path.rpartition("/")[0]
+    for key, chunk_counts in alike.items():
+        path, language, _ = key
+        languages[language] += len(chunk_counts)
+        folders[path].add_files(language, chunk_counts, is_main_code=language in parsed and is_main(examples[key]))
+    for path in list(folders):
+        while path and path not in folders[parent := path.rpartition("/")[0]].children:
             folders[parent].children.add(path)
             path = parent
+    for path in sorted(filter(None, folders), key=len, reverse=True):
+        folders[path.rpartition("/")[0]].add_folder(folders[path])
     return folders, languages
 
 
@@ -205,42 +215,4 @@ def _entry_files(store: SourceStore, is_main: Callable[[str], bool], deepest: in
 
 
 def most_depended_on(resolver: Resolver, folder: str, count: int) -> list[tuple[Symbol, int]]:
-    """The most used symbols, each with an estimate of how many files use it.
-
-    The estimate is the number of files that name it, times the share of a sample of them in which the name means it.
-    """
-    store = resolver.store
-    is_main = _main_files(store, folder)
-    files_naming = store.word_counts("imports") | store.word_counts("calls")
-    if folder:
-        defined_here = store.names_defined_under(folder)
-        files_naming = Counter({name: files for name, files in files_naming.items() if fold(name) in defined_here})
-    # A name that many files define, such as `get`, stands for no one thing.
-    names = (
-        name for name, files in files_naming.most_common() if 0 < store.count("defines", fold(name)) <= 3 + files / 8
-    )
-    estimates: dict[Symbol, float] = defaultdict(float)
-    for name in islice(names, _NAMES_TRIED):
-        files = store.find(any_of([term("imports", name), term("calls", name)]))
-        sample = files[:: max(1, len(files) // _FILES_SAMPLED)]
-        for source in map(store.load, sample):
-            symbol = _symbol_meant(resolver, source, name)
-            if symbol and symbol.source is not source and is_main(symbol.path):
-                estimates[symbol] += len(files) / len(sample)
-    most_used = heapq.nlargest(count, estimates, key=lambda symbol: estimates[symbol])
-    return [(symbol, round(estimates[symbol])) for symbol in most_used]
-
-
-def _symbol_meant(resolver: Resolver, source: Source, name: str) -> Symbol | None:
-    """What the file means by the name, where it first imports it, or else first calls or extends it."""
-    value = None
-    if imports := [each for each in source.facts.imports if name in (each.name, each.alias)]:
-        value = resolver.as_used(resolver.linker.imported(source, imports[:1]))
-    else:
-        for at in source.occurrences(name):
-            if at in source.marks("call") or source.mark_around("base", at):
-                value = resolver.name_at(source, at)
-                break
-    if isinstance(value, Defined) and value.symbols[0].definition.kind != "attribute":
-        return value.symbols[0]
-    return None
+    return popularity.most_depended_on(resolver, folder, count, _main_files(resolver.store, folder))

@@ -242,6 +242,8 @@ class _ReferenceSearch:
             return Meaning.MENTION
         if source.is_in_import(at):
             return self._in_import(source, at, name, imports)
+        if self._is_out_of_reach(source):
+            return Meaning.OTHER_SYMBOL
         has_sigil = at > 0 and source.code[at - 1] in language.sigils
         place = source.references.place_at(at)
         # In a component's script, `$count` may read the store `count`.
@@ -265,6 +267,19 @@ class _ReferenceSearch:
         if definitions and self._known[key] in (Meaning.BY_NAME, Meaning.LIKELY):
             return Meaning.OTHER_SYMBOL
         return self._reference(source, at, place, self._known[key])
+
+    def _is_out_of_reach(self, source: Source) -> bool:
+        """Whether the targets are private to other files, as a `static` is. Then this one need not be parsed."""
+        if not self._private_paths or source.path in self._private_paths or not source.language.has_headers:
+            return False
+        included = self._resolver.linker.headers.included_code(source)
+        return self._private_paths.isdisjoint(included)
+
+    @cached_property
+    def _private_paths(self) -> set[str]:
+        """The targets' files, if all are private to them."""
+        are_private = all(each.is_file_private and each.language.has_headers for each in self._targets)
+        return {each.path for each in self._targets} if are_private else set()
 
     def _in_import(
         self, source: Source, at: int, name: str, imports: dict[str, Symbol | Meaning]

@@ -10,7 +10,18 @@ from functools import cache
 from cachetools import LRUCache
 from tantivy import Occur, Query
 
-from ..index import SCHEMAS, GraphFile, StoredCode, View, capitalized_words, family_tag, fold, with_pieces, word_pieces
+from ..index import (
+    MAY_BE_SOURCE,
+    SCHEMAS,
+    GraphFile,
+    StoredCode,
+    View,
+    capitalized_words,
+    family_tag,
+    fold,
+    with_pieces,
+    word_pieces,
+)
 from ..languages import Language, Role, all_languages, module_name
 from .source import Source
 
@@ -68,6 +79,11 @@ def in_family(language: Language) -> Query:
     return term("tags", family_tag(language))
 
 
+def not_evidently_source() -> Query:
+    """A query for the files of which `may_be_source` is false."""
+    return Query.boolean_query([(Occur.Must, Query.all_query()), (Occur.MustNot, term("tags", MAY_BE_SOURCE))])
+
+
 class SourceStore:
     """One request's access to the indexed files. Within it, a file is always the same Source."""
 
@@ -77,6 +93,8 @@ class SourceStore:
         self.roles = view.roles
         # How much work this request has done.
         self.steps = 0
+        # The size of the files that it has loaded.
+        self.kept_bytes = 0
         self._sources: dict[int, Source] = {}
         self._by_path: dict[str, GraphFile | None] = {}
         self._by_module: dict[tuple[str, str], list[GraphFile]] = {}
@@ -122,6 +140,7 @@ class SourceStore:
                 if file.id not in self._sources:
                     source = self._sources[file.id] = cached.get(file.id) or _read(file, stored[file.id])
                     self.steps += _STEPS_PER_FILE + len(source.code) // _BYTES_PER_STEP
+                    self.kept_bytes += len(source.code)
                 yield self._sources[file.id]
 
     # --- By content
@@ -171,17 +190,18 @@ class SourceStore:
         """How many files have the word. Until Tantivy next merges, it counts earlier versions of edited files too."""
         return sum(shard.frequency(field, word) for shard in self.view.file_shards)
 
-    def names_defined_under(self, folder: str) -> set[str]:
-        """The names, folded, that the files below a folder define."""
-        files = Query.term_set_query(SCHEMA, "file", [file.id for file in self.view.catalog.files.under(folder)])
-        shards = self.view.file_shards
-        return {name for shard in shards for name, _ in shard.searcher.terms_with_prefix("defines", "", files)}
+    def ids_defining(self, name: str) -> list[int]:
+        return self.ids(Query.all_query(), [("defines", fold(name))])
 
-    def word_counts(self, field: str) -> Counter[str]:
-        """The `count` of every word of a field."""
+    def commonest_words(self, field: str, limit: int, least_files: int) -> Counter[str]:
+        """How many files have each of a field's commonest words, in as few shards as hold `least_files`."""
         counts: Counter[str] = Counter()
-        for shard in self.view.file_shards:
-            counts.update(dict(shard.searcher.terms_with_prefix(field, "")))
+        files = 0
+        for shard in sorted(self.view.file_shards, key=lambda shard: -shard.size):
+            if files >= least_files:
+                break
+            files += shard.size
+            counts.update(dict(shard.searcher.terms_with_prefix(field, "", limit=limit)))
         return counts
 
 

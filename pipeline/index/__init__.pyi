@@ -40,7 +40,7 @@ from .lexical import (
     with_pieces as with_pieces,
 )
 from .lexical_files import is_panic as is_panic
-from .lexical_schema import SCHEMAS as SCHEMAS
+from .lexical_schema import MAY_BE_SOURCE as MAY_BE_SOURCE, SCHEMAS as SCHEMAS
 from .replica import DiskState as DiskState, Replica as Replica, View as View
 from .vectors import (
     VectorBatch as VectorBatch,

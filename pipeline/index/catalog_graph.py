@@ -1,7 +1,7 @@
 """The code graph's queries of the catalog: which files are indexed, and what is stored for each."""
 
 from collections.abc import Iterable, Iterator
-from sqlite3 import Connection
+from sqlite3 import Connection, Cursor
 from typing import NamedTuple
 
 import msgspec
@@ -27,6 +27,18 @@ class _FactsUpToImports(msgspec.Struct, array_like=True):
     imports: list[Import]
 
 
+class _Named(msgspec.Struct, array_like=True, gc=False):
+    """The first fields of a `Definition`."""
+
+    kind: str
+    name: str
+
+
+class _FactsOfNames(msgspec.Struct, array_like=True):
+    definitions: list[_Named]
+
+
+_decode_names = msgspec.msgpack.Decoder(_FactsOfNames).decode
 _decode_imports = msgspec.msgpack.Decoder(_FactsUpToImports).decode
 
 
@@ -93,10 +105,20 @@ class GraphCatalog:
         rows = self._db.execute(f"{_SELECT_FILES} AND module = ? AND instr(path, ?)", (module, path_contains))
         return list(map(GraphFile._make, rows))
 
-    def sizes_under(self, folder: str) -> Iterator[tuple[str, str, int]]:
-        """The path, language and number of chunks of each indexed file below a folder, or of all for an empty one."""
-        query = f"SELECT path, language, chunks {_INDEXED} AND substr(path, 1, length(?1)) = ?1"
-        return self._db.execute(query, (folder,))
+    def sizes_under(self, folder: str) -> Iterator[tuple[int, str, str, int]]:
+        """The id, path, language and number of chunks of each indexed file below a folder."""
+        return self._under(folder, "id, path, language, chunks")
+
+    def symbol_counts_under(self, folder: str) -> dict[int, int]:
+        """How many symbols each file below a folder defines, by its id, unless it is none."""
+        return {file: count for file, count in self._under(folder, "id, symbols") if count}
+
+    def _under(self, folder: str, columns: str) -> Cursor:
+        """The folder ends with a slash, or is empty for all files."""
+        if not folder:
+            return self._db.execute(f"SELECT {columns} {_INDEXED}")
+        # "0" is the character after the slash.
+        return self._db.execute(f"SELECT {columns} {_INDEXED} AND path >= ? AND path < ?", (folder, folder[:-1] + "0"))
 
     def contents(self, files: list[GraphFile]) -> dict[int, StoredCode]:
         """What is stored for each of these files, by its id."""
@@ -104,11 +126,20 @@ class GraphCatalog:
             WHERE file IN {LISTED}"""
         return {file: StoredCode(*rest) for file, *rest in self._db.execute(query, (listed(f.id for f in files),))}
 
-    def imports(self, files: list[GraphFile]) -> dict[int, list[Import]]:
-        """What each of these files imports, by its id. It takes a fraction of the time that `contents` would."""
-        query = f"SELECT file, facts FROM contents WHERE file IN {LISTED}"
-        rows = self._db.execute(query, (listed(f.id for f in files),))
-        return {file: _decode_imports(zstandard.decompress(facts)).imports if facts else [] for file, facts in rows}
+    # These two take a fraction of the time that `contents` would.
+
+    def imports(self, files: Iterable[int]) -> dict[int, list[Import]]:
+        """What each of these files imports, if it was parsed."""
+        return {file: _decode_imports(facts).imports for file, facts in self._encoded_facts(files)}
+
+    def defined_names(self, files: Iterable[int]) -> set[str]:
+        """The names that these files define, apart from fields."""
+        definitions = (_decode_names(facts).definitions for _, facts in self._encoded_facts(files))
+        return {each.name for of_file in definitions for each in of_file if each.kind != "attribute"}
+
+    def _encoded_facts(self, files: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+        query = f"SELECT file, facts FROM contents WHERE file IN {LISTED} AND facts IS NOT NULL"
+        return ((file, zstandard.decompress(facts)) for file, facts in self._db.execute(query, (listed(files),)))
 
     # References are worked out after a file is published.
 

@@ -57,6 +57,18 @@ class FileRoles:
         """Whether the file is the project's own code, and no test or example."""
         return self.of(path) is Role.SOURCE
 
+    def has_folders_role(self, path: str) -> bool:
+        """Whether a file whose path `may_be_source` is sure to have the role of its folder. It is quick to tell."""
+        return path not in self._with_role_by_text and not self._has_rules
+
+    @cached_property
+    def _with_role_by_text(self) -> set[str]:
+        return self._generated | self._files.paths_with_role(Role.TEST)
+
+    @cached_property
+    def _has_rules(self) -> bool:
+        return any(self._attributes_in(folder).rules for folder in self._attribute_files)
+
     @cached_property
     def overruled_as_source(self) -> list[int]:
         """The ids of the files that are source by .gitattributes, though their paths say otherwise."""
