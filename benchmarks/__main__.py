@@ -16,6 +16,7 @@ from . import (
     delivery,
     embedding,
     grep,
+    idle,
     kills,
     lookups,
     messages,
@@ -39,6 +40,7 @@ from .speed import SpeedRun
 PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "django": lambda options: SpeedRun(DJANGO, until_fully_ready=not options.quick).rows(),
     "ansible": lambda _: SpeedRun(ANSIBLE, until_fully_ready=False).rows(),
+    "idle": lambda _: idle.rows(),
     "recall": lambda _: recall.quality_rows(),
     "recall-cost": lambda _: recall.cost_rows(),
     "kills": lambda _: kills.rows(),

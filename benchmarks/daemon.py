@@ -103,7 +103,7 @@ class Daemon:
     def recall(self, query: str) -> dict[str, Any]:
         return self.client.request("/v1/recall", {"query": query})
 
-    def call_tool(self, name: str, **arguments: Any) -> str:
+    def call_tool(self, name: str, /, **arguments: Any) -> str:
         """Call an MCP tool, and return the text of its reply."""
         return self.client.request("/mcp/tools/call", {"name": name, "arguments": arguments})["content"][0]["text"]
 

@@ -320,6 +320,11 @@ def _argument_bounds() -> tuple[int, int]:
     return start, end
 
 
+def close_inherited_files() -> None:
+    """In a fork, close all but the standard streams, as starting a program would."""
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+
+
 def accept_wakeups() -> None:
     """From now on, keep a `wake` or a child's end for the next `wait_for_wakeup`. Call it before any thread starts."""
     if sys.platform == "linux":

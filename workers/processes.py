@@ -134,7 +134,7 @@ def _run_forked(role: str, command_line: bytes, run_role: RunRole, parent: int) 
     try:
         system.rewrite_command_line(command_line)
         system.request_parent_death_signal()
-        os.closerange(3, system.open_file_limit() or 2**20)  # Above all the workspace's lock.
+        system.close_inherited_files()  # Above all the workspace's lock.
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         if os.getppid() == parent:  # The kernel sends no signal for a parent that had already ended.
             run_role(role)
