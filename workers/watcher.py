@@ -192,7 +192,7 @@ class _Watcher:
                 pause = _BUSY_SWEEP_SECONDS if may_run_short else _FULL_SWEEP_SECONDS
             memory_scheduler.sweep()
             self._ask_for_workers(queue)
-            self._work_marked.wait(pause)
+            self._work_marked.wait(pause if request is None else min(pause, _BUSY_SWEEP_SECONDS))
 
     def _ask_for_workers(self, queue: JobQueue) -> None:
         ask_for_workers(self._index, waiting_jobs=queue.huey.pending_count(), taken_jobs=len(queue.taken_jobs()))

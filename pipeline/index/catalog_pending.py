@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -128,10 +129,18 @@ class PendingWork:
         return {change.path for change in find_changes(self.known_files(), on_disk)}
 
     def mark_changes(self, changes: list[FileChange], urgency: Urgency, shard_count: int, from_events: bool) -> None:
-        """Make these files pending. A full scan is slow, so it leaves a row that an event has marked meanwhile."""
+        """Make these files pending, a shard at a time, so that a worker can begin on the first."""
+        by_shard = defaultdict(list)
+        for change in changes:
+            by_shard[zlib.crc32(change.path.encode()) % shard_count].append(change)
+        for shard in sorted(by_shard):
+            self._mark_in_shard(shard, by_shard[shard], urgency, from_events)
+
+    def _mark_in_shard(self, shard: int, changes: list[FileChange], urgency: Urgency, from_events: bool) -> None:
+        """A full scan is slow, so it leaves a row that an event has marked meanwhile."""
         rows = [
             {
-                "shard": zlib.crc32(path.encode()) % shard_count,
+                "shard": shard,
                 "path": path,
                 "module": module_name(path),
                 "verdict": on_disk.verdict,
@@ -144,7 +153,7 @@ class PendingWork:
             for path, on_disk, revision in changes
         ]
         # Ids set the order of work, and a batch's rows lie together when a shard's ids do.
-        rows.sort(key=lambda row: (row["shard"], file_priority(row["path"]), row["path"]))
+        rows.sort(key=lambda row: (file_priority(row["path"]), row["path"]))
         with transaction(self._db):
             self._db.executemany(
                 """INSERT INTO files (shard, path, module, verdict, size, marked_signature, pending)

@@ -57,7 +57,7 @@ _TEST_NAME = re.compile(r"^test_|[._-](tests?|spec|unittest)\.\w+$", re.IGNORECA
 _TEST_PROJECT = re.compile(r"\.(?:[A-Z][a-z]{1,20})?Tests/|(?<![^/])src/[a-z][A-Za-z]{0,30}Test/")
 _AMBIGUOUS_NAME = re.compile(r"tests?\.\w+", re.IGNORECASE)
 _DOCS = re.compile(r"\.(md|mdx|markdown|rst|txt|adoc|org|tex)$|(^|/)(README|CHANGE|LICEN[CS]E)[^/.]*$", re.IGNORECASE)
-_GENERATED = re.compile(r"(\.min\.\w+|\.pb\.\w+|_pb2(_grpc)?\.pyi?|[._]generated\.\w+|\.g\.\w+)$|\.egg-info/")
+_GENERATED = re.compile(r"(\.min\.\w+|\.pb\.\w+|_pb2(_grpc)?\.pyi?|[._]generated\.\w+|\.g\.\w+)$")
 _GENERATED_BANNER = re.compile(r"@generated\b|\bCode generated .{0,500} DO NOT EDIT")
 _BANNER_CHARS = 500
 _TEST_CASE = re.compile(
@@ -95,6 +95,16 @@ class PathHints(NamedTuple):
 @lru_cache(maxsize=100_000)
 def path_hints(path: str) -> PathHints:
     """Read a path's names. A folder's path must end with a slash."""
+    return _shared(_read_hints(path))
+
+
+@lru_cache(maxsize=10_000)
+def _shared(hints: PathHints) -> PathHints:
+    """One object for equal hints. Most paths have the same few."""
+    return hints
+
+
+def _read_hints(path: str) -> PathHints:
     *folders, name = path.split("/")
     roles = set()
     ambiguous = []
@@ -104,13 +114,13 @@ def path_hints(path: str) -> PathHints:
         elif folder in _AMBIGUOUS_FOLDERS:
             ambiguous.append(("/".join(folders[:depth]) + "/", _AMBIGUOUS_FOLDERS[folder]))
     # Maven and Gradle keep what ships in `src/main`, whatever it is called.
-    if _TEST_PROJECT.search(path) or (has_test_name(path) and "/src/main/" not in f"/{path}"):
+    if ("Test" in path and _TEST_PROJECT.search(path)) or (has_test_name(path) and "/src/main/" not in f"/{path}"):
         roles.add(Role.TEST)
-    if _GENERATED.search(path):
+    if _GENERATED.search(name) or ".egg-info/" in path:
         roles.add(Role.GENERATED)
-    if is_docs(path):
+    if is_docs(name):
         roles.add(Role.DOCS)
-    if is_data(path):
+    if is_data(name):
         roles.add(Role.DATA)
     return PathHints(frozenset(roles), tuple(ambiguous), _AMBIGUOUS_NAME.fullmatch(name) is not None)
 
@@ -171,7 +181,10 @@ def is_docs(path: str) -> bool:
 
 def file_priority(path: str) -> VectorOrder:
     """How soon to index the file: source first, then docs, then tests and examples."""
-    hints = path_hints(path)
+    return _priority(_read_hints(path))  # A scan asks once for every file, which would only fill the cache.
+
+
+def _priority(hints: PathHints) -> VectorOrder:
     roles = hints.roles | {role for folder, role in hints.ambiguous_folders if folder.count("/") == 1}
     if Role.TEST in roles or Role.EXAMPLE in roles:
         return VectorOrder.TESTS
@@ -180,7 +193,8 @@ def file_priority(path: str) -> VectorOrder:
 
 def may_be_source(path: str) -> bool:
     """Whether nothing in the path shows that the file is something else."""
-    return not path_hints(path).roles and file_priority(path) is VectorOrder.SOURCE
+    hints = path_hints(path)
+    return not hints.roles and _priority(hints) is VectorOrder.SOURCE
 
 
 def needs_vectors(path: str, text: str) -> bool:
