@@ -10,6 +10,7 @@ from pathlib import Path
 from . import (
     call_graph,
     chaos,
+    command,
     confidence,
     conversations,
     definitions,
@@ -41,6 +42,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
     "django": lambda options: SpeedRun(DJANGO, until_fully_ready=not options.quick).rows(),
     "ansible": lambda _: SpeedRun(ANSIBLE, until_fully_ready=False).rows(),
     "idle": lambda _: idle.rows(),
+    "command": lambda _: command.rows(),
     "recall": lambda _: recall.quality_rows(),
     "recall-cost": lambda _: recall.cost_rows(),
     "kills": lambda _: kills.rows(),

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 from ..api.version import product_version
 from ..pipeline.settings import parse_port
 from ..pipeline.web import parse_url
+from . import shortcut
+from .caller import require_own_process
 
 # The modules of commands/, in the order of `vectr --help`, each with the commands that it adds. The names only let
 # a command start without loading the other modules: one that is not listed here works too.
@@ -21,7 +23,7 @@ COMMAND_MODULES = {
     "serving": "mcp-stdio proxy",
     "roles": "run",
     "setup": "init key connect",
-    "code": "search fetch locate trace impact map",
+    "code": shortcut.COMMANDS,
     "notes": "remember recall resume snapshot snapshot-list forget pin anchor unanchor promote revoke reinstate "
     "supersede done share unshare",
     "memory": "memory",
@@ -45,6 +47,10 @@ T = TypeVar("T")
 
 class _Parser(ArgumentParser):
     """A parser that answers a mistyped command with the nearest. Its subcommands' parsers are of this class too."""
+
+    def _print_message(self, message: str, file: Any = None) -> None:
+        require_own_process()  # Help and usage are laid out for the caller's terminal.
+        super()._print_message(message, file)
 
     def _check_value(self, action: argparse.Action, value: Any) -> None:
         if isinstance(action, argparse._SubParsersAction) and value not in action.choices:
@@ -134,6 +140,7 @@ class _PrintVersion(argparse.Action):
     """Unlike argparse's own action, it looks the version up only when asked."""
 
     def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
+        require_own_process()
         print(f"vectr {product_version()}")
         parser.exit()
 

@@ -1,4 +1,4 @@
-"""The entry point. An editor runs a hook at every tool call, so that one command loads nothing else."""
+"""The entry point. It loads only what the command needs, since hooks and searches are run all the time."""
 
 import gc
 import sys
@@ -10,6 +10,10 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
         run_hook("".join(sys.argv[2:3]), sys.argv[3:])
     gc.set_threshold(20_000)  # Imports make many objects, and no garbage.
-    from .dispatch import dispatch  # Not at the top: even a lazily loaded package would slow each hook.
+    from . import shortcut  # Not at the top: even a lazily loaded package would slow each hook.
+
+    if "".join(sys.argv[1:2]) in shortcut.COMMANDS.split():
+        shortcut.run_in_daemon(sys.argv[1:])
+    from .dispatch import dispatch
 
     dispatch()

@@ -1,28 +1,59 @@
 """Printing. Data goes to stdout, and notices and progress to stderr; only a terminal gets colour.
 
-rich is imported only where it draws, since it is slow to load.
+A command that the daemon runs has only this to load, so rich and the like are imported only where they are used.
 """
+
+from __future__ import annotations
 
 import io
 import json
-import logging
 import os
 import re
 import sys
 import time
-from typing import TYPE_CHECKING, Any, Self, TextIO
+from functools import wraps
 
 from ..pipeline import system
+from .caller import current_caller, current_folder
 
+TYPE_CHECKING = False  # `typing` is slow to load.
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, Self, TextIO, TypeVarTuple
+
     from rich.console import Console
+
+    Arguments = TypeVarTuple("Arguments")
 
 # A file's text or name must not be able to steer the terminal. CR is harmless only before LF.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _FIRST_LOG_SECONDS = 2
 _LOG_SECONDS = 10
 
+_PRINTERS: dict[str, Callable[..., None]] = {}
 
+
+def _for_any_caller(printer: Callable[[*Arguments], None]) -> Callable[[*Arguments], None]:
+    """Let the daemon use a function that prints. There the call is only recorded, for the caller to `replay`."""
+    _PRINTERS[printer.__name__] = printer
+
+    @wraps(printer)
+    def print_or_record(*arguments: *Arguments) -> None:
+        if caller := current_caller():
+            caller.printed.append((printer.__name__, arguments))
+        else:
+            printer(*arguments)
+
+    return print_or_record
+
+
+def replay(printed: list[tuple[str, list[Any]]]) -> None:
+    """Print what the daemon has recorded."""
+    for name, arguments in printed:
+        _PRINTERS[name](*arguments)
+
+
+@_for_any_caller
 def notify(text: str) -> None:
     """Print a notice for the user, apart from the command's data."""
     print(text, file=sys.stderr)
@@ -36,6 +67,12 @@ def confirm(question: str) -> bool:
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
+@_for_any_caller
+def print_text(text: str) -> None:
+    print(text)
+
+
+@_for_any_caller
 def print_json(value: Any) -> None:
     print(json.dumps(value))
 
@@ -45,6 +82,7 @@ def print_data(text: str) -> None:
     print(text, file=sys.stdout if sys.stdout.isatty() else _unfiltered(sys.stdout))
 
 
+@_for_any_caller
 def print_styled(*parts: tuple[str, str]) -> None:
     """Print one line, from pairs of text and rich style."""
     if not sys.stdout.isatty():
@@ -62,8 +100,12 @@ def print_rows(rows: list[tuple[str, str]]) -> None:
         print_styled((f"{label:<15} : ", "yellow" if label == "Warning" else "dim"), (value, ""))
 
 
-def print_code(code: str, file: str, lines: str) -> None:
-    """Print source code on a terminal, highlighted and numbered. `lines` is its range, such as `6-8`."""
+@_for_any_caller
+def print_code(code: str, file: str, lines: str, numbered: str) -> None:
+    """Print source code: highlighted on a terminal, and else as `numbered`. `lines` is its range, such as `6-8`."""
+    if not sys.stdout.isatty():
+        print_data(numbered)
+        return
     from rich.syntax import Syntax
 
     highlighted = Syntax(
@@ -80,13 +122,15 @@ def print_code(code: str, file: str, lines: str) -> None:
 def shown_path(path: str | os.PathLike[str]) -> str:
     """The path relative to the working directory if it lies below it, so that it can be opened as printed."""
     try:
-        return os.fspath(path).removeprefix(os.path.join(os.path.realpath(os.getcwd()), ""))
+        return os.fspath(path).removeprefix(os.path.join(os.path.realpath(current_folder()), ""))
     except FileNotFoundError:  # The shell's folder has been deleted, and perhaps cloned again.
         return os.fspath(path)
 
 
 def start_logging(role: str) -> None:
     """Log to stderr, with the process's role on each line."""
+    import logging
+
     logging.basicConfig(level=logging.WARNING, format=f"%(asctime)s {role}[%(process)d] %(message)s", force=True)
     logging.getLogger("vectr").setLevel(logging.INFO)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -140,6 +184,8 @@ class ProgressBars:
 
 def guard_terminal() -> None:
     """Replace control characters in whatever is printed or logged from now on, so that none steers the terminal."""
+    if isinstance(sys.stdout, _SanitizingStream):
+        return
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", **system.OUTPUT_OPTIONS)
@@ -168,7 +214,7 @@ def _unfiltered(stream: TextIO) -> TextIO:
     return getattr(stream, "unfiltered", stream)
 
 
-def _console(stream: TextIO) -> "Console":
+def _console(stream: TextIO) -> Console:
     """A console for colours and progress bars. It bypasses the guard, so its text must be sanitized first."""
     from rich.console import Console
 

@@ -15,6 +15,7 @@ from ..pipeline.state import StateFolder
 from ..pipeline.text import printable
 from ..pipeline.workspace import Files, Git, enclosing_folders, expand_roots, refuse_if_too_wide
 from ..workers import OUTDATED, Autostart, Instance, Launch, kept_port
+from .caller import DeclinedError, current_caller, current_folder, local_path
 from .output import notify
 
 
@@ -38,11 +39,12 @@ class Target:
     def named_roots(self) -> list[Path]:
         """The folders that the command line or the environment names."""
         paths = self.paths
-        if not paths and (from_variable := settings.workspace()):
+        if not paths and (from_variable := _workspace_variable()):
             paths = [from_variable]
         roots = []
-        for path in paths:
-            real = Path(os.path.realpath(os.path.expanduser(path)))
+        for typed in paths:
+            path = Path(local_path(os.path.expanduser(typed)))
+            real = Path(os.path.realpath(path))
             roots += [real] if _is_missing_but_served(real) else expand_roots([path])
         return roots
 
@@ -70,7 +72,8 @@ class Target:
         instance = instance_around(self._folder())
         if instance is None and self.port is not None:
             instance = next((each for each in Instance.all() if each.port == self.port), None)
-        if instance and warn:
+        # A daemon that runs a command has made sure that it is not outdated.
+        if instance and warn and not current_caller():
             warn_if_outdated(instance)
         return instance
 
@@ -84,9 +87,13 @@ class Target:
 
     def client(self) -> Client | None:
         """A client of the team's instance or of the running daemon."""
-        if remote := self.remote():
+        remote = self.remote()
+        instance = None if remote else self.instance()
+        caller = current_caller()
+        if caller and not (instance and instance.launch.workspace.state.key == caller.daemon_key):
+            raise DeclinedError
+        if remote:
             return RemoteClient(remote)
-        instance = self.instance()
         return Client.of(instance) if instance else None
 
     def not_running(self) -> VectrError:
@@ -99,6 +106,14 @@ class Target:
         return named[0] if named else working_folder()
 
 
+def _workspace_variable() -> Path | None:
+    """The command's VECTR_WORKSPACE."""
+    caller = current_caller()
+    if caller is None:
+        return settings.workspace()
+    return settings.parse_path(local_path(os.path.expanduser(caller.workspace))) if caller.workspace else None
+
+
 def _is_missing_but_served(path: Path) -> bool:
     """Whether the path is gone, though a daemon serves it. That daemon can still be asked and stopped."""
     return not os.path.lexists(path) and any(str(path) in each.launch.roots for each in Instance.all())
@@ -107,7 +122,7 @@ def _is_missing_but_served(path: Path) -> bool:
 def working_folder() -> Path:
     """The current folder. If it has been deleted, the path at which the shell entered it."""
     try:
-        return Path.cwd().resolve()
+        return Path(current_folder()).resolve()
     except FileNotFoundError:
         entered = os.environ.get("PWD", "")
         if not os.path.isabs(entered):
@@ -171,7 +186,7 @@ def _warn_once(pid: int) -> None:
 
 def absolute_if_exists(typed: str) -> str:
     """Make `path` or `path:rest` absolute if it exists from the working directory. Other text stays as typed."""
-    return os.path.join(os.getcwd(), typed) if os.path.exists(typed.partition(":")[0]) else typed
+    return os.path.join(current_folder(), typed) if os.path.exists(local_path(typed.partition(":")[0])) else typed
 
 
 def named_file(typed: Path | str) -> Path:

@@ -13,7 +13,7 @@ LAYERS = ["pipeline", "memory", "workers", "api", "cli"]
 
 
 def test_our_own_modules_are_imported_at_the_top_of_a_file():
-    """An import inside a function hides a dependency. Only the hook's path has them: it must load nothing else."""
+    """An import inside a function hides a dependency. Only the quick starts have them: they load nothing else."""
     files = set()
     for file in (file for layer in LAYERS for file in (ROOT / layer).rglob("*.py")):
         functions = [node for node in ast.walk(ast.parse(file.read_text())) if isinstance(node, ast.FunctionDef)]

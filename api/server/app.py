@@ -6,6 +6,7 @@ import socket
 import sys
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import falcon
@@ -70,7 +71,17 @@ def create_app(service: Service) -> falcon.App:
     return app
 
 
-def serve(launch: Launch, listener: socket.socket) -> None:
+class _CommandRoute:
+    """POST /command. It is private: the `vectr` command leaves its work here, so as not to load the rest of Vectr."""
+
+    def __init__(self, run_command: Callable[[bytes], bytes]) -> None:
+        self._run_command = run_command
+
+    def on_post(self, request: falcon.Request, response: falcon.Response) -> None:
+        response.data = self._run_command(request.bounded_stream.read())
+
+
+def serve(launch: Launch, listener: socket.socket, run_command: Callable[[bytes], bytes]) -> None:
     """Serve a workspace on a socket that is listening already. It returns only if the server is closed."""
     workspace = launch.workspace
     replica = Replica(workspace, IndexFolder(workspace.state), gives_back_model=True)
@@ -81,8 +92,10 @@ def serve(launch: Launch, listener: socket.socket) -> None:
         threading.Thread(target=Upkeep(service).run_forever, name="upkeep", daemon=True).start()
     # At the default, each hand-over of the interpreter's lock between threads can cost a request 5 ms.
     sys.setswitchinterval(0.0005)
+    app = create_app(service)
+    app.add_route("/command", _CommandRoute(run_command))
     server = HttpServer(
-        create_app(service),
+        app,
         listener,
         threads=MAX_INDEX_WAITERS + MOST_STUCK_WRITERS + _FREE_THREADS,
         max_request_body_size=LARGEST_BODY_BYTES,

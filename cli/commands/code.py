@@ -1,4 +1,7 @@
-"""The commands that ask about code: search, fetch, locate, trace, impact and map."""
+"""The commands that ask about code: search, fetch, locate, trace, impact and map.
+
+The daemon runs these too, for another process. See ../caller.py for what that asks of them.
+"""
 
 import os
 import sys
@@ -25,8 +28,9 @@ from ...pipeline.state import StateFolder
 from ...pipeline.text import decode
 from ...workers import Launch
 from ..arguments import Commands
+from ..caller import current_folder, local_path, require_own_process
 from ..calls import call_operation, index_client, request
-from ..output import notify, print_code, print_data, print_json, print_styled, shown_path
+from ..output import notify, print_code, print_json, print_styled, print_text, shown_path
 from ..target import Target, absolute_if_exists, instance_around
 from .operations import add_operations, call_and_print, exit_code, given_arguments
 
@@ -48,6 +52,7 @@ def search(operation: Operation, arguments: Namespace) -> int:
         reply = request(client, operation, given)
         # A terminal or a pipe can take every line, however many pages that is.
         while is_exact and not given.get("max_tokens") and reply["exact"]["next_offset"]:
+            require_own_process()  # The daemon is not to hold them all.
             page = request(client, operation, given | {"offset": reply["exact"]["next_offset"]})
             reply["results"] += page["results"]
             reply["exact"]["next_offset"] = page["exact"]["next_offset"]
@@ -60,7 +65,10 @@ def search(operation: Operation, arguments: Namespace) -> int:
 
 def _or_standard_input(typed: str) -> str:
     """For `-`, what is piped in, such as a trace."""
-    return decode(sys.stdin.buffer.read()) if typed == "-" else typed
+    if typed != "-":
+        return typed
+    require_own_process()
+    return decode(sys.stdin.buffer.read())
 
 
 def _split_paths(typed: list[str]) -> tuple[list[str], list[Path]]:
@@ -70,10 +78,10 @@ def _split_paths(typed: list[str]) -> tuple[list[str], list[Path]]:
     for each in typed:
         sign = "!" if each.startswith("!") else ""
         name = os.path.expanduser(each.removeprefix(sign))
-        if not os.path.exists(name):
+        if not os.path.exists(local_path(name)):
             globs.append(sign + name)
             continue
-        path = Path(os.path.realpath(name))
+        path = Path(os.path.realpath(local_path(name)))
         if path.suffix == ".code-workspace":
             return [glob for glob in typed if glob != each], [path]
         globs.append(f"{sign}{path}")
@@ -92,7 +100,7 @@ def _workspace_around(folder: Path) -> Path:
 def _print_search(reply: SearchReply) -> None:
     if reply.frames:
         print_styled((FRAMES_HEADING, "bold"))
-        print(*frame_lines(reply.frames, shown_path), "", sep="\n")
+        print_text("\n".join([*frame_lines(reply.frames, shown_path), ""]))
     if reply.exact:
         for text, part in occurrence_lines(reply.results, shown_path):
             print_styled((text, _OCCURRENCE_STYLES[part]))
@@ -124,19 +132,16 @@ def _print_hit(rank: int, hit: SearchResult) -> None:
     if hit.explanation:
         print_styled((explanation_text(hit.explanation), "dim"))
     if hit.numbered:
-        print(hit.content)
+        print_text(hit.content)
     else:
         _print_numbered(hit.content, hit.file, hit.lines)
     if hit.abridged:
         print_styled((f"(abridged; vectr fetch {shown_path(hit.id)})", "dim"))
-    print()
+    print_text("")
 
 
 def _print_numbered(code: str, file: str, lines: str) -> None:
-    if sys.stdout.isatty():
-        print_code(code, file, lines)
-    else:
-        print_data(numbered_text(code, lines))
+    print_code(code, file, lines, numbered_text(code, lines))
 
 
 def fetch(operation: Operation, arguments: Namespace) -> int:
@@ -159,7 +164,7 @@ def _print_excerpts(reply: FetchReply) -> None:
             continue
         print_styled((f"[{shown_path(result.file_path)}:{result.lines}]", "bold cyan"))
         if result.members:
-            print(excerpt_text(result))
+            print_text(excerpt_text(result))
         else:
             _print_numbered(result.content, result.file_path, result.lines)
         if result.reason:
@@ -178,10 +183,10 @@ def ask_graph(operation: Operation, arguments: Namespace) -> int:
 
 def _absolute_if_id(typed: str) -> str:
     """Make an id's path absolute. A folder must not hide the symbol of the same name."""
-    return typed if os.path.isdir(typed) else absolute_if_exists(typed)
+    return typed if os.path.isdir(local_path(typed)) else absolute_if_exists(typed)
 
 
 def _absolute_if_file(name: str) -> str:
     """Make a file's path absolute. A folder, or a file with no suffix, must not hide the symbol of the same name."""
-    is_file = "." in name and "\n" not in name and os.path.isfile(name.partition(":")[0])
-    return os.path.join(os.getcwd(), name) if is_file else name
+    is_file = "." in name and "\n" not in name and os.path.isfile(local_path(name.partition(":")[0]))
+    return os.path.join(current_folder(), name) if is_file else name

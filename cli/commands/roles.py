@@ -18,6 +18,7 @@ from ...pipeline.state import StateFolder
 from ...workers import Instance, Launch
 from .. import launch_options, setup
 from ..arguments import FORCE_HELP, Commands, add_switch, add_workspace, port_type
+from ..delegated import DelegatedCommands
 from ..output import start_logging
 
 _WAIT_FOR_API_SECONDS = 60
@@ -164,4 +165,4 @@ def _run_api(instance: Instance) -> None:
         instance.port = port
         instance.save()
     logging.getLogger("vectr").info("Serving %s on http://%s:%d", launch.roots[0], host, port)
-    server.serve(launch, listener)
+    server.serve(launch, listener, DelegatedCommands(launch.workspace.state).answer)

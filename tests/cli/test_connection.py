@@ -7,7 +7,7 @@ import shutil
 import pytest
 from support.notes import command
 from vectr.api.remote import Remote
-from vectr.cli.hook_client import _servers_around
+from vectr.cli.bare_client import servers_around
 from vectr.pipeline.state import StateFolder, data_root
 
 
@@ -25,7 +25,7 @@ def test_it_outlives_the_cache_for_commands_and_hooks(repo, url, tmp_path, monke
     Remote(url, str(repo.root)).save()
     shutil.rmtree(os.environ["VECTR_CACHE_DIR"], ignore_errors=True)
     assert f"does not answer at {url}" in command(repo.root, "remember", "For the team", code=1)
-    assert _servers_around(str(repo.root))[0]["url"] == url
+    assert servers_around(str(repo.root))[0]["url"] == url
     command(repo.root, "init", "--reset-config")
     assert "Stored note #1" in command(repo.root, "remember", "For me")
 
@@ -33,7 +33,7 @@ def test_it_outlives_the_cache_for_commands_and_hooks(repo, url, tmp_path, monke
 def test_one_in_the_cache_still_counts_and_is_moved_out(repo, url):
     folder = StateFolder.of(repo.root).create().path
     (folder / "remote.json").write_text(json.dumps({"url": url, "root": str(repo.root), "key": "k", "label": ""}))
-    assert _servers_around(str(repo.root))[0]["url"] == url
+    assert servers_around(str(repo.root))[0]["url"] == url
     assert url in command(repo.root, "recall", code=1)
     shutil.rmtree(folder)
     assert Remote.of(repo.root).key == "k"

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 import pytest
 from support.notes import LocalMemory, command, ids_in
 from support.processes import VECTR, Daemon, our_processes
-from vectr.cli.hook_client import workspaces_folder
+from vectr.cli.bare_client import workspaces_folder
 from vectr.pipeline.state import StateFolder
 
 

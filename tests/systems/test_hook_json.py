@@ -5,7 +5,7 @@ import json  # noqa: F401  It takes its own scanner at import, before any test r
 import sys
 
 import pytest
-from vectr.cli.hook_client import _parse_object
+from vectr.cli.bare_client import parse_object
 
 
 @pytest.fixture(params=["as it is", "changed", "gone"])
@@ -18,9 +18,9 @@ def scanner(request, monkeypatch):
 
 def test_a_payload_is_read_whatever_has_become_of_the_scanner(scanner):
     data = '\ufeff {"cwd": "C:\\\\é", "roots": [1, 2.5], "prompt": "a\tb"}\r\n'.encode()
-    assert _parse_object(data) == {"cwd": "C:\\é", "roots": [1, 2.5], "prompt": "a\tb"}
+    assert parse_object(data) == {"cwd": "C:\\é", "roots": [1, 2.5], "prompt": "a\tb"}
 
 
 @pytest.mark.parametrize("data", [b"", b"[1]", b'{"cwd": ', b"\xff\xfe", b'{"a":' * 100_000], ids=range(5))
 def test_anything_but_an_object_is_an_empty_one(scanner, data):
-    assert _parse_object(data) == {}
+    assert parse_object(data) == {}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 from support.processes import vectr_in_process
-from vectr.cli import hook_client
+from vectr.cli import bare_client
 from vectr.pipeline import database, system
 from vectr.pipeline.embedding import VectorCache
 from vectr.pipeline.state import StateFolder, cache_root, data_root, remove_cache_folder, write_atomically
@@ -119,8 +119,8 @@ def default_folders(tmp_path, monkeypatch):
 
 def test_the_cache_and_the_memory_lie_apart_and_hooks_find_both(default_folders):
     assert not cache_root().is_relative_to(data_root()) and not data_root().is_relative_to(cache_root())
-    assert Path(hook_client.workspaces_folder()) == StateFolder("key").path.parent
-    assert Path(hook_client.connections_folder()).parent == data_root()
+    assert Path(bare_client.workspaces_folder()) == StateFolder("key").path.parent
+    assert Path(bare_client.connections_folder()).parent == data_root()
 
 
 @pytest.mark.skipif(not system.cache_move(), reason="Only on Windows has the cache moved.")
