@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import json
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby, islice
 from operator import itemgetter
@@ -12,7 +13,7 @@ from ..database import LISTED, listed, transaction
 from ..languages import file_priority
 from .catalog_files import PublishedFiles, TextCache, file_of, id_range
 
-_ROWS_AT_ONCE = 2_000
+_ROWS_AT_ONCE = 1_000
 _DISCARD_BASE = """UPDATE shards SET base_upto = 0, base_size = 0, base_dead = 0, base_checksum = NULL, base_sum = NULL,
     vector_generation = vector_generation + 1"""
 
@@ -28,8 +29,8 @@ class EmbeddablePassage(NamedTuple):
     lines: list[str]
 
 
-class VectorBase(NamedTuple):
-    """The record of a shard's hnswlib file."""
+class BaseRecord(NamedTuple):
+    """The record of a shard's base."""
 
     # It holds the vectors with sequence numbers up to this. Later ones are the shard's tail.
     upto: int
@@ -38,6 +39,17 @@ class VectorBase(NamedTuple):
     checksum: str | None
     # The sum of its vectors, as float32.
     total: bytes | None
+
+
+NO_BASE = BaseRecord(upto=0, size=0, checksum=None, total=None)
+
+
+class VectorPage(NamedTuple):
+    """Some of a shard's vectors, in the order of their coming, with the sequence number and chunk id of each."""
+
+    numbers: list[int]
+    chunks: list[int]
+    vectors: list[bytes]
 
 
 @functools.cache
@@ -172,12 +184,13 @@ class StoredVectors:
         texts = TextCache(self._files)
         return [texts.text(file_of(chunk), first, last) for chunk, first, last in rows]
 
-    def counts_by_file(self, language: str | None, files: Collection[int] | None) -> dict[int, int]:
-        """How many vectors each of these files should have. Without `files`, each file of the language."""
-        query = "SELECT id, wanted_vectors FROM files WHERE wanted_vectors > 0"
-        if files is not None:
-            return dict(self._db.execute(f"{query} AND id IN {LISTED}", (listed(files),)))
-        return dict(self._db.execute(f"{query} AND language = ?", (language,)))
+    def files_in(self, language: str | None) -> list[int]:
+        """The files of a language that get vectors."""
+        return self._numbers("SELECT json_group_array(id) FROM files WHERE wanted_vectors AND language = ?", language)
+
+    def _numbers(self, query: str, *values: object) -> list[int]:
+        """Read a query's one JSON array. With a row for each number, Python's lock would change hands for each."""
+        return json.loads(self._db.execute(query, values).fetchone()[0])
 
     # Shards. A vector's sequence number says when it was added.
 
@@ -190,32 +203,23 @@ class StoredVectors:
         return self._db.execute("SELECT vectors, vectors - base_size FROM shards WHERE id = ?", (shard,)).fetchone()
 
     def sequence_numbers(self, shard: int, after: int) -> list[int]:
-        query = "SELECT seq FROM vectors WHERE shard = ? AND seq > ?"
-        return [number for (number,) in self._db.execute(query, (shard, after))]
+        return self._numbers("SELECT json_group_array(seq) FROM vectors WHERE shard = ? AND seq > ?", shard, after)
 
-    def by_sequence_number(self, numbers: Iterable[int]) -> list[tuple[int, int, bytes]]:
-        """Rows of sequence number, chunk id and vector."""
-        query = f"SELECT seq, chunk, vector FROM vectors WHERE seq IN {LISTED}"
-        return self._db.execute(query, (listed(numbers),)).fetchall()
+    def last_sequence_number(self, shard: int) -> int:
+        return self._db.execute("SELECT coalesce(max(seq), 0) FROM vectors WHERE shard = ?", (shard,)).fetchone()[0]
 
-    def extent(self, shard: int) -> tuple[int, int]:
-        """How many vectors a shard has, and its last sequence number."""
-        query = "SELECT count(*), coalesce(max(seq), 0) FROM vectors WHERE shard = ?"
-        return self._db.execute(query, (shard,)).fetchone()
-
-    def pages(self, shard: int, upto: int) -> Iterator[tuple[list[int], list[bytes]]]:
-        """A shard's chunk ids and vectors up to a sequence number, a page at a time. No read lasts between pages."""
+    def pages(self, shard: int, after: int, upto: int) -> Iterator[VectorPage]:
+        """A shard's vectors between two sequence numbers, a page at a time. No read lasts between pages."""
         query = "SELECT seq, chunk, vector FROM vectors WHERE shard = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT ?"
-        last = 0
-        while rows := self._db.execute(query, (shard, last, upto, _ROWS_AT_ONCE)).fetchall():
-            yield [chunk for _, chunk, _ in rows], [vector for _, _, vector in rows]
-            last = rows[-1][0]
+        while rows := self._db.execute(query, (shard, after, upto, _ROWS_AT_ONCE)).fetchall():
+            yield VectorPage(*map(list, zip(*rows, strict=True)))
+            after = rows[-1][0]
 
     # Bases.
 
-    def base(self, shard: int) -> VectorBase:
+    def base(self, shard: int) -> BaseRecord:
         query = "SELECT base_upto, base_size, base_checksum, base_sum FROM shards WHERE id = ?"
-        return VectorBase(*self._db.execute(query, (shard,)).fetchone())
+        return BaseRecord(*self._db.execute(query, (shard,)).fetchone())
 
     def shards_needing_a_base(self) -> list[int]:
         """The shards with over 1,000 vectors and no base, or whose tail and dead rows pass a quarter of the base.
@@ -228,7 +232,7 @@ class StoredVectors:
             ELSE (vectors - base_size + 2 * base_dead) * 4 > base_size END"""
         return [shard for (shard,) in self._db.execute(query)]
 
-    def set_base(self, shard: int, base: VectorBase, fingerprint: str | None) -> bool:
+    def set_base(self, shard: int, base: BaseRecord, fingerprint: str | None) -> bool:
         """Record a shard's new base. False if the model has changed while it was built."""
         with transaction(self._db):
             if self.fingerprint() != fingerprint:

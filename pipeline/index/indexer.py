@@ -17,7 +17,8 @@ from .documents import parse_file
 from .folder import IndexFolder
 from .integrity import is_lexical_valid, reset_lexical, stamp_generation
 from .lexical_writer import LexicalWriter
-from .vectors import VectorFiller, rebuild_base
+from .vector_base import rebuild_base
+from .vectors import VectorFiller
 
 # More changes at once than this, as in a branch switch, are backlog.
 _MOST_EDITS = 25
@@ -223,6 +224,6 @@ class Indexer:
         for shard in self.catalog.vectors.shards_needing_a_base():
             self.rebuild_base(shard)
 
-    def rebuild_base(self, shard: int) -> None:
+    def rebuild_base(self, shard: int, between_steps: Callable[[], None] = lambda: None) -> None:
         """Fold a shard's tail of vectors into a new base, if one is due."""
-        rebuild_base(self.catalog, self.index, shard)
+        rebuild_base(self.catalog, self.index, shard, between_steps)

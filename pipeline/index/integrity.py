@@ -14,7 +14,8 @@ from .lexical import LexicalShard
 from .lexical_files import DamagedShardError, has_our_schema, verify_part
 from .lexical_schema import PARTS
 from .lexical_writer import LexicalWriter
-from .vectors import discard_base, exported_vectors, is_base_valid
+from .vector_base import discard_base, is_base_valid
+from .vectors import exported_vectors
 
 _DUMPED_FIELDS = {
     "chunks": ["text", "names", "defines"],

@@ -1,47 +1,34 @@
-"""The semantic index: computing passages' vectors, building each shard's base, and finding the nearest.
+"""The semantic index: computing passages' vectors, and finding the nearest.
 
-Vectors are rows of the catalog. A large shard also has a base: an immutable hnswlib graph, labelled with chunk ids.
-The rows that came after the base are the shard's tail, which is searched exactly. Where hnswlib is not installed,
-all of a shard is its tail.
+Vectors are rows of the catalog. A large shard also has a base (`vector_base.py`). The rows that came after the base
+are the shard's tail, which is searched exactly. Where hnswlib is not installed, all of a shard is its tail.
 
-numpy, hnswlib and the model are loaded where they are used, since most processes that import this never need them.
+numpy and the model are loaded where they are used, since most processes that import this never need them.
 """
 
 from __future__ import annotations
 
-import contextlib
-import heapq
 import logging
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from filelock import FileLock
-
 from .. import embedding
-from ..checksums import measured, short_sha256
 from ..state import remove_file
 from .catalog import Catalog
 from .catalog_files import file_of
-from .catalog_vectors import EmbeddablePassage, VectorBase, has_hnswlib
+from .catalog_vectors import NO_BASE, EmbeddablePassage, has_hnswlib
 from .folder import IndexFolder
 from .passages import passage_head
+from .vector_base import DamagedBaseError, VectorBase, base_files, discard_base
 
 if TYPE_CHECKING:
-    import hnswlib
     import numpy as np
 
 _MOST_PASSAGES_PER_BATCH = 2_048
 # Of those that the cache lacks. The rest wait for the next job, so that a kill loses little.
 _MOST_COMPUTED_PER_BATCH = 192
-# hnswlib's `ef`, the breadth of a search. A larger graph needs a wider search to find as much.
-_LEAST_BREADTH = 96
-_MOST_BREADTH = 768
-_VECTORS_PER_BREADTH = 48
-_MOST_SEARCHED_EXACTLY = 4_000
-_NO_BASE = VectorBase(upto=0, size=0, checksum=None, total=None)
 
 log = logging.getLogger(__name__)
 
@@ -128,87 +115,51 @@ def drop_other_models_vectors(catalog: Catalog, index: IndexFolder) -> None:
     fingerprint = index.model.fingerprint()
     if fingerprint == stored or (fingerprint is None and catalog.vectors.model_key() == index.model.key):
         return
-    bases = list(index.path.glob("shard-*/*.hnsw"))
+    bases = [file for shard in catalog.shards() for file in base_files(index.shard(shard))]
     catalog.vectors.switch_model(index.model.key, fingerprint)
     for base in bases:
         remove_file(base)
 
 
-# Bases. A base's file is named by its checksum.
-
-
-class DamagedBaseError(Exception):
-    """A base's file is missing or fails its checksum."""
-
-
-def rebuild_base(catalog: Catalog, index: IndexFolder, shard: int) -> None:
-    """Fold a shard's tail into a new base, if one is due. Edits to the shard go on meanwhile."""
-    with FileLock(index.shard(shard) / "base.lock"):
-        if shard not in catalog.vectors.shards_needing_a_base():
-            return
-        fingerprint = catalog.vectors.fingerprint()
-        base = _build_base(catalog, index, shard)
-        if not catalog.vectors.set_base(shard, base, fingerprint):
-            return
-        for old in index.shard(shard).glob("*.hnsw"):
-            if old.stem != base.checksum:
-                remove_file(old)
-
-
-def _build_base(catalog: Catalog, index: IndexFolder, shard: int) -> VectorBase:
-    import hnswlib
-
-    count, upto = catalog.vectors.extent(shard)
-    graph = total = None
-    for chunks, blobs in catalog.vectors.pages(shard, upto):
-        vectors = embedding.unpack(blobs)
-        if graph is None:
-            graph = hnswlib.Index("ip", vectors.shape[1])
-            graph.init_index(count, M=16, ef_construction=100)
-        graph.add_items(vectors, chunks, num_threads=1)
-        total = vectors.sum(axis=0) if total is None else total + vectors.sum(axis=0)
-    if graph is None or total is None:
-        return VectorBase(upto, size=0, checksum=None, total=None)
-
-    draft = index.shard(shard) / "draft.hnsw"
-    graph.save_index(str(draft))
-    if not draft.exists() or draft.stat().st_size != graph.index_file_size():  # hnswlib reports no error.
-        draft.unlink(missing_ok=True)
-        raise OSError(f"could not write {draft}")
-    with draft.open("rb") as file:
-        checksum = short_sha256(file)
-    draft.replace(index.vector_base(shard, checksum))
-    return VectorBase(upto, size=graph.get_current_count(), checksum=checksum, total=total.tobytes())
-
-
-def is_base_valid(path: Path) -> bool:
-    return measured(path, short_sha256) == path.stem
-
-
-def discard_base(catalog: Catalog, shard: int, checksum: str) -> None:
-    """Stop using a damaged base. Its vectors count as tail again, until a worker has built another."""
-    if catalog.vectors.discard_base(shard, checksum):
-        catalog.report_repair(f"vector base of shard {shard}")
-
-
-def _load_base(path: Path, dimensions: int) -> hnswlib.Index:
-    import hnswlib
-
-    # hnswlib accepts a garbled file, and may then crash on a query.
-    if not is_base_valid(path):
-        raise DamagedBaseError(path)
-    graph = hnswlib.Index("ip", dimensions)
-    try:
-        graph.load_index(str(path))
-    except (FileNotFoundError, RuntimeError) as error:
-        raise DamagedBaseError(path) from error
-    breadth = graph.get_current_count() // _VECTORS_PER_BREADTH
-    graph.set_ef(min(max(_LEAST_BREADTH, breadth), _MOST_BREADTH))
-    graph.set_num_threads(1)
-    return graph
-
-
 # Searching.
+
+
+class _Tail(NamedTuple):
+    """A shard's vectors that are newer than its base, with the sequence number and chunk id of each."""
+
+    numbers: np.ndarray
+    chunks: np.ndarray
+    vectors: np.ndarray
+
+    @classmethod
+    def load(cls, catalog: Catalog, shard: int, after: int, former: _Tail | None) -> _Tail | None:
+        """The vectors past a sequence number, or None if there are none. Only those that `former` lacks are read."""
+        import numpy as np
+
+        live = np.array(catalog.vectors.sequence_numbers(shard, after), np.int64)
+        if not len(live):
+            return None
+        parts = []
+        if former:
+            is_kept = np.isin(former.numbers, live)
+            parts.append(former if is_kept.all() else cls(*(column[is_kept] for column in former)))
+            after = max(after, int(former.numbers[-1]))
+        for page in catalog.vectors.pages(shard, after, upto=int(live.max())):
+            parts.append(cls(np.array(page.numbers), np.array(page.chunks), embedding.unpack(page.vectors)))
+        # What is left of another model's tail is empty, and may have another width.
+        columns = zip(*(part for part in parts if len(part.numbers)), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def candidates(self, query: np.ndarray, files: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """Its chunk ids and their cosines. With `files`, only in those files."""
+        import numpy as np
+
+        if files is None:
+            return self.chunks, self.vectors @ query
+        is_wanted = np.isin(file_of(self.chunks), files)  # pyright: ignore[reportArgumentType]
+        # Copying rows takes longer than multiplying them, so that pays only for a few.
+        cosines = self.vectors[is_wanted] @ query if is_wanted.mean() < 1 / 4 else (self.vectors @ query)[is_wanted]
+        return self.chunks[is_wanted], cosines
 
 
 @dataclass(frozen=True)
@@ -216,12 +167,8 @@ class VectorShard:
     """A copy in memory of one shard's base and tail."""
 
     generation: int
-    base: hnswlib.Index | None
-    base_checksum: str | None
-    # The sequence number, chunk id and vector of each row of the tail.
-    tail_numbers: np.ndarray
-    tail_chunks: np.ndarray
-    tail: np.ndarray | None
+    base: VectorBase | None
+    tail: _Tail | None
     # The sum of all its vectors and their number, for a query's mean cosine.
     total: np.ndarray | int
     count: int
@@ -231,64 +178,20 @@ class VectorShard:
         """Copy what is published now. Whatever has not changed is taken from the `former` copy."""
         import numpy as np
 
-        numbers = former.tail_numbers if former else np.empty(0, np.int64)
-        chunks = former.tail_chunks if former else np.empty(0, np.int64)
         with catalog.snapshot():
             generation = catalog.vectors.generations()[shard]
             # The index may have a base from an installation that had hnswlib.
-            record = catalog.vectors.base(shard) if has_hnswlib() else _NO_BASE
-            live = catalog.vectors.sequence_numbers(shard, after=record.upto)
-            added = catalog.vectors.by_sequence_number(np.setdiff1d(live, numbers).tolist())
+            record = catalog.vectors.base(shard) if has_hnswlib() else NO_BASE
+            base = former.base if former else None
+            is_same_base = record.checksum == (base.checksum if base else None)
+            tail = _Tail.load(catalog, shard, record.upto, former.tail if former and is_same_base else None)
 
-        is_kept = np.isin(numbers, live)
-        numbers = np.concatenate([numbers[is_kept], np.array([number for number, _, _ in added], np.int64)])
-        chunks = np.concatenate([chunks[is_kept], np.array([chunk for _, chunk, _ in added], np.int64)])
-        tail_parts = []
-        if former and former.tail is not None:
-            tail_parts.append(former.tail[is_kept])
-        if added:
-            tail_parts.append(embedding.unpack([vector for _, _, vector in added]))
-        tail = np.concatenate(tail_parts) if len(numbers) else None
-
-        base = None
-        total = 0 if tail is None else tail.sum(axis=0)
-        count = len(numbers)
-        if record.checksum and record.total:
-            base_total = np.frombuffer(record.total, np.float32)
-            if former and former.base is not None and former.base_checksum == record.checksum:
-                base = former.base
-            else:
-                base = _load_base(index.vector_base(shard, record.checksum), dimensions=len(base_total))
-            total = total + base_total
-            count += base.get_current_count()
-        return cls(
-            generation=generation,
-            base=base,
-            base_checksum=record.checksum,
-            tail_numbers=numbers,
-            tail_chunks=chunks,
-            tail=tail,
-            total=total,
-            count=count,
-        )
-
-    def nearest(self, query: np.ndarray, limit: int) -> list[tuple[float, int]]:
-        """Cosines and chunk ids: the best of the tail and the best of the base, which may name chunks that are gone."""
-        found = []
-        if self.tail is not None:
-            cosines = self.tail @ query
-            best = (-cosines).argpartition(min(limit, len(cosines) - 1))[:limit]
-            found += zip(cosines[best].tolist(), self.tail_chunks[best].tolist(), strict=True)
-        if self.base is None:
-            return found
-        limit = min(limit, self.base.get_current_count())
-        while limit:
-            # A graph of many equal vectors can reach fewer than it holds.
-            with contextlib.suppress(RuntimeError):
-                chunks, distances = self.base.knn_query(query, limit)
-                return [*found, *zip((1 - distances[0]).tolist(), chunks[0].tolist(), strict=True)]
-            limit //= 2
-        return found
+        if not is_same_base:
+            base = VectorBase(index.vector_base(shard, record.checksum)) if record.checksum else None
+        total = np.frombuffer(record.total, np.float32) if record.total else 0
+        if tail is None:
+            return cls(generation, base, tail, total, count=record.size)
+        return cls(generation, base, tail, total + tail.vectors.sum(axis=0), count=record.size + len(tail.numbers))
 
 
 class VectorReplica:
@@ -331,40 +234,34 @@ class VectorReplica:
     def is_usable(self, catalog: Catalog) -> bool:
         return self.matches_catalog(catalog) and any(shard.count for shard in self.shards.values())
 
-    def nearest(self, query: np.ndarray, limit: int) -> list[int]:
-        """The ids of the nearest passages of the whole index."""
-        shards = self.shards.values()
-        # Paths are spread by hash, so a shard seldom holds more than three times its share.
-        per_shard = min(limit, 3 * limit // max(1, len(shards)))
-        hits = (hit for shard in shards for hit in shard.nearest(query, per_shard))
-        return [chunk for _, chunk in heapq.nlargest(limit, hits)]
+    def nearest(self, query: np.ndarray, limit: int, files: Collection[int] | None = None) -> list[int]:
+        """The ids of the nearest passages, of some files or of all. A base may name passages that are gone."""
+        import numpy as np
+
+        wanted = None if files is None else np.fromiter(files, np.int64, len(files))
+        parts = [part for shard in self.shards.values() for part in (shard.base, shard.tail) if part]
+        if not parts:
+            return []
+        chunks, cosines = map(np.concatenate, zip(*(part.candidates(query, wanted) for part in parts), strict=True))
+        best = np.argpartition(-cosines, limit)[:limit] if len(cosines) > limit else np.arange(len(cosines))
+        return chunks[best[np.argsort(-cosines[best], kind="stable")]].tolist()
 
     def nearest_among(
         self, catalog: Catalog, query: np.ndarray, limit: int, language: str | None, files: Collection[int] | None
     ) -> list[int]:
         """The ids of the nearest passages of some files. Without `files`, of the files of a language."""
-        counts = catalog.vectors.counts_by_file(language, files)
-        if sum(counts.values()) > _MOST_SEARCHED_EXACTLY:
-            near = [chunk for chunk in self.nearest(query, 10 * limit) if file_of(chunk) in counts]
-            # With fewer, other files have crowded these out, and only reading them all finds their best.
-            if len(near) >= limit // 4:
-                return near[:limit]
-        cosines = _cosines(catalog.vectors.of_files(counts), query)
-        return heapq.nlargest(limit, cosines, key=cosines.__getitem__)
+        return self.nearest(query, limit, catalog.vectors.files_in(language) if files is None else files)
 
     def cosines(self, catalog: Catalog, query: np.ndarray, chunks: list[int]) -> dict[int, float]:
         """The query's cosine with each of these chunks that has a vector."""
-        return _cosines(catalog.vectors.of_chunks(chunks), query)
+        rows = catalog.vectors.of_chunks(chunks)
+        if not rows:
+            return {}
+        cosines = embedding.unpack([vector for _, vector in rows]) @ query
+        return dict(zip((chunk for chunk, _ in rows), cosines.tolist(), strict=True))
 
     def mean_cosine(self, query: np.ndarray) -> float:
         """The query's mean cosine with every vector of the index."""
         shards = [shard for shard in self.shards.values() if shard.count]
         total = sum(float(query.dot(shard.total)) for shard in shards)
         return total / max(1, sum(shard.count for shard in shards))
-
-
-def _cosines(rows: list[tuple[int, bytes]], query: np.ndarray) -> dict[int, float]:
-    if not rows:
-        return {}
-    cosines = embedding.unpack([vector for _, vector in rows]) @ query
-    return dict(zip((chunk for chunk, _ in rows), cosines.tolist(), strict=True))

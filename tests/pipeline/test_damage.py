@@ -105,7 +105,7 @@ def test_contention_is_not_taken_for_damage(shop, local, monkeypatch):
     assert not (cache.was_renewed or local.index.is_marked_corrupt("catalog") or repairs(local))
 
 
-@matrix(["*.hnsw"], quick=[])
+@matrix(["*.hnsw", "*.codes"], quick=[])
 def test_a_damaged_vector_base_is_rebuilt(shop, model, local, monkeypatch, name, harm, when):
     def without_a_base(vectors):
         return [shard for shard in vectors.generations() if vectors.base(shard).size == 0]

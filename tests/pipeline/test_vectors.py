@@ -133,7 +133,7 @@ def large(shop, local, model):
 
 def test_the_base_answers_and_is_rebuilt_only_once_a_quarter_of_it_has_changed(large, shop):
     shard = large.replica.loader.vectors.shards[0]
-    assert (shard.tail, shard.base.get_current_count()) == (None, large.status()["vectors_total"])
+    assert (shard.tail, shard.base.size) == (None, large.status()["vectors_total"])
     assert large.search(PARAPHRASE)[0]["symbol"] == "refund_invoice"
 
     (base,) = large.index.shard(0).glob("*.hnsw")
@@ -146,7 +146,7 @@ def test_the_base_answers_and_is_rebuilt_only_once_a_quarter_of_it_has_changed(l
         (shop.root / f"filler{number}.py").unlink()
     assert large.sync().embed().paths(PARAPHRASE)[0] == "shop/money.py"
     assert not base.exists()
-    assert large.replica.loader.vectors.shards[0].base.get_current_count() == large.status()["vectors_total"]
+    assert large.replica.loader.vectors.shards[0].base.size == large.status()["vectors_total"]
 
 
 @pytest.fixture
