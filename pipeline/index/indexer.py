@@ -224,6 +224,6 @@ class Indexer:
         for shard in self.catalog.vectors.shards_needing_a_base():
             self.rebuild_base(shard)
 
-    def rebuild_base(self, shard: int, between_steps: Callable[[], None] = lambda: None) -> None:
+    def rebuild_base(self, shard: int) -> None:
         """Fold a shard's tail of vectors into a new base, if one is due."""
-        rebuild_base(self.catalog, self.index, shard, between_steps)
+        rebuild_base(self.catalog, self.index, shard)

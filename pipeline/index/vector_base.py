@@ -9,7 +9,7 @@ numpy and hnswlib are loaded where they are used, since most processes that impo
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -32,8 +32,6 @@ _CODES = ".codes"
 _HIGHEST_CODE = 255
 # The graph keeps a third of the dimensions, and at least this many.
 _LEAST_AXES = 128
-# Adding this many to the graph takes some hundredths of a second.
-_ADDED_AT_ONCE = 100
 # How many vectors the graph proposes. A larger graph needs a wider search to find as much.
 _LEAST_BREADTH = 320
 _MOST_BREADTH = 2_048
@@ -122,51 +120,42 @@ class VectorBase:
 # Building.
 
 
-def rebuild_base(catalog: Catalog, index: IndexFolder, shard: int, between_steps: Callable[[], None]) -> None:
-    """Fold a shard's tail into a new base, if one is due. That takes seconds, so it often calls `between_steps`."""
+def rebuild_base(catalog: Catalog, index: IndexFolder, shard: int) -> None:
+    """Fold a shard's tail into a new base, if one is due. Edits to the shard go on meanwhile."""
     folder = index.shard(shard)
     with FileLock(folder / "base.lock"):
         if shard not in catalog.vectors.shards_needing_a_base():
             return
         fingerprint = catalog.vectors.fingerprint()
-        record = _build(catalog, index, shard, between_steps)
+        record = _build(catalog, index, shard)
         if catalog.vectors.set_base(shard, record, fingerprint):
             for file in base_files(folder):
                 if file.stem != record.checksum:
                     remove_file(file)
 
 
-def _build(catalog: Catalog, index: IndexFolder, shard: int, between_steps: Callable[[], None]) -> BaseRecord:
+def _build(catalog: Catalog, index: IndexFolder, shard: int) -> BaseRecord:
     import numpy as np
 
     upto = catalog.vectors.last_sequence_number(shard)
-    chunks: list[int] = []
-    # They stay packed, at half the size, until they are needed.
-    pages: list[list[bytes]] = []
-    for page in catalog.vectors.pages(shard, after=0, upto=upto):
-        chunks += page.chunks
-        pages.append(page.vectors)
-        between_steps()
-    if not chunks:
+    # They are unpacked a page at a time, since all of them as floats would double a worker's memory.
+    pages = list(catalog.vectors.pages(shard, after=0, upto=upto))
+    if not pages:
         return NO_BASE._replace(upto=upto)
-
-    def matrices() -> Iterable[np.ndarray]:
-        for page in pages:
-            yield embedding.unpack(page)
-            between_steps()
-
-    spread = _Spread.of(matrices())
+    chunks = np.concatenate([page.chunks for page in pages])
+    spread = _Spread.of(embedding.unpack(page.vectors) for page in pages)
     mean = spread.total / len(chunks)
     axes = _principal_axes(spread.products / len(chunks) - np.outer(mean, mean))
     step = np.maximum(spread.highest - spread.lowest, 1e-6) / _HIGHEST_CODE
-    rows, projections = [], []
-    for vectors in matrices():
+
+    graph = _empty_graph(len(chunks), width=axes.shape[1])
+    rows = []
+    while pages:
+        vectors = embedding.unpack(pages.pop(0).vectors)
         rows.append(np.rint((vectors - spread.lowest) / step).astype(np.uint8))
         # The mean adds the same to all of a query's cosines, so leaving it out changes no order.
-        projections.append((vectors - mean) @ axes)
-    pages.clear()
-    codes = _Codes(np.array(chunks, np.int64), np.concatenate(rows), spread.lowest, step, axes)
-    checksum = _save(index, shard, _linked(np.concatenate(projections), between_steps), codes)
+        graph.add_items((vectors - mean) @ axes, num_threads=1)
+    checksum = _save(index, shard, graph, _Codes(chunks, np.concatenate(rows), spread.lowest, step, axes))
     return BaseRecord(upto, size=len(chunks), checksum=checksum, total=spread.total.tobytes())
 
 
@@ -200,17 +189,13 @@ def _principal_axes(covariance: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(rising[:, -max(_LEAST_AXES, len(covariance) // 3) :])
 
 
-def _linked(projections: np.ndarray, between_steps: Callable[[], None]) -> hnswlib.Index:
-    """A graph of these rows. hnswlib labels them in the order of their coming."""
+def _empty_graph(capacity: int, width: int) -> hnswlib.Index:
+    """hnswlib labels the vectors in the order of their coming."""
     import hnswlib
 
-    count, width = projections.shape
     graph = hnswlib.Index("ip", width)
     # A query lies apart from the code that it finds, and needs more links than hnswlib's default to reach it.
-    graph.init_index(count, M=24, ef_construction=200)
-    for start in range(0, count, _ADDED_AT_ONCE):
-        graph.add_items(projections[start : start + _ADDED_AT_ONCE], num_threads=1)
-        between_steps()
+    graph.init_index(capacity, M=24, ef_construction=200)
     return graph
 
 
