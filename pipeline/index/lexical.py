@@ -11,14 +11,14 @@ from tantivy import Occur, Query
 
 from .lexical_files import verify_part
 from .lexical_schema import EVERY_DOCUMENT, MAY_BE_SOURCE, SCHEMAS
+from .subwords import LONGEST_IN_A_PATTERN, containing_pattern, subword_patterns
 from .vocabulary import HAS_LONG_WORD, WordPiece
 
 # A search's limit sets the size of a buffer, so one for every match starts with a small one.
 _FIRST_LIMIT = 200
 _LEAST_PER_SHARD = 20
-# A shorter piece is in too many words to narrow anything. Tantivy refuses a pattern with a much longer one.
+# A shorter piece is in too many words to narrow anything.
 _SHORTEST_PIECE = 3
-_LONGEST_PIECE = 48
 
 
 class LexicalShard:
@@ -148,9 +148,17 @@ def with_pieces(pieces: Collection[WordPiece]) -> Query | None:
     for piece in pieces:
         if piece.is_whole:
             required.append(Query.term_query(schema, "vocabulary", piece.as_stored(), "basic"))
-        elif len(piece.text) >= _SHORTEST_PIECE:
-            start = piece.signatures_regex() + ("" if piece.starts_word else ".*")
-            end = "" if piece.ends_word and len(piece.text) <= _LONGEST_PIECE else ".*"
-            is_in_a_word = Query.regex_query(schema, "vocabulary", start + piece.text[:_LONGEST_PIECE] + end)
-            required.append(Query.boolean_query([(Occur.Should, is_in_a_word), (Occur.Should, may_be_in_long_word)]))
+        elif patterns := _patterns(piece):
+            in_words = [(Occur.Must, Query.regex_query(schema, "vocabulary", each)) for each in patterns]
+            either = [(Occur.Should, Query.boolean_query(in_words)), (Occur.Should, may_be_in_long_word)]
+            required.append(Query.boolean_query(either))
     return Query.boolean_query([(Occur.Must, each) for each in required]) if required else None
+
+
+def _patterns(piece: WordPiece) -> list[str]:
+    """Regexes that each match a term of any file which has this part of a word."""
+    if len(piece.text) < _SHORTEST_PIECE:
+        return []
+    if piece.starts_word:
+        return [f"{piece.signatures_regex()}{piece.text[:LONGEST_IN_A_PATTERN]}.*"]
+    return subword_patterns(piece) if "_" in piece.text else [containing_pattern(piece)]

@@ -11,6 +11,7 @@ from ..parsing import terms_of
 from ..workspace import is_data
 from .documents import FileTerms, ParsedFile
 from .lexical_schema import EVERY_DOCUMENT, MAY_BE_SOURCE, SCHEMAS
+from .subwords import subwords_of
 
 _WRITER_HEAP_BYTES = 50_000_000
 
@@ -44,6 +45,7 @@ class LexicalWriter:
             document.add_text(field, text)
         document.add_text("names", terms_of(" ".join(name for chunk in parsed.chunks for name in chunk.defines)))
         document.add_text("path", terms_of(posixpath.splitext(path)[0]))
+        document.add_text("vocabulary", subwords_of(terms.vocabulary))
         self._files.add_document(document)
 
     def remove(self, file: int) -> None:

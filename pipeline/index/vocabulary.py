@@ -13,10 +13,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 # A longer word, such as a line of base64, is left out. Its file gets this mark, and may hold any text.
-_LONGEST_WORD = 120
+_LONGEST_WORD = 200
 HAS_LONG_WORD = "~"
 # It begins no signature.
 _AS_WRITTEN = "="
+SIGNATURE_CHARS = 2
 
 _TO_WORDS = bytes(b if b < 128 and (chr(b).isalnum() or chr(b) == "_") else 32 for b in range(256))
 _WORD = re.compile(r"[a-z0-9_]+", re.IGNORECASE | re.ASCII)

@@ -236,10 +236,10 @@ def _any(queries: list[Query | None]) -> Query | None:
 
 
 def _best(pieces: list[WordPiece]) -> list[WordPiece]:
-    """The pieces that are worth looking up. One that may start inside a word costs a pass over every word."""
+    """The pieces that are worth looking up. One that may lie anywhere in a subword costs a pass over them all."""
     by_length = sorted(set(pieces), key=lambda piece: (-len(piece.text), piece))
-    cheap = [piece for piece in by_length if piece.starts_word][:_MOST_PIECES]
-    dear = [piece for piece in by_length if not piece.starts_word][:1]
+    cheap = [piece for piece in by_length if piece.starts_word or "_" in piece.text][:_MOST_PIECES]
+    dear = [piece for piece in by_length if not (piece.starts_word or "_" in piece.text)][:1]
     if dear and len(dear[0].text) > sum(len(piece.text) for piece in cheap):
         return cheap + dear
     return cheap

@@ -14,7 +14,9 @@ from vectr.pipeline.index import catalog_files
 WORDS = [
     *"run running runs parse_header parseHeader HEADER header_ _header __init__ x y1 42 0x1F kelvin strasse".split(),
     *"café CAFÉ cafe naïve Größe straße ΣΊΣΥΦΟΣ σίσυφος 数据库 Ⓐ \u212aelvin ca\u017fe cafe\u0301 😀".split(),
-    "q" * 130 + "needle",
+    *"dev_get_drvdata DEV__GET_x _a_b_ get_devices".split(),
+    "q" * 60 + "_" + "pq" * 30 + "_needle",
+    "q" * 210 + "needle",
 ]
 GAPS = [" ", " ", " ", "", "_", ".", "(", ") ", ", ", "\t", "-", "::", "—", " = ", "[", "$"]
 
@@ -78,6 +80,8 @@ def test_the_lines_are_those_of_ripgrep(repo, local, scale):
     ("text", "options", "files_read"),
     [
         ("fund_inv", {}, 1),
+        ("nvoic", {}, 1),
+        ("refund_pass", {}, 0),
         ("REFUND_INVOICE", {"ignore_case": True}, 1),
         ("refund", {"whole_word": True}, 0),
         (r"def (refund|verify)_\w+\(", {"regex": True}, 2),
