@@ -6,6 +6,7 @@ operations first runs, so that the CLI and the stdio server can read every decla
 
 import inspect
 import pkgutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -71,6 +72,10 @@ def find_route(method: str, path: str) -> Operation | None:
 def run(operation: Operation, call: "Call", arguments: Any, **extras: Any) -> Any:
     """Run an operation's handler, and return its reply. `extras` are for the handler's optional parameters."""
     call.require(operation.needs)
+    if operation.needs != "daemon":  # Asking how a daemon is does not keep it from being idle.
+        call.service.used_at = time.monotonic()
+        if call.surface == "mcp":  # An agent is at work, and may search next.
+            call.service.wake_models()
     given = {"arguments": arguments, "actor": call.actor(getattr(arguments, "actor", None))}
     return _invoke("handlers", operation, call, given, extras)
 

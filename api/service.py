@@ -6,6 +6,7 @@ The CLI imports this module, so memory and the graph are used through their lazy
 import contextlib
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -62,6 +63,8 @@ class Service:
         self.usage = UsageCounts()
         self.results = ResultCache()
         self.mirror_warning: str | None = None
+        # When it last did more than say how it is.
+        self.used_at = time.monotonic()
         self._lookup = StoreLookup(workspace.root)
         self._notes: CheckoutNotes | None = None
         # The repository around each working directory that a hook has named.
@@ -122,9 +125,19 @@ class Service:
 
     def wake_models(self) -> None:
         """Keep the models of search and of memory loaded, or begin to load them again. It does not wait."""
+        self.used_at = time.monotonic()
         if self.replica:
             self.replica.wake_model()
         self.loader.wake()
+
+    def open_memories(self) -> list[Memory]:
+        """Those that have been used so far."""
+        memories = [self.user_memory] if "user_memory" in vars(self) else []
+        if notes := self._notes:
+            memories.append(notes.memory)
+        if knowledge := self._knowledge:
+            memories.append(knowledge[1])
+        return memories
 
     def observed_calls(self, side: Literal["caller", "callee"], name: str) -> "list[graph.ObservedCall]":
         """The calls seen at run time whose caller, or callee, has this name."""

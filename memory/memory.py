@@ -40,6 +40,10 @@ class Memory:
         """The search engine. It is made on first use, since it needs numpy."""
         return recall.Recall(self.loader)
 
+    def drop_cached_vectors(self) -> None:
+        """Let go of the engine, and so of its copies of the vectors. The next search reads them again."""
+        vars(self).pop("recall", None)
+
     def query(self, text: str, collection: str) -> "RecallQuery":
         """Prepare a search of a collection. Call it before a transaction is opened."""
         if len(text) > 2 * _END_CHARS:  # What is asked stands before or after what was pasted.

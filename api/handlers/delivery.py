@@ -34,6 +34,7 @@ def evict_hint(call: Call) -> EvictReply:
 
 def proactive(arguments: ProactiveArguments, call: Call) -> ProactiveReply:
     """The notes to add to a model's request. With `defer_charge`, they count only once a later call confirms them."""
+    call.service.wake_models()
     call = call.in_session(arguments.session_id)
     if not call.has_memory or not (DeliverySettings.proactive() or arguments.channel == "proxy"):
         return ProactiveReply()

@@ -18,6 +18,7 @@ from .. import registry
 from ..guard import Guard
 from ..handlers.status import MAX_INDEX_WAITERS
 from ..hooks import HookRoute
+from ..idleness import release_when_idle
 from ..mcp import McpRoute
 from ..openapi import OpenApiResource
 from ..rest import OperationResource, send_error
@@ -90,6 +91,7 @@ def serve(launch: Launch, listener: socket.socket, run_command: Callable[[bytes]
         threading.Thread(target=replica.keep_up, name="replica", daemon=True).start()
     if launch.mode != "search-only":
         threading.Thread(target=Upkeep(service).run_forever, name="upkeep", daemon=True).start()
+    threading.Thread(target=release_when_idle, args=[service], name="idleness", daemon=True).start()
     # At the default, each hand-over of the interpreter's lock between threads can cost a request 5 ms.
     sys.setswitchinterval(0.0005)
     app = create_app(service)

@@ -13,3 +13,4 @@ from .occurrences import (
 from .references import SearchOptions as SearchOptions
 from .routes import HttpRoute as HttpRoute
 from .source import Source as Source, Symbol as Symbol
+from .store import drop_cached_sources as drop_cached_sources

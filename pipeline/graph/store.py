@@ -205,6 +205,11 @@ class SourceStore:
         return counts
 
 
+def drop_cached_sources() -> None:
+    with _cache_lock:
+        _cache.clear()
+
+
 def _read(file: GraphFile, stored: StoredCode) -> Source:
     code = stored.text()
     source = Source(file.id, file.path, file.declared_language(code), code, stored.facts, stored.references)

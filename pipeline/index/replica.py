@@ -178,6 +178,13 @@ class Replica:
         if self.loader.is_ready and self.loader.vectors is None:
             self._wake.set()
 
+    def close_unused(self) -> None:
+        """Close the connections and shards that no request is using. The next one opens them again."""
+        self._open_shards = {}
+        with suppress(Empty):
+            while True:
+                self._spare_catalogs.get_nowait().close()
+
     @contextmanager
     def _noticing_damage(self) -> Iterator[None]:
         try:

@@ -10,6 +10,7 @@ from .folder import IndexFolder
 from .vectors import VectorReplica
 
 _RETRY_SECONDS = 5
+_LOADING_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,10 @@ class VectorLoader:
     def is_ready(self) -> bool:
         """Whether the model and the vectors have been loaded. It stays true when they are given back."""
         return self._copied_generations is not None
+
+    @property
+    def holds_vectors(self) -> bool:
+        return self._vectors is not None
 
     @property
     def vectors(self) -> VectorReplica | None:
@@ -65,6 +70,9 @@ class VectorLoader:
             self.wake()
         if self.gives_back and time.monotonic() - self._wanted_at > settings.model_idle_seconds():
             self._vectors = None
+            return
+        # Reading a base holds up every thread, so it waits until the search that asked for it has been answered.
+        if self._vectors is None and not self._embedder.wake(_LOADING_SECONDS):
             return
         vectors = self._vectors or VectorReplica(self._index, self._embedder)
         vectors.catch_up()

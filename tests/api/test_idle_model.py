@@ -12,6 +12,7 @@ import psutil
 import pytest
 from support.notes import LocalMemory, ids_in
 from support.processes import Daemon, eventually, our_processes
+from vectr.api import idleness
 from vectr.api.client import Client
 from vectr.pipeline.embedding import EmbeddingModel
 from vectr.pipeline.embedding.backends import on_demand
@@ -91,6 +92,23 @@ def test_a_daemon_gives_back_its_model_and_stays_ready(shop, model, monkeypatch)
     (child,) = eventually(lambda: model_processes(api))
     api.kill()
     eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_answers_are_the_same_once_the_caches_are_given_back(shop, model):
+    memory = LocalMemory(shop.root).sync().embed().with_model()
+    memory.remember(NOTE)
+
+    def answers():
+        located = memory.call("locate", name="refund_invoice")["formatted"]
+        return memory.search("reimburse purchaser"), located, memory.recalled("how is a buyer reimbursed")
+
+    before = answers()
+    threads = psutil.Process().num_threads()
+    with memory.replica.view() as view:
+        idleness.release(memory.service)
+        assert view.catalog.progress().files == 4  # A request that is under way loses nothing.
+    eventually(lambda: psutil.Process().num_threads() < threads)  # Each open shard had its own.
+    assert answers() == before and all(before)
 
 
 @pytest.fixture
