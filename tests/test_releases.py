@@ -92,6 +92,14 @@ def test_an_archive_of_vectors_imports_whole(stored, model, tmp_path):
     assert reply["vectors"] == reply["new"] == rows
 
 
+def test_an_archive_spares_embedding_what_it_holds(stored, model, tmp_path):
+    root = releases.project(tmp_path).root
+    command(root, "cache", "import", stored / "kiln.vectors")
+    index = LocalMemory(root).sync().embed()
+    assert (index.status()["vectors_done"], index.status()["vectors_computed"]) == (3, 0)
+    assert "cool_slowly" in [hit["symbol"] for hit in index.search("lose warmth gradually")]
+
+
 def test_editor_configs_are_known_as_ours(stored, tmp_path):
     root, home, written = releases.project(tmp_path).root, Path.home(), stored / "editors"
     shutil.copytree(written / "workspace", root, dirs_exist_ok=True)

@@ -24,6 +24,7 @@ READ_VERDICTS = (Verdict.READ, Verdict.FORCE_INCLUDED)
 _SLOT_BITS = 24
 _SLOTS = 1 << _SLOT_BITS
 _FORMER_SPANS_KEPT = 1_000
+_LEADING_CHUNKS = 4
 
 _FILE_COLUMNS = "id, path, language, signature"
 _RECORD_COLUMNS = f"{_FILE_COLUMNS}, skip, fallback, chunks"
@@ -213,10 +214,14 @@ class PublishedFiles:
             yield row[0], Chunk(*row[1:])
 
     def chunks_of_passages(self, passages: list[int]) -> list[int]:
-        """The ids of the chunks that share the vectors which are stored under these ids."""
-        query = f"""SELECT chunks.id FROM json_each(?) CROSS JOIN chunks
-            ON chunks.id BETWEEN value >> {_SLOT_BITS} << {_SLOT_BITS} AND value | {_SLOTS - 1} AND passage = value"""
-        return [chunk for (chunk,) in self._db.execute(query, (listed(passages),))]
+        """The ids of the first few chunks of each of these passages. Those are what its vector says most about."""
+        query = f"""SELECT id FROM (
+            SELECT chunks.id, row_number() OVER (PARTITION BY passage ORDER BY first) AS place
+            FROM json_each(?) CROSS JOIN chunks
+            ON chunks.id BETWEEN value << {_SLOT_BITS} AND value << {_SLOT_BITS} | {_SLOTS - 1} AND passage IN {LISTED}
+        ) WHERE place <= {_LEADING_CHUNKS}"""
+        files = set(map(file_of, passages))
+        return [chunk for (chunk,) in self._db.execute(query, (listed(files), listed(passages)))]
 
     def first_chunk(self, file: int) -> int | None:
         query = "SELECT id FROM chunks WHERE id BETWEEN ? AND ? ORDER BY first LIMIT 1"

@@ -118,14 +118,14 @@ def test_a_chunk_edited_while_it_is_embedded_keeps_no_old_vector(repo, local, mo
 
 @pytest.fixture
 def large(shop, local, model):
-    """Enough chunks for a base. The filler's vectors are seeded noise, to keep the test quick."""
+    """Enough passages for a base. The filler's vectors are seeded noise, to keep the test quick."""
     noise = np.random.default_rng(0).normal(size=(1100, 384))
     known = {}
     for number, vector in enumerate(noise):
         text = function(f"filler{number}")
-        with open(shop.root / f"filler{number // 100}.py", "a") as file:
+        with open(shop.root / f"filler{number // 5}.py", "a") as file:
             file.write(text)
-        head = passage_head(f"filler{number // 100}.py", [f"filler{number}"], text.splitlines())
+        head = passage_head(f"filler{number // 5}.py", [f"filler{number}"], text.splitlines())
         known[text_hash(head)] = pack(vector / np.linalg.norm(vector))
     VectorCache(model.manifest().fingerprint).put(known)
     return local.sync().embed()
@@ -142,7 +142,7 @@ def test_the_base_answers_and_is_rebuilt_only_once_a_quarter_of_it_has_changed(l
     assert "shop/billing.py" not in large.paths(PARAPHRASE)
     assert base.exists()
 
-    for number in range(4):
+    for number in range(80):
         (shop.root / f"filler{number}.py").unlink()
     assert large.sync().embed().paths(PARAPHRASE)[0] == "shop/money.py"
     assert not base.exists()

@@ -198,9 +198,9 @@ def test_an_edits_vectors_go_ahead_of_the_others(shop, local):
 
 @pytest.mark.full
 def test_an_edit_is_found_while_vectors_are_still_pending(repo, model):
-    for number in range(60):
+    for number in range(600):
         repo.write(
-            f"m{number}.py", "".join(function(f"f{number}_{n}", "return " + "a + " * 30 + "1") for n in range(50))
+            f"m{number}.py", "".join(function(f"f{number}_{n}", "return " + "a + " * 30 + "1") for n in range(5))
         )
     daemon = Daemon(repo.root).wait().wait("vectors_done")
     repo.write("fresh.py", function("refund_invoice", '"Give the customer their money back."'))

@@ -203,8 +203,8 @@ def test_a_pickle_on_the_remote_queue_is_not_loaded(broker):
 
 @pytest.mark.full
 def test_a_remote_worker_helps_and_nothing_is_lost_when_it_and_redis_die(repo, model, broker, tmp_path):
-    for number in range(12):
-        repo.write(f"m{number}.py", "".join(function(f"f{number}_{each}") for each in range(40)))
+    for number in range(96):
+        repo.write(f"m{number}.py", "".join(function(f"f{number}_{each}") for each in range(5)))
     daemon = Daemon(repo.root, "--queue", broker.url, "--no-ide-config", env={"VECTR_WORKERS": "1"}).wait()
     (local,) = our_processes("worker")
     local.suspend()
