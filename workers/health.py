@@ -81,6 +81,7 @@ class Inspector:
             if name := damaged_database(index):
                 self._give_up_on(name)
             self._read_catalog_at = time.monotonic()
+            self._catalog.release_memory()
         elif self._has_changed(index.queue) and not _is_queue_valid(index):
             self._give_up_on("queue")
         for shard in self._catalog.shards():

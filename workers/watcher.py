@@ -10,7 +10,6 @@ from functools import partial
 
 from filelock import FileLock, Timeout
 
-from ..pipeline import system
 from ..pipeline.errors import VectrError
 from ..pipeline.index import Catalog, Indexer, IndexFolder, Topic, drop_other_models_vectors, repair_lexical
 from ..pipeline.workspace import Listing, find_top_folders
@@ -119,7 +118,7 @@ class _Watcher:
             top_folders = indexer.scan(on_listed=partial(self._finish_scan, catalog)).top_folders
             self._work_marked.set()
             scan_seconds = time.monotonic() - started
-            system.release_free_memory()
+            catalog.release_memory()
             if self._update_watches(top_folders):
                 continue  # Whatever changed before its watch was set has sent no event.
 
@@ -176,6 +175,7 @@ class _Watcher:
 
         index_scheduler = IndexScheduler(catalog, queue, pool_size())
         last_request = catalog.pending.requested_scan()
+        was_busy = False
         while True:
             self._work_marked.clear()
             request = catalog.pending.requested_scan()
@@ -190,6 +190,10 @@ class _Watcher:
             if can_embed or has_files or catalog.vectors.shards_needing_a_base():
                 may_run_short = index_scheduler.sweep(can_embed)
                 pause = _BUSY_SWEEP_SECONDS if may_run_short else _FULL_SWEEP_SECONDS
+                was_busy = True
+            elif was_busy:
+                was_busy = False
+                catalog.release_memory()
             memory_scheduler.sweep()
             self._ask_for_workers(queue)
             self._work_marked.wait(pause if request is None else min(pause, _BUSY_SWEEP_SECONDS))

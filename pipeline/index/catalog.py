@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self
 
 import zstandard
 
-from .. import database
+from .. import database, system
 from ..database import transaction
 from ..text import printable
 from .catalog_files import PublishedFiles, stable_chunk_name
@@ -99,6 +99,11 @@ class Catalog:
 
     def close(self) -> None:
         self.db.close()
+
+    def release_memory(self) -> None:
+        """Give back what this connection has cached, and whatever else the process has freed."""
+        self.db.execute("PRAGMA shrink_memory")
+        system.release_free_memory()
 
     def snapshot(self) -> AbstractContextManager[object]:
         """A block in which every read sees the same commit."""

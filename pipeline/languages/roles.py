@@ -193,7 +193,7 @@ def _priority(hints: PathHints) -> VectorOrder:
 
 def may_be_source(path: str) -> bool:
     """Whether nothing in the path shows that the file is something else."""
-    hints = path_hints(path)
+    hints = _read_hints(path)
     return not hints.roles and _priority(hints) is VectorOrder.SOURCE
 
 
