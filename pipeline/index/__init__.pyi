@@ -1,6 +1,7 @@
 from .catalog import Catalog as Catalog, IndexProgress as IndexProgress, Topic as Topic
 from .catalog_files import (
     IndexedFile as IndexedFile,
+    PathSelection as PathSelection,
     StoredText as StoredText,
     TextCache as TextCache,
     file_of as file_of,
@@ -36,6 +37,7 @@ from .integrity import (
 from .lexical import (
     DocumentFilter as DocumentFilter,
     FieldQuery as FieldQuery,
+    FileSet as FileSet,
     TermStatistics as TermStatistics,
     with_pieces as with_pieces,
 )

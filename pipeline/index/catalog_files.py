@@ -7,7 +7,7 @@ Its `content_key` says whether the text that its vector was made from is the sam
 
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -29,6 +29,11 @@ _LEADING_CHUNKS = 4
 _FILE_COLUMNS = "id, path, language, signature"
 _RECORD_COLUMNS = f"{_FILE_COLUMNS}, skip, fallback, chunks"
 _CHUNK_COLUMNS = "id, first, last, symbol, symbol_first, symbol_last, kind"
+
+# The files that have no language. Indexes list them, which spares reading the row of every other file.
+_NOT_INDEXED = """SELECT id FROM files WHERE skip IS NOT NULL
+    UNION ALL SELECT id FROM files WHERE pending IS NOT NULL AND language IS NULL"""
+_LAST_CHARACTER = "\U0010ffff"
 
 _compressor = zstandard.ZstdCompressor(1, write_checksum=True)
 
@@ -111,6 +116,28 @@ class FileRecord(NamedTuple):
     chunks: int
 
 
+class PathSelection(NamedTuple):
+    """The paths that have a start, hold a text, and match any of some patterns for SQLite's GLOB, if there are any."""
+
+    start: str = ""
+    holds: str = ""
+    patterns: Sequence[str] = ()
+    # Whether they are just the paths that were asked for, and no more.
+    is_exact: bool = False
+
+    def as_sql(self) -> tuple[str, list[str]]:
+        """A condition for the indexed files among them, and its values. Only the index of paths is read for it."""
+        conditions = ["path >= ? AND path < ?"]
+        values = [self.start, self.start + _LAST_CHARACTER]
+        if self.holds:
+            conditions.append("+path GLOB ?")
+            values.append(f"*{self.holds}*")
+        if self.patterns:
+            conditions.append(f"({' OR '.join('+path GLOB ?' for _ in self.patterns)})")
+            values += self.patterns
+        return " AND ".join([*conditions, f"id NOT IN ({_NOT_INDEXED})"]), values
+
+
 class PublishedFiles:
     """The queries behind `Catalog.files`."""
 
@@ -137,9 +164,21 @@ class PublishedFiles:
         query = f"SELECT {_RECORD_COLUMNS} FROM files WHERE shard = ? AND language IS NOT NULL"
         return [FileRecord(*row) for row in self._db.execute(query, (shard,))]
 
-    def with_languages(self) -> list[tuple[int, str, str]]:
-        """The id, path and language of each indexed file."""
-        return self._db.execute("SELECT id, path, language FROM files WHERE language IS NOT NULL").fetchall()
+    def selected_ids(self, selection: PathSelection) -> list[int]:
+        """The ids of the indexed files in a selection."""
+        condition, values = selection.as_sql()
+        (ids,) = self._db.execute(f"SELECT json_group_array(id) FROM files WHERE {condition}", values).fetchone()
+        return msgspec.json.decode(ids)
+
+    def selected_paths(self, selection: PathSelection) -> list[tuple[int, str]]:
+        """The id and path of each indexed file in a selection."""
+        condition, values = selection.as_sql()
+        return self._db.execute(f"SELECT id, path FROM files WHERE {condition}", values).fetchall()
+
+    def in_language(self, files: Iterable[int], language: str) -> list[int]:
+        """Those of the files that are in a language."""
+        query = f"SELECT json_group_array(id) FROM files WHERE id IN {LISTED} AND language = ?"
+        return msgspec.json.decode(self._db.execute(query, (listed(files), language)).fetchone()[0])
 
     def paths(self) -> list[str]:
         """The paths of the indexed files."""

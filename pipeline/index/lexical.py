@@ -1,14 +1,18 @@
 """Searching the lexical shards by BM25, as if they were one index."""
 
 import math
+import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, lru_cache
+from itertools import compress, groupby, islice
 from pathlib import Path
 from typing import NamedTuple, cast
 
 import tantivy
-from tantivy import Occur, Query
+from tantivy import FieldType, Occur, Query
 
+from .catalog_files import file_of
 from .lexical_files import verify_part
 from .lexical_schema import EVERY_DOCUMENT, MAY_BE_SOURCE, SCHEMAS
 from .subwords import LONGEST_IN_A_PATTERN, containing_pattern, subword_patterns
@@ -17,8 +21,17 @@ from .vocabulary import HAS_LONG_WORD, WordPiece
 # A search's limit sets the size of a buffer, so one for every match starts with a small one.
 _FIRST_LIMIT = 200
 _LEAST_PER_SHARD = 20
+_SHORTEST_RANGE = 32
+# For more files, a search first asks without its filter for several times as many documents as it wants.
+_MOST_FILES_FILTERED_AT_ONCE = 2_000
+_ASKED_FOR_EACH_WANTED = 2
+_ENOUGH_OF_THE_WANTED = 0.25
+_MOST_DOCUMENTS_FOR_ONE_THREAD = 300_000
 # A shorter piece is in too many words to narrow anything.
 _SHORTEST_PIECE = 3
+
+# Tantivy lets go of the interpreter's lock, so the shards of a large index are searched side by side.
+_pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1), thread_name_prefix="lexical")
 
 
 class LexicalShard:
@@ -54,12 +67,31 @@ class LexicalShard:
                 yield term, document
 
 
+class FileSet(frozenset[int]):
+    """The ids of some files."""
+
+    @cached_property
+    def query(self) -> Query:
+        """A query for their documents, in either part. A folder's files mostly have ids in a row, which are a range."""
+        schema = SCHEMAS["files"]
+        ranges, single = [], []
+        for _, run in groupby(enumerate(sorted(self)), lambda each: each[1] - each[0]):
+            ids = [file for _, file in run]
+            if len(ids) < _SHORTEST_RANGE:
+                single += ids
+            else:
+                ranges.append(
+                    Query.range_query(schema, "file", FieldType.Integer, ids[0], ids[-1], use_inverted_index=True)
+                )
+        parts = [Query.term_set_query(schema, "file", single), *ranges]
+        return Query.boolean_query([(Occur.Should, each) for each in parts])
+
+
 class DocumentFilter(NamedTuple):
     """The documents that a search may give."""
 
     language: str | None = None
-    # The ids of their files.
-    files: Collection[int] | None = None
+    files: FileSet | None = None
     # Leave out those whose paths show that they are not source, except those of these files.
     only_source: bool = False
     source_files: Collection[int] = ()
@@ -75,6 +107,7 @@ class FieldQuery:
     def __init__(self, shards: Sequence[LexicalShard], part: str, field: str, terms: Mapping[str, float]) -> None:
         self._schema = SCHEMAS[part]
         self._shards = shards
+        self._is_of_chunks = part == "chunks"
         clauses: list[list[tuple[Occur, Query]]] = [[] for _ in shards]
         statistics = TermStatistics(shards, field)
         for term, weight in terms.items():
@@ -96,24 +129,45 @@ class FieldQuery:
         filters = [] if only.matching is None else [only.matching]
         if only.language is not None:
             filters.append(Query.term_query(self._schema, "tags", only.language, "basic"))
-        if only.files is not None:
-            filters.append(Query.term_set_query(self._schema, "file", list(only.files)))
         if only.only_source:
             is_source = Query.term_query(self._schema, "tags", MAY_BE_SOURCE, "basic")
             if only.source_files:
                 is_listed = Query.term_set_query(self._schema, "file", list(only.source_files))
                 is_source = Query.boolean_query([(Occur.Should, is_source), (Occur.Should, is_listed)])
             filters.append(is_source)
-        required = [(Occur.Must, Query.const_score_query(each, 0)) for each in filters]
         # Files are spread evenly, except that a shard of fresh edits is small. One file's chunks are in one shard.
         sizes = [shard.size for shard in self._shards]
         per_shard = max(limit * max(sizes, default=0) // max(1, sum(sizes)), min(limit, _LEAST_PER_SHARD))
+
+        def search(shard: LexicalShard, query: Query | None) -> dict[int, float]:
+            return {} if query is None else self._top_of(shard, query, per_shard, filters, only.files)
+
         scores: dict[int, float] = {}
-        for shard, query in zip(self._shards, self._queries, strict=True):
-            if query is not None:
-                filtered = Query.boolean_query([(Occur.Must, query), *required]) if required else query
-                scores.update(shard.search(filtered, per_shard))
+        apply = _pool.map if sum(sizes) > _MOST_DOCUMENTS_FOR_ONE_THREAD else map
+        for of_shard in apply(search, self._shards, self._queries):
+            scores |= of_shard
         return scores
+
+    def _top_of(
+        self, shard: LexicalShard, query: Query, limit: int, filters: list[Query], files: FileSet | None
+    ) -> dict[int, float]:
+        """One shard's best documents. Of very many files it may give fewer than `limit`, but always the best."""
+        if files is None:
+            return shard.search(_filtered(query, filters), limit)
+        # A filter of many files costs more than the search. Mostly enough of the best of all are theirs anyway.
+        if len(files) > _MOST_FILES_FILTERED_AT_ONCE:
+            asked = _ASKED_FOR_EACH_WANTED * limit
+            best = shard.search(_filtered(query, filters), asked)
+            file_ids = map(file_of, best) if self._is_of_chunks else best
+            kept = dict(islice(compress(best.items(), map(files.__contains__, file_ids)), limit))
+            if len(best) < asked or len(kept) >= _ENOUGH_OF_THE_WANTED * limit:
+                return kept
+        return shard.search(_filtered(query, [*filters, files.query]), limit)
+
+
+def _filtered(query: Query, filters: list[Query]) -> Query:
+    required = [(Occur.Must, Query.const_score_query(each, 0)) for each in filters]
+    return Query.boolean_query([(Occur.Must, query), *required]) if required else query
 
 
 class TermStatistics:

@@ -5,6 +5,7 @@ from .fetch import (
     NotFetchedError as NotFetchedError,
 )
 from .frames import Frame as Frame
+from .globs import BadGlobError as BadGlobError
 from .grep import (
     GrepPage as GrepPage,
     GrepTimeoutError as GrepTimeoutError,
@@ -19,7 +20,7 @@ from .ranking import (
     rank as rank,
     role_factors as role_factors,
 )
-from .scope import BadGlobError as BadGlobError, SearchScope as SearchScope
+from .scope import SearchScope as SearchScope
 from .searcher import Searcher as Searcher, SearchResults as SearchResults
 from .signals import Candidate as Candidate
 from .snippets import SearchHit as SearchHit

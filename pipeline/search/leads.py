@@ -4,11 +4,11 @@ import heapq
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..index import FieldQuery, IndexedFile, TextCache, View
+from ..index import FieldQuery, IndexedFile, TermStatistics, TextCache, View
 from ..languages import Role, language_named
 from ..parsing import terms_of
 from .frames import Frame, FrameMatch, find_frames
@@ -17,6 +17,8 @@ from .scope import SearchScope
 from .templates import TemplateMatch, best_template, without_prefix
 
 _MOST_PHRASES = 40
+_LEAST_TERMS = 3
+_MOST_CHUNKS_SCORED = 100_000
 _DEPTH = 160
 # How many chunks are read for a message's template: the best by its phrases, and the best by its words.
 _READ_BY_PHRASES = 16
@@ -100,7 +102,9 @@ def likely_chunks(view: View, message: str, scope: SearchScope) -> set[int]:
     phrases = [f"{first} {second}" for first, second in pairwise(words)]
 
     def best_by(terms: list[str], count: int) -> dict[int, float]:
-        query = FieldQuery(view.chunk_shards, "chunks", "text", dict.fromkeys(terms[:_MOST_PHRASES], 1))
+        query = FieldQuery(
+            view.chunk_shards, "chunks", "text", dict.fromkeys(_affordable(view, terms[:_MOST_PHRASES]), 1)
+        )
         scores = query.top(_DEPTH, scope.as_source_filter(view))
         return dict(heapq.nlargest(count, scores.items(), key=itemgetter(1)))
 
@@ -110,6 +114,15 @@ def likely_chunks(view: View, message: str, scope: SearchScope) -> set[int]:
         least = _LEAST_SHARE_OF_THE_BEST * max(by_phrases.values())
         return {chunk for chunk, score in by_phrases.items() if score >= least}
     return {*by_phrases, *best_by(words, _READ_BY_WORDS)}
+
+
+def _affordable(view: View, terms: list[str]) -> list[str]:
+    """The terms or phrases, less the commonest in a very large index. Those cost the most and say the least."""
+    frequency = TermStatistics(view.chunk_shards, "text").frequency
+    costs = {term: min(map(frequency, term.split())) for term in terms}
+    rarest_first = sorted((term for term in costs if costs[term]), key=costs.__getitem__)
+    totals = accumulate(map(costs.__getitem__, rarest_first))
+    return rarest_first[: max(_LEAST_TERMS, sum(total <= _MOST_CHUNKS_SCORED for total in totals))]
 
 
 def may_make_messages(view: View, file: IndexedFile) -> bool:

@@ -8,7 +8,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..errors import VectrError
-from ..index import DocumentFilter, FieldQuery, IndexedFile, TermStatistics, TextCache, VectorReplica, View, file_of
+from ..index import (
+    DocumentFilter,
+    FieldQuery,
+    FileSet,
+    IndexedFile,
+    TermStatistics,
+    TextCache,
+    VectorReplica,
+    View,
+    file_of,
+)
 from ..parsing import Chunk
 from .grep import files_containing
 from .leads import Leads
@@ -90,8 +100,8 @@ def retrieve(
     file_scores = _file_scores(view, terms, scope, depth)
     top_files = best(_sums(file_scores.values()), breadth // 5)
     nearest = semantic.nearest()
-    if len(by_text) > depth // 2:  # It was cut short, so these files' chunks may be missing from it.
-        by_text |= text_query.top(depth, DocumentFilter(files={*top_files, *map(file_of, nearest)}))
+    if len(by_text) > breadth // 2:  # It may have been cut short, so these files' chunks may be missing from it.
+        by_text |= text_query.top(depth, DocumentFilter(files=FileSet([*top_files, *map(file_of, nearest)])))
 
     ids = {*view.catalog.files.chunks_of_passages(nearest), *leads.lines()}
     ids.update(best(by_text, breadth))

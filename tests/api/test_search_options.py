@@ -1,9 +1,13 @@
+import contextlib
 import math
+import random
 import re
 
 import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
+from vectr.pipeline.index import lexical
+from vectr.pipeline.search import BadGlobError, Searcher
 
 TREE = ["app/[id]/page.tsx", "lib/src/deep.py", "src/a.py", "src/ui/b.ts", "src/ui/x/x.ts", "tests/c.py"]
 
@@ -38,11 +42,41 @@ def test_path_chooses_files(tree):
             assert sorted(tree.paths("needle", path=path, exact=exact)) == expected, (typed, exact)
 
 
-def test_path_is_applied_before_the_top_hits_are_cut(repo, local):
-    for number in range(500):
+@pytest.mark.parametrize("several_roots", [False, True])
+def test_the_catalog_selects_just_the_files_that_a_glob_matches(repo, tmp_path, several_roots):
+    rng = random.Random(0)
+    names = ["a", "b", "ab", "a.c", "b.c", "a b", "[a]", "é", "#a", "!a"]
+    repos = [repo, Repo(tmp_path / "[b]"), Repo(tmp_path / "a")] if several_roots else [repo]
+    for _ in range(120):
+        folders = rng.choices(names, k=rng.randrange(4))
+        with contextlib.suppress(OSError):  # A file may have the name of a folder.
+            rng.choice(repos).write("/".join([*folders, rng.choice(names)]), "needle\n")
+    repo.write("b.c.bin", b"\0\0\0")
+    index = LocalIndex(*(each.root for each in repos)).sync()
+    repo.write("ab.c", "not read yet\n")
+    index.scan()
+    parts = [*names, "/", "/", "/", "*", "*", "**", "**/", "?", ".c", "[ab]", "\\", " ", "./", f"{repo.root}/", "{a,}"]
+    with_files = 0
+    with index.replica.view() as view:
+        ids = {path: view.catalog.files.at(path).id for path in index.indexed()}
+        for _ in range(1_500):
+            glob = "".join(rng.choices(parts, k=rng.randint(1, 5)))
+            with contextlib.suppress(BadGlobError):
+                scope = Searcher(view).scope(None, [glob])
+                assert scope.files == {file for path, file in ids.items() if scope.admits(path)}, glob
+                with_files += bool(scope.files)
+    assert with_files > 200
+
+
+@pytest.mark.parametrize("filtered_at_once", [0, 1_000])
+def test_path_is_applied_before_the_top_hits_are_cut(repo, local, monkeypatch, filtered_at_once):
+    monkeypatch.setattr(lexical, "_MOST_FILES_FILTERED_AT_ONCE", filtered_at_once)
+    for number in range(900):
         repo.write(f"needle/{number}.py", function("needle", "return needle"))
     repo.write("far/away.py", function("other", "return hay(needle, straw, grass)"))
     assert local.sync().paths("needle", path="far") == ["far/away.py"]
+    assert len(local.paths("hay straw needle", path="needle")) == 10
+    assert "far/away.py" not in local.paths("hay straw needle", path="needle")
 
 
 def test_a_path_that_matches_no_file_says_so(tree):
