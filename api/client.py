@@ -1,11 +1,13 @@
-"""Calling a workspace's API."""
+"""Calling a workspace's API.
 
-import http.client
+http.client is imported at the first request, so that `vectr start` can do that while the daemon is starting.
+"""
+
 import json
 import os
 import time
 from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -16,6 +18,9 @@ from ..pipeline.wording import is_for_command_line
 from ..workers import HOST, Instance, Launch, Mode
 from .schemas.status import Status
 from .wire import COMMAND_LINE_HEADER, LARGEST_BODY_BYTES, TIMEOUT_HEADER, WORKSPACE_HEADER
+
+if TYPE_CHECKING:
+    from http.client import HTTPConnection
 
 _ANSWER_SECONDS = 60
 _RECOVERY_SECONDS = 10
@@ -73,6 +78,8 @@ class Client:
 
     def exchange(self, route: str, data: bytes | None, timeout: float) -> tuple[int, bytes]:
         """Send one request, and return the status and the body as they came."""
+        from http.client import HTTPException
+
         if self.port is None:
             raise UnreachableError("Vectr is starting, and is not listening yet.")
         headers = self._headers | {TIMEOUT_HEADER: str(timeout).encode()}
@@ -83,15 +90,17 @@ class Client:
                 connection.request("GET" if data is None else "POST", self._prefix + route, data, headers)
                 response = connection.getresponse()
                 return response.status, response.read()
-        except (OSError, http.client.HTTPException, ValueError) as error:
+        except (OSError, HTTPException, ValueError) as error:
             raise UnreachableError(f"Vectr does not answer {self._where} ({error}).") from None
 
     @property
     def _where(self) -> str:
         return self.place or f"on port {self.port}"
 
-    def _connection(self, timeout: float) -> http.client.HTTPConnection:
-        return http.client.HTTPConnection(self.host, self.port, timeout=timeout)
+    def _connection(self, timeout: float) -> "HTTPConnection":
+        from http.client import HTTPConnection
+
+        return HTTPConnection(self.host, self.port, timeout=timeout)
 
     def status(self) -> Status:
         try:

@@ -1,10 +1,9 @@
 """A team's shared instance, as one checkout reaches it."""
 
 import contextlib
-import http.client
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import msgspec
@@ -15,6 +14,9 @@ from ..pipeline.state import StateFolder, data_root, make_data_folder, write_ato
 from . import registry
 from .client import Client
 from .wire import CLIENT_HEADER
+
+if TYPE_CHECKING:
+    from http.client import HTTPConnection
 
 
 class Remote(msgspec.Struct):
@@ -92,8 +94,10 @@ class RemoteClient(Client):
             body = body | {name: self._to_server(body[name]) for name in operation.path_arguments if name in body}
         return self._from_server(super().request(route, body, timeout), operation.path_fields)
 
-    def _connection(self, timeout: float) -> http.client.HTTPConnection:
-        kind = http.client.HTTPSConnection if self._address.scheme == "https" else http.client.HTTPConnection
+    def _connection(self, timeout: float) -> "HTTPConnection":
+        from http.client import HTTPConnection, HTTPSConnection
+
+        kind = HTTPSConnection if self._address.scheme == "https" else HTTPConnection
         return kind(self._address.hostname or "", self.port, timeout=timeout)
 
     def _to_server(self, value: Any) -> Any:

@@ -62,7 +62,7 @@ class WorkerPool:
         self._parses = launch.mode != "memory-only"
         self._standby_until = 0.0
         # When to load what the next workers will need. Infinity while that is done.
-        self._load_at = time.monotonic() + (_LOADING_DELAY_SECONDS if index.shard(0).exists() else 0)
+        self._load_at = time.monotonic() + (_LOADING_DELAY_SECONDS if index.has_shards() else 0)
         index.record_pool(os.getpid())
 
     def keep(self) -> float:

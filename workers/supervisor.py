@@ -53,8 +53,8 @@ def _keep_running(launch: Launch, run_role: RunRole) -> None:
     system.accept_wakeups()
     with owning(launch) as instance:
         records = _RecordKeeper(instance)
-        if system.CAN_FORK and launch.mode != "memory-only":
-            languages.all_languages()  # Every role needs them, so they are imported once, here.
+        if system.CAN_FORK and launch.mode != "memory-only" and not index.has_shards():
+            languages.all_languages()  # For a first pass every role needs them, so they are imported once, here.
         while True:
             with closing(Children("api", root, run_role)) as api:
                 while not index.is_marked_corrupt("catalog"):

@@ -66,7 +66,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _plan_launch(arguments: Namespace) -> Launch:
-    from ..target import Target  # It brings the HTTP client, for which no supervised role should wait.
+    from ..target import Target  # It brings the API's client, for which no supervised role should wait.
 
     launch = Launch(Target.of(arguments).roots(remembered=False), arguments.port, fast=settings.foreground_fast())
     launch.mode = launch_options.chosen_mode() or "full"

@@ -55,6 +55,10 @@ class IndexFolder:
     def shard(self, number: int) -> Path:
         return self.path / f"shard-{number}"
 
+    def has_shards(self) -> bool:
+        """Whether anything has been published."""
+        return any(self.path.glob("shard-*"))
+
     def shard_lock(self, number: int) -> "BaseFileLock":
         """The lock that the one writer of a shard's lexical index holds."""
         from filelock import FileLock  # Slow to import, and most commands take no lock.
@@ -69,7 +73,7 @@ class IndexFolder:
     def begin_run(self) -> None:
         """Make the index ready. Only the holder of the workspace's lock calls this, while no role uses the index."""
         self.remove_other_formats()
-        has_lost_catalog = not self.catalog.exists() and any(self.path.glob("shard-*"))
+        has_lost_catalog = not self.catalog.exists() and self.has_shards()
         is_damaged = self.is_marked_corrupt("catalog") or has_lost_catalog
         try:
             is_ready = not is_damaged and self.catalog.exists() and self._resume()
