@@ -54,13 +54,21 @@ def memory_of(processes: Iterable[psutil.Process]) -> Memory:
 class Daemon:
     """A daemon that is driven as a user would drive it: through the command line and HTTP."""
 
-    def __init__(self, roots: list[Path], environment: dict[str, str]) -> None:
+    def __init__(self, roots: list[Path], environment: dict[str, str], command: list[str] = VECTR) -> None:
         self.roots = roots
+        self.command = command
         self.environment = os.environ | environment
 
     @property
     def cache(self) -> Path:
         return Path(self.environment["VECTR_CACHE_DIR"], "vectr-daemon")
+
+    def install_model(self) -> None:
+        """Copy the user's model into its cache, unless it is there."""
+        model = EmbeddingModel()
+        model.prepare()
+        if not (copy := self.cache / "models" / model.path.name).joinpath(model.manifest_file.name).exists():
+            shutil.copytree(model.path, copy, dirs_exist_ok=True)
 
     def start(self, *flags: str) -> None:
         started = json.loads(self.vectr("start", "--json", *flags))
@@ -81,7 +89,7 @@ class Daemon:
 
     def vectr(self, *arguments: str) -> str:
         """Run a command on its workspace, and return what that prints."""
-        command = [*VECTR, *arguments, *(f"--path={root}" for root in self.roots)]
+        command = [*self.command, *arguments, *(f"--path={root}" for root in self.roots)]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=True).stdout
 
     def status(self) -> dict[str, Any]:
@@ -172,15 +180,15 @@ def _peak_bytes(process: psutil.Process) -> int:
 
 
 @contextlib.contextmanager
-def fresh_daemon(root: Path, model: bool = True, cached_vectors: bool = False) -> Iterator[Daemon]:
+def fresh_daemon(
+    root: Path, model: bool = True, cached_vectors: bool = False, command: list[str] = VECTR
+) -> Iterator[Daemon]:
     """A daemon with an empty index, not yet started. With `cached_vectors` it uses the user's vector cache."""
     with scratch_folder() as scratch:
-        daemon = Daemon([root], {"VECTR_CACHE_DIR": str(scratch)})
+        daemon = Daemon([root], {"VECTR_CACHE_DIR": str(scratch)}, command)
         daemon.cache.mkdir()
         if model:
-            folder = EmbeddingModel()
-            folder.prepare()
-            shutil.copytree(folder.path, daemon.cache / "models" / folder.path.name)
+            daemon.install_model()
         else:
             daemon.environment |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(scratch)}
         if cached_vectors:

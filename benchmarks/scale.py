@@ -1,35 +1,30 @@
 """Growth: a large corpus against a small one, many vectors, more workers, and many clients."""
 
 import contextlib
-import itertools
 import statistics
 import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
-from vectr.pipeline.embedding import pack, unpack
 from vectr.pipeline.errors import VectrError
-from vectr.pipeline.index import Indexer, Replica
 
+from . import many_vectors
 from .baselines import RIPGREP, ripgrep_seconds, warm_page_cache
 from .corpora import ANSIBLE, DJANGO
-from .daemon import VECTR, Daemon, free_port, fresh_daemon, indexed, megabytes_on_disk
+from .daemon import VECTR, Daemon, free_port, fresh_daemon
 from .notes import empty_project, notes_of
-from .results import Baseline, Row, duration, timed
-from .workload import mixed_queries, with_noise
+from .results import Baseline, Row, duration
+from .workload import mixed_queries
 
 _DJANGO_RUNS = 3
-_NOISE = 0.012
-_QUERIES = 200
 _RATE_SECONDS = 20
 _CLIENTS = 32
 _CLIENT_SECONDS = 60
 
 
 def rows() -> Iterator[Row]:
-    real_vectors = _django_vectors()
+    real_vectors = many_vectors.django_vectors()
     django_rates = []
     for _ in range(_DJANGO_RUNS):
         with fresh_daemon(DJANGO.fetch()) as daemon:
@@ -40,14 +35,8 @@ def rows() -> Iterator[Row]:
         seconds, megabytes = _index_text(daemon)
         row = django.row("ansible's time to `searchable` for each MB of text", seconds / megabytes, at_most=1.3)
         yield row.adding(f"{duration(seconds)} for {megabytes:.0f} MB")
-        _fill_with_noise(daemon, real_vectors)
-        yield from _many_vector_rows(daemon)
-
-
-def _django_vectors() -> np.ndarray:
-    """Django's different vectors. They take minutes to compute unless `sharing` or `django` has cached them."""
-    with indexed(DJANGO.fetch()) as view:
-        return unpack(list(dict.fromkeys(blob for _, blob in view.catalog.vectors.all())))
+        ripgrep = Baseline(RIPGREP, ripgrep_seconds(daemon.roots[0]))
+        yield from many_vectors.rows(daemon, ripgrep, real_vectors)
 
 
 def _index_text(daemon: Daemon) -> tuple[float, float]:
@@ -57,49 +46,6 @@ def _index_text(daemon: Daemon) -> tuple[float, float]:
     daemon.stop()
     with daemon.open_index() as (_, index), index.open_catalog() as catalog:
         return seconds, sum(map(len, catalog.files.texts())) / 1e6
-
-
-def _fill_with_noise(daemon: Daemon, real_vectors: np.ndarray) -> None:
-    """Give each chunk of a stopped daemon's index that lacks a vector one of these, with noise."""
-    noise = np.random.default_rng(0)
-    supply = itertools.cycle(real_vectors)
-
-    def embed(texts: list[str]) -> list[bytes]:
-        return [pack(with_noise(next(supply), _NOISE, noise)) for _ in texts]
-
-    with daemon.open_index() as (workspace, index), Indexer(workspace, index) as indexer:
-        indexer.embed_all(embed)
-
-
-def _many_vector_rows(daemon: Daemon) -> Iterator[Row]:
-    tree = daemon.roots[0]
-    ripgrep = Baseline(RIPGREP, ripgrep_seconds(tree))
-    queries = mixed_queries(tree, _QUERIES)
-    daemon.start()
-    with daemon.peak_megabytes() as peaks:
-        count = daemon.wait_for("fully_ready", every=1)["vectors_total"]
-        seconds = [timed(daemon.search, query) for query in queries]
-    daemon.stop()
-    yield ripgrep.row(f"search among {count:,} vectors, p95", np.percentile(seconds, 95), at_most=0.25)
-    share = _share_of_exact_top_ten(daemon, queries)
-    yield Row("its share of the exact top ten", "≥ 0.98", f"{share:.3f}", share >= 0.98)
-    on_disk = megabytes_on_disk(daemon.cache / "workspaces")
-    yield Row("the API's memory then; the index on disk", "", f"{peaks['api']:.0f} MB; {on_disk:.0f} MB")
-
-
-def _share_of_exact_top_ten(daemon: Daemon, queries: list[str]) -> float:
-    """How many of a query's ten nearest chunks are among the hundred that search takes from the vector index."""
-    shares = []
-    with daemon.open_index() as (workspace, index):
-        replica = Replica(workspace, index)
-        replica.catch_up()
-        with replica.view() as view:
-            chunks, blobs = zip(*view.catalog.vectors.all(), strict=True)
-            vectors = unpack(list(blobs))
-            for query in view.vectors.embedder.embed(queries):
-                exact = {chunks[row] for row in np.argpartition(-(vectors @ query), 10)[:10]}
-                shares.append(len(exact.intersection(view.vectors.nearest(query, 100))) / 10)
-    return statistics.mean(shares)
 
 
 def worker_rows() -> Iterator[Row]:

@@ -41,7 +41,7 @@ def rows() -> Iterator[Row]:
             daemon.stop()
             daemon.share_vectors()
             daemon.vectr("cache", "export", str(archive))
-            yield _float32_row(daemon, seconds, vectors)
+            yield _float32_row(daemon, seconds)
             yield _worktree_row(Daemon([worktree], daemon.environment))
         yield _clone_row(clone, archive, changed_files=status["indexed_files"] // 100)
 
@@ -65,18 +65,19 @@ def _idle_search_rows(daemon: Daemon) -> Iterator[Row]:
     yield ripgrep.row("the same for one identifier", search, at_most=0.1)
 
 
-def _float32_row(daemon: Daemon, our_seconds: float, vectors: int) -> Row:
+def _float32_row(daemon: Daemon, our_seconds: float) -> Row:
     """Compare with the time that optimum's export would take over whole chunks, worked out from a sample."""
     measure = "empty cache to `fully_ready`, against optimum's fp32 export over whole chunks"
     target = "≥ 6× faster"
     if not CAN_EXPORT:
         return Row(measure, target, NO_EXPORT)
     with daemon.open_index() as (_, index), index.open_catalog() as catalog:
-        texts = random.Random(0).sample(list(catalog.vectors.chunk_texts()), _SAMPLED_CHUNKS)
+        every_text = catalog.vectors.chunk_texts()
+    texts = random.Random(0).sample(every_text, _SAMPLED_CHUNKS)
     reference = float32_embedder(max_tokens=_WHOLE_CHUNK_TOKENS)
     with ThreadPoolExecutor(usable_cores()) as pool:
         sample_seconds = timed(lambda: list(pool.map(reference.embed, ([text] for text in texts))))
-    their_seconds = sample_seconds * vectors / len(texts)
+    their_seconds = sample_seconds * len(every_text) / len(texts)
     result = f"{duration(our_seconds)} against {duration(their_seconds)}, {their_seconds / our_seconds:.1f}× faster"
     return Row(measure, target, result, their_seconds >= 6 * our_seconds)
 

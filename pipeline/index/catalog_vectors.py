@@ -179,8 +179,9 @@ class StoredVectors:
                     yield passage, vectors[passage.id]
 
     def chunk_texts(self) -> list[str]:
-        """The whole text of each chunk that has a vector, in order of id."""
-        rows = self._db.execute("SELECT id, first, last FROM chunks JOIN vectors ON chunk = id ORDER BY id").fetchall()
+        """The whole text of each chunk that has or shares a vector, in order of id."""
+        query = "SELECT id, first, last FROM chunks JOIN vectors ON chunk = passage ORDER BY id"
+        rows = self._db.execute(query).fetchall()
         texts = TextCache(self._files)
         return [texts.text(file_of(chunk), first, last) for chunk, first, last in rows]
 

@@ -36,8 +36,8 @@ _LEAST_AXES = 128
 _LEAST_BREADTH = 320
 _MOST_BREADTH = 2_048
 _VECTORS_PER_BREADTH = 64
-# Reading this many codes takes about as long as a search of the graph.
-_MOST_SCANNED = 8_000
+# Reading this many codes takes twice as long as a search of the graph, which may then find too few.
+_MOST_SCANNED = 16_000
 # As floats, this many codes still fit in the processor's cache.
 _SCANNED_AT_ONCE = 512
 

@@ -20,6 +20,7 @@ from .ranking import (
     rank as rank,
     role_factors as role_factors,
 )
+from .retrieval import NEAREST_PASSAGES as NEAREST_PASSAGES
 from .scope import SearchScope as SearchScope
 from .searcher import Searcher as Searcher, SearchResults as SearchResults
 from .signals import Candidate as Candidate

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 # How many chunks a query's text contributes, and its vector. The other ways of finding them are in proportion.
 _TOP_CHUNKS = 100
-_NEAREST_PASSAGES = 50
+NEAREST_PASSAGES = 50
 _CHUNKS_PER_TOP_FILE = 3
 # Beside its uses, a defined name gets at least this many chunks that only share words with it.
 _LEAST_LOOKALIKES = 15
@@ -222,7 +222,7 @@ class SemanticSearch:
         """The query's vector, and its nearest passages if finding them needs no catalog."""
         vector = vectors.embedder.embed([text], are_queries=True)[0]
         is_narrowed = self._scope.files is not None or self._scope.language
-        return vector, None if is_narrowed else vectors.nearest(vector, _NEAREST_PASSAGES)
+        return vector, None if is_narrowed else vectors.nearest(vector, NEAREST_PASSAGES)
 
     def nearest(self) -> list[int]:
         """Wait for the model, and return the nearest passages. Call it before the other methods."""
@@ -236,7 +236,7 @@ class SemanticSearch:
         if nearest is not None:
             return nearest
         return self._vectors.nearest_among(
-            self._catalog, vector, _NEAREST_PASSAGES, self._scope.language, self._scope.files
+            self._catalog, vector, NEAREST_PASSAGES, self._scope.language, self._scope.files
         )
 
     def cosines(self, chunks: list[int]) -> Scores:
