@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+import textwrap
 import time
 from pathlib import Path
 from unittest import mock
@@ -55,6 +56,13 @@ def vectr_in_process(*arguments, cwd=".", code=0, env=None):
         except SystemExit as ending:
             assert ending.code == code, stderr.getvalue()
     return subprocess.CompletedProcess(arguments, code, stdout.getvalue(), stderr.getvalue())
+
+
+def customized(tmp_path, code):
+    """An environment in which Python runs this code as it starts."""
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(textwrap.dedent(code))
+    return {"PYTHONPATH": str(tmp_path / "site")}
 
 
 def eventually(check, seconds=60):

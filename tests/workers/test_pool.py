@@ -3,21 +3,13 @@
 import os
 import subprocess
 import sys
-import textwrap
 
 import pytest
-from support.processes import VECTR, Daemon, eventually, our_processes
+from support.processes import VECTR, Daemon, customized, eventually, our_processes
 from support.repo import function
 from vectr.pipeline import system
 from vectr.pipeline.state import StateFolder
 from vectr.workers import Instance, processes
-
-
-def customized(tmp_path, code):
-    """An environment in which Python runs this code as it starts."""
-    (tmp_path / "site").mkdir()
-    (tmp_path / "site/sitecustomize.py").write_text(textwrap.dedent(code))
-    return {"PYTHONPATH": str(tmp_path / "site")}
 
 
 @pytest.mark.parametrize("forks", [system.CAN_FORK, pytest.param(False, marks=pytest.mark.full)])
@@ -30,7 +22,7 @@ def test_an_idle_daemon_has_no_worker_and_an_edit_brings_one_back(shop, tmp_path
         from vectr.workers import pool
         pool.STANDBY_SECONDS = 0
         from vectr.workers import worker
-        worker._IDLE_SECONDS = 1
+        worker._IDLE_SECONDS = 2
         """,
     )
     daemon = Daemon(shop.root, env=impatient).wait()
