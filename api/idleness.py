@@ -17,6 +17,8 @@ def release_when_idle(service: Service) -> None:
         is_idle = time.monotonic() - service.used_at > settings.model_idle_seconds()
         if not is_idle or (service.replica and service.replica.loader.holds_vectors):
             is_released = False
+            # What a large request has freed would stay with the process, once for each thread.
+            system.release_free_memory()
         elif not is_released:
             release(service)
             is_released = True

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
-from ..languages import ModuleMatch, files_named, folders_above
+from ..index import GraphFile
+from ..languages import Language, ModuleMatch, files_named, folders_above
 from .source import Source, Symbol
 from .store import SourceStore, StorePaths, holding_name
 from .values import Defined, defined
@@ -14,6 +16,7 @@ _MAX_DEPTH = 8
 # A file that defines a function includes the header that declares it, or one that does.
 _DECLARATION_DEPTH = 2
 _MAX_DEFINING_FILES = 60
+_MAX_FILES_GUESSED = 6
 # Each variant of a header counts as included, but what they include in turn is much the same.
 _VARIANTS_FOLLOWED = 2
 _HEADERS_PER_STEP = 8
@@ -40,6 +43,7 @@ class Headers:
         self._by_owner: dict[str, dict[str, list[str]]] = {}
         self._included_code: dict[Source, set[str]] = {}
         self._definitions: dict[str, list[Symbol]] = {}
+        self._by_scope: dict[str, dict[str | None, list[GraphFile]]] = {}
         self._mentioning: dict[str, set[int]] = {}
         self._declarations: dict[tuple[str, str], set[str]] = {}
         self._declares: dict[tuple[str, str], bool] = {}
@@ -51,10 +55,10 @@ class Headers:
             # It is the name of many a file's own function or field, so only an include can make it this file's.
             included = {user.path}.union(*self._levels(user.path))
             sources = self._store.load_all([file for file in files if file.path in included])
-            return defined([each for source in sources for each in source.named(name) if not each.is_member])
+            return defined([each for source in sources for each in source.named(name) if _is_global(each)])
         if name not in self._definitions:
             named = (each for source in self._store.load_all(files) for each in source.named(name))
-            self._definitions[name] = [each for each in named if not each.is_member]
+            self._definitions[name] = [each for each in named if _is_global(each)]
         symbols = self._definitions[name]
         if own := defined([each for each in symbols if each.source is user]):
             return own
@@ -64,6 +68,18 @@ class Headers:
         if len({each.source for each in symbols}) > 1:
             symbols = self._linked(user, name, symbols) or symbols
         return defined(symbols)
+
+    def likeliest(self, user: Source, name: str) -> Symbol | None:
+        """A guess at the same from paths alone, which reads no includes and few of the definitions."""
+        if name not in self._by_scope:
+            self._by_scope[name] = _by_scope(self._store.defining(name, user.language), user.language)
+        by_scope = self._by_scope[name]
+        near = (file for folder in [user.path, *folders_above(user.path)] for file in by_scope.get(folder, ()))
+        for source in map(self._store.load, islice(chain(near, by_scope[None]), _MAX_FILES_GUESSED)):
+            named = (each for each in source.named(name) if _is_global(each))
+            if symbol := next((each for each in named if source is user or not _is_for_own_file(each)), None):
+                return symbol
+        return None
 
     def included_code(self, user: Source) -> set[str]:
         """The files that it includes though they are no headers, as in `#include "tables.c"`."""
@@ -182,6 +198,22 @@ class Headers:
             for match in matches:
                 by_owner[_INCLUDE_FOLDER.sub("", match.root)].append(match.path)
         return matches
+
+
+def _is_global(symbol: Symbol) -> bool:
+    # A loop that is a macro, as in `for_each(item) { … }`, may have been taken for a function inside a function.
+    return not symbol.is_member and not (symbol.parent and symbol.parent.definition.kind == "function")
+
+
+def _by_scope(files: list[GraphFile], language: Language) -> dict[str | None, list[GraphFile]]:
+    """The files by their own paths and by the folders whose code they serve. Under None are all, headers last."""
+    by_scope: dict[str | None, list[GraphFile]] = defaultdict(list)
+    for file in files:
+        by_scope[file.path].append(file)
+        if language.is_header(file.path):
+            by_scope[_INCLUDE_FOLDER.sub("", file.path.rpartition("/")[0])].append(file)
+    by_scope[None] = sorted(files, key=lambda file: language.is_header(file.path))
+    return by_scope
 
 
 def _is_for_own_file(symbol: Symbol) -> bool:

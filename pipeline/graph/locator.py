@@ -34,6 +34,7 @@ _MAX_PATTERN_BYTES = 48
 _MAX_FILES_TRIED = 25
 _MAX_SPELLED_FILES = 500
 _MIN_NAME_SIMILARITY = 0.7
+_LONG_NAME_CHARS = 10
 
 
 class Strategy(StrEnum):
@@ -329,20 +330,27 @@ def _similar_names(store: SourceStore, name: str, limit: int) -> Located | None:
         is_like_in_length = abs(len(other) - len(folded)) <= 2
         return is_like_in_length and bool(difflib.get_close_matches(folded, [other], 1, _MIN_NAME_SIMILARITY))
 
-    symbols = search(term("defines", folded), lambda other: other == folded)
-    symbols = symbols or search(_defines_substring(folded), lambda other: folded in other)
-    if symbols:
-        return Located(Strategy.SUBSTRING, symbols)
-    max_edits = 1 if len(folded) < 6 else 2
-    symbols = search(Query.fuzzy_term_query(SCHEMA, "defines", folded, max_edits), is_typo)
-    return Located(Strategy.FUZZY, symbols) if symbols else None
+    def containing() -> Located | None:
+        symbols = search(term("defines", folded), lambda other: other == folded)
+        symbols = symbols or search(_defines_substring(folded), lambda other: folded in other)
+        return Located(Strategy.SUBSTRING, symbols) if symbols else None
+
+    def a_typo_away() -> Located | None:
+        max_edits = 1 if len(folded) < 6 else 2
+        symbols = search(Query.fuzzy_term_query(SCHEMA, "defines", folded, max_edits), is_typo)
+        return Located(Strategy.FUZZY, symbols) if symbols else None
+
+    # To look inside every name is slow, and a long name is seldom a typo away from another by chance.
+    if len(folded) >= _LONG_NAME_CHARS and not store.ids(_defines_substring(folded, at_start=True)):
+        return a_typo_away() or containing()
+    return containing() or a_typo_away()
 
 
-def _defines_substring(folded: str) -> Query:
+def _defines_substring(folded: str, at_start: bool = False) -> Query:
     # Tantivy refuses a pattern that is long or has many wildcards. The name's start narrows the files well enough.
     start = folded.encode()[:_MAX_PATTERN_BYTES].decode(errors="ignore")
     literal = "".join(f"\\x{{{ord(each):x}}}" for each in start)
-    return Query.regex_query(SCHEMA, "defines", f".*{literal}.*")
+    return Query.regex_query(SCHEMA, "defines", f"{literal}.*" if at_start else f".*{literal}.*")
 
 
 def _symbols_called(file: Source, name: str) -> list[Symbol]:

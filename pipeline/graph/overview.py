@@ -134,20 +134,17 @@ def _tally_folders(store: SourceStore, folder: str) -> tuple[dict[str, _FolderTa
     # To work out each file's role would take longer than all the rest. Most have their folder's.
     unusual = set(store.ids(not_evidently_source()))
     has_folders_role = store.roles.has_folders_role
-    alike: dict[tuple[str, str, int], list[int]] = defaultdict(list)
-    examples = {}
+    # By the language, and the path that has their role.
+    alike: dict[tuple[str, str], list[int]] = defaultdict(list)
     for file, path, language, chunks in store.catalog.sizes_under(folder):
-        is_usual = file not in unusual and has_folders_role(path)
-        key = path.rpartition("/")[0], language, 0 if is_usual or language not in parsed else file
-        alike[key].append(chunks)
-        examples[key] = path
+        is_usual = language not in parsed or (file not in unusual and has_folders_role(path))
+        alike[language, path[: path.rfind("/") + 1] if is_usual else path].append(chunks)
 
     folders: dict[str, _FolderTally] = defaultdict(_FolderTally)
     languages: Counter[str] = Counter()
-    for key, chunk_counts in alike.items():
-        path, language, _ = key
+    for (language, path), chunk_counts in alike.items():
         languages[language] += len(chunk_counts)
-        folders[path].add_files(language, chunk_counts, is_main_code=language in parsed and is_main(examples[key]))
+        folders[path.rpartition("/")[0]].add_files(language, chunk_counts, language in parsed and is_main(path))
     for path in list(folders):
         while path and path not in folders[parent := path.rpartition("/")[0]].children:
             folders[parent].children.add(path)

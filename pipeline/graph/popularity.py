@@ -1,8 +1,9 @@
 """Estimates which symbols most files depend on, from the index's counts of names and a few of the files."""
 
 import heapq
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import TypeVar
 
@@ -10,23 +11,25 @@ from ..index import fold
 from .resolver import Resolver
 from .source import Source, Symbol
 from .store import SourceStore, any_of, term
-from .values import Defined
+from .values import Defined, defined
 
 _NAMING_FIELDS = ("imports", "calls")
+_NAMES_WEIGHED = 400
 _NAMES_TRIED = 120
+# Of more files that have a name, only those in a sample of the index are looked for.
+_MAX_FILES_FOUND = 500
 # The sample is spread over the paths of this many of the files.
 _FILES_LISTED = 100
 _FILES_SAMPLED = 8
-# The commonest names are found in shards that hold at least this many files. Files are spread over shards by a hash.
-_FILES_FOR_COMMON_NAMES = 4_000
-_COMMON_NAMES = 30_000
+_COMMON_NAMES = 40_000
 # In a folder with up to this many files that define something, their definitions are read. In a larger one, the
 # commonest names are looked up.
-_MAX_FILES_READ = 3_000
+_MAX_FILES_READ = 7_000
 _MAX_NAMES_LOOKED_UP = 2_000
-_MAX_NAMES_COUNTED = 2_500
+_MAX_NAMES_COUNTED = 6_000
 # A file that defines more is a table of constants.
 _MAX_SYMBOLS_PER_FILE = 2_000
+_BARE_CALL = re.compile(rb"(?<![.>])\w++\s*+\(")
 
 T = TypeVar("T")
 
@@ -40,17 +43,20 @@ def most_depended_on(
     """
     store = resolver.store
     estimates: dict[Symbol, float] = defaultdict(float)
-    for name in _candidates(store, folder):
-        naming = sorted(store.ids(any_of(term(field, name) for field in _NAMING_FIELDS)))
+    for name, at_most in _candidates(store, folder):
         best = heapq.nlargest(count, estimates.values())
-        if len(best) == count and len(naming) <= best[-1]:
-            continue
+        if len(best) == count and at_most <= best[-1]:
+            break
+        counts = _counts(store, name)
+        query = any_of(term(field, name) for field in _NAMING_FIELDS)
+        is_common = max(counts) > _MAX_FILES_FOUND
+        naming = sorted(store.sample_ids(query) if is_common else store.ids(query))
         files = sorted(store.catalog.files_with_ids(_spread(naming, _FILES_LISTED)), key=lambda file: file.path)
         sample = _spread(files, _FILES_SAMPLED)
         for source in store.load_all(sample):
             symbol = _symbol_meant(resolver, source, name, is_main)
             if symbol and symbol.source is not source:
-                estimates[symbol] += len(naming) / len(sample)
+                estimates[symbol] += max(len(naming), max(counts) if is_common else 0) / len(sample)
     most_used = heapq.nlargest(count, estimates, key=lambda symbol: estimates[symbol])
     return [(symbol, round(estimates[symbol])) for symbol in most_used]
 
@@ -60,53 +66,67 @@ def _spread(items: list[T], count: int) -> list[T]:
     return items[:: max(1, len(items) // count)]
 
 
-def _candidates(store: SourceStore, folder: str) -> list[str]:
-    """The names that the folder defines and most files name, the commonest first."""
-    defining = store.catalog.symbol_counts_under(folder) if folder else {}
-    if not folder:
-        names: Iterable[str] = _common_names(store)
-    elif len(defining) > _MAX_FILES_READ:
-        common = islice(_common_names(store), _MAX_NAMES_LOOKED_UP)
-        names = (each for each in common if not defining.keys().isdisjoint(store.ids_defining(each)))
-    else:
-        names = _defined_names(store, [file for file, count in defining.items() if count <= _MAX_SYMBOLS_PER_FILE])
-    counted = islice(_with_counts(store, names), _NAMES_TRIED)
-    return [name for name, _ in Counter(dict(counted)).most_common()]
-
-
-def _defined_names(store: SourceStore, files: list[int]) -> list[str]:
-    """The names that these files define, the commonest first. Of too many to count, the likeliest."""
-    names = sorted(store.catalog.defined_names(files))
-    if len(names) > _MAX_NAMES_COUNTED:
-        common = _common_names(store)
-        names = heapq.nlargest(_MAX_NAMES_COUNTED, names, key=common.__getitem__)
-    return sorted(names, key=lambda name: -_files_naming(store, name))
-
-
-def _common_names(store: SourceStore) -> Counter[str]:
-    """The names that most files of a sample call or import, with their numbers of files, the commonest first."""
-    counts: Counter[str] = Counter()
-    for field in _NAMING_FIELDS:
-        counts |= store.commonest_words(field, _COMMON_NAMES, _FILES_FOR_COMMON_NAMES)
-    return Counter(dict(counts.most_common()))
-
-
-def _files_naming(store: SourceStore, name: str) -> int:
-    return max(store.count(field, name) for field in _NAMING_FIELDS)
-
-
-def _with_counts(store: SourceStore, names: Iterable[str]) -> Iterator[tuple[str, int]]:
-    for name in names:
-        files = _files_naming(store, name)
+def _candidates(store: SourceStore, folder: str) -> list[tuple[str, float]]:
+    """The names to try, each with about how many files may mean the folder's symbol by it, the most first."""
+    weights: dict[str, float] = {}
+    undivided = 0
+    for name in _names_under(store, folder):
+        files = max(_counts(store, name))
         # A name that many files define, such as `get`, stands for no one thing.
         if files and 0 < store.count("defines", fold(name)) <= 3 + files / 8:
-            yield name, files
+            share = _share_of_folder(store, folder, name) if folder else 1
+            weights[name] = share * sum(_counts(store, name))
+            undivided += share == 1
+            if undivided == _NAMES_TRIED or len(weights) == _NAMES_WEIGHED:
+                break
+    return heapq.nlargest(_NAMES_TRIED, weights.items(), key=lambda each: each[1])
+
+
+def _share_of_folder(store: SourceStore, folder: str, name: str) -> float:
+    """How much of a name is the folder's. One that is defined nearer the top, too, mostly means that."""
+    files = store.defining(name)
+    inside = [file for file in files if file.path.startswith(folder)]
+    if inside and inside[0].path.count("/") <= files[0].path.count("/"):
+        return 1
+    return (len(inside) / len(files)) ** 2 if inside else 0
+
+
+def _names_under(store: SourceStore, folder: str) -> Iterable[str]:
+    """The names that the folder may define, the commonest first."""
+    if not folder:
+        return _common_names(store, _MAX_NAMES_LOOKED_UP)
+    defining = store.catalog.symbol_counts_under(folder)
+    if len(defining) > _MAX_FILES_READ:
+        common = islice(_common_names(store, _MAX_NAMES_LOOKED_UP), _MAX_NAMES_LOOKED_UP)
+        return (each for each in common if not defining.keys().isdisjoint(store.ids_defining(each)))
+    names = store.catalog.defined_names(file for file, count in defining.items() if count <= _MAX_SYMBOLS_PER_FILE)
+    if len(names) <= _MAX_NAMES_COUNTED:
+        return sorted(names, key=lambda name: (-max(_counts(store, name)), name))
+    return [each for each in _common_names(store, _COMMON_NAMES) if each in names]
+
+
+def _common_names(store: SourceStore, limit: int) -> list[str]:
+    """The names that most files of a sample call, and those that most import, the commonest first."""
+    counts: Counter[str] = Counter()
+    for field in _NAMING_FIELDS:
+        counts |= store.commonest_words(field, limit)
+    return sorted(counts, key=counts.__getitem__, reverse=True)
+
+
+def _counts(store: SourceStore, name: str) -> list[int]:
+    """How many files import the name, and how many call it."""
+    return [store.count(field, name) for field in _NAMING_FIELDS]
 
 
 def _symbol_meant(resolver: Resolver, source: Source, name: str, is_main: Callable[[str], bool]) -> Symbol | None:
     """What the file means by the name, where it first imports it, or else first calls or extends it."""
     value = None
-    if imports := [each for each in source.facts.imports if name in (each.name, each.alias)]:
+    # Where a bare name can only be a global one, no parse is needed.
+    if source.language.has_headers and source.language.receiver_implies_member:
+        is_called = any(_BARE_CALL.match(source.code, at) for at in source.occurrences(name))
+        symbol = resolver.linker.headers.likeliest(source, name) if is_called else None
+        value = defined([symbol] if symbol else [])
+    elif imports := [each for each in source.facts.imports if name in (each.name, each.alias)]:
         value = resolver.as_used(resolver.linker.imported(source, imports[:1]))
     else:
         for at in source.occurrences(name):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tantivy import Query
 
 from ..index import GraphFile
-from ..languages import all_languages, module_name, words_importing
+from ..languages import all_languages, imported_words, module_name, words_importing
 from ..parsing import Form, Import, Place, Use
 from .meanings import Meaning, Meanings
 from .occurrences import Mention, NameUses, ReadBudget, Reference, read_within
@@ -117,9 +117,15 @@ class _ReferenceSearch:
         mention = any_of(map(holding_name, self._names))
         if not self._options.edges_only:
             return set(store.ids(mention))
+        own = {each.source.id for each in self._targets}
+        if self._private_paths:
+            return own.union(store.ids(mention, [("imports", word) for word in self._words_including_targets()]))
         if any(map(_is_used_without_a_call_or_import, self._targets)):
             return set(store.ids(all_of(self._family, mention)))
-        return self._ids_with_any(["calls", "imports"], self._names) | {each.source.id for each in self._targets}
+        return self._ids_with_any(["calls", "imports"], self._names) | own
+
+    def _words_including_targets(self) -> set[str]:
+        return {word for path in self._private_paths for word in imported_words(path, "")}
 
     def _importers_of(self, exporters: set[Source]) -> set[int]:
         return self._ids_with_any(["imports"], {word for each in exporters for word in words_importing(each.path)})
@@ -146,7 +152,7 @@ class _ReferenceSearch:
         own = {each.source.id for each in self._targets}
         calling = self._ids_with_any(["calls", "imports"], names)
         owners = {word for each in self._targets for word in (module_name(each.path), each.definition.owner) if word}
-        near = self._ids_with_any(["imports"], owners)
+        near = self._ids_with_any(["imports"], owners | self._words_including_targets())
 
         def score(file: int) -> int:
             return 4 * (file in own) + 2 * (file in calling) + (file in near)

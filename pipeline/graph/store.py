@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import accumulate
 
 from cachetools import LRUCache
 from tantivy import Occur, Query
@@ -14,6 +15,7 @@ from ..index import (
     MAY_BE_SOURCE,
     SCHEMAS,
     GraphFile,
+    LexicalShard,
     StoredCode,
     View,
     capitalized_words,
@@ -28,6 +30,7 @@ from .source import Source
 SCHEMA = SCHEMAS["files"]
 _MAX_DEFINING_FILES = 60
 _FILES_PER_READ = 32
+_SAMPLE_FILES = 5_000
 # Work is counted in steps, so that a limit on it gives the same answer each time. One takes about ten microseconds.
 _STEPS_PER_SEARCH = 5
 _STEPS_PER_FILE = 15
@@ -193,16 +196,25 @@ class SourceStore:
     def ids_defining(self, name: str) -> list[int]:
         return self.ids(Query.all_query(), [("defines", fold(name))])
 
-    def commonest_words(self, field: str, limit: int, least_files: int) -> Counter[str]:
-        """How many files have each of a field's commonest words, in as few shards as hold `least_files`."""
+    # --- In a sample of a large index, and in the whole of a smaller one
+
+    def sample_ids(self, query: Query) -> list[int]:
+        return [file for shard in self._sample_shards() for file in shard.matching(query)]
+
+    def commonest_words(self, field: str, limit: int) -> Counter[str]:
+        """How many of the sample's files have each of a field's commonest words."""
         counts: Counter[str] = Counter()
-        files = 0
-        for shard in sorted(self.view.file_shards, key=lambda shard: -shard.size):
-            if files >= least_files:
-                break
-            files += shard.size
+        for shard in self._sample_shards():
             counts.update(dict(shard.searcher.terms_with_prefix(field, "", limit=limit)))
         return counts
+
+    def _sample_shards(self) -> list[LexicalShard]:
+        """Files are spread over shards by a hash, so each is a fair sample."""
+        shards = sorted(self.view.file_shards, key=lambda shard: -shard.size)
+        if sum(shard.size for shard in shards) <= 2 * _SAMPLE_FILES:
+            return shards
+        files_before = accumulate((shard.size for shard in shards), initial=0)
+        return [shard for shard, files in zip(shards, files_before, strict=False) if files < _SAMPLE_FILES]
 
 
 def drop_cached_sources() -> None:

@@ -38,6 +38,7 @@ from .lexical import (
     DocumentFilter as DocumentFilter,
     FieldQuery as FieldQuery,
     FileSet as FileSet,
+    LexicalShard as LexicalShard,
     TermStatistics as TermStatistics,
     with_pieces as with_pieces,
 )

@@ -2,7 +2,7 @@
 
 import pytest
 from support.graph import edges, graph_of, lay_out, shared_index
-from vectr.pipeline.graph import store
+from vectr.pipeline.graph import drop_cached_sources
 
 PROJECT = """
 --- include/core/heap.h
@@ -107,5 +107,5 @@ def test_a_question_parses_only_the_functions_that_it_needs(repo, local):
     before = [local.call(operation, name=name)["formatted"] for operation, name in questions]
     assert "read: dim  in dim.c:202  (resolved)" in before[0]
     local.indexer.add_all_references()
-    store._cache.clear()
+    drop_cached_sources()
     assert [local.call(operation, name=name)["formatted"] for operation, name in questions] == before
