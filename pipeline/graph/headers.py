@@ -65,9 +65,12 @@ class Headers:
         if any(map(_is_for_own_file, symbols)):
             included = self.included_code(user)
             symbols = [each for each in symbols if not _is_for_own_file(each) or each.path in included]
-        if len({each.source for each in symbols}) > 1:
-            symbols = self._linked(user, name, symbols) or symbols
-        return defined(symbols)
+        if len({each.source for each in symbols}) <= 1:
+            return defined(symbols)
+        if linked := self._linked(user, name, symbols):
+            return defined(linked)
+        # The user may declare the name itself. But what is in a header that it seems not to include is in doubt.
+        return None if any(each.language.is_header(each.path) for each in symbols) else defined(symbols)
 
     def likeliest(self, user: Source, name: str) -> Symbol | None:
         """A guess at the same from paths alone, which reads no includes and few of the definitions."""
@@ -202,7 +205,7 @@ class Headers:
 
 def _is_global(symbol: Symbol) -> bool:
     # A loop that is a macro, as in `for_each(item) { … }`, may have been taken for a function inside a function.
-    return not symbol.is_member and not (symbol.parent and symbol.parent.definition.kind == "function")
+    return not symbol.is_member and not symbol.is_local
 
 
 def _by_scope(files: list[GraphFile], language: Language) -> dict[str | None, list[GraphFile]]:

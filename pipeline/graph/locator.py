@@ -381,9 +381,15 @@ def _in_order(store: SourceStore, symbols: Iterable[Symbol]) -> list[Symbol]:
     def order(symbol: Symbol) -> tuple[object, ...]:
         priority, depth, path = store.roles.order(symbol.path)
         is_minor = symbol.is_data or symbol.definition.kind in ("extension", "signature")
+        if symbol.language.has_headers:
+            is_minor = symbol.is_local or (is_minor and not _is_macro_with_parameters(symbol))
         return priority, is_minor, symbol.is_member, depth, path, symbol.number
 
     return sorted(distinct.values(), key=order)
+
+
+def _is_macro_with_parameters(symbol: Symbol) -> bool:
+    return symbol.language.is_macro(symbol) and symbol.parameter_text.startswith(f"{symbol.name}(".encode())
 
 
 # --- Routes

@@ -15,7 +15,7 @@ WHOLE_SEARCH_STEPS = 500_000
 # A file whose references are not stored yet must be parsed.
 _PARSED_BYTES_PER_STEP = 10
 # A request keeps the files that it reads, so this bounds its memory.
-_KEPT_BYTES_PER_STEP = 150
+_KEPT_BYTES_PER_STEP = 120
 _SMALL_BUDGET = 20_000
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..languages import Role, all_languages, module_name
+from ..languages import Role, all_languages, has_ambiguous_folder, module_name
 from . import popularity
 from .resolver import Resolver
 from .routes import HttpRoute, all_routes
@@ -144,7 +144,9 @@ def _tally_folders(store: SourceStore, folder: str) -> tuple[dict[str, _FolderTa
     languages: Counter[str] = Counter()
     for (language, path), chunk_counts in alike.items():
         languages[language] += len(chunk_counts)
-        folders[path.rpartition("/")[0]].add_files(language, chunk_counts, language in parsed and is_main(path))
+        parent, _, name = path.rpartition("/")
+        is_surely_source = not name and not has_ambiguous_folder(path)
+        folders[parent].add_files(language, chunk_counts, language in parsed and (is_surely_source or is_main(path)))
     for path in list(folders):
         while path and path not in folders[parent := path.rpartition("/")[0]].children:
             folders[parent].children.add(path)

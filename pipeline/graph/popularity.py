@@ -83,12 +83,13 @@ def _candidates(store: SourceStore, folder: str) -> list[tuple[str, float]]:
 
 
 def _share_of_folder(store: SourceStore, folder: str, name: str) -> float:
-    """How much of a name is the folder's. One that is defined nearer the top, too, mostly means that."""
-    files = store.defining(name)
+    """How much of a name is the folder's. Where names are global, one mostly means its topmost definition."""
+    files = store.catalog.files_with_ids(store.ids_defining(name))
     inside = [file for file in files if file.path.startswith(folder)]
-    if inside and inside[0].path.count("/") <= files[0].path.count("/"):
-        return 1
-    return (len(inside) / len(files)) ** 2 if inside else 0
+    if not inside:
+        return 0
+    is_topmost = min(file.path.count("/") for file in inside) == min(file.path.count("/") for file in files)
+    return 1 if is_topmost or not inside[0].declared_language().has_headers else (len(inside) / len(files)) ** 2
 
 
 def _names_under(store: SourceStore, folder: str) -> Iterable[str]:
@@ -120,6 +121,8 @@ def _counts(store: SourceStore, name: str) -> list[int]:
 
 def _symbol_meant(resolver: Resolver, source: Source, name: str, is_main: Callable[[str], bool]) -> Symbol | None:
     """What the file means by the name, where it first imports it, or else first calls or extends it."""
+    if not any(is_main(file.path) for file in resolver.store.defining(name, source.language)):
+        return None
     value = None
     # Where a bare name can only be a global one, no parse is needed.
     if source.language.has_headers and source.language.receiver_implies_member:

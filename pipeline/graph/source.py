@@ -189,6 +189,12 @@ class Symbol(NamedTuple):
         return parent.is_class or parent.definition.kind in ("value", "type")
 
     @property
+    def is_local(self) -> bool:
+        """Whether it is written directly inside a function."""
+        parent = self.parent
+        return parent is not None and parent.definition.kind == "function"
+
+    @property
     def is_fixture(self) -> bool:
         return self.language.is_fixture(self)
 

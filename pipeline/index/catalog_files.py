@@ -70,7 +70,7 @@ def stable_chunk_name(chunk: int, paths: Mapping[int, str]) -> tuple[str | None,
     return paths.get(file_of(chunk)), chunk % _SLOTS
 
 
-def _path_range(folder: str) -> tuple[str, str]:
+def path_range(folder: str) -> tuple[str, str]:
     """The paths below a folder are from the first of these up to the second. "0" is the character after the slash."""
     return folder.rstrip("/") + "/", folder.rstrip("/") + "0"
 
@@ -154,7 +154,7 @@ class PublishedFiles:
         """The indexed files at or below a path. An empty path gives them all."""
         query = f"SELECT {_RECORD_COLUMNS} FROM files WHERE language IS NOT NULL"
         if path:
-            rows = self._db.execute(f"{query} AND (path = ? OR (path >= ? AND path < ?))", (path, *_path_range(path)))
+            rows = self._db.execute(f"{query} AND (path = ? OR (path >= ? AND path < ?))", (path, *path_range(path)))
         else:
             rows = self._db.execute(query)
         return [FileRecord(*row) for row in rows]
@@ -236,7 +236,7 @@ class PublishedFiles:
         """The path, language and `role_by_text` of the first files below a folder, whose path ends with a slash."""
         query = """SELECT path, language, role_by_text FROM files
             WHERE path >= ? AND path < ? AND language IS NOT NULL ORDER BY path LIMIT ?"""
-        return self._db.execute(query, (*_path_range(folder), limit)).fetchall()
+        return self._db.execute(query, (*path_range(folder), limit)).fetchall()
 
     # Chunks.
 

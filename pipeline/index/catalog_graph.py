@@ -10,7 +10,7 @@ import zstandard
 from ..database import LISTED, listed, transaction
 from ..languages import Language, language_named, language_with_suffix
 from ..parsing import FileFacts, FileReferences, Import
-from .catalog_files import compress
+from .catalog_files import compress, path_range
 
 # Only an indexed file has a language.
 _INDEXED = "FROM files WHERE language IS NOT NULL"
@@ -117,8 +117,7 @@ class GraphCatalog:
         """The folder ends with a slash, or is empty for all files."""
         if not folder:
             return self._db.execute(f"SELECT {columns} {_INDEXED}")
-        # "0" is the character after the slash.
-        return self._db.execute(f"SELECT {columns} {_INDEXED} AND path >= ? AND path < ?", (folder, folder[:-1] + "0"))
+        return self._db.execute(f"SELECT {columns} {_INDEXED} AND path >= ? AND path < ?", path_range(folder))
 
     def contents(self, files: list[GraphFile]) -> dict[int, StoredCode]:
         """What is stored for each of these files, by its id."""

@@ -21,6 +21,7 @@ from .roles import (
     Role as Role,
     VectorOrder as VectorOrder,
     file_priority as file_priority,
+    has_ambiguous_folder as has_ambiguous_folder,
     has_test_name as has_test_name,
     holds_tests as holds_tests,
     is_docs as is_docs,

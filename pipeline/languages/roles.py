@@ -125,6 +125,11 @@ def _read_hints(path: str) -> PathHints:
     return PathHints(frozenset(roles), tuple(ambiguous), _AMBIGUOUS_NAME.fullmatch(name) is not None)
 
 
+def has_ambiguous_folder(folder: str) -> bool:
+    """Whether a folder's `PathHints` would have `ambiguous_folders`. It is much quicker to tell."""
+    return not _AMBIGUOUS_FOLDERS.keys().isdisjoint(folder.lower().split("/"))
+
+
 def has_test_name(path: str) -> bool:
     """Whether the file is named as a test runner expects."""
     if _TEST_NAME.search(path.rpartition("/")[2]):

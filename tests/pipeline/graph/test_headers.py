@@ -1,8 +1,8 @@
 """C's namesakes are told apart by what each file includes, and a question parses only the functions that it needs."""
 
 import pytest
-from support.graph import edges, graph_of, lay_out, shared_index
-from vectr.pipeline.graph import drop_cached_sources
+from support.graph import edges, graph_of, lay_out, located, shared_index
+from vectr.pipeline.graph import drop_cached_sources, popularity
 
 PROJECT = """
 --- include/core/heap.h
@@ -44,6 +44,18 @@ int add_fan(void) { return probe() + LIMIT; }
 --- drivers/fans.c
 #include "fan.c"
 int add_fans(void) { return probe(); }
+--- a/put.h
+static inline void put(void) {}
+--- b/put.h
+static inline void put(void) {}
+--- say.c
+void say(void) { put(); }
+--- include/core/loops.h
+#define each_lamp(lamp) for (; lamp; lamp++)
+--- dim.c
+void dim(int on) {
+    int each_lamp(int lamp) { return lamp; }
+}
 --- drivers/pump.c
 void set_up_board(void);
 void add_pump(void) { set_up_board(); }
@@ -109,3 +121,31 @@ def test_a_question_parses_only_the_functions_that_it_needs(repo, local):
     local.indexer.add_all_references()
     drop_cached_sources()
     assert [local.call(operation, name=name)["formatted"] for operation, name in questions] == before
+
+
+def test_headers_that_the_user_does_not_include_match_by_name_only(project):
+    assert edges(project, "a/put.h::put") == ["say?"]
+
+
+def test_a_macro_with_parameters_is_located_before_a_local_namesake(project):
+    assert located(project, "each_lamp")[1][0] == "include/core/loops.h:1"
+
+
+def test_a_long_name_is_taken_for_a_typo_unless_another_begins_with_it(project):
+    assert located(project, "set_up_boarx")[0] == "fuzzy"
+    assert located(project, "set_up_boar")[0] == "substring"
+
+
+@pytest.mark.parametrize("is_sampled", [False, True])
+def test_a_map_credits_the_definition_that_is_nearest_to_each_user(repo, local, monkeypatch, is_sampled):
+    if is_sampled:
+        monkeypatch.setattr(popularity, "_MAX_FILES_FOUND", 0)
+        monkeypatch.setattr(popularity, "_MAX_FILES_READ", 0)
+    for path in ("include/heap.h", "tools/include/heap.h"):
+        repo.write(path, "static inline void *grab(int size) { return 0; }\n")
+    for path in ("a/one.c", "a/two.c", "b/three.c", "tools/four.c"):
+        repo.write(path, "#include <heap.h>\nvoid run(void) { grab(1); }\n")
+    repo.write("b/member.c", "void go(struct ops *ops) { ops->grab(1); }\n")
+    local.sync()
+    assert "grab  include/heap.h:1  3\ngrab  tools/include/heap.h:1  1" in local.tool("map")
+    assert local.tool("map", path="tools").endswith("each)\ngrab  tools/include/heap.h:1  1")
