@@ -29,11 +29,12 @@ from .weights import QueryKind
 if TYPE_CHECKING:
     import numpy as np
 
-# How many chunks a query's text contributes, and its vector. The other ways of finding them are in proportion.
+# How many chunks each way of finding them contributes.
 _TOP_CHUNKS = 100
 NEAREST_PASSAGES = 50
+_TOP_FILES = 20
 _CHUNKS_PER_TOP_FILE = 3
-# Beside its uses, a defined name gets at least this many chunks that only share words with it.
+# Beside its uses, a rare name gets at least this many chunks that only share words with it.
 _LEAST_LOOKALIKES = 15
 # A score is read this deep. Below that it is too small to matter, and counts as nothing.
 _DEPTH = 400
@@ -66,48 +67,61 @@ class Retrieved:
     absent_terms: list[str]
 
 
-def is_defined_name(view: View, query: SearchQuery, scope: SearchScope) -> bool:
-    """Whether the query is one compound identifier that is defined here. Such a query needs no interpreting."""
-    if query.kind is not QueryKind.NAME or len(query.terms) < 2:
-        return False
-    definitions = FieldQuery(view.chunk_shards, "chunks", "defines", dict.fromkeys(query.names, 1))
-    return bool(definitions.top(1, scope.as_filter()))
+def definitions_of_name(view: View, query: SearchQuery, scope: SearchScope) -> Scores:
+    """The chunks that define the query, if it is one compound identifier. Then it needs no interpreting."""
+    return _definitions(view, query, scope) if query.kind is QueryKind.NAME and len(query.terms) > 1 else {}
 
 
-def breadth_for_name(view: View, query: SearchQuery, limit: int) -> int:
-    """How many chunks to gather for a defined name: those that may use it, and enough others to fill `limit` hits."""
-    most_uses = min(map(TermStatistics(view.chunk_shards, "text").frequency, query.terms))
-    return min(_TOP_CHUNKS, most_uses + max(_LEAST_LOOKALIKES, limit * 3 // 2))
+def retrieve_for_rare_name(
+    view: View, query: SearchQuery, scope: SearchScope, defines: Scores, limit: int
+) -> Retrieved | None:
+    """Pool a name's definitions, all its uses, and enough other chunks for `limit` hits. None if it has many uses."""
+    statistics = TermStatistics(view.chunk_shards, "text")
+    terms = most_telling(statistics, query.terms, _MOST_TERMS)
+    count = min(map(statistics.frequency, terms), default=0) + max(_LEAST_LOOKALIKES, limit * 3 // 2)
+    if count > _TOP_CHUNKS:
+        return None
+
+    def top(part: str, field: str) -> Scores:
+        shards = view.chunk_shards if part == "chunks" else view.file_shards
+        return FieldQuery(shards, part, field, terms).top(2 * count, scope.as_filter())
+
+    by_text = top("chunks", "text")
+    chunk_scores = {"words": by_text, "names": top("chunks", "names"), "defines": defines}
+    file_scores = {f"file_{field}": top("files", field) for field in ("text", "path")}
+    chunks = view.catalog.files.chunks({*best(by_text, count), *_best_definitions(defines, by_text)})
+    return Retrieved(
+        chunks=chunks,
+        chunk_scores=_by_document(chunk_scores, chunks.keys()),
+        file_scores=_by_document(file_scores, set(map(file_of, chunks))),
+        cosines={},
+        mean_cosine=0,
+        idf={term: statistics.idf(term) for term in terms},
+        absent_terms=[],
+    )
 
 
 def retrieve(
-    view: View,
-    texts: TextCache,
-    query: SearchQuery,
-    scope: SearchScope,
-    leads: Leads,
-    semantic: "SemanticSearch",
-    breadth: int = _TOP_CHUNKS,
+    view: View, texts: TextCache, query: SearchQuery, scope: SearchScope, leads: Leads, semantic: "SemanticSearch"
 ) -> Retrieved:
     """Pool the best chunks by text, name and vector, the query's definitions, and the best files' chunks."""
-    depth = _DEPTH * breadth // _TOP_CHUNKS
     defines = _definitions(view, query, scope)
     statistics = TermStatistics(view.chunk_shards, "text")
     terms = most_telling(statistics, query.terms, _MOST_TERMS)
     text_query = FieldQuery(view.chunk_shards, "chunks", "text", terms)
-    by_text = text_query.top(depth, scope.as_filter())
-    by_name = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(depth, scope.as_filter())
-    file_scores = _file_scores(view, terms, scope, depth)
-    top_files = best(_sums(file_scores.values()), breadth // 5)
+    by_text = text_query.top(_DEPTH, scope.as_filter())
+    by_name = FieldQuery(view.chunk_shards, "chunks", "names", terms).top(_DEPTH, scope.as_filter())
+    file_scores = _file_scores(view, terms, scope)
+    top_files = best(_sums(file_scores.values()), _TOP_FILES)
     nearest = semantic.nearest()
-    if len(by_text) > breadth // 2:  # It may have been cut short, so these files' chunks may be missing from it.
-        by_text |= text_query.top(depth, DocumentFilter(files=FileSet([*top_files, *map(file_of, nearest)])))
+    if len(by_text) > _TOP_CHUNKS // 2:  # It may have been cut short, so these files' chunks may be missing from it.
+        by_text |= text_query.top(_DEPTH, DocumentFilter(files=FileSet([*top_files, *map(file_of, nearest)])))
 
     ids = {*view.catalog.files.chunks_of_passages(nearest), *leads.lines()}
-    ids.update(best(by_text, breadth))
-    ids.update(best(by_name, breadth // 4))
+    ids.update(best(by_text, _TOP_CHUNKS))
+    ids.update(best(by_name, _TOP_CHUNKS // 4))
     ids.update(_best_chunks_of(view, top_files, by_text))
-    ids.update(best({chunk: by_text.get(chunk, 0) for chunk in defines}, _TOP_CHUNKS))
+    ids.update(_best_definitions(defines, by_text))
     if not terms and query.literal:
         ids.update(_chunks_containing(view, texts, query.literal, scope))
 
@@ -133,6 +147,10 @@ def _definitions(view: View, query: SearchQuery, scope: SearchScope) -> Scores:
     return counts
 
 
+def _best_definitions(defines: Scores, by_text: Scores) -> list[int]:
+    return best({chunk: by_text.get(chunk, 0) for chunk in defines}, _TOP_CHUNKS)
+
+
 def most_telling(statistics: TermStatistics, terms: Mapping[str, float], count: int) -> Mapping[str, float]:
     """All the terms, if they are few. Else those of the index that have the most weight and are the rarest."""
     if len(terms) <= count:
@@ -144,10 +162,10 @@ def most_telling(statistics: TermStatistics, terms: Mapping[str, float], count: 
     }
 
 
-def _file_scores(view: View, terms: Mapping[str, float], scope: SearchScope, depth: int) -> dict[str, Scores]:
+def _file_scores(view: View, terms: Mapping[str, float], scope: SearchScope) -> dict[str, Scores]:
     """BM25 of whole files: of their text, of the names that they define, and of their paths."""
     return {
-        f"file_{field}": FieldQuery(view.file_shards, "files", field, terms).top(depth, scope.as_filter())
+        f"file_{field}": FieldQuery(view.file_shards, "files", field, terms).top(_DEPTH, scope.as_filter())
         for field in ("text", "names", "path")
     }
 

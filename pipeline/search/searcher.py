@@ -13,7 +13,7 @@ from .leads import Leads, find_leads
 from .query import SearchQuery, parse_query
 from .ranking import LOW_CONFIDENCE, Confidence, leads_first, rank
 from .reports import retrieve_for_report
-from .retrieval import SemanticSearch, breadth_for_name, is_defined_name, retrieve
+from .retrieval import SemanticSearch, definitions_of_name, retrieve, retrieve_for_rare_name
 from .scope import ALL_FILES, SearchScope, resolve_scope, skipped_in
 from .signals import Candidate, compute_signals
 from .snippets import SearchHit, abridge, make_hits
@@ -38,16 +38,13 @@ class Searcher:
         texts = TextCache(view.catalog.files)
 
         query = parse_query(text)
-        is_name = is_defined_name(view, query, scope)
+        definitions = definitions_of_name(view, query, scope)
         # The model runs while this thread looks for leads and searches the words.
-        semantic = SemanticSearch(view, None if is_name else query.gist, scope)
+        semantic = SemanticSearch(view, None if definitions else query.gist, scope)
         leads = find_leads(view, texts, query, scope)
-        if query.report:
-            retrieved = retrieve_for_report(view, texts, query, scope, leads, semantic)
-        elif is_name:
-            retrieved = retrieve(view, texts, query, scope, leads, semantic, breadth_for_name(view, query, limit))
-        else:
-            retrieved = retrieve(view, texts, query, scope, leads, semantic)
+        retrieved = retrieve_for_rare_name(view, query, scope, definitions, limit) if definitions else None
+        if retrieved is None:
+            retrieved = (retrieve_for_report if query.report else retrieve)(view, texts, query, scope, leads, semantic)
         candidates = compute_signals(view, texts, query, retrieved, leads)
         has_vectors = bool(retrieved.cosines)
         ranked = leads_first(rank(candidates, query, weights[query.kind, has_vectors]), candidates, query, leads)
