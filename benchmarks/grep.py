@@ -1,16 +1,17 @@
-"""Grep through a daemon against ripgrep, pattern by pattern, on Django; and the time that a long query takes there."""
+"""Grep through a daemon against ripgrep, pattern by pattern, on Django; and the time of a name and a long query."""
 
 import random
 import re
 import statistics
 import subprocess
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from .baselines import RIPGREP, ripgrep_seconds, warm_page_cache
+from .baselines import RIPGREP, ripgrep_seconds
 from .corpora import DJANGO, LabelledReport
 from .daemon import Daemon, fresh_daemon
 from .results import Baseline, Row, duration, timed
@@ -18,6 +19,8 @@ from .workload import defined_names
 
 _PATTERNS_PER_FORM = 8
 _REPEATS = 3
+_NAMES = 300
+_PAUSE_SECONDS = 0.02
 _WITHOUT_LITERAL = [
     r"\d{4}-\d{2}-\d{2}",
     r"\b[A-Z]{12,}\b",
@@ -51,7 +54,9 @@ def rows(reports: list[LabelledReport]) -> Iterator[Row]:
     with fresh_daemon(tree, model=False) as daemon:
         daemon.start()
         daemon.wait_for("searchable", every=0.2)
-        warm_page_cache(tree)
+        while daemon.status()["references_pending"]:
+            time.sleep(1)
+        yield defined_name_row(daemon, Baseline(RIPGREP, ripgrep_seconds(tree)))
         yield _grep_row(daemon, tree, "that hold a literal", _with_literals(tree), at_most=0.3)
         without = [Pattern("no literal", text, regex=True) for text in _WITHOUT_LITERAL]
         yield _grep_row(daemon, tree, "that hold none", without, at_most=2)
@@ -59,6 +64,16 @@ def rows(reports: list[LabelledReport]) -> Iterator[Row]:
             seconds = [timed(daemon.search, report.text) for report in reports]
             row = Baseline(RIPGREP, ripgrep_seconds(tree)).row("a long query, p95", np.percentile(seconds, 95), 2)
             yield row.adding(f"median {duration(statistics.median(seconds))}")
+
+
+def defined_name_row(daemon: Daemon, ripgrep: Baseline) -> Row:
+    """Search an idle daemon for names that the source defines, each once."""
+    seconds = []
+    for name in defined_names(daemon.roots[0], _NAMES, seed="search"):
+        time.sleep(_PAUSE_SECONDS)
+        seconds.append(timed(daemon.search, name))
+    row = ripgrep.row(f"a defined name, idle, median of {len(seconds)}", statistics.median(seconds), at_most=0.08)
+    return row.adding(f"p95 {duration(np.percentile(seconds, 95))}")
 
 
 def _with_literals(tree: Path) -> list[Pattern]:

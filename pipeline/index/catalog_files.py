@@ -102,6 +102,10 @@ class StoredText(NamedTuple):
     def utf8(self) -> bytes:
         return zstandard.decompress(self.compressed)
 
+    def size(self) -> int:
+        """The length of `utf8`, without unpacking it."""
+        return zstandard.frame_content_size(self.compressed)
+
 
 class FileRecord(NamedTuple):
     """What is known of a file. It has a language if it is indexed, a `skip` if it is skipped, and else is pending."""

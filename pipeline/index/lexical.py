@@ -45,7 +45,7 @@ class LexicalShard:
         self.searcher = index.searcher()
         self.size = self.searcher.doc_freq("tags", EVERY_DOCUMENT)
         # How many documents have a term in a field.
-        self.frequency = lru_cache(maxsize=10_000)(self.searcher.doc_freq)
+        self.frequency = lru_cache(maxsize=2_000)(self.searcher.doc_freq)
 
     def search(self, query: Query, limit: int) -> dict[int, float]:
         """The best documents' scores, by their ids."""

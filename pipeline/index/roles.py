@@ -168,7 +168,7 @@ class _Attributes:
 
     def __init__(self, rules: list[_AttributeRule]) -> None:
         self.rules = rules
-        self.matching = lru_cache(maxsize=100_000 if rules else 0)(self._matching)
+        self.matching = lru_cache(maxsize=10_000 if rules else 0)(self._matching)
 
     def _matching(self, relative: str) -> list[_AttributeRule]:
         found = []

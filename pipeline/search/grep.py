@@ -20,7 +20,7 @@ _CONTEXT_LINE_CHARS = 300
 # Occurrences of a text with several lines may overlap, and so be far longer together than the files.
 _MOST_LISTED_CHARS = 4 * 2**20
 _LONGEST_SECONDS = 40
-_FILES_PER_TASK = 64
+_BYTES_PER_TASK = 2 * 2**20
 
 # Tantivy, zstd and RE2 let go of the interpreter's lock.
 _THREADS = min(8, os.cpu_count() or 1)
@@ -120,10 +120,22 @@ def _matching_files(view: View, pattern: GrepPattern, scope: SearchScope, second
                 found.append(_MatchingFile(stored.file, text, chain([first], matches)))
         return found
 
-    stored = view.catalog.files.stored_texts(scope.language, files)
+    all_batches = _in_batches(view.catalog.files.stored_texts(scope.language, files))
     # A few batches at a time, so that a large repository is never in memory whole.
-    while batches := [batch for _ in range(2 * _THREADS) if (batch := list(islice(stored, _FILES_PER_TASK)))]:
+    while batches := list(islice(all_batches, 2 * _THREADS)):
         yield from chain.from_iterable(_pool.map(search, batches))
+
+
+def _in_batches(texts: Iterator[StoredText]) -> Iterator[list[StoredText]]:
+    batch, size = [], 0
+    for stored in texts:
+        batch.append(stored)
+        size += stored.size()
+        if size >= _BYTES_PER_TASK:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class _Lister:

@@ -175,3 +175,16 @@ def test_of_two_namesakes_the_one_that_others_import_comes_first(repo, local, us
         repo.write(f"{module}.py", function("load_rates"))
     repo.write("app.py", f"import {used}\n")
     assert local.sync().paths("load_rates")[0] == f"{used}.py"
+
+
+def test_a_rare_name_gets_its_definition_and_every_use_before_what_only_shares_its_words(repo, local):
+    repo.write("billing.py", function("refund_invoice", "return 1"))
+    users = [f"user{number}.py" for number in range(6)]
+    for path in users:
+        repo.write(path, function("handle", "return refund_invoice(order)"))
+    for number in range(150):
+        repo.write(f"other{number}.py", function("handle", "return refund(invoice)"))
+    paths = local.sync().paths("refund_invoice", n_results=40)
+    assert paths[0] == "billing.py"
+    assert sorted(paths[1:7]) == users
+    assert len(paths) == 40
