@@ -13,15 +13,14 @@ from typing import NoReturn
 
 import psutil
 
-from ..pipeline import index as index_package, languages, system
-from ..pipeline.index import IndexFolder
+from ..pipeline import languages, system
+from ..pipeline.index import IndexFolder, load_parser
+from . import worker  # noqa: F401  Each fork then has it at once.
 from .instance import Launch
 from .parsing_note import blame_file
-from .processes import Children, RunRole, pool_size
+from .processes import STANDBY_SECONDS, Children, RunRole, pool_size
 
-# Without forks a worker is slow to start, so one stands by for this long after the last job.
-STANDBY_SECONDS = 0 if system.CAN_FORK else 120
-# An index that exists may need no worker, so their code is loaded once the other roles have started.
+# An index that exists may need no worker, so the parser is loaded once the other roles have started.
 _LOADING_DELAY_SECONDS = 1.5
 # How many of the workspace's commonest languages have their queries compiled before a worker needs them.
 _PREPARED_LANGUAGES = 4
@@ -95,10 +94,8 @@ class WorkerPool:
         if not (system.CAN_FORK and self._parses):
             return
         try:
-            from . import worker  # noqa: F401
-
             with self._index.open_catalog(read_only=True) as catalog:
                 present = [languages.language_named(name) for name, _, _ in catalog.language_counts()]
-            index_package.load_parser([each for each in present if each and each.is_parsed][:_PREPARED_LANGUAGES])
+            load_parser([each for each in present if each and each.is_parsed][:_PREPARED_LANGUAGES])
         except Exception as error:  # A worker will meet it too, and report it.
             log.debug("Could not prepare for workers: %s", error)

@@ -23,6 +23,8 @@ import psutil
 from ..pipeline import settings, system
 from ..pipeline.errors import VectrError
 
+# Without forks a worker is slow to start, so one stands by for this long after the last job.
+STANDBY_SECONDS = 0 if system.CAN_FORK else 120
 _MEMORY_PER_WORKER = 2**30
 # A child that dies sooner than this is replaced after a growing pause.
 _HEALTHY_SECONDS = 5

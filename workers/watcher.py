@@ -20,6 +20,7 @@ from .jobs import JobQueue
 from .model_builder import ModelBuilder
 from .pool import ask_for_workers
 from .processes import pool_size
+from .remote import RemoteFeeder
 from .scheduler import IndexScheduler, MemoryScheduler
 
 # One save is several events, and some editors remove the file on the way.
@@ -158,8 +159,6 @@ class _Watcher:
             time.sleep(_HEARTBEAT_SECONDS)
 
     def feed_remote_workers(self) -> None:
-        from .remote import RemoteFeeder  # Few instances have a queue.
-
         RemoteFeeder(self._index, self._launch.queue).feed_for_ever()
 
     def schedule_for_ever(self) -> None:

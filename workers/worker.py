@@ -20,7 +20,7 @@ from ..pipeline.index import Indexer, IndexFolder, Topic, VectorFiller, is_panic
 from .instance import Launch
 from .jobs import Job, JobKind, JobQueue, Priority
 from .parsing_note import ParsingNote
-from .pool import STANDBY_SECONDS
+from .processes import STANDBY_SECONDS
 
 # Only a new process really gives memory back, so a worker ends when it holds much and has no use for it.
 _MOST_IDLE_BYTES = 120 * 2**20

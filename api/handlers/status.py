@@ -20,6 +20,7 @@ from ...pipeline.workspace import Skip, Workspace
 from ...workers import OUTDATED, is_outdated
 from ..editors import guidance_style
 from ..errors import ArgumentError, RefusedError
+from ..renderers.sharing import problem_lines
 from ..schemas.status import HealthReply, IndexArguments, IndexReply, LanguageCount, SkippedFile, SkippedFiles, Status
 from ..service import Call
 from ..version import product_version
@@ -173,8 +174,6 @@ def memory_counts(call: Call) -> MemoryCounts:
 
 
 def _count_memory(call: Call) -> MemoryCounts:
-    from ..renderers.sharing import problem_lines  # Slow to import, and a daemon's start waits for this module.
-
     model = call.service.loader.loaded
     notes = call.notes.counts(_STALE_TASK_DAYS)
     with call.memory.store.reading() as stored:

@@ -14,6 +14,7 @@ import falcon
 
 from ...memory.store import waiting_at_most
 from ...pipeline.errors import VectrError
+from .. import hooks
 from ..rest import call_of
 from ..service import Service
 from ..wire import ROOT_HEADER
@@ -55,9 +56,7 @@ class HookRoute:
 
 def _load_handlers() -> Callable[..., str]:
     """They are slow to import. A daemon's start should not wait for that, and its first hook has no time for it."""
-    from .handlers import run_hook
-
-    return run_hook
+    return hooks.run_hook
 
 
 def _with_root_replaced(data: bytes, their_root: str, our_root: str) -> bytes:

@@ -1,13 +1,13 @@
 """What is said of shared notes' files."""
 
+from ...memory import sharing
 from ...memory.notes import Note, inline
-from ...memory.sharing import Problem, SharingOutcome
 from ...pipeline import settings
 
 _SHOWN_PROBLEMS = 5
 
 
-def share_text(outcome: SharingOutcome) -> str:
+def share_text(outcome: "sharing.SharingOutcome") -> str:
     lines = []
     for note_id, path in outcome.paths.items():
         is_new = note_id in outcome.changed
@@ -19,7 +19,7 @@ def share_text(outcome: SharingOutcome) -> str:
     return "\n".join([*lines, *dict.fromkeys(outcome.remarks)])
 
 
-def unshare_text(outcome: SharingOutcome) -> str:
+def unshare_text(outcome: "sharing.SharingOutcome") -> str:
     lines = []
     for note in outcome.notes:
         if note.id in outcome.paths:
@@ -50,7 +50,7 @@ def file_notice(note: Note | None, successor: Note | None = None) -> str:
     return notice
 
 
-def problem_lines(problems: list[Problem]) -> list[str]:
+def problem_lines(problems: "list[sharing.Problem]") -> list[str]:
     """A line for each of the first files with which something is wrong. Their names are the repository's text."""
     lines = [inline(str(problem))[:400] for problem in problems[:_SHOWN_PROBLEMS]]
     if len(problems) > len(lines):

@@ -20,6 +20,7 @@ from .. import launch_options, setup
 from ..arguments import FORCE_HELP, Commands, add_switch, add_workspace, port_type
 from ..delegated import DelegatedCommands
 from ..output import start_logging
+from ..target import Target
 
 _WAIT_FOR_API_SECONDS = 60
 # The first scan comes before the imports that editors' configs need.
@@ -66,8 +67,6 @@ def run(arguments: Namespace) -> int:
 
 
 def _plan_launch(arguments: Namespace) -> Launch:
-    from ..target import Target  # It brings the API's client, for which no supervised role should wait.
-
     launch = Launch(Target.of(arguments).roots(remembered=False), arguments.port, fast=settings.foreground_fast())
     launch.mode = launch_options.chosen_mode() or "full"
     launch.toolsets = launch_options.chosen_toolsets()
@@ -82,16 +81,20 @@ def _run_unsupervised(role: str, launch: Launch) -> None:
     run_fork = partial(_run_role, state=launch.workspace.state)
     if role == "all":
         launch.save()
-        workers.supervise(_skipping_redis(launch), run_fork)
+        _hide_unused_redis(launch)
+        workers.supervise(launch, run_fork)
     elif role == "api":
+        _hide_unused_redis(launch)
         with workers.owning(launch) as instance:
             launch.save()
             _run_api(instance)
-    elif role == "worker":
-        # Workers come and go, which a process manager would take as the signal to stop everything.
-        workers.run_pool(_skipping_redis(_wait_for_instance(launch).launch), run_fork)
-    elif role == "watcher":
-        workers.run_watcher(_skipping_redis(_wait_for_instance(launch).launch))
+    elif role in ("worker", "watcher"):
+        launch = _wait_for_instance(launch).launch
+        _hide_unused_redis(launch)
+        if role == "watcher":
+            workers.run_watcher(launch)
+        else:  # Workers come and go, which a process manager would take as the signal to stop everything.
+            workers.run_pool(launch, run_fork)
     else:
         raise VectrError("The roles are api, watcher, worker and all.")
 
@@ -108,7 +111,8 @@ def _wait_for_instance(launch: Launch) -> Instance:
 def _run_supervised(role: str, state: StateFolder) -> None:
     """Run a role that Vectr itself has started, as the workspace's state describes it."""
     if role == "supervisor" and (launch := Launch.last(state)):
-        workers.supervise(_skipping_redis(launch), partial(_run_role, state=state))
+        _hide_unused_redis(launch)
+        workers.supervise(launch, partial(_run_role, state=state))
     else:
         workers.exit_with_parent()
         _run_role(role, state)
@@ -120,7 +124,8 @@ def _run_role(role: str, state: StateFolder) -> None:
     instance = Instance.find(state)
     if instance is None:
         raise VectrError(f"The {role} has no instance to join.")
-    launch = _skipping_redis(instance.launch)
+    launch = instance.launch
+    _hide_unused_redis(launch)
     if role == "api":
         _run_api(instance)
     elif role == "watcher":
@@ -133,11 +138,10 @@ def _run_role(role: str, state: StateFolder) -> None:
         workers.build_model(launch.workspace, role)
 
 
-def _skipping_redis(launch: Launch) -> Launch:
+def _hide_unused_redis(launch: Launch) -> None:
     """Hide the Redis client unless the launch has a use for it. Huey would import it, and that is slow."""
     if not launch.queue:
         sys.modules.setdefault("redis", None)  # pyright: ignore[reportArgumentType]
-    return launch
 
 
 def _keep_worktrees_configured(launch: Launch) -> None:

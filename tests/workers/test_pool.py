@@ -19,8 +19,8 @@ def test_an_idle_daemon_has_no_worker_and_an_edit_brings_one_back(shop, tmp_path
         f"""
         from vectr.pipeline import system
         system.CAN_FORK = {forks}
-        from vectr.workers import pool
-        pool.STANDBY_SECONDS = 0
+        from vectr.workers import processes
+        processes.STANDBY_SECONDS = 0
         from vectr.workers import worker
         worker._IDLE_SECONDS = 2
         """,
