@@ -120,11 +120,11 @@ LEXICAL_CALIBRATION = {"bias": -4.72, "coverage": 6.43, "absent": -0.4, "length"
 # Cosines of different models have nothing in common. A model that is not here gets the lexical calibration.
 MODEL_CALIBRATIONS = {
     "ibm-granite/granite-embedding-small-english-r2": {
-        "bias": -47.99,
-        "coverage": 3.22,
-        "absent": -0.09,
-        "length": 1.34,
-        "cosine": 52.43,
+        "bias": -47.78,
+        "coverage": 3.56,
+        "absent": -0.1,
+        "length": 1.32,
+        "cosine": 52.6,
     },
 }
 
