@@ -17,6 +17,7 @@ import psutil
 
 from ..pipeline import settings, system
 from ..pipeline.state import StateFolder, cache_root, short_hash, write_atomically
+from ..pipeline.throttle import Throttled
 from ..pipeline.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -160,10 +161,13 @@ def is_alive(process: psutil.Process) -> bool:
 # Telling one installation of Vectr from another, even where both have the same version number.
 
 
-def is_outdated(state: StateFolder) -> bool:
-    """Whether the workspace has an instance that runs other code than is installed here now."""
+def is_outdated(state: StateFolder, is_polled: bool = False) -> bool:
+    """Whether the workspace has an instance that runs other code than is installed here now.
+
+    Looking at every module takes milliseconds, so with `is_polled` the answer may be a moment old.
+    """
     instance = Instance.find(state)
-    return instance is not None and instance.is_outdated
+    return instance is not None and instance.installation != (_recent_stamp() if is_polled else installation_stamp())
 
 
 def installation_stamp() -> str:
@@ -177,6 +181,9 @@ def installation_stamp() -> str:
                     stat = os.stat(path)
                     modules.append(f"{path} {stat.st_size} {stat.st_mtime_ns}")
     return short_hash("\n".join(sorted(modules)))
+
+
+_recent_stamp = Throttled(installation_stamp)
 
 
 # Ports. Each workspace keeps one of its own, so that an editor's config never reaches another workspace.

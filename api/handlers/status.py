@@ -102,7 +102,7 @@ def _index_status(replica: Replica, mode: str) -> Status:
         stalls = replica.health.stalls(catalog)
 
         warnings = replica.health.faults(catalog)
-        if is_outdated(replica.workspace.state):
+        if is_outdated(replica.workspace.state, is_polled=True):
             warnings.append(OUTDATED)
         warnings += [notices[topic] for topic in _WARNING_TOPICS if topic in notices]
         warnings += [f"{path} is indexed by lines: {why}." for path, why in fallbacks[:_NAMED_FALLBACKS]]
