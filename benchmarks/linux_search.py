@@ -77,7 +77,7 @@ def rows(daemon: Daemon, ripgrep: Baseline) -> Iterator[Row]:
         yield row.adding(_p95(seconds)).adding(medians)
 
     others = {f"search, {form}": times("/v1/search", arguments) for form, arguments in OTHERS.items()}
-    others["fetch"] = times("/v1/fetch", lambda each: {"ids": [f"{each.path}:1-{_LICENCE_LINES}"]})
+    others["fetch"] = times("/v1/fetch", lambda each: {"ids": [f"{each.path}:1-20"]})
     others["status"] = times("/v1/status", lambda _: None)
     for measure, seconds in others.items():
         yield Row(f"{measure}, median", "", ripgrep.compare(statistics.median(seconds))).adding(_p95(seconds))
