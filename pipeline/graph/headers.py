@@ -17,8 +17,6 @@ _MAX_DEPTH = 8
 _DECLARATION_DEPTH = 2
 _MAX_DEFINING_FILES = 60
 _MAX_FILES_GUESSED = 6
-# Each variant of a header counts as included, but what they include in turn is much the same.
-_VARIANTS_FOLLOWED = 2
 _HEADERS_PER_STEP = 8
 _INCLUDE_FOLDER = re.compile(r"(?:^|/)include(?:/.*)?$")
 
@@ -143,19 +141,15 @@ class Headers:
         folders = folders_above(compiled)
         seen = {compiled}
         seen_names: set[str] = set()
-        followed = {compiled}
+        level = {compiled}
         for _ in range(depth):
-            includes = self._includes_of(followed)
-            level: set[str] = set().union(*(each.paths for each in includes))
-            followed = set(level)
+            includes = self._includes_of(level)
+            level = set().union(*(each.paths for each in includes))
             names: set[str] = set().union(*(each.open_names for each in includes))
             for name in names - seen_names:
-                variants = self._variants(name, folders)
-                level.update(variants)
-                followed.update(variants[:_VARIANTS_FOLLOWED])
+                level.update(self._variants(name, folders))
             seen_names |= names
             level -= seen
-            followed -= seen
             if not level:
                 return
             seen |= level
