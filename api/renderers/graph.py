@@ -26,6 +26,7 @@ from .search import FRAMES_HEADING, frame_remark
 
 _BY_NAME = "by name only"
 _OBSERVED = "(dynamic) seen at run time"
+_TRACE_WITH_PATH = "A trace with a path reads that part."
 _RESULTS_WITH_SNIPPETS = 3
 _FOLDERS = "Main folders"
 _LINES_PER_EDGE = 8
@@ -52,7 +53,7 @@ def finish(lines: list[str], notice: str | None, stale_paths: list[str]) -> str:
 
 def locate_lines(name: str, locations: Locations, window: Window) -> list[str]:
     lines = _location_lines(name, locations) + _mention_lines(locations.mentions, window)
-    return lines + _count_lines(locations.counts) + _unread_lines(locations.uncounted_files)
+    return lines + _count_lines(locations.counts) + _unread_lines(locations.uncounted_files, _TRACE_WITH_PATH)
 
 
 def _location_lines(name: str, locations: Locations) -> list[str]:
@@ -204,10 +205,10 @@ def _count_lines(counts: NameCounts | None) -> list[str]:
     return ["", f"{subject} {counted(counts.total, 'time')}: {', '.join(text for text, n in parts.items() if n)}."]
 
 
-def _unread_lines(files: int) -> list[str]:
+def _unread_lines(files: int, advice: str = "Narrow it with path.") -> list[str]:
     if not files:
         return []
-    return ["", f"Not read: {counted(files, 'less likely file')} that may hold more. Narrow it with path."]
+    return ["", f"Not read: {counted(files, 'less likely file')} that may hold more. {advice}"]
 
 
 def _edge_line(edge: CallEdge, is_outward: bool, has_several_names: bool) -> str:
@@ -272,7 +273,8 @@ def impact_lines(subject: str, impact: ChangeImpact, window: Window) -> list[str
     if impact.test_command:
         lines += ["", f"Run: {impact.test_command}"]
     if impact.unread_files:
-        lines += ["", f"Not read: {counted(impact.unread_files, 'file')} that may hold more. Ask about one symbol."]
+        advice = _TRACE_WITH_PATH if impact.symbols.total == 1 else "Ask about one symbol."
+        lines += ["", f"Not read: {counted(impact.unread_files, 'file')} that may hold more. {advice}"]
     elif impact.further_unread_files:
         lines += ["", "Every direct use is counted. Further steps were followed only in part, the nearest first."]
     return lines

@@ -23,9 +23,10 @@ _FILES_LISTED = 100
 _FILES_SAMPLED = 8
 _COMMON_NAMES = 40_000
 # In a folder with up to this many files that define something, their definitions are read. In a larger one, the
-# commonest names are looked up.
+# sample's commonest names are looked up.
 _MAX_FILES_READ = 7_000
 _MAX_NAMES_LOOKED_UP = 2_000
+# Of more names than this, only those in the sample are tried.
 _MAX_NAMES_COUNTED = 6_000
 # A file that defines more is a table of constants.
 _MAX_SYMBOLS_PER_FILE = 2_000

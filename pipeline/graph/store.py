@@ -124,6 +124,7 @@ class SourceStore:
         key = module, path_contains
         if key not in self._by_module:
             self._by_module[key] = self.catalog.files_of_module(module, path_contains)
+            self._by_path.update((file.path, file) for file in self._by_module[key])
         return self._by_module[key]
 
     def load(self, file: GraphFile) -> Source:

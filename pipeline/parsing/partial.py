@@ -3,8 +3,11 @@
 import threading
 from array import array
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
+
+from msgspec.structs import replace
 
 from ..languages import Language
 from .expressions import Declaration, Expression, ExpressionTable, FileReferences, Place, items_of
@@ -24,6 +27,11 @@ class PartialReferences:
         self._source = source
         self._facts = facts
         self._cuts = _cuts(facts, len(source))
+        # The marks of each section's calls, so that no section costs more in a longer file.
+        self._calls: dict[int, array[int]] = defaultdict(lambda: array("I"))
+        calls = facts.offsets("call")
+        for call in zip(calls[::2], calls[1::2], strict=True):
+            self._calls[self._section_at(call[0])].extend(call)
         self._sections: dict[int, FileReferences] = {}
         self._lock = threading.Lock()
         self.words: list[str] = []
@@ -75,7 +83,8 @@ class PartialReferences:
         start, end = self._cuts[number : number + 2]
         definitions = range(self._first_definition(number), self._first_definition(number + 1))
         table = ExpressionTable(len(self._expressions) // 4, len(self.words), len(self._slots))
-        section = extract_references_within(self._language, self._source, self._facts, (start, end), definitions, table)
+        facts = replace(self._facts, marks=self._facts.marks | {"call": self._calls[number].tobytes()})
+        section = extract_references_within(self._language, self._source, facts, (start, end), definitions, table)
         self.parsed_bytes += end - start
         self.words += section.words
         self._expressions.frombytes(section.expressions[len(FileReferences().expressions) :])
