@@ -1,6 +1,5 @@
 """Tells namesakes apart in the languages with headers, by what the file that uses a name includes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -18,7 +17,6 @@ _DECLARATION_DEPTH = 2
 _MAX_DEFINING_FILES = 60
 _MAX_FILES_GUESSED = 6
 _HEADERS_PER_STEP = 8
-_INCLUDE_FOLDER = re.compile(r"(?:^|/)include(?:/.*)?$")
 
 
 class _Includes(NamedTuple):
@@ -193,7 +191,7 @@ class Headers:
             self._matches[module] = matches
             by_owner = self._by_owner[module] = defaultdict(list)
             for match in matches:
-                by_owner[_INCLUDE_FOLDER.sub("", match.root)].append(match.path)
+                by_owner[_served_by(match.root)].append(match.path)
         return matches
 
 
@@ -202,13 +200,18 @@ def _is_global(symbol: Symbol) -> bool:
     return not symbol.is_member and not symbol.is_local
 
 
+def _served_by(folder: str) -> str:
+    """The folder whose code uses the headers in this one: the one above its `include`, or else itself."""
+    return f"/{folder}/".partition("/include/")[0].strip("/")
+
+
 def _by_scope(files: list[GraphFile], language: Language) -> dict[str | None, list[GraphFile]]:
     """The files by their own paths and by the folders whose code they serve. Under None are all, headers last."""
     by_scope: dict[str | None, list[GraphFile]] = defaultdict(list)
     for file in files:
         by_scope[file.path].append(file)
         if language.is_header(file.path):
-            by_scope[_INCLUDE_FOLDER.sub("", file.path.rpartition("/")[0])].append(file)
+            by_scope[_served_by(file.path.rpartition("/")[0])].append(file)
     by_scope[None] = sorted(files, key=lambda file: language.is_header(file.path))
     return by_scope
 
