@@ -21,6 +21,7 @@ from ..languages import (
 )
 from ..parsing import Chunk, FileFacts
 from ..text import split_lines
+from ..workspace import is_data
 from .catalog_files import assign_chunk_ids, compress
 from .passages import CodePassage, passage_head, passages_of
 from .vocabulary import vocabulary_of
@@ -29,6 +30,8 @@ from .vocabulary import vocabulary_of
 HAS_ROUTES = "routes"
 # The tag of a file that mounts a router, or gives one a prefix.
 HAS_MOUNTS = "mounts"
+
+_TABLE_BYTES = 200_000
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +59,8 @@ class FileTerms(NamedTuple):
     chunk_terms: list[str]
     vocabulary: str
     graph_fields: dict[str, str]
+    # That a word is somewhere in a table says little, so only its chunks are searched.
+    is_table: bool
 
 
 class _Chunking(NamedTuple):
@@ -93,7 +98,18 @@ def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) ->
         chunk_ids=chunk_ids,
         passages=passages_of(path, chunks, chunk_ids, bodies),
     )
-    return parsed, FileTerms(list(map(parsing.terms_of_bytes, bodies)), vocabulary_of(text, source), graph_fields or {})
+    words: set[bytes] = set()
+    chunk_terms = []
+    for chunk_words in map(parsing.words_of, bodies):
+        chunk_terms.append(parsing.terms_of_words(chunk_words))
+        words.update(chunk_words)
+    is_table = is_data(path) or (language.is_parsed and _is_table(source, chunks))
+    return parsed, FileTerms(chunk_terms, vocabulary_of(words), graph_fields or {}, is_table)
+
+
+def _is_table(source: bytes, chunks: list[Chunk]) -> bool:
+    """Whether code is a long list of constants, such as a device's registers."""
+    return len(source) > _TABLE_BYTES and not any(chunk.kind == "function" for chunk in chunks)
 
 
 def _chunk(language: Language, path: str, source: bytes, lines: list[str], crashes_parser: bool) -> _Chunking:

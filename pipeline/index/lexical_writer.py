@@ -8,7 +8,6 @@ import tantivy
 
 from ..languages import may_be_source
 from ..parsing import terms_of
-from ..workspace import is_data
 from .documents import FileTerms, ParsedFile
 from .lexical_schema import EVERY_DOCUMENT, MAY_BE_SOURCE, SCHEMAS
 from .subwords import subwords_of
@@ -37,13 +36,12 @@ class LexicalWriter:
                 document.add_text("defines", " ".join([qualified_name, *chunk.defines]))
             self._chunks.add_document(document)
 
-        # That a word is somewhere in a table of data says little, so only its chunks are searched.
-        file_terms = "" if is_data(path) else " ".join(terms.chunk_terms)
-        document = _document(file, file, tags, file_terms)
+        document = _document(file, file, tags, "" if terms.is_table else " ".join(terms.chunk_terms))
         document.add_text("vocabulary", terms.vocabulary)
         for field, text in terms.graph_fields.items():
             document.add_text(field, text)
-        document.add_text("names", terms_of(" ".join(name for chunk in parsed.chunks for name in chunk.defines)))
+        if not terms.is_table:
+            document.add_text("names", terms_of(" ".join(name for chunk in parsed.chunks for name in chunk.defines)))
         document.add_text("path", terms_of(posixpath.splitext(path)[0]))
         document.add_text("vocabulary", subwords_of(terms.vocabulary))
         self._files.add_document(document)

@@ -5,11 +5,12 @@ A word here is a run of ASCII letters, digits and underscores, in lower case. An
 Finding a piece inside words would take a pass over them all. So a word is stored behind a signature: two characters
 whose bits say which of some letters it has. The pass skips every signature that lacks one of the piece's bits.
 
-A word with capitals is also stored as it is written, since a class such as `Input` is in far fewer files than `input`.
+Most words with capitals are also stored as they are written, since a class such as `Input` is in far fewer files than `input`.
 """
 
 import re
-from functools import lru_cache
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 # A longer word, such as a line of base64, is left out. Its file gets this mark, and may hold any text.
@@ -22,38 +23,59 @@ SIGNATURE_CHARS = 2
 _TO_WORDS = bytes(b if b < 128 and (chr(b).isalnum() or chr(b) == "_") else 32 for b in range(256))
 _WORD = re.compile(r"[a-z0-9_]+", re.IGNORECASE | re.ASCII)
 # The only other letters that match ASCII ones when case is ignored: the Kelvin sign and the long s.
-_FOLDED_TO_ASCII = {"\u212a": "k", "\u017f": "s"}
-_FOLDING = str.maketrans(_FOLDED_TO_ASCII)
+_FOLDING = str.maketrans("\u212a\u017f", "ks")
+_FOLDED_TO_ASCII = re.compile("\u212a|\u017f".encode())
+_MAX_CACHED_WORDS = 100_000
 
 # The letters that set each bit of each character. A bit rules out most if about a third of identifiers have it.
 _SIGNATURE = (("_", "c", "d", "l", "m", "p"), ("u", "g", "f", "h", "bk", "jqvwxyz"))
-_BIT_OF_BYTE = [
-    bytes(sum((chr(byte) in letters) << bit for bit, letters in enumerate(bits)) for byte in range(256))
-    for bits in _SIGNATURE
-]
+_NO_BIT = 255
+_BITS = {ord(letter): bit for bit, letters in enumerate(chain(*_SIGNATURE)) for letter in letters + letters.upper()}
+_BIT_OF_BYTE = bytes(_BITS.get(byte, _NO_BIT) for byte in range(256))
 _NO_BITS = ord("0")
 _ALL_BITS = range(2 ** len(_SIGNATURE[0]))
 
 
-def vocabulary_of(text: str, source: bytes) -> str:
-    """The words of a file, each behind its signature, with spaces between. `source` is the text as UTF-8."""
-    words = set(source.translate(_TO_WORDS).split())
-    if any(letter in text for letter in _FOLDED_TO_ASCII):
-        words.update(text.translate(_FOLDING).encode().translate(_TO_WORDS).split())
-    if max(map(len, words), default=0) > _LONGEST_WORD:
-        short_words = (word for word in words if len(word) <= _LONGEST_WORD)
-        return f"{b' '.join(map(_stored_forms, short_words)).decode()} {HAS_LONG_WORD}"
-    return b" ".join(map(_stored_forms, words)).decode()
+def vocabulary_of(words: set[bytes]) -> str:
+    """The words of a file, each behind its signature, with spaces between. Those given may hold any letter."""
+    return " ".join(map(_cached_forms, words))
 
 
-@lru_cache(maxsize=2**15)
-def _stored_forms(word: bytes) -> bytes:
-    lower = word.lower()
-    return _signed(word) if word == lower else b"%b %b%b" % (_signed(lower), _AS_WRITTEN.encode(), word)
+class _StoredForms(dict[bytes, str]):
+    """What is stored for each word. A dict that fills itself is faster than `lru_cache`."""
+
+    def __missing__(self, word: bytes) -> str:
+        if len(self) >= _MAX_CACHED_WORDS:
+            self.clear()
+        if not word.isascii():
+            pieces = word.translate(_TO_WORDS).split()
+            if _FOLDED_TO_ASCII.search(word):
+                pieces += word.decode().translate(_FOLDING).encode().translate(_TO_WORDS).split()
+            forms = " ".join(map(self.__getitem__, pieces))
+        elif len(word) > _LONGEST_WORD:
+            return HAS_LONG_WORD
+        else:
+            written = word.decode()
+            forms = _signature(frozenset(word.translate(_BIT_OF_BYTE))) + written.lower()
+            if _is_kept_as_written(written):
+                forms += f" {_AS_WRITTEN}{written}"
+        if len(word) <= _LONGEST_WORD:
+            self[word] = forms
+        return forms
 
 
-def _signed(word: bytes) -> bytes:
-    return bytes([_NO_BITS + sum(set(word.translate(bits))) for bits in _BIT_OF_BYTE]) + word
+_cached_forms = _StoredForms().__getitem__
+
+
+@cache
+def _signature(bits: frozenset[int]) -> str:
+    number = sum(1 << bit for bit in bits if bit != _NO_BIT)
+    return chr(_NO_BITS + number % len(_ALL_BITS)) + chr(_NO_BITS + number // len(_ALL_BITS))
+
+
+def _is_kept_as_written(word: str) -> bool:
+    """A word with an underscore is rarely written in two ways."""
+    return "_" not in word and word != word.lower()
 
 
 class WordPiece(NamedTuple):
@@ -70,7 +92,7 @@ class WordPiece(NamedTuple):
 
     def as_stored(self) -> str:
         """The piece as a whole word of a vocabulary."""
-        return _signed(self.text.encode()).decode()
+        return _signature(frozenset(self.text.encode().translate(_BIT_OF_BYTE))) + self.text
 
     def signatures_regex(self) -> str:
         """Matches the signature of any word that has this piece."""
@@ -94,4 +116,4 @@ def word_pieces(text: str, starts_word: bool = False, ends_word: bool = False) -
 def capitalized_words(name: str) -> list[str]:
     """What else the vocabulary has of any file that holds this name as a whole word, in just this case."""
     words = _WORD.findall(name)
-    return [_AS_WRITTEN + word for word in words if word != word.lower() and len(word) <= _LONGEST_WORD]
+    return [_AS_WRITTEN + word for word in words if _is_kept_as_written(word) and len(word) <= _LONGEST_WORD]

@@ -1,4 +1,10 @@
-from .language import Component as Component, Language as Language, Linking as Linking, is_title as is_title
+from .language import (
+    Component as Component,
+    Language as Language,
+    Linking as Linking,
+    Outline as Outline,
+    is_title as is_title,
+)
 from .matches import Match as Match, Span as Span
 from .modules import (
     ModuleMatch as ModuleMatch,

@@ -61,6 +61,19 @@ class Component(NamedTuple):
     tags: dict[str, tuple[str, int]]
 
 
+class Outline(NamedTuple):
+    """A file without the parts that define nothing, and what a simpler reading has found in those parts."""
+
+    # For the grammar. It has the file's length and lines.
+    text: bytes
+    # The start and end of each string or comment in the file, in order.
+    texts: list[tuple[int, int]]
+    # The same for each name that is called in what is left out.
+    calls: list[tuple[int, int]]
+    # The top-level values that are left out: the start and end of each, and those of its name.
+    values: list[tuple[int, int, int, int]]
+
+
 def is_title(name: str) -> bool:
     """Whether a name, or the last part of a qualified one, is the quoted title of a test or of a group of tests."""
     return name.endswith('"') and not name.endswith('""')  # C++ has `operator""`.
@@ -109,6 +122,8 @@ class Language:
     # From a file's text to what the grammar is given, which has the same length and lines. It blanks what would
     # mislead the grammar.
     parsed_text: Callable[[bytes], bytes] = bytes
+    # Takes the place of `parsed_text` for `queries`, where that saves much parsing.
+    outline: Callable[[bytes], Outline] | None = None
     # For a file that is only partly code: the start and end of each other part, in order. Names there are text.
     text_spans: Callable[[bytes], list[tuple[int, int]]] | None = None
     # For a file that is itself a component: (path, text) -> what it defines.

@@ -3,7 +3,8 @@
 import re
 
 _TO_SPACES = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
-_BRACKET = re.compile(rb"[(\[{]|([)\]}])")
+_BRACKET = re.compile(rb"[(\[{)\]}]")
+_BRACE = re.compile(rb"[{}]")
 
 
 def spaces(text: bytes | bytearray) -> bytes:
@@ -11,14 +12,20 @@ def spaces(text: bytes | bytearray) -> bytes:
     return bytes(text.translate(_TO_SPACES))
 
 
-def without_literals(source: bytes, literals: re.Pattern[bytes]) -> bytes:
-    """The source, with each comment and string blanked. A string leaves one `"`, to show that a value is there."""
-    return literals.sub(_hide_literal, source)
+def without_literals(source: bytes, literals: re.Pattern[bytes], spans: list[tuple[int, int]] | None = None) -> bytes:
+    """The source, with each comment and string blanked. A string leaves one `"`, to show that a value is there.
 
+    Their starts and ends are added to `spans`.
+    """
 
-def _hide_literal(match: re.Match[bytes]) -> bytes:
-    blank = match[0].translate(_TO_SPACES)
-    return blank if match[0].startswith(b"/") else b'"' + blank[1:]
+    def hide(match: re.Match[bytes]) -> bytes:
+        if spans is not None:
+            spans.append(match.span())
+        literal = match[0]
+        blank = literal.translate(_TO_SPACES)
+        return blank if literal.startswith(b"/") else b'"' + blank[1:]
+
+    return literals.sub(hide, source)
 
 
 class Rewrite:
@@ -41,16 +48,17 @@ class Rewrite:
 class Brackets:
     """Pairs the brackets of code that has no comments or strings, and reads none twice."""
 
-    def __init__(self, code: bytes) -> None:
+    def __init__(self, code: bytes, only_braces: bool = False) -> None:
         self._code = code
+        self._bracket = _BRACE if only_braces else _BRACKET
         self._closers: dict[int, int | None] = {}
 
     def closer(self, opener: int) -> int | None:
         """Where the bracket at this offset is closed. Ask in the file's order."""
         if opener not in self._closers:
             still_open = []
-            for bracket in _BRACKET.finditer(self._code, opener):
-                if not bracket[1]:
+            for bracket in self._bracket.finditer(self._code, opener):
+                if bracket[0] in b"([{":
                     still_open.append(bracket.start())
                     continue
                 self._closers[still_open.pop()] = bracket.start()

@@ -17,13 +17,16 @@ A capture whose name starts with `_` is for the query's own predicates.
 
 import re
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from tree_sitter import Node, Range
 
-from ..languages import Language, RouteFact, RouteFile, RouteMatch, is_title
+from ..languages import Language, Outline, RouteFact, RouteFile, RouteMatch, is_title
 from .embedded import add_surroundings
 from .facts import CONTAINER_KINDS, DATA_KINDS, MARKS, Definition, FileFacts, Import
 from .syntax import Captures, Grammar, grammar_of, text_of
@@ -55,13 +58,14 @@ _MAX_PREFIX_CHARS = 500
 def extract_facts(language: Language, source: bytes, lines: list[str], path: str = "") -> tuple[FileFacts, set[bytes]]:
     """Parse a file, and return its facts and the names that it calls. Raises TooSlowError."""
     grammar = grammar_of(language)
-    parsed_text = language.parsed_text(source)
+    outline = language.outline(source) if language.outline else None
+    parsed_text = outline.text if outline else language.parsed_text(source)
     root = grammar.parse(parsed_text)
-    facts = _collect_facts(grammar, source, lines, [root])
+    facts = _collect_facts(grammar, source, lines, outline, [root])
     if facts.marks.pop("misparsed", None) or root.has_error:
         # An unclosed bracket swallows the rest of a file. Parsing each paragraph alone finds the rest again.
         roots = (grammar.parse(parsed_text, paragraph) for paragraph in _paragraphs(parsed_text))
-        facts = max(facts, _collect_facts(grammar, source, lines, roots), key=_count_reachable_definitions)
+        facts = max(facts, _collect_facts(grammar, source, lines, outline, roots), key=_count_reachable_definitions)
         facts.marks.pop("misparsed", None)
     add_surroundings(facts, language, path, source)
     called = facts.marked("call", source)
@@ -78,10 +82,14 @@ def _read_routes(grammar: Grammar, root: Node, file: RouteFile) -> Iterator[Rout
                 yield fact
 
 
-def _collect_facts(grammar: Grammar, source: bytes, lines: list[str], roots: Iterable[Node]) -> FileFacts:
+def _collect_facts(
+    grammar: Grammar, source: bytes, lines: list[str], outline: Outline | None, roots: Iterable[Node]
+) -> FileFacts:
     collector = _FactCollector(grammar, source, lines)
     for root in roots:
         collector.add(root)
+    if outline:
+        collector.add_left_out(outline)
     return collector.facts()
 
 
@@ -133,6 +141,8 @@ class _FactCollector:
         self._marks: dict[str, list[int]] = defaultdict(list)
         self._imports: list[Import] = []
         self._candidates: list[_Candidate] = []
+        # Top-level values that need no more work.
+        self._values: list[Definition] = []
         # The first line of each comment or decorator, by its last line.
         self._preambles: dict[int, int] = {}
 
@@ -194,10 +204,27 @@ class _FactCollector:
         if text_before in ("", "template"):
             self._preambles[last] = min(first, self._preambles.get(last, first))
 
+    def add_left_out(self, outline: Outline) -> None:
+        """Take in what the grammar was not shown."""
+        self._marks["text"] = list(chain.from_iterable(outline.texts))
+        self._marks["call"] += chain.from_iterable(outline.calls)
+        source = self._source
+        line = 1
+        position = 0
+        for start, end, name_at, name_end in outline.values:
+            line += source.count(b"\n", position, start)
+            position = start
+            first = line
+            while first - 1 in self._preambles:
+                first = self._preambles[first - 1]
+            last = min(line + source.count(b"\n", start, end), len(self._lines))
+            name = source[name_at:name_end].decode(errors="replace")
+            self._values.append(Definition("value", name, "", first, last, start, end, name_at))
+
     def facts(self) -> FileFacts:
         """The facts of everything that was added, without routes."""
         marks = {kind: array("I", offsets).tobytes() for kind, offsets in self._marks.items()}
-        return FileFacts(self._definitions(), self._imports, routes=[], marks=marks)
+        return FileFacts(_merged(self._definitions(), self._values), self._imports, routes=[], marks=marks)
 
     def _definitions(self) -> list[Definition]:
         definitions: list[Definition] = []
@@ -268,6 +295,18 @@ class _FactCollector:
         is_module_method = self._grammar.language.modules_own_methods and definition.kind not in CONTAINER_KINDS
         if outer.kind != "module" or is_module_method:
             definition.owner = outer.name
+
+
+def _merged(definitions: list[Definition], values: list[Definition]) -> list[Definition]:
+    """The definitions with some top-level values among them, in the file's order."""
+    if not values:
+        return definitions
+    starts = [each.start for each in values]
+    new_numbers = [number + bisect_left(starts, each.start) for number, each in enumerate(definitions)]
+    for each in definitions:
+        if each.parent >= 0:
+            each.parent = new_numbers[each.parent]
+    return sorted(definitions + values, key=attrgetter("start"))
 
 
 def _shares_node(earlier: Definition, kind: str, start: int, end: int) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 import threading
-from functools import lru_cache
 from itertools import pairwise
 
 import Stemmer
@@ -10,7 +9,7 @@ import Stemmer
 from ..text import without_accents
 
 _MAX_WORD_CHARS = 80
-_MAX_CACHED_WORDS = 200_000
+_MAX_CACHED_WORDS = 100_000
 # Bytes over 127 stay: they are parts of UTF-8 letters, and are sorted out word by word.
 _PUNCTUATION_TO_SPACES = bytes(b if b > 127 or chr(b).isalnum() or chr(b) in "_\n" else ord(" ") for b in range(256))
 # Scripts that put no space between words, or join endings to them: Thai, kana, Han and Hangul.
@@ -24,12 +23,17 @@ _stemmer_lock = threading.Lock()
 
 def terms_of(text: str) -> str:
     """The text's terms, separated by spaces."""
-    return terms_of_bytes(text.encode(errors="replace"))
+    return terms_of_words(words_of(text.encode(errors="replace")))
 
 
-def terms_of_bytes(utf8: bytes) -> str:
-    """The terms of UTF-8 text, separated by spaces."""
-    return " ".join(map(_cached_terms, utf8.translate(_PUNCTUATION_TO_SPACES).split()))
+def words_of(utf8: bytes) -> list[bytes]:
+    """What lies between spaces and ASCII punctuation."""
+    return utf8.translate(_PUNCTUATION_TO_SPACES).split()
+
+
+def terms_of_words(words: list[bytes]) -> str:
+    """The words' terms, separated by spaces."""
+    return " ".join(map(_cached_terms, words))
 
 
 class _TermCache(dict[bytes, str]):
@@ -38,42 +42,61 @@ class _TermCache(dict[bytes, str]):
     def __missing__(self, word: bytes) -> str:
         if len(self) >= _MAX_CACHED_WORDS:
             self.clear()
-        text = word.decode(errors="ignore")
-        terms = " ".join(_word_terms(text) if word.isascii() else _non_ascii_terms(text))
+        if not word.isascii():
+            terms = " ".join(_non_ascii_terms(word.decode(errors="ignore")))
+        elif len(word) > _MAX_WORD_CHARS:
+            return ""
+        else:
+            terms = _word_terms(word.decode())
         if len(word) <= _MAX_WORD_CHARS:
             self[word] = terms
         return terms
 
 
+class _StemCache(dict[str, str]):
+    """The stems of each piece between underscores. New identifiers are mostly made of known pieces."""
+
+    def __missing__(self, piece: str) -> str:
+        if len(self) >= _MAX_CACHED_WORDS:
+            self.clear()
+        if piece.isalpha() and (piece.islower() or piece.istitle()):  # Most are one plain part.
+            stems = _stem(piece)
+        elif (parts := _IDENTIFIER_PARTS.findall(piece)) == [piece]:
+            stems = _stem(piece)
+        else:
+            stems = " ".join(map(self.__getitem__, parts))
+        self[piece] = stems
+        return stems
+
+
 _cached_terms = _TermCache().__getitem__
+_cached_stems = _StemCache().__getitem__
 
 
-def _word_terms(word: str) -> list[str]:
+def _word_terms(word: str) -> str:
     """An identifier's stemmed parts, after the whole identifier, so that the exact spelling counts most."""
-    if len(word) > _MAX_WORD_CHARS:
-        return []
-    if word.isalpha() and (word.islower() or word.istitle()):  # Most words are one plain part.
-        return [_stem(word)]
-    stems = list(map(_stem, _IDENTIFIER_PARTS.findall(word)))
-    return [word.lower().strip("_"), *stems] if len(stems) > 1 else stems
+    stems = " ".join(map(_cached_stems, filter(None, word.split("_"))))
+    return f"{word.lower().strip('_')} {stems}" if " " in stems else stems
 
 
 def _non_ascii_terms(text: str) -> list[str]:
     """The terms of text in any script. One without spaces gives its characters, and each pair of neighbours."""
     text = without_accents(text)
-    if text.isalpha() and max(text) < _UNSPACED[0]:
-        return _word_terms(text)
+    if text.isalpha() and max(text) < _UNSPACED[0] and len(text) <= _MAX_WORD_CHARS:
+        return [_word_terms(text)]
     terms = []
     for unspaced, word in _SCRIPT_RUNS.findall(text):
-        if word:
-            terms += _word_terms(word)
-        else:
+        if unspaced:
             terms.extend(unspaced)
-            terms += [first + second for first, second in pairwise(unspaced)]
+            terms += map("".join, pairwise(unspaced))
+        elif len(word) <= _MAX_WORD_CHARS and word.strip("_"):
+            terms.append(_word_terms(word))
     return terms
 
 
-@lru_cache(maxsize=50_000)
 def _stem(part: str) -> str:
+    # The stemmer changes only English endings.
+    if not part[-1].isascii() or part.isdigit():
+        return part.lower()
     with _stemmer_lock:
         return _stemmer.stemWord(part.lower())

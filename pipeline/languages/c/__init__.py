@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from ..language import Language, Linking, SymbolText
+from .outline import outline
 from .preprocessor import parsed_text
 
 _DIRECTIVE = re.compile(r"^#(?:define \w|include [<\"]|ifn?def \w)", re.MULTILINE)
@@ -31,6 +32,7 @@ LANGUAGE = Language(
     queries=("c/c.scm",),
     reference_queries=("c/references.scm",),
     parsed_text=parsed_text,
+    outline=outline,
     linking=Linking.INCLUDES,
     import_suffixes=("h",),
     has_headers=True,

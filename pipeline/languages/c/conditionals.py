@@ -16,8 +16,9 @@ from itertools import pairwise
 
 from ..rewriting import Rewrite, spaces
 
-_DIRECTIVE = re.compile(rb"^[ \t]*+#[ \t]*+(\w*+)((?:[^\n\\]|\\\r?\n?)*+)", re.MULTILINE)
-_CONTINUATION = re.compile(rb"\\\r?\n")
+# Up to the first line break that no backslash precedes.
+DIRECTIVE_REST = rb"[^\n\\]*+(?:\\\r?\n?[^\n\\]*+)*+"
+_DIRECTIVE = re.compile(rb"#(?<!\S#)[ \t]*+(\w*+)(" + DIRECTIVE_REST + rb")")
 _NEXT_TOKEN = re.compile(rb"\s*+(else\b|catch\b|\S?)")
 _BRACE = re.compile(rb"[{}]")
 # What ends an arm's unfinished text, by the token that follows the `#endif`.
@@ -43,8 +44,6 @@ def flatten_conditionals(rewrite: Rewrite, *, keep_whole: bool) -> None:
 
     Afterwards `rewrite.code` holds no directive of any kind.
     """
-    for continuation in _CONTINUATION.finditer(rewrite.text):  # One may be in a comment.
-        rewrite.code[continuation.start()] = ord("\\")
     directives = list(_DIRECTIVE.finditer(bytes(rewrite.code)))
     for directive in directives:
         if directive[1] == b"define":

@@ -14,6 +14,10 @@ from ..rewriting import Brackets, Rewrite
 _DELIMITER = re.compile(
     rb"[;{}]|\b(?:public|protected|private|(signals|Q_SIGNALS))\b(\s++(?:slots|Q_SLOTS))?\s*+:(?!:)"
 )
+# Much faster, for code that has none of these words.
+_PLAIN_DELIMITER = re.compile(rb"[;{}]")
+_ACCESS_WORDS = (b"public", b"protected", b"private", b"signals", b"Q_SIGNALS")
+_OPENS_SCOPE = re.compile(rb"class|struct|union|enum|namespace|extern")
 # In capitals, reserved for the compiler, or a library's name with a usual ending, as in `Net_API`.
 _MACRO = re.compile(rb"\b(?:[A-Z][A-Z0-9_]++\b|_[A-Z_]\w*+|\w++(?:(?<=_API)|(?<=_DLL)|(?<=_EXPORT)|(?<=DllExport)))")
 _TOKEN = re.compile(rb"(?:::)?(?:\w++::){0,20}(?:operator\b\s*+(?:\(\)|[^(]{1,80}+)|~?\w++)|\S")
@@ -58,33 +62,48 @@ class _Word(NamedTuple):
         return self.arguments_at < self.end
 
 
-def blank_macros(rewrite: Rewrite) -> None:
-    """Rewrite each declaration at the top level, in a namespace or in a type. Directives must be gone from the code."""
+def blank_macros(rewrite: Rewrite) -> list[tuple[int, int]]:
+    """Rewrite each declaration at the top level, in a namespace or in a type. Directives must be gone from the code.
+
+    Returns the start and end of the code within the braces of each function and initializer.
+    """
     code = bytes(rewrite.code)
+    braces = Brackets(code, only_braces=True)
     brackets = Brackets(code)
+    delimiters = _DELIMITER if any(word in code for word in _ACCESS_WORDS) else _PLAIN_DELIMITER
+    blocks = []
     # For each brace that is open, whether it is a type's.
     are_types: list[bool] = []
     follows_type = False
     start = 0
-    while delimiter := _DELIMITER.search(code, start):
+    while delimiter := delimiters.search(code, start):
         end = delimiter.start()
+        head = code[start:end].lstrip()
         is_block = delimiter[0] == b"{"
         key = b""
-        if (is_block or _MACRO.search(code, start, end)) and _may_be_head(code[start:end]):
-            head = _Head(rewrite, code[start:end], start, in_type=bool(are_types and are_types[-1]))
-            key = head.rewrite(delimiter[0], follows_type)
-        if delimiter[1] or delimiter[2]:  # Qt's own sections.
+        if (_MACRO.search(head) or (is_block and _OPENS_SCOPE.search(head))) and _may_be_head(head):
+            in_type = bool(are_types and are_types[-1])
+            key = _Head(rewrite, head, end - len(head), in_type).rewrite(delimiter[0], follows_type)
+        if delimiter.lastindex:  # Qt's own sections.
             rewrite.blank(*delimiter.span(0 if delimiter[1] else 2))
         start = delimiter.end()
         follows_type = delimiter[0] == b"}" and bool(are_types) and are_types.pop()
         if is_block and key not in (b"", b"enum"):
             are_types.append(key != b"namespace")
         elif is_block:
-            start = (brackets.closer(end) or end) + 1
+            start = (braces.closer(end) or end) + 1
             if follows_type := key == b"enum":
                 _rewrite_enumerators(rewrite, code, brackets, end, start)
-    if _may_be_head(code[start:]):
-        _Head(rewrite, code[start:], start, in_type=False).rewrite(b"}", follows_type=False)
+            elif start > end + 1 and _opens_code(head):
+                blocks.append((end + 1, start - 1))
+    if _may_be_head(head := code[start:].lstrip()):
+        _Head(rewrite, head, len(code) - len(head), in_type=False).rewrite(b"}", follows_type=False)
+    return blocks
+
+
+def _opens_code(head: bytes) -> bool:
+    """Whether the brace after this head surely opens a function's body or an initializer."""
+    return head.rstrip().endswith((b")", b"="))
 
 
 def _may_be_head(code: bytes) -> bool:

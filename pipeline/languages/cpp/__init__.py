@@ -25,6 +25,8 @@ LANGUAGE = replace(
         "c/references.scm",
         "cpp/references.scm",
     ),
+    # Its bodies hold lambdas, and calls that only a grammar can tell from declarations.
+    outline=None,
     family_of="c",
     import_suffixes=("hh", "hpp"),
     functions_stand_alone=False,
