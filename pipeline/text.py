@@ -23,12 +23,9 @@ _PLAIN_LETTERS = str.maketrans(
 
 def decode(data: bytes) -> str:
     """Decode bytes in whatever encoding they have, and make every line end in LF alone."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from bs4 import UnicodeDammit  # Slow to import, and most workspaces never need it.
+    from bs4 import UnicodeDammit
 
-        text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
     if "\r" in text:
         return text.replace("\r\n", "\n").replace("\r", "\n")
     return text

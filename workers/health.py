@@ -84,7 +84,7 @@ class Inspector:
             self._catalog.release_memory()
         elif self._has_changed(index.queue) and not _is_queue_valid(index):
             self._give_up_on("queue")
-        for shard in self._catalog.shards():
+        for shard in self._catalog.lexical_shards():
             repair_lexical(self._catalog, index, shard, thoroughly)
         repair_vector_bases(self._catalog, index)
         if self._indexes_code:

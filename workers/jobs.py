@@ -13,9 +13,10 @@ from ..pipeline.index import IndexFolder
 
 
 class JobKind(StrEnum):
-    """What a job does: parse files, find their references, embed their chunks, build a vector base, or embed memory."""
+    """What a job does."""
 
     PUBLISH = "publish"
+    FOLD = "fold"
     REFERENCES = "references"
     EMBED = "embed"
     BUILD_BASE = "build_base"
@@ -28,9 +29,10 @@ class Priority(IntEnum):
     VECTORS = 1
     VECTOR_BASE = 2
     REFERENCES = 3
-    EDITED_VECTORS = 4
-    BACKLOG = 5
-    EDIT = 6
+    FOLD = 4
+    EDITED_VECTORS = 5
+    BACKLOG = 6
+    EDIT = 7
 
 
 class Job(NamedTuple):

@@ -4,6 +4,7 @@ It keeps a short queue topped up with whatever is pending and named by no live j
 work that yielded to an edit, and work that was lost with its worker.
 """
 
+import random
 import sqlite3
 import time
 from contextlib import closing
@@ -13,7 +14,7 @@ from ..memory.location import Repository
 from ..memory.recall import count_pending_vectors, memory_fingerprint, vectors_are_allowed
 from ..memory.store import FILE_NAME, change_mark, connect_read_only
 from ..pipeline.embedding import EmbeddingModel
-from ..pipeline.index import FILES_PER_REFERENCES_BATCH, Catalog, Urgency
+from ..pipeline.index import FILES_PER_REFERENCES_BATCH, Catalog
 from ..pipeline.languages import VectorOrder
 from .instance import Launch
 from .jobs import Job, JobKind, JobQueue, Priority
@@ -25,7 +26,6 @@ _LEAST_CHUNKS_PER_JOB = 128
 _MOST_CHUNKS_PER_JOB = 1_500
 # A shard's vectors up to this many are searched exactly in a millisecond, and make a base within a second.
 _FEW_VECTORS = 10_000
-_PRIORITIES = {Urgency.EDIT: Priority.EDIT, Urgency.BACKLOG: Priority.BACKLOG}
 
 _MEMORY_SWEEP_SECONDS = 0.5
 # Before a memory job that changed nothing is tried again.
@@ -38,6 +38,7 @@ class IndexScheduler:
     def __init__(self, catalog: Catalog, queue: JobQueue, workers: int) -> None:
         self._catalog = catalog
         self._queue = queue
+        self._workers = workers
         # How many embedding jobs of one priority are kept live, so that no worker waits for its next.
         self._depth = 2 * workers
 
@@ -47,24 +48,34 @@ class IndexScheduler:
         count_before = len(live)
         self._queue_files(live)
         if not any(job.priority == Priority.BACKLOG for job in live):
+            self._queue_fold(live)
             self._queue_references(live, beside_vectors=can_embed)
             self._queue_bases(live, tails_are_growing=can_embed)
             if can_embed:
                 self._queue_vectors(live)
         has_edit = any(job.priority == Priority.EDIT for job in live)
-        return has_edit or len(live) > count_before or len(live) < self._depth
+        has_backlog = any(job.priority == Priority.BACKLOG for job in live)
+        return has_edit or len(live) > count_before or (len(live) < self._depth and not has_backlog)
 
     def _enqueue(self, job: Job, live: list[Job]) -> None:
         self._queue.enqueue(job)
         live.append(job)
 
     def _queue_files(self, live: list[Job]) -> None:
-        # One job for each shard and urgency, since a second would only wait for the shard's lock.
-        covered = {(job.priority, job.shard) for job in live}
-        for urgency, priority in _PRIORITIES.items():
-            for shard in self._catalog.shards():
-                if (priority, shard) not in covered and (files := self._catalog.pending.next_batch(urgency, shard)):
-                    self._enqueue(Job(JobKind.PUBLISH, priority, shard, files), live)
+        """A job to publish names no files. It takes those that are pending, as long as there are any."""
+        pending = self._catalog.pending
+        if pending.has_edits() and not any(job.priority == Priority.EDIT for job in live):
+            self._enqueue(Job(JobKind.PUBLISH, Priority.EDIT, shard=None, files=[]), live)
+        backlog_jobs = sum(job.priority == Priority.BACKLOG for job in live)
+        if backlog_jobs < self._workers:
+            # A shard has one writer.
+            for _ in range(backlog_jobs, min(self._workers, len(pending.shards_with_backlog()))):
+                self._enqueue(Job(JobKind.PUBLISH, Priority.BACKLOG, shard=None, files=[]), live)
+
+    def _queue_fold(self, live: list[Job]) -> None:
+        """One at a time, since each may end in a long merge."""
+        if not any(job.kind == JobKind.FOLD for job in live) and (shards := self._catalog.fresh.shards_to_fold()):
+            self._enqueue(Job(JobKind.FOLD, Priority.FOLD, random.choice(shards), files=[]), live)
 
     def _queue_references(self, live: list[Job], beside_vectors: bool) -> None:
         """While vectors are due, references get half of the workers. A question can do without either."""

@@ -106,7 +106,7 @@ class _Watcher:
 
     def scan_for_ever(self) -> None:
         """Scan the whole workspace: at the start, when events ask for it, and now and then in case one was missed."""
-        indexer = Indexer(self._workspace, self._index)
+        indexer = Indexer(self._workspace, self._index, pool_size())
         catalog = indexer.catalog
         # With the watches set first, no change can fall between them and the scan, and an edit need not wait for it.
         self._events.watch(find_top_folders(self._workspace))
@@ -139,7 +139,7 @@ class _Watcher:
     def _finish_scan(self, catalog: Catalog, listing: Listing) -> None:
         """What must be done before a scan lets status say `searchable`. The workers can begin meanwhile."""
         self._work_marked.set()
-        for shard in catalog.shards():
+        for shard in catalog.lexical_shards():
             repair_lexical(catalog, self._index, shard)
         problems = "\n".join(listing.problems[:_PROBLEMS_SHOWN])
         catalog.post_notice(Topic.IGNORE_RULES, problems or self._events.git_failure or "")
@@ -186,7 +186,7 @@ class _Watcher:
                 model.ensure_built()
             pause = _IDLE_SWEEP_SECONDS
             has_files = catalog.pending.has_files() or catalog.graph.without_references(limit=1)
-            if can_embed or has_files or catalog.vectors.shards_needing_a_base():
+            if can_embed or has_files or catalog.vectors.shards_needing_a_base() or catalog.fresh.shards_to_fold():
                 may_run_short = index_scheduler.sweep(can_embed)
                 pause = _BUSY_SWEEP_SECONDS if may_run_short else _FULL_SWEEP_SECONDS
                 was_busy = True

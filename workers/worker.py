@@ -29,7 +29,7 @@ _IDLE_SECONDS = 8
 _LONGEST_SLEEP_SECONDS = 0.5
 # How often a worker that pauses after an error looks for a more urgent job.
 _ALERT_POLL_SECONDS = 0.05
-# How often a backlog job looks for a waiting edit.
+# How often a job for references looks for a more urgent one.
 _EDIT_CHECK_SECONDS = 0.02
 _PAUSE_AFTER_ERROR_SECONDS = 2
 _MEMORY_JOB_SECONDS = 5
@@ -73,9 +73,8 @@ class _JobRunner:
 
     def __init__(self, launch: Launch) -> None:
         self._index = IndexFolder(launch.workspace.state)
-        self._indexer = Indexer(launch.workspace, self._index)
+        self._indexer = Indexer(launch.workspace, self._index, while_parsing=ParsingNote(self._index).parsing)
         self._catalog = self._indexer.catalog
-        self._note = ParsingNote(self._index)
         self._memory_stores: dict[str, store.Store] = {}
         self.queue = JobQueue(self._index, self._run)
         self.filler: VectorFiller | None = None
@@ -87,8 +86,10 @@ class _JobRunner:
             match job.kind:
                 case JobKind.PUBLISH:
                     self._publish(job)
+                case JobKind.FOLD:
+                    self._indexer.publisher.fold(job.shard or 0)
                 case JobKind.REFERENCES:
-                    is_overtaken = _now_and_then(lambda: self.queue.has_waiting(Priority.EDITED_VECTORS))
+                    is_overtaken = _now_and_then(lambda: self.queue.has_waiting(Priority.FOLD))
                     self._indexer.add_references(job.files, should_yield=is_overtaken)
                 case JobKind.EMBED:
                     self._embed(job)
@@ -109,16 +110,12 @@ class _JobRunner:
             self.last_finished = time.monotonic()
 
     def _publish(self, job: Job) -> None:
-        shard = job.shard or 0
-
-        def is_overtaken() -> bool:
-            if job.priority >= Priority.EDIT:
-                return False
-            return self._catalog.pending.has_edits(shard) or self.queue.has_waiting(Priority.EDIT)
-
-        self._indexer.publish(
-            shard, job.files, should_yield=_now_and_then(is_overtaken), while_parsing=self._note.parsing
-        )
+        if job.priority == Priority.EDIT:
+            self._indexer.publisher.publish_edits()
+            return
+        while self._indexer.publisher.publish_backlog():
+            self._catalog.post_notice(Topic.JOB_ERROR, "")
+            system.release_free_memory()
 
     def _embed(self, job: Job) -> None:
         manifest = self._index.model.manifest()

@@ -68,7 +68,7 @@ def status(call: Call) -> Status:
     counts = memory_counts(call)
     reply = _index_status(_replica_in_any_mode(call), call.mode)
     if service.mode == "memory-only":
-        reply.searchable = False
+        reply.searchable = reply.source_searchable = False
         reply.reindex_in_progress = False
         reply.symbol_graph_rebuild_in_progress = False
         reply.model_error = reply.memory_model_error or reply.model_error
@@ -119,6 +119,7 @@ def _index_status(replica: Replica, mode: str) -> Status:
             mode=mode,
             version_stamp=product_version(),
             searchable=progress.searchable,
+            source_searchable=progress.scanned and not catalog.pending.has_source_backlog(),
             fully_ready=progress.searchable and is_loaded and not has_pending_work,
             indexed_files=progress.files,
             total_chunks=progress.chunks,

@@ -54,7 +54,8 @@ def _state(reply: Status) -> str:
         return "behind; searches answer from what is done"
     if not reply.searchable:
         waiting = f"{reply.watcher_pending_files:,} files to go" if reply.watcher_pending_files else "scanning"
-        return f"indexing ({waiting}); searches answer from what is done"
+        done = "the source is searchable" if reply.source_searchable else "searches answer from what is done"
+        return f"indexing ({waiting}); {done}"
     if not reply.indexed_files:
         return "nothing to index"
     if reply.fully_ready:

@@ -29,6 +29,7 @@ class Status(LegacyStatus):
     mode: str
     version_stamp: str
     searchable: bool
+    source_searchable: Annotated[bool, Meta(description="Only tests, docs and data may still be unread.")]
     fully_ready: bool
     indexed_files: int
     total_chunks: int

@@ -10,6 +10,7 @@ const POLL_MS = 2000;
 const MOST_LISTED = 500;
 const JOBS = {
   publish: "parsing",
+  fold: "merging edits",
   references: "finding references",
   embed: "embedding",
   build_base: "building the vector base",

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...memory import anchors, sharing, store
 from ...memory.location import Repository, user_store
 from ...pipeline import system
-from ...pipeline.index import has_hnswlib
+from ...pipeline.index import has_hnswlib, shard_name
 from ...pipeline.text import counted
 from ...pipeline.workspace import GITIGNORE, VECTRIGNORE, Listing
 from .examination import (
@@ -67,7 +67,7 @@ def _find_missing_part(path: Path) -> str | None:
         shards = catalog.published_shards()
     for shard in shards:
         for kind in ("chunks", "files"):
-            part = f"shard-{shard}/{kind}/meta.json"
+            part = f"{shard_name(shard)}/{kind}/meta.json"
             if not (path.parent / part).exists():
                 return f"{part} is missing"
     return None

@@ -7,7 +7,6 @@ from .catalog_files import (
     file_of as file_of,
 )
 from .catalog_graph import GraphFile as GraphFile, StoredCode as StoredCode
-from .catalog_pending import Urgency as Urgency
 from .catalog_vectors import has_hnswlib as has_hnswlib
 from .documents import (
     HAS_MOUNTS as HAS_MOUNTS,
@@ -26,6 +25,7 @@ from .folder import (
     IndexFolder as IndexFolder,
     index_key as index_key,
     is_disk_full as is_disk_full,
+    shard_name as shard_name,
 )
 from .indexer import FILES_PER_REFERENCES_BATCH as FILES_PER_REFERENCES_BATCH, Indexer as Indexer
 from .integrity import (

@@ -21,12 +21,13 @@ from .. import database, system
 from ..database import transaction
 from ..text import printable
 from .catalog_files import PublishedFiles, stable_chunk_name
+from .catalog_fresh import FRESH_SHARD, FreshFiles
 from .catalog_graph import GraphCatalog
-from .catalog_pending import PendingWork, Urgency
+from .catalog_pending import SHARD_BYTES, PendingWork
 from .catalog_vectors import StoredVectors
 
-_MANY_SHARDS = 8
 _SMALL_REPOSITORY_FILES = 1_000
+_LEAST_FILES_PER_SHARD = 250
 _REPAIRS_SHOWN = 3
 _ROWS_CHECKED_AT_ONCE = 100
 
@@ -76,12 +77,13 @@ class RunCounters(NamedTuple):
 class Catalog:
     """One connection to the catalog, for one thread at a time. A `with` block closes it.
 
-    `pending`, `files`, `vectors` and `graph` hold most of the queries. Those here concern the index as a whole.
+    `pending`, `fresh`, `files`, `vectors` and `graph` hold most queries. Those here concern the index as a whole.
     """
 
     def __init__(self, db: Connection) -> None:
         self.db = db
         self.pending = PendingWork(db)
+        self.fresh = FreshFiles(db)
         self.files = PublishedFiles(db)
         self.vectors = StoredVectors(db, self.files)
         self.graph = GraphCatalog(db)
@@ -118,8 +120,8 @@ class Catalog:
                 "UPDATE run SET index_key = ?, scans_wanted = scans_done + 1, files_parsed = 0, vectors_computed = 0",
                 (key,),
             )
-            self.db.execute("UPDATE files SET pending = ? WHERE pending = ?", (Urgency.BACKLOG, Urgency.EDIT))
             self.db.execute("DELETE FROM notices")
+        self.pending.demote_edits()
 
     def index_key(self) -> str | None:
         return self.db.execute("SELECT index_key FROM run").fetchone()[0]
@@ -157,18 +159,26 @@ class Catalog:
 
     # Shards.
 
-    def create_shards(self, file_count: int) -> None:
-        """Choose the number of shards, at the first scan."""
-        count = 1 if file_count <= _SMALL_REPOSITORY_FILES else _MANY_SHARDS
+    def create_shards(self, file_count: int, total_bytes: int, workers: int) -> None:
+        """Choose the number of shards, at the first scan. Each allows one more writer, and costs every search."""
+        count = 1
+        if file_count > _SMALL_REPOSITORY_FILES:
+            count = max(2, min(workers, file_count // _LEAST_FILES_PER_SHARD), math.ceil(total_bytes / SHARD_BYTES))
         with transaction(self.db):
-            self.db.executemany("INSERT INTO shards (id) VALUES (?)", [(shard,) for shard in range(count)])
+            self.db.executemany(
+                "INSERT INTO shards (id) VALUES (?)", [(each,) for each in (FRESH_SHARD, *range(count))]
+            )
 
     def has_outgrown_its_shard(self) -> bool:
-        query = "SELECT (SELECT count(*) FROM shards), total(files) FROM tallies"
-        shards, files = self.db.execute(query).fetchone()
-        return shards == 1 and files > 5 * _SMALL_REPOSITORY_FILES
+        (files,) = self.db.execute("SELECT total(files) FROM tallies").fetchone()
+        return len(self.shards()) == 1 and files > 5 * _SMALL_REPOSITORY_FILES
 
     def shards(self) -> list[int]:
+        """The shards among which the files are divided."""
+        return [shard for shard in self.lexical_shards() if shard != FRESH_SHARD]
+
+    def lexical_shards(self) -> list[int]:
+        """Those, after the fresh shard."""
         return [shard for (shard,) in self.db.execute("SELECT id FROM shards")]
 
     def published_shards(self) -> list[int]:
@@ -188,10 +198,11 @@ class Catalog:
             self.db.execute("UPDATE shards SET generation = generation + 1 WHERE id = ?", (shard,))
 
     def expected_documents(self, shard: int) -> list[int] | None:
-        """How many chunks and files the shard's lexical index must hold. None while a batch is half committed."""
-        query = "SELECT total(attempted), total(chunks), count(language) FROM files WHERE shard = ?"
-        attempted, chunks, files = self.db.execute(query, (shard,)).fetchone()
-        return None if attempted else [int(chunks), files]
+        """How many chunks and files the shard's lexical index must hold. None while it may differ from the catalog."""
+        query = """SELECT total(attempted) + (SELECT count(*) FROM fresh_files WHERE shard = ?1 AND folded_at IS NULL),
+            total(chunks), count(language) FROM files WHERE shard = ?1"""
+        unsettled, chunks, files = self.db.execute(query, (shard,)).fetchone()
+        return None if unsettled or shard == FRESH_SHARD else [int(chunks), files]
 
     # Notices: what the indexing processes want status to say.
 

@@ -1,5 +1,6 @@
 """The catalog's pending work: a file is marked by a scan, taken in a batch, and cleared by the batch's commit."""
 
+import heapq
 import time
 import zlib
 from collections import defaultdict
@@ -10,14 +11,20 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from ..database import LISTED, listed, transaction
-from ..languages import VectorOrder, file_priority, module_name
-from ..workspace import FileContent, ListingEntry, Verdict, listed_name
+from ..languages import VectorOrder, file_priority, may_be_source, module_name
+from ..workspace import MAX_FILE_BYTES, FileContent, ListingEntry, Verdict, listed_name
 from .catalog_files import READ_VERDICTS, PublishedFiles, id_range
+from .catalog_fresh import FRESH_SHARD, FreshFiles
 from .documents import ParsedFile
 
-# Tantivy merges once a shard has eight segments, and each batch makes one.
-_BATCH_FILES = 1_500
-_BATCH_BYTES = 7_000_000
+# Tantivy merges once a shard has eight segments, and each batch makes one. So a new shard is five batches or so.
+_BATCH_FILES = 5_000
+_BATCH_BYTES = 20_000_000
+SHARD_BYTES = 5 * _BATCH_BYTES
+# Less source than this is not worth a commit of its own.
+_LEAST_SOURCE_BYTES = 300_000
+# What any file costs, in bytes of text.
+_BYTES_PER_FILE = 1_000
 # A revision that no row has.
 NO_REVISION = -1
 
@@ -50,14 +57,19 @@ class PendingFile(NamedTuple):
 
     id: int
     path: str
+    shard: int
     verdict: str
     pending: int
     revision: int
+    version: int
     # Whether a commit to the lexical index may have happened that the catalog does not record.
     attempted: bool
     crashes: int
     # Of the published text.
     digest: bytes | None
+
+
+_PENDING_COLUMNS = ", ".join(PendingFile._fields)
 
 
 @dataclass(slots=True)
@@ -88,11 +100,28 @@ def find_changes(
     return changes
 
 
+def bytes_to_read(file: ListingEntry) -> int:
+    return file.size if file.size <= MAX_FILE_BYTES else 0
+
+
+def _spread_evenly(changes: list[FileChange], shard_count: int) -> dict[int, list[FileChange]]:
+    """Deal the files out to the shards by size, so that the workers finish together. A known file keeps its shard."""
+    first = zlib.crc32(min(changes).path.encode())
+    loads = [(0, turn) for turn in range(shard_count)]
+    by_shard = defaultdict(list)
+    for change in sorted(changes):
+        load, turn = loads[0]
+        heapq.heapreplace(loads, (load + bytes_to_read(change.on_disk) + _BYTES_PER_FILE, turn))
+        by_shard[(first + turn) % shard_count].append(change)
+    return by_shard
+
+
 class PendingWork:
     """The queries behind `Catalog.pending`. Pending vectors are in `Catalog.vectors`."""
 
     def __init__(self, db: Connection) -> None:
         self._db = db
+        self._fresh = FreshFiles(db)
 
     # Full scans.
 
@@ -130,37 +159,24 @@ class PendingWork:
 
     def mark_changes(self, changes: list[FileChange], urgency: Urgency, shard_count: int, from_events: bool) -> None:
         """Make these files pending, a shard at a time, so that a worker can begin on the first."""
-        by_shard = defaultdict(list)
-        for change in changes:
-            by_shard[zlib.crc32(change.path.encode()) % shard_count].append(change)
-        for shard in sorted(by_shard):
-            self._mark_in_shard(shard, by_shard[shard], urgency, from_events)
+        for shard, its_changes in _spread_evenly(changes, shard_count).items():
+            self._mark_in_shard(shard, its_changes, urgency, from_events)
 
     def _mark_in_shard(self, shard: int, changes: list[FileChange], urgency: Urgency, from_events: bool) -> None:
         """A full scan is slow, so it leaves a row that an event has marked meanwhile."""
         rows = [
-            {
-                "shard": shard,
-                "path": path,
-                "module": module_name(path),
-                "verdict": on_disk.verdict,
-                "size": on_disk.size,
-                "signature": on_disk.signature,
-                "urgency": urgency,
-                "from_events": from_events,
-                "revision": revision,
-            }
-            for path, on_disk, revision in changes
+            (not may_be_source(path), path, module_name(path), file.verdict, bytes_to_read(file), file.signature, seen)
+            for path, file, seen in changes
         ]
-        # Ids set the order of work, and a batch's rows lie together when a shard's ids do.
-        rows.sort(key=lambda row: (file_priority(row["path"]), row["path"]))
+        # Ids set the order of work, and a batch's rows lie together when their ids do.
+        rows.sort()
         with transaction(self._db):
             self._db.executemany(
-                """INSERT INTO files (shard, path, module, verdict, size, marked_signature, pending)
-                VALUES (:shard, :path, :module, :verdict, :size, :signature, :urgency)
+                f"""INSERT INTO files (shard, is_deferred, path, module, verdict, size, marked_signature, pending)
+                VALUES ({shard:d}, ?, ?, ?, ?, ?, ?, {urgency:d})
                 ON CONFLICT (path) DO UPDATE SET verdict = excluded.verdict, size = excluded.size,
                 marked_signature = excluded.marked_signature, pending = max(excluded.pending, coalesce(pending, 0)),
-                revision = revision + 1 WHERE :from_events OR revision = :revision""",
+                revision = revision + 1 WHERE {from_events:d} OR revision = ?""",
                 rows,
             )
 
@@ -171,6 +187,11 @@ class PendingWork:
                 f"UPDATE files SET pending = ?, revision = revision + 1 WHERE id IN {LISTED} AND pending IS NOT ?",
                 (Urgency.EDIT, listed(files), Urgency.EDIT),
             )
+
+    def demote_edits(self) -> None:
+        """Make backlog of the edits that a former run has left."""
+        with transaction(self._db):
+            self._db.execute("UPDATE files SET pending = ? WHERE pending = ?", (Urgency.BACKLOG, Urgency.EDIT))
 
     def request_reparse(self, path: str | None) -> None:
         """Have one file, or all, parsed again. An attempted file is published whatever its digest."""
@@ -185,10 +206,10 @@ class PendingWork:
         """Have every file of a shard parsed again."""
         with transaction(self._db):
             self._db.execute(
-                """UPDATE files SET pending = ?, revision = revision + 1, attempted = 1,
+                """UPDATE files SET pending = ?1, revision = revision + 1, attempted = 1,
                 marked_signature = iif(pending, marked_signature, coalesce(signature, marked_signature))
-                WHERE shard = ?""",
-                (Urgency.BACKLOG, shard),
+                WHERE shard = ?2 OR (?2 = ?3 AND id IN (SELECT file FROM fresh_files WHERE folded_at IS NULL))""",
+                (Urgency.BACKLOG, shard, FRESH_SHARD),
             )
 
     def record_crash(self, file: int) -> None:
@@ -211,8 +232,11 @@ class PendingWork:
     def has_backlog(self) -> bool:
         return self._any_file("pending = ?", Urgency.BACKLOG)
 
-    def has_edits(self, shard: int) -> bool:
-        return self._any_file("pending = ? AND shard = ?", Urgency.EDIT, shard)
+    def has_source_backlog(self) -> bool:
+        return self._any_file("pending = ? AND is_deferred = 0", Urgency.BACKLOG)
+
+    def has_edits(self) -> bool:
+        return self._any_file("pending = ?", Urgency.EDIT)
 
     def has_unfinished_batch(self, shard: int) -> bool:
         """Whether the lexical index may hold text that a killed worker never recorded in the catalog."""
@@ -221,61 +245,91 @@ class PendingWork:
     def _any_file(self, condition: str, *values: int) -> bool:
         return self._db.execute(f"SELECT 1 FROM files WHERE {condition}", values).fetchone() is not None
 
-    def published_files(self, shard: int) -> list[int]:
+    def published_files(self, shard: int) -> list[PendingFile]:
         """The shard's pending files of which an earlier version is published."""
-        query = "SELECT id FROM files WHERE pending IS NOT NULL AND digest IS NOT NULL AND shard = ?"
-        return [file for (file,) in self._db.execute(query, (shard,))]
+        query = f"SELECT {_PENDING_COLUMNS} FROM files WHERE pending IS NOT NULL AND digest IS NOT NULL AND shard = ?"
+        return [PendingFile(*row) for row in self._db.execute(query, (shard,))]
 
     # Batches.
 
-    def next_batch(self, urgency: Urgency, shard: int) -> list[int]:
-        """The files for one commit. A file that has crashed a worker goes alone."""
-        rows = self._db.execute(
-            "SELECT id, size, crashes FROM files WHERE pending = ? AND shard = ? ORDER BY id LIMIT ?",
-            (urgency, shard, _BATCH_FILES),
-        ).fetchall()
-        if suspects := [file for file, _, crashes in rows if crashes]:
-            return suspects[:1]
+    def shards_with_backlog(self) -> list[int]:
+        """First those with source to publish, and then those with the most to do."""
+        query = """SELECT shard FROM files WHERE pending = ?
+            GROUP BY is_deferred, shard ORDER BY is_deferred, total(size) DESC"""
+        return list(dict.fromkeys(shard for (shard,) in self._db.execute(query, (Urgency.BACKLOG,))))
+
+    def next_edits(self) -> list[PendingFile]:
+        """The edited files for one commit."""
+        return self._batch("pending = ?", Urgency.EDIT)
+
+    def next_batch(self, shard: int) -> list[PendingFile]:
+        """The files of a shard's backlog for one commit."""
+        return self._batch("pending = ? AND is_deferred IN (0, 1) AND shard = ?", Urgency.BACKLOG, shard)
+
+    def _batch(self, condition: str, *values: int) -> list[PendingFile]:
+        """Source goes before the rest. A file that has crashed a worker goes alone."""
+        query = f"""SELECT size, is_deferred, {_PENDING_COLUMNS} FROM files WHERE {condition}
+            ORDER BY is_deferred, id LIMIT ?"""
         batch = []
-        batch_bytes = 0
-        for file, size, _ in rows:
-            if batch_bytes >= _BATCH_BYTES:
+        batch_bytes = source_bytes = 0
+        for size, is_deferred, *row in self._db.execute(query, (*values, _BATCH_FILES)).fetchall():
+            if batch_bytes >= _BATCH_BYTES or (is_deferred and source_bytes >= _LEAST_SOURCE_BYTES):
                 break
-            batch.append(file)
+            batch.append(PendingFile(*row))
             batch_bytes += size
-        return batch
+            source_bytes += 0 if is_deferred else size
+        return [file for file in batch if file.crashes][:1] or batch
 
-    def load(self, files: list[int]) -> list[PendingFile]:
-        """Those of a batch's files that are still pending."""
-        query = f"SELECT {', '.join(PendingFile._fields)} FROM files WHERE id IN {LISTED} AND +pending IS NOT NULL"
-        return [PendingFile(*row) for row in self._db.execute(query, (listed(files),))]
-
-    def mark_attempted(self, files: list[int]) -> None:
-        """Record that these files are about to be committed to the lexical index."""
+    def mark_attempted(self, files: list[int]) -> set[int]:
+        """Record that these files are about to be committed to the lexical index. Returns those that still exist."""
+        query = f"""UPDATE files SET attempted = 1, version = version + 1, pending = coalesce(pending, ?)
+            WHERE id IN {LISTED}"""
         # Tantivy's commit survives a power cut, so the mark that it may have happened must too.
         self._db.execute("PRAGMA synchronous = FULL")
         try:
             with transaction(self._db):
-                self._db.execute(f"UPDATE files SET attempted = 1 WHERE id IN {LISTED}", (listed(files),))
+                self._db.execute(query, (Urgency.BACKLOG, listed(files)))
+                return set(self._versions(files))
         finally:
             self._db.execute("PRAGMA synchronous = NORMAL")
 
+    def _versions(self, files: Iterable[int]) -> dict[int, int]:
+        return dict(self._db.execute(f"SELECT id, version FROM files WHERE id IN {LISTED}", (listed(files),)))
+
     def commit_batch(self, shard: int, outcomes: list[FileOutcome]) -> None:
-        """Publish a batch's chunks and text, in one transaction."""
-        rewritten = [outcome for outcome in outcomes if outcome.is_rewritten]
+        """Publish a batch's chunks and text, in one transaction. `shard` is the one that it was written to."""
         parsed_count = sum(outcome.parsed is not None for outcome in outcomes)
         with transaction(self._db):
+            versions = self._versions(outcome.file.id for outcome in outcomes)
+            rewritten = []
             for outcome in outcomes:
+                file = outcome.file
+                # Its own attempt has moved the version of a rewritten file once.
+                if versions.get(file.id) != file.version + outcome.is_rewritten:
+                    self._redo(outcome)
+                    continue
                 if outcome.is_rewritten:
-                    self._replace_chunks(outcome.file, outcome.parsed)
+                    rewritten.append(file)
+                    self._replace_chunks(file, outcome.parsed)
                 self._update_file(outcome)
-            if rewritten:
+            if shard == FRESH_SHARD:
+                for file in rewritten:
+                    self._fresh.add(file.id, file.shard)
+            else:
+                self._fresh.mark_folded([file.id for file in rewritten])
+            if any(outcome.is_rewritten for outcome in outcomes):
                 self._db.execute("UPDATE shards SET generation = generation + 1 WHERE id = ?", (shard,))
-            if any(outcome.file.digest for outcome in rewritten):
+            if any(file.digest for file in rewritten):
                 self._db.execute("UPDATE run SET has_removed_text = 1")
             self._db.execute(
                 "UPDATE run SET files_parsed = files_parsed + ?, last_indexed = ?", (parsed_count, time.time())
             )
+
+    def _redo(self, outcome: FileOutcome) -> None:
+        """Drop the outcome of a file that an edit and a batch had at once. What it wrote to a shard is written anew."""
+        if outcome.is_rewritten:
+            query = "UPDATE files SET attempted = 1, revision = revision + 1, pending = ? WHERE id = ?"
+            self._db.execute(query, (Urgency.EDIT, outcome.file.id))
 
     def _replace_chunks(self, file: PendingFile, parsed: ParsedFile | None) -> None:
         former_spans = None
@@ -324,7 +378,7 @@ class PendingWork:
         assignments = ", ".join(f"{name} = ?" for name in columns)
         # A file that was marked again while we worked stays pending.
         self._db.execute(
-            f"""UPDATE files SET {assignments}, attempted = 0, crashes = 0,
+            f"""UPDATE files SET {assignments}, attempted = 0, crashes = 0, version = version + 1,
             pending = CASE WHEN revision = ? THEN NULL ELSE pending END WHERE id = ?""",
             (*columns.values(), file.revision, file.id),
         )

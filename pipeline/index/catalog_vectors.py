@@ -197,7 +197,7 @@ class StoredVectors:
 
     def generations(self) -> dict[int, int]:
         """Each shard's vector generation, which grows with every change to its vectors or its base."""
-        return dict(self._db.execute("SELECT id, vector_generation FROM shards"))
+        return dict(self._db.execute("SELECT id, vector_generation FROM shards WHERE id >= 0"))
 
     def shard_size(self, shard: int) -> tuple[int, int]:
         """How many vectors a shard has, and by how many that exceeds its base."""

@@ -20,7 +20,7 @@ from ..languages import (
     role_by_text,
 )
 from ..parsing import Chunk, FileFacts
-from ..text import split_lines
+from ..text import decode, split_lines
 from ..workspace import is_data
 from .catalog_files import assign_chunk_ids, compress
 from .passages import CodePassage, passage_head, passages_of
@@ -73,6 +73,7 @@ class _Chunking(NamedTuple):
 def load_parser(languages: Iterable[Language] = ()) -> None:
     """Import what parsing needs, and compile these languages' queries, so that the first edit waits for neither."""
     parsing.extract_facts  # noqa: B018
+    decode(b"")
     all_languages()
     for language in languages:
         parsing.grammar_of(language)

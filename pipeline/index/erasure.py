@@ -6,10 +6,10 @@ either is too slow for every edit, so it is done once the index is at rest.
 
 import time
 from contextlib import closing
+from pathlib import Path
 
 from ..workspace import Workspace
-from .catalog import Catalog
-from .documents import parse_file
+from .catalog_fresh import FRESH_SHARD
 from .folder import IndexFolder
 from .indexer import Indexer
 from .integrity import repair_lexical
@@ -39,16 +39,23 @@ def erase_old_text(workspace: Workspace, index: IndexFolder, only_if_quick: bool
             _withdraw_changed_files(indexer)
         catalog.compact()
         deadline = time.monotonic() + _REWRITING_SECONDS
-        for shard in catalog.shards():
+        for shard in catalog.lexical_shards():
             repair_lexical(catalog, index, shard)
-            parts = [index.shard(shard) / part for part in PARTS if (index.shard(shard) / part).exists()]
-            if any(map(has_deleted_documents, parts)) or catalog.pending.has_unfinished_batch(shard):
+        for shard in catalog.shards():
+            is_outdated = shard in catalog.fresh.by_shard() or catalog.pending.has_unfinished_batch(shard)
+            if is_outdated or any(map(has_deleted_documents, _parts(index, shard))):
                 if time.monotonic() > deadline:
                     return False
-                _rewrite_lexical(catalog, index, shard)
-            for part in parts:
+                # Tantivy's binding cannot force a merge.
+                indexer.publisher.fold(shard, rewrite_all=True)
+            for part in _parts(index, shard):
                 remove_unused_files(part)
+        _empty_fresh_shard(index)
     return True
+
+
+def _parts(index: IndexFolder, shard: int) -> list[Path]:
+    return [index.shard(shard) / part for part in PARTS if (index.shard(shard) / part).exists()]
 
 
 def _is_small(index: IndexFolder) -> bool:
@@ -60,19 +67,17 @@ def _is_small(index: IndexFolder) -> bool:
 
 def _withdraw_changed_files(indexer: Indexer) -> None:
     """Take out the old text of files whose change no worker has reached."""
+    indexer.catalog.pending.demote_edits()
     indexer.mark_all_changes(as_backlog=True)
     for shard in indexer.catalog.shards():
-        indexer.withdraw(shard, indexer.catalog.pending.published_files(shard))
+        indexer.publisher.withdraw(shard)
 
 
-def _rewrite_lexical(catalog: Catalog, index: IndexFolder, shard: int) -> None:
-    """Write a lexical index again from the catalog's text, in one commit. Tantivy's binding cannot force a merge."""
-    with index.shard_lock(shard), closing(LexicalWriter(index.shard(shard))) as writer:
-        writer.remove_all()
-        for file in catalog.files.in_shard(shard):
-            text = catalog.files.text(file.id)
-            parsed, terms = parse_file(file.id, file.path, text, crashes_parser=file.fallback is not None)
-            writer.add(file.id, file.path, parsed, terms)
-            if parsed.fallback and not file.fallback:  # Parsing was too slow this time, so the chunks differ.
-                catalog.pending.request_reparse(file.path)
-        writer.commit()
+def _empty_fresh_shard(index: IndexFolder) -> None:
+    """All that it holds has been folded."""
+    if parts := _parts(index, FRESH_SHARD):
+        with closing(LexicalWriter(index.shard(FRESH_SHARD))) as writer:
+            writer.remove_all()
+            writer.commit()
+        for part in parts:
+            remove_unused_files(part)

@@ -14,12 +14,13 @@ from .. import database, languages
 from ..embedding import EmbeddingModel
 from ..state import StateFolder, make_cache_folder, remove_cache_folder, remove_file
 from .catalog import Catalog
+from .catalog_fresh import FRESH_SHARD
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 # Raise it when the schema, the chunks or the terms change. A change to a language needs no new format.
-_FORMAT = 5
+_FORMAT = 6
 
 _LEAST_FREE_BYTES = 2**20
 
@@ -29,6 +30,11 @@ DatabaseName = Literal["catalog", "queue"]
 def index_key() -> str:
     """What an index's contents depend on, apart from the files and the model: the format and the languages."""
     return f"{_FORMAT}-{languages.fingerprint()}"
+
+
+def shard_name(number: int) -> str:
+    """The name of a shard's folder."""
+    return "shard-fresh" if number == FRESH_SHARD else f"shard-{number}"
 
 
 def is_disk_full(folder: Path) -> bool:
@@ -53,7 +59,7 @@ class IndexFolder:
         return Catalog(database.connect(self.catalog, read_only))
 
     def shard(self, number: int) -> Path:
-        return self.path / f"shard-{number}"
+        return self.path / shard_name(number)
 
     def has_shards(self) -> bool:
         """Whether anything has been published."""

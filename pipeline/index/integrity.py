@@ -9,8 +9,9 @@ from typing import Any
 from .. import database
 from .catalog import Catalog
 from .catalog_files import stable_chunk_name
+from .catalog_fresh import FRESH_SHARD
 from .folder import IndexFolder
-from .lexical import LexicalShard
+from .lexical import LexicalShard, as_published
 from .lexical_files import DamagedShardError, has_our_schema, verify_part
 from .lexical_schema import PARTS
 from .lexical_writer import LexicalWriter
@@ -80,7 +81,7 @@ def reset_lexical(catalog: Catalog, index: IndexFolder, shard: int) -> None:
     """
     folder = index.shard(shard)
     catalog.pending.mark_shard(shard)
-    catalog.report_repair(f"lexical shard {shard}")
+    catalog.report_repair("lexical shard of edits" if shard == FRESH_SHARD else f"lexical shard {shard}")
     for part in PARTS:
         with contextlib.suppress(FileNotFoundError):
             shutil.rmtree(folder / part)
@@ -117,9 +118,10 @@ def dump_index(index: IndexFolder) -> tuple[Counter[tuple[Any, ...]], dict[bytes
     with index.open_catalog(read_only=True) as catalog, catalog.snapshot():
         rows = catalog.dump()
         paths = catalog.files.paths_by_id()
+        fresh = catalog.fresh.by_shard()
         for shard in catalog.published_shards():
             for part in PARTS:
-                rows += _postings(LexicalShard(index.shard(shard), part), part, paths)
+                rows += _postings(as_published(LexicalShard(index.shard(shard), part), shard, fresh), part, paths)
         vectors = dict(exported_vectors(catalog))
     rows += [("vector key", key) for key in vectors]
     return Counter(rows), vectors

@@ -1,5 +1,6 @@
 """Searching the lexical shards by BM25, as if they were one index."""
 
+import copy
 import math
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -7,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from itertools import compress, groupby, islice
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
 import tantivy
 from tantivy import FieldType, Occur, Query
 
 from .catalog_files import file_of
+from .catalog_fresh import FRESH_SHARD
 from .lexical_files import verify_part
 from .lexical_schema import EVERY_DOCUMENT, MAY_BE_SOURCE, SCHEMAS
 from .subwords import LONGEST_IN_A_PATTERN, containing_pattern, subword_patterns
@@ -42,19 +44,30 @@ class LexicalShard:
         index = tantivy.Index.open(str(shard_folder / part))
         index.config_reader("manual")
         self._schema = SCHEMAS[part]
+        self._condition: tuple[Occur, Query] | None = None
         self.searcher = index.searcher()
         self.size = self.searcher.doc_freq("tags", EVERY_DOCUMENT)
         # How many documents have a term in a field.
         self.frequency = lru_cache(maxsize=2_000)(self.searcher.doc_freq)
 
+    def narrowed(self, occur: Occur, files: list[int]) -> Self:
+        """The same shard with only these files' documents, or without them."""
+        narrowed = copy.copy(self)
+        narrowed._condition = occur, Query.const_score_query(Query.term_set_query(self._schema, "file", files), 0)
+        return narrowed
+
+    def _visible(self, query: Query) -> Query:
+        return Query.boolean_query([(Occur.Must, query), self._condition]) if self._condition else query
+
     def search(self, query: Query, limit: int) -> dict[int, float]:
         """The best documents' scores, by their ids."""
-        hits = self.searcher.search(query, limit, count=False).hits
+        hits = self.searcher.search(self._visible(query), limit, count=False).hits
         ids = cast(list[int], self.searcher.fast_field_values("id", [address for _, address in hits]))
         return dict(zip(ids, (score for score, _ in hits), strict=True))
 
     def matching(self, query: Query) -> list[int]:
         """The ids of all the documents that match."""
+        query = self._visible(query)
         hits = self.searcher.search(query, _FIRST_LIMIT, count=False).hits
         if len(hits) == _FIRST_LIMIT:
             hits = self.searcher.search(query, self.size, count=False).hits
@@ -85,6 +98,13 @@ class FileSet(frozenset[int]):
                 )
         parts = [Query.term_set_query(schema, "file", single), *ranges]
         return Query.boolean_query([(Occur.Should, each) for each in parts])
+
+
+def as_published(shard: LexicalShard, number: int, fresh_files: Mapping[int, list[int]]) -> LexicalShard:
+    """A shard as readers see it: an edited file is in the fresh shard alone, until it is folded into its own."""
+    if number == FRESH_SHARD:
+        return shard.narrowed(Occur.Must, [file for files in fresh_files.values() for file in files])
+    return shard.narrowed(Occur.MustNot, fresh_files[number]) if number in fresh_files else shard
 
 
 class DocumentFilter(NamedTuple):

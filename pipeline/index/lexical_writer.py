@@ -12,7 +12,8 @@ from .documents import FileTerms, ParsedFile
 from .lexical_schema import EVERY_DOCUMENT, MAY_BE_SOURCE, SCHEMAS
 from .subwords import subwords_of
 
-_WRITER_HEAP_BYTES = 50_000_000
+# It holds a whole batch, which then is one segment.
+_WRITER_HEAP_BYTES = 80_000_000
 
 
 class LexicalWriter:

@@ -21,8 +21,9 @@ from ..throttle import Throttled
 from ..workspace import Workspace, current_signature
 from .catalog import Catalog, Topic
 from .catalog_files import FileRecord, IndexedFile
+from .catalog_fresh import FRESH_SHARD
 from .folder import IndexFolder, is_disk_full
-from .lexical import LexicalShard
+from .lexical import LexicalShard, as_published
 from .lexical_files import DamagedShardError, is_panic, verify_part
 from .lexical_schema import PARTS
 from .roles import FileRoles
@@ -133,15 +134,20 @@ class Replica:
     @contextmanager
     def view(self) -> Iterator[View]:
         with self.catalog() as catalog:
-            opened = [self._shard(number, generation) for number, generation in catalog.generations().items()]
+            fresh = catalog.fresh.by_shard()
+            opened = {
+                number: self._shard(number, generation)
+                for number, generation in catalog.generations().items()
+                if fresh or number != FRESH_SHARD
+            }
             view = View(
                 catalog=catalog,
                 workspace=self.workspace,
-                chunk_shards=[shard.chunks for shard in opened if shard],
-                file_shards=[shard.files for shard in opened if shard],
+                chunk_shards=[as_published(shard.chunks, number, fresh) for number, shard in opened.items() if shard],
+                file_shards=[as_published(shard.files, number, fresh) for number, shard in opened.items() if shard],
                 vectors=self.loader.vectors,
                 health=self.health,
-                damaged_shards=opened.count(None),
+                damaged_shards=list(opened.values()).count(None),
                 report_stale=self._report_stale,
             )
             try:

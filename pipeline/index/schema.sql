@@ -18,6 +18,7 @@ INSERT INTO run DEFAULT VALUES;
 -- What status should tell the user, by topic.
 CREATE TABLE notices (topic TEXT PRIMARY KEY, text TEXT NOT NULL);
 
+-- The fresh shard has a row too, once an index has shards. It has no files of its own, and no vectors.
 CREATE TABLE shards (
     id INTEGER PRIMARY KEY,
     generation INTEGER NOT NULL DEFAULT 0,
@@ -36,6 +37,8 @@ CREATE TABLE files (
     path TEXT NOT NULL UNIQUE,
     module TEXT NOT NULL,
     shard INTEGER NOT NULL,
+    -- Tests, docs and data are published after the source.
+    is_deferred INTEGER NOT NULL,
     -- What is pending. `revision` moves each time the file is marked.
     verdict TEXT NOT NULL,
     size INTEGER NOT NULL,
@@ -44,6 +47,8 @@ CREATE TABLE files (
     pending INTEGER,
     revision INTEGER NOT NULL DEFAULT 0,
     attempted INTEGER NOT NULL DEFAULT 0,
+    -- It moves with each attempt and each commit. By that a batch sees that another has overtaken it.
+    version INTEGER NOT NULL DEFAULT 0,
     crashes INTEGER NOT NULL DEFAULT 0,
     -- A `VectorOrder` while the file lacks vectors, else NULL.
     vector_order INTEGER,
@@ -60,11 +65,14 @@ CREATE TABLE files (
     wanted_vectors INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX files_by_module ON files (module, path);
-CREATE INDEX files_pending ON files (pending, shard) WHERE pending IS NOT NULL;
+CREATE INDEX files_pending ON files (pending, is_deferred, shard, id, size) WHERE pending IS NOT NULL;
 CREATE INDEX files_without_vectors ON files (vector_order) WHERE vector_order IS NOT NULL;
 CREATE INDEX files_by_role ON files (role_by_text, path) WHERE role_by_text IS NOT NULL;
 CREATE INDEX files_skipped ON files (skip, path) WHERE skip IS NOT NULL;
 CREATE INDEX files_by_lines ON files (fallback) WHERE fallback IS NOT NULL;
+
+-- The files that have documents in the fresh shard, or were removed by an edit. `shard` is the file's own.
+CREATE TABLE fresh_files (file INTEGER PRIMARY KEY, shard INTEGER NOT NULL, edited_at REAL NOT NULL, folded_at REAL);
 
 CREATE TABLE contents (file INTEGER PRIMARY KEY, former_spans BLOB, facts BLOB, text BLOB NOT NULL);
 

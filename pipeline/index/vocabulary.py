@@ -5,7 +5,7 @@ A word here is a run of ASCII letters, digits and underscores, in lower case. An
 Finding a piece inside words would take a pass over them all. So a word is stored behind a signature: two characters
 whose bits say which of some letters it has. The pass skips every signature that lacks one of the piece's bits.
 
-Most words with capitals are also stored as they are written, since a class such as `Input` is in far fewer files than `input`.
+Most words with capitals are also stored as written, since a class such as `Input` is in far fewer files than `input`.
 """
 
 import re

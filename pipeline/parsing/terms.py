@@ -59,12 +59,9 @@ class _StemCache(dict[str, str]):
     def __missing__(self, piece: str) -> str:
         if len(self) >= _MAX_CACHED_WORDS:
             self.clear()
-        if piece.isalpha() and (piece.islower() or piece.istitle()):  # Most are one plain part.
-            stems = _stem(piece)
-        elif (parts := _IDENTIFIER_PARTS.findall(piece)) == [piece]:
-            stems = _stem(piece)
-        else:
-            stems = " ".join(map(self.__getitem__, parts))
+        is_plain = piece.isalpha() and (piece.islower() or piece.istitle())
+        parts = [piece] if is_plain else _IDENTIFIER_PARTS.findall(piece)
+        stems = _stem(piece) if parts == [piece] else " ".join(map(self.__getitem__, parts))
         self[piece] = stems
         return stems
 

@@ -34,10 +34,10 @@ def commit_one_by_one(writer):
 def main():
     database.transaction = counted_transaction  # Before the modules that import it by name.
     from vectr.pipeline.embedding import VectorCache
-    from vectr.pipeline.index import Indexer, IndexFolder, VectorFiller, lexical
+    from vectr.pipeline.index import Indexer, IndexFolder, VectorFiller, lexical_writer
     from vectr.pipeline.workspace import Workspace
 
-    lexical.LexicalWriter.commit = commit_one_by_one
+    lexical_writer.LexicalWriter.commit = commit_one_by_one
     workspace = Workspace([root])
     index = IndexFolder(workspace.state)
     indexer = Indexer(workspace, index)

@@ -51,6 +51,19 @@ def test_only_the_damaged_lexical_shard_is_rebuilt(sharded, name, harm, when):
     assert sharded.status()["files_parsed"] - parsed == in_shard
 
 
+@pytest.mark.parametrize("harm", HARMS)
+def test_a_damaged_fresh_shard_costs_only_its_edits(shop, local, harm):
+    local.sync()
+    shop.write("README.md", "# Shop\n\nSells kettles.\n")
+    local.scan()
+    local.indexer.publisher.publish_edits()
+    harm(next(local.index.path.glob("shard-fresh/chunks/*.term")))
+    parsed = local.status()["files_parsed"]
+    Inspector(local.index).inspect()
+    assert "lexical shard of edits" in repairs(local)
+    assert local.sync().paths("kettles") == ["README.md"] and local.status()["files_parsed"] == parsed + 1
+
+
 def test_a_worker_never_writes_to_a_damaged_shard(shop, local):
     garble(next(local.sync().index.shard(0).glob("files/*.idx")))
     shop.write("new.py", function("latecomer"))

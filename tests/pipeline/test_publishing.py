@@ -11,10 +11,22 @@ from pathlib import Path
 
 import pytest
 from support.local import LocalIndex
+from support.processes import eventually
 from support.repo import Repo, function
 from vectr.pipeline import database
 from vectr.pipeline.embedding import cache_files
-from vectr.pipeline.index import DocumentFilter, FieldQuery, Urgency, catalog, catalog_pending, catalog_vectors, lexical
+from vectr.pipeline.index import (
+    DocumentFilter,
+    FieldQuery,
+    Indexer,
+    catalog,
+    catalog_fresh,
+    catalog_pending,
+    catalog_vectors,
+    dump_index,
+    lexical,
+    lexical_writer,
+)
 from vectr.pipeline.index.catalog_pending import PendingWork
 
 WORDS = ["apple", "brick", "cloud", "drum", "eagle", "flint"]
@@ -23,6 +35,7 @@ WORDS = ["apple", "brick", "cloud", "drum", "eagle", "flint"]
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.full) for seed in (2, 3))])
 def test_random_changes_agree_with_a_dictionary(repo, local, seed, monkeypatch):
     monkeypatch.setattr(catalog, "_SMALL_REPOSITORY_FILES", -1 if seed % 2 else 1000)
+    monkeypatch.setattr(catalog_fresh, "_FOLDED_KEPT_SECONDS", 0)
     chooser = random.Random(seed)
     paths = [f"{folder}{name}" for folder in ("", "a/", "b/") for name in ("x.py", "y.md", "z.js")]
     disk = {}
@@ -52,7 +65,10 @@ def test_random_changes_agree_with_a_dictionary(repo, local, seed, monkeypatch):
             local.scan()
         else:
             local.indexer.scan_paths(touched)
-        local.publish()
+        if chooser.random() < 0.6:
+            local.indexer.publisher.publish_edits()
+        if local.catalog.pending.has_files():
+            local.publish()
         for word in WORDS:
             assert sorted(local.paths(word, n_results=50)) == sorted(path for path in disk if word in disk[path])
         assert local.status()["indexed_files"] == len(disk)
@@ -91,9 +107,9 @@ def interrupt_after(commit, local):
             part.commit()
 
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(Killed):
-        for module in (database, catalog, catalog_pending, catalog_vectors):
+        for module in (database, catalog, catalog_fresh, catalog_pending, catalog_vectors):
             patch.setattr(module, "transaction", transaction)
-        patch.setattr(lexical.LexicalWriter, "commit", commit_one_by_one)
+        patch.setattr(lexical_writer.LexicalWriter, "commit", commit_one_by_one)
         local.indexer.publish_all()
         local.indexer.embed_all()
         return True
@@ -142,12 +158,86 @@ def test_a_restart_or_a_touch_parses_nothing(shop, local):
     assert local.sync().status()["files_parsed"] == 0
 
 
-def test_work_that_yields_stays_pending(shop, local):
+def test_source_is_published_before_tests_and_docs(shop, local, monkeypatch):
+    monkeypatch.setattr(catalog_pending, "_LEAST_SOURCE_BYTES", 1)
+    shop.write("tests/test_a.py", function("ocelot"))
     local.scan()
-    files = local.catalog.pending.next_batch(Urgency.BACKLOG, 0)
-    local.indexer.publish(0, files, should_yield=lambda: True)
-    assert local.catalog.pending.next_batch(Urgency.BACKLOG, 0) == files[1:]
+    assert not local.status()["source_searchable"]
+    assert local.indexer.publisher.publish_backlog()
+    assert "shop/billing.py" in local.indexed() and not {"README.md", "tests/test_a.py"} & local.indexed()
+    assert (local.status()["source_searchable"], local.status()["searchable"]) == (True, False)
     assert "partial" in local.tool("search", query="nothinglikethis")
+
+
+@pytest.mark.parametrize(
+    ("files", "megabytes", "workers", "shards"),
+    [(900, 9, 16, 1), (7_000, 35, 1, 2), (7_000, 35, 16, 16), (1_500, 9, 16, 6), (80_000, 1_150, 2, 12)],
+)
+def test_shards_follow_the_workers_and_the_size(local, files, megabytes, workers, shards):
+    local.catalog.create_shards(files, megabytes * 10**6, workers)
+    assert local.catalog.shards() == list(range(shards))
+
+
+def test_an_edit_needs_no_shard_but_the_fresh_one(shop, local):
+    local.sync()
+    shop.write("README.md", "# Shop\n\nSells kettles.\n")
+    (shop.root / "shop/billing.py").unlink()
+    local.scan()
+    with local.index.shard_lock(0):  # As a merge holds it.
+        local.indexer.publisher.publish_edits()
+        assert (local.paths("kettles"), local.paths("teapots")) == (["README.md"], [])
+        assert "shop/billing.py" not in local.paths("refund invoice")
+    before_the_fold = dump_index(local.index)
+    local.publish()
+    assert local.catalog.fresh.by_shard() == {} and dump_index(local.index) == before_the_fold
+
+
+@pytest.mark.parametrize("step", ["add", "commit", "close"])
+@pytest.mark.parametrize("change", ["edit", "delete", "undo"])
+def test_an_edit_overtakes_a_batch_that_holds_the_same_file(repo, local, monkeypatch, step, change):
+    repo.write("a.py", function("apple"))
+    local.sync()
+    repo.write("a.py", function("brick"))
+    local.indexer.mark_all_changes(as_backlog=True)
+    expected = {"edit": "cloud", "delete": None, "undo": "apple"}[change]
+    real_step = getattr(lexical_writer.LexicalWriter, step)
+
+    def edit_and_go_on(*arguments):
+        monkeypatch.setattr(lexical_writer.LexicalWriter, step, real_step)
+        repo.write("a.py", function(expected)) if expected else (repo.root / "a.py").unlink()
+        with Indexer(local.workspace, local.index) as other_worker:
+            other_worker.scan_paths(["a.py"])
+            other_worker.publisher.publish_edits()
+        real_step(*arguments)
+
+    def words_found():
+        return [word for word in WORDS if local.paths(word)]
+
+    monkeypatch.setattr(lexical_writer.LexicalWriter, step, edit_and_go_on)
+    local.indexer.publisher.publish_backlog()
+    local.indexer.publisher.publish_edits()
+    assert words_found() == [expected][: bool(expected)]
+    local.publish()
+    assert words_found() == [expected][: bool(expected)]
+    with local.replica.view() as view:
+        assert [shard.searcher.num_docs for shard in view.file_shards] == [bool(expected)]
+
+
+def test_a_lone_worker_publishes_an_edit_while_it_waits_for_a_merge(shop, local, monkeypatch):
+    real_close = lexical_writer.LexicalWriter.close
+
+    def merge_until_the_edit_is_found(writer):
+        monkeypatch.setattr(lexical_writer.LexicalWriter, "close", real_close)
+        shop.write("urgent.py", function("ocelot"))
+        with Indexer(local.workspace, local.index) as watcher:
+            watcher.scan_paths(["urgent.py"])
+        eventually(lambda: local.paths("ocelot") == ["urgent.py"])
+        real_close(writer)
+
+    monkeypatch.setattr(lexical_writer.LexicalWriter, "close", merge_until_the_edit_is_found)
+    local.scan()
+    assert local.indexer.publisher.publish_backlog()
+    assert "urgent.py" in local.indexed()
 
 
 def test_edited_code_does_not_blink_out_between_the_two_commits(repo, local, monkeypatch):
@@ -156,7 +246,7 @@ def test_edited_code_does_not_blink_out_between_the_two_commits(repo, local, mon
     repo.write("a.py", function("steady", "return 2"))
     monkeypatch.setattr(PendingWork, "commit_batch", lambda *_: None)
     local.scan()
-    local.indexer.publish(0, local.catalog.pending.next_batch(Urgency.EDIT, 0))
+    local.indexer.publisher.publish_edits()
     assert [(hit["symbol"], hit["stale"]) for hit in local.search("steady")] == [("steady", True)]
 
 
@@ -173,8 +263,9 @@ def test_shards_score_as_one_index_would(repo, monkeypatch, tmp_path):
     one, expected = scores()
     monkeypatch.setenv("VECTR_CACHE_DIR", str(tmp_path / "sharded"))
     monkeypatch.setattr(catalog, "_SMALL_REPOSITORY_FILES", 10)
-    eight, actual = scores()
-    assert (one, eight) == (1, 8)
+    monkeypatch.setattr(catalog, "SHARD_BYTES", 1_000)
+    many, actual = scores()
+    assert one == 1 < 4 < many
     assert actual == pytest.approx(expected, rel=1e-4)
 
 
@@ -196,7 +287,7 @@ def test_a_commit_that_failed_at_its_last_step_can_be_made_again(shop, local):
     file = local.catalog.graph.file_at("shop/billing.py").id
 
     def remove_file():
-        with contextlib.closing(lexical.LexicalWriter(folder)) as writer:
+        with contextlib.closing(lexical_writer.LexicalWriter(folder)) as writer:
             writer.remove(file)
             writer.commit()
 
