@@ -96,6 +96,22 @@ def open_file_identity(status: os.stat_result) -> tuple[int, int]:
     return (status.st_dev, status.st_ino) if CAN_MOVE_OPEN_FILES else (0, 0)
 
 
+def real_path(path: str) -> str:
+    """As `os.path.realpath`, which asks about each folder in turn. Linux can tell at once that a path has no link."""
+    if sys.platform == "linux":
+        try:
+            descriptor = os.open(path, os.O_PATH)
+            try:
+                is_real = os.readlink(f"/proc/self/fd/{descriptor}") == path
+            finally:
+                os.close(descriptor)
+        except OSError:
+            is_real = False
+        if is_real:
+            return path
+    return os.path.realpath(path)
+
+
 def comparable_path(path: str) -> str:
     """One form for all spellings of a path. On macOS and Windows, neither case nor Unicode's normal form counts."""
     if not (_WINDOWS or _MACOS):

@@ -24,7 +24,7 @@ _TO_WORDS = bytes(b if b < 128 and (chr(b).isalnum() or chr(b) == "_") else 32 f
 _WORD = re.compile(r"[a-z0-9_]+", re.IGNORECASE | re.ASCII)
 # The only other letters that match ASCII ones when case is ignored: the Kelvin sign and the long s.
 _FOLDING = str.maketrans("\u212a\u017f", "ks")
-_FOLDED_TO_ASCII = re.compile("\u212a|\u017f".encode())
+_FOLDED_TO_ASCII = [chr(letter).encode() for letter in _FOLDING]
 _MAX_CACHED_WORDS = 100_000
 
 # The letters that set each bit of each character. A bit rules out most if about a third of identifiers have it.
@@ -36,8 +36,12 @@ _NO_BITS = ord("0")
 _ALL_BITS = range(2 ** len(_SIGNATURE[0]))
 
 
-def vocabulary_of(words: set[bytes]) -> str:
-    """The words of a file, each behind its signature, with spaces between. Those given may hold any letter."""
+def vocabulary_of(words: set[bytes], source: bytes) -> str:
+    """The words of a file, each behind its signature, with spaces between. `words` are those, if it is all ASCII."""
+    if not source.isascii():
+        words = set(source.translate(_TO_WORDS).split())
+        if any(letter in source for letter in _FOLDED_TO_ASCII):
+            words.update(source.decode().translate(_FOLDING).encode().translate(_TO_WORDS).split())
     return " ".join(map(_cached_forms, words))
 
 
@@ -47,20 +51,13 @@ class _StoredForms(dict[bytes, str]):
     def __missing__(self, word: bytes) -> str:
         if len(self) >= _MAX_CACHED_WORDS:
             self.clear()
-        if not word.isascii():
-            pieces = word.translate(_TO_WORDS).split()
-            if _FOLDED_TO_ASCII.search(word):
-                pieces += word.decode().translate(_FOLDING).encode().translate(_TO_WORDS).split()
-            forms = " ".join(map(self.__getitem__, pieces))
-        elif len(word) > _LONGEST_WORD:
+        if len(word) > _LONGEST_WORD:
             return HAS_LONG_WORD
-        else:
-            written = word.decode()
-            forms = _signature(frozenset(word.translate(_BIT_OF_BYTE))) + written.lower()
-            if _is_kept_as_written(written):
-                forms += f" {_AS_WRITTEN}{written}"
-        if len(word) <= _LONGEST_WORD:
-            self[word] = forms
+        written = word.decode()
+        forms = _signature(frozenset(word.translate(_BIT_OF_BYTE))) + written.lower()
+        if _is_kept_as_written(written):
+            forms += f" {_AS_WRITTEN}{written}"
+        self[word] = forms
         return forms
 
 

@@ -1,9 +1,15 @@
 """The tools of a `parsed_text` hook, which rewrites what would mislead a grammar and keeps every offset and line."""
 
 import re
+from collections.abc import Container
 
 _TO_SPACES = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 _BRACKET = re.compile(rb"[(\[{)\]}]")
+# By whether a line may end before the `(`. Backwards, a call begins with a literal, which `re` finds far sooner.
+_CALL_BACKWARDS = {
+    False: re.compile(rb"\([ \t]*+([\w$\x80-\xff]++)"),
+    True: re.compile(rb"\(\s*+([\w$\x80-\xff]++)"),
+}
 _BRACE = re.compile(rb"[{}]")
 
 
@@ -26,6 +32,15 @@ def without_literals(source: bytes, literals: re.Pattern[bytes], spans: list[tup
         return blank if literal.startswith(b"/") else b'"' + blank[1:]
 
     return literals.sub(hide, source)
+
+
+def names_before_parentheses(
+    code: bytes, offset: int, keywords: Container[bytes], across_lines: bool = False
+) -> list[tuple[int, int]]:
+    """The start and end of each name that `(` follows, in code that begins at `offset` of its file."""
+    end = offset + len(code)
+    found = _CALL_BACKWARDS[across_lines].finditer(code[::-1])
+    return [(end - call.end(), end - call.start(1)) for call in found if call[1][::-1] not in keywords]
 
 
 class Rewrite:

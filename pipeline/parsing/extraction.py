@@ -62,20 +62,22 @@ def extract_facts(language: Language, source: bytes, lines: list[str], path: str
     parsed_text = outline.text if outline else language.parsed_text(source)
     root = grammar.parse(parsed_text)
     facts = _collect_facts(grammar, source, lines, outline, [root])
-    if facts.marks.pop("misparsed", None) or root.has_error:
+    if facts.marks.pop("misparsed", None) or (root.has_error and not (outline and _has_only_slips(root))):
         # An unclosed bracket swallows the rest of a file. Parsing each paragraph alone finds the rest again.
         roots = (grammar.parse(parsed_text, paragraph) for paragraph in _paragraphs(parsed_text))
         facts = max(facts, _collect_facts(grammar, source, lines, outline, roots), key=_count_reachable_definitions)
         facts.marks.pop("misparsed", None)
     add_surroundings(facts, language, path, source)
     called = facts.marked("call", source)
-    facts.routes = list(_read_routes(grammar, root, RouteFile(path, source, called)))
+    facts.routes = list(_read_routes(grammar, None if outline else root, RouteFile(path, source, called)))
     return facts, called
 
 
-def _read_routes(grammar: Grammar, root: Node, file: RouteFile) -> Iterator[RouteFact]:
+def _read_routes(grammar: Grammar, root: Node | None, file: RouteFile) -> Iterator[RouteFact]:
+    """A route may be declared anywhere, so it takes the whole tree. Without `root`, that is parsed if need be."""
     for number, rules in enumerate(grammar.language.routes):
         if rules.may_be_in(file):
+            root = root or grammar.parse(grammar.language.parsed_text(file.source))
             matches = [RouteMatch(captures, file.source) for captures in grammar.route_matches(rules.query, root)]
             for fact in rules.read(matches):
                 fact.framework = number
@@ -91,6 +93,20 @@ def _collect_facts(
     if outline:
         collector.add_left_out(outline)
     return collector.facts()
+
+
+def _has_only_slips(root: Node) -> bool:
+    """Whether each error is within one line, and leaves no bracket open."""
+    unvisited = [root]
+    while unvisited:
+        node = unvisited.pop()
+        if node.is_missing and node.type in ")]}":
+            return False
+        if not node.is_error:
+            unvisited += [child for child in node.children if child.has_error]
+        elif node.start_point[0] != node.end_point[0]:
+            return False
+    return True
 
 
 def _paragraphs(source: bytes) -> list[Range]:
@@ -206,9 +222,11 @@ class _FactCollector:
 
     def add_left_out(self, outline: Outline) -> None:
         """Take in what the grammar was not shown."""
-        self._marks["text"] = list(chain.from_iterable(outline.texts))
-        self._marks["call"] += chain.from_iterable(outline.calls)
         source = self._source
+        hidden = (span for span in outline.texts if outline.text[span[0]] != source[span[0]])
+        # No two overlap, so their offsets can be sorted in one list.
+        self._marks["text"] = sorted(chain(self._marks["text"], *hidden))
+        self._marks["call"] += chain.from_iterable(outline.calls)
         line = 1
         position = 0
         for start, end, name_at, name_end in outline.values:

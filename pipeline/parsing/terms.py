@@ -80,7 +80,7 @@ def _non_ascii_terms(text: str) -> list[str]:
     """The terms of text in any script. One without spaces gives its characters, and each pair of neighbours."""
     text = without_accents(text)
     if text.isalpha() and max(text) < _UNSPACED[0] and len(text) <= _MAX_WORD_CHARS:
-        return [_word_terms(text)]
+        return [_stem(text) if text.islower() or text.istitle() else _word_terms(text)]
     terms = []
     for unspaced, word in _SCRIPT_RUNS.findall(text):
         if unspaced:

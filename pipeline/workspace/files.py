@@ -153,7 +153,7 @@ def _is_in_version_control(path: Path) -> bool:
 
 
 def _check_no_link(path: Path | str) -> None:
-    if os.path.normcase(os.path.realpath(path)) != os.path.normcase(path):
+    if os.path.normcase(system.real_path(str(path))) != os.path.normcase(path):
         link = next((each for each in Path(path).parents if each.is_symlink()), path)
         raise RefusedFileError(path, Skip.SYMLINK, f"{link} is a link")
 

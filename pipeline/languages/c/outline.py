@@ -8,19 +8,24 @@ import re
 from bisect import bisect_left
 
 from ..language import Outline
-from ..rewriting import spaces
+from ..rewriting import names_before_parentheses, spaces
 from .conditionals import DIRECTIVE_REST, flatten_conditionals
 from .macros import blank_macros
 from .preprocessor import begin_rewrite
 
 _MACRO = re.compile(rb"#(?<!\S#)[ \t]*+define[ \t]++([\w$\x80-\xff]++)" + DIRECTIVE_REST)
-_CALL = re.compile(rb"\b([A-Za-z_][\w$]*+)\s*+\((?!\s*+\*\s*+\w++\s*+\)\s*+[(\[])")
+# As after the type in `u32 (*hash)(int)`.
+_POINTER_DECLARATOR = re.compile(rb"\s*+\(\s*+\*\s*+\w++\s*+\)\s*+[(\[]")
 _NOT_CALLED = frozenset(
     b"""if else for while do switch case return goto sizeof typeof __typeof __typeof__ offsetof alignof _Alignof
     __alignof__ _Generic asm __asm __asm__ volatile __volatile __volatile__ __attribute__ const void char short int
     long float double signed unsigned bool""".split()
 )
-_TYPE_DEFINITION = re.compile(rb"(?:struct|union|enum|class)\b[\w\s]{0,200}+\{|typedef\b")
+_TYPE_DEFINITIONS = [re.compile(rb"typedef\b")] + [
+    # Each begins with a literal, which `re` finds far sooner than one of several.
+    re.compile(key + rb"\b[\w\s]{0,200}+\{")
+    for key in (b"struct", b"union", b"enum", b"class")
+]
 
 
 def outline(source: bytes) -> Outline:
@@ -37,7 +42,8 @@ def outline(source: bytes) -> Outline:
     calls = []
     for start, end in blocks:
         # A brace that starts a line ends a function, so there a macro has hidden one.
-        if code.find(b"\n}", start, end) < 0 and not _TYPE_DEFINITION.search(code, start, end):
-            calls += [call.span(1) for call in _CALL.finditer(code, start, end) if call[1] not in _NOT_CALLED]
+        if code.find(b"\n}", start, end) < 0 and not any(each.search(code, start, end) for each in _TYPE_DEFINITIONS):
+            names = names_before_parentheses(code[start:end], start, _NOT_CALLED, across_lines=True)
+            calls += [name for name in names if not _POINTER_DECLARATOR.match(code, name[1])]
             rewrite.text[start:end] = spaces(source[start:end])
     return Outline(bytes(rewrite.text), texts, calls, macros)

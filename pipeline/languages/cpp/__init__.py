@@ -11,7 +11,9 @@ _CPP_ONLY = re.compile(
 
 
 def _is_cpp(header: str) -> bool:
-    return _CPP_ONLY.search(header) is not None
+    # The regex is slow on long headers, and most of those lack its words.
+    has_a_word = any(word in header for word in ("namespace", "template", "class", "public:"))
+    return has_a_word and _CPP_ONLY.search(header) is not None
 
 
 LANGUAGE = replace(

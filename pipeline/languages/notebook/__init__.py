@@ -62,6 +62,7 @@ def _notebook_in(kernel: Language | None) -> Language:
         shared_suffixes=(),
         grammar=kernel.grammar or kernel.name,
         family_of=kernel.family,
+        outline=None,
         parsed_text=lambda source: kernel.parsed_text(bytes(only(source, _code_lines(source, has_magics)))),
         text_spans=lambda source: between(_code_lines(source, has_magics), len(source)),
         dialect=_dialect,

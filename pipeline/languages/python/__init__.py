@@ -12,6 +12,7 @@ from ..roles import may_be_example, may_be_test
 from ..runners import python_runner
 from .django import DJANGO_ROUTES
 from .flask import FLASK_ROUTES
+from .outline import outline
 
 _PROTOCOL = re.compile(rb"class \w+\([^()]{0,200}\bProtocol\b")
 _FIXTURE = re.compile(rb"@[\w.]*\bfixture\b")
@@ -77,6 +78,7 @@ LANGUAGE = Language(
     suffixes=("py", "pyi", "pyw", "wsgi", "bzl", "bazel", "star"),
     other_names=("pypy", "starlark", "build", "workspace", "buck", "tiltfile", "sconstruct", "sconscript", "wscript"),
     queries=("python/python.scm",),
+    outline=outline,
     reference_queries=("python/references.scm",),
     routes=(FLASK_ROUTES, DJANGO_ROUTES),
     find_module=_find_module,
