@@ -20,6 +20,7 @@ from . import (
     grep,
     idle,
     kills,
+    linux,
     lookups,
     messages,
     offers,
@@ -31,17 +32,19 @@ from . import (
     scale,
     sharing,
     soak,
+    speed,
     tests_to_run,
     tuning,
 )
 from .corpora import ANSIBLE, DJANGO, LABELS, LabelledCorpora, labelled_corpora, labelled_reports
 from .results import Row, print_table
-from .speed import SpeedRun
 
 # Each part takes the command's options. `scale` needs the vectors that `sharing` leaves.
 PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Row]]] = {
-    "django": lambda options: SpeedRun(DJANGO, until_fully_ready=not options.quick).rows(),
-    "ansible": lambda _: SpeedRun(ANSIBLE, until_fully_ready=False).rows(),
+    "django": lambda options: speed.SpeedRun(DJANGO, until_fully_ready=not options.quick).rows(),
+    "ansible": lambda _: speed.SpeedRun(ANSIBLE, until_fully_ready=False).rows(),
+    "linux": lambda options: linux.rows(waits_for_references=not options.quick),
+    "first-pass": lambda _: speed.worker_rows(),
     "idle": lambda _: idle.rows(),
     "command": lambda _: command.rows(),
     "recall": lambda _: recall.quality_rows(),

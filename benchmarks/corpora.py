@@ -90,6 +90,25 @@ def _apt_for_sources() -> list[str]:
     return apt
 
 
+class _Kernel(Corpus):
+    """Debian's package of Linux's source, which holds an archive. Debian keeps only its latest patch releases."""
+
+    def _download(self, folder: Path) -> Path:
+        _run(["apt-get", "download", self.package], folder)
+        return next(folder.iterdir())
+
+    def _unpack(self, archive: Path) -> Path:
+        sources = super()._unpack(archive) / "usr/src"
+        tree = archive.with_name("kernel")
+        tree.mkdir()
+        subprocess.run(["tar", "xf", sources / f"{self.package}.tar.xz", "-C", tree], check=True)
+        # Debian adds a rule that ignores everything.
+        rules = tree / self.package / ".gitignore"
+        rules.write_text(rules.read_text().replace("\n/*\n", "\n"))
+        return tree
+
+
+LINUX = _Kernel("Linux", "debian", package="linux-source-6.1", version="6.1")
 DJANGO = Corpus("Django", "pypi", package="django", version="5.2.7", subfolder="django-5.2.7")
 ANSIBLE = Corpus("ansible", "pypi", package="ansible", version="12.0.0", subfolder="ansible-12.0.0")
 
