@@ -27,7 +27,7 @@ PYTHON = [
 ]
 C = [
     '/* Adds. */\nint f(int a)\n{\n\t/* g() */\n\treturn h(a, "k()") + sizeof(a) + s->op\n\t\t(1);\n}\n',
-    "int f(void)\n{\n#define INNER 1\n\tu32 (*hash)(int) = g(*p);\n}\n",
+    "int f(void)\n{\n#define INNER 1\n\tg(*p);\n}\n",
     "int f(void)\n{\n\tstruct local { int a; } b;\n\tg();\n}\n",
     'static const char *names[] = { "a", NAME(b) };\n// Two lines.\n#define TWO(a) \\\n\t(a)\nint after;\n',
     "#define A 1 /* It goes\n\ton. */\n#define B 2\nstruct s {\n\tint a;\n#define C 3\n\tint b;\n};\n",
@@ -68,7 +68,7 @@ def whole(language):
 
 @pytest.mark.parametrize(("path", "text"), [*(("a.py", each) for each in PYTHON), *(("a.c", each) for each in C)])
 def test_awkward_code(path, text):
-    check(path, text)
+    check(path, f"\n{text}")
 
 
 def test_the_projects_own_code():
@@ -80,7 +80,12 @@ def test_the_projects_own_code():
 
 @pytest.mark.parametrize(("path", "text"), [("a.py", PYTHON[0]), ("a.c", C[0])])
 def test_a_plain_body_is_left_out(path, text):
-    assert b"return" not in language_of(path, text).outline(text.encode()).text
+    assert b"return" not in language_of(path, text).outline(f"\n{text}".encode()).text
+
+
+def test_a_type_before_a_pointer_to_a_function_is_not_called():
+    source = b"void f(void)\n{\n\tu32 (*hash)(int) = g(*p);\n}\n"
+    assert extract_facts(language_of("a.c", ""), source, split_lines(source.decode()))[1] == {b"g"}
 
 
 def test_a_loop_that_a_macro_makes_is_no_function():
