@@ -29,7 +29,7 @@ def rows() -> Iterator[Row]:
         yield Row(measure, target, NO_EXPORT)
         return
     tree = DJANGO.fetch()
-    texts = _chunk_texts(tree) + mixed_queries(tree, _QUERIES)
+    texts = chunk_texts(tree, _CHUNKS) + mixed_queries(tree, _QUERIES)
     EmbeddingModel().prepare()
     embedders = {"ours": EmbeddingModel().load(), "theirs": float32_embedder()}
     seconds = dict.fromkeys(embedders, 0.0)
@@ -58,8 +58,8 @@ def float32_embedder(**options: int) -> Backend:
         return model.load(graph=model.export_reference(scratch), **options)
 
 
-def _chunk_texts(tree: Path) -> list[str]:
+def chunk_texts(tree: Path, count: int) -> list[str]:
     """What is embedded for one chunk of each of some files."""
     rng = random.Random(0)
-    files = python_files(tree)[:_CHUNKS]
+    files = python_files(tree)[:count]
     return [rng.choice(embedding_texts(file.relative_to(tree).as_posix(), file.read_text())) for file in files]

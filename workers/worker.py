@@ -25,6 +25,7 @@ from .processes import STANDBY_SECONDS
 # Only a new process really gives memory back, so a worker ends when it holds much and has no use for it.
 _MOST_IDLE_BYTES = 120 * 2**20
 _MOST_BUSY_BYTES = 350 * 2**20
+_GROWTH_WITH_A_MODEL = 1.25
 _IDLE_SECONDS = 8
 _LONGEST_SLEEP_SECONDS = 0.5
 # How often a worker that pauses after an error looks for a more urgent job.
@@ -50,10 +51,14 @@ def run_worker(launch: Launch) -> None:
     gc.set_threshold(50_000)
     worker = _WokenWorker(runner.queue.huey, threading.Event(), default_delay=0, max_delay=0, backoff=1)
     started = time.monotonic()
+    bytes_with_model = 0
     while True:
         worker.loop()
         memory_bytes = process.memory_info().rss
-        if runner.last_finished and memory_bytes > _MOST_BUSY_BYTES:
+        if runner.filler and runner.filler.has_model and not bytes_with_model:
+            bytes_with_model = memory_bytes
+        # A large model, or a GPU's libraries, would take as much in the next process.
+        if runner.last_finished and memory_bytes > max(_MOST_BUSY_BYTES, _GROWTH_WITH_A_MODEL * bytes_with_model):
             return
         idle_seconds = time.monotonic() - (runner.last_finished or started)
         holds_much = memory_bytes > _MOST_IDLE_BYTES or runner.filler

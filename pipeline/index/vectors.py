@@ -58,6 +58,11 @@ class VectorFiller:
     def _embedder(self) -> embedding.Backend:
         return self._model.load(in_bulk=True)
 
+    @property
+    def has_model(self) -> bool:
+        """Whether it has had to load the model."""
+        return "_embedder" in vars(self)
+
     def fill(self, catalog: Catalog, files: list[int], should_yield: Callable[[], bool] = lambda: False) -> None:
         """Embed one batch. No lock is held while the model runs, and whatever is not finished stays pending."""
         batch = self.gather(catalog, files)

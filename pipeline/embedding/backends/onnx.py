@@ -58,6 +58,7 @@ class OnnxBackend(Backend):
         if _CUDA not in onnxruntime.get_available_providers():
             return False
         try:
+            onnxruntime.preload_dlls()  # NVIDIA's libraries, where pip has installed them.
             self._load(model, gpu_graph(), _CUDA)
         except Exception as error:
             log.warning("Embedding on the CPU, since the GPU could not be used: %s", error)
