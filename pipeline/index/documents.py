@@ -105,7 +105,9 @@ def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) ->
         chunk_terms.append(parsing.terms_of_words(chunk_words))
         words.update(chunk_words)
     is_table = is_data(path) or (language.is_parsed and _is_table(source, chunks))
-    return parsed, FileTerms(chunk_terms, vocabulary_of(words, source), graph_fields or {}, is_table)
+    return parsed, FileTerms(
+        chunk_terms, vocabulary_of(words, source, has_text=not is_table), graph_fields or {}, is_table
+    )
 
 
 def _is_table(source: bytes, chunks: list[Chunk]) -> bool:

@@ -13,11 +13,12 @@ from typing import NamedTuple, Self, cast
 import tantivy
 from tantivy import FieldType, Occur, Query
 
+from ..parsing import identifier_term
 from .catalog_files import file_of
 from .catalog_fresh import FRESH_SHARD
 from .lexical_files import verify_part
 from .lexical_schema import EVERY_DOCUMENT, MAY_BE_SOURCE, SCHEMAS
-from .subwords import LONGEST_IN_A_PATTERN, containing_pattern, subword_patterns
+from .subwords import containing_pattern, subword_patterns
 from .vocabulary import HAS_LONG_WORD, WordPiece
 
 # A search's limit sets the size of a buffer, so one for every match starts with a small one.
@@ -220,8 +221,12 @@ def with_pieces(pieces: Collection[WordPiece]) -> Query | None:
     required = []
     may_be_in_long_word = Query.term_query(schema, "vocabulary", HAS_LONG_WORD, "basic")
     for piece in pieces:
-        if piece.is_whole:
+        if piece.is_whole and not piece.is_compound:
             required.append(Query.term_query(schema, "vocabulary", piece.as_stored(), "basic"))
+        elif piece.is_whole and (term := identifier_term(piece.text)):
+            places = (("text", term), ("vocabulary", piece.text))
+            either = [(Occur.Should, Query.term_query(schema, field, text, "basic")) for field, text in places]
+            required.append(Query.boolean_query(either))
         elif patterns := _patterns(piece):
             in_words = [(Occur.Must, Query.regex_query(schema, "vocabulary", each)) for each in patterns]
             either = [(Occur.Should, Query.boolean_query(in_words)), (Occur.Should, may_be_in_long_word)]
@@ -233,6 +238,6 @@ def _patterns(piece: WordPiece) -> list[str]:
     """Regexes that each match a term of any file which has this part of a word."""
     if len(piece.text) < _SHORTEST_PIECE:
         return []
-    if piece.starts_word:
-        return [f"{piece.signatures_regex()}{piece.text[:LONGEST_IN_A_PATTERN]}.*"]
-    return subword_patterns(piece) if "_" in piece.text else [containing_pattern(piece)]
+    if "_" in piece.text:
+        return subword_patterns(piece.text)
+    return [containing_pattern(piece.text, piece.signatures_regex(), piece.starts_word, piece.ends_word)]

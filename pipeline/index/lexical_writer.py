@@ -10,7 +10,6 @@ from ..languages import may_be_source
 from ..parsing import terms_of
 from .documents import FileTerms, ParsedFile
 from .lexical_schema import EVERY_DOCUMENT, MAY_BE_SOURCE, SCHEMAS
-from .subwords import subwords_of
 
 # It holds a whole batch, which then is one segment.
 _WRITER_HEAP_BYTES = 80_000_000
@@ -44,7 +43,6 @@ class LexicalWriter:
         if not terms.is_table:
             document.add_text("names", terms_of(" ".join(name for chunk in parsed.chunks for name in chunk.defines)))
         document.add_text("path", terms_of(posixpath.splitext(path)[0]))
-        document.add_text("vocabulary", subwords_of(terms.vocabulary))
         self._files.add_document(document)
 
     def remove(self, file: int) -> None:

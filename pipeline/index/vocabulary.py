@@ -5,6 +5,8 @@ A word here is a run of ASCII letters, digits and underscores, in lower case. An
 Finding a piece inside words would take a pass over them all. So a word is stored behind a signature: two characters
 whose bits say which of some letters it has. The pass skips every signature that lacks one of the piece's bits.
 
+A compound, which has an underscore inside it, is among the terms of the file's text, so only its subwords are stored.
+
 Most words with capitals are also stored as written, since a class such as `Input` is in far fewer files than `input`.
 """
 
@@ -13,12 +15,14 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
+from .subwords import subwords_of
+
 # A longer word, such as a line of base64, is left out. Its file gets this mark, and may hold any text.
 _LONGEST_WORD = 200
 HAS_LONG_WORD = "~"
 # It begins no signature.
 _AS_WRITTEN = "="
-SIGNATURE_CHARS = 2
+_UNDERSCORE = ord("_")
 
 _TO_WORDS = bytes(b if b < 128 and (chr(b).isalnum() or chr(b) == "_") else 32 for b in range(256))
 _WORD = re.compile(r"[a-z0-9_]+", re.IGNORECASE | re.ASCII)
@@ -36,13 +40,27 @@ _NO_BITS = ord("0")
 _ALL_BITS = range(2 ** len(_SIGNATURE[0]))
 
 
-def vocabulary_of(words: set[bytes], source: bytes) -> str:
-    """The words of a file, each behind its signature, with spaces between. `words` are those, if it is all ASCII."""
+def vocabulary_of(words: set[bytes], source: bytes, has_text: bool) -> str:
+    """The terms of a file's vocabulary, with spaces between. `words` are its words, if it is all ASCII.
+
+    `has_text` says that the file's document has its text, whose terms include each compound.
+    """
     if not source.isascii():
+        has_text = False  # There a word goes on through other letters.
         words = set(source.translate(_TO_WORDS).split())
         if any(letter in source for letter in _FOLDED_TO_ASCII):
             words.update(source.decode().translate(_FOLDING).encode().translate(_TO_WORDS).split())
-    return " ".join(map(_cached_forms, words))
+    terms = []
+    if max(map(len, words), default=0) > _LONGEST_WORD:
+        terms.append(HAS_LONG_WORD)
+        words = {word for word in words if len(word) <= _LONGEST_WORD}
+    with_underscores = [word for word in words if _UNDERSCORE in word]
+    compounds = [word for word in with_underscores if _UNDERSCORE in word.strip(b"_")]
+    terms += map(_cached_forms, words.difference(compounds))
+    terms.append(subwords_of(b" ".join(with_underscores).decode().lower()))
+    if not has_text:
+        terms.append(b" ".join(compounds).decode().lower())
+    return " ".join(terms)
 
 
 class _StoredForms(dict[bytes, str]):
@@ -51,8 +69,6 @@ class _StoredForms(dict[bytes, str]):
     def __missing__(self, word: bytes) -> str:
         if len(self) >= _MAX_CACHED_WORDS:
             self.clear()
-        if len(word) > _LONGEST_WORD:
-            return HAS_LONG_WORD
         written = word.decode()
         forms = _signature(frozenset(word.translate(_BIT_OF_BYTE))) + written.lower()
         if _is_kept_as_written(written):
@@ -87,8 +103,12 @@ class WordPiece(NamedTuple):
         """Whether it is a word that a vocabulary would have."""
         return self.starts_word and self.ends_word and len(self.text) <= _LONGEST_WORD
 
+    @property
+    def is_compound(self) -> bool:
+        return "_" in self.text.strip("_")
+
     def as_stored(self) -> str:
-        """The piece as a whole word of a vocabulary."""
+        """The piece as a whole word of a vocabulary, if it is no compound."""
         return _signature(frozenset(self.text.encode().translate(_BIT_OF_BYTE))) + self.text
 
     def signatures_regex(self) -> str:

@@ -34,4 +34,9 @@ from .nesting import Nesting as Nesting, Span as Span
 from .partial import PartialReferences as PartialReferences
 from .references import extract_references as extract_references
 from .syntax import TooSlowError as TooSlowError, grammar_of as grammar_of
-from .terms import terms_of as terms_of, terms_of_words as terms_of_words, words_of as words_of
+from .terms import (
+    identifier_term as identifier_term,
+    terms_of as terms_of,
+    terms_of_words as terms_of_words,
+    words_of as words_of,
+)

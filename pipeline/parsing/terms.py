@@ -36,6 +36,11 @@ def terms_of_words(words: list[bytes]) -> str:
     return " ".join(map(_cached_terms, words))
 
 
+def identifier_term(word: str) -> str | None:
+    """The term that stands for the whole of an ASCII word with an underscore inside it. A very long one has none."""
+    return word.lower().strip("_") if len(word) <= _MAX_WORD_CHARS else None
+
+
 class _TermCache(dict[bytes, str]):
     """The terms of each word. A dict that fills itself is faster than `lru_cache`, and every word passes here."""
 
