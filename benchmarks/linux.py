@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from . import edits, linux_graph, linux_search
+from . import edits, linux_graph, linux_search, many_vectors
 from .baselines import PARSING, RIPGREP, c_parse_seconds, ripgrep_seconds, warm_page_cache
 from .corpora import LINUX
 from .daemon import Daemon, fresh_daemon, megabytes_on_disk
@@ -44,8 +44,6 @@ def rows(waits_for_references: bool) -> Iterator[Row]:
         yield cold_start.adding(f"{status['indexed_files']:,} files; {megabytes_on_disk(daemon.cache):,.0f} MB on disk")
         yield edits.row("during the first pass", edited.result(), on_django)
         yield Row("private memory during the first pass, at its peak", "", f"{peak.result():,.0f} MB")
-        vectors = status["vectors_total"]
-        yield Row("vectors needed", "≤ 500,000", f"{vectors:,}", vectors <= 500_000)
 
         warm_page_cache(tree)
         yield parsing.row("restart to `searchable`", daemon.time_start("searchable", every=0.1), at_most=0.3)
@@ -61,6 +59,8 @@ def rows(waits_for_references: bool) -> Iterator[Row]:
             yield from linux_graph.rows(daemon, Baseline(RIPGREP, ripgrep_seconds(tree)))
             time.sleep(_SETTLE_SECONDS)
             yield _memory_row(daemon, "at rest")
+            daemon.stop()
+            yield from many_vectors.rows(daemon, ripgrep, many_vectors.django_vectors())
 
 
 def _peak_megabytes(daemon: Daemon, until: threading.Event) -> float:

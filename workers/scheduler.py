@@ -47,7 +47,8 @@ class IndexScheduler:
         live = self._queue.live_jobs()
         count_before = len(live)
         self._queue_files(live)
-        if not any(job.priority == Priority.BACKLOG for job in live):
+        # Whatever makes the index searchable has the cores to itself.
+        if self._catalog.progress().searchable:
             self._queue_fold(live)
             self._queue_references(live, beside_vectors=can_embed)
             self._queue_bases(live, tails_are_growing=can_embed)

@@ -1,4 +1,4 @@
-"""From a file's text to what the index keeps of it: chunks, graph facts, terms, and the text to embed."""
+"""From a file's text to what the index keeps of it: chunks, graph facts, and the text to embed."""
 
 import logging
 import re
@@ -24,7 +24,6 @@ from ..text import decode, split_lines
 from ..workspace import is_data
 from .catalog_files import assign_chunk_ids, compress
 from .passages import CodePassage, passage_head, passages_of
-from .vocabulary import vocabulary_of
 
 # The tag of a file that declares routes.
 HAS_ROUTES = "routes"
@@ -53,11 +52,11 @@ class ParsedFile:
     passages: list[CodePassage]
 
 
-class FileTerms(NamedTuple):
-    """What goes to the lexical index: each chunk's terms, and the fields by which grep and the graph find the file."""
+class FileText(NamedTuple):
+    """What goes to the lexical index: the text, whole and by chunk, and the fields that the graph searches."""
 
-    chunk_terms: list[str]
-    vocabulary: str
+    source: bytes
+    bodies: list[bytes]
     graph_fields: dict[str, str]
     # That a word is somewhere in a table says little, so only its chunks are searched.
     is_table: bool
@@ -79,7 +78,7 @@ def load_parser(languages: Iterable[Language] = ()) -> None:
         parsing.grammar_of(language)
 
 
-def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) -> tuple[ParsedFile, FileTerms]:
+def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) -> tuple[ParsedFile, FileText]:
     """Parse one file. One that cannot be parsed is cut into line windows."""
     language = language_of(path, text)
     source = text.encode()
@@ -99,15 +98,8 @@ def parse_file(file: int, path: str, text: str, crashes_parser: bool = False) ->
         chunk_ids=chunk_ids,
         passages=passages_of(path, chunks, chunk_ids, bodies),
     )
-    words: set[bytes] = set()
-    chunk_terms = []
-    for chunk_words in map(parsing.words_of, bodies):
-        chunk_terms.append(parsing.terms_of_words(chunk_words))
-        words.update(chunk_words)
     is_table = is_data(path) or (language.is_parsed and _is_table(source, chunks))
-    return parsed, FileTerms(
-        chunk_terms, vocabulary_of(words, source, has_text=not is_table), graph_fields or {}, is_table
-    )
+    return parsed, FileText(source, bodies, graph_fields or {}, is_table)
 
 
 def _is_table(source: bytes, chunks: list[Chunk]) -> bool:

@@ -77,8 +77,8 @@ class Publisher:
             for file, path, is_by_lines in files:
                 writer().remove(file)
                 if path is not None:
-                    parsed, terms = parse_file(file, path, catalog.files.text(file), crashes_parser=is_by_lines)
-                    writer().add(file, path, parsed, terms)
+                    parsed, text = parse_file(file, path, catalog.files.text(file), crashes_parser=is_by_lines)
+                    writer().add(file, path, parsed, text)
                     if parsed.fallback and not is_by_lines:  # Parsing was too slow this time, so the chunks differ.
                         catalog.pending.request_reparse(path)
                 self._serve_edits()
@@ -145,8 +145,8 @@ class Publisher:
         if text is not None:
             with self._while_parsing(file.id):
                 crashes_parser = file.crashes >= _CRASHES_BEFORE_FALLBACK
-                outcome.parsed, terms = parse_file(file.id, file.path, text, crashes_parser)
-            writer().add(file.id, file.path, outcome.parsed, terms)
+                outcome.parsed, file_text = parse_file(file.id, file.path, text, crashes_parser)
+            writer().add(file.id, file.path, outcome.parsed, file_text)
         return outcome
 
     def _read(self, file: PendingFile) -> FileContent | None:

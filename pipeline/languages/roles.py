@@ -161,12 +161,17 @@ def holds_tests(path: str, code: bytes, functions: Iterable[str], subclasses: It
 
 def role_by_text(path: str, text: str) -> Role | None:
     """GENERATED for a file that says so, and TEST for one with an ambiguous path that holds test cases."""
-    if _GENERATED_BANNER.search(text, 0, _BANNER_CHARS):
+    if _says_it_is_generated(text):
         return Role.GENERATED
     hints = path_hints(path)
     if Role.TEST in hints.possible_roles - hints.roles and _TEST_CASE.search(text):
         return Role.TEST
     return None
+
+
+def _says_it_is_generated(text: str) -> bool:
+    start = text[:_BANNER_CHARS]
+    return "generated" in start and _GENERATED_BANNER.search(start) is not None
 
 
 def may_be_test(path: str) -> bool:
@@ -205,4 +210,4 @@ def may_be_source(path: str) -> bool:
 def needs_vectors(path: str, text: str) -> bool:
     """Whether to embed the file. Lexical search serves data, translations and generated code well enough."""
     roles = path_hints(path).roles
-    return not (Role.DATA in roles or Role.GENERATED in roles or _GENERATED_BANNER.search(text, 0, _BANNER_CHARS))
+    return not (Role.DATA in roles or Role.GENERATED in roles or _says_it_is_generated(text))
