@@ -26,6 +26,7 @@ def counted_transaction(connection):
 
 
 def commit_one_by_one(writer):
+    writer._flush()
     for index in (writer._chunks, writer._files):
         index.commit()
         committed()

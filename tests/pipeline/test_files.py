@@ -9,7 +9,7 @@ import pytest
 from support.local import LocalIndex
 from support.repo import Repo, function
 from vectr.pipeline.errors import VectrError
-from vectr.pipeline.index import indexer
+from vectr.pipeline.index import publisher
 from vectr.pipeline.workspace import Listing, Workspace, expand_roots, read_file
 
 SOURCE = "# café\n\x0c\nX = 'a\u2028b'\n\ndef greet():\n    return 'naïve'\n"
@@ -227,13 +227,13 @@ def test_the_final_content_wins_when_a_file_changes_while_it_is_read(repo, local
     repo.write("a.py", "draft")
 
     def read_then_overwrite(*arguments):
-        monkeypatch.setattr(indexer, "read_file", read_file)
+        monkeypatch.setattr(publisher, "read_file", read_file)
         result = read_file(*arguments)
         repo.write("a.py", "finished")
         local.scan()
         return result
 
-    monkeypatch.setattr(indexer, "read_file", read_then_overwrite)
+    monkeypatch.setattr(publisher, "read_file", read_then_overwrite)
     assert (local.sync().holding("draft"), local.holding("finished")) == ([], ["a.py"])
 
 

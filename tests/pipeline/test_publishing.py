@@ -102,6 +102,7 @@ def interrupt_after(commit, local):
         return real_transaction(connection)
 
     def commit_one_by_one(writer):
+        writer._flush()
         for part in (writer._chunks, writer._files):
             before_commit()
             part.commit()
