@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 def pool_size() -> int:
-    """The most workers at once. By default at least two, so that one is there for edits while another builds a base."""
+    """The most workers at once. By default at least two, since an edit should not wait for one long file."""
     fitting = min(system.usable_cores() - 1, psutil.virtual_memory().total // _MEMORY_PER_WORKER)
     return settings.workers() or max(2, fitting)
 
