@@ -62,7 +62,7 @@ def _idle_search_rows(daemon: Daemon) -> Iterator[Row]:
     embedding, search = median_times(sentences)
     yield Baseline("embedding the query", embedding).row("idle search over HTTP, p50", search, at_most=2.5)
     _, search = median_times(names)
-    yield ripgrep.row("the same for one identifier", search, at_most=0.1)
+    yield ripgrep.row("the same for one identifier", search, at_most=0.08)
 
 
 def _float32_row(daemon: Daemon, our_seconds: float) -> Row:

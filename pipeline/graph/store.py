@@ -210,7 +210,7 @@ class SourceStore:
         return counts
 
     def _sample_shards(self) -> list[LexicalShard]:
-        """Files are spread over shards by a hash, so each is a fair sample."""
+        """Files are dealt out evenly to the shards, so each is a fair sample."""
         shards = sorted(self.view.file_shards, key=lambda shard: -shard.size)
         if sum(shard.size for shard in shards) <= 2 * _SAMPLE_FILES:
             return shards
