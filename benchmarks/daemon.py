@@ -20,7 +20,7 @@ from vectr.pipeline.embedding import EmbeddingModel
 from vectr.pipeline.index import Indexer, IndexFolder, Replica, View
 from vectr.pipeline.state import cache_root
 from vectr.pipeline.workspace import Workspace
-from vectr.workers import listen
+from vectr.workers import Instance, listen
 
 from .corpora import scratch_folder
 
@@ -86,6 +86,12 @@ class Daemon:
 
     def stop(self) -> None:
         self.vectr("stop")
+
+    def end(self) -> None:
+        """As `stop`, but it spends no time on erasing the text that edits have removed."""
+        with self.open_index() as (workspace, _):
+            if instance := Instance.find(workspace.state):
+                instance.stop()
 
     def vectr(self, *arguments: str) -> str:
         """Run a command on its workspace, and return what that prints."""
@@ -197,7 +203,10 @@ def fresh_daemon(
         try:
             yield daemon
         finally:
-            daemon.stop()
+            if command == VECTR:
+                daemon.end()
+            else:
+                daemon.stop()
 
 
 @contextlib.contextmanager

@@ -38,7 +38,7 @@ def rows(waits_for_references: bool) -> Iterator[Row]:
                 searchable_at = time.perf_counter()
             finally:
                 is_searchable.set()
-        daemon.stop()
+        daemon.end()
         parsing = Baseline(PARSING, statistics.mean([parse_before, c_parse_seconds(tree)]))
         cold_start = parsing.row("empty index to `searchable`", searchable_at - started, at_most=2.5)
         yield cold_start.adding(f"{status['indexed_files']:,} files; {megabytes_on_disk(daemon.cache):,.0f} MB on disk")
@@ -59,8 +59,8 @@ def rows(waits_for_references: bool) -> Iterator[Row]:
             yield from linux_graph.rows(daemon, Baseline(RIPGREP, ripgrep_seconds(tree)))
             time.sleep(_SETTLE_SECONDS)
             yield _memory_row(daemon, "at rest")
-            daemon.stop()
-            yield from many_vectors.rows(daemon, ripgrep, many_vectors.django_vectors())
+        daemon.end()
+        yield from many_vectors.rows(daemon, ripgrep, many_vectors.django_vectors())
 
 
 def _peak_megabytes(daemon: Daemon, until: threading.Event) -> float:

@@ -51,7 +51,7 @@ def rows(daemon: Daemon, ripgrep: Baseline, real_vectors: np.ndarray) -> Iterato
         times = {name: [timed(daemon.search, **each) for each in bodies] for name, bodies in requests.items()}
         memory, references_pending = daemon.memory(), daemon.status()["references_pending"]
     finally:
-        daemon.stop()
+        daemon.end()
 
     yield Row("vectors needed", f"≤ {_MOST_VECTORS:,}", f"{count:,}", count <= _MOST_VECTORS)
     row = Row("memory with them", f"≤ {_MOST_MEGABYTES:,} MB private", str(memory), memory.private <= _MOST_MEGABYTES)
