@@ -130,7 +130,7 @@ class _JobRunner:
             self.filler = VectorFiller(self._index.model, manifest)
         overtaking = Priority.REFERENCES if job.priority < Priority.EDITED_VECTORS else Priority.BACKLOG
         try:
-            self.filler.fill(self._catalog, job.files, should_yield=lambda: self.queue.has_waiting(overtaking))
+            self._indexer.embed(self.filler, job.files, should_yield=lambda: self.queue.has_waiting(overtaking))
         except DamagedModelError:
             self._catalog.report_repair("model")
         except VectrError as error:  # An endpoint is down. The vectors stay pending.

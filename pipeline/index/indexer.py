@@ -118,6 +118,11 @@ class Indexer:
 
     # Vectors.
 
+    def embed(self, filler: VectorFiller, files: list[int], should_yield: Callable[[], bool]) -> None:
+        """Give these files their vectors, and publish any edit meanwhile."""
+        with self.index.open_catalog() as catalog:
+            self.publisher.serving_edits(lambda: filler.fill(catalog, files, should_yield))
+
     def embed_all(self, embed: Callable[[list[str]], list[bytes]] | None = None) -> None:
         """Compute every pending vector, and build the bases that are due. Does nothing until the model is built.
 

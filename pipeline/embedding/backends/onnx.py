@@ -15,7 +15,7 @@ from ..types import Backend, DamagedModelError, ModelFiles
 
 _CPU = "CPUExecutionProvider"
 _CUDA = "CUDAExecutionProvider"
-# About a tenth of a second: between batches, a worker looks for waiting edits.
+# About a tenth of a second: between batches, a worker looks for more urgent jobs.
 _BATCH_TOKENS = {_CPU: 256, _CUDA: 16_384}
 
 _loading = threading.Lock()
