@@ -36,19 +36,23 @@ class Memory(NamedTuple):
     private: float
     # PSS: with a part of each shared page, of a library, a mapped index or a forked parent. Only Linux gives it.
     proportional: float
+    # That, without the pages of files, which the system can drop at any time.
+    anonymous: float
 
     def __str__(self) -> str:
-        return f"{self.private:,.0f} MB private; {self.proportional:,.0f} MB with their part of shared pages"
+        shared = f"{self.proportional:,.0f} MB with their part of shared pages"
+        return f"{self.private:,.0f} MB private; {shared}, of which {self.anonymous:,.0f} MB are of no file"
 
 
 def memory_of(processes: Iterable[psutil.Process]) -> Memory:
-    private = proportional = 0
+    private = proportional = anonymous = 0
     for process in processes:
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(psutil.Error, OSError):
             info = process.memory_full_info()
             private += info.uss
             proportional += getattr(info, "pss", info.uss)
-    return Memory(private / 1e6, proportional / 1e6)
+            anonymous += _proc_bytes(process, "smaps_rollup", "Pss_Anon") if psutil.LINUX else info.uss
+    return Memory(private / 1e6, proportional / 1e6, anonymous / 1e6)
 
 
 class Daemon:
@@ -181,8 +185,12 @@ class Daemon:
 def _peak_bytes(process: psutil.Process) -> int:
     if not psutil.LINUX:
         return process.memory_info().rss
-    with open(f"/proc/{process.pid}/status") as status:
-        return next((int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM")), 0)
+    return _proc_bytes(process, "status", "VmHWM")
+
+
+def _proc_bytes(process: psutil.Process, file: str, field: str) -> int:
+    with open(f"/proc/{process.pid}/{file}") as lines:
+        return next((int(line.split()[1]) * 1024 for line in lines if line.startswith(field)), 0)
 
 
 @contextlib.contextmanager

@@ -16,7 +16,8 @@ from .results import Baseline, Row, duration
 # So that the edits are spread over the first pass.
 _EDIT_PAUSE_SECONDS = 6
 _MEMORY_PAUSE_SECONDS = 3
-_SETTLE_SECONDS = 15
+# Longer than a daemon keeps its workers and its caches.
+_SETTLE_SECONDS = 55
 
 
 def rows(waits_for_references: bool) -> Iterator[Row]:
@@ -48,15 +49,20 @@ def rows(waits_for_references: bool) -> Iterator[Row]:
         warm_page_cache(tree)
         yield parsing.row("restart to `searchable`", daemon.time_start("searchable", every=0.1), at_most=0.3)
         restarted_at = time.perf_counter()
+        time.sleep(_MEMORY_PAUSE_SECONDS)
+        yield _memory_row(daemon, "before any request, while references are stored")
         yield from linux_search.rows(daemon, ripgrep)
         yield from linux_graph.rows(daemon, ripgrep)
         yield edits.row("while references are stored", edits.time_edits(daemon, files[1::2]), on_django)
-        yield _memory_row(daemon, "while references are stored")
+        yield _memory_row(daemon, "just after those requests")
         if waits_for_references:
             while daemon.status()["references_pending"]:
                 time.sleep(5)
             yield Row("references stored, after", "", duration(time.perf_counter() - restarted_at))
-            yield from linux_graph.rows(daemon, Baseline(RIPGREP, ripgrep_seconds(tree)))
+            ripgrep = Baseline(RIPGREP, ripgrep_seconds(tree))
+            yield from linux_search.rows(daemon, ripgrep)
+            yield from linux_graph.rows(daemon, ripgrep)
+            yield _memory_row(daemon, "just after those requests")
             time.sleep(_SETTLE_SECONDS)
             yield _memory_row(daemon, "at rest")
         daemon.end()

@@ -23,8 +23,9 @@ from .parsing_note import ParsingNote
 from .processes import STANDBY_SECONDS
 
 # Only a new process really gives memory back, so a worker ends when it holds much and has no use for it.
+# A fork is quick to replace.
 _MOST_IDLE_BYTES = 120 * 2**20
-_MOST_BUSY_BYTES = 350 * 2**20
+_MOST_BUSY_BYTES = (350 if STANDBY_SECONDS else 150) * 2**20
 _GROWTH_WITH_A_MODEL = 1.25
 _IDLE_SECONDS = 8
 _LONGEST_SLEEP_SECONDS = 0.5
@@ -112,6 +113,7 @@ class _JobRunner:
             time.sleep(_PAUSE_AFTER_ERROR_SECONDS)  # Its work is still pending, and will be back at once.
             self._catalog.post_notice(Topic.JOB_ERROR, f"Indexing is failing and being retried: {error}")
         finally:
+            system.release_free_memory()
             self.last_finished = time.monotonic()
 
     def _publish(self, job: Job) -> None:
