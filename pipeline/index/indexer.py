@@ -4,12 +4,13 @@
 and vectors come later. The daemon spreads these steps over its processes, and `run` does them all in this one.
 """
 
+import time
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from typing import Self
 
 from .. import parsing
-from ..workspace import Listing, Workspace
+from ..workspace import Listing, Workspace, modified_at
 from .catalog_pending import FileChange, Urgency, bytes_to_read, find_changes
 from .folder import IndexFolder
 from .publisher import Publisher, WhileParsing
@@ -18,6 +19,8 @@ from .vectors import VectorFiller
 
 # More changes at once than this, as in a branch switch, are backlog.
 _MOST_EDITS = 25
+_LONG_BACKLOG_FILES = 1_000
+_RECENT_SECONDS = 10
 _CHUNKS_PER_BATCH = 500
 FILES_PER_REFERENCES_BATCH = 400
 
@@ -64,13 +67,21 @@ class Indexer:
 
     def mark_all_changes(self, as_backlog: bool) -> Listing:
         """Make every file that differs from the catalog pending."""
+        started = time.time()
         known = self.catalog.pending.known_files()
         listing = Listing(self.workspace)
         if not self.catalog.shards():
             self.catalog.create_shards(
                 len(listing.files), sum(map(bytes_to_read, listing.files.values())), self._workers
             )
-        self._mark(find_changes(known, listing.files), as_backlog=as_backlog, from_events=False)
+        changes = find_changes(known, listing.files)
+        if len(changes) > _LONG_BACKLOG_FILES:
+            # A file that was saved just before its folder was watched has sent no event, but is an edit all the same.
+            recent = {each for each in changes if modified_at(each.on_disk.signature) > started - _RECENT_SECONDS}
+            if len(recent) <= _MOST_EDITS:
+                self._mark(list(recent), as_backlog=False, from_events=False)
+                changes = [each for each in changes if each not in recent]
+        self._mark(changes, as_backlog=as_backlog, from_events=False)
         return listing
 
     def scan_paths(self, touched: Collection[str]) -> None:

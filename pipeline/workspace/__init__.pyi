@@ -2,6 +2,7 @@ from .files import (
     Files as Files,
     RefusedFileError as RefusedFileError,
     current_signature as current_signature,
+    modified_at as modified_at,
     stat_signature as stat_signature,
 )
 from .git import Git as Git, GitError as GitError

@@ -140,6 +140,11 @@ def stat_signature(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
+def modified_at(signature: str) -> float:
+    """When the file with this signature was last saved. 0 for an empty signature."""
+    return int(signature.split(":")[1]) / 1e9 if signature else 0
+
+
 def current_signature(absolute: str) -> str | None:
     """The signature of a file as it is on disk. None if it is gone or cannot be reached."""
     try:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import random
 import shutil
 import signal
@@ -24,6 +25,7 @@ from vectr.pipeline.index import (
     catalog_pending,
     catalog_vectors,
     dump_index,
+    indexer,
     lexical,
     lexical_writer,
 )
@@ -177,6 +179,18 @@ def test_source_is_published_before_tests_and_docs(shop, local, monkeypatch):
 def test_shards_follow_the_workers_and_the_size(local, files, megabytes, workers, shards):
     local.catalog.create_shards(files, megabytes * 10**6, workers)
     assert local.catalog.shards() == list(range(shards))
+
+
+def test_a_file_that_was_saved_just_before_the_first_scan_goes_ahead(repo, local, monkeypatch):
+    monkeypatch.setattr(indexer, "_LONG_BACKLOG_FILES", 2)
+    for name in WORDS:
+        os.utime(repo.write(f"{name}.py", function(name)), (1e9, 1e9))
+    repo.write("tests/test_last.py", function("ocelot"))
+    local.scan()
+    local.indexer.publisher.publish_edits()
+    assert local.indexed() == {"tests/test_last.py"}
+    local.publish()
+    assert len(local.indexed()) == len(WORDS) + 1
 
 
 def test_an_edit_needs_no_shard_but_the_fresh_one(shop, local):
