@@ -13,7 +13,8 @@ from .baselines import RIPGREP, ripgrep_seconds
 from .corpora import DJANGO, scratch_folder
 from .daemon import Daemon, disable_editor_setup, fresh_daemon, memory_of
 from .delivery import Editor
-from .results import Baseline, Row, duration, timed
+from .edits import time_edit
+from .results import Baseline, Row, duration
 from .workload import git, python_files, sample_queries
 
 _SMALL_WORKSPACES = ("flatpages", "messages", "sessions", "sitemaps", "staticfiles")
@@ -40,7 +41,7 @@ def _django_rows(daemon: Daemon) -> Iterator[Row]:
     yield from _idle_rows("an idle Django daemon", [daemon], most_megabytes=250)
     ripgrep = Baseline(RIPGREP, ripgrep_seconds(daemon.roots[0]))
     files = python_files(daemon.roots[0])[:_EDITS]
-    seconds = [_time_edit_without_workers(daemon, file, f"zq_idle_edit_{number}") for number, file in enumerate(files)]
+    seconds = [_time_edit_without_workers(daemon, file) for file in files]
     row = ripgrep.row(f"saved to found with no worker running, the worst of {_EDITS}", max(seconds), at_most=4)
     yield row.adding(f"median {duration(statistics.median(seconds))}")
 
@@ -99,18 +100,10 @@ def _idle_rows(subject: str, daemons: list[Daemon], most_megabytes: int) -> Iter
     yield Row(f"{subject}: CPU", "< 1% of a core each", f"at most {share:.2%}", share < 0.01)
 
 
-def _time_edit_without_workers(daemon: Daemon, file: Path, name: str) -> float:
+def _time_edit_without_workers(daemon: Daemon, file: Path) -> float:
     deadline = time.monotonic() + _TIMEOUT_SECONDS
-
-    def wait_until_found() -> None:
-        while not any(name in hit["content"] for hit in daemon.search(name, n_results=3)):
-            if time.monotonic() > deadline + _TIMEOUT_SECONDS:
-                raise TimeoutError(f"The edit of {file} was never found.")
-            time.sleep(0.02)
-
     while daemon.processes_of("worker") or not daemon.status()["fully_ready"]:
         if time.monotonic() > deadline:
             raise TimeoutError("The daemon kept its workers.")
         time.sleep(0.5)
-    file.write_bytes(file.read_bytes() + f"\n\ndef {name}():\n    return 1\n".encode())
-    return timed(wait_until_found)
+    return time_edit(daemon, file)
