@@ -48,12 +48,14 @@ class IndexScheduler:
         count_before = len(live)
         self._queue_files(live)
         # Whatever makes the index searchable has the cores to itself.
-        if self._catalog.progress().searchable:
+        progress = self._catalog.progress()
+        if progress.searchable:
+            vectors_due = progress.vectors_total - progress.vectors_done
             self._queue_fold(live)
-            self._queue_references(live, beside_vectors=can_embed)
+            self._queue_references(live, beside_vectors=can_embed and vectors_due > 0)
             self._queue_bases(live, tails_are_growing=can_embed)
             if can_embed:
-                self._queue_vectors(live)
+                self._queue_vectors(live, vectors_due)
         has_edit = any(job.priority == Priority.EDIT for job in live)
         has_backlog = any(job.priority == Priority.BACKLOG for job in live)
         return has_edit or len(live) > count_before or (len(live) < self._depth and not has_backlog)
@@ -80,9 +82,7 @@ class IndexScheduler:
 
     def _queue_references(self, live: list[Job], beside_vectors: bool) -> None:
         """While vectors are due, references get half of the workers. A question can do without either."""
-        progress = self._catalog.progress()
-        is_shared = beside_vectors and progress.vectors_done < progress.vectors_total
-        most_jobs = max(1, self._depth // 4) if is_shared else self._depth
+        most_jobs = max(1, self._depth // 4) if beside_vectors else self._depth
         while len(jobs := [job for job in live if job.kind == JobKind.REFERENCES]) < most_jobs:
             taken = (file for job in jobs for file in job.files)
             if not (files := self._catalog.graph.without_references(FILES_PER_REFERENCES_BATCH, taken)):
@@ -99,9 +99,8 @@ class IndexScheduler:
                 building.add(shard)
                 self._queue.enqueue(Job(JobKind.BUILD_BASE, Priority.VECTOR_BASE, shard, files=[]))
 
-    def _queue_vectors(self, live: list[Job]) -> None:
-        progress = self._catalog.progress()
-        share = (progress.vectors_total - progress.vectors_done) // (2 * self._depth)
+    def _queue_vectors(self, live: list[Job], vectors_due: int) -> None:
+        share = vectors_due // (2 * self._depth)
         chunks_per_job = min(max(_LEAST_CHUNKS_PER_JOB, share), _MOST_CHUNKS_PER_JOB)
         while True:
             taken = [file for job in live if job.kind == JobKind.EMBED for file in job.files]
