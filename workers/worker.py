@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 
 import psutil
@@ -56,7 +55,7 @@ def run_worker(launch: Launch) -> None:
     while True:
         worker.loop()
         memory_bytes = process.memory_info().rss
-        if runner.filler and runner.filler.has_model and not bytes_with_model:
+        if runner.has_model and not bytes_with_model:
             bytes_with_model = memory_bytes
         # A large model, or a GPU's libraries, would take as much in the next process.
         if runner.last_finished and memory_bytes > max(_MOST_BUSY_BYTES, _GROWTH_WITH_A_MODEL * bytes_with_model):
@@ -82,10 +81,16 @@ class _JobRunner:
         self._indexer = Indexer(launch.workspace, self._index, while_parsing=ParsingNote(self._index).parsing)
         self._catalog = self._indexer.catalog
         self._memory_stores: dict[str, store.Store] = {}
+        self._memory_model: recall.ModelLoader | None = None
         self.queue = JobQueue(self._index, self._run)
         self.filler: VectorFiller | None = None
         # None before the first job.
         self.last_finished: float | None = None
+
+    @property
+    def has_model(self) -> bool:
+        """Whether it has loaded the index's model, or memory's."""
+        return bool(self.filler and self.filler.has_model) or bool(self._memory_model and self._memory_model.loaded)
 
     def _run(self, job: Job) -> None:
         try:
@@ -143,10 +148,6 @@ class _JobRunner:
         else:
             self._catalog.post_notice(Topic.MODEL_ERROR, "")
 
-    @cached_property
-    def _load_memory_model(self) -> "recall.ModelLoader":
-        return recall.ModelLoader(waits=True)
-
     def _embed_memory(self, job: Job) -> None:
         """Give vectors to what was saved to memory without one, and post why if they are delayed."""
         deadline = time.monotonic() + _MEMORY_JOB_SECONDS
@@ -154,12 +155,13 @@ class _JobRunner:
         def should_yield() -> bool:
             return self.queue.has_waiting(Priority.BACKLOG) or time.monotonic() > deadline
 
+        self._memory_model = self._memory_model or recall.ModelLoader(waits=True)
         try:
-            if model := self._load_memory_model():
+            if model := self._memory_model():
                 if job.store not in self._memory_stores:
                     self._memory_stores[job.store] = store.Store(Path(job.store))
                 recall.fill_vectors(self._memory_stores[job.store], model, should_yield)
-            cause = self._load_memory_model.failure
+            cause = self._memory_model.failure
         except VectrError as error:  # A wrong key or a model out of reach is no failure of the index.
             cause = str(error)
         self._catalog.post_notice(Topic.MEMORY_MODEL_ERROR, cause)

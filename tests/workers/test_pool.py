@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from support.notes import LocalMemory
 from support.processes import VECTR, Daemon, customized, eventually, our_processes
 from support.repo import function
 from vectr.pipeline import system
@@ -39,6 +40,20 @@ def test_an_idle_daemon_has_no_worker_and_an_edit_brings_one_back(shop, tmp_path
     daemon.stop()
     assert Daemon(shop.root).wait().holding("latecomer") == ["new.py"]
     assert not our_processes("worker")
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not system.CAN_FORK, reason="Only a fork is replaced at so little memory.")
+def test_a_worker_keeps_the_model_from_one_note_to_the_next(repo, model, tmp_path):
+    patient = customized(tmp_path, "from vectr.workers import worker; worker._IDLE_SECONDS = 600")
+    Daemon(repo.root, "--memory-only", env=patient)
+    notes = LocalMemory(repo.root)
+    workers = []
+    for content in ("The cart is priced in cents.", "Refunds are made by the night job."):
+        notes.remember(content)
+        eventually(lambda: not notes.service.notes().memory.pending_vectors("notes"))
+        workers.append(our_processes("worker"))
+    assert workers[0] == workers[1] != []
 
 
 def test_no_child_holds_the_workspaces_lock(shop, daemon):
