@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...memory.store import KEPT_DAYS
-from ...pipeline import system
+from ...pipeline import shown_commands
 from ...pipeline.text import counted
 
 
@@ -25,6 +25,6 @@ def recovery_text(copy: Path, root: Path | None) -> str:
         restore += ["--workspace", str(root)]
     return (
         f"Nobody confirmed this, so a recovery copy is kept for {KEPT_DAYS} days: {copy}\n"
-        f"To restore it{'' if root else ', in its workspace'}: {system.command_line(*restore)}\n"
-        f"To erase it now: {system.command_to_remove(copy)}"
+        f"To restore it{'' if root else ', in its workspace'}: {shown_commands.command_line(*restore)}\n"
+        f"To erase it now: {shown_commands.command_to_remove(copy)}"
     )

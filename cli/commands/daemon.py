@@ -9,7 +9,7 @@ from ...api.client import Client, UnreachableError
 from ...api.remote import Remote
 from ...memory import exchange
 from ...memory.location import Repository
-from ...pipeline import settings, system
+from ...pipeline import settings, shown_commands
 from ...pipeline.errors import VectrError
 from ...pipeline.state import StateFolder
 from ...pipeline.workspace import Workspace
@@ -178,7 +178,7 @@ def _print_welcome(instance: Instance, state: str) -> None:
         "not_ready": "Vectr has started but does not answer yet. Its log may say why.",
     }
     print_styled((headlines[state], "bold yellow" if state == "not_ready" else "bold green"))
-    where = "" if Target().instance() == instance else f" --path {system.quoted(launch.workspace.root)}"
+    where = "" if Target().instance() == instance else f" --path {shown_commands.quoted(launch.workspace.root)}"
     rows = [
         ("Workspace", ", ".join(launch.roots)),
         ("MCP", mcp_url(instance.port, launch.address) if instance.port else "not listening yet"),

@@ -12,7 +12,7 @@ from ...api.editors import FOLDER_VARIABLE
 from ...api.remote import RemoteClient
 from ...api.service import Service
 from ...api.wire import MODE_HEADER
-from ...pipeline import settings, system
+from ...pipeline import settings, shown_commands
 from ...pipeline.errors import VectrError
 from ...pipeline.web import display_url, is_loopback
 from ...pipeline.workspace import Workspace
@@ -118,7 +118,7 @@ def run_proxy(arguments: Namespace) -> int:
         raise VectrError(f"The proxy cannot listen on port {port}: {error.strerror}.") from None
     notify(f"Relaying to {display_url(upstream)}. Ctrl-C stops it. In the agent's shell, run:")
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    print(system.command_to_set("ANTHROPIC_BASE_URL", address), flush=True)
+    print(shown_commands.command_to_set("ANTHROPIC_BASE_URL", address), flush=True)
     if instance is None:
         notify("Vectr is not running, so no new note is added until `vectr start`.")
     with contextlib.suppress(KeyboardInterrupt):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...api import hooks
 from ...api.editors import EDITORS, Editor
 from ...memory.notes import age
-from ...pipeline import system
+from ...pipeline import shown_commands
 from ..setup import EditorApprovals, HookFile, find_approvals
 from .examination import Examination, Finding, fix_by_editing, ok, warning
 
@@ -30,7 +30,7 @@ def _findings_on(found: EditorApprovals, title: str) -> Iterator[Finding]:
         yield warning(sentence, fix_by_editing(file))
     if pending := found.requests("pending"):
         if found.is_installed:
-            fix = f"{system.command_line('cd', found.root)}; {found.editor.name}  # and answer yes"
+            fix = f"{shown_commands.command_line('cd', found.root)}; {found.editor.name}  # and answer yes"
             yield warning(f"{title} has yet to ask you to {pending}.", fix)
         else:
             yield ok(f"{title} has not been used on this machine. It will ask you to {pending}.")

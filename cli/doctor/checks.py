@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 
 from ...api.version import product_version
-from ...pipeline import system
+from ...pipeline import shown_commands
 from ...pipeline.embedding import EmbeddingModel
 from ...pipeline.errors import VectrError
 from ...pipeline.web import display_url
@@ -74,7 +74,7 @@ def check_daemon(exam: Examination) -> Iterator[Finding]:
             yield failure(answer.indexing_error, restart)
     for root in exam.workspace.roots:
         if not root.is_dir():
-            yield failure(f"The root {root} is gone.", system.command_to_make_folder(root))
+            yield failure(f"The root {root} is gone.", shown_commands.command_to_make_folder(root))
 
 
 def check_team(exam: Examination) -> Iterator[Finding]:
@@ -124,7 +124,7 @@ def _check_endpoint(model: EmbeddingModel, uses: str, exam: Examination) -> Find
         return failure(str(error), f"{restart}  # once the server runs, and {prefix}_URL and _API_KEY are right")
     known = model.manifest()
     if known and known.width != width:
-        fix = system.in_turn(system.command_to_remove(model.manifest_file), restart)
+        fix = shown_commands.in_turn(shown_commands.command_to_remove(model.manifest_file), restart)
         return failure(f"{url} gives {width} dimensions, where it gave {known.width}.", fix)
     return ok(f"{url} embeds {uses} with {model.name} ({width} dimensions).")
 
@@ -138,7 +138,7 @@ def _check_local_model(model: EmbeddingModel, uses: str, exam: Examination) -> F
     try:
         width = model.load().embed(["probe"]).shape[1]
     except Exception as error:  # The runtime's and the tokenizer's errors have no narrower base.
-        fix = system.in_turn(system.command_to_remove(model.path), exam.command("restart"))
+        fix = shown_commands.in_turn(shown_commands.command_to_remove(model.path), exam.command("restart"))
         return failure(f"{model.name} does not run: {' '.join(str(error).split())[:300]}", fix)
     return ok(f"{model.name} embeds {uses} ({width} dimensions).")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...api.editors import EDITORS, Editor
-from ...pipeline import settings, system
+from ...pipeline import settings, shown_commands
 from ...pipeline.workspace import GitError
 from ...workers import Autostart, kept_port
 from ..output import shown_path
@@ -117,16 +117,18 @@ def check_hooks(exam: Examination) -> Iterator[Finding]:
         yield warning(f"git's post-commit hook could not be looked at: {error}", fix_by_asking_git(root))
         script = None
     if script and GitHook.COMMAND in script.text and not os.access(script.path, os.X_OK):
-        fix = system.command_line("chmod", "+x", script.path)
+        fix = shown_commands.command_line("chmod", "+x", script.path)
         yield warning(f"git does not run {script.path}: it is not executable.", fix)
 
 
 def _unusable(path: Path, error: Exception, init: str, exam: Examination) -> Finding:
     """The finding on a file that does not parse, or may not be read."""
     if not isinstance(error, OSError):
-        return failure(f"{shown_path(path)} cannot be used: {error}.", system.in_turn(fix_by_editing(path), init))
+        return failure(
+            f"{shown_path(path)} cannot be used: {error}.", shown_commands.in_turn(fix_by_editing(path), init)
+        )
     # A text editor would follow the link, or hang on the pipe.
-    fix = system.in_turn(fix_by_moving_aside(_obstacle(path, exam)), init)
+    fix = shown_commands.in_turn(fix_by_moving_aside(_obstacle(path, exam)), init)
     return failure(f"{shown_path(path)} cannot be used: {error.strerror}.", fix)
 
 

@@ -12,7 +12,7 @@ import msgspec
 from ...api.client import Client
 from ...api.remote import RemoteClient
 from ...api.schemas.status import Status
-from ...pipeline import system
+from ...pipeline import shown_commands
 from ...pipeline.errors import VectrError
 from ...pipeline.index import Catalog, IndexFolder
 from ...pipeline.workspace import Listing, Workspace
@@ -40,7 +40,7 @@ class Examination:
     def command(self, name: str, *options: str) -> str:
         """A command of ours that means this workspace from the user's working directory."""
         where = [] if working_folder() == self.workspace.root else [str(self.workspace.root)]
-        return system.command_line("vectr", name, *where, *options)
+        return shown_commands.command_line("vectr", name, *where, *options)
 
     @cached_property
     def answer(self) -> Status | VectrError | None:
@@ -131,12 +131,12 @@ def first_few(names: list[str]) -> str:
 
 
 def fix_by_editing(path: Path) -> str:
-    return system.command_to_edit(path)
+    return shown_commands.command_to_edit(path)
 
 
 def fix_by_moving_aside(path: Path) -> str:
-    return system.command_to_move_aside(path)
+    return shown_commands.command_to_move_aside(path)
 
 
 def fix_by_asking_git(root: Path) -> str:
-    return f"{system.command_line('git', '-C', root, 'rev-parse')}  # and fix what git says"
+    return f"{shown_commands.command_line('git', '-C', root, 'rev-parse')}  # and fix what git says"

@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ...api.version import product_version
-from ...pipeline import settings, system
+from ...pipeline import settings, shown_commands, system
 from ...pipeline.errors import VectrError
 from ...pipeline.index import Topic, has_hnswlib
 from ...pipeline.state import cache_root, data_root
@@ -39,7 +39,7 @@ def check_settings() -> Iterator[Finding]:
         try:
             setting()
         except VectrError as error:
-            yield failure(str(error), system.command_to_unset(setting.variable))
+            yield failure(str(error), shown_commands.command_to_unset(setting.variable))
 
 
 def check_install(_: Examination) -> Iterator[Finding]:
@@ -67,8 +67,8 @@ def command_to_reinstall(extra: str = "") -> str:
     project = f".[{extra}]" if extra else "."
     if Path(sys.prefix, "uv-receipt.toml").exists():  # The environment of a uv tool has no pip.
         python = ".".join(platform.python_version_tuple()[:2])
-        return system.command_line("uv", "tool", "install", "--reinstall", "--python", python, project)
-    return system.command_line(sys.executable, "-m", "pip", "install", "--force-reinstall", project)
+        return shown_commands.command_line("uv", "tool", "install", "--reinstall", "--python", python, project)
+    return shown_commands.command_line(sys.executable, "-m", "pip", "install", "--force-reinstall", project)
 
 
 def _is_sqlite_usable() -> bool:
@@ -117,9 +117,9 @@ def _check_folder(what: str, folder: Path, variable: str) -> Finding:
     existing = next(each for each in (folder, *folder.parents) if os.path.exists(each))
     if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
         fix = (
-            system.command_to_make_writable(existing)
+            shown_commands.command_to_make_writable(existing)
             if existing.is_dir()
-            else system.command_to_set(variable, "FOLDER")
+            else shown_commands.command_to_set(variable, "FOLDER")
         )
         return failure(f"The {what} cannot be written: {existing} is not a folder that you may change.", fix)
     free = shutil.disk_usage(existing).free

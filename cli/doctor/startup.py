@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...api.editors import EDITORS, Editor
-from ...pipeline import system
+from ...pipeline import shown_commands
 from ...pipeline.workspace import checkout_around
 from ...workers import Autostart
 from ..output import shown_path
@@ -76,7 +76,7 @@ def _check_starting_folder(editor: Editor, root: Path) -> Finding | None:
         return None
     here = working_folder()
     is_in_subfolder = here != root and here.is_relative_to(root)
-    return warning(message, system.command_line("cd", root)) if is_in_subfolder else ok(message)
+    return warning(message, shown_commands.command_line("cd", root)) if is_in_subfolder else ok(message)
 
 
 def _reaches_own_code(editor: Editor, folder: Path, copies: WorktreeCopies) -> bool:
@@ -92,7 +92,7 @@ def _check_worktrees(editors: list[Editor], root: Path) -> Iterator[Finding]:
         lacking = [editor for editor in editors if not _reaches_own_code(editor, folder, copies)]
         if lacking:
             files = first_few([editor.mcp.file for editor in lacking])
-            fix = system.command_line("vectr", "init", folder, *(f"--editor={each.name}" for each in lacking))
+            fix = shown_commands.command_line("vectr", "init", folder, *(f"--editor={each.name}" for each in lacking))
             yield warning(f"The worktree {shown_path(folder)} has no current entry for Vectr in {files}.", fix)
     for name in (editor.mcp.file for editor in editors):
         if IgnoreRule(root / name, root).exists():

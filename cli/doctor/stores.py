@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...memory import anchors, sharing, store
 from ...memory.location import Repository, user_store
-from ...pipeline import system
+from ...pipeline import shown_commands
 from ...pipeline.index import has_hnswlib, shard_name
 from ...pipeline.text import counted
 from ...pipeline.workspace import GITIGNORE, VECTRIGNORE, Listing
@@ -43,7 +43,9 @@ def check_index(exam: Examination) -> Iterator[Finding]:
     if path is None:
         yield warning("There is no index yet.", exam.command("index"))
     elif damage := find_corruption(path) or _find_missing_part(path):
-        fix = system.in_turn(exam.command("stop"), system.command_to_remove(path.parent), exam.command("start"))
+        fix = shown_commands.in_turn(
+            exam.command("stop"), shown_commands.command_to_remove(path.parent), exam.command("start")
+        )
         yield failure(f"The index is damaged: {damage}.", fix)
     else:
         yield _compare_with_disk(path, exam)
@@ -122,7 +124,7 @@ def check_memory(exam: Examination) -> Iterator[Finding]:
     else:
         yield warning(
             f"This repository had a memory, but {folder / store.FILE_NAME} is not there.",
-            f"{system.command_line(*restore, 'BACKUP')}  # or set VECTR_DB_DIR as it was",
+            f"{shown_commands.command_line(*restore, 'BACKUP')}  # or set VECTR_DB_DIR as it was",
         )
     if (user_store() / store.FILE_NAME).exists():
         yield _check_store(user_store(), "Your own", ["vectr", "memory", "restore", "--user"])
@@ -139,7 +141,7 @@ def check_shared_notes(exam: Examination) -> Iterator[Finding]:
     if more := problems[_MOST_NAMED_PROBLEMS:]:
         yield warning(f"{len(more):,} more files have a problem.", "vectr memory check  # lists them all")
     if ignored:
-        fix = system.command_line("git", "-C", repository.root, "add", "-f", "--", *ignored)
+        fix = shown_commands.command_line("git", "-C", repository.root, "add", "-f", "--", *ignored)
         yield warning(f"Git ignores {first_few(ignored)}, so the team does not get that.", fix)
     if notes and not (problems or ignored):
         yield ok(f"Every file of {counted(len(notes), 'shared note')} loads.")
@@ -149,7 +151,7 @@ def _check_store(folder: Path, whose: str, restore: list[str]) -> Finding:
     """Check one store as plain SQLite, since opening a Store would migrate or encrypt it."""
     path = folder / store.FILE_NAME
     backups = store.automatic_backups(folder)
-    restore_latest = system.command_line(*restore, backups[-1] if backups else "BACKUP")
+    restore_latest = shown_commands.command_line(*restore, backups[-1] if backups else "BACKUP")
     if damage := find_corruption(path):
         return failure(f"{path} is damaged ({damage}). A restore keeps it aside.", restore_latest)
     with inspect_database(path) as db:
@@ -160,8 +162,8 @@ def _check_store(folder: Path, whose: str, restore: list[str]) -> Finding:
             salt, key_check = db.execute("SELECT salt, key_check FROM store").fetchone()
             store.cipher_for(salt, key_check, store.configured_passphrase() if key_check else None)
         except store.StoreError as error:
-            return failure(str(error), system.in_turn("git pull", command_to_reinstall()) + IN_SOURCE_FOLDER)
+            return failure(str(error), shown_commands.in_turn("git pull", command_to_reinstall()) + IN_SOURCE_FOLDER)
         except store.LockedError as error:
-            return failure(str(error), system.command_to_set("VECTR_ENCRYPT_KEY", "PASSPHRASE"))
+            return failure(str(error), shown_commands.command_to_set("VECTR_ENCRYPT_KEY", "PASSPHRASE"))
     encrypted = ", and encrypted" if key_check else ""
     return ok(f"{whose} memory is intact{encrypted} ({path}).")

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from ...api.remote import Remote, RemoteClient
-from ...pipeline import system
+from ...pipeline import shown_commands
 from ...pipeline.state import StateFolder
 from ...pipeline.text import counted
 from ...pipeline.workspace import VECTRIGNORE, Exclusion, Workspace, current_signature, listed_name
@@ -108,7 +108,7 @@ def _fix_by_force_including(path: str, workspace: Workspace) -> str | None:
         return None
     root, relative = found
     rule = "!/" + re.sub(r"[\[*?\\ ]", r"\\\g<0>", relative)
-    return system.command_to_append(rule, shown_path(root / VECTRIGNORE))
+    return shown_commands.command_to_append(rule, shown_path(root / VECTRIGNORE))
 
 
 def _look_up(path: str, index_path: str, exam: Examination) -> PathVerdict:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from support.notes import command
-from vectr.pipeline import system
+from vectr.pipeline import shown_commands, system
 
 POWERSHELL = shutil.which("pwsh") or shutil.which("powershell")
 AWKWARD = "it's ’a’ $(name) [1]; `b` & c"
@@ -14,7 +14,7 @@ AWKWARD = "it's ’a’ $(name) [1]; `b` & c"
 
 @pytest.fixture(autouse=True)
 def as_on_windows(monkeypatch):
-    monkeypatch.setattr(system, "_WINDOWS", True)
+    monkeypatch.setattr(system, "USES_POWERSHELL", True)
 
 
 def test_doctor_speaks_powershell(repo, monkeypatch):
@@ -23,7 +23,7 @@ def test_doctor_speaks_powershell(repo, monkeypatch):
 
 
 def test_a_path_keeps_its_backslashes_and_a_quoted_program_is_called():
-    line = system.command_line(r"C:\Program Files\python.exe", "-m", r"C:\code\o'neil", r"C:\code")
+    line = shown_commands.command_line(r"C:\Program Files\python.exe", "-m", r"C:\code\o'neil", r"C:\code")
     assert line == r"& 'C:\Program Files\python.exe' -m 'C:\code\o''neil' C:\code"
 
 
@@ -34,16 +34,18 @@ def test_the_commands_do_what_they_say(tmp_path):
         (tmp_path / f"{name} {AWKWARD}" / "inner").mkdir(parents=True)
     lines = tmp_path / f"lines {AWKWARD}"
     echo = "import os, sys; print(sys.argv[1] == os.environ['SET'], 'UNSET' in os.environ)"
-    works = system.in_turn(
-        system.command_to_remove(tmp_path / f"removed {AWKWARD}"),
-        system.command_to_move_aside(tmp_path / f"moved {AWKWARD}"),
-        system.command_to_append(AWKWARD, lines),
-        system.command_to_set("SET", AWKWARD),
-        system.command_to_set("UNSET", "1"),
-        system.command_to_unset("UNSET"),
-        system.command_line(sys.executable, "-c", echo, AWKWARD),
+    works = shown_commands.in_turn(
+        shown_commands.command_to_remove(tmp_path / f"removed {AWKWARD}"),
+        shown_commands.command_to_move_aside(tmp_path / f"moved {AWKWARD}"),
+        shown_commands.command_to_append(AWKWARD, lines),
+        shown_commands.command_to_set("SET", AWKWARD),
+        shown_commands.command_to_set("UNSET", "1"),
+        shown_commands.command_to_unset("UNSET"),
+        shown_commands.command_line(sys.executable, "-c", echo, AWKWARD),
     )
-    stops = system.in_turn(system.command_line(sys.executable, "-c", "exit(1)"), "echo second", "echo third")
+    stops = shown_commands.in_turn(
+        shown_commands.command_line(sys.executable, "-c", "exit(1)"), "echo second", "echo third"
+    )
     done = subprocess.run([POWERSHELL, "-NoProfile", "-Command", f"{works}; {stops}"], capture_output=True, text=True)
 
     assert (done.stdout.split(), done.stderr) == (["True", "False"], "")
