@@ -72,7 +72,7 @@ class IndexScheduler:
         backlog_jobs = sum(job.priority == Priority.BACKLOG for job in live)
         if backlog_jobs < self._workers:
             # A shard has one writer.
-            for _ in range(backlog_jobs, min(self._workers, len(pending.shards_with_backlog()))):
+            for _ in range(backlog_jobs, min(self._workers, len(self._catalog.batches.shards_with_backlog()))):
                 self._enqueue(Job(JobKind.PUBLISH, Priority.BACKLOG, shard=None, files=[]), live)
 
     def _queue_fold(self, live: list[Job]) -> None:

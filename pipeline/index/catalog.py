@@ -20,10 +20,11 @@ import zstandard
 from .. import database, system
 from ..database import transaction
 from ..text import printable
+from .catalog_batches import SHARD_BYTES, Batches
 from .catalog_files import PublishedFiles, stable_chunk_name
 from .catalog_fresh import FRESH_SHARD, FreshFiles
 from .catalog_graph import GraphCatalog
-from .catalog_pending import SHARD_BYTES, PendingWork
+from .catalog_pending import PendingWork
 from .catalog_vectors import StoredVectors
 
 _SMALL_REPOSITORY_FILES = 1_000
@@ -77,12 +78,13 @@ class RunCounters(NamedTuple):
 class Catalog:
     """One connection to the catalog, for one thread at a time. A `with` block closes it.
 
-    `pending`, `fresh`, `files`, `vectors` and `graph` hold most queries. Those here concern the index as a whole.
+    `pending`, `batches`, `fresh`, `files`, `vectors` and `graph` hold most queries. These concern the whole index.
     """
 
     def __init__(self, db: Connection) -> None:
         self.db = db
         self.pending = PendingWork(db)
+        self.batches = Batches(db)
         self.fresh = FreshFiles(db)
         self.files = PublishedFiles(db)
         self.vectors = StoredVectors(db, self.files)

@@ -13,9 +13,10 @@ from filelock import Timeout
 
 from ..workspace import FileContent, Skip, Verdict, Workspace, read_file
 from .catalog import Catalog
+from .catalog_batches import FileOutcome, PendingFile
 from .catalog_files import READ_VERDICTS
 from .catalog_fresh import FRESH_SHARD
-from .catalog_pending import NO_REVISION, FileOutcome, PendingFile
+from .catalog_pending import NO_REVISION
 from .documents import parse_file
 from .folder import IndexFolder
 from .integrity import is_lexical_valid, reset_lexical, stamp_generation
@@ -47,7 +48,7 @@ class Publisher:
 
     def publish_backlog(self) -> bool:
         """Publish one batch, of the shard that needs it most and has no other writer. False if there is none."""
-        for shard in self._catalog.pending.shards_with_backlog():
+        for shard in self._catalog.batches.shards_with_backlog():
             with ExitStack() as stack:
                 try:
                     stack.enter_context(self._index.shard_lock(shard).acquire(blocking=False))
@@ -55,7 +56,7 @@ class Publisher:
                     continue
                 with self._writing(shard) as writer:
                     outcomes = []
-                    for file in self._catalog.pending.next_batch(shard):
+                    for file in self._catalog.batches.next_batch(shard):
                         outcomes.append(self._index_file(file, writer))
                         self._serve_edits()
                     self._commit(shard, outcomes, writer)
@@ -89,7 +90,7 @@ class Publisher:
     def withdraw(self, shard: int) -> None:
         """Unpublish the shard's pending files whose text has changed. Nothing is parsed, so they stay pending."""
         outcomes = []
-        for file in self._catalog.pending.published_files(shard):
+        for file in self._catalog.batches.published_files(shard):
             reading = self._read(file)
             if reading is None or reading.skip:
                 outcomes.append(FileOutcome(file, reading, digest=None, is_rewritten=True))
@@ -123,7 +124,7 @@ class Publisher:
 
     def _publish_edits(self) -> None:
         with self._writing(FRESH_SHARD) as writer:
-            outcomes = [self._index_file(file, writer) for file in self._catalog.pending.next_edits()]
+            outcomes = [self._index_file(file, writer) for file in self._catalog.batches.next_edits()]
             if rewritten := {outcome.file.id for outcome in outcomes if outcome.is_rewritten}:
                 for file in set(self._catalog.fresh.take_folded()) - rewritten:
                     writer().remove(file)
@@ -172,11 +173,11 @@ class Publisher:
     def _commit(self, shard: int, outcomes: list[FileOutcome], writer: _Writer) -> None:
         """Commit in the order that survives a kill: the mark of an attempt, the lexical index, then the catalog."""
         if rewritten := [outcome.file.id for outcome in outcomes if outcome.is_rewritten]:
-            for file in set(rewritten) - self._catalog.pending.mark_attempted(rewritten):
+            for file in set(rewritten) - self._catalog.batches.mark_attempted(rewritten):
                 writer().remove(file)  # An edit has deleted it meanwhile.
             self._wait_for(shard, writer().commit)
         if outcomes:
-            self._catalog.pending.commit_batch(shard, outcomes)
+            self._catalog.batches.commit_batch(shard, outcomes)
             stamp_generation(self._catalog, self._index, shard)
 
     def _wait_for(self, shard: int, work: Callable[[], None]) -> None:

@@ -13,7 +13,7 @@ from support.notes import command
 from support.processes import Daemon, vectr
 from support.repo import function
 from vectr.pipeline.index import catalog, erasure
-from vectr.pipeline.index.catalog_pending import PendingWork
+from vectr.pipeline.index.catalog_batches import Batches
 from vectr.pipeline.state import cache_root, make_cache_folder
 from vectr.workers.instance import Launch
 from vectr.workers.launcher import erase_removed_text
@@ -88,7 +88,7 @@ def test_a_batch_that_never_reached_the_catalog_is_erased(shop, local, monkeypat
     local.sync()
     file = shop.write("keys.py", function(SECRET))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(PendingWork, "commit_batch", lambda *_: 1 / 0)
+        patch.setattr(Batches, "commit_batch", lambda *_: 1 / 0)
         local.sync()
     (local.index.shard(0) / "chunks" / "uncommitted.term").write_text(SECRET)
     file.unlink()

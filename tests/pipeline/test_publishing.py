@@ -21,6 +21,7 @@ from vectr.pipeline.index import (
     FieldQuery,
     Indexer,
     catalog,
+    catalog_batches,
     catalog_fresh,
     catalog_pending,
     catalog_vectors,
@@ -29,7 +30,7 @@ from vectr.pipeline.index import (
     lexical,
     lexical_writer,
 )
-from vectr.pipeline.index.catalog_pending import PendingWork
+from vectr.pipeline.index.catalog_batches import Batches
 
 WORDS = ["apple", "brick", "cloud", "drum", "eagle", "flint"]
 
@@ -110,7 +111,7 @@ def interrupt_after(commit, local):
             part.commit()
 
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(Killed):
-        for module in (database, catalog, catalog_fresh, catalog_pending, catalog_vectors):
+        for module in (database, catalog, catalog_batches, catalog_fresh, catalog_pending, catalog_vectors):
             patch.setattr(module, "transaction", transaction)
         patch.setattr(lexical_writer.LexicalWriter, "commit", commit_one_by_one)
         local.indexer.publish_all()
@@ -162,7 +163,7 @@ def test_a_restart_or_a_touch_parses_nothing(shop, local):
 
 
 def test_source_is_published_before_tests_and_docs(shop, local, monkeypatch):
-    monkeypatch.setattr(catalog_pending, "_LEAST_SOURCE_BYTES", 1)
+    monkeypatch.setattr(catalog_batches, "_LEAST_SOURCE_BYTES", 1)
     shop.write("tests/test_a.py", function("ocelot"))
     local.scan()
     assert not local.status()["source_searchable"]
@@ -259,7 +260,7 @@ def test_edited_code_does_not_blink_out_between_the_two_commits(repo, local, mon
     repo.write("a.py", function("steady", "return 1"))
     local.sync()
     repo.write("a.py", function("steady", "return 2"))
-    monkeypatch.setattr(PendingWork, "commit_batch", lambda *_: None)
+    monkeypatch.setattr(Batches, "commit_batch", lambda *_: None)
     local.scan()
     local.indexer.publisher.publish_edits()
     assert [(hit["symbol"], hit["stale"]) for hit in local.search("steady")] == [("steady", True)]

@@ -164,7 +164,7 @@ def test_only_a_fault_blames_the_file_in_hand(shop, local, exit_code, blamed):
     local.scan()
     with ParsingNote(local.index).parsing(3):
         assert blame_file(local.index, os.getpid(), exit_code) == blamed
-    assert ([file.id for file in local.catalog.pending.next_batch(0)] == [3]) == blamed
+    assert ([file.id for file in local.catalog.batches.next_batch(0)] == [3]) == blamed
 
 
 def test_an_edit_goes_ahead_of_the_backlog_and_a_lost_job_comes_back(shop, local):
