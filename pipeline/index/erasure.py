@@ -9,11 +9,13 @@ from contextlib import closing
 from pathlib import Path
 
 from ..workspace import Workspace
+from .catalog import Catalog
+from .catalog_files import file_of
 from .catalog_fresh import FRESH_SHARD
 from .folder import IndexFolder
 from .indexer import Indexer
 from .integrity import repair_lexical
-from .lexical_files import has_deleted_documents, remove_unused_files
+from .lexical_files import documents_by_segment, has_deleted_documents, remove_unused_files
 from .lexical_schema import PARTS
 from .lexical_writer import LexicalWriter
 
@@ -42,16 +44,44 @@ def erase_old_text(workspace: Workspace, index: IndexFolder, only_if_quick: bool
         for shard in catalog.lexical_shards():
             repair_lexical(catalog, index, shard)
         for shard in catalog.shards():
-            is_outdated = shard in catalog.fresh.by_shard() or catalog.pending.has_unfinished_batch(shard)
-            if is_outdated or any(map(has_deleted_documents, _parts(index, shard))):
+            is_unfinished = catalog.pending.has_unfinished_batch(shard)
+            # A merge on the way may move deleted documents to another segment.
+            while is_unfinished or _has_old_text(catalog, index, shard):
                 if time.monotonic() > deadline:
                     return False
-                # Tantivy's binding cannot force a merge.
-                indexer.publisher.fold(shard, rewrite_all=True)
+                indexer.publisher.fold(shard, also=_files_to_rewrite(catalog, index, shard, is_unfinished))
+                is_unfinished = False
             for part in _parts(index, shard):
                 remove_unused_files(part)
         _empty_fresh_shard(index)
     return True
+
+
+def _has_old_text(catalog: Catalog, index: IndexFolder, shard: int) -> bool:
+    return shard in catalog.fresh.by_shard() or any(map(has_deleted_documents, _parts(index, shard)))
+
+
+def _files_to_rewrite(catalog: Catalog, index: IndexFolder, shard: int, is_unfinished: bool) -> set[int]:
+    """The files of each segment that holds old text, since Tantivy's binding cannot force a merge.
+
+    Tantivy drops a segment once all of its documents are deleted. After an unfinished batch, any may hold old text.
+    """
+    files = set(catalog.fresh.by_shard().get(shard, ()))
+    if is_unfinished:
+        files.update(each.id for each in catalog.files.in_shard(shard))
+    kept: list[set[int]] = []
+    for part in _parts(index, shard):
+        for documents, has_deleted in documents_by_segment(part):
+            its_files = set(map(file_of, documents) if part.name == "chunks" else documents)
+            if has_deleted or is_unfinished:
+                files |= its_files
+            else:
+                kept.append(its_files)
+    # The two parts merge at different times, so a file's segment in one may reach into others in the other.
+    while reached := [each for each in kept if not each.isdisjoint(files)]:
+        kept = [each for each in kept if each.isdisjoint(files)]
+        files.update(*reached)
+    return files
 
 
 def _parts(index: IndexFolder, shard: int) -> list[Path]:

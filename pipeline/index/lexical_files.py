@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import msgspec
 import tantivy
@@ -80,6 +80,19 @@ def is_panic(error: BaseException) -> bool:
 def has_deleted_documents(folder: Path) -> bool:
     """Whether a part has documents that are only marked as deleted. Their terms are still in its files."""
     return any(segment.deleted for segment in _segments(folder))
+
+
+def documents_by_segment(folder: Path) -> list[tuple[list[int], bool]]:
+    """For each segment of a part: the ids of its documents, and whether it has deleted ones too."""
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    searcher = index.searcher()
+    hits = searcher.search(tantivy.Query.all_query(), max(1, searcher.num_docs), count=False).hits
+    addresses = [address for _, address in hits]
+    segments: list[tuple[list[int], bool]] = [([], bool(segment.deleted)) for segment in _segments(folder)]
+    for address, document in zip(addresses, searcher.fast_field_values("id", addresses), strict=True):
+        segments[address.segment_ord][0].append(cast(int, document))
+    return segments
 
 
 def remove_unused_files(folder: Path) -> None:

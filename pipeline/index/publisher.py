@@ -4,7 +4,7 @@ Whatever takes long here stops for edits as it goes, so an edit waits for no bat
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from concurrent import futures
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache
@@ -63,19 +63,20 @@ class Publisher:
                 return True
         return False
 
-    def fold(self, shard: int, rewrite_all: bool = False) -> None:
-        """Write a shard's fresh files to the shard itself, from the catalog's text. With `rewrite_all`, every file."""
+    def fold(self, shard: int, also: Set[int] = frozenset()) -> None:
+        """Write a shard's fresh files to the shard itself, from the catalog's text. `also` names more to write anew."""
         catalog = self._catalog
         with self._index.shard_lock(shard), self._writing(shard) as writer:
             fresh = catalog.fresh.of_shard(shard)
-            if rewrite_all:
-                writer().remove_all()
-                files = [(each.id, each.path, bool(each.fallback)) for each in catalog.files.in_shard(shard)]
-            elif fresh:
-                files = [(each.id, each.path, each.is_by_lines) for each in fresh]
-            else:
+            # By id: the path, if it is still indexed, and whether it was cut by lines.
+            files: dict[int, tuple[str | None, bool]] = dict.fromkeys(also, (None, False))
+            if also:
+                indexed = catalog.files.in_shard(shard)
+                files |= {each.id: (each.path, bool(each.fallback)) for each in indexed if each.id in also}
+            files |= {each.id: (each.path, each.is_by_lines) for each in fresh}
+            if not files:
                 return
-            for file, path, is_by_lines in files:
+            for file, (path, is_by_lines) in sorted(files.items()):
                 writer().remove(file)
                 if path is not None:
                     parsed, text = parse_file(file, path, catalog.files.text(file), crashes_parser=is_by_lines)

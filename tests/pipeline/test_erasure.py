@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+from pathlib import Path
 
 import pytest
 import tantivy
@@ -127,6 +128,28 @@ def test_an_untouched_index_is_not_rewritten(shop, local):
     segments = set(local.sync().index.shard(0).glob("*/*.term"))
     stop(local)
     assert set(local.index.shard(0).glob("*/*.term")) == segments
+
+
+@pytest.mark.parametrize("edited", range(3))
+@pytest.mark.parametrize("is_folded", [True, False])
+def test_only_the_segment_that_lost_text_is_rewritten(repo, local, edited, is_folded):
+    batches = []
+    for batch, size in enumerate((3, 6, 2)):
+        for number in range(size):
+            repo.write(f"m{batch}_{number}.py", function(SECRET if (batch, number) == (edited, 0) else f"kept{batch}"))
+        batches.append(set(local.sync().index.shard(0).glob("*/*.term")).difference(*batches))
+    repo.write(f"m{edited}_0.py", function("harmless"))
+    local.scan()
+    local.indexer.publisher.publish_edits()
+    if is_folded:
+        local.publish()
+
+    stop(local)
+    assert holders() == set()
+    assert [all(map(Path.exists, files)) for files in batches] == [batch != edited for batch in range(3)]
+    local.restart()
+    assert len(local.holding(f"kept{edited}")) == (2, 5, 1)[edited]
+    assert local.holding("harmless") == [f"m{edited}_0.py"]
 
 
 def test_a_damaged_catalog_is_reported(shop, local):
