@@ -75,6 +75,9 @@ def search(arguments: SearchArguments, call: Call) -> SearchReply:
 def _search(snapshot: IndexSnapshot, arguments: SearchArguments, notice: str | None, started: float) -> SearchReply:
     workspace = snapshot.view.workspace
     scope = search_scope(snapshot, arguments.path, arguments.language)
+    ranked = None if arguments.exact else snapshot.search(arguments.query, arguments.n_results, scope)
+    if notice and ranked and not ranked.needs_vectors:
+        notice = index_notice(snapshot.view)
     notices = [each for each in (scope_notice(scope), notice) if each]
     reply = SearchReply(
         query=_echo(arguments.query),
@@ -85,13 +88,12 @@ def _search(snapshot: IndexSnapshot, arguments: SearchArguments, notice: str | N
         partial=is_partial(notice),
         notice=" ".join(notices) or None,
     )
-    if arguments.exact:
+    if ranked is None:
         _add_occurrences(reply, snapshot, arguments, scope)
         reply.query_time_ms = _milliseconds_since(started)
         if arguments.max_tokens:
             fit_occurrences(reply, arguments.max_tokens, header_text(reply, workspace), workspace)
     else:
-        ranked = snapshot.search(arguments.query, arguments.n_results, scope)
         reply.results = [_hit_result(workspace, hit, arguments.explain) for hit in ranked.hits]
         reply.frames = [_frame_result(workspace, frame) for frame in ranked.frames]
         reply.low_confidence = ranked.low_confidence

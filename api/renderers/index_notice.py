@@ -51,6 +51,6 @@ def _vectors_gap(view: View, progress: IndexProgress) -> str | None:
     if progress.vectors_done and not is_model_loaded:
         return "The index is partial: words are all searchable, but the model for meaning is still loading."
     percent = 100 * progress.vectors_done // progress.vectors_total
-    gap = f"The index is partial: words are all searchable, but {percent}% of chunks have vectors for meaning"
+    gap = f"The index is partial: words are all searchable, but {percent}% of passages have vectors for meaning"
     cause = view.catalog.notices().get(Topic.MODEL_ERROR)
     return f"{gap} ({cause})." if cause else f"{gap}."

@@ -90,7 +90,7 @@ def _follow_indexing(client: JoinedClient, deadline: float = math.inf) -> Status
             # A file that is read again is both published and pending, so the first total is kept.
             total_files = published if status.searchable else max(total_files or published + pending, pending)
             bars.show(max(0, total_files - pending), total_files, "files")
-            note = status.model_error or status.model_progress or "chunks"
+            note = status.model_error or status.model_progress or "passages"
             bars.show(status.vectors_done, status.vectors_total, note, bar=1)
 
             is_done_without_vectors = status.searchable and status.model_error and not pending

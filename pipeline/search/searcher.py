@@ -63,6 +63,7 @@ class Searcher:
             hits=hits,
             frames=[frame for frame, _ in leads.frames],
             low_confidence=is_low,
+            needs_vectors=not definitions,
             query=query,
             candidates=candidates,
             _idf=retrieved.idf,
@@ -95,6 +96,8 @@ class SearchResults:
     # Those of the query's trace that are in the index, innermost first.
     frames: list[Frame]
     low_confidence: bool
+    # False for a defined name, which is ranked without them.
+    needs_vectors: bool
     query: SearchQuery
     # Every chunk that was ranked, with its signals. The benchmarks fit the weights to them.
     candidates: list[Candidate]

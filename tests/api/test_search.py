@@ -112,8 +112,8 @@ def test_the_text_reply_has_the_shape_that_prompts_rely_on(shop, local):
     lines = local.sync().tool("search", query="refund_invoice", n_results=1).split("\n")
     assert lines[0].startswith("Found 1 results for 'refund_invoice' (") and lines[0].endswith("6 chunks searched)")
     assert lines[1] == f"workspace: {shop.root}"
-    assert lines[4].startswith("[1] shop/billing.py:6-8  score 0.")
-    assert lines[5:7] == ["symbol: refund_invoice  [lines 6–8]  language: python", "6: def refund_invoice(invoice):"]
+    assert lines[3].startswith("[1] shop/billing.py:6-8  score 0.")
+    assert lines[4:6] == ["symbol: refund_invoice  [lines 6–8]  language: python", "6: def refund_invoice(invoice):"]
     assert local.tool("search", query="zeppelin").startswith("No results found for: zeppelin")
 
 
@@ -131,7 +131,8 @@ def test_an_answer_before_its_tier_is_complete_says_so(shop, local):
     assert "4 files are still to be read" in local.tool("search", query="refund")
     assert "partial" in local.tool("fetch", ids=["README.md:1-1"])
     local.publish()
-    assert "0% of chunks have vectors" in local.tool("search", query="zeppelin")
+    assert "0% of passages have vectors" in local.tool("search", query="zeppelin")
+    assert "vectors" not in local.tool("search", query="refund_invoice")  # A defined name is ranked without them.
 
 
 def test_an_empty_folder_says_that_there_is_nothing_to_index(local):
