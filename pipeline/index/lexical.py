@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
-from itertools import compress, groupby, islice
+from itertools import compress, groupby, islice, repeat
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
@@ -24,6 +24,8 @@ from .vocabulary import HAS_LONG_WORD, WordPiece
 # A search's limit sets the size of a buffer, so one for every match starts with a small one.
 _FIRST_LIMIT = 200
 _LEAST_PER_SHARD = 20
+# As many as one reply can list.
+_ENOUGH_DOCUMENTS = 50
 _SHORTEST_RANGE = 32
 # For more files, a search first asks without its filter for several times as many documents as it wants.
 _MOST_FILES_FILTERED_AT_ONCE = 2_000
@@ -156,17 +158,24 @@ class FieldQuery:
                 is_listed = Query.term_set_query(self._schema, "file", list(only.source_files))
                 is_source = Query.boolean_query([(Occur.Should, is_source), (Occur.Should, is_listed)])
             filters.append(is_source)
-        # Files are spread evenly, except that a shard of fresh edits is small. One file's chunks are in one shard.
+        # Files are spread evenly, except that a shard of fresh edits is small.
         sizes = [shard.size for shard in self._shards]
         per_shard = max(limit * max(sizes, default=0) // max(1, sum(sizes)), min(limit, _LEAST_PER_SHARD))
 
-        def search(shard: LexicalShard, query: Query | None) -> dict[int, float]:
-            return {} if query is None else self._top_of(shard, query, per_shard, filters, only.files)
+        def search(shard: LexicalShard, query: Query | None, count: int) -> dict[int, float]:
+            return {} if query is None else self._top_of(shard, query, count, filters, only.files)
 
-        scores: dict[int, float] = {}
         apply = _pool.map if sum(sizes) > _MOST_DOCUMENTS_FOR_ONE_THREAD else map
-        for of_shard in apply(search, self._shards, self._queries):
-            scores |= of_shard
+        by_shard = list(apply(search, self._shards, self._queries, repeat(per_shard)))
+        # One file's chunks are all in one shard, so a shard's share may be too little of a few files' matches.
+        if sum(map(len, by_shard)) < min(limit // 2, _ENOUGH_DOCUMENTS):
+            by_shard = [
+                search(shard, query, limit) if len(found) == per_shard else found
+                for shard, query, found in zip(self._shards, self._queries, by_shard, strict=True)
+            ]
+        scores: dict[int, float] = {}
+        for found in by_shard:
+            scores |= found
         return scores
 
     def _top_of(

@@ -79,6 +79,17 @@ def test_path_is_applied_before_the_top_hits_are_cut(repo, local, monkeypatch, f
     assert "far/away.py" not in local.paths("hay straw needle", path="needle")
 
 
+@pytest.mark.parametrize("query", ["find_needle", "where the needle is found"])
+@pytest.mark.parametrize("path", [[], ["uses.py"]])
+def test_one_file_can_give_every_hit_however_many_shards_there_are(repo, local, query, path):
+    local.catalog.create_shards(file_count=10_000, total_bytes=0, workers=20)
+    uses = [function(f"use{number}", "return find_needle()") for number in range(24)]
+    repo.write("uses.py", "\n\n".join([function("find_needle"), *uses]))
+    for number in range(19):
+        repo.write(f"{number}.py", "\n\n".join(function(f"hay{each}", "return some_straw()") for each in range(25)))
+    assert len(local.sync().search(query, path=path, n_results=25)) == 25
+
+
 def test_a_path_that_matches_no_file_says_so(tree):
     assert "No indexed file matches the path 'scr'" in tree.tool("search", query="needle", path=["scr", "tests"])
     assert "No indexed go file matches" in tree.tool("search", query="needle", path="src", language="go")
