@@ -69,10 +69,13 @@ def deliver(
     """Deliver the notes for an event, with an entry in the audit log. `session` overrides whose ledger counts."""
     if session is None:
         session = call.editor_session
-    event = _with_judgeable_prompts(call, event, session)
-    delivered = delivery.Deliverer(call.notes, session).deliver(event, channel)
-    if time.time() >= channel.deadline:  # The wait for the model has left too little time.
-        call.service.sessions.get(session).miss(event.prompts)
+    state = call.service.sessions.get(session)
+    event = replace(event, missed_prompts=state.take_missed_prompts())
+    still_due = event.prompts  # All of them, if anything fails.
+    try:
+        delivered, still_due = _deliver_with_prompts(call, event, channel, session)
+    finally:
+        state.miss(still_due)
     if delivered.notes:
         call.audit(
             "deliver",
@@ -84,16 +87,25 @@ def deliver(
     return delivered
 
 
-def _with_judgeable_prompts(call: Call, event: "delivery.Event", session_id: str) -> "delivery.Event":
-    """The event with the prompts that the session's notes have missed. Without the model, its own is missed too."""
-    session = call.service.sessions.get(session_id)
-    with_missed = replace(event, missed_prompts=session.take_missed_prompts())
-    if with_missed.prompts and _has_notes(call):
-        loader = call.service.loader
-        if loader() and loader.wake(_MODEL_SHARE * seconds_left()):
-            return with_missed
-        session.miss(with_missed.prompts)
-    return replace(event, prompt="")
+def _deliver_with_prompts(
+    call: Call, event: "delivery.Event", channel: "delivery.Channel", session: str
+) -> "tuple[delivery.Delivery, list[str]]":
+    """The event's delivery, and those of its prompts whose notes are still due after it."""
+    session_deliverer = delivery.Deliverer(call.notes, session)
+    without_prompts = replace(event, prompt="", missed_prompts=[])
+    if not (event.prompts and _has_notes(call)):
+        return session_deliverer.deliver(without_prompts, channel), []
+    loader = call.service.loader
+    if not (loader() and loader.wake(_MODEL_SHARE * seconds_left())):
+        return session_deliverer.deliver(without_prompts, channel), event.prompts
+
+    delivered = session_deliverer.deliver(event, channel)
+    if time.time() >= channel.deadline:  # The wait for the model has left too little time.
+        return delivered, event.prompts
+    if delivered.notes and not channel.is_recorded:
+        # They may never be confirmed. If they are, the ledger keeps them from arriving twice.
+        return delivered, [*delivered.unjudged_prompts, *event.missed_prompts]
+    return delivered, delivered.unjudged_prompts
 
 
 def _has_notes(call: Call) -> bool:

@@ -46,14 +46,15 @@ class Deliverer:
             event = replace(event, names=event.names | {"session-start", "post-compaction"})
 
         note_text = NoteText(Inspection(self._notes.checkout))
-        triggered = TriggerEvaluator(self._notes, event, note_text.inspection).triggered_notes()
+        evaluator = TriggerEvaluator(self._notes, event, note_text.inspection)
+        triggered = evaluator.triggered_notes()
         renderer = _Renderer(triggered, note_text)
         ledger.follow_edits(each.note for each in triggered)
         # The first selection comes before the write lock, since rendering reads the anchors' files.
         selector = Selector(event, channel, ledger, cooldowns)
         delivery = selector.select(triggered, renderer.forms_for(selector))
         if not channel.is_recorded or not (delivery.notes or directives_pending):
-            return delivery
+            return replace(delivery, unjudged_prompts=evaluator.unjudged_prompts)
 
         # With a full disk, a note that arrives twice is better than one that never does.
         with contextlib.suppress(VectrError), self._store.writing(durable=False) as stored:
@@ -66,7 +67,7 @@ class Deliverer:
                 self._record_mentions(stored, ledger, delivery, event)
             elif time.time() < channel.deadline:
                 self._record(stored, ledger, delivery)
-        return delivery
+        return replace(delivery, unjudged_prompts=evaluator.unjudged_prompts)
 
     def offer(self, places: "list[Suspect]", channel: Channel) -> Offer:
         """Select those of the places that are due and fit, and record that they have arrived."""

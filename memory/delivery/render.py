@@ -65,6 +65,8 @@ class Delivery:
     after_compaction: bool = False
     # At a start or a prompt, where a model is apt to recall the same notes itself.
     precedes_work: bool = False
+    # The event's prompts that the model failed to embed.
+    unjudged_prompts: list[str] = field(default_factory=list)
 
     @property
     def note_ids(self) -> list[int]:

@@ -117,10 +117,11 @@ class TriggerEvaluator:
         # The closest prompt's relevance to each note that has a semantic trigger and a vector, by note id.
         self._relevance: dict[int, float] = {}
         self._related: list[Note] = []
-        queries = [notes.memory.query(prompt, NOTES) for prompt in event.prompts]
+        queries = {prompt: notes.memory.query(prompt, NOTES) for prompt in event.prompts}
+        self.unjudged_prompts = [prompt for prompt, query in queries.items() if not query.model]
         with notes.reading() as transaction:
             triggerable = notes.triggerable(transaction)
-            for query in queries:
+            for query in queries.values():
                 if query.model:
                     self._judge(PromptRelevance(notes.memory.recall, transaction, query), triggerable)
         self._triggerable = [note for _, note in triggerable]

@@ -6,6 +6,7 @@ import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -14,6 +15,7 @@ from support.notes import LocalMemory, ids_in
 from support.processes import Daemon, eventually, our_processes
 from vectr.api import idleness
 from vectr.api.client import Client
+from vectr.memory.delivery import Deliverer
 from vectr.pipeline.embedding import EmbeddingModel
 from vectr.pipeline.embedding.backends import on_demand
 from vectr.pipeline.errors import VectrError
@@ -156,6 +158,39 @@ def test_the_proxy_gets_a_missed_note_with_its_next_request(loading):
     assert memory.call("proactive", session_id="s", channel="proxy", text=PROMPT)["item_count"] == 0
     loaded.set()
     assert memory.call("proactive", session_id="s", channel="proxy", text="Make it blue")["anchor_ids"] == ["note:1"]
+
+
+def test_a_missed_note_stays_due_until_the_proxy_confirms_it(loading):
+    memory, loaded = loading
+
+    def request(text, **more):
+        return memory.call("proactive", session_id="s", channel="proxy", text=text, defer_charge=True, **more)
+
+    assert request(PROMPT)["item_count"] == 0
+    loaded.set()
+    assert request("Make it blue")["anchor_ids"] == ["note:1"]
+    retried = request("Make it blue")
+    assert retried["anchor_ids"] == ["note:1"]
+    assert request("Make it red", confirm_token=retried["delivery_token"])["item_count"] == 0
+    assert memory.service.sessions.get("s").take_missed_prompts() == []
+
+
+def test_a_missed_note_stays_due_through_a_hook_that_fails(loading):
+    memory, loaded = loading
+    assert memory.arriving("user-prompt-submit", prompt=PROMPT) == []
+    loaded.set()
+    with mock.patch.object(Deliverer, "deliver", side_effect=VectrError("The store is busy.")):
+        given = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+        assert memory.http.post("/hook/pre-tool-use", body=json.dumps(given)).status_code == 503
+    assert memory.running("ls") == [1]
+
+
+def test_a_note_stays_due_if_the_model_fails_on_its_prompt(loading):
+    memory, loaded = loading
+    loaded.set()
+    with mock.patch.object(memory.service.loader.loaded.backend, "embed", side_effect=VectrError("It has ended.")):
+        assert memory.arriving("user-prompt-submit", prompt=PROMPT) == []
+    assert memory.running("ls") == [1]
 
 
 def test_a_recall_by_words_alone_is_not_answered_from_the_cache(loading):
