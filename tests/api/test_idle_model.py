@@ -65,6 +65,19 @@ def test_a_model_that_was_damaged_meanwhile_fails_with_the_cause(built_models, e
     assert backend.has_failed and model.manifest() is None
 
 
+def test_a_child_that_hangs_while_loading_is_replaced(model, ending_children, monkeypatch):
+    backend = model.load_on_demand()
+    model_processes(psutil.Process())[0].kill()
+    eventually(lambda: not backend.is_loaded)
+    with monkeypatch.context() as patch:
+        patch.setattr(on_demand._Child, "_send", lambda *_: None)  # It waits for ever to hear its model's name.
+        assert not backend.wake()
+        (child,) = eventually(lambda: model_processes(psutil.Process()))
+        patch.setattr(on_demand, "_STUCK_SECONDS", 0)
+        eventually(lambda: not child.is_running())
+    assert backend.wake(60)
+
+
 def test_a_daemon_gives_back_its_model_and_stays_ready(shop, model, monkeypatch):
     monkeypatch.setenv("VECTR_MODEL_IDLE", "1")
     monkeypatch.setenv("VECTR_PROACTIVE_CACHE", "1")

@@ -69,7 +69,6 @@ class OnDemandBackend(Backend):
     def _loaded_child(self) -> "_Child":
         child = self._child()
         if not child.wait_until_loaded(_STUCK_SECONDS):
-            child.end()
             raise VectrError(child.failure or f"The model {self.name} did not load.")
         return child
 
@@ -97,8 +96,8 @@ class _Child:
         self.failure = ""
         self._idle_seconds = settings.model_idle_seconds()
         self._used_at = time.monotonic()
-        # Since when an answer has been owed, with none coming.
-        self._silent_since = 0.0
+        # Since when it has been loading, or has owed an answer with none coming.
+        self._silent_since = time.monotonic()
         self._process: subprocess.Popen[bytes] | None = None
         self._numbers = itertools.count()
         self._unanswered: dict[int, Future[np.ndarray]] = {}
@@ -165,6 +164,7 @@ class _Child:
             self.end()
 
     def _converse(self, greeting: object, output: BinaryIO) -> None:
+        threading.Thread(target=self._end_when_idle_or_stuck, name="model-idle", daemon=True).start()
         self._send(greeting)
         self.failure = pickle.load(output)
         with self._lock:
@@ -173,7 +173,6 @@ class _Child:
             self.is_loaded = True
             self._used_at = time.monotonic()
         self._load_is_over.set()
-        threading.Thread(target=self._end_when_idle, name="model-idle", daemon=True).start()
         while True:
             self._deliver(*pickle.load(output))
 
@@ -186,12 +185,11 @@ class _Child:
         elif answer:
             answer.set_result(vectors)
 
-    def _end_when_idle(self) -> None:
-        """End it once it has been idle for the time that is set, or is stuck."""
+    def _end_when_idle_or_stuck(self) -> None:
         while not self._ended.wait(min(1, self._idle_seconds)):
             with self._lock:
                 ends_at = self._used_at + self._idle_seconds
-                if self._unanswered:
+                if self._unanswered or not self.is_loaded:
                     ends_at = self._silent_since + _STUCK_SECONDS
                 if time.monotonic() > ends_at:
                     self._ended.set()  # Under the lock, so that whoever has just kept it can count on it.
