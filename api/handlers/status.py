@@ -107,7 +107,7 @@ def _index_status(replica: Replica, mode: str) -> Status:
         warnings += [notices[topic] for topic in _WARNING_TOPICS if topic in notices]
         warnings += [f"{path} is indexed by lines: {why}." for path, why in fallbacks[:_NAMED_FALLBACKS]]
 
-        is_loaded = not progress.vectors_total or (progress.searchable and replica.holds_every_vector(catalog))
+        is_loaded = not progress.vectors_total or (progress.searchable and replica.has_copied_vectors(catalog))
         has_pending_work = (
             pending or progress.vectors_done < progress.vectors_total or catalog.vectors.shards_needing_a_base()
         )

@@ -171,8 +171,8 @@ class Replica:
             finally:
                 self._spare_catalogs.put(catalog)
 
-    def holds_every_vector(self, catalog: Catalog) -> bool:
-        """Whether the copy of the vectors has caught up with the catalog. If not, it starts to."""
+    def has_copied_vectors(self, catalog: Catalog) -> bool:
+        """Whether every vector has been copied, even if the copy was given back since. If not, copying starts."""
         if not self.loader.has_caught_up(catalog):
             self._wake.set()
             return False

@@ -20,7 +20,7 @@ from .subwords import subwords_of
 # A longer word, such as a line of base64, is left out. Its file gets this mark, and may hold any text.
 _LONGEST_WORD = 200
 HAS_LONG_WORD = "~"
-# It begins no signature.
+# A few signatures begin with it too. That can only add a file to those that may hold a text.
 _AS_WRITTEN = "="
 _UNDERSCORE = ord("_")
 
