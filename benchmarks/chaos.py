@@ -29,7 +29,7 @@ _KILLS_PER_ROUND = 25
 _TIMEOUT_SECONDS = 60
 _VICTIMS = ["worker"] * 6 + ["watcher"] * 2 + ["api", "supervisor"]
 # Each layout of the index, with the number of extra files that brings it about.
-_LAYOUTS = {"one shard": 0, "eight shards": 1_100}
+_LAYOUTS = {"one shard": 0, "several shards": 1_100}
 _SAME_VECTOR_COSINE = 0.998
 
 Difference = tuple[Any, ...]
