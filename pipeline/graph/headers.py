@@ -197,7 +197,7 @@ class Headers:
 
 def _is_global(symbol: Symbol) -> bool:
     # A loop that is a macro, as in `for_each(item) { … }`, may have been taken for a function inside a function.
-    return not symbol.is_member and not symbol.is_local
+    return not (symbol.is_member or symbol.is_local or symbol.language.is_named_by_macro(symbol))
 
 
 def _served_by(folder: str) -> str:

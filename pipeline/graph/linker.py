@@ -333,7 +333,8 @@ class Linker:
 
 
 def _own_definitions(source: Source, name: str) -> Defined | None:
-    return defined([each for each in source.named(name) if each.parent is None and not each.definition.owner])
+    named = (each for each in source.named(name) if each.parent is None and not each.definition.owner)
+    return defined([each for each in named if not source.language.is_named_by_macro(each)])
 
 
 def _component_of(file: Source) -> Symbol | None:

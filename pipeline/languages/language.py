@@ -230,6 +230,8 @@ class Language:
     receiver_implies_member: bool = False
     # Whether a `@value` is a macro, so that calling it runs its own code.
     is_macro: Callable[[SymbolText], bool] = _never
+    # Whether a function's name is a macro's argument. The macro may spell it otherwise, so no use resolves to it.
+    is_named_by_macro: Callable[[SymbolText], bool] = _never
 
     # --- Classes
 

@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+from functools import partial
 
 from ..language import Language, Linking, SymbolText
+from .macro_calls import is_named_by_macro
 from .outline import outline
 from .preprocessor import parsed_text
 
@@ -31,7 +33,7 @@ LANGUAGE = Language(
     recognizes=lambda text: _DIRECTIVE.search(text) is not None,
     queries=("c/c.scm",),
     reference_queries=("c/references.scm",),
-    parsed_text=parsed_text,
+    parsed_text=partial(parsed_text, is_c=True),
     outline=outline,
     linking=Linking.INCLUDES,
     import_suffixes=("h",),
@@ -43,6 +45,7 @@ LANGUAGE = Language(
     builtins=frozenset({"std"}),
     receiver_implies_member=True,
     is_macro=_is_macro,
+    is_named_by_macro=is_named_by_macro,
     self_words=(),
     super_words=(),
     has_pointers=True,

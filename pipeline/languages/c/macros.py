@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..rewriting import Brackets, Rewrite
+from .macro_calls import end_statements, first_argument, name_by_argument
 
 _DELIMITER = re.compile(
     rb"[;{}]|\b(?:public|protected|private|(signals|Q_SIGNALS))\b(\s++(?:slots|Q_SLOTS))?\s*+:(?!:)"
@@ -62,16 +63,25 @@ class _Word(NamedTuple):
         return self.arguments_at < self.end
 
 
-def blank_macros(rewrite: Rewrite) -> list[tuple[int, int]]:
+class Spans(NamedTuple):
+    """The starts and ends of what `blank_macros` has met."""
+
+    # The code within the braces of each function and initializer.
+    blocks: list[tuple[int, int]]
+    # The macros whose calls the grammar will not see.
+    calls: list[tuple[int, int]]
+
+
+def blank_macros(rewrite: Rewrite, *, is_c: bool) -> Spans:
     """Rewrite each declaration at the top level, in a namespace or in a type. Directives must be gone from the code.
 
-    Returns the start and end of the code within the braces of each function and initializer.
+    The grammar of C++ reads a call at the top level by itself, and there a head with no type may be a constructor's.
     """
     code = bytes(rewrite.code)
     braces = Brackets(code, only_braces=True)
     brackets = Brackets(code)
     delimiters = _DELIMITER if any(word in code for word in _ACCESS_WORDS) else _PLAIN_DELIMITER
-    blocks = []
+    spans = Spans(blocks=[], calls=[])
     # For each brace that is open, whether it is a type's.
     are_types: list[bool] = []
     follows_type = False
@@ -79,11 +89,13 @@ def blank_macros(rewrite: Rewrite) -> list[tuple[int, int]]:
     while delimiter := delimiters.search(code, start):
         end = delimiter.start()
         head = code[start:end].lstrip()
+        in_type = bool(are_types) and are_types[-1]
+        if is_c and not in_type:
+            head = code[end_statements(rewrite, code, end - len(head), end, spans.calls) : end]
         is_block = delimiter[0] == b"{"
         key = b""
         if (_MACRO.search(head) or (is_block and _OPENS_SCOPE.search(head))) and _may_be_head(head):
-            in_type = bool(are_types and are_types[-1])
-            key = _Head(rewrite, head, end - len(head), in_type).rewrite(delimiter[0], follows_type)
+            key = _Head(rewrite, head, end - len(head), in_type, is_c).rewrite(delimiter[0], follows_type)
         if delimiter.lastindex:  # Qt's own sections.
             rewrite.blank(*delimiter.span(0 if delimiter[1] else 2))
         start = delimiter.end()
@@ -95,10 +107,13 @@ def blank_macros(rewrite: Rewrite) -> list[tuple[int, int]]:
             if follows_type := key == b"enum":
                 _rewrite_enumerators(rewrite, code, brackets, end, start)
             elif start > end + 1 and _opens_code(head):
-                blocks.append((end + 1, start - 1))
-    if _may_be_head(head := code[start:].lstrip()):
-        _Head(rewrite, head, len(code) - len(head), in_type=False).rewrite(b"}", follows_type=False)
-    return blocks
+                spans.blocks.append((end + 1, start - 1))
+    head = code[start:].lstrip()
+    if is_c:
+        head = code[end_statements(rewrite, code, len(code) - len(head), len(code), spans.calls) :]
+    if _may_be_head(head):
+        _Head(rewrite, head, len(code) - len(head), in_type=False, is_c=is_c).rewrite(b"}", follows_type=False)
+    return spans
 
 
 def _opens_code(head: bytes) -> bool:
@@ -128,11 +143,12 @@ def _rewrite_enumerators(rewrite: Rewrite, code: bytes, brackets: Brackets, posi
 class _Head:
     """The text of one declaration, up to its body or its semicolon."""
 
-    def __init__(self, rewrite: Rewrite, code: bytes, offset: int, in_type: bool) -> None:
+    def __init__(self, rewrite: Rewrite, code: bytes, offset: int, in_type: bool, is_c: bool) -> None:
         self._rewrite = rewrite
         self._code = code
         self._offset = offset
         self._in_type = in_type
+        self._is_c = is_c
         self._brackets = Brackets(code)
         # The token that ended its words early, if any.
         self._stop = b""
@@ -149,8 +165,11 @@ class _Head:
         key = next((word for word in words if word.text in _TYPE_KEYS), None)
         if key and self._stop != b"=" and self._rewrite_type(words, key, delimiter):
             return key.text
-        if _MACRO.search(self._code):
-            self._rewrite_member([word for word in words if word.text not in _TYPE_KEYS], delimiter, follows_type)
+        words = [word for word in words if word.text not in _TYPE_KEYS]
+        if delimiter == b"{" and self._is_headed_by_macro(words):
+            self._rewrite_macro_head(words)
+        elif _MACRO.search(self._code):
+            self._rewrite_member(words, delimiter, follows_type)
         return b""
 
     def _words(self) -> Iterator[_Word]:
@@ -208,6 +227,28 @@ class _Head:
         self._blank([word for word in words if word.start < key.start and word.is_macro])
         self._blank([word for word in after if word not in names[-1:]])
         return True
+
+    def _is_headed_by_macro(self, words: list[_Word]) -> bool:
+        """Whether a macro defines a function that its argument names, as in `HANDLER(reset, int, level) { … }`."""
+        if not (self._is_c and words) or self._in_type or self._stop:
+            return False
+        *before, last = words
+        if not (last.has_arguments and last.text.isupper() and last.is_macro):
+            return False
+        first = first_argument(self._code[last.arguments_at : last.end])
+        if not before:
+            return bool(first)
+        # After a type it may be a function in capitals whose parameters are a macro, or else hold only the parameters.
+        plain = {b"int" if word.text in _BUILTIN_TYPES else word.text for word in before if not word.is_macro}
+        return bool(first) and not _MACRO.fullmatch(first) and len(plain) <= 1 and not before[-1].has_arguments
+
+    def _rewrite_macro_head(self, words: list[_Word]) -> None:
+        """Keep one type, which is the macro if there is no other, and the name."""
+        macro = words[-1]
+        name_by_argument(self._rewrite, self._code[macro.arguments_at : macro.end], self._offset + macro.arguments_at)
+        self._blank([word for word in words[:-1] if word.is_macro])
+        if not all(word.is_macro for word in words):
+            self._rewrite.blank(self._offset + macro.start, self._offset + macro.arguments_at)
 
     def _rewrite_member(self, words: list[_Word], delimiter: bytes, follows_type: bool) -> None:
         """Keep only the type and the name of a function or variable."""

@@ -37,9 +37,8 @@ def outline(source: bytes) -> Outline:
             end = max(end, texts[bisect_left(texts, (end,)) - 1][1])
         rewrite.blank(start, end)
     flatten_conditionals(rewrite, keep_whole=True)
-    blocks = blank_macros(rewrite)
+    blocks, calls = blank_macros(rewrite, is_c=True)
     code = bytes(rewrite.code)
-    calls = []
     for start, end in blocks:
         # A brace that starts a line ends a function, so there a macro has hidden one.
         if code.find(b"\n}", start, end) < 0 and not any(each.search(code, start, end) for each in _TYPE_DEFINITIONS):

@@ -14,11 +14,11 @@ _LITERALS = re.compile(
 _CONTINUATION = re.compile(rb"\\\r?\n")
 
 
-def parsed_text(source: bytes) -> bytes:
+def parsed_text(source: bytes, *, is_c: bool) -> bytes:
     """The source, with its `#if`s and the macros of its declarations rewritten."""
     rewrite = begin_rewrite(source)
     flatten_conditionals(rewrite, keep_whole=True)
-    blank_macros(rewrite)
+    blank_macros(rewrite, is_c=is_c)
     return bytes(rewrite.text)
 
 

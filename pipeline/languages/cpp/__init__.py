@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from ..c import LANGUAGE as C
+from ..c.preprocessor import parsed_text
 
 _CPP_ONLY = re.compile(
     r"^[ \t]*(namespace\s++[\w:]*+\s*\{|template\s*<|class\s+\w[\w\s]{0,200}+[:{]|public:)", re.MULTILINE
@@ -27,6 +29,7 @@ LANGUAGE = replace(
         "c/references.scm",
         "cpp/references.scm",
     ),
+    parsed_text=partial(parsed_text, is_c=False),
     # Its bodies hold lambdas, and calls that only a grammar can tell from declarations.
     outline=None,
     family_of="c",
