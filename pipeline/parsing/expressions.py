@@ -6,11 +6,11 @@ Expressions are numbered, equal ones are stored once, and the tables are flat, s
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum, auto
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -142,7 +142,31 @@ class Declaration(NamedTuple):
     is_stub: int = False
 
 
-class FileReferences(msgspec.Struct, array_like=True, dict=True):
+class ExpressionReader:
+    """Reads the flat tables of expressions and slots that a subclass holds."""
+
+    __slots__ = ()
+    # Sequences of numbers. A subclass may make them when they are first read.
+    _expressions: Any
+    _slots: Any
+
+    def expression(self, number: int) -> Expression:
+        table = self._expressions
+        at = 4 * number
+        return table[at], table[at + 1], table[at + 2], table[at + 3]
+
+    def items(self, number: int) -> Iterator[int]:
+        """The items of a list."""
+        form, first, rest, _ = self.expression(number)
+        while form == Form.LIST:
+            yield first
+            form, first, rest, _ = self.expression(rest)
+
+    def slot(self, number: int) -> int:
+        return self._slots[number]
+
+
+class FileReferences(ExpressionReader, msgspec.Struct, array_like=True, dict=True):
     """The stored tables. All but `words` and `aliases` are rows of 32-bit numbers."""
 
     words: list[str] = []
@@ -162,24 +186,16 @@ class FileReferences(msgspec.Struct, array_like=True, dict=True):
         return _numbers(self.expressions)
 
     @cached_property
+    def _slots(self) -> memoryview:
+        return _numbers(self.slots)
+
+    @cached_property
     def _offsets(self) -> memoryview:
         return _numbers(self.offsets)
 
     @cached_property
     def _places(self) -> memoryview:
         return _numbers(self.places)
-
-    def expression(self, number: int) -> Expression:
-        table = self._expressions
-        at = 4 * number
-        return table[at], table[at + 1], table[at + 2], table[at + 3]
-
-    def items(self, number: int) -> Iterator[int]:
-        """The items of a list."""
-        return items_of(self.expression, number)
-
-    def slot(self, number: int) -> int:
-        return _numbers(self.slots)[number]
 
     def place_at(self, offset: int) -> Place | None:
         """The name that begins at this offset."""
@@ -210,13 +226,6 @@ class FileReferences(msgspec.Struct, array_like=True, dict=True):
     @cached_property
     def _alias_offsets(self) -> set[int]:
         return set(self.aliases.values())
-
-
-def items_of(expression: Callable[[int], Expression], number: int) -> Iterator[int]:
-    form, first, rest, _ = expression(number)
-    while form == Form.LIST:
-        yield first
-        form, first, rest, _ = expression(rest)
 
 
 class ExpressionTable:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tree_sitter import Node, Range
@@ -22,9 +23,10 @@ from .expressions import (
     Use,
 )
 from .facts import FileFacts
-from .nesting import Nesting, Span
+from .nesting import Nesting
 from .operations import ExpressionBuilder
 from .scopes import Scope, ScopeKind, Scopes, Variable
+from .segments import Segment, Segments
 from .syntax import grammar_of
 
 _PARTS_BY_CAPTURE = {"each": Part.ITERATED, "keys": Part.KEY, "elements": Part.ELEMENT}
@@ -38,19 +40,45 @@ log = logging.getLogger(__name__)
 
 
 def extract_references(language: Language, source: bytes, facts: FileFacts) -> FileReferences:
-    """Parse a file whose facts are known, and return its references. If that fails, it has none."""
-    definitions = range(len(facts.definitions))
-    return extract_references_within(language, source, facts, (0, len(source)), definitions, ExpressionTable())
+    """Parse a file whose facts are known, and return its references. A segment for which that fails has none.
+
+    It goes by the same segments as `PartialReferences`, so that no answer changes once these are stored.
+    """
+    segments = Segments(language, facts, len(source))
+    return references_within(language, source, (segments[each] for each in range(len(segments))), ExpressionTable())
 
 
-def extract_references_within(
-    language: Language, source: bytes, facts: FileFacts, span: Span, definitions: range, table: ExpressionTable
+def references_within(
+    language: Language, source: bytes, segments: Iterable[Segment], table: ExpressionTable
 ) -> FileReferences:
-    """The same for one span of the file, given the numbers of the definitions in it."""
+    """The references of some segments that follow one another."""
     if len(source) > _MAX_BYTES:
         return FileReferences()
+    places: dict[int, Place] = {}
+    declarations: list[Declaration] = []
+    aliases: dict[int, int] = {}
+    for segment in segments:
+        found = _read_segment(language, source, segment, table)
+        places |= found.places
+        declarations += found.declarations
+        aliases |= found.aliases
+    return table.finish(places, declarations, aliases)
+
+
+class _Found(NamedTuple):
+    """What a segment has, besides its expressions. See `FileReferences`."""
+
+    places: dict[int, Place]
+    declarations: list[Declaration]
+    aliases: dict[int, int]
+
+
+def _read_segment(language: Language, source: bytes, segment: Segment, table: ExpressionTable) -> _Found:
+    start, end, definitions, facts = segment
+    nothing = _Found({}, [Declaration()] * len(definitions), {})
+    if not source[start:end].strip():
+        return nothing
     grammar = grammar_of(language)
-    start, end = span
     try:
         text = source[:start] + language.parsed_text(source[start:end])
         # References hold offsets alone, so the lines of the range need not be counted.
@@ -61,7 +89,7 @@ def extract_references_within(
         return _ReferenceCollector(language, source, facts, definitions, root, Matches(matches), table).collect()
     except Exception:  # No file may stop the pipeline, or fail a question.
         log.warning("The names in a %s file are matched by name only.", language.name, exc_info=True)
-        return FileReferences()
+        return nothing
 
 
 class _Binding(NamedTuple):
@@ -102,7 +130,7 @@ class _ReferenceCollector:
         self._definition_at = self._builder.definition_at
         self._declarations: dict[int, dict[str, int]] = defaultdict(dict)
 
-    def collect(self) -> FileReferences:
+    def collect(self) -> _Found:
         self._scopes.declare_definitions(members={node.start_byte for node in self._matches.nodes("field")})
         type_parameters = self._declare_type_parameters()
         bindings = self._declare_variables()
@@ -312,7 +340,7 @@ class _ReferenceCollector:
         for number, expressions in bases.items():
             self._declarations[number]["bases"] = self._table.listed(expressions)
 
-    def _finish(self) -> FileReferences:
+    def _finish(self) -> _Found:
         uses = self._builder.uses
         uses.update(dict.fromkeys(self._facts.offsets("call")[::2], Use.CALL))
         for kind, use in USES.items():
@@ -327,7 +355,7 @@ class _ReferenceCollector:
             user = users.at(at)
             places[at] = Place(expression, uses.get(at, Use.READ), -1 if user is None else user)
         declarations = [Declaration(**self._declarations.get(number, {})) for number in definitions]
-        return self._table.finish(places, declarations, self._builder.aliases)
+        return _Found(places, declarations, self._builder.aliases)
 
 
 def _bound_node(match: Match) -> Node:

@@ -123,6 +123,16 @@ def test_a_question_parses_only_the_functions_that_it_needs(repo, local):
     assert [local.call(operation, name=name)["formatted"] for operation, name in questions] == before
 
 
+def test_code_that_reads_otherwise_as_a_whole_gives_the_same_answer_once_stored(repo, local):
+    heads = "#ifdef WIDE\nint dim(long level)\n#else\nint dim(int level)\n#endif\n"
+    repo.write("dim.c", f"#define WIDE 1\n{heads}{{\n\treturn level + WIDE;\n}}\n")
+    before = edges(local.sync(), "WIDE", "uses")
+    assert "dim" in before
+    local.indexer.add_all_references()
+    drop_cached_sources()
+    assert edges(local, "WIDE", "uses") == before
+
+
 def test_headers_that_the_user_does_not_include_match_by_name_only(project):
     assert edges(project, "a/put.h::put") == ["say?"]
 
