@@ -21,9 +21,13 @@ _NOT_CALLED = frozenset(
     __alignof__ _Generic asm __asm __asm__ volatile __volatile __volatile__ __attribute__ const void char short int
     long float double signed unsigned bool""".split()
 )
-_TYPE_DEFINITIONS = [re.compile(rb"typedef\b")] + [
+_POINTER_IN_PARENTHESES = re.compile(rb"\(\s*+\*")
+_EXTERN_DECLARATION = re.compile(rb"extern\b(?<!\wextern)[^;]*+")
+_INCLUDE = re.compile(rb"#[ \t]*+include\b")
+_TYPEDEF = re.compile(rb"typedef\b")
+_TYPE_HEADS = [
     # Each begins with a literal, which `re` finds far sooner than one of several.
-    re.compile(key + rb"\b[\w\s]{0,200}+\{")
+    re.compile(key + rb"\b[\w\s:]{0,200}+(?:\(\([^;{}]{0,200}+)?\{")
     for key in (b"struct", b"union", b"enum", b"class")
 ]
 
@@ -40,9 +44,24 @@ def outline(source: bytes) -> Outline:
     blocks, calls = blank_macros(rewrite, is_c=True)
     code = bytes(rewrite.code)
     for start, end in blocks:
-        # A brace that starts a line ends a function, so there a macro has hidden one.
-        if code.find(b"\n}", start, end) < 0 and not any(each.search(code, start, end) for each in _TYPE_DEFINITIONS):
-            names = names_before_parentheses(code[start:end], start, _NOT_CALLED, across_lines=True)
-            calls += [name for name in names if not _POINTER_DECLARATOR.match(code, name[1])]
+        body = code[start:end]
+        if not (_may_define(body) or _INCLUDE.search(source, start, end)):
+            calls += _calls_in(body, start)
             rewrite.text[start:end] = spaces(source[start:end])
     return Outline(bytes(rewrite.text), texts, calls, macros)
+
+
+def _may_define(body: bytes) -> bool:
+    # A brace that starts a line ends a function, so there a macro has hidden one.
+    if b"\n}" in body or _TYPEDEF.search(body):
+        return True
+    return b"{" in body and any(each.search(body) for each in _TYPE_HEADS)
+
+
+def _calls_in(body: bytes, offset: int) -> list[tuple[int, int]]:
+    if b"extern" in body:
+        body = _EXTERN_DECLARATION.sub(lambda declaration: spaces(declaration[0]), body)
+    names = names_before_parentheses(body, offset, _NOT_CALLED, across_lines=True)
+    if _POINTER_IN_PARENTHESES.search(body):
+        return [name for name in names if not _POINTER_DECLARATOR.match(body, name[1] - offset)]
+    return names

@@ -26,7 +26,7 @@ _NEEDS_THE_GRAMMAR = [
     re.compile(rb"import\b"),
     re.compile(rb"lambda\b"),
     re.compile(rb"case\b(?<=\scase)"),
-    re.compile(rb"self\s*+\.\s*+\w++\s*+(?::[ \t]*+\S|(?:,[\w.,*()\[\] ]{0,200}+)?=(?!=))"),
+    re.compile(rb"self\s*+\.\s*+[\w\x80-\xff]++\s*+(?::[ \t]*+\S|(?:,[^=\n]{0,500}+)?=(?!=))"),
     # A formatted string holds code.
     re.compile(rb'"(?:(?<=[fFtT]")|(?<=[fFtT][rR]"))'),
 ]
@@ -36,10 +36,12 @@ _BRACKETS = ((b"(", b")"), (b"[", b"]"), (b"{", b"}"))
 
 def outline(source: bytes) -> Outline:
     pieces = _LITERAL.split(source)
+    if len(pieces) > 1 and _is_left_open(pieces[-2]):  # It would hide the rest of the file, which the grammar finds.
+        return Outline(source, texts=[], calls=[], values=[])
     offsets = list(accumulate(map(len, pieces)))
     # A comment becomes spaces, and a string one line with no word in it.
     pieces[1::2] = [b" " * len(each) if each.startswith(b"#") else b'"'.ljust(len(each), b"'") for each in pieces[1::2]]
-    code = b"".join(pieces)
+    code = b"".join(pieces).replace(b"\\\n", b"  ")
     text = bytearray(source)
     calls = []
     for function in _FUNCTION.finditer(code):
@@ -53,6 +55,11 @@ def outline(source: bytes) -> Outline:
     return Outline(bytes(text), list(zip(offsets[::2], offsets[1::2], strict=False)), calls, values=[])
 
 
+def _is_left_open(literal: bytes) -> bool:
+    quotes = literal[:3]
+    return quotes in (b'"""', b"'''") and not literal[3:].endswith(quotes)
+
+
 def _is_whole(body: bytes) -> bool:
-    """Whether a body ends where its indentation does. Within brackets, or after a backslash, a line may have any."""
-    return not body.endswith(b"\\") and all(body.count(opener) == body.count(closer) for opener, closer in _BRACKETS)
+    """Whether a body ends where its indentation does. Within brackets, a line may have any."""
+    return all(body.count(opener) == body.count(closer) for opener, closer in _BRACKETS)

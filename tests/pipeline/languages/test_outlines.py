@@ -23,12 +23,18 @@ PYTHON = [
     "def f():\n    import os\ndef g():\n    return lambda: h()\ndef k():\n    class B: pass\n",
     "def f(x):\n    match x:\n        case Point(a):\n            g()\n",
     "def f():\n    return g('\\'', \"#\", r'\\\\')",
+    "class A:\n    def f(self):\n        self.größe = 1\n    def g(self):\n        self.a, d['k' + k] = h()\n",
+    "class A:\n    def f(self):\n        self.a \\\n= 1\n    def g(self):\n        self.b, \\\n c = h \\\n (1)\n",
+    "def f():\n    x = '''left open\n    g()\ndef h():\n    k()\n",
     "def make(app):\n    app.add_url_rule('/cart', view_func=cart)\n",
 ]
 C = [
     '/* Adds. */\nint f(int a)\n{\n\t/* g() */\n\treturn h(a, "k()") + sizeof(a) + s->op\n\t\t(1);\n}\n',
     "int f(void)\n{\n#define INNER 1\n\tg(*p);\n}\n",
     "int f(void)\n{\n\tstruct local { int a; } b;\n\tg();\n}\n",
+    "int f(void)\n{\n\tstruct __attribute__((packed)) local { int a; } b;\n\tg();\n}\n",
+    'int f(void)\n{\n#include "steps.inc"\n\tg();\n}\n',
+    "int f(void)\n{\n\textern int g(int);\n\th(is_extern, g(1));\n}\n",
     'static const char *names[] = { "a", NAME(b) };\n// Two lines.\n#define TWO(a) \\\n\t(a)\nint after;\n',
     "#define A 1 /* It goes\n\ton. */\n#define B 2\nstruct s {\n\tint a;\n#define C 3\n\tint b;\n};\n",
 ]
