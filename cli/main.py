@@ -1,12 +1,14 @@
 """The entry point. It loads only what the command needs, since hooks and searches are run all the time."""
 
 import gc
+import os
 import sys
 
 from .hook_client import run_hook
 
 
 def main() -> None:
+    _open_closed_streams()
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
         run_hook("".join(sys.argv[2:3]), sys.argv[3:])
     gc.set_threshold(20_000)  # Imports make many objects, and no garbage.
@@ -17,3 +19,10 @@ def main() -> None:
     from .dispatch import dispatch
 
     dispatch()
+
+
+def _open_closed_streams() -> None:
+    """Python has None for a stream that the caller has closed, as by `>&-`. In this order, each gets its own number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

@@ -251,7 +251,7 @@ OPENS_FILES = """
     pipeline/workspace/files.py pipeline/state.py pipeline/checksums.py pipeline/embedding/ pipeline/index/
     pipeline/languages/registry.py memory/store/ memory/location/places.py memory/recall/ memory/exchange/legacy.py
     workers/ api/remote.py api/server/dashboard.py cli/doctor/machine.py
-    cli/bare_client.py cli/ending.py cli/hook_client.py cli/shortcut.py""".split()
+    cli/bare_client.py cli/ending.py cli/hook_client.py cli/main.py cli/shortcut.py""".split()
 STARTS_PROCESSES = """
     pipeline/system.py
     pipeline/workspace/git.py pipeline/parsing/isolation.py workers/ memory/store/erasure.py cli/doctor/machine.py

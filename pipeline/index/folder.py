@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 # Raise it when the schema, the chunks or the terms change. A change to a language needs no new format.
-_FORMAT = 6
+_FORMAT = 7
 
 _LEAST_FREE_BYTES = 2**20
 

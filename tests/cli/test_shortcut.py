@@ -131,3 +131,11 @@ def test_the_daemon_gives_the_same_output_or_declines(shop, tmp_path, monkeypatc
 @pytest.mark.parametrize("words", [["search", "refund"], ["map", "--path"], ["locate", "x", "--path", "a\0b"]])
 def test_with_no_daemon_the_command_is_left_to_its_own_process(words):
     assert outcome(lambda: shortcut.run_in_daemon(words), words) is None
+
+
+@pytest.mark.parametrize("command", ["search refund", "status", "hook session-start"])
+def test_closed_streams_are_no_failure(shop, local, command):
+    local.sync()
+    done = subprocess.run(["sh", "-c", f'"$0" {command} <&- >&-', VECTR], cwd=shop.root, capture_output=True, text=True)
+    assert "Traceback" not in done.stderr
+    assert done.returncode == subprocess.run([VECTR, *command.split()], cwd=shop.root, input=b"").returncode
