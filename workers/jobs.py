@@ -27,8 +27,9 @@ class Priority(IntEnum):
     """The highest is taken first."""
 
     VECTORS = 1
-    VECTOR_BASE = 2
-    REFERENCES = 3
+    REFERENCES = 2
+    # `fully_ready` waits for bases, and not for references, which can take minutes.
+    VECTOR_BASE = 3
     FOLD = 4
     EDITED_VECTORS = 5
     BACKLOG = 6

@@ -33,7 +33,7 @@ _MEMORY_RETRY_SECONDS = 15
 
 
 class IndexScheduler:
-    """Queues the index's jobs: files to publish first, and then references, vector bases and vectors."""
+    """Queues the index's jobs: files to publish first, and then vector bases, references and vectors."""
 
     def __init__(self, catalog: Catalog, queue: JobQueue, workers: int) -> None:
         self._catalog = catalog

@@ -15,7 +15,7 @@ from support.processes import VECTR, Daemon, eventually, our_processes, vectr
 from support.repo import Repo, function
 from vectr.pipeline.errors import VectrError
 from vectr.workers.file_events import FileEvents
-from vectr.workers.jobs import JobQueue, Priority
+from vectr.workers.jobs import JobKind, JobQueue, Priority
 from vectr.workers.parsing_note import ParsingNote, blame_file
 from vectr.workers.scheduler import IndexScheduler
 from watchdog.events import EventsLostEvent
@@ -193,6 +193,16 @@ def test_an_edits_vectors_go_ahead_of_the_others(shop, local):
     first, *others = queue.live_jobs()
     assert (first.priority, first.files) == (Priority.EDITED_VECTORS, [local.catalog.files.at("urgent.py").id])
     assert {job.priority for job in others} <= {Priority.VECTORS, Priority.REFERENCES}
+
+
+def test_a_vector_base_does_not_wait_for_references(shop, local, monkeypatch):
+    local.scan()
+    while local.indexer.publisher.publish_backlog():
+        pass
+    monkeypatch.setattr(local.catalog.vectors, "shards_needing_a_base", lambda: [0])
+    queue = JobQueue(local.index)
+    IndexScheduler(local.catalog, queue, workers=2).sweep(can_embed=False)
+    assert [job.kind for job in queue.waiting_jobs()] == [JobKind.BUILD_BASE, JobKind.REFERENCES]
 
 
 @pytest.mark.full
