@@ -94,6 +94,9 @@ def _embedding_rate(daemon: Daemon) -> float:
         return time.perf_counter(), now
 
     daemon.wait_for("embedder_ready")
+    # Until they are stored, references have half of the workers.
+    while daemon.status()["references_pending"]:
+        time.sleep(0.5)
     next_publication()
     started, first = next_publication()
     time.sleep(_RATE_SECONDS)
