@@ -198,8 +198,9 @@ def fresh_daemon(
     root: Path, model: bool = True, cached_vectors: bool = False, command: list[str] = VECTR
 ) -> Iterator[Daemon]:
     """A daemon with an empty index, not yet started. With `cached_vectors` it uses the user's vector cache."""
-    with scratch_folder() as scratch:
-        daemon = Daemon([root], {"VECTR_CACHE_DIR": str(scratch)}, command)
+    with scratch_folder() as scratch, _leaving_no_store(root):
+        stores = os.environ.get("VECTR_DB_DIR", str(scratch / "data"))
+        daemon = Daemon([root], {"VECTR_CACHE_DIR": str(scratch), "VECTR_DB_DIR": stores}, command)
         daemon.cache.mkdir()
         if model:
             daemon.install_model()
@@ -215,6 +216,18 @@ def fresh_daemon(
                 daemon.end()
             else:
                 daemon.stop()
+
+
+@contextlib.contextmanager
+def _leaving_no_store(root: Path) -> Iterator[None]:
+    """A corpus that still named a store would have each later daemon load memory's model as it starts."""
+    name_file = root / ".vectr" / "memory"
+    had_store = name_file.exists()
+    try:
+        yield
+    finally:
+        if not had_store:
+            name_file.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
