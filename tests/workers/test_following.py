@@ -196,9 +196,7 @@ def test_an_edits_vectors_go_ahead_of_the_others(shop, local):
 
 
 def test_a_vector_base_does_not_wait_for_references(shop, local, monkeypatch):
-    local.scan()
-    while local.indexer.publisher.publish_backlog():
-        pass
+    local.sync()
     monkeypatch.setattr(local.catalog.vectors, "shards_needing_a_base", lambda: [0])
     queue = JobQueue(local.index)
     IndexScheduler(local.catalog, queue, workers=2).sweep(can_embed=False)
