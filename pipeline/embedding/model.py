@@ -3,17 +3,21 @@
 Code and memory each have their own settings. Choosing a hosted model for one never sends it the other's texts.
 """
 
+from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 
 from .. import settings
 from ..settings import Setting, parse_model, parse_route, whole_number
-from ..state import make_cache_folder, write_atomically
+from ..state import cache_root, make_cache_folder, write_atomically
 from ..web import parse_url
 from . import backends, builder
 from .types import HEAD_TOKENS, Backend, ModelChoice, ModelFiles, ProgressCallback, Prompts, ignore_progress
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 _OPENAI_URL = "https://api.openai.com/v1/embeddings"
 _OPENAI_MODEL = "text-embedding-3-small"
@@ -61,6 +65,13 @@ class EmbeddingModel(ModelFiles):
         gpu_graph = self.prepare_unquantized if in_bulk else None
         return backends.OnnxBackend(self, max_tokens, cpu_graph=graph or self.graph, gpu_graph=gpu_graph)
 
+    def load_in_pool(self) -> Backend:
+        """As `load` in bulk, for one worker of many. Only one of the user's workers at a time gets the GPU.
+
+        Each would keep its own CUDA context and copy of the model there, and a pool of those can fill a GPU.
+        """
+        return self.load(in_bulk=not self.choice.url and backends.has_cuda() and _claim_gpu() is not None)
+
     def load_on_demand(self, max_tokens: int = HEAD_TOKENS) -> Backend:
         """As `load`, for a server. A local model is given back while it is idle, and loaded again when it is needed."""
         return self.load(max_tokens) if self.choice.url else backends.OnDemandBackend(self, max_tokens)
@@ -81,6 +92,19 @@ class EmbeddingModel(ModelFiles):
     def export_reference(self, folder: Path) -> Path:
         """Export a float32 graph with optimum, to test ours against. It needs the `export` extra."""
         return builder.export_reference(self, folder)
+
+
+@cache
+def _claim_gpu() -> "BaseFileLock | None":
+    """The lock on the GPU, which this process keeps until it ends. None if another has it."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(cache_root() / "gpu.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        return None
+    return lock
 
 
 def code_choice() -> ModelChoice:

@@ -56,7 +56,7 @@ class VectorFiller:
 
     @cached_property
     def _embedder(self) -> embedding.Backend:
-        return self._model.load(in_bulk=True)
+        return self._model.load_in_pool()
 
     @property
     def has_model(self) -> bool:

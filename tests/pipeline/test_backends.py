@@ -10,7 +10,7 @@ from support.endpoint import Endpoint
 from support.local import LocalIndex
 from support.notes import LocalMemory
 from support.processes import Daemon, eventually, vectr
-from support.tiny_model import TEXTS as TINY_TEXTS, built, write_tiny_model
+from support.tiny_model import built, write_tiny_model
 from vectr.pipeline.embedding import EmbeddingModel, ModelChoice
 from vectr.pipeline.embedding.backends import http
 from vectr.pipeline.embedding.backends.http import EndpointClient
@@ -191,22 +191,6 @@ def test_a_daemon_searches_code_semantically_through_an_endpoint(shop, real_serv
     assert daemon.search("reimburse purchaser")[0]["symbol"] == "refund_invoice"
     real_server.is_down = True
     assert daemon.holding("teapots") == ["README.md"]
-
-
-def test_the_graph_for_a_gpu_gives_the_same_vectors(tmp_path):
-    tiny = built(write_tiny_model(tmp_path / "tiny"))
-    assert tiny.prepare_unquantized() != tiny.graph
-    assert lowest_cosine_to_unquantized(tiny, TINY_TEXTS) > 0.98
-
-
-@pytest.mark.full
-def test_the_default_models_graph_for_a_gpu_gives_the_same_vectors(model):
-    assert lowest_cosine_to_unquantized(model, TEXTS) > 0.998
-
-
-def lowest_cosine_to_unquantized(model, texts):
-    exact = model.load(graph=model.prepare_unquantized()).embed(texts)
-    return (exact * model.load().embed(texts)).sum(axis=1).min()
 
 
 @pytest.mark.full

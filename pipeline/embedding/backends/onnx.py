@@ -18,15 +18,22 @@ _CUDA = "CUDAExecutionProvider"
 # About a tenth of a second: between batches, a worker looks for more urgent jobs.
 _BATCH_TOKENS = {_CPU: 256, _CUDA: 16_384}
 
+_Session = tuple[onnxruntime.InferenceSession, Tokenizer]
+
 _loading = threading.Lock()
 log = logging.getLogger(__name__)
+
+
+def has_cuda() -> bool:
+    """Whether this onnxruntime was built for CUDA. The machine may still have no GPU."""
+    return _CUDA in onnxruntime.get_available_providers()
 
 
 class OnnxBackend(Backend):
     """A local model, on one CPU thread or on a GPU.
 
     A GPU is tried only if `gpu_graph` is given. It returns the graph to run there, since the 8-bit operators of the
-    usual graph have no CUDA kernels.
+    usual graph have no CUDA kernels. If the GPU fails, then or later, the CPU takes over.
     """
 
     def __init__(
@@ -37,13 +44,15 @@ class OnnxBackend(Backend):
             raise VectrError(f"The model {model.name} is not built yet.")
         self.name = model.name
         self.manifest = manifest
+        self._cpu_graph = cpu_graph
+        self._tokenizer_file = model.tokenizer
         damaged = DamagedModelError(f"The model {model.name} was damaged, and is to be built again.")
         with _loading:
             if not model.check():
                 raise damaged
             try:
-                if gpu_graph is None or not self._try_gpu(model, gpu_graph):
-                    self._load(model, cpu_graph, _CPU)
+                if gpu_graph is None or not self._try_gpu(gpu_graph):
+                    self._use_cpu()
             except Exception as error:
                 if manifest.checksums:
                     raise
@@ -53,22 +62,23 @@ class OnnxBackend(Backend):
         special_tokens = self._tokenizer.num_special_tokens_to_add(is_pair=False)
         self._text_tokens = min(max_tokens, manifest.most_tokens) - special_tokens
 
-    def _try_gpu(self, model: ModelFiles, gpu_graph: Callable[[], Path]) -> bool:
+    def _try_gpu(self, gpu_graph: Callable[[], Path]) -> bool:
         """Load the model on a GPU, and say whether that worked."""
-        if _CUDA not in onnxruntime.get_available_providers():
+        if not has_cuda():
             return False
         try:
             onnxruntime.preload_dlls()  # NVIDIA's libraries, where pip has installed them.
-            self._load(model, gpu_graph(), _CUDA)
+            self._session, self._tokenizer = _open_session(gpu_graph(), self._tokenizer_file, _CUDA, _CPU)
         except Exception as error:
             log.warning("Embedding on the CPU, since the GPU could not be used: %s", error)
             return False
-        # With no driver, onnxruntime quietly takes the CPU.
-        return _CUDA in self._session.get_providers()
+        # With no driver, onnxruntime logs why and takes the CPU.
+        self.provider = self._session.get_providers()[0]
+        return self.provider == _CUDA
 
-    def _load(self, model: ModelFiles, graph: Path, provider: str) -> None:
-        self.provider = provider
-        self._session, self._tokenizer = _open_session(graph, model.tokenizer, self.manifest.fingerprint, provider)
+    def _use_cpu(self) -> None:
+        self._session, self._tokenizer = _cpu_session(self._cpu_graph, self._tokenizer_file, self.manifest.fingerprint)
+        self.provider = _CPU
 
     def tokenize(self, text: str) -> Encoding:
         """The tokens that the model reads of a text, special tokens included."""
@@ -81,10 +91,21 @@ class OnnxBackend(Backend):
         # Longest first, so that a batch holds texts of similar length and needs little padding.
         waiting = sorted(range(len(texts)), key=lambda position: -len(encodings[position]))
         while waiting:
+            provider = self.provider
             longest = max(1, len(encodings[waiting[0]]))
-            count = max(1, _BATCH_TOKENS[self.provider] // longest)
-            positions, waiting = waiting[:count], waiting[count:]
-            yield positions, self._run([encodings[position] for position in positions])
+            positions = waiting[: max(1, _BATCH_TOKENS[provider] // longest)]
+            try:
+                vectors = self._run([encodings[position] for position in positions])
+            except Exception as error:
+                if provider == _CPU:
+                    raise
+                # Most often, another program has taken its memory.
+                log.warning("Embedding on the CPU, since the GPU failed: %s", error)
+                with _loading:
+                    self._use_cpu()
+                continue
+            waiting = waiting[len(positions) :]
+            yield positions, vectors
 
     def _run(self, encodings: list[Encoding]) -> np.ndarray:
         """The vectors of one batch, whose first text is its longest."""
@@ -119,13 +140,15 @@ class OnnxBackend(Backend):
 
 
 @lru_cache(maxsize=3)
-def _open_session(
-    graph: Path, tokenizer_file: Path, fingerprint: str, provider: str
-) -> tuple[onnxruntime.InferenceSession, Tokenizer]:
+def _cpu_session(graph: Path, tokenizer_file: Path, fingerprint: str) -> _Session:
     """Load a graph and its tokenizer, once: code and memory read to different lengths, but share one copy.
 
     `fingerprint` is only part of the cache's key, so that a rebuilt model is loaded anew.
     """
+    return _open_session(graph, tokenizer_file, _CPU)
+
+
+def _open_session(graph: Path, tokenizer_file: Path, *providers: str) -> _Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
@@ -133,5 +156,4 @@ def _open_session(
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    providers = [_CPU] if provider == _CPU else [provider, _CPU]
     return onnxruntime.InferenceSession(graph, options, providers), tokenizer
