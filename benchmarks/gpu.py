@@ -1,5 +1,6 @@
 """Embedding on CUDA against the CPU. It needs `onnxruntime-gpu` in place of `onnxruntime`."""
 
+import subprocess
 import time
 from collections.abc import Iterator
 
@@ -38,9 +39,17 @@ def rows() -> Iterator[Row]:
     for name, variables in (("the GPU", {}), ("the CPU", {"CUDA_VISIBLE_DEVICES": ""})):
         with fresh_daemon(tree) as daemon:
             daemon.environment |= variables
+            megabytes_before = _gpu_megabytes()
             searchable = daemon.time_start("searchable", every=0.1)
             started = time.perf_counter()
             vectors_total = daemon.wait_for("fully_ready", every=0.2)["vectors_total"]
             result = f"{duration(time.perf_counter() - started)} for {vectors_total:,} vectors"
             result += f", after {duration(searchable)} to `searchable`; {daemon.memory()}"
+            result += f"; {_gpu_megabytes() - megabytes_before:,.0f} MB of the GPU's"
             yield Row(f"Django from `searchable` to `fully_ready`, on {name}", "", result)
+
+
+def _gpu_megabytes() -> float:
+    """The memory in use on all GPUs."""
+    command = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    return sum(map(int, subprocess.check_output(command).split())) * 2**20 / 1e6
