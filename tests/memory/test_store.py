@@ -23,8 +23,8 @@ def store_of(notes):
 
 
 def test_acknowledged_notes_outlive_kills_among_many_writers(repo):
-    daemon = Daemon(repo.root, "--memory-only", "--no-ide-config")
     direct = LocalMemory(repo.root)
+    daemon = Daemon(repo.root, "--memory-only", "--no-ide-config")
 
     def write(number):
         text = f"Note number {number}"

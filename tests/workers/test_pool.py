@@ -46,8 +46,8 @@ def test_an_idle_daemon_has_no_worker_and_an_edit_brings_one_back(shop, tmp_path
 @pytest.mark.skipif(not system.CAN_FORK, reason="Only a fork is replaced at so little memory.")
 def test_a_worker_keeps_the_model_from_one_note_to_the_next(repo, model, tmp_path):
     patient = customized(tmp_path, "from vectr.workers import worker; worker._IDLE_SECONDS = 600")
-    Daemon(repo.root, "--memory-only", env=patient)
     notes = LocalMemory(repo.root)
+    Daemon(repo.root, "--memory-only", env=patient)
     workers = []
     for content in ("The cart is priced in cents.", "Refunds are made by the night job."):
         notes.remember(content)
