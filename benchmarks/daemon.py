@@ -198,8 +198,9 @@ def fresh_daemon(
     root: Path, model: bool = True, cached_vectors: bool = False, command: list[str] = VECTR
 ) -> Iterator[Daemon]:
     """A daemon with an empty index, not yet started. With `cached_vectors` it uses the user's vector cache."""
-    with scratch_folder() as scratch, _leaving_no_store(root):
+    with scratch_folder() as scratch:
         stores = os.environ.get("VECTR_DB_DIR", str(scratch / "data"))
+        _forget_missing_store(root, Path(stores))
         daemon = Daemon([root], {"VECTR_CACHE_DIR": str(scratch), "VECTR_DB_DIR": stores}, command)
         daemon.cache.mkdir()
         if model:
@@ -218,16 +219,11 @@ def fresh_daemon(
                 daemon.stop()
 
 
-@contextlib.contextmanager
-def _leaving_no_store(root: Path) -> Iterator[None]:
-    """A corpus that still named a store would have each later daemon load memory's model as it starts."""
-    name_file = root / ".vectr" / "memory"
-    had_store = name_file.exists()
-    try:
-        yield
-    finally:
-        if not had_store:
-            name_file.unlink(missing_ok=True)
+def _forget_missing_store(root: Path, stores: Path) -> None:
+    """A corpus that still named an earlier daemon's store would have this one load memory's model as it starts."""
+    marker = root / ".vectr" / "memory"
+    if marker.exists() and not (stores / "vectr-daemon" / "repositories" / marker.read_text().strip()).exists():
+        marker.unlink()
 
 
 @contextlib.contextmanager
