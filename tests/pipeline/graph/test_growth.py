@@ -59,7 +59,8 @@ def growth_cases():
 
 
 @pytest.mark.parametrize(("shape", "suffix"), list(growth_cases()))
-def test_cost_grows_in_step_with_a_crowded_file(tmp_path, shape, suffix):
+def test_cost_grows_in_step_with_a_crowded_file(tmp_path, monkeypatch, shape, suffix):
+    monkeypatch.setattr(syntax, "PARSE_SECONDS", 60)  # On a slow machine, the deepest files reach the usual limit.
     count = 50 if (shape, suffix) in QUICK else 200
     # Noise does not strike the same question three times.
     least = {}
