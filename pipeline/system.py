@@ -78,11 +78,12 @@ _BTIME_OFFSET = 80
 
 def retry_while_busy(action: "Callable[[], T]") -> "T":
     """Open, replace or delete a file that another process may be using for a moment, which Windows refuses."""
-    deadline = time.monotonic() + _BUSY_FILE_SECONDS
+    deadline = 0.0
     while True:
         try:
             return action()
         except PermissionError:
+            deadline = deadline or time.monotonic() + _BUSY_FILE_SECONDS
             if CAN_MOVE_OPEN_FILES or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)

@@ -3,14 +3,17 @@
 Whatever takes long here stops for edits as it goes, so an edit waits for no batch, commit or merge.
 """
 
+import re
 import time
 from collections.abc import Callable, Iterator, Set
 from concurrent import futures
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, wraps
+from typing import ParamSpec, TypeVar
 
 from filelock import Timeout
 
+from .. import system
 from ..workspace import FileContent, Skip, Verdict, Workspace, read_file
 from .catalog import Catalog
 from .catalog_batches import FileOutcome, PendingFile
@@ -29,6 +32,29 @@ _Writer = Callable[[], LexicalWriter]
 
 _CRASHES_BEFORE_FALLBACK = 2
 _EDIT_CHECK_SECONDS = 0.015
+# Windows's errors for a file that is open elsewhere, in both of the ways that Tantivy words them.
+_BUSY_FILE = re.compile(r"(code:|os error) (5|32)\b")
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _retried_while_busy(write: Callable[P, T]) -> Callable[P, T]:
+    """On Windows a commit fails while another process is opening the shard. That is no failure of the index."""
+
+    @wraps(write)
+    def retried(*args: P.args, **kwargs: P.kwargs) -> T:
+        def attempt() -> T:
+            try:
+                return write(*args, **kwargs)
+            except ValueError as error:
+                if not system.CAN_MOVE_OPEN_FILES and _BUSY_FILE.search(str(error)):
+                    raise PermissionError(str(error)) from error
+                raise
+
+        return system.retry_while_busy(attempt)
+
+    return retried
 
 
 class Publisher:
@@ -46,6 +72,7 @@ class Publisher:
         with self._index.shard_lock(FRESH_SHARD):
             self._publish_edits()
 
+    @_retried_while_busy
     def publish_backlog(self) -> bool:
         """Publish one batch, of the shard that needs it most and has no other writer. False if there is none."""
         for shard in self._catalog.batches.shards_with_backlog():
@@ -63,6 +90,7 @@ class Publisher:
                 return True
         return False
 
+    @_retried_while_busy
     def fold(self, shard: int, also: Set[int] = frozenset()) -> None:
         """Write a shard's fresh files to the shard itself, from the catalog's text. `also` names more to write anew."""
         catalog = self._catalog
@@ -88,6 +116,7 @@ class Publisher:
             catalog.fresh.record_fold(shard, fresh)
             stamp_generation(catalog, self._index, shard)
 
+    @_retried_while_busy
     def withdraw(self, shard: int) -> None:
         """Unpublish the shard's pending files whose text has changed. Nothing is parsed, so they stay pending."""
         outcomes = []
@@ -123,6 +152,7 @@ class Publisher:
                 self._publish_edits()
         self._next_edit_check = time.monotonic() + _EDIT_CHECK_SECONDS
 
+    @_retried_while_busy
     def _publish_edits(self) -> None:
         with self._writing(FRESH_SHARD) as writer:
             outcomes = [self._index_file(file, writer) for file in self._catalog.batches.next_edits()]

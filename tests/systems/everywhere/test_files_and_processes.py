@@ -69,6 +69,18 @@ os.write(2, b"short")
     assert log.read_bytes() == b"short"
 
 
+def test_an_edit_is_published_though_someone_is_reading_the_shards_files(repo, local):
+    repo.write("animal.py", "ocelot = 1\n")
+    local.sync()
+    repo.write("animal.py", "marmot = 22\n")
+    local.scan()
+    readers = [file.open("rb") for file in local.workspace.state.path.rglob(".managed.json")]
+    assert readers
+    threading.Timer(1.5, lambda: [reader.close() for reader in readers]).start()
+    local.publish()
+    assert (local.holding("marmot"), local.holding("ocelot")) == (["animal.py"], [])
+
+
 def test_a_file_is_replaced_though_someone_is_reading_it(tmp_path):
     record = tmp_path / "instance.json"
     record.write_bytes(b"old")
