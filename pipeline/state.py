@@ -109,6 +109,11 @@ def _remove(path: Path) -> None:
         remove_file(path)
 
 
+def replace_file(source: Path, target: Path) -> None:
+    """Move a file over another, even one that another process is reading."""
+    system.retry_while_busy(lambda: source.replace(target))
+
+
 def remove_file(path: Path) -> None:
     """Delete a file if it exists, even one that another process is reading."""
     system.retry_while_busy(lambda: path.unlink(missing_ok=True))
@@ -140,7 +145,7 @@ def write_atomically(path: Path, data: bytes, new_mode: int = 0o666) -> None:
             file.write(data)
         if path.exists():
             draft.chmod(path.stat().st_mode)
-        system.retry_while_busy(lambda: draft.replace(path))
+        replace_file(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 

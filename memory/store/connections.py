@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...pipeline import database, system
-from ...pipeline.state import draft_path, make_data_folder
+from ...pipeline.state import draft_path, make_data_folder, remove_file, replace_file
 from . import files
 from .locks import Lock, LockTimeoutError, seconds_left
 from .migrations import migrate
@@ -258,7 +258,7 @@ class Connections:
             self._set_log_aside()
             self._path.touch(0o600)  # SQLite gives its log the same permissions.
         if keeps_old_index:
-            self._log_index.unlink(missing_ok=True)
+            remove_file(self._log_index)
         if opened and keeps_old_inode and state.size:
             if state.log is None and (state.size, state.modified) == (opened.size, opened.modified) and self._pool:
                 self._pool[0].execute("PRAGMA wal_checkpoint")  # Only our connections can still read that log.
@@ -310,9 +310,9 @@ class Connections:
 
     def _set_log_aside(self) -> None:
         if self._log_has_content():
-            self._log.replace(self._path.with_name(REPLACED_LOG))
-        self._log.unlink(missing_ok=True)
-        self._log_index.unlink(missing_ok=True)
+            replace_file(self._log, self._path.with_name(REPLACED_LOG))
+        remove_file(self._log)
+        remove_file(self._log_index)
 
     def _move_to_new_inode(self, starts_log: bool = False) -> None:
         """Give the database a new inode, which no old connection, in any process, can lock or write its log into."""
@@ -328,8 +328,8 @@ class Connections:
                     files.start_log(draft)
                 if not system.CAN_MOVE_OPEN_FILES:  # Elsewhere, closing it would drop our connections' locks too early.
                     source.close()
-                self._log_index.unlink(missing_ok=True)
-                draft.replace(self._path)
+                remove_file(self._log_index)
+                replace_file(draft, self._path)
             files.sync_folder(self._path.parent)
         finally:
             draft.unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...pipeline import database, system
 from ...pipeline.errors import VectrError
-from ...pipeline.state import draft_path, make_data_folder
+from ...pipeline.state import draft_path, make_data_folder, replace_file
 from . import analyzer
 from .locks import seconds_left
 from .migrations import MIGRATIONS, stored_analyzer_version, version_of
@@ -124,7 +124,7 @@ def drafting_copy(db: sqlite3.Connection, target: Path) -> Iterator[sqlite3.Conn
             copy.execute("PRAGMA journal_mode = DELETE")
             set_generation(copy, random_generation())  # The original's log must never pass for this file's.
             yield copy
-        draft.replace(target)
+        replace_file(draft, target)
         sync_folder(target.parent)
     finally:
         draft.unlink(missing_ok=True)

@@ -20,7 +20,7 @@ from filelock import FileLock
 from .. import database, system
 from ..database import LISTED, listed
 from ..errors import VectrError
-from ..state import cache_root, draft_path, make_cache_folder, remove_file
+from ..state import cache_root, draft_path, make_cache_folder, remove_file, replace_file
 from .model import EmbeddingModel
 from .zipped import unzipped
 
@@ -236,7 +236,7 @@ def write_archive(target: Path, fingerprint: str, rows: Iterable[_HashedVector])
             file.write(digest.digest())
         if not written:
             raise VectrError("The index has no vectors yet. Run `vectr index` first.")
-        draft.replace(target)
+        replace_file(draft, target)
     finally:
         draft.unlink(missing_ok=True)
     return len(written)

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from .. import embedding
 from ..checksums import measured, short_sha256
-from ..state import remove_file
+from ..state import remove_file, replace_file
 from .catalog import Catalog
 from .catalog_files import file_of
 from .catalog_vectors import NO_BASE, BaseRecord
@@ -216,7 +216,7 @@ def _save(index: IndexFolder, shard: int, graph: hnswlib.Index, codes: _Codes) -
         if checksum is None or draft.stat().st_size != graph.index_file_size():  # hnswlib reports no error.
             raise OSError(f"could not write {draft}")
         for suffix in (_CODES, _GRAPH):
-            draft.with_suffix(suffix).replace(index.vector_base(shard, checksum).with_suffix(suffix))
+            replace_file(draft.with_suffix(suffix), index.vector_base(shard, checksum).with_suffix(suffix))
         return checksum
     finally:
         for suffix in (_CODES, _GRAPH):

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
+from support.notes import LocalMemory
 from support.processes import vectr_in_process
 from vectr.cli import bare_client
+from vectr.memory.location import Repository
 from vectr.pipeline import database, system
 from vectr.pipeline.embedding import VectorCache
 from vectr.pipeline.state import StateFolder, cache_root, data_root, remove_cache_folder, write_atomically
@@ -87,6 +89,14 @@ def test_a_file_is_replaced_though_someone_is_reading_it(tmp_path):
     threading.Timer(0.2, record.open("rb").close).start()
     write_atomically(record, b"new")
     assert record.read_bytes() == b"new"
+
+
+def test_a_first_note_is_saved_though_someone_is_looking_into_the_new_store(repo):
+    notes = LocalMemory(repo.root)
+    new_store = Repository(repo.root).claim_store() / "memory.sqlite"
+    new_store.touch()
+    threading.Timer(1.5, new_store.open("rb").close).start()
+    assert "in cents" in notes.shown(notes.remember("Prices are in cents."))
 
 
 def test_a_database_keeps_its_identity_while_it_is_used(tmp_path):
